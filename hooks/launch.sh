@@ -1,0 +1,29 @@
+#!/bin/sh
+# Runs one hook event: `sh launch.sh EVENT`. Whatever happens, it prints a whole reply or nothing.
+case ${TE_DISABLE-} in '' | 0 | false) ;; *) exit 0 ;; esac
+case $0 in */*) hooks=${0%/*} ;; *) hooks=. ;; esac
+. "$hooks/locate.sh"
+
+# With both installs, the one that `te install` put in the user's settings runs.
+config=${CLAUDE_CONFIG_DIR:-$HOME/.claude}
+if [ "${2-}" != installed ] && [ -f "$config/skills/tokeneconomizer/launcher" ]; then
+    IFS= read -r other <"$config/skills/tokeneconomizer/launcher"
+    [ -f "$other" ] && grep -qs "launch.sh'* $1 installed" "$config/settings.json" && exit 0
+fi
+
+if [ "$1" = SessionStart ] && [ -z "${TE_PYTHON-}" ] && ! environment_is_current; then
+    sh "$hooks/setup.sh" --detach
+fi
+
+if command -v "$python" >/dev/null; then
+    reply=$("$python" -I -S -c 'import sys; sys.path.append(sys.argv[1])
+from tokeneconomizer.hook.main import main; main(sys.argv[2])' "$code" "$1" 2>/dev/null)
+    case $?$reply in
+        '0{}') exit 0 ;;
+        '0{'*'}') printf '%s\n' "$reply"; exit 0 ;;
+    esac
+    sh "$hooks/fault.sh" "$1" environment_broken
+else
+    sh "$hooks/fault.sh" "$1" environment_missing
+fi
+exit 0

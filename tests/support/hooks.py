@@ -1,0 +1,72 @@
+"""Calling the hooks as the host does, and reading what they left in the ledger."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from tests.support.tools import ROOT
+from tokeneconomizer.hook import boundary
+from tokeneconomizer.host import events
+
+SESSION = "3f2b8c1e-7a4d-4e9b-8c5f-1d2e3f4a5b6c"
+
+
+def payload(event, **fields):
+    projects = Path(os.environ["CLAUDE_CONFIG_DIR"]) / "projects"
+    return {
+        "session_id": SESSION,
+        "transcript_path": str(projects / "-work" / f"{SESSION}.jsonl"),
+        "cwd": os.getcwd(),
+        "hook_event_name": event,
+        **fields,
+    }
+
+
+def bash(command, stdout, **response):
+    """The fields of a PostToolUse event for a Bash call."""
+    return {
+        "tool_name": "Bash",
+        "tool_use_id": f"toolu_{os.urandom(8).hex()}",
+        "tool_input": {"command": command},
+        "tool_response": {"stdout": stdout, "stderr": "", "interrupted": False, **response},
+    }
+
+
+def call_hook(event, **fields):
+    """Run a hook in this process, where a test can inject faults. Returns the reply."""
+    data = json.dumps(payload(event, **fields)).encode()
+    return boundary.run(event, lambda: events.parse(event, data))
+
+
+def launch_hook(event, *, stdin=None, env=None, **fields):
+    """Run the command that hooks.json gives for the event. Returns the reply."""
+    hooks = json.loads((ROOT / "hooks" / "hooks.json").read_text())["hooks"]
+    done = subprocess.run(
+        hooks[event][0]["hooks"][0]["command"],
+        shell=True,
+        input=json.dumps(payload(event, **fields)).encode() if stdin is None else stdin,
+        env={**os.environ, "CLAUDE_PLUGIN_ROOT": str(ROOT), **(env or {})},
+        capture_output=True,
+        timeout=60,
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
+    return json.loads(done.stdout or "{}")
+
+
+def ledger(kind=None):
+    """The raw records, read without the package's own reader."""
+    files = sorted((Path(os.environ["TE_HOME"]) / "ledger").glob("*.jsonl"))
+    lines = [line for file in files for line in file.read_bytes().split(b"\n") if line]
+    return [record for record in map(json.loads, lines) if kind in (None, record["kind"])]
+
+
+def faults():
+    return [record["name"] for record in ledger("fault")]
+
+
+def write_settings(text):
+    path = Path(os.environ["TE_HOME"]) / "config.toml"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path

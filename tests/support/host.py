@@ -1,0 +1,100 @@
+"""The real Claude Code with this checkout as its plugin, headless or in a terminal."""
+
+import json
+import os
+import shlex
+import subprocess
+import time
+import uuid
+from contextlib import contextmanager
+
+from tests.support import scripted_claude
+from tests.support.tools import ROOT, claude_bin, require
+
+PASSED_ON = ("TE_HOME", "TE_PYTHON", "OLLAMA_HOST", "TZ")
+TERMINAL_ARGS = ("--permission-mode", "default", "--allowedTools", "Bash")
+
+
+class Host:
+    def __init__(self, top):
+        self.home, self.work = top / "home", top / "work"
+        self.config = self.home / ".claude"
+        os.environ["CLAUDE_BIN"] = claude_bin()
+
+    def env(self, extra=None):
+        return {name: os.environ[name] for name in PASSED_ON if name in os.environ} | (extra or {})
+
+    def run(self, prompt, steps=(), *, plugin=ROOT, env=None, **options):
+        """`claude -p PROMPT` against the scripted steps."""
+        return scripted_claude.run_claude(
+            prompt,
+            steps,
+            cwd=self.work,
+            home=self.home,
+            plugin=plugin,
+            env=self.env(env),
+            **options,
+        )
+
+    @contextmanager
+    def terminal(self, steps=(), *, plugin=ROOT, env=None, args=TERMINAL_ARGS):
+        """The interactive host under tmux, ready for a prompt."""
+        self._skip_onboarding()
+        with scripted_claude.scripted_api(steps) as (url, requests):
+            environment = scripted_claude.sealed_env(self.home, url) | self.env(env)
+            command = ["env", "-i", "TERM=xterm-256color"]
+            command += [f"{name}={value}" for name, value in environment.items()]
+            command += [claude_bin(), *args, *(["--plugin-dir", str(plugin)] if plugin else [])]
+            terminal = Terminal(requests)
+            size = ("-x", "120", "-y", "100")
+            terminal.tmux("new-session", "-d", *size, "-c", self.work, shlex.join(command))
+            try:
+                terminal.wait_for("❯")
+                yield terminal
+            finally:
+                terminal.tmux("kill-server", check=False)
+
+    def _skip_onboarding(self):
+        path = self.config / ".claude.json"
+        profile = json.loads(path.read_text()) if path.exists() else {}
+        profile |= {
+            "hasCompletedOnboarding": True,
+            "theme": "dark",
+            "customApiKeyResponses": {"approved": ["scripted-not-a-key"], "rejected": []},
+            "projects": {str(self.work): {"hasTrustDialogAccepted": True}},
+        }
+        path.write_text(json.dumps(profile))
+
+
+class Terminal:
+    def __init__(self, requests):
+        self._all_requests = requests
+        self._server = f"te-test-{uuid.uuid4().hex[:12]}"
+
+    @property
+    def requests(self):
+        """The conversation's requests, without the host's own side requests (titles)."""
+        return [request for request in self._all_requests if request.get("tools")]
+
+    def tmux(self, *args, check=True):
+        command = [require("tmux"), "-u", "-f", os.devnull, "-L", self._server, *map(str, args)]
+        return subprocess.run(command, capture_output=True, text=True, check=check).stdout
+
+    def screen(self):
+        return self.tmux("capture-pane", "-p", "-J", "-S", "-500")
+
+    def send(self, text):
+        seen = self.screen().count(text[-30:])
+        self.tmux("send-keys", "-l", text)
+        self.wait_until(lambda: self.screen().count(text[-30:]) > seen, f"the typed {text!r}")
+        time.sleep(0.3)  # an Enter right after the text counts as part of a paste
+        self.tmux("send-keys", "Enter")
+
+    def wait_for(self, text):
+        self.wait_until(lambda: text in self.screen(), repr(text))
+
+    def wait_until(self, condition, what="the condition", seconds=90):
+        give_up = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < give_up, f"never saw {what}:\n{self.screen().rstrip()}"
+            time.sleep(0.1)

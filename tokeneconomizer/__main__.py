@@ -1,0 +1,3 @@
+from tokeneconomizer.cli.main import main
+
+main()

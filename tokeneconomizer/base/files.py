@@ -1,0 +1,68 @@
+"""Reading the files that people write, and writing files whole or not at all."""
+
+import os
+import stat
+
+from tokeneconomizer.base.errors import UserError
+
+MAX_USER_FILE_BYTES = 1_000_000
+
+
+def make_private_dir(path: str) -> None:
+    """Like `mkdir -p`, but every new folder is its owner's alone."""
+    if not path or os.path.isdir(path):
+        return
+    make_private_dir(os.path.dirname(path))
+    try:
+        os.mkdir(path, 0o700)
+    except FileExistsError:
+        if not os.path.isdir(path):
+            raise
+
+
+def write_atomic(path: str | os.PathLike[str], data: bytes, *, durable: bool = False) -> None:
+    """Replace a file in one step, keeping its mode and any link to it. A new one is private.
+
+    `durable` waits for the disk, and is for files that cannot be rebuilt.
+    """
+    target = os.path.realpath(path)
+    make_private_dir(os.path.dirname(target))
+    temporary = f"{target}.{os.urandom(4).hex()}.tmp"
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+    try:
+        with open(os.open(temporary, flags, 0o600), "wb") as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        if os.path.exists(target):
+            os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
+        os.replace(temporary, target)
+    except BaseException:
+        remove(temporary)
+        raise
+
+
+def remove(path: str | os.PathLike[str]) -> None:
+    """Delete a file if it is there."""
+    try:
+        os.unlink(path)
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+
+
+def read_user_text(path: str | os.PathLike[str], limit: int = MAX_USER_FILE_BYTES) -> str:
+    """Read a text file as editors save it: UTF-8 or UTF-16, any BOM, any line ending."""
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > limit:
+        raise UserError(f"{path} is larger than the limit of {limit:,} bytes")
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,38 @@
+"""Where the plugin keeps things. `TE_HOME` moves them all."""
+
+import os
+import sys
+
+NAME = "tokeneconomizer"
+PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
+def home() -> str:
+    if chosen := os.environ.get("TE_HOME"):
+        return os.path.abspath(os.path.expanduser(chosen))
+    if sys.platform == "linux":
+        # What platformdirs answers, without its import; a test keeps the two equal.
+        data = os.environ.get("XDG_DATA_HOME", "")
+        return os.path.join(data if data[:1] == "/" else os.path.expanduser("~/.local/share"), NAME)
+    from platformdirs import user_data_dir
+
+    return user_data_dir(NAME, appauthor=False)
+
+
+def settings_file() -> str:
+    return os.path.join(home(), "config.toml")
+
+
+def ledger_dir() -> str:
+    return os.path.join(home(), "ledger")
+
+
+def state_dir() -> str:
+    """Caches and short-lived notes. Deleting the folder loses no record and no setting."""
+    return os.path.join(home(), "state")
+
+
+def plugin_root() -> str:
+    """The folder that holds hooks/, skills/ and bin/: inside a wheel, or above a checkout."""
+    bundled = os.path.join(PACKAGE, "plugin")
+    return bundled if os.path.isdir(bundled) else os.path.dirname(PACKAGE)

@@ -1,0 +1,30 @@
+"""Starting this package's own code in another process."""
+
+import os
+import sys
+
+from tokeneconomizer.base import paths
+
+# The interpreter may hold only the dependencies, so the package's place is passed along.
+_RUN = (
+    "import runpy, sys; sys.path.insert(0, sys.argv.pop(1)); import tokeneconomizer; "
+    "del sys.path[0]; runpy.run_module(sys.argv.pop(1), run_name='__main__')"
+)
+
+
+def module_command(module: str, *arguments: str) -> list[str]:
+    """The command line for `python -m MODULE`, with this very copy of the package."""
+    return [sys.executable, "-EP", "-c", _RUN, os.path.dirname(paths.PACKAGE), module, *arguments]
+
+
+def start_detached(module: str, *arguments: str) -> None:
+    """Start work that outlives the hook. It holds none of the host's pipes, so nothing waits."""
+    import subprocess
+
+    subprocess.Popen(
+        module_command(module, *arguments),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )

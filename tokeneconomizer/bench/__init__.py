@@ -1,0 +1,1 @@
+"""Benchmarks, and the runs that they keep on disk."""

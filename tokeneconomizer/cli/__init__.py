@@ -1,0 +1,1 @@
+"""The `te` command line."""

@@ -1,0 +1,1 @@
+"""One thin module for each `te bench` command. Each has `command`."""

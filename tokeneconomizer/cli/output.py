@@ -1,0 +1,33 @@
+"""What every command prints with: JSON, colour and progress."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import click
+import orjson
+
+from tokeneconomizer.base import jsonlite
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def echo_json(value: object) -> None:
+    try:
+        click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2).decode())
+    except orjson.JSONEncodeError:  # a path that is not UTF-8
+        click.echo(jsonlite.dumps(value))
+
+
+def styled(text: str, colour: str | None = None, *, bold: bool = False) -> str:
+    """click.echo drops the style where the output is no terminal."""
+    return text if os.environ.get("NO_COLOR") else click.style(text, fg=colour, bold=bold or None)
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """A bar on stderr, on a terminal only. Yields the function that advances it."""
+    hidden = not sys.stderr.isatty()
+    with click.progressbar(length=total, label=label, file=sys.stderr, hidden=hidden) as bar:
+        yield bar.update

@@ -1,0 +1,1 @@
+"""Host event in, reply and ledger records out, behind one error boundary."""

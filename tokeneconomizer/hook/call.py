@@ -1,0 +1,55 @@
+"""One hook call, as its handlers see it."""
+
+from __future__ import annotations
+
+import time
+
+from tokeneconomizer.base.outcomes import OUTCOME_OF
+from tokeneconomizer.ledger.append import new_record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tokeneconomizer.base.jsonlite import Json
+    from tokeneconomizer.host.events import Event
+
+
+class Call:
+    """Handlers only collect here. The boundary writes the records, and then sends the replies."""
+
+    def __init__(self, event: Event, deadline: float) -> None:
+        self.event = event
+        self.deadline = deadline  # on the monotonic clock; handlers are interrupted there
+        self.replies: list[Json] = []
+        self.records: list[Json] = []
+        # A prompt's one record is made from these two, so no handler can add or lose an outcome.
+        self.reason = "fault"
+        self.prompt_fields: Json = {}
+
+    @property
+    def outcome(self) -> str:
+        return OUTCOME_OF[self.reason]
+
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    def decide(self, reason: str) -> None:
+        """Set the prompt's reason, and with it the outcome."""
+        if reason not in OUTCOME_OF:
+            raise ValueError(f"{reason} is not in the list of reasons")
+        self.reason = reason
+
+    def send(self, reply: Json) -> None:
+        self.replies.append(reply)
+
+    def record(self, kind: str, **fields: object) -> Json:
+        """Add a record. It is written at the end, even after a fault, and may change until then."""
+        event = self.event
+        record = new_record(kind, session=event.session, project=event.project, **fields)
+        if event.agent:
+            record["agent"] = event.agent
+        self.records.append(record)
+        return record
+
+    def fault(self, name: str, detail: str = "") -> None:
+        if not any(r["kind"] == "fault" and r["name"] == name for r in self.records):
+            self.record("fault", name=name, event=self.event.name, detail=detail[:500])

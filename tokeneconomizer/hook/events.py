@@ -1,0 +1,25 @@
+"""The events that the plugin takes. A test keeps hooks/hooks.json in step with these tables."""
+
+# Modules of `handlers/`, run in this order.
+HANDLERS: dict[str, tuple[str, ...]] = {
+    "SessionStart": ("session",),
+    "UserPromptSubmit": ("routing", "slash_command"),
+    "PostToolUse": ("tool_output",),
+    "PostToolUseFailure": ("tool_output",),
+    "Stop": ("usage",),
+    "SubagentStop": ("usage",),
+    "SessionEnd": ("usage",),
+}
+
+# Seconds after which the host kills the hook.
+_TIMEOUTS = {"UserPromptSubmit": 30.0, "SessionEnd": 1.5}
+_USUAL_TIMEOUT = 10.0
+
+
+def timeout(event_name: str) -> float:
+    return _TIMEOUTS.get(event_name, _USUAL_TIMEOUT)
+
+
+def time_allowed(event_name: str) -> float:
+    """Seconds for the handlers. The rest is for starting Python and writing the ledger."""
+    return max(timeout(event_name) - 3, timeout(event_name) * 0.6)

@@ -1,0 +1,1 @@
+"""The append-only JSONL ledger: the only truth."""

@@ -1,0 +1,92 @@
+"""Appending records to the ledger. Every hook call does this, so it imports next to nothing."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from tokeneconomizer.base import files, jsonlite, paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    from tokeneconomizer.base.jsonlite import Json
+
+VERSION = 1
+LOCK_WAIT_SECONDS = 0.25
+UNLOCKED_FILE = "unlocked.jsonl"
+
+
+def new_record(kind: str, **fields: object) -> Json:
+    """A record with a fresh id and the time now, unless `fields` has its own `id` or `ts`."""
+    now = round(time.time(), 3)
+    return {"v": VERSION, "kind": kind, "id": os.urandom(10).hex(), "ts": now, **fields}
+
+
+def lock_file() -> str:
+    return os.path.join(paths.ledger_dir(), ".lock")
+
+
+def append(records: Iterable[Json]) -> bool:
+    return append_lines("".join(jsonlite.dumps(record) + "\n" for record in records).encode())
+
+
+def append_lines(lines: bytes) -> bool:
+    """Append whole lines to this month's file, or raise OSError.
+
+    Where the lock is stuck they go to a file of their own, in one write, and the result is False.
+    """
+    folder = paths.ledger_dir()
+    files.make_private_dir(folder)
+    release = _lock()
+    name = time.strftime("%Y-%m.jsonl", time.gmtime()) if release else UNLOCKED_FILE
+    try:
+        _write(os.path.join(folder, name), lines)
+    finally:
+        if release:
+            release()
+    return release is not None
+
+
+def _write(path: str, lines: bytes) -> None:
+    flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+    descriptor = os.open(path, flags, 0o600)
+    try:
+        if os.fstat(descriptor).st_size:
+            os.lseek(descriptor, -1, os.SEEK_END)
+            if os.read(descriptor, 1) != b"\n":  # a torn line must not swallow the next record
+                lines = b"\n" + lines
+        while lines:
+            lines = lines[os.write(descriptor, lines) :]
+    finally:
+        os.close(descriptor)
+
+
+def _lock() -> Callable[[], None] | None:
+    """Take the ledger's lock and return what releases it, or None after LOCK_WAIT_SECONDS."""
+    if sys.platform == "win32":
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(lock_file(), mode=0o600)
+        try:
+            lock.acquire(timeout=LOCK_WAIT_SECONDS)
+        except Timeout:
+            return None
+        return lock.release
+
+    # The same lock that filelock takes, whose import costs several interpreter starts.
+    import fcntl
+
+    give_up = time.monotonic() + LOCK_WAIT_SECONDS
+    while time.monotonic() < give_up:
+        descriptor = os.open(lock_file(), os.O_RDWR | os.O_CREAT, 0o600)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if os.fstat(descriptor).st_nlink:  # else its last holder deleted it meanwhile
+                return lambda: os.close(descriptor)
+        except OSError:
+            time.sleep(0.002)
+        os.close(descriptor)
+    return None

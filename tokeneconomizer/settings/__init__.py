@@ -1,0 +1,47 @@
+"""The user's settings, read without pydantic unless the file has changed.
+
+    if settings.get(Compression).enabled: ...
+
+A section is a plain class in `sections/`, named like its module. Its annotations are never
+evaluated in a hook, so they may use `Annotated`, `Literal` and pydantic's `Field`.
+"""
+
+from __future__ import annotations
+
+import os
+
+from tokeneconomizer.base import files, paths
+from tokeneconomizer.base.errors import Fault, UserError
+from tokeneconomizer.settings import checked
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    from tokeneconomizer.base.jsonlite import Json
+
+    Section = TypeVar("Section")
+
+
+def get(section: type[Section]) -> Section:
+    """The section's defaults with the user's values over them. A bad file raises Fault."""
+    values = section()
+    vars(values).update(chosen().get(section.__module__.rpartition(".")[2], {}))
+    return values
+
+
+def chosen() -> Json:
+    """The values that the settings file sets, by section."""
+    path = paths.settings_file()
+    if not os.path.exists(path):
+        return {}
+    try:
+        return checked.once("settings", path, files.read_user_text(path), _validate)
+    except UserError as error:
+        raise Fault("settings_invalid", str(error)) from None
+
+
+def _validate(path: str, text: str) -> Json:
+    from tokeneconomizer.settings.schema import validate
+
+    return validate(path, text)
