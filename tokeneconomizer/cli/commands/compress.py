@@ -1,0 +1,53 @@
+import os
+import sys
+
+import click
+
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import printable
+
+
+@click.command("compress")
+@click.option(
+    "--command", "line", required=True, metavar="CMD", help="The command that printed the output."
+)
+@click.option("--exit-code", type=int, default=0, show_default=True, help="Its exit status.")
+@click.option("--explain", is_flag=True, help="Give the filter, reason and sizes on stderr.")
+def command(line: str, exit_code: int, explain: bool) -> None:
+    """Try the filters on a command's output, read from stdin.
+
+    Prints what would replace the output, or else the input unchanged. CMD is not run, and nothing
+    is saved or recorded: where a note gives the original's path, the path is an example of
+    typical length, and no such file exists.
+
+    \b
+    Example:
+      pytest -v | te compress --command "pytest -v" --explain
+    """
+    from tokeneconomizer.compress import example, gate
+    from tokeneconomizer.compress.decision import REASONS
+
+    if sys.stdin.isatty():
+        raise UserError(
+            'pipe the output in, as in: git status | te compress --command "git status"'
+        )
+    data = sys.stdin.buffer.read()
+    decision = gate.decide(
+        line,
+        data.decode(errors="replace"),
+        exit_code,
+        original_path=example.ORIGINAL_PATH,
+        project=os.getcwd(),
+    )
+    sys.stdout.buffer.write(data if decision.text is None else decision.text.encode())
+    sys.stdout.buffer.flush()
+    if decision.fault:
+        click.echo(printable("Warning ({}): {}".format(*decision.fault), lines=True), err=True)
+    if explain:
+        click.echo(
+            f"Filter: {printable(decision.filter or 'none')}\n"
+            f"Reason: {decision.reason} ({REASONS[decision.reason]})\n"
+            f"Bytes:  {len(data):,} raw, {decision.host_bytes:,} as the host sends them, "
+            f"{decision.sent_bytes:,} with the plugin",
+            err=True,
+        )

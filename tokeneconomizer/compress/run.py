@@ -1,0 +1,44 @@
+"""What a filter is given, and what it gives back."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from tokeneconomizer.compress.command import Simple
+
+
+class Run:
+    """One command's output.
+
+    `raw` is as it was printed. `text` and `lines` are as a terminal would show it: no colour, no
+    overwritten progress. `tight` asks for the shortest form that still names every failure,
+    because the usual one was too long for the host.
+    """
+
+    def __init__(self, command: Simple, raw: str, exit_code: int, *, tight: bool = False) -> None:
+        self.command, self.raw, self.exit_code, self.tight = command, raw, exit_code, tight
+        self.text, self.lost_progress = raw, False
+        if "\x1b" in raw or "\r" in raw:
+            from tokeneconomizer.compress import terminal
+
+            self.text, self.lost_progress = terminal.as_shown(raw)
+        self.lines = split(self.text)
+
+
+class Short:
+    """A shorter form of the output.
+
+    `left_out` names what is missing from it, for the note that gives the original's path; it is
+    empty where nothing is. `all_passed` marks a test run's summary, which needs no such note.
+    """
+
+    def __init__(self, lines: Iterable[str], left_out: str = "", *, all_passed: bool = False):
+        self.text = "\n".join(lines)
+        self.left_out, self.all_passed = left_out, all_passed
+
+
+def split(text: str) -> list[str]:
+    """Lines end at a newline alone: a form feed or U+2028 belongs to its line."""
+    return text.removesuffix("\n").split("\n")

@@ -1,0 +1,39 @@
+"""Output as a terminal would leave it: without escape codes and overwritten progress."""
+
+import re
+
+# Bounded, so that an escape that never ends costs no more than one that does.
+_ESCAPE = re.compile(
+    r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|\(B|[78=>])"
+)
+_TO_LINE_START = re.compile(r"\x1b\[[01]?G")
+_PROGRESS = re.compile(r"\d ?%|\d ?/ ?\d|\d ?[kKMG]i?B|\d:\d\d:\d\d|--:--|[█━⠁-⣿]|^\s*[-\\|/]\s*$")
+_ALARMS = ("error", "fail", "warn", "fatal", "panic", "exception", "denied", "refused")
+_MORE_ALARMS = ("critical", "traceback", "timed out", "cannot", "could not", "unable", "abort")
+
+
+def is_alarming(line: str) -> bool:
+    """Whether the line may report trouble. Such a line is never dropped as noise."""
+    return any(map(line.lower().__contains__, _ALARMS + _MORE_ALARMS))
+
+
+def without_escapes(text: str) -> str:
+    return _ESCAPE.sub("", text) if "\x1b" in text else text
+
+
+def as_shown(raw: str) -> tuple[str, bool]:
+    """The text, and whether frames of a progress display were dropped from it."""
+    text = without_escapes(_TO_LINE_START.sub("\r", raw)).replace("\r\n", "\n")
+    if "\r" not in text:
+        return text, False
+    lines, dropped = [], False
+    for line in text.split("\n"):
+        if "\r" not in line:
+            lines.append(line)
+            continue
+        *earlier, last = [frame for frame in line.split("\r") if frame.strip()] or [""]
+        # A message that a later frame overwrote was still printed, so it stays.
+        kept = [frame for frame in earlier if not _PROGRESS.search(frame) or is_alarming(frame)]
+        dropped = dropped or len(kept) < len(earlier)
+        lines += [*kept, last]
+    return "\n".join(lines), dropped
