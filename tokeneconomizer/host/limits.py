@@ -1,0 +1,67 @@
+"""What Claude Code sends the model for a Bash result. An end-to-end test pins each rule."""
+
+from __future__ import annotations
+
+import os
+
+SUCCESS_CHARS = 30_000  # past this many bytes, a success becomes a path and a preview
+READ_CHARS = 30_000  # the host reads no more bytes of a failure than this
+FAILURE_CHARS = 10_000  # of which it sends the two ends
+PREVIEW_CHARS = 2_000
+NO_OUTPUT = "(Bash completed with no output)"
+
+_FAILURE_SLACK = 1_024  # a failure this little over the limit is still sent whole
+
+
+def as_sent(output: str, exit_code: int, saved_path: str) -> str:
+    """The tool result for this output. `saved_path` is where the host would keep a long one."""
+    data, limit = output.encode(errors="replace"), _byte_limit()
+    head = output if len(data) <= limit else data[:limit].decode(errors="replace")
+    if exit_code:
+        return _both_ends(f"Exit code {exit_code}\n{head}".rstrip())
+    if len(data) <= limit:
+        return trimmed(output) or NO_OUTPUT
+    return preview(head, len(data), saved_path)
+
+
+def trimmed(output: str) -> str:
+    """Without leading blank lines and trailing space."""
+    first_text = len(output) - len(output.lstrip())
+    return output[output.rfind("\n", 0, first_text) + 1 :].rstrip()
+
+
+def preview(head: str, whole_bytes: int, saved_path: str) -> str:
+    shown = _text(_units(trimmed(head)[:PREVIEW_CHARS])[: 2 * PREVIEW_CHARS])
+    if (line_end := shown.rfind("\n")) > PREVIEW_CHARS // 2:
+        shown = shown[:line_end]
+    amount, unit = (
+        (whole_bytes / 1024, "KB") if whole_bytes < 2**20 else (whole_bytes / 2**20, "MB")
+    )
+    size = f"{amount:.1f}".removesuffix(".0") + unit
+    return (
+        f"<persisted-output>\nOutput too large ({size}). Full output saved to: {saved_path}\n\n"
+        f"Preview (first 2KB):\n{shown}\n...\n</persisted-output>"
+    )
+
+
+def _byte_limit() -> int:
+    lowered = os.environ.get("BASH_MAX_OUTPUT_LENGTH", "")
+    return min(int(lowered), READ_CHARS) or READ_CHARS if lowered.isdecimal() else READ_CHARS
+
+
+def _both_ends(text: str) -> str:
+    units = _units(text)
+    left_out = len(units) // 2 - FAILURE_CHARS
+    if left_out <= _FAILURE_SLACK:
+        return text
+    note = f"\n\n... [{left_out} characters truncated] ...\n\n"
+    return _text(units[:FAILURE_CHARS]) + note + _text(units[-FAILURE_CHARS:])
+
+
+def _units(text: str) -> bytes:
+    """The host counts characters as JavaScript does: in UTF-16 units, two bytes each."""
+    return text.encode("utf-16-le", errors="replace")
+
+
+def _text(units: bytes) -> str:
+    return units.decode("utf-16-le", errors="ignore")
