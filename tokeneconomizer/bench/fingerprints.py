@@ -1,0 +1,76 @@
+"""What a run was made with, so that two runs can be told comparable or not."""
+
+import hashlib
+import importlib.util
+import os
+import platform
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import orjson
+
+from tokeneconomizer import __version__
+from tokeneconomizer.base import paths
+
+SHOWN = 12  # hex digits of a fingerprint in a report
+
+
+def of_bytes(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def of_value(value: object) -> str:
+    """Of a JSON value, whatever the order of its keys."""
+    return of_bytes(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))
+
+
+def of_file(path: str | Path) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def of_modules(names: Iterable[str]) -> str:
+    """Of the source of these modules: a scorer's fingerprint moves whenever its code does."""
+    sources = {}
+    for name in names:
+        spec = importlib.util.find_spec(name)
+        if not spec or not spec.origin:
+            raise ModuleNotFoundError(name, name=name)
+        sources[name] = of_file(spec.origin)
+    return of_value(sources)
+
+
+@cache
+def build() -> str:
+    """Of the package and its hooks as they are on disk, equal for a checkout and its wheel."""
+    package, hooks = Path(paths.PACKAGE), Path(paths.plugin_root(), "hooks")
+    found = {
+        path.relative_to(folder.parent).as_posix(): of_file(path)
+        for folder in (package, hooks)
+        for path in folder.rglob("*")
+        if path.suffix in (".py", ".toml", ".sh", ".json")
+        and path.relative_to(folder).parts[0] != "plugin"
+    }
+    return of_value(found)
+
+
+def environment() -> dict[str, str | int | None]:
+    """The machine, without its name or its user's."""
+    return {
+        "tokeneconomizer": __version__,
+        "python": platform.python_version(),
+        "system": f"{platform.system()} {platform.machine()}",
+        "processor": _processor(),
+        "cores": os.cpu_count(),
+    }
+
+
+def _processor() -> str | None:
+    try:
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    except OSError:
+        pass
+    return platform.processor() or None
