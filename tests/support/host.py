@@ -93,8 +93,11 @@ class Terminal:
     def wait_for(self, text):
         self.wait_until(lambda: text in self.screen(), repr(text))
 
-    def wait_until(self, condition, what="the condition", seconds=90):
+    def wait_until(self, condition, what="the condition", seconds=60):
+        def shown():
+            return "\n".join(line.rstrip() for line in self.screen().split("\n") if line.strip())
+
         give_up = time.monotonic() + seconds
         while not condition():
-            assert time.monotonic() < give_up, f"never saw {what}:\n{self.screen().rstrip()}"
+            assert time.monotonic() < give_up, f"never saw {what}:\n{shown()}"
             time.sleep(0.1)

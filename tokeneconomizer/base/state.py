@@ -51,6 +51,14 @@ def first_time(name: str) -> bool:
     return True
 
 
+def age(name: str) -> float:
+    """Seconds since the note was written; infinite if there is none."""
+    try:
+        return time.time() - os.stat(_path(name)).st_mtime
+    except OSError:
+        return float("inf")
+
+
 def sweep() -> None:
     """Delete the notes that have not been written for KEEP_SECONDS."""
     oldest = time.time() - KEEP_SECONDS

@@ -4,11 +4,13 @@
 HANDLERS: dict[str, tuple[str, ...]] = {
     "SessionStart": ("session",),
     "UserPromptSubmit": ("routing", "slash_command"),
-    "PostToolUse": ("tool_output",),
-    "PostToolUseFailure": ("tool_output",),
+    "PostToolUse": ("bash_output",),
+    "PostToolUseFailure": ("bash_output",),
+    "PostToolBatch": ("other_output",),
     "Stop": ("usage",),
     "SubagentStop": ("usage",),
     "SessionEnd": ("usage",),
+    "ShellExit": ("shell_exit",),  # from hooks/trap.sh, not from the host
 }
 
 # Seconds after which the host kills the hook.

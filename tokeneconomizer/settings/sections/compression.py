@@ -18,3 +18,10 @@ class Compression:
             "This can undo that hook's redaction."
         ),
     ] = False
+    failing_commands: Annotated[
+        bool,
+        Field(
+            description="Also compress a failing command's output, through an EXIT trap in the "
+            "host's shell. Linux only; switching it on takes effect in the next session."
+        ),
+    ] = True

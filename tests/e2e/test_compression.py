@@ -1,0 +1,102 @@
+"""What the model is really sent, with the plugin and without."""
+
+import json
+import re
+import subprocess
+
+import pytest
+
+from tests.support.hooks import faults, ledger
+from tests.support.projects import write_pytest_suite
+from tests.support.scripted_claude import say, tool
+from tokeneconomizer.host import limits
+
+
+def results(run):
+    return [block["content"] for block in run.tool_results]
+
+
+def test_a_passing_run_reaches_the_model_as_one_line(host):
+    write_pytest_suite(host.work, 268)
+    subprocess.run("git init -q && touch a b c && git add a b && echo 1 >a", shell=True, check=True)
+    steps = [tool("Bash", command="pytest -v"), tool("Bash", command="git status")]
+    short, status = results(host.run("run the tests", steps))
+    assert "\n" not in short
+    assert "268 passed" in short
+
+    raw, raw_status = results(host.run("run the tests", steps, env={"TE_DISABLE": "1"}))
+    assert raw.count("PASSED") == 268
+    assert len(status) < len(raw_status)
+    sizes = [(r["host_bytes"], r["sent_bytes"]) for r in ledger("tool_output")]
+    assert sizes == [(len(raw), len(short)), (len(raw_status), len(status))]
+    assert (len(ledger("prompt")), faults()) == (1, [])
+
+
+def test_a_run_too_long_for_the_host_is_read_whole_and_counted_against_the_preview(host):
+    write_pytest_suite(host.work, 900)
+    [short] = results(host.run("test", [tool("Bash", command="pytest -v")]))
+    [record] = ledger("tool_output")
+    assert re.fullmatch(r".*900 passed.*", short)
+    assert record["raw_bytes"] > 60_000 > 2_400 > record["host_bytes"] > 2_000
+
+
+def test_the_model_reads_an_original_without_approval_and_that_is_charged(host):
+    write_pytest_suite(host.work, 100, last_fails=True)
+
+    def read_the_original(request):
+        path = re.search(r"/[^ \"]*tool-results/te-\w+\.txt", json.dumps(request))[0]
+        return tool("Read", file_path=path)
+
+    run = host.run("test", [tool("Bash", command="pytest -v || true"), read_the_original])
+    short, original = results(run)
+    assert "the total is off" in short
+    assert original.count("PASSED") == 99
+    charged = [r["sent_bytes"] for r in ledger("tool_output") if r["readback"]]
+    assert charged == [len(original.encode())]
+
+
+@pytest.mark.parametrize("through", ["settings", "option", "plugin"])
+def test_another_hooks_redaction_is_never_undone(host, through):
+    write_pytest_suite(host.work, 50)
+    output = {"stdout": "redacted", "stderr": "", "interrupted": False}
+    reply = {"hookSpecificOutput": {"hookEventName": "PostToolUse", "updatedToolOutput": output}}
+    hook = {"type": "command", "command": f"echo '{json.dumps(reply)}'"}
+    settings = json.dumps({"hooks": {"PostToolUse": [{"matcher": "Bash", "hooks": [hook]}]}})
+    args = ["--allowedTools", "Bash"]
+    if through == "settings":
+        (host.config / "settings.json").write_text(settings)
+    elif through == "option":
+        args += ["--settings", settings]
+    else:
+        (host.home / "redactor" / "hooks").mkdir(parents=True)
+        (host.home / "redactor" / "hooks" / "hooks.json").write_text(settings)
+        args += ["--plugin-dir", str(host.home / "redactor")]
+    assert results(host.run("test", [tool("Bash", command="pytest -v")], args=args)) == ["redacted"]
+    assert [record["reason"] for record in ledger("tool_output")] == ["other_hook"]
+
+
+def test_the_hosts_limits_are_as_modelled(host):
+    outputs = [
+        ("a" * 30_000, 0),
+        ("a" * 30_001, 0),
+        ("\n\n  x \n\n", 0),
+        ("", 0),
+        ("é" * 20_000, 0),
+        ("😀" * 20_000, 0),
+        ("abcdef\n" * 200_000, 0),
+        ("\n\n  x \n\n", 1),
+        ("a" * 11_012, 1),
+        ("a" * 11_013, 1),
+        ("abcdef\n" * 9_000, 2),
+        ("é" * 20_000, 3),
+    ]
+    steps = []
+    for number, (output, code) in enumerate(outputs):
+        (host.work / str(number)).write_text(output)
+        steps.append(tool("Bash", command=f"cat {number}; exit {code}"))
+    sent = results(host.run("print", [*steps, say("done")]))
+    for text, (output, code), record in zip(sent, outputs, ledger("tool_output"), strict=True):
+        path = re.search(r"saved to: (.*)|$", text)[1]
+        assert text == limits.as_sent(output, code, path)
+        assert record["host_bytes"] == record["sent_bytes"] == len(text.encode())
+        assert record["raw_bytes"] is not None

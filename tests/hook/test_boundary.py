@@ -1,0 +1,163 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support.hooks import call_hook, faults, launch_hook, ledger, payload, write_settings
+from tests.support.tools import ROOT
+from tokeneconomizer.base.outcomes import OUTCOME_OF
+from tokeneconomizer.hook import boundary, events
+from tokeneconomizer.hook.handlers import slash_command
+from tokeneconomizer.host import events as host_events
+from tokeneconomizer.host import replies
+
+MODES = ["off", "shadow", "soft", "hard"]
+PROMPTS = ["yes", "/review", "<task-notification>x</task-notification>", "fix the SECRET bug"]
+HOST_EVENTS = json.loads((ROOT / "hooks" / "hooks.json").read_text())["hooks"]
+
+
+def test_hooks_json_matches_the_tables():
+    assert set(HOST_EVENTS) == set(events.HANDLERS) - {"ShellExit"}
+    for event, [group] in HOST_EVENTS.items():
+        [hook] = group["hooks"]
+        assert hook["command"].endswith(f" {event} || true")
+        assert hook.get("timeout", 1.5) == events.timeout(event) > events.time_allowed(event)
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("prompt", PROMPTS)
+def test_a_fault_at_any_step_leaves_one_outcome(monkeypatch, mode, prompt):
+    """Raises at the first call into the package, then at the second, and so on to the last."""
+    monkeypatch.setenv("TE_ENFORCE", mode)
+    written = []
+    monkeypatch.setattr(boundary.append, "append", lambda records: written.append(records) or True)
+    data = json.dumps(payload("UserPromptSubmit", prompt=prompt)).encode()
+    steps = set()
+
+    def is_a_step(frame):
+        callers = [frame.f_back]
+        while callers[-1].f_back:
+            callers.append(callers[-1].f_back)
+        inside = any(caller.f_code.co_name in ("handle", "read") for caller in callers)
+        return inside and frame.f_globals.get("__name__", "").startswith("tokeneconomizer")
+
+    def read():
+        return host_events.parse("UserPromptSubmit", data)
+
+    def inject(frame, kind, _):
+        if kind == "call" and frame.f_code not in steps and is_a_step(frame):
+            steps.add(frame.f_code)
+            raise RuntimeError(prompt)
+
+    boundary.run("UserPromptSubmit", read)  # imports happen here
+    while True:
+        tried = len(steps)
+        sys.settrace(inject)
+        try:
+            reply = boundary.run("UserPromptSubmit", read)
+        finally:
+            sys.settrace(None)
+        [record] = [r for r in written[-1] if r["kind"] == "prompt"]
+        assert reply == {}
+        assert OUTCOME_OF[record["reason"]] == record["outcome"] != "DIRECT"
+        assert "SECRET" not in json.dumps(written[-1])
+        if len(steps) == tried:
+            break
+        assert "internal_error" in [r.get("name") for r in written[-1]]
+    assert len(steps) > 5
+
+
+def test_a_handler_that_fails_late_takes_back_its_reply(monkeypatch):
+    def answer_then_fail(call):
+        call.decide("cold_cache_hold")
+        call.send(replies.block("held"))
+        raise KeyError
+
+    monkeypatch.setattr(slash_command, "handle", answer_then_fail)
+    assert call_hook("UserPromptSubmit", prompt="yes") == {}
+    assert [record["outcome"] for record in ledger("prompt")] == ["CONTINUATION"]
+    assert faults() == ["internal_error"]
+
+
+@pytest.mark.parametrize(
+    ("hang", "name"),
+    [
+        (lambda: time.sleep(60), "deadline"),
+        (lambda: os.kill(os.getpid(), signal.SIGTERM), "cancelled"),
+    ],
+)
+def test_the_outcome_is_logged_before_the_host_kills_the_hook(monkeypatch, hang, name):
+    monkeypatch.setattr(events, "time_allowed", lambda _: 0.5)
+    monkeypatch.setattr(slash_command, "handle", lambda _: hang())
+    assert call_hook("UserPromptSubmit", prompt="yes") == {}
+    assert (len(ledger("prompt")), faults()) == (1, [name])
+
+
+@pytest.mark.parametrize("stdin", [b"", b"{", b"[]", b"\xff\xfe", b'{"prompt": 5}', b"[" * 99_999])
+def test_malformed_input_is_a_named_fault(stdin):
+    assert launch_hook("UserPromptSubmit", stdin=stdin) == {}
+    assert faults() == ["malformed_input"]
+    assert [(r["outcome"], r["reason"]) for r in ledger("prompt")] == [("DIRECT SKIP", "fault")]
+
+
+def test_broken_settings_are_a_named_fault():
+    write_settings("[routing\n")
+    assert launch_hook("UserPromptSubmit", prompt="fix the bug in the cart") == {}
+    assert (len(ledger("prompt")), faults()) == (1, ["settings_invalid"])
+
+
+@pytest.mark.parametrize(
+    ("program", "name"),
+    [
+        (None, "environment_missing"),
+        ("echo noise; echo more >&2; exit 2", "environment_broken"),
+        ("echo noise", "environment_broken"),
+    ],
+)
+def test_without_a_working_python_the_launcher_records_the_outcome(program, name):
+    python = Path("python").resolve()
+    if program:
+        python.write_text(f"#!/bin/sh\n{program}\n")
+        python.chmod(0o755)
+    assert launch_hook("UserPromptSubmit", prompt="hi", env={"TE_PYTHON": str(python)}) == {}
+    [record] = ledger("prompt")
+    assert (record["outcome"], record["session"]) == ("DIRECT SKIP", payload("")["session_id"])
+    assert faults() == [name]
+
+
+@pytest.mark.parametrize("event", HOST_EVENTS)
+def test_te_disable_starts_no_python_and_records_nothing(sealed, event):
+    python = Path("python").resolve()
+    python.write_text("#!/bin/sh\ntouch started\n")
+    python.chmod(0o755)
+    assert launch_hook(event, prompt="hi", env={"TE_DISABLE": "1", "TE_PYTHON": str(python)}) == {}
+    assert not Path("started").exists()
+    assert not (sealed / "te").exists()
+
+
+def test_a_projects_own_modules_are_never_imported():
+    for name in ("os", "zlib", "tokeneconomizer", "sitecustomize"):
+        Path(f"{name}.py").write_text("open('imported', 'w')")
+    launch_hook("SessionStart", source="startup", env={"PYTHONPATH": "."})
+    assert (Path("imported").exists(), faults()) == (False, [])
+
+
+def test_a_prompt_imports_nothing_costly():
+    write_settings("[compression]\nenabled = true\n")
+    launch_hook("UserPromptSubmit", prompt="fix the bug")  # validates the settings, once
+    code = "from tokeneconomizer.hook.main import main; main('UserPromptSubmit')"
+    done = subprocess.run(
+        [sys.executable, "-S", "-X", "importtime", "-c", code],
+        input=json.dumps(payload("UserPromptSubmit", prompt="what does the retry flag default to")),
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+    )
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "tokeneconomizer.settings" in imported
+    assert imported & {"re", "json", "typing", "enum", "collections", "site", "socket"} == set()

@@ -1,0 +1,18 @@
+import json
+
+
+def test_the_demo_shows_real_output_and_touches_nothing(te, sealed):
+    shown = te("demo").output
+    for expected in ("268 passed", "1 failed, 267 passed", "git status", "CONTINUATION"):
+        assert expected in shown
+    assert shown.count(" compressed ") == 3
+    assert max(map(len, shown.split("\n"))) <= 80
+    assert [path for path in sealed.rglob("*") if path.is_file()] == []
+
+
+def test_the_hook_benchmark_gives_ratios_to_its_own_baseline(te):
+    result = json.loads(te("bench", "hooks", "--runs", 3, "--ledger-records", 24, "--json").output)
+    baseline, *cases = result["cases"]
+    assert (baseline["name"], baseline["ratio"]) == ("python -c pass", 1)
+    assert all(len(case["all_ms"]) == 3 for case in cases)
+    assert {case["budget"] for case in cases} == {None, 2.5, 5}

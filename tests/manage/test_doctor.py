@@ -1,0 +1,63 @@
+import json
+
+import pytest
+
+from tests.support.hooks import launch_hook, write_settings
+from tests.support.tools import claude_bin
+
+
+@pytest.fixture
+def doctor(te, monkeypatch):
+    monkeypatch.setenv("CLAUDE_BIN", claude_bin())
+
+    def findings(status=0):
+        found = json.loads(te("doctor", "--json", status=status).output)["findings"]
+        unusual = [f for f in found if f["status"] != "ok" and f["check"] != "routing"]
+        return [f"{f['status']} {f['check']}: {f['text']} {f['action']}".strip() for f in unusual]
+
+    return findings
+
+
+@pytest.fixture
+def host_settings(te, sealed):
+    te("install")
+    return sealed / "home" / ".claude" / "settings.json"
+
+
+def test_before_and_after_the_install(te, doctor):
+    assert doctor(status=1) == ["problem hooks: Not installed. Run `te install`."]
+    te("install")
+    assert doctor() == []
+    assert te("doctor").output.endswith("\nNo problems found.\n")
+
+
+def test_broken_settings_are_named_once(doctor, host_settings):
+    write_settings("[compression]\nenabled = 3")
+    [finding] = doctor(status=1)
+    assert "config.toml, line 2: compression.enabled" in finding
+
+
+def test_recent_faults_come_with_advice(doctor, host_settings):
+    host_settings.write_text(host_settings.read_text().replace("UserPromptSubmit installed", "x"))
+    launch_hook("UserPromptSubmit", prompt="hi", env={"TE_PYTHON": "/missing"})
+    assert "environment_missing, 1 time" in doctor()[-1]
+    assert "TE_PYTHON" in doctor()[-1]
+
+
+def test_another_hook_and_disabled_hooks_are_named(doctor, host_settings):
+    settings = json.loads(host_settings.read_text()) | {"disableAllHooks": True}
+    settings["hooks"]["PostToolUse"].append({"hooks": [{"type": "command", "command": "redact"}]})
+    host_settings.write_text(json.dumps(settings))
+    disabled, standing_down = doctor(status=1)
+    assert "disableAllHooks" in disabled
+    assert "compression.beside_other_hooks" in standing_down
+
+
+def test_hooks_whose_files_are_gone(doctor, host_settings):
+    host_settings.write_text(host_settings.read_text().replace("/hooks/", "/gone/"))
+    assert "files that are gone" in doctor(status=1)[0]
+
+
+def test_a_ledger_that_cannot_be_written(doctor, host_settings, sealed):
+    (sealed / "te" / "ledger").write_text("a file in the folder's place")
+    assert any("ledger_unwritable" in finding for finding in doctor(status=1))

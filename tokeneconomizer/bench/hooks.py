@@ -1,0 +1,125 @@
+"""What each hook call costs, as a multiple of starting Python, measured side by side."""
+
+import os
+import statistics
+import sys
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import orjson
+
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.bench import stats
+from tokeneconomizer.bench.rig import Json, Rig, bash_call, bash_result, temporary_rig
+from tokeneconomizer.ledger.append import new_record
+
+BASELINE = "python -c pass"
+SESSION_STEPS = 20
+_FAILURE = "Exit code 1\nls: cannot access 'notes': No such file or directory"
+
+
+@dataclass
+class Case:
+    name: str
+    event: str = ""
+    fields: Json = field(default_factory=dict)
+    budget: float | None = None
+    calls_in_session: int = 0  # in a session of one prompt and SESSION_STEPS tool calls
+    expected_reply: bytes = b""
+    milliseconds: list[float] = field(default_factory=list)
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.milliseconds)
+
+    @property
+    def p95(self) -> float | None:
+        return stats.percentile(self.milliseconds, 95)
+
+
+def passing_pytest_output(tests: int) -> str:
+    lines = [
+        f"tests/test_orders_{n // 40}.py::test_total_with_discount[case-{n}] PASSED".ljust(73)
+        + f"[{100 * (n + 1) // tests:3}%]"
+        for n in range(tests)
+    ]
+    head = [" test session starts ".center(80, "="), f"collecting ... collected {tests} items", ""]
+    return "\n".join([*head, *lines, "", f" {tests} passed in 1.20s ".center(80, "="), ""])
+
+
+def measure(
+    runs: int, ledger_records: int, settings: str, advance: Callable[[int], None]
+) -> list[Case]:
+    """The baseline first, then each case. The cases take turns, so that load affects all alike."""
+    with temporary_rig() as rig:
+        _fill_ledger(rig, ledger_records)
+        Path(rig.env["TE_HOME"], "config.toml").write_text(settings, "utf-8")
+        rig.transcript.touch()
+        cases = _cases(rig)
+        for turn in range(-2, runs):  # two turns warm the caches
+            for case in cases:
+                elapsed = _time(rig, case)
+                if turn >= 0:
+                    case.milliseconds.append(elapsed)
+            advance(turn >= 0)
+        if faults := rig.fault_names():
+            raise UserError(f"the hooks met faults ({', '.join(faults)}); run `te doctor`")
+    return cases
+
+
+def _cases(rig: Rig) -> list[Case]:
+    def result(command: str, output: str) -> Json:
+        return bash_result(command, output, rig.top / "unused")
+
+    question = {"prompt": "why does the checkout test fail after the last merge?"}
+    read = {"tool_name": "Read", "tool_input": {"file_path": "a.py"}, "tool_response": "x" * 4000}
+    return [
+        Case(BASELINE),
+        Case("Bypassed prompt", "UserPromptSubmit", {"prompt": "/review"}, 2.5),
+        Case("Prompt for Claude", "UserPromptSubmit", question, 2.5, 1),
+        Case("Short Bash output", "PostToolUse", result("ls", "README.md\n"), None, 6),
+        Case(
+            "30 KB compressed",
+            "PostToolUse",
+            result("pytest -v", passing_pytest_output(370)),
+            5.0,
+            4,
+            b"370 passed",
+        ),
+        Case(
+            "Failed command", "PostToolUseFailure", {**bash_call("ls"), "error": _FAILURE}, None, 2
+        ),
+        Case("End of a step", "PostToolBatch", {"tool_calls": [read]}, None, SESSION_STEPS),
+        Case("Session start", "SessionStart", {"source": "startup"}, None, 1),
+        Case("End of a turn", "Stop", {}, None, 2),  # SessionEnd does the same work
+    ]
+
+
+def _time(rig: Rig, case: Case) -> float:
+    command = [sys.executable, "-c", "pass"]
+    if case.event:
+        command = ["sh", "-c", rig.commands[case.event]]
+    payload = rig.payload(case.event, **case.fields)
+    start = time.monotonic()
+    reply = rig.run(command, payload)
+    elapsed = time.monotonic() - start
+    if case.expected_reply not in reply:
+        raise UserError(f'the hook did not do its work in "{case.name}"; run `te doctor`')
+    return elapsed * 1000
+
+
+def _fill_ledger(rig: Rig, records: int) -> None:
+    """A year of records, the last month's in the file that the hooks append to."""
+    folder = os.path.join(rig.env["TE_HOME"], "ledger")
+    os.makedirs(folder)
+    now, fields = time.time(), {"outcome": "DIRECT SKIP", "reason": "mode_soft", "project": "/p"}
+    for month in range(12):
+        then, session = now - month * 30 * 86_400, str(uuid.uuid4())
+        name = time.strftime("%Y-%m.jsonl", time.gmtime(then))
+        with open(os.path.join(folder, name), "ab") as file:
+            for _ in range(month, records, 12):
+                record = new_record("prompt", ts=then, session=session, **fields)
+                file.write(orjson.dumps(record) + b"\n")

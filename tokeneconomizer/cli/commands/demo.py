@@ -1,0 +1,50 @@
+import click
+
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import plural, printable, size
+from tokeneconomizer.cli.output import styled
+from tokeneconomizer.report.table import WIDTH, Table, paragraph
+
+_LINES_BEFORE, _LINES_AFTER = 6, 24
+
+
+@click.command("demo")
+def command() -> None:
+    """Run real commands through the real hooks. Needs no account.
+
+    All of it happens in a temporary folder: your settings and ledger are untouched.
+    """
+    from tokeneconomizer.bench.rig import temporary_rig
+    from tokeneconomizer.manage import demo
+
+    with temporary_rig() as rig:
+        for step in demo.steps(rig):
+            click.echo(styled(f"{step.title}: {step.command}", bold=True))
+            _show("Before, as Claude Code would send it", step.before, _LINES_BEFORE)
+            _show("After", step.after, _LINES_AFTER)
+            click.echo()
+        if faults := rig.fault_names():
+            raise UserError(f"the hooks met faults ({', '.join(faults)}); run `te doctor`")
+        prompts = Table(["Prompt (not stored)", "Outcome", "Reason"])
+        for text, record in zip(demo.PROMPTS, rig.records("prompt"), strict=True):
+            prompts.add(text, record.get("outcome"), record.get("reason"))
+        outputs = Table(["Command", "Filter", "Reason", "Raw bytes", "Host bytes", "Sent bytes"])
+        for record in rig.records("tool_output"):
+            names = (record.get(key) or "-" for key in ("family", "filter", "reason"))
+            outputs.add(*names, *map(record.get, ("raw_bytes", "host_bytes", "sent_bytes")))
+    click.echo(f"{styled('The ledger', bold=True)}\n\n{prompts.text()}\n\n{outputs.text()}\n")
+    click.echo(
+        paragraph(
+            "Host bytes are what Claude Code would have sent. Bytes avoided are not yet tokens "
+            "saved: only a paired trial (te ab) shows that."
+        )
+    )
+
+
+def _show(title: str, text: str, most: int) -> None:
+    lines = printable(text, lines=True).expandtabs(4).split("\n")
+    click.echo(f"  {title} ({plural(size(text), 'byte')}, {plural(len(lines), 'line')}):")
+    if len(lines) > most:
+        lines[most // 2 : -most // 2] = [f"⋮ {plural(len(lines) - most, 'more line')}"]
+    for line in lines:
+        click.echo(f"  │ {line if len(line) <= WIDTH - 4 else line[: WIDTH - 5] + '…'}".rstrip())

@@ -1,0 +1,22 @@
+import click
+
+from tokeneconomizer.base import paths
+from tokeneconomizer.base.text import printable
+from tokeneconomizer.host import configured, folders
+
+
+@click.command("uninstall")
+def command() -> None:
+    """Take back all that te put in Claude Code's settings.
+
+    The ledger and te's own settings are kept.
+    """
+    from tokeneconomizer.manage import install
+
+    if install.uninstall():
+        click.echo(f"Removed the hooks from {printable(folders.user_settings())}")
+    else:
+        click.echo(f"There are no hooks from `te install` in {printable(folders.user_settings())}")
+    if paths.NAME in dict(configured.enabled_plugins("")):
+        click.echo(f"The marketplace install is still on: claude plugin uninstall {paths.NAME}")
+    click.echo(f"The ledger is kept in {printable(paths.ledger_dir())}")

@@ -1,0 +1,74 @@
+"""Setting the EXIT trap (hooks/trap.sh), and the notes that pass between it and the hooks."""
+
+from __future__ import annotations
+
+import os
+import sys
+import zlib
+
+from tokeneconomizer import settings
+from tokeneconomizer.base import jsonlite, paths, state
+from tokeneconomizer.host import shell
+from tokeneconomizer.settings.sections.compression import Compression
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tokeneconomizer.base.jsonlite import Json
+    from tokeneconomizer.host.events import Event
+
+EVENT = "ShellExit"
+_SCRIPT = "te.sh"
+
+
+def is_on() -> bool:
+    chosen = settings.get(Compression)
+    return sys.platform == "linux" and chosen.enabled and chosen.failing_commands
+
+
+def set_for_session(event: Event) -> None:
+    shell.run_before_each_command(_SCRIPT, _script(event) if is_on() else None)
+
+
+def _script(event: Event) -> str:
+    hooks = os.path.join(paths.plugin_root(), "hooks")
+    session = {
+        "session_id": event.session,
+        "transcript_path": event.transcript,
+        "cwd": event.project,
+    }
+    scratch = os.path.join(os.path.dirname(os.environ.get("CLAUDE_ENV_FILE", "")), "te.traps")
+    trap, launcher = (shell.quote(os.path.join(hooks, name)) for name in ("trap.sh", "launch.sh"))
+    return (
+        f"__te_session={shell.quote(jsonlite.dumps(session)[1:-1])}\n"
+        f"__te_scratch={shell.quote(scratch)}\n"
+        f"__te_launch() {{ TE_HOME={shell.quote(paths.home())} "
+        f"TE_PYTHON={shell.quote(sys.executable)} /bin/sh {launcher} {EVENT} >/dev/null; }}\n"
+        f'[ -n "${{BASH_VERSION-}}${{ZSH_VERSION-}}" ] && [ -r {trap} ] && . {trap}\n'
+    )
+
+
+def mark_background(task: str) -> None:
+    """The model may read this task's file while it grows, so the trap must leave it."""
+    state.save(f"background.{task}", {"background": True})
+
+
+def is_background(task: str) -> bool:
+    return bool(state.load(f"background.{task}"))
+
+
+def leave_counts(session: str, sent_output: str, counts: Json) -> None:
+    """Only the trap sees the whole output. The hook that follows it writes the one record."""
+    state.save(_note_name(session, sent_output), counts)
+
+
+def take_counts(session: str, sent_output: str) -> Json:
+    name = _note_name(session, sent_output)
+    counts = state.load(name)
+    state.forget(name)
+    return counts
+
+
+def _note_name(session: str, sent_output: str) -> str:
+    # The trap knows no tool_use_id, so the two sides meet by the text. Its start is never cut.
+    start = sent_output.strip()[:2_000].encode(errors="replace")
+    return f"trap.{session}.{zlib.crc32(start):08x}"

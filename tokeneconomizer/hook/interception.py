@@ -1,0 +1,94 @@
+"""Whether one tool result is replaced, and the counts that its ledger record holds."""
+
+from __future__ import annotations
+
+from tokeneconomizer import settings
+from tokeneconomizer.base import state
+from tokeneconomizer.hook import originals
+from tokeneconomizer.host import replies
+from tokeneconomizer.settings.sections.compression import Compression
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tokeneconomizer.base.jsonlite import Json
+    from tokeneconomizer.compress.decision import Decision
+    from tokeneconomizer.hook.call import Call
+
+MAX_OUTPUT_BYTES = 20_000_000
+
+# Why a result was not intercepted, where the filters' own reasons do not say.
+REASONS = {
+    "other_tool": "no filter takes this tool's output",
+    "switched_off": "compression is off in the settings",
+    "other_hook": "another hook runs on this tool's output",
+    "readback": "the model is reading a saved original",
+    "unfinished": "the command was interrupted, or runs in the background",
+    "not_text": "the result is an image or has an unknown shape",
+    "over_limit": f"the output is over {MAX_OUTPUT_BYTES:,} bytes",
+    "out_of_reach": "the command failed, and the EXIT trap was off or in doubt",
+    "fault": "the hook met a fault, which is recorded by name beside it",
+}
+
+
+def unchanged(raw_bytes: int | None, host_bytes: int, reason: str, tool_input: Json) -> Json:
+    readback = originals.is_read_by(tool_input)
+    return {
+        "raw_bytes": raw_bytes,
+        "host_bytes": host_bytes,
+        "sent_bytes": host_bytes,
+        "filter": None,
+        "reason": "readback" if readback else reason,
+        "eligible": False,
+        "intercepted": False,
+        "readback": readback,
+    }
+
+
+def attempt(
+    call: Call, counts: Json, command: str, output: str, exit_code: int, original_path: str
+) -> Decision | None:
+    """The decision, if its text may be sent. Otherwise `counts` is given the reason."""
+    from tokeneconomizer.compress import gate
+
+    if counts["readback"]:
+        return None
+    if not settings.get(Compression).enabled:
+        counts["reason"] = "switched_off"
+        return None
+    decision = gate.decide(
+        command, output, exit_code, original_path=original_path, project=call.event.project
+    )
+    if decision.fault:
+        call.fault(*decision.fault)
+    counts.update(filter=decision.filter, eligible=decision.eligible)
+    if decision.text is None:
+        counts["reason"] = decision.reason
+    elif other_hooks(call, "Bash"):
+        counts["reason"] = "other_hook"
+    else:
+        return decision
+    return None
+
+
+def other_hooks(call: Call, tool: str) -> list[str]:
+    """Hooks that we give way to: the last rewrite wins, and theirs may be a redaction."""
+    from tokeneconomizer.host import configured
+
+    if settings.get(Compression).beside_other_hooks:
+        return []
+    return configured.other_output_hooks(tool, call.event.project)
+
+
+def explain_standing_down(call: Call, tool: str) -> None:
+    """Tell the user, once for each set of other hooks."""
+    sources = other_hooks(call, tool)
+    told = state.load("other-hooks").get("told", [])
+    state.save("other-hooks", {"told": sorted({*told, *sources})})  # also keeps the note alive
+    if set(sources) - set(told):
+        call.send(
+            replies.notice(
+                f"tokeneconomizer: {tool} output is not compressed, because another hook runs on "
+                f"it ({', '.join(sources)}) and may be redacting it. If it does not, run: "
+                "te config set compression.beside_other_hooks true"
+            )
+        )

@@ -1,0 +1,41 @@
+"""The whole output behind a shortened one, kept where the model can read it without approval."""
+
+from __future__ import annotations
+
+import os
+
+from tokeneconomizer.base import files
+from tokeneconomizer.base.errors import Fault
+from tokeneconomizer.host import folders
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tokeneconomizer.base.jsonlite import Json
+
+_PREFIX = "te-"
+
+
+def new_path(transcript: str, suffix: str = ".txt") -> str:
+    # As long as the host's own names, so that a preview's size can be worked out with it.
+    name = f"{_PREFIX}{os.urandom(3).hex()}{suffix}"
+    return os.path.join(folders.tool_results_dir(transcript), name)
+
+
+def save(path: str, data: bytes) -> None:
+    if not os.path.isabs(path) or os.path.exists(path):
+        raise Fault("original_not_saved", "the session has no place for the original")
+    try:
+        files.write_atomic(path, data)
+    except OSError as error:
+        raise Fault("original_not_saved", error.strerror or "") from None
+
+
+def is_read_by(tool_input: Json) -> bool:
+    """Whether a tool call names a saved original, or searches their folder."""
+    named = (tool_input.get(key) for key in ("command", "file_path", "path"))
+    return any(
+        value.rstrip("/").endswith("/tool-results")
+        or ("tool-results" in value and _PREFIX in value.partition("tool-results")[2])
+        for value in named
+        if isinstance(value, str)
+    )

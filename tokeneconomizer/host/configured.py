@@ -1,0 +1,170 @@
+"""The settings, plugins and hooks that Claude Code has loaded, found as it finds them."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from tokeneconomizer.base import files, jsonlite, paths
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.host import folders
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from tokeneconomizer.base.jsonlite import Json
+
+_MANAGED = {
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": r"C:\Program Files\ClaudeCode",
+}.get(sys.platform, "/etc/claude-code")
+_REWRITING_EVENT = "PostToolUse"
+
+
+def settings_layers(project: str) -> list[tuple[str, Json]]:
+    """Each source of settings with its content, the weakest first."""
+    sources = [folders.user_settings()]
+    if project:
+        names = ("settings.json", "settings.local.json")
+        sources += [os.path.join(project, ".claude", name) for name in names]
+    sources += [os.path.join(project, s) if s[:1] != "{" else s for s in _host_option("--settings")]
+    sources.append(os.path.join(_MANAGED, "managed-settings.json"))
+    sources += _entries(os.path.join(_MANAGED, "managed-settings.d"))
+    return [
+        ("--settings", _parse(source)) if source[:1] == "{" else (source, _read(source))
+        for source in dict.fromkeys(sources)
+    ]
+
+
+def enabled_plugins(project: str) -> list[tuple[str, str]]:
+    """The name and folder of each plugin that is switched on."""
+    enabled: Json = {}
+    for _, layer in settings_layers(project):
+        enabled.update(_table(layer, "enabledPlugins"))
+    store = os.path.join(folders.config_dir(), "plugins")
+    installed = _table(_read(os.path.join(store, "installed_plugins.json")), "plugins")
+    roots = [
+        (key.partition("@")[0], str(install["installPath"]))
+        for key, installs in installed.items()
+        if enabled.get(key)
+        for install in _tables(installs)
+        if "installPath" in install
+    ]
+    for folder in _host_option("--plugin-dir"):
+        root = os.path.join(project, folder)
+        roots.append((str(_manifest(root).get("name") or os.path.basename(root)), root))
+    return roots
+
+
+def other_output_hooks(tool: str, project: str) -> list[str]:
+    """Where another hook is configured that could rewrite this tool's output."""
+    sources = settings_layers(project)
+    for name, root in enabled_plugins(project):
+        if name != paths.NAME:
+            sources += [(f"the plugin {name}", hooks) for hooks in _plugin_hooks(root)]
+    found = [source for source, content in sources if _hooks_on(tool, content)]
+    return list(dict.fromkeys([*found, *_front_matter_hooks(project)]))
+
+
+def is_own_command(command: object) -> bool:
+    """Whether `te install` wrote this hook command."""
+    return isinstance(command, str) and "launch.sh" in command and " installed || true" in command
+
+
+def _hooks_on(tool: str, content: Json) -> bool:
+    if _REWRITING_EVENT in content.get("unparsed", ""):
+        return True  # in doubt
+    return any(
+        _matches(str(group.get("matcher") or "*"), tool)
+        for group in _tables((_table(content, "hooks") or content).get(_REWRITING_EVENT))
+        for hook in _tables(group.get("hooks"))
+        # The host does not wait for an async hook, so its reply replaces nothing.
+        if not hook.get("async") and not is_own_command(hook.get("command"))
+    )
+
+
+def _matches(matcher: str, tool: str) -> bool:
+    names = matcher.replace(",", "|").replace(" ", "").split("|")
+    if all(name.replace("_", "").isalnum() for name in names):
+        return tool in names
+    import re
+
+    try:
+        return re.search(matcher, tool) is not None
+    except re.error:  # "*", or JavaScript's syntax
+        return True
+
+
+def _plugin_hooks(root: str) -> Iterator[Json]:
+    yield _read(os.path.join(root, "hooks", "hooks.json"))
+    declared = _manifest(root).get("hooks")
+    for entry in declared if isinstance(declared, list) else [declared]:
+        if isinstance(entry, str):
+            yield _read(os.path.join(root, entry))
+        elif isinstance(entry, dict):
+            yield entry
+
+
+def _front_matter_hooks(project: str) -> Iterator[str]:
+    """Skills and agents that declare such a hook. Their YAML is not parsed, so any one counts."""
+    for top in dict.fromkeys([folders.config_dir(), os.path.join(project, ".claude")]):
+        skills = [
+            os.path.join(skill, "SKILL.md") for skill in _entries(os.path.join(top, "skills"))
+        ]
+        for path in skills + _entries(os.path.join(top, "agents")):
+            text = _text(path)
+            if text.startswith("---") and f" {_REWRITING_EVENT}:" in text.partition("\n---")[0]:
+                yield path
+
+
+def _host_option(option: str) -> list[str]:
+    """The values of an option on the running host's command line, where /proc shows it."""
+    try:
+        with open(f"/proc/{int(os.environ['CLAUDE_PID'])}/cmdline", "rb") as file:
+            words = os.fsdecode(file.read()).split("\0")
+    except (KeyError, ValueError, OSError):
+        return []
+    values = [words[i + 1] for i, word in enumerate(words[:-1]) if word == option]
+    values += [word.partition("=")[2] for word in words if word.startswith(option + "=")]
+    return [value.strip() for value in values]
+
+
+def _manifest(root: str) -> Json:
+    return _read(os.path.join(root, ".claude-plugin", "plugin.json"))
+
+
+def _entries(folder: str) -> list[str]:
+    try:
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+    except OSError:
+        return []
+
+
+def _text(path: str) -> str:
+    try:
+        return files.read_user_text(path, 20_000_000) if os.path.isfile(path) else ""
+    except UserError:
+        return ""
+
+
+def _read(path: str) -> Json:
+    return _parse(_text(path))
+
+
+def _parse(text: str) -> Json:
+    try:
+        content = jsonlite.loads(text or "{}")
+    except ValueError:
+        return {"unparsed": text}
+    return content if isinstance(content, dict) else {}
+
+
+def _table(content: Json, key: str) -> Json:
+    value = content.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def _tables(value: object) -> list[Json]:
+    items = value if isinstance(value, list) else [value]
+    return [item for item in items if isinstance(item, dict)]

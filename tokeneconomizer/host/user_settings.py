@@ -1,0 +1,152 @@
+"""Changing Claude Code's settings.json so that the change can be taken back byte for byte."""
+
+import copy
+import json
+import os
+import re
+from collections.abc import Callable
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from tokeneconomizer.base import files, paths
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.host import folders
+
+Settings = dict[str, Any]
+VERSION = 1
+_BOM = "\ufeff"
+_MAX_BYTES = 20_000_000
+
+
+def read() -> Settings:
+    return _parse(_current())
+
+
+def preview(edit: Callable[[Settings], None]) -> tuple[str, str]:
+    """The file's text now, and as it would be after the edit."""
+    before = _current()
+    settings = _parse(before)
+    edit(settings)
+    unchanged = settings == _parse(before)
+    return before or "", (before or "") if unchanged else _render(settings, like=before)
+
+
+def add(edit: Callable[[Settings], None]) -> bool:
+    """Apply an edit that adds entries, and keep the text before it. False if nothing changed."""
+
+    def change(earlier: list[str | None]) -> bool:
+        before, after = preview(edit)
+        if before == after:
+            return False
+        _save_history([*earlier, _current()])
+        files.write_atomic(folders.user_settings(), after.encode(), durable=True)
+        return True
+
+    return _locked(change)
+
+
+def take_back(edit: Callable[[Settings], None]) -> bool:
+    """Apply an edit that removes entries. If that gives an earlier state, its text returns."""
+
+    def change(earlier: list[str | None]) -> bool:
+        before, after = preview(edit)
+        if before == after:
+            return False
+        remaining = _without_empty(_parse(after))
+        for position in reversed(range(len(earlier))):
+            if _without_empty(_parse(text := earlier[position])) == remaining:
+                if text is None:
+                    files.remove(os.path.realpath(folders.user_settings()))
+                else:
+                    files.write_atomic(folders.user_settings(), text.encode(), durable=True)
+                _save_history(earlier[:position])
+                return True
+        files.write_atomic(folders.user_settings(), after.encode(), durable=True)
+        return True
+
+    return _locked(change)
+
+
+def section(settings: Settings, key: str, empty: Any) -> Any:
+    """`settings[key]`, added as `empty` if absent. A value of another type is an error."""
+    if not isinstance(value := settings.setdefault(key, copy.copy(empty)), type(empty)):
+        kind = "a list" if isinstance(empty, list) else "an object"
+        raise _untouched(f'has a "{key}" that is not {kind}')
+    return value
+
+
+def drop_if_empty(settings: Settings, key: str) -> None:
+    if settings.get(key) in ({}, []):
+        del settings[key]
+
+
+def _untouched(problem: str) -> UserError:
+    return UserError(f"{folders.user_settings()} {problem}. It is untouched: fix it and try again.")
+
+
+def _current() -> str | None:
+    try:
+        with open(folders.user_settings(), "rb") as file:
+            data = file.read(_MAX_BYTES + 1)
+        if len(data) > _MAX_BYTES:
+            raise _untouched(f"is larger than the limit of {_MAX_BYTES:,} bytes")
+        return data.decode()
+    except FileNotFoundError:
+        return None
+    except UnicodeDecodeError:
+        raise _untouched("is not UTF-8 text") from None
+
+
+def _parse(text: str | None) -> Settings:
+    try:
+        settings = json.loads((text or "").lstrip(_BOM).rstrip() or "{}")
+    except (ValueError, RecursionError) as error:
+        raise _untouched(f"is not valid JSON ({error})") from None
+    if not isinstance(settings, dict):
+        raise _untouched("does not hold a JSON object")
+    return settings
+
+
+def _render(settings: Settings, like: str | None) -> str:
+    like = like or ""
+    indent = re.search(r'^([ \t]+)"', like, re.MULTILINE)
+    text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+    text = text.encode(errors="backslashreplace").decode()  # a lone surrogate stays an escape
+    return _BOM * like.startswith(_BOM) + text.replace("\n", "\r\n" if "\r\n" in like else "\n")
+
+
+def _without_empty(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    pruned = {key: _without_empty(item) for key, item in value.items()}
+    return {key: item for key, item in pruned.items() if item not in ({}, [])}
+
+
+def _history_file() -> str:
+    return os.path.join(paths.home(), "host-settings-before.json")
+
+
+def _history() -> dict[str, list[str | None]]:
+    """By settings file, its text before each change; None where it did not exist."""
+    try:
+        with open(_history_file(), "rb") as file:
+            stored = json.load(file)
+        return dict(stored["files"]) if stored["v"] == VERSION else {}
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}  # entries can still be removed one by one
+
+
+def _save_history(texts: list[str | None]) -> None:
+    history = {**_history(), folders.user_settings(): texts}
+    stored = {"v": VERSION, "files": {path: kept for path, kept in history.items() if kept}}
+    files.write_atomic(_history_file(), json.dumps(stored).encode(), durable=True)
+
+
+def _locked(change: Callable[[list[str | None]], bool]) -> bool:
+    files.make_private_dir(paths.state_dir())
+    try:
+        with FileLock(os.path.join(paths.state_dir(), "host-settings.lock"), 10, mode=0o600):
+            return change(_history().get(folders.user_settings(), []))
+    except Timeout:
+        raise UserError("another te command is changing the settings; try again") from None

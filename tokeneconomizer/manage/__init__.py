@@ -1,0 +1,1 @@
+"""Installing the plugin, checking it, and showing it off."""

@@ -1,0 +1,174 @@
+"""`te doctor`: checks that each say what they found and, if need be, what to do."""
+
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from tokeneconomizer import settings
+from tokeneconomizer.base import files, paths, state
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import plural
+from tokeneconomizer.bench.rig import temporary_rig
+from tokeneconomizer.hook import exit_trap
+from tokeneconomizer.hook.boundary import UNRECORDED_NOTE
+from tokeneconomizer.host import configured, folders, program
+from tokeneconomizer.ledger import health, reader
+from tokeneconomizer.manage import faults, install
+from tokeneconomizer.route import mode
+from tokeneconomizer.settings.sections.compression import Compression
+
+RECENT_DAYS = 7
+
+
+@dataclass(frozen=True)
+class Finding:
+    status: Literal["ok", "note", "problem"]
+    text: str
+    action: str = ""
+
+
+Findings = Iterator[Finding]
+
+
+def examine() -> Iterator[tuple[str, Finding]]:
+    """Each finding with its check's name. A check that fails does not stop the others."""
+    said: set[str] = set()
+    for name, check in CHECKS.items():
+        try:
+            for finding in check():
+                yield name, finding
+        except (UserError, OSError) as error:
+            if str(error) not in said:  # broken settings would fail several checks alike
+                said.add(str(error))
+                yield name, Finding("problem", str(error))
+
+
+def _host() -> Findings:
+    try:
+        found = program.find()
+    except UserError as error:  # an editor's extension brings its own
+        yield Finding("note", str(error))
+        return
+    version = program.version(found)
+    if version == program.TESTED_VERSION:
+        yield Finding("ok", f"Claude Code {version}")
+    elif [*map(int, version.split("."))] > [*map(int, program.TESTED_VERSION.split("."))]:
+        yield Finding("ok", f"Claude Code {version} (tested with {program.TESTED_VERSION})")
+    else:
+        older = f"Claude Code {version} is older than the tested {program.TESTED_VERSION}"
+        yield Finding("note", f"{older}, and may ignore compressed output.", "Run `claude update`.")
+
+
+def _hooks() -> Findings:
+    if os.environ.get("TE_DISABLE", "") not in ("", "0", "false"):
+        yield Finding("note", "TE_DISABLE is set here, so the hooks do nothing.", "Unset it.")
+    for source, layer in configured.settings_layers(os.getcwd()):
+        if layer.get("disableAllHooks") is True:
+            yield Finding("problem", f"disableAllHooks is set in {source}", "Remove it.")
+
+    python = os.environ.get("TE_PYTHON") or sys.executable
+    as_plugin = paths.NAME in dict(configured.enabled_plugins(os.getcwd()))
+    if hooks := install.installed_hooks():
+        python, launcher = install.installed_programs()
+        if not (os.path.exists(python) and os.path.exists(launcher)):
+            yield Finding("problem", "The installed hooks name files that are gone.", _REINSTALL)
+            return
+        if hooks != install.wanted_hooks():
+            yield Finding("note", "The installed hooks differ from this te's.", _REINSTALL)
+        both = " The plugin is on too, and steps aside." * as_plugin
+        yield Finding("ok", f"Installed in {folders.user_settings()}.{both}")
+    elif as_plugin:
+        yield Finding("ok", "Installed as a plugin.")
+    elif any(reader.read(["session"], since=time.time() - 86_400)):
+        yield Finding("note", "Not installed, but they ran in the last day, as with --plugin-dir.")
+    else:
+        yield Finding("problem", "Not installed.", "Run `te install`.")
+    yield _trial(python)
+
+
+def _trial(python: str) -> Finding:
+    if not shutil.which("sh"):
+        return Finding("problem", "The hooks need `sh`.", "On Windows, install Git for Windows.")
+    with temporary_rig(python) as rig:
+        rig.hook("UserPromptSubmit", prompt="yes")
+        if names := rig.fault_names():
+            failed = f"A trial prompt with {python} met the fault {names[0]}."
+            return Finding("problem", failed, faults.advice(names[0]))
+    return Finding("ok", "A trial prompt went through the launcher.")
+
+
+def _settings() -> Findings:
+    changed = sum(map(len, settings.chosen().values()))
+    found = f"{plural(changed, 'value')} set in {paths.settings_file()}" if changed else "Defaults."
+    yield Finding("ok", found)
+
+
+def _compression() -> Findings:
+    chosen = settings.get(Compression)
+    others = ", ".join(configured.other_output_hooks("Bash", os.getcwd()))
+    if not chosen.enabled:
+        yield Finding("note", "Off.", "Run `te config set compression.enabled true`.")
+    elif others and not chosen.beside_other_hooks:
+        yield Finding(
+            "note",
+            f"Standing down: another hook runs on Bash output ({others}), and may redact it.",
+            "If it does not, run `te config set compression.beside_other_hooks true`.",
+        )
+    elif others:
+        yield Finding("note", f"On beside another hook ({others}), whose rewrite it may undo.")
+    else:
+        failing = "also for" if exit_trap.is_on() else "but not for"
+        yield Finding("ok", f"On, {failing} failing commands.")
+
+
+def _routing() -> Findings:
+    yield Finding("ok", f"The mode is {mode.current()}.")
+
+
+def _ledger() -> Findings:
+    fix = f"Free some space, or correct the permissions of {paths.home()}"
+    try:
+        files.make_private_dir(paths.ledger_dir())
+        with tempfile.TemporaryFile(dir=paths.ledger_dir(), buffering=0) as probe:
+            probe.write(b"x")
+    except OSError as error:
+        yield Finding("problem", f"Cannot be written (ledger_unwritable): {error.strerror}.", fix)
+        return
+    if state.age(UNRECORDED_NOTE) < RECENT_DAYS * 86_400:
+        yield Finding("note", "Some records could not be written lately (ledger_unwritable).", fix)
+    if os.name == "posix" and os.stat(paths.ledger_dir()).st_mode & 0o077:
+        yield Finding("note", "Others can list it.", f"Run `chmod 700` on {paths.ledger_dir()}")
+    found = health.check()
+    yield Finding("ok", f"{plural(found.records, 'record')} in {paths.ledger_dir()}")
+    yield from (Finding("note", warning) for warning in found.warnings())
+
+
+def _faults() -> Findings:
+    by_name = defaultdict(list)
+    for fault in reader.read(["fault"], since=time.time() - RECENT_DAYS * 86_400):
+        by_name[fault.get("name")].append(fault)
+    if not by_name:
+        yield Finding("ok", f"None in the last {RECENT_DAYS} days.")
+    for name, found in by_name.items():
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(found[-1].ts))
+        detail = f": {detail}" if (detail := found[-1].get("detail")) else "."
+        text = f"{name}, {plural(len(found), 'time')}, last at {when}{detail}"
+        yield Finding("note", text, faults.advice(name))
+
+
+_REINSTALL = "Run `te install` again."
+CHECKS: dict[str, Callable[[], Findings]] = {
+    "host": _host,
+    "hooks": _hooks,
+    "settings": _settings,
+    "compression": _compression,
+    "routing": _routing,
+    "ledger": _ledger,
+    "faults": _faults,
+}

@@ -1,0 +1,29 @@
+"""What to do about each fault that the hooks record."""
+
+import os
+
+from tokeneconomizer.base import paths
+
+_REPORT = "This is a bug in the plugin; please report it with this line."
+
+
+def advice(name: str) -> str:
+    log = os.path.join(paths.state_dir(), "setup.log")
+    reinstall = "Run `te install` again, or reinstall the plugin."
+    return {
+        "environment_missing": "Expected in the first seconds after a marketplace install. If it "
+        f"goes on, correct or unset TE_PYTHON, and read {log}",
+        "environment_broken": f"The hooks' Python fails, or is older than 3.11. {reinstall}",
+        "environment_setup_failed": f"Read {log}; the next session tries again.",
+        "dependency_missing": reinstall,
+        "settings_invalid": "Correct the setting that the message names.",
+        "malformed_input": "Claude Code sent something unexpected. Update it and the plugin.",
+        "input_too_large": "The event was passed over. Nothing needs doing.",
+        "ledger_locked": "No record was lost. If it goes on, end the te process that hangs.",
+        "file_error": f"Check the free space and the permissions of {paths.home()}",
+        "original_not_saved": "Check the free space and the permissions of Claude Code's folder.",
+        "deadline": "A hook ran out of time and stepped aside. If it goes on, please report it.",
+        "cancelled": "Claude Code cancelled a hook, as it does on Esc. Nothing needs doing.",
+        "filter_slow": "Simplify the filter's pattern; `te filters test` tries it.",
+        "filter_invalid": "Run `te filters test`, and correct the line that it names.",
+    }.get(name, _REPORT)

@@ -1,0 +1,119 @@
+"""`te install` and `te uninstall`: the hooks in the user's settings, and the slash command."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+from tokeneconomizer.base import files, paths
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.host import folders, shell, user_settings
+from tokeneconomizer.host.configured import is_own_command
+from tokeneconomizer.host.user_settings import Settings
+
+
+def install() -> bool:
+    """Returns False where it was installed just so already."""
+    skill = _skill_dir()
+    if (skill / "SKILL.md").exists() and not _marker().exists():
+        raise UserError(f"{skill} holds a skill that te did not write; move it and try again")
+
+    def edit(settings: Settings) -> None:
+        if _own_hooks(settings) != wanted_hooks():
+            _remove_hooks(settings)
+            hooks = user_settings.section(settings, "hooks", {})
+            for event, groups in wanted_hooks().items():
+                user_settings.section(hooks, event, []).extend(groups)
+
+    changed = user_settings.add(edit)
+    # hooks/launch.sh reads the marker, and then leaves each event to this install.
+    files.write_atomic(_marker(), f"{_launcher()}\n".encode(errors="surrogateescape"))
+    files.write_atomic(skill / "SKILL.md", _skill_text().encode())
+    return changed
+
+
+def uninstall() -> bool:
+    """Returns False where there was nothing to remove."""
+    changed = user_settings.take_back(_remove_hooks)
+    if not _marker().exists():
+        return changed
+    files.remove(_skill_dir() / "SKILL.md")
+    files.remove(_marker())
+    for folder in (_skill_dir(), _skill_dir().parent):
+        if not folder.is_symlink() and not any(folder.iterdir()):
+            folder.rmdir()
+    return True
+
+
+def wanted_hooks() -> dict[str, list[Any]]:
+    """The plugin's hooks.json, with commands that name this interpreter and this launcher."""
+    source = Path(paths.plugin_root(), "hooks", "hooks.json")
+    hooks: dict[str, list[Any]] = json.loads(source.read_bytes())["hooks"]
+    start = f"TE_PYTHON={shell.quote(sys.executable)} sh {shell.quote(str(_launcher()))}"
+    for event, groups in hooks.items():
+        for hook in (hook for group in groups for hook in group["hooks"]):
+            # Without `|| true`, a launcher that pip has removed would exit 2 and block prompts.
+            hook["command"] = f"{start} {event} installed || true"
+    return hooks
+
+
+def installed_hooks() -> dict[str, list[Any]]:
+    return _own_hooks(user_settings.read())
+
+
+def installed_programs() -> list[str]:
+    """The interpreter and the launcher that the installed hooks run."""
+    groups = [group for groups in installed_hooks().values() for group in groups]
+    words = shlex.split(next(h["command"] for g in groups for h in g["hooks"] if _is_own(h)))
+    return [words[0].removeprefix("TE_PYTHON="), words[2]]
+
+
+def _launcher() -> Path:
+    return Path(paths.plugin_root(), "hooks", "launch.sh")
+
+
+def _skill_dir() -> Path:
+    return Path(folders.config_dir(), "skills", paths.NAME)
+
+
+def _marker() -> Path:
+    return _skill_dir() / "launcher"
+
+
+def _skill_text() -> str:
+    """The skill, naming `te` in full: this environment may not be on the host's PATH."""
+    text = Path(paths.plugin_root(), "skills", paths.NAME, "SKILL.md").read_text("utf-8")
+    te = f"{shlex.quote(sys.executable)} -P -m tokeneconomizer"
+    return text.replace("`te ", f"`{te} ").replace("Bash(te ", f"Bash({te} ")
+
+
+def _is_own(hook: object) -> bool:
+    return isinstance(hook, dict) and is_own_command(hook.get("command"))
+
+
+def _own_hooks(settings: Settings) -> dict[str, list[Any]]:
+    """By event, the groups that hold one of our hooks."""
+    hooks = settings.get("hooks")
+    found = {
+        event: [
+            group
+            for group in groups
+            if isinstance(group, dict)
+            and isinstance(group.get("hooks"), list)
+            and any(map(_is_own, group["hooks"]))
+        ]
+        for event, groups in (hooks.items() if isinstance(hooks, dict) else ())
+        if isinstance(groups, list)
+    }
+    return {event: groups for event, groups in found.items() if groups}
+
+
+def _remove_hooks(settings: Settings) -> None:
+    for event, groups in _own_hooks(settings).items():
+        for group in groups:
+            group["hooks"] = [hook for hook in group["hooks"] if not _is_own(hook)]
+            if not group["hooks"]:
+                settings["hooks"][event].remove(group)
+        user_settings.drop_if_empty(settings["hooks"], event)
+        user_settings.drop_if_empty(settings, "hooks")
