@@ -1,0 +1,62 @@
+"""The token counts in the API's `usage` object. None is unknown."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tokeneconomizer.base.jsonlite import Json
+
+NAMES = ("input", "cache_read", "cache_write_5m", "cache_write_1h", "output")
+SYNTHETIC_MODEL = "<synthetic>"  # the host's own messages, such as errors: no request
+LARGEST = 10**12  # far beyond any request, and sums of it still fit 64 bits
+
+
+def count(value: object) -> int | None:
+    if type(value) is float and value.is_integer():
+        value = int(value)
+    return value if type(value) is int and 0 <= value <= LARGEST else None
+
+
+def read(usage: object, ttl_requested: object = None) -> Json:
+    """The counts by NAMES. A cache count that is absent, not null, means that there is no cache."""
+    if not isinstance(usage, dict) or not usage:
+        return dict.fromkeys(NAMES)
+    written = count(usage.get("cache_creation_input_tokens", 0))
+    short = long = 0
+    if isinstance(split := usage.get("cache_creation"), dict):
+        short = count(split.get("ephemeral_5m_input_tokens")) or 0
+        long = count(split.get("ephemeral_1h_input_tokens")) or 0
+    if short or long:
+        written = written or short + long
+        long = min(long, written)
+    elif ttl_requested == "1h":
+        long = written or 0
+    return {
+        "input": count(usage.get("input_tokens")),
+        "cache_read": count(usage.get("cache_read_input_tokens", 0)),
+        "cache_write_5m": None if written is None else written - long,
+        "cache_write_1h": None if written is None else long,
+        "output": count(usage.get("output_tokens")),
+    }
+
+
+def cache_write(counts: Json) -> int:
+    return (counts["cache_write_5m"] or 0) + (counts["cache_write_1h"] or 0)
+
+
+def context(counts: Json) -> int:
+    """All that the request sent."""
+    return (counts["input"] or 0) + (counts["cache_read"] or 0) + cache_write(counts)
+
+
+def keep_largest(kept: Json, other: Json) -> bool:
+    """Raise `kept` to the larger of each count, and say whether any rose."""
+    before = [kept[name] for name in NAMES]
+    # An early row may lack the split by lifetime, so the writes are compared as one sum.
+    written = max(cache_write(kept), cache_write(other))
+    for name in NAMES:
+        if other[name] is not None and (kept[name] is None or other[name] > kept[name]):
+            kept[name] = other[name]
+    if kept["cache_write_5m"] is not None:
+        kept["cache_write_5m"] = written - (kept["cache_write_1h"] or 0)
+    return before != [kept[name] for name in NAMES]

@@ -1,0 +1,81 @@
+"""A transcript's rows, forwards from an offset or backwards from the end."""
+
+from __future__ import annotations
+
+import os
+
+from tokeneconomizer.base import jsonl
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from datetime import UTC, datetime
+
+    from tokeneconomizer.base.jsonlite import Json
+else:
+    from _datetime import UTC, datetime  # `datetime` first runs its pure-Python twin
+
+LAST_SECOND = 253_000_000_000  # in the year 9987: every zone can still name its day
+TAIL_BYTES = 16_000_000
+_BLOCK_BYTES = 1 << 16
+
+
+def forwards(path: str, offset: int = 0) -> Iterator[tuple[Json | None, int]]:
+    """Each row, None where it is unreadable, with the offset from which to go on after it.
+
+    A last line that is still being written is left for the next reader.
+    """
+    with open(path, "rb", jsonl.BUFFER_BYTES) as file:
+        parse = jsonl.parser(os.fstat(file.fileno()).st_size - offset)
+        file.seek(offset)
+        for line in file:
+            offset += len(line)
+            if line.isspace():
+                continue
+            row = parse(line)
+            if row is not None or line.endswith(b"\n"):
+                yield row, offset
+
+
+def backwards(path: str, *holding: bytes, limit: int = TAIL_BYTES) -> Iterator[Json]:
+    """The readable rows in the last `limit` bytes, newest first; none if the file is missing.
+
+    With `holding`, only lines that hold one of these byte strings are parsed.
+    """
+    for line in _lines_backwards(path, limit):
+        wanted = not holding or any(text in line for text in holding)
+        if wanted and (row := jsonl.parse(line)) is not None:
+            yield row
+
+
+def _lines_backwards(path: str, limit: int) -> Iterator[bytes]:
+    if not os.path.isfile(path):
+        return
+    with open(path, "rb", buffering=0) as file:
+        position = file.seek(0, os.SEEK_END)
+        floor, rest = max(position - limit, 0), b""
+        while position > floor:
+            size = min(max(_BLOCK_BYTES, len(rest)), position - floor)
+            position -= size
+            file.seek(position)
+            rest, *lines = (file.read(size) + rest).split(b"\n")
+            yield from reversed(lines)
+        if floor == 0:
+            yield rest
+
+
+def text(value: object) -> str:
+    """A field that should be a name: empty if it is anything else, and always valid Unicode."""
+    if not isinstance(value, str):
+        return ""
+    return value if value.isascii() else value.encode(errors="replace").decode()
+
+
+def time_of(row: Json) -> float | None:
+    """The row's time in epoch seconds."""
+    try:
+        moment = datetime.fromisoformat(row["timestamp"])
+        seconds: float = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except (KeyError, TypeError, ValueError):
+        return None
+    return seconds if 0 <= seconds < LAST_SECOND else None

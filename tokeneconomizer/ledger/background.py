@@ -1,0 +1,28 @@
+"""The detached import: `python -m tokeneconomizer.ledger.background [TRANSCRIPT ...]`."""
+
+import os
+import sys
+
+from filelock import FileLock, Timeout
+
+from tokeneconomizer.base import files, paths
+from tokeneconomizer.host.transcripts import find
+from tokeneconomizer.ledger import index
+from tokeneconomizer.ledger.ingest import Backlog
+
+
+def main(transcripts: list[str]) -> None:
+    if transcripts:
+        found = [file for path in transcripts for file in find.of_session(path)]
+        index.use(lambda ledger: Backlog(ledger, found).take_in())
+        return
+    files.make_private_dir(paths.state_dir())
+    try:
+        with FileLock(os.path.join(paths.state_dir(), "import.lock"), timeout=0, mode=0o600):
+            index.use(lambda ledger: Backlog(ledger).take_in())
+    except Timeout:
+        pass  # another one is at it
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

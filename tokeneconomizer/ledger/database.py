@@ -1,0 +1,94 @@
+"""The SQLite file under the index. It holds nothing that cannot be read again."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+
+from tokeneconomizer.base import files, paths
+
+VERSION = 1  # in the file's name, so that two releases never share one
+
+TABLES = {
+    # How far each ledger file is indexed.
+    "ledger_files": "name TEXT PRIMARY KEY, offset, size, changed, inode, seal, damaged, newer",
+    # How far each transcript is read. `size` is null until the end was reached.
+    "transcripts": "path BLOB PRIMARY KEY, size, changed, torn",
+    "places": "path BLOB PRIMARY KEY, place",
+    "usage": "id TEXT, ts, session TEXT, project, branch, agent, model, source, input, cache_read,"
+    " cache_write_5m, cache_write_1h, output, message TEXT, request, ref, copied, reused, extra",
+    # Every other record: where it stands, and the fields that reports sum.
+    "records": "kind TEXT, id TEXT, ts, session TEXT, project, agent, file, offset,"
+    " outcome, reason, host_bytes, sent_bytes, eligible, intercepted, readback, overhead,"
+    " UNIQUE (id, kind)",
+    "cost_states": "id TEXT PRIMARY KEY, ts, session TEXT, started, body, unreconciled",
+    # The sessions in which a hook ran, and from when.
+    "active": "session TEXT PRIMARY KEY, since",
+    # The sessions whose id is neither a UUID nor its first 8 digits.
+    "odd_sessions": "session TEXT PRIMARY KEY",
+    "facts": "name TEXT PRIMARY KEY, value",
+}
+_INDEXES = {
+    "usage_by_message": "usage (message, ts)",
+    "usage_by_session": "usage (session, ts)",
+    "usage_by_time": "usage (ts)",
+    "usage_unlisted": "usage (ts) WHERE source = 'unlisted'",
+    "records_by_time": "records (kind, ts)",
+    "records_with_overhead": "records (ts) WHERE overhead IS NOT NULL",
+    "cost_states_by_session": "cost_states (session)",
+    "cost_states_by_start": "cost_states (started)",
+}
+
+
+def path() -> str:
+    return os.path.join(paths.state_dir(), f"index-{VERSION}.sqlite")
+
+
+def connect(wait: float) -> sqlite3.Connection:
+    files.make_private_dir(paths.state_dir())
+    if not os.path.exists(path()):  # SQLite gives its side files this file's mode
+        os.close(os.open(path(), os.O_CREAT | os.O_WRONLY, 0o600))
+    return _prepared(sqlite3.connect(path(), timeout=wait, isolation_level=None))
+
+
+def temporary() -> sqlite3.Connection:
+    """An empty database that vanishes when it is closed."""
+    return _prepared(sqlite3.connect("", isolation_level=None))
+
+
+def delete() -> None:
+    for suffix in ("-wal", "-shm", ""):
+        files.remove(path() + suffix)
+
+
+def is_busy(error: sqlite3.Error) -> bool:
+    return _code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED, sqlite3.SQLITE_PROTOCOL)
+
+
+def is_corrupt(error: sqlite3.Error) -> bool:
+    """The plain error is that of a missing table or column."""
+    return _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
+
+
+def _code(error: sqlite3.Error) -> int:
+    # Python raises an error without a code for stored text that is not UTF-8.
+    return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+
+
+def _prepared(db: sqlite3.Connection) -> sqlite3.Connection:
+    try:
+        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA cache_size = -32000")
+        if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
+            db.execute("PRAGMA journal_mode = WAL")  # readers never wait for the import
+            db.execute("BEGIN IMMEDIATE")
+            for name, columns in TABLES.items():
+                db.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
+            for name, columns in _INDEXES.items():
+                db.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {columns}")
+            db.execute(f"PRAGMA user_version = {VERSION}")
+            db.execute("COMMIT")
+    except BaseException:
+        db.close()
+        raise
+    return db

@@ -1,0 +1,249 @@
+"""The index: the ledger in SQLite, with each request once. Deleting it loses nothing."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import time
+
+from tokeneconomizer.base import jsonl, jsonlite, paths
+from tokeneconomizer.host.transcripts.rows import text
+from tokeneconomizer.ledger import append, database, fold, lines, reconcile
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import BinaryIO, TypeVar
+
+    from tokeneconomizer.base.jsonlite import Json
+
+    Result = TypeVar("Result")
+
+NO_DEADLINE = float("inf")
+_STEP_BYTES = 1_000_000  # of ledger in one transaction, so that hooks get their turn
+_LONGEST_WAIT_SECONDS = 20.0
+_RETRY_SECONDS = 0.005
+
+
+class Busy(Exception):
+    """Another process held the index until the deadline."""
+
+
+class Index:
+    """`deadline` is on the monotonic clock. An index that is not `lasting` writes no ledger."""
+
+    def __init__(
+        self, db: sqlite3.Connection, folder: str | None, deadline: float, *, lasting: bool
+    ) -> None:
+        self.db = db
+        self.folder = folder
+        self.deadline = deadline
+        self.lasting = lasting
+        self._seen: set[str] = set()  # the sessions of the write under way
+        self._touched: set[str] = set()  # those whose unlisted usage may have changed
+
+    def out_of_time(self) -> bool:
+        return time.monotonic() >= self.deadline
+
+    def sync(self) -> bool:
+        """Take in what the ledger has gained. False if the deadline came first."""
+        try:
+            while self._behind():
+                if self.out_of_time():
+                    return False
+                if self.write(self._follow_ledger):
+                    break
+        except Busy:
+            if self.deadline == NO_DEADLINE:
+                raise
+            return False
+        return True
+
+    def write(self, change: Callable[[], Result]) -> Result:
+        """Run `change` as the only writer, and keep all of it or nothing."""
+        _patiently(lambda: self.db.execute("BEGIN IMMEDIATE"), self.deadline)
+        try:
+            result = change()
+            fold.note_odd_sessions(self.db, self._seen | self._touched)
+            reconcile.update(self.db, self._touched)
+            self.db.execute("COMMIT")
+        except BaseException:
+            self.db.rollback()
+            raise
+        finally:
+            self._seen.clear()
+            self._touched.clear()
+        return result
+
+    def add(self, usage: list[Json], others: list[Json]) -> int:
+        """Inside `write`: append to the ledger what it lacks of these, and say how many."""
+        while not self._follow_ledger():
+            pass
+        news = self._add_usage(usage)
+        unique = {(record["kind"], record["id"]): record for record in others}
+        others = [record for record in unique.values() if not fold.has_record(self.db, record)]
+        if not self.lasting:
+            for record in others:
+                self._add_record(record, "", 0)
+        elif news or others:
+            indexed = _encode([_usage_record(usage) for usage in news])
+            append.append_lines(indexed + _encode(others))
+            self._follow_ledger(indexed)
+        return len(news) + len(others)
+
+    def fact(self, name: str) -> float | None:
+        row = self.db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
+        return float(row[0]) if row else None
+
+    def set_fact(self, name: str, value: float) -> None:
+        self.db.execute("REPLACE INTO facts VALUES (?, ?)", (name, value))
+
+    def clear(self) -> None:
+        """Inside `write`: forget everything, so that the ledger and transcripts are read again."""
+        for table in database.TABLES:
+            self.db.execute(f"DELETE FROM {table}")
+
+    def _add_usage(self, usage: list[Json]) -> list[Json]:
+        news = fold.add_usage(self.db, usage)
+        self._touched.update(response["session"] for response in news)
+        return news
+
+    def _add_record(self, record: Json, file: str, offset: int) -> None:
+        fold.add_record(self.db, record, file, offset)
+        sessions = self._touched if record["kind"] == "cost_state" else self._seen
+        sessions.add(text(record.get("session")))
+
+    def _on_disk(self) -> dict[str, tuple[int, int, str]]:
+        found = {}
+        for path in lines.files(self.folder) if self.folder else ():
+            status = os.stat(path)
+            found[os.path.basename(path)] = status.st_size, status.st_mtime_ns, str(status.st_ino)
+        return found
+
+    def _indexed(self) -> dict[str, tuple[int, int, str]]:
+        rows = self.db.execute("SELECT name, size, changed, inode FROM ledger_files")
+        return {name: (size, changed, inode) for name, size, changed, inode in rows}
+
+    def _behind(self) -> bool:
+        return self._on_disk() != self._indexed()
+
+    def _follow_ledger(self, indexed: bytes = b"") -> bool:
+        """Index one more step of the ledger, but for the lines `indexed`. True at its end."""
+        on_disk, known = self._on_disk(), self._indexed()
+        if known.keys() - on_disk.keys():
+            self.clear()
+            return False
+        for name, status in on_disk.items():
+            if known.get(name) != status:
+                with open(os.path.join(self.folder or "", name), "rb", jsonl.BUFFER_BYTES) as file:
+                    if not self._follow_file(file, name, status, indexed):
+                        return False
+        return True
+
+    def _follow_file(
+        self, file: BinaryIO, name: str, status: tuple[int, int, str], indexed: bytes
+    ) -> bool:
+        size, changed, inode = status
+        query = "SELECT offset, size, inode, seal, damaged, newer FROM ledger_files WHERE name = ?"
+        row = self.db.execute(query, [name]).fetchone() or (0, None, inode, 0, 0, 0)
+        offset, old_size, old_inode, seal, damaged, newer = row
+        if inode != old_inode or jsonl.seal(file, offset) != seal or 0 < offset == size == old_size:
+            self.clear()  # it was edited, not appended to
+            return False
+        file.seek(offset)
+        if indexed and file.read(len(indexed)) == indexed:
+            offset += len(indexed)
+        file.seek(offset)
+        parse, stop, usage = jsonl.parser(size - offset), offset + _STEP_BYTES, []
+        while offset < min(size, stop) and (line := file.readline()):
+            record = parse(line)
+            if record is None and not line.endswith(b"\n"):
+                break  # torn, or being written: the next append ends the line either way
+            if line.isspace():
+                pass
+            elif problem := lines.problem(record):
+                damaged += problem[0] == lines.DAMAGED
+                newer += problem[0] == lines.NEWER
+            elif record and record["kind"] == "usage":
+                usage.append(fold.as_usage(record))
+            elif record:
+                self._add_record(record, name, offset)
+            offset += len(line)
+        self._add_usage(usage)
+        finished = offset < stop or offset >= size
+        seen = (size, changed) if finished else (None, None)
+        row = name, offset, *seen, inode, jsonl.seal(file, offset), damaged, newer
+        self.db.execute("REPLACE INTO ledger_files VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        return finished
+
+
+def use(work: Callable[[Index], Result], deadline: float = NO_DEADLINE) -> Result:
+    """Run `work` on the index on disk. If that proves corrupt, run it again on a new one."""
+    try:
+        return _use_once(work, deadline)
+    except sqlite3.DatabaseError as error:
+        if not database.is_corrupt(error):
+            raise
+    database.delete()
+    return _use_once(work, deadline)
+
+
+def consult(work: Callable[[Index], Result], deadline: float = NO_DEADLINE) -> Result:
+    """Like `use`, but where nothing can be written, `work` gets a temporary index."""
+    try:
+        return use(work, deadline)
+    except (OSError, sqlite3.OperationalError, Busy):
+        return temporary(work, paths.ledger_dir(), deadline)
+
+
+def temporary(
+    work: Callable[[Index], Result], folder: str | None, deadline: float = NO_DEADLINE
+) -> Result:
+    """Run `work` on an index of the ledger in `folder`, or of none, that leaves no trace."""
+    db = database.temporary()
+    try:
+        return work(Index(db, folder, deadline, lasting=False))
+    finally:
+        db.close()
+
+
+def _use_once(work: Callable[[Index], Result], deadline: float) -> Result:
+    db = _patiently(lambda: database.connect(_RETRY_SECONDS), deadline)
+    try:
+        return work(Index(db, paths.ledger_dir(), deadline, lasting=True))
+    finally:
+        db.close()
+
+
+def _patiently(action: Callable[[], Result], deadline: float) -> Result:
+    """Wait here and not inside SQLite, where neither Ctrl-C nor a hook's alarm gets through."""
+    give_up = min(deadline, time.monotonic() + _LONGEST_WAIT_SECONDS)
+    while True:
+        try:
+            return action()
+        except sqlite3.OperationalError as error:
+            if not database.is_busy(error):
+                raise
+            if time.monotonic() >= give_up:
+                raise Busy from None
+            time.sleep(_RETRY_SECONDS)
+
+
+def _usage_record(usage: Json) -> Json:
+    """Empty names and false flags are left out; an unknown count stays, as null."""
+    record = {"v": append.VERSION, "kind": "usage"}
+    record |= {name: value for name, value in usage.items() if value != "" and value is not False}
+    if "extra" in record:
+        record |= jsonlite.loads(str(record.pop("extra")))
+    return record
+
+
+def _encode(records: list[Json]) -> bytes:
+    if len(records) > 200:
+        import orjson
+
+        try:
+            return b"".join(orjson.dumps(r, option=orjson.OPT_APPEND_NEWLINE) for r in records)
+        except orjson.JSONEncodeError:
+            pass  # half a surrogate pair, or a huge number, in a merged record
+    return "".join(jsonlite.dumps(record) + "\n" for record in records).encode()

@@ -1,0 +1,191 @@
+"""Moving usage from transcripts into the ledger, each request once."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from tokeneconomizer.base import jsonl, jsonlite, paths, process
+from tokeneconomizer.host.transcripts import find
+from tokeneconomizer.host.transcripts.scan import Scan
+from tokeneconomizer.ledger import append, index, sums
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+
+    from tokeneconomizer.base.jsonlite import Json
+    from tokeneconomizer.ledger.index import Index
+    from tokeneconomizer.ledger.tokens import Tokens
+
+    # A file, and where its last scan stopped.
+    Task = tuple[find.Found, Json | None]
+    # The file, the scan of it (None if it cannot be opened), the bytes read, and whether it ended.
+    Part = tuple[find.Found, Scan | None, int, bool]
+
+COMPLETE_AT = "complete_at"  # the fact that says when every transcript was last taken in
+_STEP_BYTES = 8_000_000  # of transcripts in one transaction
+
+
+class Coverage:
+    """How much of the transcripts the ledger holds."""
+
+    def __init__(self, *, lasting: bool) -> None:
+        self.lasting = lasting  # False if the ledger could not be written
+        self.complete = False
+        self.unopened: list[str] = []  # files and folders
+        self.torn_at: list[float] = []  # for each file whose last line is unfinished
+
+    def torn(self, selection: sums.Selection) -> int:
+        since, until = selection.since or 0, selection.until or float("inf")
+        return sum(since <= moment < until for moment in self.torn_at)
+
+    def warnings(self) -> list[str]:
+        notes = []
+        if not self.complete:
+            notes.append(
+                "Totals are partial: transcripts are still being imported. Ask again soon."
+            )
+        if not self.lasting:
+            notes.append(
+                f"{paths.home()} is read-only, full or locked, so new usage was counted but not "
+                "saved. Run te doctor."
+            )
+        if self.unopened:
+            notes.append(
+                f"Transcripts that cannot be opened: {len(self.unopened):,}, such as "
+                f"{self.unopened[0]}. Check their permissions."
+            )
+        return notes
+
+
+class Backlog:
+    """The transcripts that have changed since they were read, oldest first."""
+
+    def __init__(self, ledger: Index, found: list[find.Found] | None = None) -> None:
+        """With no `found`, of all transcripts."""
+        self._ledger, self._whole = ledger, found is None
+        self.coverage = Coverage(lasting=ledger.lasting)
+        self._synced = ledger.sync()
+        query = "SELECT path, size, changed, torn FROM transcripts"
+        if found is None:
+            found = find.everywhere(self.coverage.unopened)
+            rows = ledger.db.execute(query).fetchall()
+        else:
+            keys = [[os.fsencode(path)] for path, _, _ in found]
+            rows = [row for k in keys for row in ledger.db.execute(f"{query} WHERE path = ?", k)]
+        known = {os.fsdecode(row[0]): row for row in rows}
+        self._tasks: list[Task] = []
+        for file in found:
+            _, size, changed, torn = known.pop(file[0], (None,) * 4)
+            if (size, changed) != file[1:]:
+                # A file that changed and did not grow was rewritten.
+                self._tasks.append((file, None if size == file[1] else self._place(file[0])))
+            elif torn:
+                self.coverage.torn_at.append(file[2] / 1e9)
+        self._gone = [[row[0]] for row in known.values()]
+        # A parent is mostly older than its fork, and the first to be read owns what both hold.
+        self._tasks.sort(key=lambda task: (task[0][2], task[0][0]))
+        self.size = sum(_unread(task) for task in self._tasks)
+
+    def put_first(self, since: float) -> None:
+        """Read first the files that changed after this time."""
+        self._tasks.sort(key=lambda task: task[0][2] < since * 1e9)
+
+    def take_in(self, advance: Callable[[int], None] = lambda _: None) -> bool:
+        """Read it all, or return False at the deadline. What was read by then is kept."""
+        ledger = self._ledger
+        if not self._synced:
+            return False
+        try:
+            step, size = [], 0
+            for part in parts(self._tasks, self.size):
+                step.append(part)
+                size += part[2]
+                if size >= _STEP_BYTES:
+                    self._keep(step)
+                    advance(size)
+                    step, size = [], 0
+                    if ledger.out_of_time():
+                        return False
+            self._keep(step)
+            advance(size)
+            if self._whole and (self._tasks or self._gone or not ledger.fact(COMPLETE_AT)):
+                ledger.write(self._finish)
+        except index.Busy:
+            if ledger.deadline == index.NO_DEADLINE:
+                raise
+            return False
+        self.coverage.complete = True
+        return True
+
+    def _place(self, path: str) -> Json | None:
+        query = "SELECT place FROM places WHERE path = ?"
+        row = self._ledger.db.execute(query, [os.fsencode(path)]).fetchone()
+        return jsonl.parse(row[0].encode()) if row else None
+
+    def _keep(self, step: list[Part]) -> None:
+        usage, others, files, places = [], [], [], []
+        for file, scan, _, finished in step:
+            if scan is None:
+                self.coverage.unopened += [file[0]] * os.path.exists(file[0])
+                continue
+            usage += scan.responses
+            others += [append.new_record("cost_state", **state) for state in scan.cost_states]
+            others += [append.new_record("unreadable", **row) for row in scan.unreadable]
+            key = os.fsencode(file[0])
+            files.append((key, file[1] if finished else None, file[2], scan.torn))
+            places.append((key, jsonlite.dumps(scan.place)))
+            self.coverage.torn_at += [file[2] / 1e9] * scan.torn
+
+        def change() -> None:
+            self._ledger.add(usage, others)
+            self._ledger.db.executemany("REPLACE INTO transcripts VALUES (?, ?, ?, ?)", files)
+            self._ledger.db.executemany("REPLACE INTO places VALUES (?, ?)", places)
+
+        if files:
+            self._ledger.write(change)
+
+    def _finish(self) -> None:
+        for table in ("transcripts", "places"):
+            self._ledger.db.executemany(f"DELETE FROM {table} WHERE path = ?", self._gone)
+        self._ledger.set_fact(COMPLETE_AT, time.time())
+
+
+def parts(tasks: list[Task], size: int) -> Iterator[Part]:
+    """Scan the files. A long one comes in several parts, which bounds memory and delay."""
+    parse = jsonl.parser(size)
+    for file, place in tasks:
+        finished = False
+        while not finished:
+            scan, start = Scan(file[0], place), place["offset"] if place else 0
+            try:
+                finished = scan.read(parse, _STEP_BYTES)
+            except OSError:
+                yield file, None, 0, True
+                break
+            yield file, scan, max(scan.place["offset"] - start, 0), finished
+            if not finished:
+                place = jsonlite.loads(jsonlite.dumps(scan.place))
+
+
+def _unread(task: Task) -> int:
+    (_, size, _), place = task
+    return int(size - place["offset"]) if place and place["offset"] <= size else size
+
+
+def in_background(*transcripts: str) -> None:
+    """Take in these sessions, or with none all transcripts, in a process that nothing waits for."""
+    process.start_detached("tokeneconomizer.ledger.background", *transcripts)
+
+
+def usage_of(transcripts: Iterable[str | os.PathLike[str]]) -> dict[str, Tokens]:
+    """By model, what these transcripts and their subagents' say was billed. Nothing is written."""
+    found = {file for path in transcripts for file in find.of_session(os.fspath(path))}
+
+    def work(scratch: Index) -> dict[str, Tokens]:
+        Backlog(scratch, list(found)).take_in()
+        by_model = sums.usage(scratch, sums.Selection(all_sessions=True), "model")
+        return {str(model): tokens for (model,), tokens in by_model}
+
+    return index.temporary(work, None)

@@ -1,0 +1,97 @@
+"""The one reader of the ledger's records.
+
+    faults = reader.read(kinds=["fault"], since=time.time() - 86_400)
+    for fault in faults: ...
+    faults.damaged, faults.newer
+
+It reads no transcript: for current usage, take in an ingest.Backlog first.
+"""
+
+import heapq
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from typing import Any, BinaryIO
+
+from pydantic import ValidationError
+
+from tokeneconomizer.base import jsonl, jsonlite, paths
+from tokeneconomizer.ledger import fold, index, records
+from tokeneconomizer.ledger.append import VERSION
+from tokeneconomizer.ledger.health import Health
+from tokeneconomizer.ledger.sums import Selection
+
+Row = tuple[Any, ...]
+
+
+class Reading:
+    """Records in order of time, each once, and the count of what was left out."""
+
+    def __init__(
+        self, ledger: index.Index, kinds: list[str] | None, selection: Selection, folder: str
+    ) -> None:
+        ledger.sync()
+        health = Health(ledger)
+        self.damaged, self.newer = health.damaged, health.newer  # in the whole ledger
+        self.left_out = 0  # records of no real session
+        self._folder = folder
+        self._invalid: set[tuple[str, int]] = set()
+
+        def select(columns: str, source: str, values: list[str]) -> list[Row]:
+            query = (
+                f"SELECT {selection.of_sessions}, {columns} FROM {source} AND {selection.in_time}"
+            )
+            rows = ledger.db.execute(f"{query} ORDER BY ts, rowid", values).fetchall()
+            self.left_out += sum(not row[0] for row in rows)
+            return [row[1:] for row in rows if row[0]]
+
+        of_kind = "1" if kinds is None else f"kind IN ({','.join('?' * len(kinds))})"
+        self._places = select("file, offset", f"records WHERE {of_kind}", kinds or [])
+        self._usage: list[Row] = []
+        if kinds is None or "usage" in kinds:
+            self._usage = select(f"extra, {', '.join(fold.USAGE_COLUMNS)}", "usage WHERE 1", [])
+
+    def __iter__(self) -> Iterator[records.Record]:
+        return heapq.merge(self._others(), self._requests(), key=lambda record: record.ts)
+
+    def _requests(self) -> Iterator[records.Record]:
+        for extra, *values in self._usage:
+            fields = dict(zip(fold.USAGE_COLUMNS, values, strict=True), v=VERSION, kind="usage")
+            yield records.validate(fields | (jsonlite.loads(extra) if extra else {}))
+
+    def _others(self) -> Iterator[records.Record]:
+        parse = jsonl.parser(300 * len(self._places))
+        with ExitStack() as stack:
+            opened: dict[str, BinaryIO] = {}
+            for name, offset in self._places:
+                if name not in opened:
+                    opened[name] = stack.enter_context(open(os.path.join(self._folder, name), "rb"))
+                opened[name].seek(offset)
+                try:
+                    yield records.validate(parse(opened[name].readline()) or {})
+                except (KeyError, ValidationError):
+                    self.damaged += (name, offset) not in self._invalid
+                    self._invalid.add((name, offset))
+
+
+def read(
+    kinds: Iterable[str] | None = None,
+    since: float | None = None,
+    until: float | None = None,
+    *,
+    real_sessions: bool = False,
+    folder: str | os.PathLike[str] | None = None,
+) -> Reading:
+    """The records from `since` up to but not including `until`, in epoch seconds.
+
+    `real_sessions` keeps only those whose session is a UUID, as every rate must.
+    `folder` names another ledger, such as a trial's, and nothing is written there.
+    """
+    wanted = None if kinds is None else [kinds] if isinstance(kinds, str) else list(kinds)
+    selection = Selection(since, until, all_sessions=not real_sessions)
+    place = os.fspath(folder or paths.ledger_dir())
+
+    def work(ledger: index.Index) -> Reading:
+        return Reading(ledger, wanted, selection, place)
+
+    return index.temporary(work, place) if folder else index.consult(work)

@@ -1,0 +1,190 @@
+"""The sums that reports, the status line and the budget take from the index."""
+
+from __future__ import annotations
+
+import time
+
+from tokeneconomizer.base import jsonlite
+from tokeneconomizer.ledger.tokens import OVERHEAD, Tokens
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from tokeneconomizer.ledger.index import Index
+
+    Key = tuple[Any, ...]
+
+# Every zone's day begins on a quarter of an hour, so quarters can be summed into any of them.
+QUARTER = "CAST(ts / 900 AS INTEGER) * 900"
+
+REAL_SESSION = "session NOT IN (SELECT session FROM odd_sessions)"
+
+_TOKENS = (
+    "ifnull(sum(input), 0), ifnull(sum(cache_read), 0), ifnull(sum(cache_write_5m), 0),"
+    " ifnull(sum(cache_write_1h), 0), ifnull(sum(output), 0), sum(source != 'unlisted'),"
+    " sum(input + cache_read + cache_write_5m + cache_write_1h + output IS NULL)"
+)
+
+
+class Selection:
+    """The records from `since` up to but not including `until`, in epoch seconds."""
+
+    def __init__(
+        self, since: float | None = None, until: float | None = None, *, all_sessions: bool = False
+    ) -> None:
+        self.since, self.until, self.all_sessions = since, until, all_sessions
+
+    @property
+    def in_time(self) -> str:
+        limits = (("ts >=", self.since), ("ts <", self.until))
+        return " AND ".join(f"{test} {float(t)!r}" for test, t in limits if t is not None) or "1"
+
+    @property
+    def of_sessions(self) -> str:
+        return "1" if self.all_sessions else REAL_SESSION
+
+    @property
+    def where(self) -> str:
+        return f"{self.in_time} AND {self.of_sessions}"
+
+    @property
+    def by_session(self) -> str:
+        """The plus keeps SQLite from walking all history by session for the sake of one day."""
+        return "session" if self.since is None else "+session"
+
+
+def today() -> Selection:
+    """Today in the local zone."""
+    year, month, day = time.localtime()[:3]
+    start, end = (time.mktime((year, month, d, 0, 0, 0, 0, 0, -1)) for d in (day, day + 1))
+    return Selection(start, end)
+
+
+def usage(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Tokens]]:
+    """Tokens for each value of the columns `by`."""
+    rows = _grouped(ledger, _TOKENS, f"usage WHERE {selection.where}", by)
+    return [(key, Tokens(*values)) for key, values in rows]
+
+
+class Overhead:
+    """The plugin's own tokens by name. `unknown` counts the records that lack a figure."""
+
+    def __init__(self) -> None:
+        self.tokens = dict.fromkeys(OVERHEAD, 0)
+        self.unknown = dict.fromkeys(OVERHEAD, 0)
+
+    def known(self, name: str) -> int | None:
+        """The sum, or None where all that there is to sum is unknown."""
+        return self.tokens[name] or (None if self.unknown[name] else 0)
+
+    def add(self, other: Overhead) -> None:
+        for name in OVERHEAD:
+            self.tokens[name] += other.tokens[name]
+            self.unknown[name] += other.unknown[name]
+
+
+def overhead(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Overhead]]:
+    source = f"records WHERE overhead IS NOT NULL AND {selection.where}"
+    sums: dict[Key, Overhead] = {}
+    for (*key, stored), (records,) in _grouped(ledger, "count(*)", source, (*by, "overhead")):
+        total = sums.setdefault(tuple(key), Overhead())
+        for name, count in jsonlite.loads(stored).items():
+            if name in OVERHEAD:
+                total.tokens[name] += records * int(count or 0)
+                total.unknown[name] += records * (count is None)
+    return list(sums.items())
+
+
+def totals(ledger: Index, selection: Selection) -> tuple[Tokens, Overhead]:
+    used, own = dict(usage(ledger, selection)), dict(overhead(ledger, selection))
+    return used.get((), Tokens()), own.get((), Overhead())
+
+
+class ToolBytes:
+    """Bytes of tool output, as the host would have sent it. Sizes are of `results` - `unknown`."""
+
+    def __init__(self, *values: int) -> None:
+        self.results, self.unknown, self.all, self.eligible, self.intercepted = values[:5]
+        self.removed, self.read_back = values[5:]
+
+    @property
+    def avoided(self) -> int:
+        return self.removed - self.read_back
+
+
+def tool_bytes(ledger: Index, selection: Selection) -> ToolBytes:
+    sums = (
+        "1",
+        "host_bytes IS NULL",
+        "host_bytes",
+        "host_bytes * (eligible OR intercepted)",
+        "host_bytes * intercepted",
+        "host_bytes - sent_bytes",
+        "sent_bytes * readback",
+    )
+    columns = ", ".join(f"ifnull(sum({term}), 0)" for term in sums)
+    query = f"SELECT {columns} FROM records WHERE kind = 'tool_output' AND {selection.where}"
+    return ToolBytes(*ledger.db.execute(query).fetchone())
+
+
+def prompts(ledger: Index, selection: Selection) -> dict[Key, int]:
+    """The number of prompts for each outcome and reason."""
+    source = f"records WHERE kind = 'prompt' AND {selection.where}"
+    return {key: n for key, (n,) in _grouped(ledger, "count(*)", source, ("outcome", "reason"))}
+
+
+def left_out(ledger: Index, selection: Selection) -> int:
+    """The records in the period that belong to no real session."""
+    if selection.all_sessions or not _count(ledger, "odd_sessions"):
+        return 0
+    where = f"{selection.in_time} AND NOT {REAL_SESSION}"
+    counted = "(kind IN ('prompt', 'tool_output') OR overhead IS NOT NULL)"
+    return _count(ledger, f"usage WHERE {where}") + _count(
+        ledger, f"records WHERE {counted} AND {where}"
+    )
+
+
+def unreadable_rows(ledger: Index, selection: Selection) -> int:
+    return _count(ledger, f"records WHERE kind = 'unreadable' AND {selection.in_time}")
+
+
+def unreconciled(ledger: Index, selection: Selection) -> int:
+    return _count(ledger, f"cost_states WHERE unreconciled AND {selection.where}")
+
+
+def sessions(ledger: Index, selection: Selection) -> dict[str, tuple[str, str]]:
+    """For each session with usage, its project and whether the plugin ran in it.
+
+    That is "active", "inactive", or "partly" where requests were made before it first did.
+    """
+    rows = ledger.db.execute(
+        "SELECT session, CASE WHEN since IS NULL THEN 'inactive' WHEN EXISTS (SELECT 1 FROM usage"
+        " WHERE session = used.session AND ts < since AND NOT copied) THEN 'partly'"
+        " ELSE 'active' END, project FROM (SELECT session, project, min(ts) FROM usage"
+        f" WHERE {selection.in_time} GROUP BY {selection.by_session}) AS used"
+        f" LEFT JOIN active USING (session) WHERE {selection.of_sessions}"
+    )
+    return {session: (plugin, project) for session, plugin, project in rows}
+
+
+def busy_hours(ledger: Index, selection: Selection) -> list[int]:
+    """The start of every hour with a request, in the period or before it."""
+    where = Selection(None, selection.until, all_sessions=selection.all_sessions).where
+    query = f"SELECT DISTINCT CAST(ts / 3600 AS INTEGER) * 3600 FROM usage WHERE {where}"
+    return [hour for (hour,) in ledger.db.execute(query)]
+
+
+def unlisted(ledger: Index, selection: Selection) -> Tokens:
+    source = f"usage WHERE source = 'unlisted' AND {selection.where}"
+    return sum((Tokens(*values) for _, values in _grouped(ledger, _TOKENS, source, ())), Tokens())
+
+
+def _count(ledger: Index, source: str) -> int:
+    return int(ledger.db.execute(f"SELECT count(*) FROM {source}").fetchone()[0])
+
+
+def _grouped(ledger: Index, sums: str, source: str, by: tuple[str, ...]) -> list[tuple[Key, Key]]:
+    columns = ", ".join(f"+{column}" for column in by) or "NULL"
+    rows = ledger.db.execute(f"SELECT {columns}, {sums} FROM {source} GROUP BY {columns}")
+    return [(row[: len(by)], row[len(by) or 1 :]) for row in rows]

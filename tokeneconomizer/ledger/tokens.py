@@ -1,0 +1,77 @@
+"""Sums of tokens, and the one formula for effective tokens."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tokeneconomizer.settings.sections.weights import Weights
+
+# Tokens of other models, which no request to Claude holds.
+SEPARATE_OVERHEAD = ("router_tokens", "spiral_judge_tokens")
+# An estimate of injected text. Claude's input already holds it.
+INJECTED_OVERHEAD = "optimizer_tokens"
+OVERHEAD = (*SEPARATE_OVERHEAD, INJECTED_OVERHEAD)
+
+
+class Tokens:
+    """Known counts. Where `unknown` requests lack one, the sums are lower bounds."""
+
+    def __init__(
+        self,
+        input: int = 0,
+        cache_read: int = 0,
+        cache_write_5m: int = 0,
+        cache_write_1h: int = 0,
+        output: int = 0,
+        requests: int = 0,
+        unknown: int = 0,
+    ) -> None:
+        self.input = input
+        self.cache_read = cache_read
+        self.cache_write_5m = cache_write_5m
+        self.cache_write_1h = cache_write_1h
+        self.output = output
+        self.requests = requests
+        self.unknown = unknown
+
+    @property
+    def cache_write(self) -> int:
+        return self.cache_write_5m + self.cache_write_1h
+
+    @property
+    def all(self) -> int:
+        return self.input + self.cache_read + self.cache_write + self.output
+
+    def __add__(self, other: Tokens) -> Tokens:
+        return Tokens(*map(int.__add__, vars(self).values(), vars(other).values()))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Tokens) and vars(self) == vars(other)
+
+    def __repr__(self) -> str:
+        return f"Tokens({', '.join(f'{name}={n}' for name, n in vars(self).items())})"
+
+
+def effective(tokens: Tokens, weights: Weights, overhead: dict[str, int] | None = None) -> float:
+    """Tokens weighed by their relative cost, plus the overhead that is not already among them."""
+    return (
+        weights.input * tokens.input
+        + weights.cache_read * tokens.cache_read
+        + weights.cache_write_5m * tokens.cache_write_5m
+        + weights.cache_write_1h * tokens.cache_write_1h
+        + weights.output * tokens.output
+        + weights.overhead * sum((overhead or {}).get(key, 0) for key in SEPARATE_OVERHEAD)
+    )
+
+
+def formula(weights: Weights) -> str:
+    """The weights in words, to print with the figure."""
+    terms = (
+        (weights.input, "input"),
+        (weights.cache_read, "cache read"),
+        (weights.cache_write_5m, "5-minute write"),
+        (weights.cache_write_1h, "1-hour write"),
+        (weights.output, "output"),
+        (weights.overhead, "overhead"),
+    )
+    return " + ".join(name if weight == 1 else f"{weight:g} × {name}" for weight, name in terms)

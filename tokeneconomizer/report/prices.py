@@ -1,0 +1,68 @@
+"""Currency, from the user's own price file and nowhere else."""
+
+import os
+import re
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from tokeneconomizer import settings
+from tokeneconomizer.base import files, paths
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.host.transcripts.counts import NAMES
+from tokeneconomizer.ledger.tokens import Tokens
+from tokeneconomizer.settings import checked
+from tokeneconomizer.settings.sections.prices import Prices
+
+PER_TOKENS = 1_000_000
+EXAMPLE = """\
+currency = "USD"
+
+[models."my-model"]  # your prices, per million tokens
+input = 2.00
+cache_read = 0.20
+cache_write_5m = 2.50
+cache_write_1h = 4.00
+output = 10.00"""
+
+
+class PriceList(NamedTuple):
+    currency: str
+    models: dict[str, dict[str, float | None]]
+
+    def cost(self, model: str, tokens: Tokens) -> float | None:
+        """None if the model, or a kind of token that it used, has no price."""
+        prices, total = self._prices_of(model.lower()), 0.0
+        for name in NAMES:
+            count, price = getattr(tokens, name), prices.get(name)
+            if count and price is None:
+                return None
+            total += count * (price or 0)
+        return total / PER_TOKENS if prices else None
+
+    def _prices_of(self, model: str) -> dict[str, float | None]:
+        """By the exact name, then without its date, then by the longest pattern that fits."""
+        for name in (model, re.sub(r"[-@]\d{8}$", "", model)):
+            if name in self.models:
+                return self.models[name]
+        patterns = [name for name in self.models if "*" in name and fnmatchcase(model, name)]
+        return self.models[max(patterns, key=len)] if patterns else {}
+
+
+def load(path: str | None = None) -> PriceList | None:
+    """The prices in `path`, else in the file that the settings name; None if there is none."""
+    if path is None:
+        chosen = settings.get(Prices).file
+        path = os.path.join(paths.home(), os.path.expanduser(chosen or "prices.toml"))
+        if not chosen and not os.path.exists(path):
+            return None
+    try:
+        return PriceList(**checked.once("prices", path, files.read_user_text(path), _validate))
+    except UserError as error:
+        raise UserError(f"{error}\nA price file looks like this:\n\n{EXAMPLE}") from None
+
+
+def _validate(path: str, text: str) -> dict[str, Any]:
+    from tokeneconomizer.report.price_file import PriceFile
+    from tokeneconomizer.settings import tomlfile
+
+    return tomlfile.parse(path, text, PriceFile).model_dump(exclude={"version"})

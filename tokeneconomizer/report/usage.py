@@ -1,0 +1,152 @@
+"""The figures of `te usage`."""
+
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from tokeneconomizer.base.outcomes import OUTCOME_OF, REASONS
+from tokeneconomizer.ledger import sums
+from tokeneconomizer.ledger.health import Health
+from tokeneconomizer.ledger.index import Index
+from tokeneconomizer.ledger.ingest import Coverage
+from tokeneconomizer.ledger.tokens import Tokens, effective
+from tokeneconomizer.report import periods
+from tokeneconomizer.report.prices import PriceList
+from tokeneconomizer.report.rate import Rate
+from tokeneconomizer.settings.sections.weights import Weights
+
+TIME_VIEWS = ("day", "week", "month", "block")
+_COLUMNS = {
+    **dict.fromkeys(TIME_VIEWS, sums.QUARTER),
+    **{name: name for name in ("session", "project", "branch", "model")},
+    "agent": "CASE agent WHEN '' THEN 'main' ELSE 'subagents' END",
+}
+# The plugin's own calls belong to no branch, and to none of Claude's models.
+_OVERHEAD_ROW = "(plugin overhead)"
+
+
+class Line:
+    """One row of a view, or the total."""
+
+    def __init__(self, weights: Weights, prices: PriceList | None) -> None:
+        self.by_model: defaultdict[str, Tokens] = defaultdict(Tokens)
+        self.overhead = sums.Overhead()
+        self.details: dict[str, Any] = {}
+        self._weights, self._prices = weights, prices
+
+    @property
+    def tokens(self) -> Tokens:
+        return sum(self.by_model.values(), Tokens())
+
+    @property
+    def effective(self) -> float:
+        return effective(self.tokens, self._weights, self.overhead.tokens)
+
+    @property
+    def costs(self) -> dict[str, float | None]:
+        """By model; None where there is no price."""
+        if not self._prices:
+            return {}
+        return {model: self._prices.cost(model, used) for model, used in self.by_model.items()}
+
+
+class UsageReport:
+    def __init__(
+        self,
+        ledger: Index,
+        period: periods.Period,
+        coverage: Coverage,
+        *,
+        view: str | None,
+        weights: Weights,
+        prices: PriceList | None,
+        all_sessions: bool = False,
+    ) -> None:
+        self.period, self.view, self.coverage = period, view, coverage
+        self.weights, self.prices = weights, prices
+        chosen = sums.Selection(period.since, period.until, all_sessions=all_sessions)
+        self.total = Line(weights, prices)
+        self.lines: dict[str, Line] = {}
+        self.unlisted = Tokens()
+        ledger.db.execute("BEGIN")  # every figure from one moment, while hooks go on writing
+        try:
+            self._sum_tokens(ledger, chosen)
+            self.sessions = sums.sessions(ledger, chosen)
+            self.prompts = sums.prompts(ledger, chosen)
+            self.tool_bytes = sums.tool_bytes(ledger, chosen)
+            self.left_out = sums.left_out(ledger, chosen)
+            self.unreadable = sums.unreadable_rows(ledger, chosen) + coverage.torn(chosen)
+            self.unreconciled = sums.unreconciled(ledger, chosen)
+            self.health = Health(ledger)
+        finally:
+            ledger.db.rollback()
+        if view == "session":
+            for session, line in self.lines.items():
+                plugin, project = self.sessions.get(session, ("active", ""))
+                line.details = {"project": project, "plugin": plugin}
+
+    @property
+    def outcomes(self) -> dict[str, int]:
+        """Every prompt, under the outcome that its record has, known or not."""
+        counted = dict.fromkeys(REASONS, 0)
+        for (outcome, _), count in self.prompts.items():
+            counted[outcome or "none"] = counted.get(outcome or "none", 0) + count
+        return counted
+
+    @property
+    def unexplained(self) -> int:
+        pairs = self.prompts.items()
+        return sum(n for (outcome, reason), n in pairs if OUTCOME_OF.get(reason) != outcome)
+
+    @property
+    def activity(self) -> Counter[str]:
+        return Counter(plugin for plugin, _ in self.sessions.values())
+
+    @property
+    def interception(self) -> Rate:
+        sizes = self.tool_bytes
+        return Rate(sizes.avoided, sizes.all, sizes.results - sizes.unknown)
+
+    def _sum_tokens(self, ledger: Index, chosen: sums.Selection) -> None:
+        view, column = self.view, _COLUMNS.get(self.view or "", "NULL")
+        name_of = self._namer(ledger, chosen)
+        groups: dict[Any, str] = {}
+
+        def lines(value: Any) -> list[Line]:
+            if value not in groups:
+                groups[value] = name = name_of(value)
+                if name not in self.lines:
+                    self.lines[name] = Line(self.weights, self.prices)
+            return [self.total, self.lines[groups[value]]]
+
+        for (value, model), tokens in sums.usage(ledger, chosen, column, "model"):
+            for line in lines(value):
+                line.by_model[model] += tokens
+        own_column = f"'{_OVERHEAD_ROW}'" if view in ("branch", "model") else column
+        for (value,), overhead in sums.overhead(ledger, chosen, own_column):
+            for line in lines(value):
+                line.overhead.add(overhead)
+        self.unlisted = sums.unlisted(ledger, chosen)
+
+        if view in TIME_VIEWS:
+            order = [groups[value] for value in sorted(groups)]
+        else:
+            order = sorted(self.lines, key=lambda name: (-self.lines[name].effective, name))
+        self.lines = {name: self.lines[name] for name in order} if view else {}
+
+    def _namer(self, ledger: Index, chosen: sums.Selection) -> Callable[[Any], str]:
+        view, zone = self.view, self.period.zone
+        if view == "block":
+            # From all history, so that --since does not move a block.
+            starts = periods.block_starts(sums.busy_hours(ledger, chosen))
+
+            def block(time: float) -> str:
+                place = bisect_right(starts, time) - 1
+                inside = place >= 0 and time < starts[place] + periods.BLOCK_SECONDS
+                return zone.at(starts[place]).isoformat() if inside else _OVERHEAD_ROW
+
+            return block
+        if view in TIME_VIEWS:
+            return lambda time: periods.label(view, time, zone)
+        return lambda value: value or "unknown"

@@ -1,0 +1,204 @@
+"""`te usage` for people."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from tokeneconomizer.base.text import plural, printable
+from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD, SEPARATE_OVERHEAD, formula
+from tokeneconomizer.report.table import UNKNOWN, WIDTH, Table, paragraph
+from tokeneconomizer.report.usage import Line, UsageReport
+
+_KINDS = {
+    "input": "Input",
+    "cache_read": "Cache read",
+    "cache_write": "Cache write",
+    "output": "Output",
+}
+_OVERHEAD = {"router_tokens": "router", "spiral_judge_tokens": "spiral judge"}
+_VIEW_HEADINGS = {"week": "Week of", "block": "5 hours from"}
+_MARKS = {"inactive": "*", "partly": "+"}
+
+
+def render(report: UsageReport, heading: Callable[[str], str] = str) -> str:
+    title = f"Usage, {report.period}" + ": PARTIAL" * (not report.coverage.complete)
+    parts = [heading(printable(title))]
+    if report.total.by_model or report.prompts or report.tool_bytes.results:
+        if report.view:
+            parts.append(_view(report))
+        else:
+            parts += [_totals(report), _outcomes(report), _tool_output(report)]
+    else:
+        parts.append("No usage in this period.")
+    parts.append("\n".join(paragraph(note, "- ") for note in notes(report)))
+    return "\n\n".join(part for part in parts if part)
+
+
+def at_least(count: float, unknown: bool, form: str = ",.0f") -> str:
+    """A sum that lacks some of its parts is a lower bound, and with no part at all unknown."""
+    if unknown and not count:
+        return UNKNOWN
+    return f"{'≥' * unknown}{count:{form}}"
+
+
+def _counts(line: Line) -> list[str]:
+    tokens = line.tokens
+    return [at_least(getattr(tokens, name), tokens.unknown > 0) for name in _KINDS]
+
+
+def _overhead_unknown(line: Line) -> bool:
+    return any(line.overhead.unknown[name] for name in SEPARATE_OVERHEAD)
+
+
+def _effective(line: Line) -> str:
+    return at_least(line.effective, line.tokens.unknown > 0 or _overhead_unknown(line))
+
+
+def _cost(line: Line) -> str:
+    costs = line.costs.values()
+    known = sum(cost or 0 for cost in costs)
+    return at_least(known, None in costs or line.tokens.unknown > 0, ",.2f")
+
+
+def _totals(report: UsageReport) -> str:
+    total, overhead = report.total, report.total.overhead
+    scope = (
+        f"{plural(total.tokens.requests, 'request')} in {plural(len(report.sessions), 'session')}"
+    )
+    table = Table(["Tokens", "Count", ""], footer=["Effective tokens", _effective(total), ""])
+    details = {
+        "Cache write": f"5-minute {total.tokens.cache_write_5m:,}, "
+        f"1-hour {total.tokens.cache_write_1h:,}"
+    }
+    for name, count in zip(_KINDS.values(), _counts(total), strict=True):
+        table.add(name, count, details.get(name, ""))
+    shares = (
+        f"{name} {at_least(overhead.tokens[key], overhead.unknown[key] > 0)}"
+        for key, name in _OVERHEAD.items()
+    )
+    own = sum(overhead.tokens[key] for key in SEPARATE_OVERHEAD)
+    table.add("Plugin overhead", at_least(own, _overhead_unknown(total)), ", ".join(shares))
+    injected = overhead.known(INJECTED_OVERHEAD)
+    if injected != 0:
+        shown = UNKNOWN if injected is None else f"~{injected:,}"
+        table.add("Injected text", shown, "estimate; already counted above")
+    cost = f"\nCost: {_cost(total)} {printable(report.prices.currency)}" if report.prices else ""
+    return f"{table.text()}\n{scope}{cost}"
+
+
+def _outcomes(report: UsageReport) -> str:
+    if not report.prompts:
+        return "Prompts: none recorded by the plugin."
+    table = Table(
+        ["Outcome", "Prompts", "Reasons"], footer=["All", sum(report.prompts.values()), ""]
+    )
+    for outcome, count in report.outcomes.items():
+        reasons = Counter(
+            {r: n for (o, r), n in report.prompts.items() if (o or "none") == outcome}
+        )
+        listed = (f"{reason or 'none'} {n:,}" for reason, n in reasons.most_common())
+        table.add(outcome, count, ", ".join(listed))
+    return table.text()
+
+
+def _tool_output(report: UsageReport) -> str:
+    sizes = report.tool_bytes
+    if not sizes.results:
+        return "Tool output: none recorded by the plugin."
+    table = Table(
+        ["Tool output", "Bytes", ""],
+        footer=["Bytes avoided", sizes.avoided, f"of all: {report.interception}"],
+    )
+    whole = at_least(sizes.all, sizes.unknown > 0)
+    table.add("All", whole, f"{plural(sizes.results, 'result')}, as the host would send them")
+    table.add("Eligible", sizes.eligible, "a filter could take it")
+    table.add("Intercepted", sizes.intercepted, "a filter did replace it")
+    table.add("Read back", sizes.read_back, "saved originals that Claude then read")
+    return table.text()
+
+
+def _view(report: UsageReport) -> str:
+    view = str(report.view)
+    headers = [_VIEW_HEADINGS.get(view, view.title()), *_KINDS.values(), "Effective"]
+
+    def figures(line: Line) -> list[str]:
+        return [*_counts(line), _effective(line), *[_cost(line)] * bool(report.prices)]
+
+    if report.prices:
+        headers.append(f"Cost {report.prices.currency}")
+    labels = _labels(report)
+    rows = [[labels[name], *figures(line)] for name, line in report.lines.items()]
+    rows.append(["Total", *figures(report.total)])
+    text = Table(headers, list(rows[:-1]), rows[-1]).text()
+    if report.prices and max(map(len, text.split("\n"))) > WIDTH:
+        for row in (headers, *rows):
+            del row[-2]  # the cost says what the effective tokens stand for
+        text = Table(headers, list(rows[:-1]), rows[-1]).text()
+    return text
+
+
+def _labels(report: UsageReport) -> dict[str, str]:
+    """Short names for the rows, where they stay distinct."""
+    short = {}
+    for name, line in report.lines.items():
+        short[name] = name
+        if report.view == "session":
+            short[name] = f"{name[:8]}{_MARKS.get(line.details['plugin'], '')}"
+        elif report.view == "project":
+            short[name] = _folder_name(name)
+        elif report.view == "block" and name[:1].isdigit():
+            short[name] = name[:16].replace("T", " ")
+    taken = Counter(short.values())
+    labels = {}
+    for name, line in report.lines.items():
+        whole = name + _MARKS.get(line.details.get("plugin", ""), "")
+        labels[name] = short[name] if taken[short[name]] == 1 else whole
+        if project := line.details.get("project"):
+            labels[name] += f" {_folder_name(project)}"
+    return labels
+
+
+def _folder_name(path: str) -> str:
+    return re.split(r"[/\\]", path.rstrip("/\\"))[-1] or path
+
+
+def notes(report: UsageReport) -> Iterator[str]:
+    """How to read the figures, and all that they leave out."""
+    total, activity = report.total, report.activity
+    if total.by_model:
+        yield f"Effective tokens = {formula(report.weights)}."
+    if report.unlisted.all:
+        yield (
+            f"{report.unlisted.all:,} of these tokens are from compaction and side requests, "
+            "which only the host's running totals list."
+        )
+    marked = report.view == "session"
+    if count := activity["inactive"]:
+        share = f"{count:,} of {plural(len(report.sessions), 'session')}"
+        yield f"The plugin was inactive in {share}{' (*)' * marked}. Their tokens are counted."
+    if count := activity["partly"]:
+        yield f"The plugin started late in {plural(count, 'session')}{' (+)' * marked}."
+    if report.tool_bytes.avoided > 0 and not report.view:
+        yield "Bytes avoided are not a saving: that takes the same task with and without."
+    if unpriced := sorted(model or UNKNOWN for model, cost in total.costs.items() if cost is None):
+        yield f"The cost is unknown for {', '.join(unpriced)}: your price file lacks a price."
+    yield from warnings(report)
+
+
+def warnings(report: UsageReport) -> Iterator[str]:
+    """What makes the figures incomplete."""
+    yield from report.coverage.warnings()
+    total = report.total
+    counted = {
+        "Requests with unknown usage: {:,}. ≥ marks a lower bound.": total.tokens.unknown,
+        "Unknown overhead counts: {:,}.": sum(total.overhead.unknown.values()),
+        "Tool results of unknown size: {:,}.": report.tool_bytes.unknown,
+        "Prompts whose outcome this version cannot explain: {:,}.": report.unexplained,
+        "Unreadable transcript rows left out: {:,}.": report.unreadable,
+        "Forks of an unseen session, whose compaction is unknown: {:,}.": report.unreconciled,
+        "Records left out, as their session id is no UUID: {:,}. --all-sessions counts them.": (
+            report.left_out
+        ),
+    }
+    yield from (text.format(count) for text, count in counted.items() if count)
+    yield from report.health.warnings()
