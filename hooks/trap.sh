@@ -22,16 +22,13 @@ __te_exit() {
     __te_launch <<<"{$__te_session,\"shell\":$$,\"exit_code\":$1,\"inode\":$__te_first_inode}"
 }
 
-__te_no_exit_trap_yet() {
+# An EXIT trap that is set already stays. This is no function, since zsh hides traps inside one.
+if [[ -f /proc/$$/fd/1 && /proc/$$/fd/1 -ef /proc/$$/fd/2 && -c /dev/full ]] &&
     if [[ -n ${ZSH_VERSION-} ]]; then
         trap >|"$__te_scratch" && [[ $(<"$__te_scratch") != *EXIT* ]]
     else
         trap -p EXIT >/dev/full # fails if there is anything to print
-    fi
-}
-
-if [[ -f /proc/$$/fd/1 && /proc/$$/fd/1 -ef /proc/$$/fd/2 && -c /dev/full ]] &&
-    { __te_stdout && [[ -n $__te_inode ]] && __te_no_exit_trap_yet; } 2>/dev/null; then
+    fi 2>/dev/null && __te_stdout 2>/dev/null && [[ -n $__te_inode ]]; then
     __te_first_inode=$__te_inode
     # The braces keep `set -x` quiet, and `|| :` keeps `set -e` from changing the exit code.
     trap '{ __te_exit $? || :; } 2>/dev/null' EXIT

@@ -74,7 +74,7 @@ def test_the_manifests_are_valid_and_equal(source):
     manifest = (ROOT / "plugin.json").read_text()
     assert manifest == (ROOT / ".claude-plugin" / "plugin.json").read_text()
     assert json.loads(manifest)["version"] == __version__
-    assert "warning" not in run(claude_bin(), "plugin", "validate", source).lower()
+    assert run(claude_bin(), "plugin", "validate", source).endswith("Validation passed\n")
 
 
 def test_a_marketplace_install_builds_its_environment_behind_the_prompt(host, source):
