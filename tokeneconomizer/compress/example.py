@@ -2,5 +2,5 @@
 
 ORIGINAL_PATH = (
     "/home/user/.claude/projects/-home-user-project/00000000-0000-0000-0000-000000000000"
-    "/tool-results/te-00000000.txt"
+    "/tool-results/te-000000.txt"
 )

@@ -11,11 +11,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tokeneconomizer.compress.run import Short
 
-MIN_CHARS = 300
+__all__ = ["Decision", "decide"]
+
+MIN_CHARS = 250
 MAX_CHARS = 32_000_000
 # An unfamiliar form costs the reader attention, so a slight gain is not taken.
-MIN_GAIN_BYTES = 60
-MIN_GAIN_SHARE = 0.1
+MIN_GAIN_BYTES = 16
+MIN_GAIN_SHARE = 0.05
+
+_END_CHARS = 500
+_NEVER_CUT = ("json", "listing", "git-diff", "git-log", "curl")  # data is whole or untouched
 
 
 def decide(
@@ -65,22 +70,27 @@ def _replace(
         text = _with_note(short, exit_code, path)
     if output.endswith("\n"):
         text += "\n"
-
-    sent = size(limits.as_sent(text, exit_code, path))
-    if exit_code and len(output) > limits.FAILURE_CHARS:
-        # The host cuts this run, so a form that shows more of it is worth having at equal size.
-        if len(text) > limits.READ_CHARS or sent > decision.host_bytes:
-            text = _ends(short.text, path)
-            sent = size(limits.as_sent(text, exit_code, path))
-        worth_it = sent <= decision.host_bytes and size(text) < size(output)
-    else:
-        least = max(MIN_GAIN_BYTES, MIN_GAIN_SHARE * decision.host_bytes)
-        worth_it = len(text) <= limits.SUCCESS_CHARS and decision.host_bytes - sent >= least
-    if not worth_it:
+    if size(text) >= size(output):
         return "no_gain"
-    decision.text, decision.sent_bytes = text, sent
+
+    least_gain = max(MIN_GAIN_BYTES, MIN_GAIN_SHARE * decision.host_bytes)
+    if exit_code and decision.host_bytes < size(output.rstrip()):
+        least_gain = 0  # the host cuts this run, so showing more of it is a gain at equal size
+        if _gain(decision, text, exit_code, path) < 0 and decision.filter not in _NEVER_CUT:
+            text = _ends(short.text, path)
+    gain = _gain(decision, text, exit_code, path)
+    if gain < least_gain:
+        return "no_gain"
+    decision.text, decision.sent_bytes = text, decision.host_bytes - gain
     decision.needs_original = text.rstrip("\n").endswith(f" {path}]")
     return "compressed"
+
+
+def _gain(decision: Decision, text: str, exit_code: int, path: str) -> int:
+    """The bytes that `text` avoids, or -1 if the host would not deliver its end."""
+    sent = limits.as_sent(text, exit_code, path)
+    arrives = sent.endswith(text.strip()[-_END_CHARS:])
+    return decision.host_bytes - size(sent) if arrives else -1
 
 
 def _is_binary(output: str) -> bool:
@@ -94,7 +104,7 @@ def _is_binary(output: str) -> bool:
 
 
 def _note(left_out: str, path: str) -> str:
-    return f"[Left out: {left_out}. Full output: {path}]"
+    return f"[Left out: {left_out}. Original: {path}]"
 
 
 def _with_note(short: Short, exit_code: int, path: str) -> str:

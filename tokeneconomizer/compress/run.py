@@ -8,6 +8,8 @@ if TYPE_CHECKING:
 
     from tokeneconomizer.compress.command import Simple
 
+FEW_SKIPS = 10  # up to this many skipped tests are named
+
 
 class Run:
     """One command's output.
@@ -37,6 +39,15 @@ class Short:
     def __init__(self, lines: Iterable[str], left_out: str = "", *, all_passed: bool = False):
         self.text = "\n".join(lines)
         self.left_out, self.all_passed = left_out, all_passed
+
+
+def common_folder(paths: list[str]) -> str:
+    """What all the paths start with, up to and with a slash."""
+    first, last = min(paths, default=""), max(paths, default="")
+    same = next(
+        (n for n, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first)
+    )
+    return first[: first.rfind("/", 0, same) + 1]
 
 
 def split(text: str) -> list[str]:

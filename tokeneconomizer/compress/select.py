@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tokeneconomizer.base import jsonlite
 from tokeneconomizer.compress import programs
 from tokeneconomizer.compress.filters import FILTERS
 
@@ -41,6 +42,20 @@ def is_search(line: Line) -> bool:
     )
 
 
+def is_html(text: str) -> bool:
+    return any(tag in text[:8_000].lower() for tag in ("<!doctype html", "<html")) and (
+        text.lstrip().startswith(("<", "% Total", "* ", "HTTP/"))
+    )
+
+
+def is_json(text: str) -> bool:
+    """Whether the text is JSON: one value, or one on each line."""
+    text = text.strip()
+    if text[:1] + text[-1:] not in ("{}", "[]"):
+        return False
+    return _parses(text) or all(map(_parses, text.split("\n")))
+
+
 def by_command(simple: Simple) -> str | None:
     for name, use in FILTERS.items():
         if simple.name in use.commands or simple.program in use.commands:
@@ -56,11 +71,21 @@ def runs_tasks(simple: Simple) -> bool:
     """`make test`, `npm run lint`, `./scripts/test.sh`: the command does not name the tool."""
     if simple.program in programs.TASK_RUNNERS or simple.program == "cmake":
         return True
+    if simple.name in ("docker compose", "docker exec", "docker run"):
+        return True
     interpreted = simple.program in programs.SHELLS or simple.program == "python"
     if not interpreted and (simple.program in programs.PUBLIC or not simple.program):
         return False
     script = " ".join(simple.args[:2]) if interpreted else simple.program
     return not simple.has("-c") and any(word in script for word in _SCRIPT_WORDS)
+
+
+def _parses(text: str) -> bool:
+    try:
+        jsonlite.loads(text)
+    except ValueError:
+        return False
+    return True
 
 
 def _searches(simple: Simple) -> bool:

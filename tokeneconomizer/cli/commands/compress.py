@@ -24,7 +24,7 @@ def command(line: str, exit_code: int, explain: bool) -> None:
     Example:
       pytest -v | te compress --command "pytest -v" --explain
     """
-    from tokeneconomizer.compress import example, gate
+    from tokeneconomizer.compress import example, gate, rulefiles, trust
     from tokeneconomizer.compress.decision import REASONS
 
     if sys.stdin.isatty():
@@ -43,6 +43,8 @@ def command(line: str, exit_code: int, explain: bool) -> None:
     sys.stdout.buffer.flush()
     if decision.fault:
         click.echo(printable("Warning ({}): {}".format(*decision.fault), lines=True), err=True)
+    if (path := rulefiles.project_file(os.getcwd())) and (objection := trust.objection(path)):
+        click.echo(printable(f"{path}: {objection}"), err=True)
     if explain:
         click.echo(
             f"Filter: {printable(decision.filter or 'none')}\n"

@@ -5,8 +5,11 @@ import re
 from tokeneconomizer.compress.run import Run, Short
 
 # Advice on how to stage or push. That on how to finish a merge or a rebase stays.
-_ADVICE = re.compile(r"  [(（](?=.*git (?:add|rm|restore|checkout|reset)\b)(?=.*<)|  \(.*git pu")
-_ENTRY = re.compile(r"\t([^:\t]{1,30}:) +(\S.*)")
+_ADVICE = re.compile(
+    r"  [(（](?:(?=.*git (?:add|rm|restore|checkout|reset)\b).*<|.*git pu(?:sh|ll))"
+)
+_CLOSING_ADVICE = ("no changes added to commit (use ", "nothing added to commit but untracked ")
+_ENTRY = re.compile(r"\t([^:：\t]{1,30}[:：]) +(\S.*)")
 
 
 def shorten(run: Run) -> Short | None:
@@ -15,7 +18,7 @@ def shorten(run: Run) -> Short | None:
     kept: list[list[str]] = []
     open_state = None  # the state of the last line, while more paths can join it
     for line in run.lines:
-        if not line or _ADVICE.match(line):
+        if not line or _ADVICE.match(line) or line.startswith(_CLOSING_ADVICE):
             continue
         if not line.startswith("\t"):
             kept.append([line])
@@ -29,4 +32,4 @@ def shorten(run: Run) -> Short | None:
         else:
             kept.append([f"  {state}{path}"])
         open_state = state if joins else None
-    return Short(map(", ".join, kept), "git's advice")
+    return Short(map(", ".join, kept), "hints")

@@ -1,0 +1,47 @@
+"""Show that the gate's time grows linearly: processor time at 1 and 10 MB, and their ratio.
+
+python scripts/bench_compression.py
+"""
+
+import os
+import statistics
+import tempfile
+import time
+
+from tokeneconomizer.bench import simulation
+from tokeneconomizer.compress import gate
+from tokeneconomizer.compress.example import ORIGINAL_PATH
+from tokeneconomizer.report.table import Table
+
+SCENARIOS = (
+    *("pytest-long-fail-at-end", "cargo-test-fail", "npm-test-pass", "go-test-pass-v"),
+    *("git-diff-large", "git-log", "ruff-errors", "make-errors", "pip-install", "grep-many"),
+    *("find-many", "app-log-rare-error", "progress-tqdm"),
+)
+RUNS = 3
+
+
+def seconds(scenario: simulation.Scenario, megabytes: int) -> float:
+    output = scenario.output * (megabytes * 1_000_000 // len(scenario.output.encode()))
+    started = time.process_time()
+    decision = gate.decide(
+        scenario.command, output, scenario.exit_code, original_path=ORIGINAL_PATH
+    )
+    if decision.reason not in ("compressed", "no_gain"):
+        raise SystemExit(f"{scenario.id} was not filtered: {decision.reason}")
+    return time.process_time() - started
+
+
+def main() -> None:
+    scenarios = {scenario.id: scenario for scenario in simulation.load()}
+    table = Table(["Output, repeated", "1 MB", "10 MB", "Ratio"])
+    for name in SCENARIOS:
+        pairs = [(seconds(scenarios[name], 1), seconds(scenarios[name], 10)) for _ in range(RUNS)]
+        small, large = map(statistics.median, zip(*pairs, strict=True))
+        table.add(name, f"{small * 1e3:,.0f} ms", f"{large * 1e3:,.0f} ms", f"{large / small:.1f}")
+    print(table.text())
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as os.environ["TE_HOME"]:
+        main()

@@ -1,0 +1,113 @@
+import os
+
+import click
+
+from tokeneconomizer.base import files
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import plural, printable
+from tokeneconomizer.cli.output import styled
+from tokeneconomizer.compress import rulefiles, trust
+from tokeneconomizer.compress.filters import FILTERS
+
+folder_argument = click.argument("folder", default=".", type=click.Path(exists=True))
+
+
+@click.group("filters")
+def command() -> None:
+    """List, test and trust output filters."""
+
+
+@command.command("list")
+def list_() -> None:
+    """Show the built-in filters, yours, and this project's."""
+    from tokeneconomizer.report.table import Table
+
+    table = Table(["Built-in filter", "For"])
+    for name, use in FILTERS.items():
+        table.add(name, ", ".join(use.commands) or "any command, by what it printed")
+    click.echo(table.text())
+
+    user, project = rulefiles.user_file(), rulefiles.project_file(os.getcwd())
+    click.echo(f"\nYour filters: {printable(user)}")
+    click.echo(
+        _described(user, files.read_user_text(user)) if os.path.isfile(user) else "None yet."
+    )
+    if project:
+        click.echo(f"\nThis project's: {printable(project)}")
+        click.echo(_described(project, files.read_user_text(project)))
+        click.echo(trust.objection(project) or "Trusted, and in force.")
+
+
+@command.command()
+@click.argument("paths", metavar="[FILE]...", nargs=-1, type=click.Path(dir_okay=False))
+def test(paths: tuple[str, ...]) -> None:
+    """Check filter files and run their examples.
+
+    With no FILE: the built-in ones, yours, and this project's, trusted or not.
+    """
+    from tokeneconomizer.compress import ruleformat, ruletest
+    from tokeneconomizer.compress.rule import Rule
+
+    passed = failed = 0
+    for path in paths or _all_files():
+        for name, table in ruleformat.parse(path, files.read_user_text(path)).items():
+            if not table.examples:
+                click.echo(f"{styled('none', 'yellow')}  {name}: it has no examples")
+            for number, example in enumerate(table.examples, 1):
+                label = printable(f"{name}: {example.name or f'example {number}'}")
+                if problem := ruletest.problem(Rule(name, table.fields()), example):
+                    click.echo(f"{styled('FAIL', 'red')}  {label}, in {printable(path)}")
+                    click.echo(printable(problem, lines=True))
+                    failed += 1
+                else:
+                    click.echo(f"{styled('ok', 'green')}    {label}")
+                    passed += 1
+    click.echo(f"{plural(passed, 'example')} passed, {failed:,} failed")
+    if failed:
+        raise SystemExit(1)
+
+
+@command.command("trust")
+@folder_argument
+def trust_(folder: str) -> None:
+    """Let a project's filters apply, until their file changes.
+
+    Read .tokeneconomizer/filters.toml first: a filter can hide or reword any command's output.
+    """
+    path = _project_file(folder)
+    text = files.read_user_text(path)
+    described = _described(path, text)
+    trust.grant(path, text)
+    click.echo(f"{described}\n\nTrusted until it changes: {printable(path)}")
+
+
+@command.command()
+@folder_argument
+def untrust(folder: str) -> None:
+    """Stop applying a project's filters."""
+    path = _project_file(folder)
+    trust.revoke(path)
+    click.echo(f"Not trusted: {printable(path)}")
+
+
+def _project_file(folder: str) -> str:
+    folder = os.path.abspath(folder)
+    if path := rulefiles.project_file(folder):
+        return path
+    raise UserError(f"there is no {rulefiles.IN_PROJECT} in {folder} or above it; write one first")
+
+
+def _all_files() -> list[str]:
+    found = [rulefiles.built_in_file(name) for name, use in FILTERS.items() if use.toml]
+    own = (rulefiles.user_file(), rulefiles.project_file(os.getcwd()))
+    return found + [path for path in own if path and os.path.isfile(path)]
+
+
+def _described(path: str, text: str) -> str:
+    from tokeneconomizer.compress import ruleformat
+    from tokeneconomizer.report.table import Table
+
+    table = Table(["Filter", "Match", "Description"])
+    for name, written in ruleformat.parse(path, text).items():
+        table.add(name, written.match, written.description)
+    return table.text() if table.rows else "It holds no filter."

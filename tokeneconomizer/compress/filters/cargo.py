@@ -1,0 +1,98 @@
+"""cargo build, check, clippy and test."""
+
+import re
+
+from tokeneconomizer.compress.run import FEW_SKIPS, Run, Short
+
+_PROGRESS = re.compile(
+    r" +(?:(?:Compiling|Checking|Downloaded|Fresh|Adding) [\w-]+ v\d|Downloading crates|"
+    r"Downloaded \d+ crate|Updating \S+ index|Locking \d+ package|Blocking waiting for file lock)"
+)
+_RESULT = re.compile(
+    r"test result: (ok|FAILED)\. (\d{1,9}) passed; \d+ failed; (\d{1,9}) ignored; \d+ measured; "
+    r"(\d{1,9}) filtered out.*"
+)
+_RUNNING = re.compile(r"running \d+ tests?")
+_PASSED = re.compile(r"test .+ \.\.\. ok|[.i]+(?: \d+/\d+)?| +PASS \[ *[\d.]+s\] .+")
+_TEST_NOISE = (
+    "note: run with `RUST_BACKTRACE",
+    "note: Some details are omitted",
+    "all doctests ran",
+)
+_SUITE = ("     Running ", "   Doc-tests ")
+_FRAME = re.compile(r" +\d+: ")
+_MOST_SUITES_LISTED = 8
+
+
+def shorten(run: Run) -> Short | None:
+    results = [found for line in run.lines if (found := _RESULT.fullmatch(line))]
+    started = sum(1 for line in run.lines if _RUNNING.fullmatch(line))
+    trouble = any(line.startswith("error") or line.endswith("FAILED") for line in run.lines)
+    if started > len(results) and not trouble:
+        return None  # it broke off
+    lines = [line for line in run.lines if not _PROGRESS.match(line)]
+    built = any(line.startswith("    Finished ") for line in lines)
+    # The build's messages end where the first test starts; what follows may only look like them.
+    split = next((n for n, line in enumerate(lines) if _starts_tests(line)), len(lines))
+    build, tests, diagnosed = lines[:split], lines[split:], False
+    if any("--> " in line for line in build):
+        from tokeneconomizer.compress.filters import _rustc
+
+        build, diagnosed = _rustc.condense(build, tight=run.tight)
+    if not (results or started or built or diagnosed):
+        return None
+    left_out = "progress and some source excerpts" if diagnosed else "progress"
+    if not tests:
+        return Short(filter(str.strip, build), left_out)
+
+    build = [line for line in build if line.strip() and not line.startswith("    Finished ")]
+    many_skips = run.text.count(" ... ignored") > FEW_SKIPS
+    passed = (
+        not trouble and all(r[1] == "ok" for r in results) and any(r[2] != "0" for r in results)
+    )
+    kept = [*build, *_tests(tests, passed=passed, many_skips=many_skips)]
+    if passed:
+        kept.append(_total(results))
+    all_passed = passed and not many_skips and not diagnosed
+    return Short(kept, f"passing tests, {left_out}", all_passed=all_passed)
+
+
+def _starts_tests(line: str) -> bool:
+    return line.startswith((*_SUITE, "test ", " Nextest run")) or bool(_RUNNING.fullmatch(line))
+
+
+def _tests(lines: list[str], *, passed: bool, many_skips: bool) -> list[str]:
+    kept: list[str] = []
+    suite: list[str] = []  # its heading, which is shown only if something follows it
+    captured = False
+    for line in lines:
+        if line.startswith("---- ") or line == "failures:":
+            captured = line != "failures:"
+        if not line.strip() or line.startswith(_TEST_NOISE):
+            continue
+        if line.lstrip().startswith("at /rustc/") and kept and _FRAME.match(kept[-1]):
+            kept.pop()  # a frame of the standard library
+        elif captured:
+            kept.append(line)
+        elif line.startswith(_SUITE):
+            suite = [line.strip()]
+        elif not (
+            _RUNNING.fullmatch(line)
+            or _PASSED.fullmatch(line)
+            or (passed and _RESULT.fullmatch(line))
+            or (many_skips and line.startswith("test ") and " ... ignored" in line)
+        ):
+            kept += [line] if passed else [*suite, line]
+            suite = []
+    return kept + ([] if passed else suite)
+
+
+def _total(results: list[re.Match[str]]) -> str:
+    passed, ignored, filtered = (sum(int(found[n]) for found in results) for n in (2, 3, 4))
+    suites = [found[2] for found in results if found[2] != "0"]
+    parts = f" ({' + '.join(suites)})" if 1 < len(suites) <= _MOST_SUITES_LISTED else ""
+    return (
+        f"test result: ok. {passed} passed{parts}; 0 failed"
+        + (f"; {ignored} ignored" if ignored else "")
+        + (f"; {filtered} filtered out" if filtered else "")
+    )

@@ -1,0 +1,69 @@
+"""go test, build and vet."""
+
+import re
+
+from tokeneconomizer.base.text import plural
+from tokeneconomizer.compress.filters._findings import Findings
+from tokeneconomizer.compress.run import Run, Short
+
+_PACKAGE = re.compile(r"ok  \t\S+\t(?:[\d.]+s|\(cached\))( \[no tests to run\])?")
+_NO_FILES = re.compile(r"\?   \t\S+\t\[no test files\]")
+_STARTS = ("=== RUN ", "=== CONT ", "=== NAME ", "=== PAUSE ")
+_FINDING = re.compile(r"(\S+\.go:\d+:\d+): (.+)")
+
+
+def shorten(run: Run) -> Short | None:
+    lines = [line for line in run.lines if line.strip() and not line.startswith("go: downloading ")]
+    if any(line.startswith(("ok  \t", "FAIL\t")) for line in lines):
+        return _tests(lines)
+    return None if run.command.subcommand == "test" else _findings(lines, run)
+
+
+def _tests(lines: list[str]) -> Short:
+    kept: list[str] = []
+    heading: list[str] = []  # the running test, named only if it prints something or never ends
+    packages = tests = unmatched = without_tests = 0
+    for line in lines:
+        if line.startswith(_STARTS):
+            heading = [line]
+        elif line.lstrip().startswith("--- PASS: "):
+            heading, tests = [], tests + 1
+        elif package := _PACKAGE.fullmatch(line):
+            unmatched += bool(package[1])
+            packages += not package[1]
+        elif _NO_FILES.fullmatch(line):
+            without_tests += 1
+        elif line not in ("PASS", "testing: warning: no tests to run"):
+            kept += [line] if line.lstrip().startswith("--- ") else [*heading, line]
+            heading = []
+    failed = bool(heading) or any(
+        line.lstrip().startswith(("FAIL", "--- FAIL", "panic: ")) for line in kept
+    )
+    counts = [
+        f"{plural(packages, 'package')} ok" if packages else "",
+        f"{plural(tests, 'test')} passed" if tests else "",
+        f"no tests to run in {plural(unmatched, 'package')}" if unmatched else "",
+        f"no test files in {without_tests:,}" if without_tests else "",
+    ]
+    total = [", ".join(filter(None, counts))] if any(counts) else []
+    if failed:  # the last word is the failure's
+        return Short([*(f"Besides the failures: {t}" for t in total), *kept, *heading], "passes")
+    ran = packages or any(line.startswith("ok  \t") for line in kept)
+    return Short([*kept, *total], "passes and package names", all_passed=bool(ran))
+
+
+def _findings(lines: list[str], run: Run) -> Short | None:
+    findings, inside = Findings(), False
+    for line in lines:
+        if found := _FINDING.fullmatch(line):
+            findings.add("", found[1], found[2])
+            inside = True
+        elif inside and line.startswith("\t"):
+            findings.detail(line[1:])
+        else:
+            findings.other(line)
+            inside = False
+    downloads = "go: downloading " in run.text
+    if not findings and (run.exit_code or not downloads):
+        return None
+    return Short(findings.lines(), "downloads" if downloads else "")

@@ -1,0 +1,84 @@
+"""The form of a filters file. A hook imports this only when such a file has changed."""
+
+import re
+import warnings
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
+
+from tokeneconomizer.settings import tomlfile
+from tokeneconomizer.settings.tomlfile import UserModel
+
+MAX_PATTERN_CHARS = 2_000
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")  # such as for [[:digit:]], which Python would misread
+            re.compile(pattern)
+    except (re.error, Warning, OverflowError, RecursionError) as error:
+        raise ValueError(f"not a Python regular expression: {error}") from None
+    return pattern
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+Pattern = Annotated[
+    str, Field(min_length=1, max_length=MAX_PATTERN_CHARS), AfterValidator(_compiles)
+]
+Patterns = Annotated[list[Pattern], BeforeValidator(_as_list)]
+Name = Annotated[str, Field(pattern=r"^[\w.-]{1,40}$")]
+
+
+class Replacement(UserModel):
+    pattern: Pattern
+    with_: str = Field(alias="with")
+
+    @field_validator("with_")
+    @classmethod
+    def _names_real_groups(cls, text: str, info: ValidationInfo) -> str:
+        try:
+            re.sub(info.data.get("pattern", ""), text if "pattern" in info.data else "", "")
+        except (re.error, IndexError) as error:
+            raise ValueError(f"not a valid replacement: {error}") from None
+        return text
+
+
+class Example(UserModel):
+    name: str = ""
+    command: str | None = None
+    exit_code: int = 0
+    input: str
+    output: str
+
+
+class Table(UserModel):
+    """One filter. docs/filters.md says what each key does."""
+
+    description: str = ""
+    match: Pattern
+    when: Literal["always", "success", "failure"] = "always"
+    unless: Pattern | None = None
+    keep: Patterns = Field(default_factory=list)
+    strip: Patterns = Field(default_factory=list)
+    replace: Annotated[list[Replacement], BeforeValidator(_as_list)] = Field(default_factory=list)
+    limit: int | None = Field(default=None, ge=1, strict=True)
+    left_out: str = Field(default="", max_length=100, pattern=r"^[^\n]*$")
+    examples: list[Example] = Field(default_factory=list)
+
+    def fields(self) -> dict[str, Any]:
+        """As rule.Rule takes them."""
+        return self.model_dump(by_alias=True, exclude={"examples"})
+
+
+class _File(UserModel):
+    version: Literal[1] = 1
+    filters: dict[Name, Table] = Field(default_factory=dict)
+
+
+def parse(path: str, text: str) -> dict[str, Table]:
+    """The filters by name, or a UserError with the line of each mistake."""
+    return tomlfile.parse(path, text, _File).filters
