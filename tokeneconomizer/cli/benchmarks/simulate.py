@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 )
 @json_option
 def command(corpus: Path | None, as_json: bool) -> None:
-    """Run recorded command output through the filters, with no API call.
+    """Run recorded command output through the filters.
 
-    Your own filters apply too, a project's do not. Exits with 1 if a needed fact was lost or a
-    verbatim scenario was altered.
+    No API is called. Your own filters apply too, a project's do not. Exits with 1 if a needed
+    fact was lost or a verbatim scenario was altered.
     """
     from tokeneconomizer.bench import fingerprints, simulation
 

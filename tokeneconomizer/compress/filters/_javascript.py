@@ -15,7 +15,7 @@ def without_passes(lines: list[str]) -> list[str]:
     for line in reversed(lines):
         text = line.lstrip(" ")
         indent = len(line) - len(text)
-        if indent and (text.startswith(_TICKS) or (below == indent + 2 and not _is_result(text))):
+        if indent and (text.startswith(_TICKS) or (below == indent + 2 and _is_heading(text))):
             below = indent
         elif text:
             kept.append(line)
@@ -23,9 +23,12 @@ def without_passes(lines: list[str]) -> list[str]:
     return kept[::-1]
 
 
-def _is_result(text: str) -> bool:
+def _is_heading(text: str) -> bool:
+    """As against a test that did not pass, or an error that a test printed."""
     number, bracket, _ = text.partition(") ")
-    return text.startswith(("✕ ", "× ", "○ ", "- ", "❯ ")) or (number.isdigit() and bool(bracket))
+    if text.startswith(("✕ ", "× ", "○ ", "- ", *_FRAME)) or (number.isdigit() and bracket):
+        return False
+    return not any(label in text.lower() for label in ("error:", "warning:"))
 
 
 def failures(lines: list[str]) -> list[str]:

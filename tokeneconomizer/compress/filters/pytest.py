@@ -203,7 +203,7 @@ class _Report:
     def _statement(self, line: str) -> None:
         """A line of a failure that is not plain source: what failed, why, where, with what."""
         is_repeat = line in self._shown
-        if line.startswith(">"):
+        if line.startswith(">   "):
             del self._source[: len(self._source) if self._tight else -_CONTEXT_LINES]
             self._shown.add(line)
         self.kept += self._source

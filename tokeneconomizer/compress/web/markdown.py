@@ -1,0 +1,235 @@
+"""A tree as Markdown. It is read by a model and never rendered, so text is not escaped."""
+
+from __future__ import annotations
+
+import re
+
+from tokeneconomizer.compress.web import code
+from tokeneconomizer.compress.web.tree import BLOCKS, CELLS, HEADINGS, Node, names
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+_BREAK = "\0"  # stands for <br> until white space is collapsed
+_MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}
+_CODE = names("code kbd samp tt")
+_SPACED = names("button label option")
+_NOT_IN_A_CELL = names("table h1 h2 article")
+_MAX_SPAN = 30
+_MAX_INDENT = 16
+_CONTROLS = re.compile("[\x01-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\ufeff]")
+
+
+def render(nodes: list[Node], resolve: Callable[[str], str]) -> str:
+    """`resolve` gives a link's address, or "" where the link leads nowhere."""
+    writer = _Writer(resolve)
+    for node in nodes:
+        writer.write(node)
+        writer.end_paragraph()
+    return _CONTROLS.sub("", "".join(writer.out).strip("\n"))
+
+
+class _Writer:
+    def __init__(self, resolve: Callable[[str], str]) -> None:
+        self.out: list[str] = []
+        self._resolve = resolve
+        self._inline: list[str] = []
+        self._indent = ""  # of the list items and quotations that are open
+        self._marker = ""  # a list item's, until its first line is written
+        self._tight = False  # whether the next line follows without a blank one
+        self._link = ""  # of an <a> around whole blocks, until one of them carries it
+        self._has_blocks: dict[Node, bool] = {}
+
+    def write(self, node: Node) -> None:
+        tag = node.tag
+        if tag not in BLOCKS and not self._holds_blocks(node) and not code.is_block(node):
+            self._inline.append(self._span(node))
+            return
+        self.end_paragraph()
+        if code.is_block(node):
+            self._code(node)
+        elif tag in HEADINGS and node.chars < 300:
+            if text := self._linked(self._line(node, plain=True)):
+                self._emit(f"{'#' * int(tag[1])} {text}")
+        elif tag in ("ul", "ol", "menu"):
+            self._list(node)
+        elif tag == "table" and (rows := _data_rows(node)):
+            self._table(node, rows)
+        elif tag == "blockquote":
+            self._indented(node, "> ")
+        elif tag == "a":
+            self._link = self._resolve(node.get("href"))
+            self._children(node)
+            self._link = ""
+        else:
+            self._children(node)
+
+    def end_paragraph(self) -> None:
+        if self._inline:
+            lines = [" ".join(line.split()) for line in "".join(self._inline).split(_BREAK)]
+            self._inline.clear()
+            if text := "\n".join(filter(None, lines)):
+                self._emit(self._linked(text))
+
+    def _children(self, node: Node) -> None:
+        for child in node.children:
+            if isinstance(child, str):
+                self._inline.append(child)
+            else:
+                self.write(child)
+        self.end_paragraph()
+
+    def _emit(self, text: str) -> None:
+        indent = self._indent[:_MAX_INDENT]
+        first = self._marker or indent
+        self.out += ("\n" if self._tight else "\n\n", first, text.replace("\n", "\n" + indent))
+        self._marker, self._tight = "", False
+
+    def _linked(self, text: str) -> str:
+        if not (self._link and text) or "\n" in text:
+            return text
+        link, self._link = self._link, ""
+        return f"[{text}]({link})"
+
+    def _holds_blocks(self, node: Node) -> bool:
+        if node not in self._has_blocks:
+            self._has_blocks[node] = any(
+                child.tag in BLOCKS or code.is_block(child) or self._holds_blocks(child)
+                for child in node.elements()
+            )
+        return self._has_blocks[node]
+
+    def _indented(self, node: Node, indent: str) -> None:
+        before = self._indent
+        self._indent += indent
+        self._children(node)
+        self._indent = before
+
+    def _list(self, node: Node) -> None:
+        start = node.get("start")
+        number = int(start) if start.isdecimal() and len(start) < 10 else 1
+        written = len(self.out)
+        for child in node.children:
+            if isinstance(child, str):
+                self._inline.append(child)
+            elif child.tag != "li":
+                self.write(child)
+            else:
+                self.end_paragraph()
+                marker = f"{number}. " if node.tag == "ol" else "- "
+                self._marker = self._indent[:_MAX_INDENT] + marker
+                self._tight = len(self.out) > written or self._indent.endswith("  ")
+                self._indented(child, " " * len(marker))
+                self._marker, self._tight = "", False
+                number += 1
+        self.end_paragraph()
+
+    def _code(self, node: Node) -> None:
+        # At the margin even inside a list, so that the code can be copied as it stands.
+        if fenced := code.fenced(node):
+            self.out += ("\n\n", fenced)
+            self._marker, self._tight = "", False
+
+    def _table(self, table: Node, rows: list[list[Node]]) -> None:
+        for caption in table.elements():
+            if caption.tag == "caption":
+                self._children(caption)
+        grid = [row for row in self._grid(rows) if any(row)]
+        if not grid:
+            return
+        grid[0] += [""] * (max(map(len, grid)) - len(grid[0]))
+        grid.insert(1, ["---"] * len(grid[0]))
+        self.out += ("\n\n", "\n".join(f"| {' | '.join(row)} |" for row in grid))
+        self._marker, self._tight = "", False
+
+    def _grid(self, rows: list[list[Node]]) -> list[list[str]]:
+        """A cell that spans leaves empty ones, so that every value stays in its column."""
+        grid, covered_until = [], dict[int, int]()
+        for number, cells in enumerate(rows):
+            row: list[str] = []
+            for cell in cells:
+                while covered_until.get(len(row), 0) > number:
+                    row.append("")
+                text = self._line(cell).replace("|", "\\|")
+                for part in range(_span_of(cell, "colspan")):
+                    covered_until[len(row)] = number + _span_of(cell, "rowspan", len(rows))
+                    row.append("" if part else text)
+            grid.append(row)
+        return grid
+
+    def _line(self, node: Node, *, plain: bool = False) -> str:
+        return " ".join(self._spans(node, plain).replace(_BREAK, " ").split())
+
+    def _spans(self, node: Node, plain: bool) -> str:
+        parts, after_element = [], False
+        for child in node.children:
+            if isinstance(child, str):
+                parts.append(child)
+                after_element = False
+            else:
+                parts += (" " * (after_element and child.tag == "a"), self._span(child, plain))
+                after_element = child.tag == "a"
+        return "".join(parts)
+
+    def _span(self, node: Node, plain: bool = False) -> str:
+        """`plain` leaves emphasis out: inside emphasis, or a heading."""
+        tag = node.tag
+        if tag == "br":
+            return _BREAK
+        if tag == "img":
+            return self._image(node)
+        if tag == "math" and node.get("alttext"):
+            return f"${node.get('alttext')}$"
+        if (tag in _CODE or tag == "pre") and not any(n.get("href") for n in node.walk()):
+            text = code.text_of(node)
+            ticks = code.ticks(text, 1)
+            pad = " " * ("`" in text)
+            return _around(text, ticks + pad, pad + ticks)
+        text = self._spans(node, plain or tag in _MARKS)
+        if tag == "a" and (address := self._resolve(node.get("href"))):
+            return _around(text.replace(_BREAK, " "), "[", f"]({address})")
+        if tag in _MARKS and not plain and _BREAK not in text:
+            return _around(text, _MARKS[tag], _MARKS[tag])
+        if tag == "sup" and text.lstrip("-−").isalnum():
+            return f"^{text}" if text not in ("st", "nd", "rd", "th") else text
+        return f" {text} " if tag in BLOCKS or tag in _SPACED else text
+
+    def _image(self, node: Node) -> str:
+        label = " ".join(node.get("alt").split())
+        address = self._resolve(node.get("data-src") or node.get("src"))
+        if len(label) < 3 and not label.isascii():
+            return label  # an emoji
+        return f" ![{label}]({address}) " if label and address else ""
+
+
+def _around(text: str, before: str, after: str) -> str:
+    """Marks hug the text, and the white space stays outside them."""
+    core = text.strip()
+    if not core:
+        return text
+    return f"{' ' * text[0].isspace()}{before}{core}{after}{' ' * text[-1].isspace()}"
+
+
+def _span_of(cell: Node, name: str, most: int = _MAX_SPAN) -> int:
+    value = cell.get(name).strip()
+    return max(1, min(int(value), most)) if value.isdecimal() and len(value) < 6 else 1
+
+
+def _data_rows(table: Node) -> list[list[Node]]:
+    """The cells, row by row. None for a table that only lays the page out."""
+    rows, inside = [], 0
+    for node in table.walk():
+        if node is not table and node.tag in _NOT_IN_A_CELL:
+            return []
+        if code.is_block(node) and "\n" in code.text_of(node):
+            return []
+        if node.tag == "tr":
+            rows.append([cell for cell in node.elements() if cell.tag in CELLS])
+        if node.tag in CELLS or node.tag == "caption":
+            inside += node.chars if node.tag == "caption" or node.parent.tag == "tr" else 0
+    cells = [cell for row in rows for cell in row]
+    if inside < table.chars or max(map(len, rows), default=0) < 2:
+        return []
+    has_header = any(cell.tag == "th" for cell in cells)
+    return rows if has_header or max(cell.chars for cell in cells) < 1_000 else []
