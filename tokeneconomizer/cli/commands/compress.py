@@ -28,9 +28,7 @@ def command(line: str, exit_code: int, explain: bool) -> None:
     from tokeneconomizer.compress.decision import REASONS
 
     if sys.stdin.isatty():
-        raise UserError(
-            'pipe the output in, as in: git status | te compress --command "git status"'
-        )
+        raise UserError("pipe the output in, as in: pytest | te compress --command pytest")
     data = sys.stdin.buffer.read()
     decision = gate.decide(
         line,
