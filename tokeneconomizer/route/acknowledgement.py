@@ -16,7 +16,10 @@ _ASSENT = words.vocabulary("""
     appreciated appreciate done ready deal bet word true mhm mm hm uh huh gogo yolo apply finish
     n no nope nah skip np worries whatever whichever either both all call up roll bingo spot
     first second third fourth fifth last former latter 1st 2nd 3rd 4th one two three four option
-    a b c d looks sounds see move moving green rip hit
+    a b c d looks sounds see move moving green rip hit keep recommended recommendation suggested
+    suggestion alrighty righto okidoki yeps yeppers yess surely gladly gucci bravo kudos congrats
+    terrific splendid marvelous solid legit thatll proceeding continuing trust granted accurate
+    precisely wow yay woohoo helpful helps fire begin start
     si vale dale claro bueno bien perfecto listo adelante sigue continua continuar gracias hazlo
     acuerdo venga genial sim beleza blz pode obrigado obrigada valeu certo isso perfeito segue otimo
     oui ouais daccord dac merci parfait vas allez marche nickel continuez
@@ -34,12 +37,16 @@ _FILLER = words.vocabulary("""
     keep look sound seems seem like plan idea job work stuff man mate dude bro buddy friend sir
     boss claude feel free ok way choice number no problem prob totally pretty what said say think
     guess best want prefer pick take use rest everything along away get light her ones s t dokie
-    doke dokey more point love happy am are has have good there here fix fixed trick suggested
+    doke dokey more point love happy am are has have good there here fix fixed trick
+    seemed sounded looked itll thatd wed well youve ive gonna wanna proposed described planned
+    approach changes change left off from step steps part whenever
+    help clear set thumbs down for now anyway though fully does
     por favor de muchas muy con eso esta me parece lo la el primera segunda opcion ser seguir tudo
     ta bom muito ca beaucoup tres cest bon le fais sil te plait das so alles sehr schon dank vielen
     gehts mal es machen klingt pure mille cosi et maar ga door je hai karo है ну все большое
 """)
-_QUESTION_OPENERS = words.vocabulary("is are am can should would will did has have what why")
+_IDIOMS = ("why not", "make it so", "all set", "i like it", "love it", "im in", "no problem")
+_QUESTION_OPENERS = words.vocabulary("is are am can should would will did does has have what why")
 _UNSPACED_ASSENT = """
     没问题 就这样 麻烦了 辛苦了 第一个 第二个 第三个 继续 繼續 可以 谢谢 謝謝 多谢 收到 明白
     知道 同意 确认 不错 开始 没错 方案 好 行 是 对 對 嗯
@@ -69,16 +76,20 @@ def is_acknowledgement(prompt: str) -> bool:
     numbers = [word for word in found if word.isdigit()]
     if not found or any(len(number) > 2 for number in numbers) or _is_question(text, found):
         return False
-    if len(numbers) > 1 and any(sign in text for sign in "+-"):  # a sum, not a choice
+    if len(numbers) > 1 and any(sign in text.rstrip(".") for sign in "+-.:"):  # not a choice
         return False
     meant = [_meant(word) for word in found if not word.isdigit()]
     if not all(word in _ASSENT or word in _FILLER for word in meant):
         return False
-    return bool(numbers) or not _ASSENT.isdisjoint(meant) or meant == ["why", "not"]
+    return bool(numbers) or not _ASSENT.isdisjoint(meant) or " ".join(meant) in _IDIOMS
 
 
 def _is_question(text: str, found: list[str]) -> bool:
-    if found[-2:] == ["why", "not"] or found[:2] in (["will", "do"], ["can", "do"]):
+    if found[-2:] == ["why", "not"] or found[:2] in (
+        ["will", "do"],
+        ["can", "do"],
+        ["should", "be"],
+    ):
         return False
     asks = text.endswith(("?", "？")) and len(found) > 1
     return asks or found[0] in _QUESTION_OPENERS or found[:2] in (["do", "i"], ["do", "we"])
@@ -99,7 +110,8 @@ def _meant(word: str) -> str:
         return word
     single = "".join(c for i, c in enumerate(word) if not i or c != word[i - 1])
     guesses = [single, word.rstrip(word[-1]) + word[-1], single.replace("o", "oo")]
-    if len(word) > 4:
+    guesses += [guess for guess in words.slips(word) if guess in ("yes", "yeah", "sure", "okay")]
+    if len(word) > 4 and word != "seconds":
         guesses += [guess for guess in words.slips(word) if len(guess) > 4]
         guesses += [k for k in _ASSENT if len(k) == len(word) + 1 and word in words.slips(k)]
     return next((guess for guess in guesses if guess in _ASSENT), word)

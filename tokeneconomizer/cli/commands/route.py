@@ -1,0 +1,52 @@
+import sys
+
+import click
+
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.cli.output import echo_json, json_option
+
+MAX_PROMPT_BYTES = 10_000_000
+
+
+@click.command("route")
+@click.argument("words", metavar="[PROMPT]", nargs=-1)
+@click.option("--explain", is_flag=True, help="Also say why.")
+@json_option
+def command(words: tuple[str, ...], explain: bool, as_json: bool) -> None:
+    """Show whether a local model would be tried for one prompt.
+
+    The prompt is PROMPT, or stdin. It assumes an interactive terminal and a reachable model,
+    calls none, and records nothing. "Eligible" means that the mode hard would try one.
+    """
+    from tokeneconomizer.base.outcomes import OUTCOME_OF, REASONS
+    from tokeneconomizer.report.table import Table
+    from tokeneconomizer.route import mode as modes
+    from tokeneconomizer.route.decision import decide
+
+    prompt, mode = " ".join(words) or _read_stdin(), modes.current()
+    hard, now = decide(prompt, mode="hard"), decide(prompt, mode=mode)
+    outcome = OUTCOME_OF[hard.reason] if hard.reason else None
+    why = REASONS[outcome][hard.reason] if outcome and hard.reason else f"it is {hard.evidence}"
+    if as_json:
+        result: dict[str, object] = {"eligible": hard.reason is None}
+        if hard.reason:
+            result |= {"outcome": outcome, "reason": hard.reason}
+        echo_json({**result, "why": why, "mode": mode, "tried_in_this_mode": now.reason is None})
+        return
+    table = Table(["", ""])
+    table.add("Eligible", f"no: {outcome}, {hard.reason}" if hard.reason else "yes")
+    if explain:
+        table.add("Why", why)
+    goes_to = f"goes to Claude ({now.reason})" if now.reason else "a local model is tried"
+    table.add(f"Mode {mode}", goes_to)
+    click.echo(table.text())
+
+
+def _read_stdin() -> str:
+    if sys.stdin.isatty():
+        raise UserError('no prompt given; try: te route --explain "what is a closure"')
+    data = sys.stdin.buffer.read(MAX_PROMPT_BYTES + 1)
+    if len(data) > MAX_PROMPT_BYTES:
+        raise UserError(f"the prompt is larger than the limit of {MAX_PROMPT_BYTES:,} bytes")
+    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    return data.decode(encoding, errors="replace").replace("\r\n", "\n")

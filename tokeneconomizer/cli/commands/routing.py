@@ -1,0 +1,16 @@
+import click
+
+from tokeneconomizer.cli.output import echo_json, json_option
+from tokeneconomizer.cli.period import period_options
+
+
+@click.command("routing")
+@period_options
+@json_option
+def command(since: str | None, until: str | None, tz: str | None, as_json: bool) -> None:
+    """Show how many prompts were answered locally, and why the rest were not."""
+    from tokeneconomizer.report import periods
+    from tokeneconomizer.report.routing import RoutingReport
+
+    report = RoutingReport(periods.parse(since, until, tz))
+    echo_json(report.to_json()) if as_json else click.echo(report.text())

@@ -1,0 +1,1 @@
+"""The client of local models. `chain.ask` is the way in."""

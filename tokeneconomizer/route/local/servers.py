@@ -1,0 +1,178 @@
+"""The two kinds of server, behind one set of questions: Ollama, and OpenAI-compatible ones."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Protocol
+
+from tokeneconomizer.route.local.address import Address
+from tokeneconomizer.route.local.results import Failure
+from tokeneconomizer.route.local.transport import request
+
+if TYPE_CHECKING:
+    from tokeneconomizer.base.jsonlite import Json
+
+_NOT_FOR_CHAT = ("embed", "bert", "rerank", "minilm", "bge-", "whisper", "tts", "guard")
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    size: int = 0
+    chats: bool = True
+    in_cloud: bool = False
+    loaded: bool | None = None  # None where the server does not say
+    digest: str = ""
+
+    @classmethod
+    def named(cls, name: str) -> Model:
+        """As far as the name tells."""
+        folded = name.lower()
+        chats = not any(sign in folded for sign in _NOT_FOR_CHAT)
+        return cls(name, chats=chats, in_cloud=folded.endswith((":cloud", "-cloud")))
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: object  # as the server sent it
+    ending: object
+    tokens: int | None
+
+
+class Server(Protocol):
+    address: Address
+
+    def models(self, deadline: float) -> list[Model]: ...
+
+    def details(self, model: Model, deadline: float) -> Model: ...
+
+    def load(self, model: Model, deadline: float) -> None: ...
+
+    def chat(self, model: Model, messages: list[Json], limit: int, deadline: float) -> Completion:
+        """`limit` is the most tokens that the answer may have."""
+
+
+def find(address: Address, deadline: float) -> tuple[Server, list[Model]]:
+    """The server at the address, and its models. One without Ollama's API is taken as OpenAI's."""
+    if "/v1" not in address.path:
+        try:
+            return Ollama(address), Ollama(address).models(deadline)
+        except Failure as failure:
+            if failure.status != 404:
+                raise
+        address = replace(address, path=f"{address.path}/v1")
+    return OpenAi(address), OpenAi(address).models(deadline)
+
+
+@dataclass
+class Ollama:
+    address: Address
+
+    def models(self, deadline: float) -> list[Model]:
+        listed = _entries(self._ask("tags", None, deadline), "models", "name")
+        running = self._ask_if_offered("ps", None, deadline)
+        loaded = {entry["name"] for entry in _entries(running, "models", "name", needed=False)}
+        return [
+            replace(
+                _with_details(Model.named(entry["name"]), entry),
+                size=_count(entry.get("size")) or 0,
+                loaded=entry["name"] in loaded if "models" in running else None,
+                digest=str(entry.get("digest", "")),
+            )
+            for entry in listed
+        ]
+
+    def details(self, model: Model, deadline: float) -> Model:
+        return _with_details(model, self._ask_if_offered("show", {"model": model.name}, deadline))
+
+    def load(self, model: Model, deadline: float) -> None:
+        self._ask_if_offered("generate", {"model": model.name, "stream": False}, deadline)
+
+    def chat(self, model: Model, messages: list[Json], limit: int, deadline: float) -> Completion:
+        body = {
+            "model": model.name,
+            "messages": messages,
+            "stream": False,
+            "think": False,
+            "truncate": False,  # else a prompt longer than the window is cut silently
+            "options": {"temperature": 0, "num_predict": limit},
+        }
+        reply = self._ask("chat", body, deadline)
+        return Completion(
+            _at(reply, "message", "content"),
+            "length" if reply.get("done") is False else reply.get("done_reason"),
+            _sum(reply.get("prompt_eval_count"), reply.get("eval_count")),
+        )
+
+    def _ask(self, name: str, body: Json | None, deadline: float) -> Json:
+        return request(self.address, f"{self.address.path}/api/{name}", body, deadline)
+
+    def _ask_if_offered(self, name: str, body: Json | None, deadline: float) -> Json:
+        """Older servers and look-alikes lack some calls. The chat itself will say what is wrong."""
+        try:
+            return self._ask(name, body, deadline)
+        except Failure as failure:
+            if failure.name in ("http_error", "malformed_reply"):
+                return {}
+            raise
+
+
+@dataclass
+class OpenAi:
+    address: Address
+
+    def models(self, deadline: float) -> list[Model]:
+        reply = request(self.address, f"{self.address.path}/models", None, deadline)
+        return [Model.named(entry["id"]) for entry in _entries(reply, "data", "id")]
+
+    def details(self, model: Model, deadline: float) -> Model:
+        return model
+
+    def load(self, model: Model, deadline: float) -> None:
+        """This API has no way to ask for it."""
+
+    def chat(self, model: Model, messages: list[Json], limit: int, deadline: float) -> Completion:
+        body = {"model": model.name, "messages": messages, "temperature": 0, "max_tokens": limit}
+        reply = request(self.address, f"{self.address.path}/chat/completions", body, deadline)
+        message = _at(reply, "choices", 0, "message")
+        return Completion(
+            (message.get("content") or "") if isinstance(message, dict) else None,
+            _at(reply, "choices", 0, "finish_reason"),
+            _sum(_at(reply, "usage", "prompt_tokens"), _at(reply, "usage", "completion_tokens")),
+        )
+
+
+def _with_details(model: Model, entry: Json) -> Model:
+    capabilities = entry.get("capabilities")
+    if isinstance(capabilities, list) and capabilities:
+        chats = "completion" in capabilities and "embedding" not in capabilities
+    else:
+        chats = model.chats and "bert" not in str(_at(entry, "details", "family"))
+    remote = bool(entry.get("remote_host") or entry.get("remote_model"))
+    return replace(model, chats=chats, in_cloud=model.in_cloud or remote)
+
+
+def _entries(reply: Json, key: str, name: str, *, needed: bool = True) -> list[Json]:
+    entries = reply.get(key) or []
+    if not isinstance(entries, list) or (needed and key not in reply):
+        raise Failure("malformed_reply", "no list of models")
+    return [entry for entry in entries if isinstance(_at(entry, name), str)]
+
+
+def _at(value: Any, *steps: str | int) -> Any:
+    try:
+        for step in steps:
+            value = value[step]
+    except (LookupError, TypeError):
+        return None
+    return value
+
+
+def _count(value: object) -> int | None:
+    return value if type(value) is int and 0 <= value < 2**53 else None
+
+
+def _sum(prompt: object, answer: object) -> int | None:
+    read, written = _count(prompt), _count(answer)
+    # Ollama leaves out a count of zero, and some servers report zeros for "not counted".
+    return ((read or 0) + (written or 0)) or None
