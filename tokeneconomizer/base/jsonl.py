@@ -27,6 +27,10 @@ def parse(line: bytes) -> Json | None:
     return value if isinstance(value, dict) else None
 
 
+def is_blank(line: bytes) -> bool:
+    return line.removeprefix(b"\xef\xbb\xbf").isspace()
+
+
 def parser(size: int) -> Parser:
     """`parse`, or a quicker equal where there are `size` bytes to read."""
     if size < BULK_BYTES:

@@ -13,8 +13,7 @@ from tokeneconomizer.ledger.ingest import Backlog
 
 def main(transcripts: list[str]) -> None:
     if transcripts:
-        found = [file for path in transcripts for file in find.of_session(path)]
-        index.use(lambda ledger: Backlog(ledger, found).take_in())
+        index.use(lambda ledger: Backlog(ledger, find.of_sessions(transcripts)).take_in())
         return
     files.make_private_dir(paths.state_dir())
     try:

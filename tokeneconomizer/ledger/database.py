@@ -79,6 +79,7 @@ def _prepared(db: sqlite3.Connection) -> sqlite3.Connection:
     try:
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA cache_size = -32000")
+        db.execute("PRAGMA wal_autocheckpoint = 8000")
         if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
             db.execute("PRAGMA journal_mode = WAL")  # readers never wait for the import
             db.execute("BEGIN IMMEDIATE")

@@ -21,7 +21,7 @@ USAGE_COLUMNS = (
     *("message", "request", "ref", "copied", "reused"),
 )
 # Kinds that show no working hook: they come from transcripts, or say that a hook failed.
-_NO_SIGN_OF_ACTIVITY = ("usage", "cost_state", "unreadable", "fault")
+_NO_SIGN_OF_ACTIVITY = (*lines.FROM_TRANSCRIPTS, "fault")
 _OWNER = ("session", "project", "branch", "agent", "copied")
 _LONGEST_RESPONSE_SECONDS = 3600
 _NAMES_PER_QUERY = 500

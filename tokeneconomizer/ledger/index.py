@@ -7,6 +7,7 @@ import sqlite3
 import time
 
 from tokeneconomizer.base import jsonl, jsonlite, paths
+from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.host.transcripts.rows import text
 from tokeneconomizer.ledger import append, database, fold, lines, reconcile
 
@@ -23,10 +24,19 @@ NO_DEADLINE = float("inf")
 _STEP_BYTES = 1_000_000  # of ledger in one transaction, so that hooks get their turn
 _LONGEST_WAIT_SECONDS = 20.0
 _RETRY_SECONDS = 0.005
+_RECORDS_WORTH_ORJSON = 200
 
 
-class Busy(Exception):
-    """Another process held the index until the deadline."""
+class Unusable(Fault):
+    """The index cannot be opened or written."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__("index_unusable", f"the ledger's index is unusable: {cause}")
+
+
+class Busy(Unusable):
+    def __init__(self) -> None:
+        super().__init__("another process keeps it locked")
 
 
 class Index:
@@ -58,6 +68,10 @@ class Index:
                 raise
             return False
         return True
+
+    def bytes_behind(self) -> int:
+        (indexed,) = self.db.execute("SELECT total(offset) FROM ledger_files").fetchone()
+        return sum(size for size, _, _ in self._on_disk().values()) - int(indexed)
 
     def write(self, change: Callable[[], Result]) -> Result:
         """Run `change` as the only writer, and keep all of it or nothing."""
@@ -159,7 +173,7 @@ class Index:
             record = parse(line)
             if record is None and not line.endswith(b"\n"):
                 break  # torn, or being written: the next append ends the line either way
-            if line.isspace():
+            if jsonl.is_blank(line):
                 pass
             elif problem := lines.problem(record):
                 damaged += problem[0] == lines.DAMAGED
@@ -180,19 +194,22 @@ class Index:
 def use(work: Callable[[Index], Result], deadline: float = NO_DEADLINE) -> Result:
     """Run `work` on the index on disk. If that proves corrupt, run it again on a new one."""
     try:
+        try:
+            return _use_once(work, deadline)
+        except sqlite3.DatabaseError as error:
+            if not database.is_corrupt(error):
+                raise
+        database.delete()
         return _use_once(work, deadline)
     except sqlite3.DatabaseError as error:
-        if not database.is_corrupt(error):
-            raise
-    database.delete()
-    return _use_once(work, deadline)
+        raise Unusable(str(error)) from error
 
 
 def consult(work: Callable[[Index], Result], deadline: float = NO_DEADLINE) -> Result:
     """Like `use`, but where nothing can be written, `work` gets a temporary index."""
     try:
         return use(work, deadline)
-    except (OSError, sqlite3.OperationalError, Busy):
+    except (OSError, Unusable):
         return temporary(work, paths.ledger_dir(), deadline)
 
 
@@ -203,6 +220,8 @@ def temporary(
     db = database.temporary()
     try:
         return work(Index(db, folder, deadline, lasting=False))
+    except sqlite3.OperationalError as error:
+        raise Unusable(str(error)) from error
     finally:
         db.close()
 
@@ -230,20 +249,21 @@ def _patiently(action: Callable[[], Result], deadline: float) -> Result:
 
 
 def _usage_record(usage: Json) -> Json:
-    """Empty names and false flags are left out; an unknown count stays, as null."""
-    record = {"v": append.VERSION, "kind": "usage"}
-    record |= {name: value for name, value in usage.items() if value != "" and value is not False}
+    record = {"v": append.VERSION, "kind": "usage", **usage}
     if "extra" in record:
-        record |= jsonlite.loads(str(record.pop("extra")))
+        record |= jsonlite.loads(record.pop("extra"))
     return record
 
 
 def _encode(records: list[Json]) -> bytes:
-    if len(records) > 200:
-        import orjson
+    if len(records) > _RECORDS_WORTH_ORJSON:
+        from orjson import OPT_APPEND_NEWLINE, JSONEncodeError, dumps
 
+        encoded = bytearray()
         try:
-            return b"".join(orjson.dumps(r, option=orjson.OPT_APPEND_NEWLINE) for r in records)
-        except orjson.JSONEncodeError:
+            for record in records:  # not joined: each result holds on to a large buffer
+                encoded += dumps(record, option=OPT_APPEND_NEWLINE)
+            return bytes(encoded)
+        except JSONEncodeError:
             pass  # half a surrogate pair, or a huge number, in a merged record
     return "".join(jsonlite.dumps(record) + "\n" for record in records).encode()

@@ -5,26 +5,23 @@ from __future__ import annotations
 import os
 import time
 
-from tokeneconomizer.base import jsonl, jsonlite, paths, process
+from tokeneconomizer.base import jsonl, paths, process
 from tokeneconomizer.host.transcripts import find
-from tokeneconomizer.host.transcripts.scan import Scan
 from tokeneconomizer.ledger import append, index, sums
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterable
 
     from tokeneconomizer.base.jsonlite import Json
     from tokeneconomizer.ledger.index import Index
+    from tokeneconomizer.ledger.scanning import Part, Task
     from tokeneconomizer.ledger.tokens import Tokens
 
-    # A file, and where its last scan stopped.
-    Task = tuple[find.Found, Json | None]
-    # The file, the scan of it (None if it cannot be opened), the bytes read, and whether it ended.
-    Part = tuple[find.Found, Scan | None, int, bool]
-
 COMPLETE_AT = "complete_at"  # the fact that says when every transcript was last taken in
-_STEP_BYTES = 8_000_000  # of transcripts in one transaction
+_NOTE_SECONDS = 120  # that fact may lag so much, which spares most reports a write
+# Bytes of transcripts in one transaction. A hook may have to wait for one, and a deadline too.
+_STEP_BYTES, _STEP_BYTES_IN_HASTE = 24_000_000, 4_000_000
 
 
 class Coverage:
@@ -98,25 +95,38 @@ class Backlog:
         if not self._synced:
             return False
         try:
-            step, size = [], 0
-            for part in parts(self._tasks, self.size):
-                step.append(part)
-                size += part[2]
-                if size >= _STEP_BYTES:
-                    self._keep(step)
-                    advance(size)
-                    step, size = [], 0
-                    if ledger.out_of_time():
-                        return False
-            self._keep(step)
-            advance(size)
-            if self._whole and (self._tasks or self._gone or not ledger.fact(COMPLETE_AT)):
+            if self._tasks and not self._read(advance):
+                return False
+            noted = abs(time.time() - (ledger.fact(COMPLETE_AT) or 0)) < _NOTE_SECONDS
+            if self._whole and (self._gone or not noted):
                 ledger.write(self._finish)
         except index.Busy:
             if ledger.deadline == index.NO_DEADLINE:
                 raise
             return False
         self.coverage.complete = True
+        return True
+
+    def _read(self, advance: Callable[[int], None]) -> bool:
+        from tokeneconomizer.ledger import scanning
+
+        unhurried = self._ledger.deadline == index.NO_DEADLINE
+        parts = scanning.parts(self._tasks, self.size)
+        step, size = [], 0
+        try:
+            for part in parts:
+                step.append(part)
+                size += part[2]
+                if size >= (_STEP_BYTES if unhurried else _STEP_BYTES_IN_HASTE):
+                    self._keep(step)
+                    advance(size)
+                    step, size = [], 0
+                    if self._ledger.out_of_time():
+                        return False
+        finally:
+            parts.close()
+        self._keep(step)
+        advance(size)
         return True
 
     def _place(self, path: str) -> Json | None:
@@ -130,13 +140,13 @@ class Backlog:
             if scan is None:
                 self.coverage.unopened += [file[0]] * os.path.exists(file[0])
                 continue
-            usage += scan.responses
-            others += [append.new_record("cost_state", **state) for state in scan.cost_states]
-            others += [append.new_record("unreadable", **row) for row in scan.unreadable]
+            usage += scan["responses"]
+            others += [append.new_record("cost_state", **state) for state in scan["cost_states"]]
+            others += [append.new_record("unreadable", **row) for row in scan["unreadable"]]
             key = os.fsencode(file[0])
-            files.append((key, file[1] if finished else None, file[2], scan.torn))
-            places.append((key, jsonlite.dumps(scan.place)))
-            self.coverage.torn_at += [file[2] / 1e9] * scan.torn
+            files.append((key, file[1] if finished else None, file[2], scan["torn"]))
+            places.append((key, scan["place"]))
+            self.coverage.torn_at += [file[2] / 1e9] * scan["torn"]
 
         def change() -> None:
             self._ledger.add(usage, others)
@@ -152,23 +162,6 @@ class Backlog:
         self._ledger.set_fact(COMPLETE_AT, time.time())
 
 
-def parts(tasks: list[Task], size: int) -> Iterator[Part]:
-    """Scan the files. A long one comes in several parts, which bounds memory and delay."""
-    parse = jsonl.parser(size)
-    for file, place in tasks:
-        finished = False
-        while not finished:
-            scan, start = Scan(file[0], place), place["offset"] if place else 0
-            try:
-                finished = scan.read(parse, _STEP_BYTES)
-            except OSError:
-                yield file, None, 0, True
-                break
-            yield file, scan, max(scan.place["offset"] - start, 0), finished
-            if not finished:
-                place = jsonlite.loads(jsonlite.dumps(scan.place))
-
-
 def _unread(task: Task) -> int:
     (_, size, _), place = task
     return int(size - place["offset"]) if place and place["offset"] <= size else size
@@ -181,10 +174,10 @@ def in_background(*transcripts: str) -> None:
 
 def usage_of(transcripts: Iterable[str | os.PathLike[str]]) -> dict[str, Tokens]:
     """By model, what these transcripts and their subagents' say was billed. Nothing is written."""
-    found = {file for path in transcripts for file in find.of_session(os.fspath(path))}
+    found = find.of_sessions(transcripts)
 
     def work(scratch: Index) -> dict[str, Tokens]:
-        Backlog(scratch, list(found)).take_in()
+        Backlog(scratch, found).take_in()
         by_model = sums.usage(scratch, sums.Selection(all_sessions=True), "model")
         return {str(model): tokens for (model,), tokens in by_model}
 

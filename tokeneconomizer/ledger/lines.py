@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from tokeneconomizer.base.jsonlite import Json
 
 DAMAGED, NEWER = "damaged", "newer"
+FROM_TRANSCRIPTS = ("usage", "cost_state", "unreadable")  # kinds that may be seen more than once
 COST_STATE_COUNTS = ("input", "cache_read", "cache_write", "output", "cache_write_1h")
 USAGE_TEXTS = ("branch", "model", "source", "message", "request", "ref")
 
@@ -63,7 +64,7 @@ def _bad_field(record: Json) -> str | None:
 
 
 def _bad_cost_state_field(record: Json) -> str | None:
-    for name in ("started", "began", "copied_until", "compacted_at"):
+    for name in ("started", "opened", "began", "copied_until", "compacted_at"):
         if not _is_time(record.get(name)):
             return name
     if counts.count(record.get("duration")) is None:

@@ -34,8 +34,13 @@ def update(db: Connection, sessions: Iterable[str]) -> None:
         states = sorted((jsonlite.loads(body) for (body,) in rows), key=_order)
         family = f"{UNLISTED}:{float(started)}"
         db.execute("DELETE FROM usage WHERE message = ?", [family])
+        latest: dict[str, Json] = {}
+        for state in states:
+            session = state["session"] = text(state.get("session"))
+            if session in latest:
+                latest[session]["next_run"] = state["opened"] or latest[session]["ts"]
+            latest[session] = state
         for number, state in enumerate(states):
-            state["session"] = text(state.get("session"))
             before = _predecessor(state, states[:number])
             state["last_mark"] = state["marks"][-1:] or (before["last_mark"] if before else [])
             # A fork's first totals hold its parent's, which cannot be told apart without them.
@@ -58,7 +63,7 @@ def _predecessor(state: Json, earlier: list[Json]) -> Json | None:
     """The cost state from which this one counted on: the session's own last, or its parent's."""
     lower = [e for e in earlier if all(_total(e, n) <= _total(state, n) for n in _BILLED)]
     for other in reversed(lower):
-        if (other["ts"], other["models"]) == (state["ts"], state["models"]):
+        if other["models"] == state["models"] and other["last_mark"] == state["marks"][-1:]:
             return other  # a copy of it
     if own := [other for other in earlier if other["session"] == state["session"]]:
         return own[-1]
@@ -87,9 +92,13 @@ def _unlisted(db: Connection, state: Json, before: Json | None, family: str) -> 
     for model, *values in _listed(db, state, before):
         add(model, values, -1)
 
-    # A gateway may answer under another model's name, so only the sum over models is trusted.
+    # Where two processes share a session, rows can precede the cost state that holds them.
+    owed = before.get("owed", {}) if before and before["session"] == state["session"] else {}
+    state["owed"] = {}
     for name in COST_STATE_COUNTS:
-        room = max(sum(used[name] for used in left.values()), 0)
+        # A gateway may answer under another model's name, so only the sum over models is trusted.
+        balance = sum(used[name] for used in left.values()) - owed.get(name, 0)
+        room, state["owed"][name] = max(balance, 0), max(-balance, 0)
         for used in sorted(left.values(), key=lambda used: -used[name]):
             used[name] = min(max(used[name], 0), room)
             room -= used[name]
@@ -114,19 +123,20 @@ def _unlisted(db: Connection, state: Json, before: Json | None, family: str) -> 
 def _listed(db: Connection, state: Json, before: Json | None) -> list[tuple[str, int]]:
     """The model and COST_STATE_COUNTS of each request between the two cost states."""
     session = state["session"]
-    after = max(before["ts"] if before else -1, state["copied_until"] or -1)
-    if before is None and state["started"] <= state["ts"]:
-        after = max(after, state["started"] - 0.001)
-    # A background subagent can outlast the main agent's last response, but not its next run.
-    agents_from = _next_response(db, session, after) if before else after
-    agents_until = _next_response(db, session, state["ts"])
+    if before and before["session"] == session:
+        after, agents_from = before["ts"], before["next_run"]
+    else:
+        started = state["started"] - 0.001 if state["started"] <= state["ts"] else 0
+        after = agents_from = max(before["ts"] if before else started, state["copied_until"])
+    # A background subagent can outlast the main transcript's last row, but not the process.
+    agents_until = state.get("next_run") or _next_response(db, session, state["ts"])
     select = (
         "SELECT rowid, model, ifnull(input, 0), ifnull(cache_read, 0),"
         " ifnull(cache_write_5m, 0) + ifnull(cache_write_1h, 0), ifnull(output, 0),"
         f" ifnull(cache_write_1h, 0) FROM usage WHERE source != '{UNLISTED}' AND "
     )
     rows = db.execute(
-        select + "session = ?1 AND ts > ?2 AND ts <= ?5"
+        select + "session = ?1 AND ts > ?2 AND ts <= max(?3, ?5)"
         " AND CASE agent WHEN '' THEN ts <= ?3 ELSE ts >= ?4 END",
         (session, after, state["ts"], agents_from, agents_until),
     ).fetchall()

@@ -63,6 +63,7 @@ class CostState(Record):
     duration: int
     models: dict[str, dict[str, Any]]
     marks: list[str]
+    opened: float
     began: float
     copied_until: float
     compacted_at: float

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import sqlite3
 import time
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import state
-from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.host import replies
 from tokeneconomizer.host.transcripts import find
 from tokeneconomizer.ledger import index, ingest, sums, tokens
@@ -18,26 +16,40 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tokeneconomizer.hook.call import Call
 
+ENDED_NOTE, ENDED_KEPT = "usage.ended", 4
+LEFT_IN_PLACE = ("clear", "resume")  # reasons for SessionEnd after which the host goes on
 PATIENCE_SECONDS = 1.0
+MOST_LEDGER_BYTES = 1_000_000  # an index that lacks more is being rebuilt, and no hook waits for it
 
 
 def handle(call: Call) -> None:
-    transcript = call.event.transcript
-    found = find.of_session(transcript) if transcript else []
-    if found:
-        # Half of the time is left for the step that is under way at the deadline.
-        deadline = time.monotonic() + min(PATIENCE_SECONDS, call.seconds_left() / 2)
-        try:
-            done = index.use(lambda ledger: ingest.Backlog(ledger, found).take_in(), deadline)
-        except index.Busy:
-            done = False
-        except sqlite3.Error as error:
-            raise Fault("index_unusable", str(error)) from None
-        if not done:
-            ingest.in_background(transcript)
-            return
+    transcripts = _transcripts(call)
+    found = find.of_sessions(transcripts)
+
+    def take_in(ledger: index.Index) -> bool:
+        return ledger.bytes_behind() < MOST_LEDGER_BYTES and ingest.Backlog(ledger, found).take_in()
+
+    # Half of the time is left for the step that is under way at the deadline.
+    deadline = time.monotonic() + min(PATIENCE_SECONDS, call.seconds_left() / 2)
+    try:
+        done = not found or index.use(take_in, deadline)
+    except index.Busy:
+        done = False
+    if not done:
+        ingest.in_background(*transcripts)
+        return
     if call.event.name == "Stop":
         _watch_budget(call)
+
+
+def _transcripts(call: Call) -> list[str]:
+    """This session's, and the last few that ended: `/clear` writes the totals after SessionEnd."""
+    ended = [*state.load(ENDED_NOTE).get("transcripts", ())]
+    own = [call.event.transcript] if call.event.transcript else []
+    transcripts = [path for path in ended if path not in own] + own
+    if own and call.event.name == "SessionEnd" and call.event.text("reason") in LEFT_IN_PLACE:
+        state.save(ENDED_NOTE, {"transcripts": transcripts[-ENDED_KEPT:]})
+    return transcripts
 
 
 def _watch_budget(call: Call) -> None:

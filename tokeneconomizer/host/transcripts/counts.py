@@ -12,9 +12,9 @@ LARGEST = 10**12  # far beyond any request, and sums of it still fit 64 bits
 
 
 def count(value: object) -> int | None:
-    if type(value) is float and value.is_integer():
-        value = int(value)
-    return value if type(value) is int and 0 <= value <= LARGEST else None
+    if type(value) is int:
+        return value if 0 <= value <= LARGEST else None
+    return count(int(value)) if type(value) is float and value.is_integer() else None
 
 
 def read(usage: object, ttl_requested: object = None) -> Json:

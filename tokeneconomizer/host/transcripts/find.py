@@ -25,17 +25,19 @@ def everywhere(unreadable: list[str] | None = None) -> list[Found]:
 def of_session(transcript: str) -> list[Found]:
     """A session's own transcript, then those of its subagents."""
     path = os.path.realpath(transcript)
-    return named([path]) + _below([folders.session_dir(path)], None)
-
-
-def named(paths: Iterable[str | os.PathLike[str]]) -> list[Found]:
-    """Those of the paths that are files."""
-    found = []
-    for path in map(os.path.realpath, paths):
-        if os.path.isfile(path):
-            status = os.stat(path)
-            found.append((path, status.st_size, status.st_mtime_ns))
+    if not path.endswith(SUFFIX):
+        return []
+    found = _below([folders.session_dir(path)], None)
+    if os.path.isfile(path):
+        status = os.stat(path)
+        found.insert(0, (path, status.st_size, status.st_mtime_ns))
     return found
+
+
+def of_sessions(transcripts: Iterable[str | os.PathLike[str]]) -> list[Found]:
+    """Each file of these sessions, once."""
+    found = (file for path in transcripts for file in of_session(os.fspath(path)))
+    return list({file[0]: file for file in found}.values())
 
 
 def owner(path: str) -> tuple[str, str, str]:

@@ -30,7 +30,7 @@ def forwards(path: str, offset: int = 0) -> Iterator[tuple[Json | None, int]]:
         file.seek(offset)
         for line in file:
             offset += len(line)
-            if line.isspace():
+            if jsonl.is_blank(line):
                 continue
             row = parse(line)
             if row is not None or line.endswith(b"\n"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from zlib import crc32
 
-from tokeneconomizer.base import jsonl
+from tokeneconomizer.base import jsonl, jsonlite
 from tokeneconomizer.host.transcripts import counts, find, identity, rows
 from tokeneconomizer.host.transcripts.rows import LAST_SECOND, text
 
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
     from tokeneconomizer.base.jsonlite import Json
 
-_USER_ROW, _HEAD_BYTES = b'"message":{"role":"user"', 400
 _ANNOUNCED_KEPT = 8
+_CONTEXT_FIELDS = ("sessionId", "cwd", "gitBranch", "isSidechain", "agentId")
 _COST_STATE_NAMES = {
     "input": "inputTokens",
     "cache_read": "cacheReadInputTokens",
@@ -40,7 +40,9 @@ class Scan:
         self.torn = False  # the last line is unfinished
         self.place = place or _start()
         self._folder, self._session, self._agent = find.owner(path)
-        self._projects: dict[str, str] = {}
+        self._context_fields: object = None  # the fields from which `_context` was made
+        self._context: Json = {}
+        self._repeated: object = None  # what a further block of the last response would repeat
         self._open: dict[str, Json] = {}  # the latest response under each message id
         self._changed_at = 0.0
 
@@ -59,16 +61,21 @@ class Scan:
         del self.place["announced"][:-_ANNOUNCED_KEPT]
         return finished
 
+    def findings(self) -> Json:
+        """As plain values, with the place as JSON."""
+        names = ("responses", "cost_states", "unreadable", "torn")
+        return {name: getattr(self, name) for name in names} | {"place": jsonlite.dumps(self.place)}
+
     def _read_lines(self, file: BinaryIO, parse: jsonl.Parser, most_bytes: int) -> bool:
         place = self.place
         offset, stop = place["offset"], place["offset"] + most_bytes
         file.seek(offset)
         for line in file:
-            if line.find(_USER_ROW, 0, _HEAD_BYTES) > 0 and line.endswith(b"}\n"):
+            if place["opened"] and _is_user_row(line):
                 place["answered"] = True  # most of the bytes, and none of the usage
             elif (row := parse(line)) is not None:
                 self._take(row, line)
-            elif line.isspace():
+            elif jsonl.is_blank(line):
                 pass
             elif line.endswith(b"\n"):
                 self._salvage(line, parse)
@@ -85,7 +92,9 @@ class Scan:
         kind = row.get("type")
         if kind == "assistant":
             self._take_assistant(row, line)
-        elif kind == "user":
+            return
+        self._time(row)
+        if kind == "user":
             self.place["answered"] = True
         elif kind == "api-request":
             self.place["announced"].append(text(row.get("id")))
@@ -111,7 +120,9 @@ class Scan:
         time = rows.time_of(row)
         if time is None:
             return float(self.place["time"] or self._changed_at)
-        self.place["time"] = max(time, self.place["time"])
+        if time > self.place["time"]:
+            self.place["time"] = time
+            self.place["opened"] = self.place["opened"] or time
         return time
 
     def _take_assistant(self, row: Json, line: bytes) -> None:
@@ -121,7 +132,11 @@ class Scan:
             return
         if message.get("model") == counts.SYNTHETIC_MODEL:
             return
-        usage, seen = message.get("usage"), self._sighting(row, message)
+        usage = message.get("usage")
+        repeated = message.get("id"), row.get("requestId"), row.get("requestRef"), usage
+        if repeated == self._repeated and repeated[0] and not place["answered"]:
+            return
+        self._repeated, seen = repeated, self._sighting(row, message)
         response = self._open.get(seen["message"])
         if response and self._continues(response, seen):
             counts.keep_largest(response, seen)
@@ -138,24 +153,14 @@ class Scan:
             self._take_advice(response, steps)
 
     def _sighting(self, row: Json, message: Json) -> Json:
-        time, request, cwd = self._time(row), text(row.get("requestId")), text(row.get("cwd"))
+        time, request = self._time(row), text(row.get("requestId"))
         used = counts.read(message.get("usage"), row.get("promptCacheRequested"))
         row_id = text(row.get("uuid")) or f"{time}:{request}:{counts.context(used)}"
         message_id = text(message.get("id")) or request or row_id
-        if cwd not in self._projects:
-            self._projects[cwd] = text(find.project_of(cwd, self._folder))
-        agent = self._agent
-        if row.get("isSidechain"):
-            agent = text(row.get("agentId")) or agent or "sidechain"
         return {
             "id": f"{message_id}:{row_id}",
             "ts": time,
-            "session": text(row.get("sessionId") or self._session),
-            "project": self._projects[cwd],
-            "branch": text(row.get("gitBranch")),
-            "agent": text(agent),
-            "model": text(message.get("model")),
-            "source": "response",
+            **self._context_of(row, message),
             **used,
             "message": message_id,
             "request": request,
@@ -163,6 +168,21 @@ class Scan:
             "copied": "forkedFrom" in row,
             "reused": False,
         }
+
+    def _context_of(self, row: Json, message: Json) -> Json:
+        """Whose response it is. That seldom changes from one row to the next."""
+        fields = *map(row.get, _CONTEXT_FIELDS), message.get("model")
+        if fields != self._context_fields:
+            session, cwd, branch, aside, agent, model = self._context_fields = fields
+            self._context = {
+                "session": text(session or self._session),
+                "project": text(find.project_of(text(cwd), self._folder)),
+                "branch": text(branch),
+                "agent": text((agent or self._agent or "sidechain") if aside else self._agent),
+                "model": text(model),
+                "source": "response",
+            }
+        return self._context
 
     def _continues(self, response: Json, seen: Json) -> bool:
         if not identity.same_response(response, seen, id_is_reused=False):
@@ -191,12 +211,14 @@ class Scan:
         """The host announces each request in the transcript, and a fork leaves those rows out."""
         place, announced = self.place, set(self.place["announced"])
         for response in responses:
-            if announced and response["ref"] and response["ref"] not in announced:
+            if announced and not place["began"] and response["ref"] not in ("", *announced):
                 response["copied"] = True
-            if response["copied"]:
-                place["copied_until"] = max(place["copied_until"], response["ts"])
-            elif not place["began"]:
-                place["began"] = response["ts"]
+            if not response["copied"]:
+                place["began"] = place["began"] or response["ts"]
+                continue
+            place["copied_until"] = max(place["copied_until"], response["ts"])
+            if not any(response[name] for name in counts.NAMES):  # a compaction zeroed them
+                response.update(dict.fromkeys(counts.NAMES))
         for state in self.cost_states:
             state["copied_until"], state["began"] = place["copied_until"], place["began"]
 
@@ -217,7 +239,7 @@ class Scan:
         total = sum(sum(used.values()) for used in models.values())
         name = f"{session}:{started}:{total}"
         if not total or name == place["cost_state"]:
-            return
+            return  # nothing was billed since the last one
         last = place["last"] or {}
         self.cost_states.append(
             {
@@ -230,10 +252,21 @@ class Scan:
                 "duration": counts.count(row.get("totalDuration")) or 0,
                 "models": models,
                 "marks": place["marks"],
+                "opened": place["opened"],
                 "compacted_at": place["compacted_at"],
             }
         )
-        place.update(cost_state=name, marks=[], compacted_at=0)
+        place.update(cost_state=name, marks=[], opened=0, compacted_at=0)
+
+
+def _is_user_row(line: bytes) -> bool:
+    """Told from its two ends alone. False where in doubt: the line is then parsed."""
+    head = line[:400]
+    return (
+        b'"message":{"role":"user"' in head
+        and line.endswith(b"}\n")
+        and b'"assistant"' not in head + line[-1500:]
+    )
 
 
 def _start() -> Json:
@@ -249,5 +282,6 @@ def _start() -> Json:
         "copied_until": 0,
         "cost_state": "",  # the id of the last one
         "marks": [],  # the message ids and compactions since then
+        "opened": 0,  # the first time since then
         "compacted_at": 0,
     }

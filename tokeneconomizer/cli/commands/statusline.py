@@ -1,0 +1,22 @@
+import sys
+
+import click
+
+MAX_INPUT_BYTES = 1_000_000
+
+
+@click.command("statusline")
+def command() -> None:
+    """Print Claude Code's status line.
+
+    It shows the context's size, the time until the cache expires, today's tokens and today's bytes
+    avoided, and reads the session from stdin. In Claude Code's settings.json:
+
+    \b
+      "statusLine": {"type": "command", "command": "te statusline"}
+    """
+    from tokeneconomizer.base import jsonl
+    from tokeneconomizer.report import statusline
+
+    sent = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(MAX_INPUT_BYTES)
+    click.echo(statusline.line(jsonl.parse(sent) or {}))

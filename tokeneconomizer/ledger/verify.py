@@ -1,0 +1,125 @@
+"""Checking every line of the ledger, and the index against it."""
+
+import os
+import stat
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import orjson
+from pydantic import ValidationError
+
+from tokeneconomizer.base import jsonl, paths
+from tokeneconomizer.ledger import index, lines, records, sums
+
+_PROGRESS_BYTES = 1_000_000
+
+
+class Line(NamedTuple):
+    path: str
+    number: int
+    record: dict[str, Any] | None  # None where there is a problem
+    problem: str = ""  # lines.DAMAGED or lines.NEWER
+    cause: str = ""
+
+
+@dataclass
+class Verdict:
+    files: list[str]
+    kinds: Counter[str] = field(default_factory=Counter)
+    repeats: int = 0  # records that stand again; they are counted once
+    damaged: list[Line] = field(default_factory=list)
+    newer: int = 0
+    exposed: list[str] = field(default_factory=list)  # files that other users may read or write
+    index_rebuilt: bool = False
+
+    @property
+    def sound(self) -> bool:
+        return not self.damaged
+
+
+def checked_lines(files: list[str], advance: Callable[[int], None]) -> Iterator[Line]:
+    for path in files:
+        parse, unreported = jsonl.parser(os.path.getsize(path)), 0
+        with open(path, "rb", jsonl.BUFFER_BYTES) as file:
+            for number, line in enumerate(file, 1):
+                if not jsonl.is_blank(line):
+                    yield _check(path, number, line, parse(line))
+                unreported += len(line)
+                if unreported >= _PROGRESS_BYTES:
+                    advance(unreported)
+                    unreported = 0
+        advance(unreported)
+
+
+def _check(path: str, number: int, line: bytes, record: dict[str, Any] | None) -> Line:
+    if record is None and line.startswith(b"{") and not line.rstrip().endswith(b"}"):
+        return Line(path, number, None, lines.DAMAGED, "torn: the record breaks off")
+    if problem := lines.problem(record):
+        return Line(path, number, None, *problem)
+    try:
+        records.validate(record or {})
+    except ValidationError as error:
+        return Line(path, number, None, lines.DAMAGED, f"{error.errors()[0]['loc'][0]} is invalid")
+    return Line(path, number, record)
+
+
+def verify(advance: Callable[[int], None] = lambda _: None) -> Verdict:
+    """The ledger is left as it is. An index that disagrees with it is rebuilt."""
+    verdict = Verdict(lines.files())
+    seen: dict[tuple[str, str], int] = {}
+    for line in checked_lines(verdict.files, advance):
+        if line.record is None:
+            verdict.newer += line.problem == lines.NEWER
+            verdict.damaged += [line] * (line.problem == lines.DAMAGED)
+            continue
+        name, content = (line.record["kind"], line.record["id"]), _content(line.record)
+        if name not in seen:
+            seen[name] = content
+            verdict.kinds[name[0]] += 1
+        elif seen[name] == content or name[0] in lines.FROM_TRANSCRIPTS:
+            verdict.repeats += 1
+        else:
+            cause = "an earlier record has the same id and other content"
+            verdict.damaged.append(Line(line.path, line.number, None, lines.DAMAGED, cause))
+    if sys.platform != "win32":
+        others = stat.S_IRWXG | stat.S_IRWXO
+        verdict.exposed = [path for path in verdict.files if os.stat(path).st_mode & others]
+    if verdict.files:
+        verdict.index_rebuilt = index.consult(_repair_index)
+    return verdict
+
+
+def _content(record: dict[str, Any]) -> int:
+    try:
+        return hash(orjson.dumps(record, option=orjson.OPT_SORT_KEYS))
+    except orjson.JSONEncodeError:
+        return hash(ascii(record))
+
+
+def _repair_index(ledger: index.Index) -> bool:
+    """Compare with a fresh one. Hooks may append meanwhile, which at worst costs a rebuild."""
+    if not ledger.lasting:
+        return False
+    fresh = index.temporary(_summary, paths.ledger_dir())
+    intact = ledger.db.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",)
+    if intact and _summary(ledger) == fresh:
+        return False
+    ledger.write(ledger.clear)
+    ledger.sync()
+    return True
+
+
+def _summary(ledger: index.Index) -> list[object]:
+    ledger.sync()
+    everything = sums.Selection(all_sessions=True)
+    return [
+        sums.usage(ledger, everything, sums.QUARTER, "session", "project", "branch", "model"),
+        [vars(overhead) for _, overhead in sums.overhead(ledger, everything)],
+        vars(sums.tool_bytes(ledger, everything)),
+        sums.prompts(ledger, everything),
+        ledger.db.execute("SELECT count(*), sum(offset) FROM records").fetchall(),
+        ledger.db.execute("SELECT sum(damaged), sum(newer) FROM ledger_files").fetchall(),
+    ]
