@@ -21,3 +21,8 @@ def size(text: str) -> int:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def estimated_tokens(text: str) -> int:
+    """No tokenizer is public, so this is four bytes a token, and is shown as an estimate."""
+    return -(-size(text) // 4)

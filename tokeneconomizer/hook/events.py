@@ -2,14 +2,14 @@
 
 # Modules of `handlers/`, run in this order.
 HANDLERS: dict[str, tuple[str, ...]] = {
-    "SessionStart": ("session",),
-    "UserPromptSubmit": ("routing", "slash_command"),
-    "PostToolUse": ("bash_output",),
-    "PostToolUseFailure": ("bash_output",),
-    "PostToolBatch": ("other_output",),
+    "SessionStart": ("session", "cold_cache", "facts"),
+    "UserPromptSubmit": ("routing", "slash_command", "cold_cache"),
+    "PostToolUse": ("bash_output", "facts"),
+    "PostToolUseFailure": ("bash_output", "facts"),
+    "PostToolBatch": ("other_output", "loops"),
     "Stop": ("usage",),
     "SubagentStop": ("usage",),
-    "SessionEnd": ("usage",),
+    "SessionEnd": ("cold_cache", "usage"),
     "ShellExit": ("shell_exit",),  # from hooks/trap.sh, not from the host
 }
 

@@ -29,6 +29,11 @@ def context(text: str) -> Json:
     return {_SPECIFIC: {"additionalContext": text}}
 
 
+def as_injected(event_name: str, text: str) -> str:
+    """What the model reads for `context(text)`. For some models the host adds a pair of tags."""
+    return f"{event_name} hook additional context: {text}"
+
+
 def tool_output(result: object) -> Json:
     """Replace a tool's result. It must have the tool's own shape, or the host ignores it."""
     return {_SPECIFIC: {"updatedToolOutput": result}}

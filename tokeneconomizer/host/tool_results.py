@@ -48,13 +48,13 @@ class BashSuccess:
         return {**kept, "stdout": output}
 
 
-def failure(event: Event) -> tuple[int | None, str]:
-    """The exit code and output in PostToolUseFailure. No code means that no command ended."""
-    first, _, rest = event.text("error").partition("\n")
+def split_exit_code(result: str) -> tuple[int | None, str]:
+    """A failed Bash result's exit code and output. Any other result has no code."""
+    first, _, rest = result.partition("\n")
     code = first.removeprefix("Exit code ")
     if code != first and code.isascii() and code.isdecimal() and len(code) < 5:
         return int(code), rest
-    return None, event.text("error")
+    return None, result
 
 
 def was_cut(failure_output: str) -> bool:

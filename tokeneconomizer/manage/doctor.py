@@ -20,7 +20,7 @@ from tokeneconomizer.hook.boundary import UNRECORDED_NOTE
 from tokeneconomizer.host import configured, folders, program
 from tokeneconomizer.ledger import health, reader
 from tokeneconomizer.manage import faults, install
-from tokeneconomizer.route import mode
+from tokeneconomizer.route import health as routing_health
 from tokeneconomizer.settings.sections.compression import Compression
 
 RECENT_DAYS = 7
@@ -128,7 +128,9 @@ def _compression() -> Findings:
 
 
 def _routing() -> Findings:
-    yield Finding("ok", f"The mode is {mode.current()}.")
+    settings.chosen()  # if they are broken, that is said once
+    found = routing_health.check()
+    yield Finding("ok" if found.ok else "problem", found.summary, found.advice)
 
 
 def _ledger() -> Findings:

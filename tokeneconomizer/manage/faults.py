@@ -17,6 +17,8 @@ def advice(name: str) -> str:
         "environment_setup_failed": f"Read {log}; the next session tries again.",
         "dependency_missing": reinstall,
         "settings_invalid": "Correct the setting that the message names.",
+        "facts_invalid": "No facts are learned or told until then.",
+        "index_unusable": f"Delete {paths.state_dir()}; it is rebuilt from the ledger.",
         "malformed_input": "Claude Code sent something unexpected. Update it and the plugin.",
         "input_too_large": "The event was passed over. Nothing needs doing.",
         "ledger_locked": "No record was lost. If it goes on, end the te process that hangs.",

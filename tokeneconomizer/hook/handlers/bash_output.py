@@ -76,7 +76,7 @@ def _compress(call: Call, record: Json, result: tool_results.BashSuccess) -> Non
 
 def _failure(call: Call) -> Json:
     event = call.event
-    exit_code, output = tool_results.failure(event)
+    exit_code, output = tool_results.split_exit_code(event.text("error"))
     sent_bytes = text.size(event.text("error"))
     record = _record(call, None if tool_results.was_cut(output) else text.size(output), sent_bytes)
     if counts := _trap_counts(call, output):

@@ -1,0 +1,147 @@
+import pytest
+
+from tests.support.hooks import call_hook, faults, ledger, write_settings
+from tests.support.model_server import model_server, says, sends
+from tokeneconomizer.guard.loops import failure_signature
+
+FAILURE = "FAILED test_a.py::test_total - assert 3 == 4\n1 failed, 7 passed in 0.52s"
+
+
+def run(command="pytest", output=FAILURE, code=1):
+    result = f"Exit code {code}\n{output}" if code else output
+    return {"tool_name": "Bash", "tool_input": {"command": command}, "tool_response": result}
+
+
+def use(tool, response="ok", **arguments):
+    return {"tool_name": tool, "tool_input": arguments, "tool_response": response}
+
+
+def edit(old, new, **more):
+    return use("Edit", file_path="/p/a.py", old_string=old, new_string=new, **more)
+
+
+def write(content):
+    return use("Write", file_path="/p/a.py", content=content)
+
+
+def told_at(*calls, **fields):
+    """The positions of the calls after which the hook said something."""
+    replies = [call_hook("PostToolBatch", tool_calls=[call], **fields) for call in calls]
+    assert faults() == []
+    return [position for position, reply in enumerate(replies, 1) if reply]
+
+
+def test_the_third_equal_failure_is_named_once_and_booked():
+    assert told_at(*[run()] * 7) == [3]
+    [record] = ledger("guard")
+    assert 0 < record["overhead"]["optimizer_tokens"] < 60
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        use("Read", file_path="a.py"),
+        run("git status && grep -n total a.py | head", "x", 0),
+        run("ls missing", "no such file", 2),
+        edit("a", "b", response="<tool_use_error>String not found</tool_use_error>"),
+    ],
+)
+def test_looking_around_is_no_edit(between):
+    assert told_at(run(), between, run(), run()) == [4]
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        edit("a", "b"),
+        run("sed -i s/a/b/ a.py", "", 0),
+        run("cat > a.py <<'E'\nx\nE", "", 0),
+        run("uv pip install httpx", "", 0),
+        run("git stash", "", 0),
+        run("python fix.py", "", 0),
+        run("sleep 5", "", 0),
+        use("TaskOutput", task_id="b1"),
+        use("Agent", prompt="fix it"),
+        run("pytest", "8 passed", 0),
+    ],
+)
+def test_anything_that_may_have_changed_things_keeps_it_silent(between):
+    assert told_at(run(), run(), between, run(), between, run()) == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sleep 2; ./ready.sh",
+        "until ./ready.sh; do :; done",
+        "curl -sf localhost:3000/health",
+        "gh pr checks",
+        "test -f build/done",
+        "pg_isready",
+    ],
+)
+def test_polling_is_no_loop(command):
+    assert told_at(*[run(command, "not ready")] * 6) == []
+
+
+def test_failures_that_change_are_progress():
+    assert told_at(*(run(output=FAILURE.replace("3 ==", f"{n} ==")) for n in range(6))) == []
+
+
+def test_a_failure_behind_a_pipe_counts_but_a_search_for_one_does_not():
+    assert told_at(*[run("pytest 2>&1 | tail -5", code=0)] * 3) == [3]
+    assert told_at(*[run("grep failed ci.log | tail", code=0)] * 3) == []
+    assert told_at(*[run("cargo test | tail", "ok. 5 passed; 0 failed", 0)] * 3) == []
+
+
+def test_each_prompt_and_each_agent_counts_for_itself():
+    for fields in ({"prompt_id": "1"}, {"prompt_id": "2"}, {"prompt_id": "2", "agent_id": "a"}):
+        assert told_at(run(), run(), **fields) == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "1 failed in {n}.{n}s",
+        "Time:        {n} ms",
+        "<Cart object at 0x7f{n}{n}ab>",
+        "2026-01-0{n} 10:0{n}:0{n},12{n} ERROR boom",
+        "connect ECONNREFUSED 127.0.0.1:4{n}21",
+        "(node:1{n}) Error",
+        "thread 'main' (12{n}) panicked at src/lib.rs:3:5",
+        "tmp_path = '/tmp/pytest-of-me/pytest-{n}/t0'",
+        "[Full output: /h/.claude/projects/p/s/tool-results/te-a{n}.txt]",
+    ],
+)
+def test_timings_and_addresses_are_ignored(line):
+    assert failure_signature(line.format(n=1)) == failure_signature(line.format(n=7))
+    assert failure_signature(line.format(n=1)) != failure_signature("other " + line.format(n=1))
+
+
+def test_edits_that_swing_are_named_once_but_a_revert_is_not():
+    assert told_at(*[edit("a", "b"), run(), edit("b", "a"), run()] * 3) == [5]
+
+
+def test_whole_files_swing_too_and_steady_edits_do_not():
+    assert told_at(*map(write, "abcdcee")) == []
+    assert told_at(*map(write, "xyxy")) == [4]
+
+
+def test_the_switches():
+    write_settings("[loops]\nenabled = false")
+    assert told_at(*[run()] * 4) == []
+    write_settings("[loops]\nstop = true")
+    assert told_at(*[run()] * 3) == [3]
+    assert call_hook("PostToolBatch", tool_calls=[run()])["continue"] is False
+
+
+@pytest.mark.parametrize(
+    ("reply", "told"), [(says("STUCK"), [3]), (says("WAITING"), []), (sends(b"", 500), [])]
+)
+def test_the_local_model_judges_an_unclear_case_once_and_is_booked(reply, told):
+    write_settings("[loops]\njudge = true")
+    with model_server() as server:
+        server.models["small:latest"] = reply
+        assert told_at(*[run("curl -f localhost:3000/users", "curl: (22) 404")] * 5) == told
+    assert len(server.chats) == 1
+    assert ledger("guard")[0]["overhead"]["spiral_judge_tokens"] is not None

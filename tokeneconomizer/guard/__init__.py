@@ -1,0 +1,1 @@
+"""Guards against cold caches, failure loops and relearning. They return plain values."""

@@ -1,0 +1,61 @@
+"""What a shell command does to the question "should the same failure be expected again?"."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+from tokeneconomizer.compress import programs, shell
+from tokeneconomizer.compress.command import Simple, parse
+
+NOTHING, UNKNOWN, CHANGES, WAITS, PROBES = "nothing", "unknown", "changes", "waits", "probes"
+
+
+def _set(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_WAITING = _set("sleep until wait watch while wait-on wait-for-it inotifywait")
+# Their answer depends on something outside the project, which may be about to change.
+_PROBING = _set(
+    "[ [[ test aws az curl dig docker gcloud gh glab grpcurl helm host http journalctl kill "
+    "kubectl lsof mysqladmin nc netstat nslookup pg_isready pgrep pidof ping podman ps redis-cli "
+    "ss ssh systemctl telnet wget"
+)
+_CHANGING = _set("chmod chown cp install ln mkdir mv patch rm rmdir rsync tee touch unzip")
+_CHANGING_WORDS = _set(
+    "--fix --in-place --write add am apply checkout cherry-pick ci clean fmt format install merge "
+    "migrate pull rebase remove reset restart restore revert stash switch sync uninstall up"
+)
+_LOOKING = (
+    programs.READERS
+    | programs.SEARCHERS
+    | _set(": cd date df du echo env false file printenv printf pwd stat tree true type which")
+)
+_GIT_LOOKING = _set("blame branch diff grep log ls-files rev-parse show status")
+
+
+def of(command: str) -> str:
+    tokens = shell.tokens(command)
+    commands = parse(command).commands
+    if any(not _WAITING.isdisjoint((*simple.words[:1], simple.program)) for simple in commands):
+        return WAITS
+    for (is_operator, text), (_, target) in pairwise(tokens):
+        if is_operator and ">" in text and not (target.isdecimal() or target.startswith("/dev/")):
+            return CHANGES
+    effects = {_of_simple(simple) for simple in commands}
+    return next((effect for effect in (CHANGES, PROBES, UNKNOWN) if effect in effects), NOTHING)
+
+
+def _of_simple(simple: Simple) -> str:
+    in_place = simple.program in ("sed", "perl") and any(
+        arg.startswith(("-i", "-pi", "--in-place")) for arg in simple.args
+    )
+    if in_place or simple.program in _CHANGING:
+        return CHANGES
+    if simple.program in _LOOKING or (
+        simple.program == "git" and simple.subcommand in _GIT_LOOKING
+    ):
+        return NOTHING
+    if not _CHANGING_WORDS.isdisjoint(simple.args):
+        return CHANGES
+    return PROBES if simple.program in _PROBING else UNKNOWN

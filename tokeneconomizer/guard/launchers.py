@@ -1,0 +1,63 @@
+"""How a command starts its program (`uv run pytest`), without any of its arguments."""
+
+from __future__ import annotations
+
+from tokeneconomizer.compress import programs
+from tokeneconomizer.compress.command import Line, Simple
+
+_MAX_CHARS = 60
+_NEUTRAL = {"time": 1, "nohup": 1, "timeout": 2}  # wrappers that change nothing, and their words
+_SETS_UP = ("source", ".", "export", "nvm", "conda", "pyenv", "eval")
+
+
+def is_plain(launcher: str) -> bool:
+    """Only names and paths: no option but `-m`, no value, nothing that a shell would act on."""
+    words = launcher.split(" ")
+    return (
+        len(launcher) <= _MAX_CHARS
+        and len(words) <= 5
+        and all(word == "-m" or word[:1] not in "-" for word in words)
+        and all(c.isascii() and (c.isalnum() or c in " _./+-") for c in launcher)
+    )
+
+
+def of(simple: Simple, line: Line) -> str | None:
+    """None where the line does something else that may be why the program starts, or does not."""
+    words = simple.words[: len(simple.words) - len(simple.args)]
+    while words and words[0] in _NEUTRAL:
+        words = words[_NEUTRAL[words[0]] :]
+    if simple.program in programs.SHELLS and simple.args and simple.args[0].endswith(".sh"):
+        words = [*words, simple.args[0]]
+    elif simple.program == "docker" and simple.args[:1] == ["compose"]:
+        words = [*words, "compose"]
+    others = {other.program for other in line.commands if other is not simple}
+    relative = any("/" in word and word[0] != "/" for word in words)
+    if not others.isdisjoint(_SETS_UP) or (relative and not others.isdisjoint(("cd", "pushd"))):
+        return None
+    return launcher if is_plain(launcher := " ".join(words)) else None
+
+
+def did_not_start(launcher: str, output: str) -> bool:
+    """Whether the shell or Python says so of this very launcher. Nothing is taken from the text."""
+    first, last = launcher.split(" ")[0], launcher.split(" ")[-1]
+    causes = ("command not found", "not found", "No such file or directory", "Permission denied")
+    endings = [
+        f": {first}: {cause}" for cause in (*causes, "cannot execute: required file not found")
+    ]
+    endings += [f": {cause.lower()}: {first}" for cause in causes]  # zsh
+    endings += [f"No module named {last}", f"No module named '{last}'", f"spawn: `{last}`"]
+    return any(
+        f": {line}".rstrip().endswith(tuple(endings))
+        or (first in line and "bad interpreter" in line)
+        for line in output[-2_000:].split("\n")
+    )
+
+
+def are_variants(failed: str, worked: str) -> bool:
+    """Two ways to start one program: `python` and `python3`, `./x.sh` and `bash x.sh`."""
+    return failed != worked and _program(failed) == _program(worked)
+
+
+def _program(launcher: str) -> str:
+    name = Simple([launcher.replace("docker compose", "docker-compose").split(" ")[-1]]).program
+    return {"fdfind": "fd", "batcat": "bat", "gmake": "make"}.get(name, name)

@@ -1,0 +1,150 @@
+"""Finds a command that keeps failing the same way, and edits that swing back and forth."""
+
+from __future__ import annotations
+
+from zlib import crc32
+
+from tokeneconomizer.guard import effects
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tokeneconomizer.base.jsonlite import Json
+
+REPEATS = 3
+_REMEMBERED = 24
+_COMPARED_CHARS = 30_000
+
+# What differs between two runs of the same failure. Other numbers count: they may be progress.
+_VARYING = (
+    r"\b0x[0-9a-f]{4,}"
+    r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    r"|\b\d{4}[-/]\d\d[-/]\d\d(?:[t ]\d\d[:_]\d\d[:_]\d\d(?:[.,_]\d+)?z?)?"
+    r"|\b\d{1,2}:\d\d:\d\d(?:[.,]\d+)?"
+    r"|(?<![\w.])(?:\d+m ?)?\d+(?:[.,]\d+)? ?(?:[nµum]?s|secs?|(?:milli)?seconds?|min(?:utes?)?)\b"
+    r"|\b(?:pid|process|thread|goroutine|seed|duration_ms|took|elapsed|time)[ :=(]{1,3}[\d.]+"
+    r"|\(node:\d+\)|==\d+==|' \(\d+\) panicked|(?<=: line \d:) +\d+ "
+    r"|(?:localhost|\b(?:\d{1,3}\.){3}\d{1,3}|\[::1?\]):\d+"
+    r"|/(?:tmp|var/folders)/[^\s'\":]+|tool-results/[\w.-]+"
+    r"|\[\d+ characters truncated\]|([=_-])\1{2,}"
+)
+_REPORTS_FAILURE = r"\b[1-9]\d* (?:failed|failing|errors?)\b|^(?:FAIL|error\b)"
+
+
+class Loop:
+    """`sure` is False where something else may explain the repeat. `told`: the model has heard."""
+
+    def __init__(self, name: str, key: str, advice: str, *, sure: bool, told: bool) -> None:
+        self.name, self.key, self.advice, self.sure, self.told = name, key, advice, sure, told
+
+
+class Tracker:
+    """Follows one agent's tool calls. `memory` is plain JSON, and holds only hashes."""
+
+    def __init__(self, memory: Json, turn: str) -> None:
+        self._turn = turn
+        self._told: list[str] = list(memory.get("told", ()))
+        # Between two prompts the user may have changed anything, or asked for a rerun.
+        current = memory if memory.get("turn") == turn else {}
+        # By command: its failure's signature, how often in a row, and whether that is in doubt.
+        self._streaks: dict[str, list[int]] = dict(current.get("streaks", {}))
+        self._edits: list[list[int]] = list(current.get("edits", ()))  # file, old, new
+
+    def memory(self) -> Json:
+        if not (self._told or self._streaks or self._edits):
+            return {}
+        return {
+            "turn": self._turn,
+            "told": self._told[-_REMEMBERED:],
+            "streaks": dict(list(self._streaks.items())[-_REMEMBERED:]),
+            "edits": self._edits[-_REMEMBERED:],
+        }
+
+    def saw(self, effect: str) -> None:
+        """Something else happened between two runs."""
+        if effect in (effects.CHANGES, effects.WAITS):
+            self._streaks = {}
+        elif effect == effects.UNKNOWN:
+            self._streaks = {key: [*streak[:2], True] for key, streak in self._streaks.items()}
+
+    def ran(self, command: str, exit_code: int | None, output: str) -> Loop | None:
+        key = str(_hash(" ".join(command.split())))
+        before = self._streaks.pop(key, None)
+        failed = bool(exit_code) or _hides_failure(command, output)
+        if not (failed or self._streaks):
+            return None
+        effect = effects.of(command)
+        if not failed or effect in (effects.CHANGES, effects.WAITS):
+            self.saw(effect)
+        if not failed or effect == effects.WAITS:
+            return None
+        signature = _hash(f"{exit_code} {failure_signature(output)}")
+        _, count, in_doubt = before if before and before[0] == signature else (0, 0, False)
+        self._streaks[key] = [signature, count + 1, in_doubt]
+        if count + 1 < REPEATS:
+            return None
+        advice = (
+            f"that command failed the same way {REPEATS} times with no edit between. "
+            "Change something before you rerun it."
+        )
+        sure = not in_doubt and effect != effects.PROBES
+        if not sure and count + 1 > REPEATS:
+            return None  # one judgement is enough
+        return self._found("repeat", f"{key}.{signature}", advice, sure=sure)
+
+    def edited(self, path: str, old: str | None, new: str) -> Loop | None:
+        """A swing is an edit that was made, taken back, and is now made again."""
+        self.saw(effects.CHANGES)
+        file = _hash(path)
+        earlier = [edit for edit in self._edits if edit[0] == file]
+        before = _hash(old) if old is not None else earlier[-1][2] if earlier else 0
+        edit, undone = [file, before, _hash(new)], [file, _hash(new), before]
+        self._edits.append(edit)
+        if edit == undone or edit not in earlier or undone not in earlier[earlier.index(edit) :]:
+            return None
+        advice = "your edits are swinging between two versions. Find why neither works first."
+        return self._found("swing", f"{file}.{edit[1] ^ edit[2]}", advice, sure=True)
+
+    def mark_told(self, loop: Loop) -> None:
+        self._told.append(loop.key)
+
+    def _found(self, name: str, key: str, advice: str, *, sure: bool) -> Loop:
+        return Loop(name, key, advice, sure=sure, told=key in self._told)
+
+
+def failure_signature(output: str) -> str:
+    """Equal for two runs that failed the same way, whatever their timings and addresses."""
+    import re
+
+    steady = re.sub(_VARYING, "", output[-_COMPARED_CHARS:].lower())
+    return f"{_hash(' '.join(steady.split())):08x}"
+
+
+def _hides_failure(command: str, output: str) -> bool:
+    """A failing run whose exit code a `| tail` or `|| true` has replaced."""
+    ending = output[-600:]
+    if "|" not in command or not any(word in ending for word in ("fail", "FAIL", "error")):
+        return False
+    import re
+
+    is_a_run = effects.of(command) == effects.UNKNOWN
+    return is_a_run and re.search(_REPORTS_FAILURE, ending, re.MULTILINE) is not None
+
+
+def _hash(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
+
+
+JUDGE_INSTRUCTIONS = (
+    f"A coding agent ran a command {REPEATS} times, and it failed the same way each time. "
+    "Reply STUCK if rerunning it unchanged cannot help. Reply WAITING if it polls for something "
+    "that is not ready yet. Reply with that one word."
+)
+
+
+def question(command: str, output: str) -> str:
+    """What the local model is shown of an unclear case."""
+    return f"Command: {command[:400]}\nEnd of the output:\n{output[-800:]}"
+
+
+def is_stuck(answer: str) -> bool:
+    return answer.strip(" \n*`\"'").upper().startswith("STUCK")

@@ -1,0 +1,72 @@
+"""Tells the model once that it is in a loop. A batch's calls arrive in order, in one hook."""
+
+from __future__ import annotations
+
+from tokeneconomizer import settings
+from tokeneconomizer.base import state
+from tokeneconomizer.host import replies, tool_uses
+from tokeneconomizer.settings.sections.loops import Loops
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tokeneconomizer.guard.loops import Loop, Tracker
+    from tokeneconomizer.hook.call import Call
+    from tokeneconomizer.host.tool_uses import ToolUse
+
+_MARGIN_SECONDS = 1.0
+
+
+def handle(call: Call) -> None:
+    event, chosen = call.event, settings.get(Loops)
+    uses = [use for use in tool_uses.in_batch(event) if use.tool not in tool_uses.READING_TOOLS]
+    if not (chosen.enabled and uses):
+        return
+    from tokeneconomizer.guard.loops import Tracker
+
+    note = f"loops.{event.session}.{event.agent}"
+    memory = state.load(note)
+    tracker = Tracker(memory, event.text("prompt_id"))
+    found = [(loop, use) for use in uses if (loop := _follow(tracker, use))]
+    if found:
+        _respond(call, chosen, tracker, *min(found, key=lambda pair: pair[0].told))
+    if tracker.memory() != memory:
+        state.save(note, tracker.memory())
+
+
+def _respond(call: Call, chosen: Loops, tracker: Tracker, loop: Loop, use: ToolUse) -> None:
+    from tokeneconomizer.hook import injection
+
+    if loop.told:
+        if chosen.stop and loop.sure:
+            call.record("guard", mechanism="loops", action="stopped")
+            call.send(replies.stop("tokeneconomizer: stopped, because the loop went on."))
+    elif loop.sure or (chosen.judge and _judge(call, use)):
+        tracker.mark_told(loop)
+        injection.tell_model(call, "loops", loop.name, f"tokeneconomizer: {loop.advice}")
+
+
+def _follow(tracker: Tracker, use: ToolUse) -> Loop | None:
+    from tokeneconomizer.guard import effects
+
+    if use.command:
+        return tracker.ran(use.command, use.exit_code, use.output)
+    if use.is_edit:
+        return tracker.edited(use.file, *use.change())
+    if use.tool not in tool_uses.EDITING_TOOLS:
+        tracker.saw(effects.WAITS if use.tool in tool_uses.WAITING_TOOLS else effects.UNKNOWN)
+    return None
+
+
+def _judge(call: Call, use: ToolUse) -> bool:
+    """Whether the local model calls this a loop. With no answer, the guard stays silent."""
+    from tokeneconomizer.guard import loops
+    from tokeneconomizer.route.local import chain
+
+    overhead: dict[str, int | None] = {"spiral_judge_tokens": None}
+    record = call.record("guard", mechanism="loops", action="judged", overhead=overhead)
+    question = loops.question(use.command, use.output)
+    reply = chain.ask(question, loops.JUDGE_INSTRUCTIONS, call.deadline - _MARGIN_SECONDS)
+    overhead["spiral_judge_tokens"] = reply.tokens
+    if reply.failure:
+        record["failure"] = reply.failure.name
+    return not reply.failure and loops.is_stuck(reply.text or "")
