@@ -101,5 +101,6 @@ def test_a_terminal_session_with_an_aside_a_clear_a_branch_and_a_budget(host, te
         terminal.send("/exit")
         terminal.wait_until(lambda: len(ledger("cost_state")) == 3)
     shutil.rmtree(host.config / "projects")
-    assert totals(te) == billed(len(terminal._all_requests)) == billed(4)
+    assert totals(te) == billed(len(terminal._all_requests))  # titles and the aside included
+    assert report(te)["total"]["requests"] == 3 < len(terminal._all_requests)
     assert "daily budget" not in str(terminal.requests)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.hooks import SESSION
 from tests.support.transcripts import cost_state, response, write
-from tokeneconomizer.ledger import append, health, lines, reader, records
+from tokeneconomizer.ledger import append, health, index, lines, reader, records, sums
 
 
 def record(kind, ts, **fields):
@@ -40,6 +40,19 @@ def test_damage_and_newer_records_are_counted_and_never_fatal():
     assert [r.ts for r in reading] == [2]
     assert (reading.damaged, reading.newer) == (5, 1)
     assert "newer version" in health.check().warnings()[1]
+
+
+def test_sums_between_any_two_moments():
+    append.append(record("usage", ts, output=ts) for ts in (899, 900, 901, 1800))
+
+    def output(since, until):
+        def work(ledger):
+            ledger.sync()
+            return sums.totals(ledger, sums.Selection(since, until))[0].output
+
+        return index.use(work)
+
+    assert (output(900, 1800), output(899, 901), output(0, 1)) == (1801, 1799, 0)
 
 
 def test_health_counts_kinds(te):

@@ -6,8 +6,15 @@ import os
 import sqlite3
 
 from tokeneconomizer.base import files, paths
+from tokeneconomizer.host.transcripts.counts import NAMES
 
 VERSION = 1  # in the file's name, so that two releases never share one
+
+# Every zone's day begins on a quarter of an hour, so quarters can be summed into any of them.
+QUARTER_SECONDS = 900
+_GROUP = ("session", "project", "branch", "agent", "model", "source")
+_SUMS = (*NAMES, "unknown", "n")
+_KEY = ", ".join(("ts", *_GROUP))
 
 TABLES = {
     # How far each ledger file is indexed.
@@ -17,6 +24,8 @@ TABLES = {
     "places": "path BLOB PRIMARY KEY, place",
     "usage": "id TEXT, ts, session TEXT, project, branch, agent, model, source, input, cache_read,"
     " cache_write_5m, cache_write_1h, output, message TEXT, request, ref, copied, reused, extra",
+    # The sums of `usage` for each quarter of an hour, kept by triggers.
+    "quarters": f"{_KEY}, {', '.join(_SUMS)}, PRIMARY KEY ({_KEY})",
     # Every other record: where it stands, and the fields that reports sum.
     "records": "kind TEXT, id TEXT, ts, session TEXT, project, agent, file, offset,"
     " outcome, reason, host_bytes, sent_bytes, eligible, intercepted, readback, overhead,"
@@ -32,7 +41,6 @@ _INDEXES = {
     "usage_by_message": "usage (message, ts)",
     "usage_by_session": "usage (session, ts)",
     "usage_by_time": "usage (ts)",
-    "usage_unlisted": "usage (ts) WHERE source = 'unlisted'",
     "records_by_time": "records (kind, ts)",
     "records_with_overhead": "records (ts) WHERE overhead IS NOT NULL",
     "cost_states_by_session": "cost_states (session)",
@@ -87,9 +95,42 @@ def _prepared(db: sqlite3.Connection) -> sqlite3.Connection:
                 db.execute(f"CREATE TABLE IF NOT EXISTS {name} ({columns})")
             for name, columns in _INDEXES.items():
                 db.execute(f"CREATE INDEX IF NOT EXISTS {name} ON {columns}")
+            for statement in _summing():
+                db.execute(statement)
             db.execute(f"PRAGMA user_version = {VERSION}")
             db.execute("COMMIT")
     except BaseException:
         db.close()
         raise
     return db
+
+
+def _summing() -> list[str]:
+    """The triggers that keep `quarters`, and `singles`: the usage rows in the same form."""
+
+    def terms(row: str, sign: str) -> list[str]:
+        counts = [f"{row}.{name}" for name in NAMES]
+        sums = [
+            *(f"ifnull({count}, 0)" for count in counts),
+            f"({' + '.join(counts)} IS NULL)",
+            "1",
+        ]
+        return [*(f"{row}.{name}" for name in _GROUP), *(sign + term for term in sums)]
+
+    def book(row: str, sign: str) -> str:
+        quarter = f"CAST({row}.ts / {QUARTER_SECONDS} AS INTEGER) * {QUARTER_SECONDS}"
+        added = ", ".join(f"{name} = {name} + excluded.{name}" for name in _SUMS)
+        return (
+            f"INSERT INTO quarters VALUES ({quarter}, {', '.join(terms(row, sign))})"
+            f" ON CONFLICT ({_KEY}) DO UPDATE SET {added};"
+        )
+
+    add, remove = book("new", ""), book("old", "-")
+    return [
+        *(
+            f"CREATE TRIGGER IF NOT EXISTS on_{change} AFTER {change} ON usage BEGIN {body} END"
+            for change, body in (("insert", add), ("delete", remove), ("update", remove + add))
+        ),
+        f"CREATE VIEW IF NOT EXISTS singles ({_KEY}, {', '.join(_SUMS)})"
+        f" AS SELECT ts, {', '.join(terms('usage', ''))} FROM usage",
+    ]

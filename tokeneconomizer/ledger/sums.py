@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from tokeneconomizer.base import jsonlite
+from tokeneconomizer.ledger.database import QUARTER_SECONDS
 from tokeneconomizer.ledger.tokens import OVERHEAD, Tokens
 
 TYPE_CHECKING = False
@@ -15,15 +16,12 @@ if TYPE_CHECKING:
 
     Key = tuple[Any, ...]
 
-# Every zone's day begins on a quarter of an hour, so quarters can be summed into any of them.
-QUARTER = "CAST(ts / 900 AS INTEGER) * 900"
-
+QUARTER = f"CAST(ts / {QUARTER_SECONDS} AS INTEGER) * {QUARTER_SECONDS}"
 REAL_SESSION = "session NOT IN (SELECT session FROM odd_sessions)"
 
 _TOKENS = (
-    "ifnull(sum(input), 0), ifnull(sum(cache_read), 0), ifnull(sum(cache_write_5m), 0),"
-    " ifnull(sum(cache_write_1h), 0), ifnull(sum(output), 0), sum(source != 'unlisted'),"
-    " sum(input + cache_read + cache_write_5m + cache_write_1h + output IS NULL)"
+    "sum(input), sum(cache_read), sum(cache_write_5m), sum(cache_write_1h), sum(output),"
+    " sum(n * (source != 'unlisted')), sum(unknown)"
 )
 
 
@@ -49,9 +47,10 @@ class Selection:
         return f"{self.in_time} AND {self.of_sessions}"
 
     @property
-    def by_session(self) -> str:
-        """The plus keeps SQLite from walking all history by session for the sake of one day."""
-        return "session" if self.since is None else "+session"
+    def usage(self) -> str:
+        """What follows FROM in a sum of tokens. Whole days can be taken from the quarters."""
+        whole = not any((limit or 0) % QUARTER_SECONDS for limit in (self.since, self.until))
+        return f"{'quarters' if whole else 'singles'} WHERE n AND {self.where}"
 
 
 def today() -> Selection:
@@ -62,8 +61,8 @@ def today() -> Selection:
 
 
 def usage(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Tokens]]:
-    """Tokens for each value of the columns `by`."""
-    rows = _grouped(ledger, _TOKENS, f"usage WHERE {selection.where}", by)
+    """Tokens for each value of `by`: QUARTER, or columns that the table `quarters` has."""
+    rows = _grouped(ledger, _TOKENS, selection.usage, by)
     return [(key, Tokens(*values)) for key, values in rows]
 
 
@@ -161,22 +160,21 @@ def sessions(ledger: Index, selection: Selection) -> dict[str, tuple[str, str]]:
     rows = ledger.db.execute(
         "SELECT session, CASE WHEN since IS NULL THEN 'inactive' WHEN EXISTS (SELECT 1 FROM usage"
         " WHERE session = used.session AND ts < since AND NOT copied) THEN 'partly'"
-        " ELSE 'active' END, project FROM (SELECT session, project, min(ts) FROM usage"
-        f" WHERE {selection.in_time} GROUP BY {selection.by_session}) AS used"
-        f" LEFT JOIN active USING (session) WHERE {selection.of_sessions}"
+        " ELSE 'active' END, project FROM (SELECT session, project, min(ts)"
+        f" FROM {selection.usage} GROUP BY session) AS used LEFT JOIN active USING (session)"
     )
     return {session: (plugin, project) for session, plugin, project in rows}
 
 
 def busy_hours(ledger: Index, selection: Selection) -> list[int]:
     """The start of every hour with a request, in the period or before it."""
-    where = Selection(None, selection.until, all_sessions=selection.all_sessions).where
-    query = f"SELECT DISTINCT CAST(ts / 3600 AS INTEGER) * 3600 FROM usage WHERE {where}"
+    source = Selection(None, selection.until, all_sessions=selection.all_sessions).usage
+    query = f"SELECT DISTINCT CAST(ts / 3600 AS INTEGER) * 3600 FROM {source}"
     return [hour for (hour,) in ledger.db.execute(query)]
 
 
 def unlisted(ledger: Index, selection: Selection) -> Tokens:
-    source = f"usage WHERE source = 'unlisted' AND {selection.where}"
+    source = f"{selection.usage} AND source = 'unlisted'"
     return sum((Tokens(*values) for _, values in _grouped(ledger, _TOKENS, source, ())), Tokens())
 
 
