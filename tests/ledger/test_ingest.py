@@ -126,6 +126,15 @@ def test_an_aside_replays_a_response_of_the_main_agent(te, aside_first, changes)
     assert {row["agent"]: row["requests"] for row in rows} == {"main": 1, "subagents": 1}
 
 
+@pytest.mark.parametrize("read_between", [True, False])
+def test_an_old_message_that_is_replayed_in_its_own_file(te, read_between):
+    write([response(0, message="old"), user(1), response(2)])
+    if read_between:
+        te("usage")
+    write([user(8), response(9, message="old")], mode="a")
+    assert totals(te) == times(2)
+
+
 def test_null_and_missing_counts_are_unknown(te):
     no_usage = response(2)
     del no_usage["message"]["usage"]
@@ -159,11 +168,11 @@ def test_rows_in_every_form(te, monkeypatch, bulk):
     quoting["message"] = {"input": {"message": {"role": "user"}}} | quoting["message"]
     torn = json.dumps(user(), separators=(",", ":"))[:60]
     rows = [f"\ufeff{line()}\r\n", "\n", line(note="a\u2028b") + "\n", response(note="\ud83d")]
-    path = write([*rows, quoting, torn, response(), "[1]\n", "{broken\n", line(note="BYTE")])
+    path = write([*rows, quoting, torn, response(), "[1]\n", "{broken\n" * 2, line(note="BYTE")])
     path.write_bytes(path.read_bytes().replace(b"BYTE", b"\xff"))
     assert totals(te) == times(6)
     path.unlink()
-    assert "Unreadable transcript rows left out: 3." in te("usage").stdout
+    assert "Unreadable transcript rows left out: 4." in te("usage").stdout
 
 
 def test_every_listed_config_folder_is_read(te, sealed, monkeypatch):

@@ -41,7 +41,7 @@ def test_bad_input_still_gives_a_line(te, stdin):
     )
 
 
-def test_an_unfinished_import_is_a_lower_bound_and_goes_on_once(te, monkeypatch):
+def test_an_unfinished_import_is_a_lower_bound_and_goes_on(te, monkeypatch):
     started = []
     for session in (OTHER_SESSION, SESSION):
         write([recent()], session)

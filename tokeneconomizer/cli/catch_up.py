@@ -37,6 +37,7 @@ def with_current_ledger(
         else:
             with progress("Importing transcripts", backlog.size) as advance:
                 backlog.take_in(advance)
+                advance(backlog.size)  # torn last lines were left unread
         return work(ledger, backlog.coverage)
 
     try:

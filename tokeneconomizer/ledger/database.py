@@ -64,6 +64,27 @@ def temporary() -> sqlite3.Connection:
     return _prepared(sqlite3.connect("", isolation_level=None))
 
 
+def temporary_copy() -> sqlite3.Connection:
+    """Like `temporary`, but with what the index holds, where that can be read and is intact."""
+    from contextlib import closing
+    from pathlib import Path
+
+    # Without a log beside it nobody has it open, and a plain reader would have to create one.
+    mode = "mode=ro" if os.path.exists(path() + "-wal") else "immutable=1"
+    copy = sqlite3.connect("", isolation_level=None)
+    try:
+        with closing(sqlite3.connect(f"{Path(path()).as_uri()}?{mode}", 0, uri=True)) as source:
+            source.execute("BEGIN")
+            source.execute("SELECT count(*) FROM facts")  # fails on a lock, where backup waits
+            source.backup(copy)
+        if copy.execute("PRAGMA quick_check(1)").fetchone() == ("ok",):
+            return _prepared(copy)
+    except sqlite3.Error:
+        pass
+    copy.close()
+    return temporary()
+
+
 def delete() -> None:
     for suffix in ("-wal", "-shm", ""):
         files.remove(path() + suffix)

@@ -210,14 +210,17 @@ def consult(work: Callable[[Index], Result], deadline: float = NO_DEADLINE) -> R
     try:
         return use(work, deadline)
     except (OSError, Unusable):
-        return temporary(work, paths.ledger_dir(), deadline)
+        return _in_passing(work, database.temporary_copy(), paths.ledger_dir(), deadline)
 
 
-def temporary(
-    work: Callable[[Index], Result], folder: str | None, deadline: float = NO_DEADLINE
+def temporary(work: Callable[[Index], Result], folder: str | None) -> Result:
+    """Run `work` on a new index of the ledger in `folder`, or of none, that leaves no trace."""
+    return _in_passing(work, database.temporary(), folder, NO_DEADLINE)
+
+
+def _in_passing(
+    work: Callable[[Index], Result], db: sqlite3.Connection, folder: str | None, deadline: float
 ) -> Result:
-    """Run `work` on an index of the ledger in `folder`, or of none, that leaves no trace."""
-    db = database.temporary()
     try:
         return work(Index(db, folder, deadline, lasting=False))
     except sqlite3.OperationalError as error:

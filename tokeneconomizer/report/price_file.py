@@ -2,11 +2,13 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from tokeneconomizer.settings.tomlfile import UserModel
 
-Price = Annotated[float, Field(ge=0, le=1e12, strict=True)]
+# A quoted number is taken; true and false, which pydantic would read as 1 and 0, are not.
+_no_flag = BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)
+Price = Annotated[float, Field(ge=0, le=1e12), _no_flag]
 
 
 class ModelPrices(UserModel):

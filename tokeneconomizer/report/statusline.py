@@ -76,8 +76,9 @@ def _today(transcript: str) -> list[str]:
         if budget.daily_tokens:
             counted = weighed if budget.counts == "effective" else used.all
             spent += f" ({counted / budget.daily_tokens:.0%} of budget)"
-        avoided = sums.tool_bytes(ledger, today).avoided
-        return [spent, f"{short(avoided)}B avoided"]
+        if not ledger.sync():
+            return [spent, f"bytes avoided {UNKNOWN}"]
+        return [spent, f"{short(sums.tool_bytes(ledger, today).avoided)}B avoided"]
 
     try:
         return index.consult(work, time.monotonic() + PATIENCE_SECONDS)

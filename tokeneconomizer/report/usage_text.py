@@ -17,6 +17,7 @@ _KINDS = {
 }
 _OVERHEAD = {"router_tokens": "router", "spiral_judge_tokens": "spiral judge"}
 _VIEW_HEADINGS = {"week": "Week of", "block": "5 hours from"}
+_NARROWEST_LABEL = 14
 _MARKS = {"inactive": "*", "partly": "+"}
 
 
@@ -126,18 +127,18 @@ def _view(report: UsageReport) -> str:
 
     if report.prices:
         headers.append(f"Cost {report.prices.currency}")
-    labels = _labels(report)
-    rows = [[labels[name], *figures(line)] for name, line in report.lines.items()]
-    rows.append(["Total", *figures(report.total)])
-    text = Table(headers, list(rows[:-1]), rows[-1]).text()
-    if report.prices and max(map(len, text.split("\n"))) > WIDTH:
-        for row in (headers, *rows):
+    rows = {name: figures(line) for name, line in report.lines.items()}
+    total = figures(report.total)
+    room = WIDTH - sum(len(cell) + 2 for cell in total)
+    if report.prices and room < _NARROWEST_LABEL:
+        for row in (headers, total, *rows.values()):
             del row[-2]  # the cost says what the effective tokens stand for
-        text = Table(headers, list(rows[:-1]), rows[-1]).text()
-    return text
+    whole = Table(headers, [[name, *row] for name, row in rows.items()], ["Total", *total])
+    labels = _labels(report, cramped=max(map(len, whole.text(None).split("\n"))) > WIDTH)
+    return Table(headers, [[labels[name], *row] for name, row in rows.items()], whole.footer).text()
 
 
-def _labels(report: UsageReport) -> dict[str, str]:
+def _labels(report: UsageReport, *, cramped: bool) -> dict[str, str]:
     """Short names for the rows, where they stay distinct."""
     short = {}
     for name, line in report.lines.items():
@@ -146,6 +147,8 @@ def _labels(report: UsageReport) -> dict[str, str]:
             short[name] = f"{name[:8]}{_MARKS.get(line.details['plugin'], '')}"
         elif report.view == "project":
             short[name] = _folder_name(name)
+        elif report.view == "model" and cramped:
+            short[name] = re.sub(r"^claude-|-\d{8}$", "", name)
         elif report.view == "block" and name[:1].isdigit():
             short[name] = name[:16].replace("T", " ")
     taken = Counter(short.values())

@@ -15,22 +15,24 @@ if TYPE_CHECKING:
 
 def same_response(one: Json, other: Json, *, id_is_reused: bool) -> bool:
     """`id_is_reused`: this message id is known to name several responses, so it proves nothing."""
-    if one["id"] == other["id"]:  # the very same row, or a copy
+    if named_alike(one, other):
         return True
-    if one["ref"] and other["ref"]:  # the host's own name for the request
-        return bool(one["ref"] == other["ref"])
-    if one["request"] and one["request"] == other["request"]:
-        return True
-    same_session = one["session"] == other["session"]
-    same_time = one["ts"] == other["ts"]
-    aside = same_session and bool(one["agent"]) != bool(other["agent"])
-    if not _same_input(one, other):
-        return same_time and aside and not id_is_reused
-    if same_time:
-        return True
-    if id_is_reused:
+    if one["ref"] and other["ref"]:
         return False
-    return aside or not (one["request"] and other["request"])
+    same_session, same_time = one["session"] == other["session"], one["ts"] == other["ts"]
+    if not _same_input(one, other):
+        aside = same_session and bool(one["agent"]) != bool(other["agent"])
+        return same_time and aside and not id_is_reused
+    if same_time or id_is_reused:
+        return bool(same_time)
+    # An aside replays its session's messages under new request ids.
+    return same_session or not (one["request"] and other["request"])
+
+
+def named_alike(one: Json, other: Json) -> bool:
+    """They are one row or its copy, or of one request: by the host's name for it, or the API's."""
+    name = "ref" if one["ref"] and other["ref"] else "request"
+    return bool(one["id"] == other["id"] or (one[name] and one[name] == other[name]))
 
 
 def _same_input(one: Json, other: Json) -> bool:

@@ -112,7 +112,9 @@ class Scan:
             self._take(row, line[start:])
 
     def _note_unreadable(self, line: bytes) -> None:
-        name = f"{self._session}:{self._agent}:{crc32(line):08x}:{len(line)}"
+        seen, digest = self.place["unreadable"], f"{crc32(line):08x}"
+        seen[digest] = seen.get(digest, 0) + 1
+        name = f"{self._session}:{self._agent}:{digest}:{seen[digest]}"
         time = self.place["time"] or self._changed_at
         self.unreadable.append({"id": text(name), "ts": time, "session": text(self._session)})
 
@@ -185,14 +187,18 @@ class Scan:
         return self._context
 
     def _continues(self, response: Json, seen: Json) -> bool:
+        place = self.place
         if not identity.same_response(response, seen, id_is_reused=False):
             return False
-        place = self.place
-        named = response["id"] == seen["id"] or seen["ref"] or seen["request"]
-        if named or not (place["answered"] and place["stop"] and place["last"] is response):
+        if identity.named_alike(response, seen) or place["last"] is not response:
+            return True  # a gateway that repeats an id has no other ids in between
+        if response["agent"] != seen["agent"]:
             return True
+        if response["request"] and seen["request"]:
+            return bool(response["ts"] == seen["ts"])
         # Only the order of rows is left to go by. Parallel tool calls have results between them.
-        return bool(place["stop"] == "tool_use" and response["output"] == seen["output"])
+        parallel = place["stop"] == "tool_use" and response["output"] == seen["output"]
+        return bool(parallel or not (place["answered"] and place["stop"]))
 
     def _take_advice(self, response: Json, steps: list[object]) -> None:
         """An advisor's tokens are billed, yet absent from the response's own counts."""
@@ -273,6 +279,7 @@ def _start() -> Json:
     return {
         "offset": 0,
         "seal": 0,
+        "unreadable": {},  # how often each such line stood, by its checksum
         "time": 0,  # the latest so far
         "last": None,  # the response of the last assistant row
         "stop": "",  # that row's stop reason
