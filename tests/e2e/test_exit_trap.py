@@ -1,5 +1,6 @@
 """Failing commands in the real host, with each hazard of the EXIT trap, in bash and zsh."""
 
+import json
 import re
 import time
 from pathlib import Path
@@ -132,3 +133,24 @@ def test_the_switch_and_deny_rules(run):
         "out_of_reach",
         True,
     )
+
+
+def test_in_a_terminal_the_models_command_is_shortened_and_the_users_own_is_not(host):
+    write_pytest_suite(host.work, 60, last_fails=True)
+    with host.terminal([tool("Bash", command="pytest -v"), say("one"), say("two")]) as terminal:
+        terminal.send("run the tests")
+        terminal.wait_for("● one")
+        assert "PASSED" not in str(terminal.requests[-1]["messages"])
+        terminal.tmux("send-keys", "-l", "!")
+        terminal.send("pytest -v")
+        terminal.wait_for("● two")
+        assert is_raw(str(terminal.requests[-1]["messages"]))
+
+
+def test_in_the_sandbox_a_failure_passes_whole_and_a_success_is_compressed(host, run):
+    sandbox = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
+    (host.config / "settings.json").write_text(json.dumps({"sandbox": sandbox}))
+    denied, failed, passed = run("touch $TE_HOME/x", "pytest -v", "pytest -v -k 'not 59'")
+    assert "read-only file system" in denied.lower()
+    assert is_raw(failed) and failed.endswith("=")
+    assert passed.startswith("59 passed")

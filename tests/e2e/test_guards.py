@@ -31,7 +31,9 @@ def test_a_failure_loop_is_named_once_and_earlier_text_never_changes(host):
     assert json.dumps(wrapped)[1:-1] in json.dumps(run.requests[-1]["messages"])
 
     def texts(request):
-        return re.findall(r'"(?:text|content)": "(?:[^"\\]|\\.)*"', json.dumps(request["messages"]))
+        return re.findall(
+            r'"(?:text|content)": "((?:[^"\\]|\\.)*)"', json.dumps(request["messages"])
+        )
 
     for earlier, later in zip(run.requests, run.requests[1:], strict=False):
         assert texts(later)[: len(texts(earlier))] == texts(earlier)

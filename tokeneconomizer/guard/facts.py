@@ -19,6 +19,7 @@ VERSION = 1
 MAX_BYTES = 360  # 150 tokens, even of text as dense as this
 MAX_PER_REPO = 12
 PATIENCE = 5  # commands within which a variant still answers a failure
+_MAX_COMMANDS = 20  # looked at in one line
 
 
 def repo_key(folder: str) -> str:
@@ -67,7 +68,7 @@ def observe(
     """The facts after this command, and the failed launchers that still wait for a variant."""
     line = parse(command)
     waiting = {failed: left - 1 for failed, left in unanswered.items() if left > 1}
-    for simple in line.commands:
+    for simple in line.commands[:_MAX_COMMANDS]:
         launcher = launchers.of(simple, line)
         if launcher is None:
             continue

@@ -58,7 +58,17 @@ def parse(name: str, data: bytes) -> Event:
     needed = {"UserPromptSubmit": "prompt", "PostToolUse": "tool_name"}.get(name)
     if needed and not isinstance(fields.get(needed), str):
         raise Fault("malformed_input", f"hook input has no text in {needed}")
-    return Event(name, fields)
+    event = Event(name, fields)
+    if not _is_path(event.cwd + event.transcript):
+        raise Fault("malformed_input", "hook input has a path that no file can have")
+    return event
+
+
+def _is_path(text: str) -> bool:
+    try:
+        return b"\0" not in os.fsencode(text)
+    except UnicodeEncodeError:
+        return False
 
 
 def front_end() -> str:

@@ -17,6 +17,8 @@ READING_TOOLS = (
     *("Glob", "Grep", "LS", "LSP", "Read", "ToolSearch", "WebFetch", "WebSearch"),
     *("TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TodoWrite"),
 )
+_AGENTS_AT_ONCE = 16
+_RECENT_BYTES = 1_000_000
 
 
 class ToolUse:
@@ -47,19 +49,41 @@ def in_batch(event: Event) -> Iterator[ToolUse]:
         yield ToolUse(call.get("tool_name"), call.get("tool_input"), result, is_error)
 
 
+def is_awaited(transcript: str, command: str) -> bool:
+    """Whether the model, or one of its subagents, asked for this command and awaits its result."""
+    from tokeneconomizer.host.transcripts import find, rows
+
+    newest_first = sorted(find.of_session(transcript), key=lambda found: -found[2])
+    for path, _, _ in newest_first[:_AGENTS_AT_ONCE]:
+        answered = set()
+        for row in rows.backwards(path, b'"tool_use', limit=_RECENT_BYTES):
+            for block in _blocks(row):
+                answered.add(str(block.get("tool_use_id")))
+                asked = ToolUse(block.get("name"), block.get("input"), None, False)
+                if command in asked.command and str(block.get("id")) not in answered:
+                    return True
+    return False
+
+
+def _blocks(row: Json) -> list[Json]:
+    content = _content(row)
+    return [b for b in content if isinstance(b, dict)] if isinstance(content, list) else []
+
+
+def _content(row: Json) -> object:
+    message = row.get("message")
+    return message.get("content") if isinstance(message, dict) else None
+
+
 def in_transcript(path: str) -> Iterator[ToolUse | str]:
     """The main agent's tool calls, and as strings the prompts between them, in order."""
     from tokeneconomizer.host.transcripts import rows
 
     waiting: dict[str, Json] = {}
     for row, _ in rows.forwards(path):
-        message = row.get("message") if row and not row.get("isSidechain") else None
-        if not row or not isinstance(message, dict):
+        if not row or row.get("isSidechain"):
             continue
-        content = message.get("content")
-        for block in content if isinstance(content, list) else ():
-            if not isinstance(block, dict):
-                continue
+        for block in _blocks(row):
             if block.get("type") == "tool_use":
                 waiting[str(block.get("id"))] = block
             elif use := waiting.pop(str(block.get("tool_use_id")), None):
@@ -68,5 +92,5 @@ def in_transcript(path: str) -> Iterator[ToolUse | str]:
         is_prompt = row.get("type") == "user" and not (
             row.get("isMeta") or row.get("toolUseResult")
         )
-        if is_prompt and (prompt := tool_results.content_text(content)):
+        if is_prompt and (prompt := tool_results.content_text(_content(row))):
             yield prompt

@@ -15,11 +15,13 @@ from tokeneconomizer.base import files, paths, state
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.bench.rig import temporary_rig
+from tokeneconomizer.compress import rulefiles, trust
 from tokeneconomizer.hook import exit_trap
 from tokeneconomizer.hook.boundary import UNRECORDED_NOTE
 from tokeneconomizer.host import configured, folders, program
 from tokeneconomizer.ledger import health, reader
-from tokeneconomizer.manage import faults, install
+from tokeneconomizer.manage import faults, install, trim
+from tokeneconomizer.manage.trim_text import OUT_OF_REACH
 from tokeneconomizer.route import health as routing_health
 from tokeneconomizer.settings.sections.compression import Compression
 
@@ -127,6 +129,22 @@ def _compression() -> Findings:
         yield Finding("ok", f"On, {failing} failing commands.")
 
 
+def _filters() -> Findings:
+    rules, fault = rulefiles.of_user(os.getcwd())
+    if fault:
+        yield Finding("problem", fault[1], faults.advice(fault[0]))
+    elif rules:
+        yield Finding("ok", f"{plural(len(rules), 'filter')} of your own in force.")
+    if (path := rulefiles.project_file(os.getcwd())) and (objection := trust.objection(path)):
+        yield Finding("note", f"{path}: {objection}")
+
+
+def _trims() -> Findings:
+    if entries := trim.in_force():
+        text = f"{plural(len(entries), 'trim')} in force. {OUT_OF_REACH}"
+        yield Finding("note", text, "`te trim --undo` or `te uninstall` removes them.")
+
+
 def _routing() -> Findings:
     settings.chosen()  # if they are broken, that is said once
     found = routing_health.check()
@@ -170,6 +188,8 @@ CHECKS: dict[str, Callable[[], Findings]] = {
     "hooks": _hooks,
     "settings": _settings,
     "compression": _compression,
+    "filters": _filters,
+    "trims": _trims,
     "routing": _routing,
     "ledger": _ledger,
     "faults": _faults,

@@ -27,5 +27,5 @@ def advice(name: str) -> str:
         "deadline": "A hook ran out of time and stepped aside. If it goes on, please report it.",
         "cancelled": "Claude Code cancelled a hook, as it does on Esc. Nothing needs doing.",
         "filter_slow": "Simplify the filter's pattern; `te filters test` tries it.",
-        "filter_invalid": "Run `te filters test`, and correct the line that it names.",
+        "filters_invalid": "Run `te filters test`, and correct the line that it names.",
     }.get(name, _REPORT)

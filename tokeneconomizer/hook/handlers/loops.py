@@ -26,7 +26,7 @@ def handle(call: Call) -> None:
     note = f"loops.{event.session}.{event.agent}"
     memory = state.load(note)
     tracker = Tracker(memory, event.text("prompt_id"))
-    found = [(loop, use) for use in uses if (loop := _follow(tracker, use))]
+    found = [(loop, use) for use in uses if (loop := follow(tracker, use))]
     if found:
         _respond(call, chosen, tracker, *min(found, key=lambda pair: pair[0].told))
     if tracker.memory() != memory:
@@ -45,7 +45,7 @@ def _respond(call: Call, chosen: Loops, tracker: Tracker, loop: Loop, use: ToolU
         injection.tell_model(call, "loops", loop.name, f"tokeneconomizer: {loop.advice}")
 
 
-def _follow(tracker: Tracker, use: ToolUse) -> Loop | None:
+def follow(tracker: Tracker, use: ToolUse) -> Loop | None:
     from tokeneconomizer.guard import effects
 
     if use.command:

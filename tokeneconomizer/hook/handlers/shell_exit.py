@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import os
+import time
+
 from tokeneconomizer.base import text
 from tokeneconomizer.hook import exit_trap, interception, originals
-from tokeneconomizer.host import limits, shell
+from tokeneconomizer.host import limits, shell, tool_uses
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tokeneconomizer.hook.call import Call
+
+_FLUSH_SECONDS = 0.3
 
 
 def handle(call: Call) -> None:
@@ -26,7 +31,7 @@ def handle(call: Call) -> None:
     host_bytes = text.size(limits.as_sent(output, exit_code, path))
     counts = interception.unchanged(len(raw), host_bytes, "out_of_reach", {"command": command})
     decision = interception.attempt(call, counts, command, output, exit_code, path)
-    if decision is None or decision.text is None or not file.is_settled():
+    if not (decision and decision.text and _is_models(call, command) and file.is_settled()):
         exit_trap.leave_counts(event.session, output, counts)
         return
 
@@ -36,3 +41,15 @@ def handle(call: Call) -> None:
     counts.update(intercepted=True, reason=decision.reason, success_bytes=success_bytes)
     exit_trap.leave_counts(event.session, decision.text, counts)
     file.replace(decision.text.encode())
+
+
+def _is_models(call: Call, command: str) -> bool:
+    """A command that the user types after `!` runs in the same kind of shell, and stays whole."""
+    if os.environ.get("CLAUDE_CODE_ENTRYPOINT") != "cli":
+        return True
+    give_up = time.monotonic() + _FLUSH_SECONDS  # the host writes its transcript with a delay
+    while not tool_uses.is_awaited(call.event.transcript, command):
+        if time.monotonic() > give_up:
+            return False
+        time.sleep(0.03)
+    return True
