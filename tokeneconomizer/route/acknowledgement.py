@@ -6,27 +6,28 @@ MAX_CHARACTERS = 80
 
 # One of these must be there...
 _ASSENT = words.vocabulary("""
-    y yes yeah yea yep yup ya yah ye yeh aye yessir yas k kk ok okay okey oki okie oke kay mkay
-    sure alright aight right correct exactly indeed absolutely definitely certainly totally course
-    agreed agree approve approved accept accepted confirm confirmed affirmative ack acknowledged
-    roger copy noted understood gotcha got fine good great nice cool sweet neat awesome perfect
-    excellent brilliant lovely wonderful amazing beautiful fantastic superb fair reasonable sense
-    works worked lgtm sgtm wfm ship send go going proceed continue cont resume carry onward onwards
-    next ahead do try retry again please pls plz thanks thank thx thnx thanx ty tysm tyvm cheers ta
-    appreciated appreciate done ready deal bet word true mhm mm hm uh huh gogo yolo apply finish
-    n no nope nah skip np worries whatever whichever either both all call up roll bingo spot
-    first second third fourth fifth last former latter 1st 2nd 3rd 4th one two three four option
-    a b c d looks sounds see move moving green rip hit keep recommended recommendation suggested
-    suggestion alrighty righto okidoki yeps yeppers yess surely gladly gucci bravo kudos congrats
-    terrific splendid marvelous solid legit thatll proceeding continuing trust granted accurate
-    precisely wow yay woohoo helpful helps fire begin start
-    si vale dale claro bueno bien perfecto listo adelante sigue continua continuar gracias hazlo
-    acuerdo venga genial sim beleza blz pode obrigado obrigada valeu certo isso perfeito segue otimo
-    oui ouais daccord dac merci parfait vas allez marche nickel continuez
-    ja jo jep jawohl genau gut passt danke weiter weitermachen mach klar perfekt gerne bitte super
-    prima einverstanden los va bene grazie perfetto procedi vai avanti daccordo
-    tak dobrze dzieki dalej jasne evet tamam devam bedankt goed doorgaan tack kor lanjut iya
-    да ага угу ок окей хорошо давай продолжай продолжи дальше спасибо отлично ладно делай верно
+    yeap yuh yis goin nuts wild objection objections agreeable acceptable sounding smashing ace
+    dope rad clutch legend tks thks ths thanku thankyou gotit goahead grand y yes yeah yea yep yup
+    ya yah ye yeh aye yessir yas k kk ok okay okey oki okie oke kay mkay sure alright aight right
+    correct exactly indeed absolutely definitely certainly totally course agreed agree approve
+    approved accept accepted confirm confirmed affirmative ack acknowledged roger copy noted
+    understood gotcha got fine good great nice cool sweet neat awesome perfect excellent brilliant
+    lovely wonderful amazing beautiful fantastic superb fair reasonable sense works worked lgtm
+    sgtm wfm ship send go going proceed continue cont resume carry onward onwards next ahead do try
+    retry again please pls plz thanks thank thx thnx thanx ty tysm tyvm cheers ta appreciated
+    appreciate done ready deal bet word true mhm mm hm uh huh gogo yolo apply finish n no nope nah
+    skip np worries whatever whichever either both all call up roll bingo spot first second third
+    fourth fifth last former latter 1st 2nd 3rd 4th one two three four option a b c d looks sounds
+    see move moving green rip hit keep recommended recommendation suggested suggestion alrighty
+    righto okidoki yeps yeppers yess surely gladly gucci bravo kudos congrats terrific splendid
+    marvelous solid legit thatll proceeding continuing trust granted accurate precisely wow yay
+    woohoo helpful helps fire begin start si vale dale claro bueno bien perfecto listo adelante
+    sigue continua continuar gracias hazlo acuerdo venga genial sim beleza blz pode obrigado
+    obrigada valeu certo isso perfeito segue otimo oui ouais daccord dac merci parfait vas allez
+    marche nickel continuez ja jo jep jawohl genau gut passt danke weiter weitermachen mach klar
+    perfekt gerne bitte super prima einverstanden los va bene grazie perfetto procedi vai avanti
+    daccordo tak dobrze dzieki dalej jasne evet tamam devam bedankt goed doorgaan tack kor lanjut
+    iya да ага угу ок окей хорошо давай продолжай продолжи дальше спасибо отлично ладно делай верно
     так добре дякую haan theek thik accha हाँ ठीक نعم تمام شكرا כן
 """)
 # ...and every other word must be one of these.
@@ -37,14 +38,18 @@ _FILLER = words.vocabulary("""
     keep look sound seems seem like plan idea job work stuff man mate dude bro buddy friend sir
     boss claude feel free ok way choice number no problem prob totally pretty what said say think
     guess best want prefer pick take use rest everything along away get light her ones s t dokie
-    doke dokey more point love happy am are has have good there here fix fixed trick
-    seemed sounded looked itll thatd wed well youve ive gonna wanna proposed described planned
-    approach changes change left off from step steps part whenever
-    help clear set thumbs down for now anyway though fully does
-    por favor de muchas muy con eso esta me parece lo la el primera segunda opcion ser seguir tudo
-    ta bom muito ca beaucoup tres cest bon le fais sil te plait das so alles sehr schon dank vielen
-    gehts mal es machen klingt pure mille cosi et maar ga door je hai karo है ну все большое
+    doke dokey more point love happy am are has have good there here fix fixed trick seemed sounded
+    looked itll thatd wed well youve ive gonna wanna proposed described planned approach changes
+    change left off from step steps part whenever help clear set thumbs down for now anyway though
+    fully does fazer faz manda mandar ver hacerlo haz fai por favor de muchas muy con eso esta me
+    parece lo la el primera segunda opcion ser seguir tudo ta bom muito ca beaucoup tres cest bon
+    le fais sil te plait das so alles sehr schon dank vielen gehts mal es machen klingt pure mille
+    cosi et maar ga door je hai karo है ну все большое
 """)
+_CLEAR_YES = words.vocabulary(
+    "yes yeah yep yup ok okay sure alright thanks sounds si sim oui ja да"
+)
+_TURNS = words.vocabulary("but and now the a also what why how is in use with not for to")
 _IDIOMS = ("why not", "make it so", "all set", "i like it", "love it", "im in", "no problem")
 _QUESTION_OPENERS = words.vocabulary("is are am can should would will did does has have what why")
 _UNSPACED_ASSENT = """
@@ -76,12 +81,27 @@ def is_acknowledgement(prompt: str) -> bool:
     numbers = [word for word in found if word.isdigit()]
     if not found or any(len(number) > 2 for number in numbers) or _is_question(text, found):
         return False
-    if len(numbers) > 1 and any(sign in text.rstrip(".") for sign in "+-.:"):  # not a choice
+    if len(numbers) > 1 and any(
+        sign in text.rstrip(".") for sign in ("+", "-", ".", ":", " to ")
+    ):  # not a choice
         return False
-    meant = [_meant(word) for word in found if not word.isdigit()]
-    if not all(word in _ASSENT or word in _FILLER for word in meant):
-        return False
+    meant, strange = [], []
+    for word in (word for word in found if not word.isdigit()):
+        meant.append(_meant(word))
+        if meant[-1] not in _ASSENT and meant[-1] not in _FILLER:
+            strange.append(word)
+            if len(strange) > 1 or not _is_a_flourish(word, found):
+                return False
     return bool(numbers) or not _ASSENT.isdisjoint(meant) or " ".join(meant) in _IDIOMS
+
+
+def _is_a_flourish(word: str, found: list[str]) -> bool:
+    """One unlisted word after a clear yes, as in "yes please darling", adds no request."""
+    if found[0] not in _CLEAR_YES or not 2 < len(found) < 6 or not _TURNS.isdisjoint(found):
+        return False
+    from tokeneconomizer.route.gate.english import ACTIONS
+
+    return word not in ACTIONS
 
 
 def _is_question(text: str, found: list[str]) -> bool:

@@ -6,10 +6,12 @@ from tokeneconomizer.route.gate import terms as t
 
 _WORDS = words.vocabulary(f"""{english.ARITHMETIC}
     what is are how many much a an one the in to of by as for with and into per there from at do
-    does max maximum largest leap signed unsigned int integer utc
+    does c date factorial leap_year max maximum largest leap signed unsigned int integer utc
 """)
-_OPERATORS = """plus, minus, times, divided, mod, power, root, sqrt, squared, prime, log2, log base,
-    gcd, lcm"""
+_OPERATORS = """
+    plus, minus, times, divided, mod, power, root, sqrt, squared, prime, log2, log base, factorial,
+    half, gcd, lcm
+"""
 
 
 def is_calculation(sentence: t.Sentence) -> bool:
@@ -22,11 +24,13 @@ def is_calculation(sentence: t.Sentence) -> bool:
     between_numbers = any(sign in written[1:-1] for sign in ("*", "^", "+", "%", "×", " / ", " - "))
     if numbers and (between_numbers or sentence.says(_OPERATORS)):
         return True
+    if numbers and (sentence.says("leap_year, as a date")):
+        return True
     if sentence.says("max, maximum, largest") and sentence.says("int, integer, value"):
         return bool(units)
     if not sentence.says("in, to, into, as, for, per, how many, how much"):
         return False
-    if len(units) + sentence.says("utc, f") > 1:
+    if len(units) + sentence.says("utc, f") + sentence.says("c, date") > 1:
         return True
     # One unit is enough where the number's own form gives the other: "0xff in decimal".
     notation = any(not number.replace(".", "").isdigit() for number in numbers)

@@ -1,5 +1,22 @@
 """Everyday words, by the part that they play in a question. Folded, and nouns singular."""
 
+from tokeneconomizer.route import words
+
+# A prompt that opens with one of these wants something done.
+ACTIONS = words.vocabulary("""
+    add fix make create write implement build run rerun start restart stop kill test deploy commit
+    push pull merge rebase revert undo remove delete drop rename move update upgrade bump install
+    refactor change edit replace rewrite migrate port use switch set setup configure enable disable
+    open close read look check review find search show list grep scaffold generate debug clean try
+    squash stash amend keep put wrap extract apply document investigate summarize summarise
+""")
+
+TROUBLE = words.vocabulary("""
+    failing failed broken broke breaks crashing crashes hanging hangs stuck flaky slow wrong weird
+    complaining throwing returning giving showing happening still yet anymore suddenly wont doing
+    supposed
+""")
+
 # Words that end a noun phrase.
 GRAMMAR = """
     a an the my its their i im me you it they them this that these those what whats which who how
@@ -45,8 +62,14 @@ PLAIN = """
     reassign initialize instantiate inherit override capture accept take takes require prevent
     avoid ensure compared lookup insertion deletion access failure success found forbidden
     unauthorized permanent temporary division floor ceiling remainder exponent addition
-    multiplication intersection too layer gives problem optimization analogy intuition overview
-    english beginner main key basic kind pillar stands
+    multiplication intersection too layer gives explanation successful dark light inclusive
+    exclusive root fill stretch wrap parsing looping modification non breaking programming problem
+    evaluate reliable unreliable connectionless secure compiled interpreted lexical dynamic subset
+    part third quarter language mixed detach attach analyze nest scroll hover focus resize rotate
+    scale fade animate emit bind unbind lock unlock spawn fork resolve abort resume suspend reload
+    flush allocate free sanitize normalize encrypt decrypt lazy eager parallel concurrent
+    sequential portable reserved implicit explicit weak strong optimization analogy intuition
+    overview english beginner main key basic kind pillar stands
 """
 
 # What a snippet does to data. With a language's name, one of these makes a search query.
@@ -79,7 +102,7 @@ ARTIFACTS = """
     request response header body link button form checkbox page component state event query
     argument environment env window pane screen address id password certificate archive test
     index constraint sheet cell clipboard background parent child content mode result machine
-    host
+ host
 """
 
 # Nouns by which one looks a fact up: "flag to follow redirects".
@@ -88,7 +111,8 @@ HANDLES = """
     attribute selector clause directive annotation pragma modifier specifier expression snippet
     one_liner oneliner way equivalent formula symbol entity notation convention pattern signal
     difference diff meaning definition purpose point rule principle theorem algorithm protocol
-    worst_case best_case average_case opposite term idiom benefit advantage pros cons tradeoff
+    worst_case best_case average_case opposite term idiom builtin unit benefit advantage pros cons
+    tradeoff
 """
 
 # Handles that name their own field, and need no technology beside them.
@@ -137,3 +161,8 @@ CHATTER = """
     though tangent note aside sanity check real lazy too to google long day been its tired in
     refresher
 """
+
+
+def is_an_order(said: list[str]) -> bool:
+    """Whether the first word is a verb of action, and no subject as in "find command to..."."""
+    return bool(said) and said[0] in ACTIONS and said[1:2] not in (["vs"], ["command"], ["flag"])

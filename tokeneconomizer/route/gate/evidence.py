@@ -6,34 +6,30 @@ A word that no list knows may be the project's own, so each shape allows few, or
 from __future__ import annotations
 
 from tokeneconomizer.route import words
-from tokeneconomizer.route.gate import arithmetic
+from tokeneconomizer.route.gate import arithmetic, frames
 from tokeneconomizer.route.gate import terms as t
 
-_HOW = """how do i, how to, how can i, how do you, how would i, how can you, how would you,
-    how does one, how i can, way to, is it possible to"""
 _WHAT = """what is, what are, explain, define, describe, eli5, meaning of, definition of,
-    when to use, when should i use, when would you use, example of"""
+    when to use, when should i use, when would you use, example of, explanation of, tldr on"""
 _CONTRAST = "vs, difference, diff between, differ, different from, compare"
 _WORLD = """capital of, who invented, who discovered, who painted, boiling_point, freezing_point,
     melting_point, speed_of_light, speed_of_sound, chemical_symbol, atomic_number, synonym, antonym,
     plural of, past_tense, how do you say, how do you spell, planet, ocean, continent, country_code,
     currency_code, another word for"""
+_ASKING = "is, are, does, do, can, what, why does, why is, when does, how many, how does"
 _EFFECTS = "do, return, print, evaluate to, give, match"
 _NOT_TIMELESS = "i, should, did, was, were, used, using, any, will, would, the, is there"
 _QUERY_VERBS = "check if, get, remove, merge, to, split, print, read, find, join, syntax"
-# Nouns that are handles right after a technology: "react hook for...".
-_PARTS = words.vocabulary("""
-    function hook type utility_type tag element statement code header class format number
-""")
-_LAST_HANDLES = words.vocabulary("operator syntax keyword shortcut one_liner")
 # How to do these depends on how the project is set up.
 _WORKFLOW = words.vocabulary("""
     run start restart build connect access configure launch test debug enable add update upgrade
     install reset stop import export upload download send
 """)
 _ON_ANY_MACHINE = "a file, a directory, a folder, a process, a port, a commit"
-_COMPARED_VERBS = words.vocabulary("get put post patch merge fetch pull reset revert switch")
-_FIXED = (t.LANGUAGE, t.BUILTIN, *t.IDEAS)  # the same in every project
+_COMPARED_WORDS = words.vocabulary("""
+    get put post patch merge fetch pull reset revert switch append extend soft hard compiled
+    interpreted
+""")
 
 
 def shape(sentence: t.Sentence) -> str | None:
@@ -45,29 +41,12 @@ def shape(sentence: t.Sentence) -> str | None:
         ("a comparison", _compares),
         ("a how-to", _is_general_how_to),
         ("a look-up", _is_general_look_up),
+        ("a question for a manual", _asks_a_manual),
         ("a search query", is_search_query),
         ("a fact about a standard", _asks_a_fixed_fact),
         ("a fact about the world", asks_about_the_world),
     )
     return next((name for name, fits in shapes if fits(sentence)), None)
-
-
-def asks_how(sentence: t.Sentence) -> bool:
-    return sentence.says(_HOW)
-
-
-def looks_up(sentence: t.Sentence) -> bool:
-    """It names what it wants and then what for: "flag to follow redirects"."""
-    asks_which = sentence.opens("which, what") and sentence.word(1) not in ("is", "does")
-    for position in range(8):
-        if _is_handle(sentence, position):
-            linked = sentence.word(position + 1) in ("to", "for", "that", "of")
-            if (linked and sentence.word(position + 2)) or (asks_which and position < 4):
-                return True
-            if sentence.translated and sentence.kind(position) != t.FORMAT:
-                return True
-    tool_first = sentence.kind(0) in (t.LANGUAGE, t.FORMAT, t.BUILTIN) and len(sentence.terms) > 2
-    return _opens_with_its_tool(sentence) or (tool_first and sentence.words[-1] in _LAST_HANDLES)
 
 
 def is_search_query(sentence: t.Sentence) -> bool:
@@ -89,39 +68,6 @@ def asks_about_the_world(sentence: t.Sentence) -> bool:
     return sentence.says(_WORLD) and not sentence.count(t.ARTIFACT, t.PRODUCT)
 
 
-def _is_handle(sentence: t.Sentence, position: int) -> bool:
-    if sentence.word(position) in _PARTS:
-        return sentence.kind(position - 1) in t.TECHNOLOGY
-    is_pattern = sentence.word(position) in ("regex", "cron")
-    return is_pattern or sentence.kind(position) in (t.HANDLE, t.FIELD_HANDLE)
-
-
-def _opens_with_its_tool(sentence: t.Sentence) -> bool:
-    """Such as "css to hide a scrollbar"."""
-    start = 3 if sentence.opens("what is the") else 0
-    linked = sentence.word(start + 1) in ("to", "for") and bool(sentence.word(start + 2))
-    is_tool = sentence.kind(start) in (t.LANGUAGE, t.FORMAT, t.BUILTIN)
-    return linked and is_tool and not sentence.count(t.UNKNOWN)
-
-
-def _anchors(sentence: t.Sentence) -> int:
-    """How many terms tie the question to public knowledge.
-
-    A format does so as the setting ("in css", "sql clause"), but not as a thing that a project
-    handles ("export to csv").
-    """
-    found = sentence.count(*_FIXED)
-    for position, kind in enumerate(sentence.kinds):
-        if kind == t.FORMAT:
-            setting = sentence.word(position - 1) in ("in", "using") or position == 0
-            named = _is_handle(sentence, position + 1) or sentence.word(position) == "regex"
-            part = sentence.is_indefinite(position) and sentence.kind(position + 1) == t.DATA
-            found += (setting and not sentence.translated) or named or part
-    if sentence.translated and not sentence.count(t.UNKNOWN):
-        found += sentence.count(t.FORMAT)
-    return found
-
-
 def _defines(sentence: t.Sentence) -> bool:
     unknown = sentence.count(t.UNKNOWN)
     subjects = (t.BUILTIN, t.FORMAT, t.PRACTICE, *t.IDEAS)
@@ -133,14 +79,14 @@ def _defines(sentence: t.Sentence) -> bool:
         notation = sentence.count(t.PRODUCT) and sentence.count(t.SYMBOL, t.QUOTE)
         field = sentence.count(t.FORMAT) and sentence.count(t.PLAIN, t.ARTIFACT)  # of our JSON
         return not unknown and bool(notation or (sentence.count(*subjects) and not field))
-    if not sentence.says(_WHAT) or (looks_up(sentence) and not sentence.count(*t.IDEAS)):
+    if not sentence.says(_WHAT) or (frames.looks_up(sentence) and not sentence.count(*t.IDEAS)):
         return False
     return _names_a_status(sentence) or _is_a_public_subject(sentence)
 
 
 def _is_a_public_subject(sentence: t.Sentence) -> bool:
     """Whether the X of "what is X" is something that a textbook defines."""
-    happening = sentence.word(2).endswith("ing") and sentence.kind(2) in (t.PLAIN, t.UNKNOWN)
+    happening = _is_happening(sentence) and sentence.word(2) not in ("a", "an")
     in_use = sentence.says("used") and not (sentence.says("used for") and sentence.count(*t.IDEAS))
     if happening or in_use or sentence.says("is in, are in, is on, is set, is up, version"):
         return False
@@ -150,9 +96,12 @@ def _is_a_public_subject(sentence: t.Sentence) -> bool:
     if sentence.says("the") and not sentence.count(*t.IDEAS, t.BUILTIN, t.HANDLE):
         fixed_property = sentence.says("of a, of an, max, maximum") and sentence.count(t.DATA)
         return bool(fixed_property and sentence.count(t.LANGUAGE)) and not unknown
-    if sentence.count(*_FIXED):
+    if sentence.count(*frames.FIXED):
         return unknown <= (indefinite or sentence.says("in") or sentence.count(*t.IDEAS) > 0)
     alone = sentence.count(t.GRAMMAR, t.PLAIN) == len(sentence.terms) - 1
+    compound = indefinite and len(sentence.terms) == 5  # "what is a type assertion"
+    if compound and sentence.count(t.DATA, t.PRODUCT, t.PRACTICE, t.FORMAT):
+        return not sentence.count(t.PROJECT)
     if sentence.count(t.PRODUCT, t.PRACTICE, t.FORMAT) and not sentence.says("for"):
         return not unknown and (alone or indefinite)
     return indefinite and alone and sentence.count(t.DATA, t.UNIT) > 0
@@ -167,11 +116,15 @@ def _asks_what_it_does(sentence: t.Sentence) -> bool:
             return True
         if tools or sentence.count(*t.IDEAS):
             return unknown <= tools
+        if frames.has_setting(sentence):
+            return unknown <= 1
         part = sentence.count(t.SYMBOL, t.QUOTE, t.HANDLE) or sentence.says("in, prune")
-        return bool(part and (sentence.count(t.PRODUCT) or _anchors(sentence))) and not unknown
+        return (
+            bool(part and (sentence.count(t.PRODUCT) or frames.anchors(sentence))) and not unknown
+        )
     if sentence.says("how does, how do") and sentence.says("work, works"):
         protocol = len(sentence.terms) == 4 and sentence.says("dns, tcp, tls, https, ssh, base64")
-        general = protocol or sentence.count(*_FIXED) > 0
+        general = protocol or sentence.count(*frames.FIXED) > 0
         return general and not unknown and not sentence.has_bare(t.ARTIFACT)
     return False
 
@@ -179,20 +132,20 @@ def _asks_what_it_does(sentence: t.Sentence) -> bool:
 def _compares(sentence: t.Sentence) -> bool:
     if not sentence.says(_CONTRAST) or sentence.says("for, better, should, which, git diff"):
         return False
-    unknown, fixed = sentence.count(t.UNKNOWN), sentence.count(*_FIXED)
+    unknown, fixed = sentence.count(t.UNKNOWN), sentence.count(*frames.FIXED)
     if fixed:
         return unknown <= 2
     sides = sentence.count(t.PRODUCT, t.FORMAT, t.PRACTICE, t.DATA, t.UNIT, t.SYMBOL)
     sides += sentence.says("process") and sentence.says("thread")
-    verbs = sum(word in _COMPARED_VERBS for word in sentence.words)
+    verbs = sum(word in _COMPARED_WORDS for word in sentence.words)
     if max(sides, verbs, sum(map(_is_status, sentence.words))) > 1:
         return unknown <= sentence.count(t.PRODUCT)
     generic = sides and sentence.word(len(sentence.words) - 2) in ("a", "an")
-    return bool(generic or sentence.count(t.PRODUCT) or _anchors(sentence)) and not unknown
+    return bool(generic or sentence.count(t.PRODUCT) or frames.anchors(sentence)) and not unknown
 
 
 def _is_general_how_to(sentence: t.Sentence) -> bool:
-    return asks_how(sentence) and _is_general_task(sentence)
+    return frames.asks_how(sentence) and _is_general_task(sentence)
 
 
 def _is_general_look_up(sentence: t.Sentence) -> bool:
@@ -200,7 +153,7 @@ def _is_general_look_up(sentence: t.Sentence) -> bool:
         named = sentence.count(*t.TECHNOLOGY, *t.IDEAS, t.PRACTICE) > 0
         standard = sentence.says("default, ssh, https, dns, smtp, ftp, imap")
         if sentence.says("default_port, mime_type") or (standard and sentence.says("port")):
-            return named or sentence.count(t.SYMBOL) > 0
+            return (named or sentence.count(t.SYMBOL) > 0) and not sentence.opens("is, are, does")
         if sentence.says("ascii_code, ascii_value, html_entity, code_point, escape_sequence"):
             return sentence.says("for, of")
         if sentence.says("time_complexity, space_complexity, big_o of, big_o for"):
@@ -209,7 +162,33 @@ def _is_general_look_up(sentence: t.Sentence) -> bool:
             return True
     if sentence.says("convention, used, point of") or sentence.says(_CONTRAST):
         return False
-    return _opens_with_its_tool(sentence) or (looks_up(sentence) and _is_general_task(sentence))
+    return frames.opens_with_its_tool(sentence) or (
+        frames.looks_up(sentence) and _is_general_task(sentence)
+    )
+
+
+def _asks_a_manual(sentence: t.Sentence) -> bool:
+    unknown = sentence.count(t.UNKNOWN)
+    if sentence.says("convention, used, written, implemented, handle, did, was, any, should"):
+        return False
+    if frames.names_its_tool(sentence):
+        return unknown <= 4
+    if sentence.has_bare(t.ARTIFACT) or not sentence.opens(_ASKING + ", default value of"):
+        return False
+    if sentence.says("by default, default value of"):
+        return sentence.count(*t.TECHNOLOGY) > 0 and not unknown
+    if _is_happening(sentence) or sentence.says("is in, are in, i, which"):
+        return False
+    if sentence.kind(1) == t.BUILTIN and len(sentence.terms) > 3:  # "does forEach wait for..."
+        return unknown <= 1
+    parts = sentence.count(t.DATA, t.BUILTIN, t.SYMBOL, t.QUOTE, t.OPERATION, t.HANDLE, *t.IDEAS)
+    return frames.has_setting(sentence) and parts > 0 and unknown <= 2
+
+
+def _is_happening(sentence: t.Sentence) -> bool:
+    """Such as "what is blocking...", which asks about the here and now."""
+    verbs = (term for term in sentence.terms[2:4] if term.kind in (t.PLAIN, t.UNKNOWN))
+    return sentence.word(1) in ("is", "are") and any(term.text.endswith("ing") for term in verbs)
 
 
 def _is_general_task(sentence: t.Sentence) -> bool:
@@ -217,13 +196,13 @@ def _is_general_task(sentence: t.Sentence) -> bool:
     unknown = sentence.count(t.UNKNOWN)
     objects = sentence.count(t.DATA, t.ARTIFACT, t.HANDLE, t.PRACTICE, t.OPERATION, t.UNIT)
     workflow = not _WORKFLOW.isdisjoint(sentence.words)
-    unspecific = not workflow or sentence.says("a, an") or looks_up(sentence)
-    if _anchors(sentence):
+    unspecific = not workflow or sentence.says("a, an") or frames.looks_up(sentence)
+    if frames.anchors(sentence):
         if not unspecific:
             return not unknown and bool(
                 objects or sentence.count(t.BUILTIN) or sentence.says("git")
             )
-        return unknown <= (3 if sentence.translated else 2)
+        return unknown <= (4 if sentence.translated or frames.has_setting(sentence) else 2)
     if sentence.count(t.PRODUCT):
         return objects > 0 and unspecific and unknown <= 1
     if unknown or workflow or sentence.count(t.PROJECT):

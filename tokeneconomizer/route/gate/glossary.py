@@ -8,14 +8,14 @@ from tokeneconomizer.route import words
 
 _SPACED = {
     "Spanish and Portuguese": """
-        how_to=como what_is=cual,qual,cuales,quais,o_que_e what=que,o_que why=porque,por_que
-        how_many=cuantos,cuantas,quantos,quantas is=es,son,sao,hay,tiene,tem the=el,la,los,las,o,os
-        of_the=del,do,da a=un,una,um,uma in=en,em,no,na of=de for=para with=con,com without=sin,sem
-        and=y,e to=a by=por if=si between=entre =se,puedo,posso,hago,faco,eu,hace_para
-        means=significa,sirve,serve difference=diferencia,diferenca command=comando
-        explain=explica,explicame,explique this=este,esta,esto,ese,esa,eso,isso,isto,esse,essa,
-        estos,estas,lo our=nuestro,nuestra,nosso,nossa,usamos,tenemos,temos,estamos,hacemos,gente
-        here=aqui,aca where=donde,onde my=mi,mis,meu,minha now=ahora,agora,hoy,hoje
+        how_to=como what_is=cual,qual,cuales,quais,o_que_e what_does_do=que_hace,o_que_faz
+        what=que,o_que why=porque,por_que how_many=cuantos,cuantas,quantos,quantas is=es,son,sao,
+        hay,tiene,tem the=el,la,los,las,o,os of_the=del,do,da a=un,una,um,uma in=en,em,no,na of=de
+        for=para with=con,com without=sin,sem and=y,e to=a by=por if=si between=entre =se,puedo,
+        posso,hago,faco,eu,hace_para means=significa,sirve,serve difference=diferencia,diferenca
+        command=comando explain=explica,explicame,explique this=este,esta,esto,ese,esa,eso,isso,
+        isto,esse,essa,estos,estas,lo our=nuestro,nuestra,nosso,nossa,usamos,tenemos,temos,estamos,
+        hacemos,gente here=aqui,aca where=donde,onde my=mi,mis,meu,minha now=ahora,agora,hoy,hoje
         latest=ultima_version,ultima_versao fails=falla,falha,roto project=proyecto,projeto,
         servidor,usuario,usuarios,pruebas,testes,pedidos,pagos,sesion,sessao list=lista
         file=archivo,fichero,arquivo,archivos,arquivos string=cadena,texto function=funcion,funcao
@@ -23,35 +23,39 @@ _SPACED = {
         sort=ordenar,ordeno reverse=invertir,inverter,invierto convert=convertir,convierto,
         converter works=funciona,funcionan run=ejecuto,ejecutar,corro,rodar,rodo,levanto,arranco
         hour=hora day=dia second=segundos minute=minutos default=defecto,padrao port=puerto,porta
-        code=codigo idempotent=idempotente recursion=recursividad,recursao promise=promesa
-        polymorphism=polimorfismo decorator=decorador
+        code=codigo index=indice idempotent=idempotente recursion=recursividad,recursao
+        promise=promesa polymorphism=polimorfismo decorator=decorador
     """,
     "French and Italian": """
-        how_to=comment,come what_is=quest_ce_que,quest_ce_quun,quest_ce_quune,cest_quoi,quel,quelle,
-        qual,cose,che_cose,cosa why=pourquoi,perche how_many=combien,quanti is=est,sont,ci_sono
-        the=le,la,les,il,gli,lo of_the=du,della,del,nel,nella a=un,une,una,uno,dun,dune in=en,dans
-        of=de,di for=pour,per with=avec,con without=sans,senza and=et,e if=si between=entre,tra,fra
-        =je,on,faire,fait_on,faccio,posso,peut means=signifie,veut_dire,significa,sert
-        what=que difference=differenza command=commande,comando explain=explique,spiega,spiegami
-        this=ce,cet,cette,ca,cela,ces,questo,questa,quello our=notre,nos,nous,nostro,nostra,usiamo
-        here=ici,qui where=dove my=mon,ma,mes,mio,mia now=maintenant,adesso,aujourdhui
-        fails=echoue,plante,fallisce project=projet,progetto,serveur,utilisateur,utilisateurs,utenti
-        list=liste,lista file=fichier string=chaine,stringa function=fonction,funzione array=tableau
-        branch=branche last=dernier,ultimo undo=annuler,annullare sort=trier,ordinare
-        reverse=inverser,invertire convert=convertir works=fonctionne,marche,funziona
-        idempotent=idempotente promise=promesse run=lancer,lance,demarrer,avviare,avvio""",
+        how_to=comment,come what_is=quest_ce_que,quest_ce_quun,quest_ce_quune,cest_quoi,quel,
+        quelle,qual,cose,che_cose,cosa why=pourquoi,perche how_many=combien,quanti is=est,sont,
+        ci_sono the=le,la,les,il,gli,lo of_the=du,della,del,nel,nella a=un,une,una,uno,dun,dune
+        in=en,dans of=de,di for=pour,per with=avec,con without=sans,senza and=et,e if=si
+        between=entre,tra,fra =je,on,faire,fait_on,faccio,posso,peut means=signifie,veut_dire,
+        significa,sert what=que difference=differenza command=commande,comando explain=explique,
+        spiega,spiegami this=ce,cet,cette,ca,cela,ces,questo,questa,quello our=notre,nos,nous,
+        nostro,nostra,usiamo here=ici,qui where=dove my=mon,ma,mes,mio,mia now=maintenant,adesso,
+        aujourdhui fails=echoue,plante,fallisce project=projet,progetto,serveur,utilisateur,
+        utilisateurs,utenti list=liste,lista file=fichier,fichiers hidden=caches string=chaine,
+        stringa function=fonction,funzione array=tableau branch=branche last=dernier,ultimo
+        undo=annuler,annullare sort=trier,ordinare reverse=inverser,invertire convert=convertir
+        works=fonctionne,marche,funziona idempotent=idempotente promise=promesse run=lancer,lance,
+        demarrer,avviare,avvio
+    """,
     "German and Dutch": """
-        how_many=wie_viele,hoeveel how_to=wie,hoe what=was,wat which=welche,welcher,welchem,welches
-        why=warum,wieso,waarom is=ist,sind,hat the=der,die,das,den,dem,de,het in_the=im,vom,zum
-        a=ein,eine,einen,einem,einer,een of=von,van,aus for=fur,voor,um with=mit,met without=ohne
-        and=und,en or=oder if=ob between=zwischen,tussen to=zu,nach =ich,man,kann,ik,je,eigentlich,
-        genau means=bedeutet,heisst,betekent,wofur_steht difference=unterschied,verschil
-        command=befehl explain=erklare,erklar this=dies,diese,dieser,dieses,diesem,es,dit,deze,dat
-        our=unser,unsere,unserem,unseren,wir,uns,onze here=hier where=wo,waar my=mein,meine,meinen
-        now=jetzt,heute,aktuelle,neueste fails=fehl,kaputt project=projekt,datenbank,benutzer,nutzer
-        list=liste,lijst file=datei,dateien,bestand function=funktion last=letzten,letzte
-        sort=sortiere,sortieren works=funktioniert,werkt run=starte,starten,fuhre day=tag
-        second=sekunden hour=stunde,stunden minute=minuten undo=ruckgangig make=mache""",
+        how_many=wie_viele,hoeveel how_to=wie,hoe what_does_do=was_macht what=was,wat which=welche,
+        welcher,welchem,welches why=warum,wieso,waarom is=ist,sind,hat the=der,die,das,den,dem,de,
+        het in_the=im,vom,zum a=ein,eine,einen,einem,einer,een of=von,van,aus for=fur,voor,um
+        with=mit,met without=ohne and=und,en or=oder if=ob between=zwischen,tussen to=zu,nach =ich,
+        man,kann,ik,je,eigentlich,genau means=bedeutet,heisst,betekent,wofur_steht
+        difference=unterschied,verschil command=befehl explain=erklare,erklar this=dies,diese,
+        dieser,dieses,diesem,es,dit,deze,dat our=unser,unsere,unserem,unseren,wir,uns,onze
+        here=hier where=wo,waar my=mein,meine,meinen now=jetzt,heute,aktuelle,neueste fails=fehl,
+        kaputt project=projekt,datenbank,benutzer,nutzer list=liste,lijst file=datei,dateien,
+        bestand function=funktion last=letzten,letzte sort=sortiere,sortieren works=funktioniert,
+        werkt run=starte,starten,fuhre day=tag second=sekunden hour=stunde,stunden minute=minuten
+        undo=ruckgangig make=mache
+    """,
     "Russian, Ukrainian and Polish": """
         what_is=что_такое,що_таке,co_to,czym_jest how_to=как,як,jak what=что,що,co which=какой,какая
         how_many=сколько,ile why=почему,зачем,чому,dlaczego in=в,на,w of=из with=с,z and=и,і,i by=по
@@ -85,8 +89,8 @@ _UNSPACED = """
     number=数字,数値 sort=排序,ソート,정렬 reverse=反转,逆順,뒤집 convert=转换,转成,変換,변환
     remove=删除,去重,削除,삭제,제거 check=判断,检查,查看,確認,확인 exists=是否存在,存在 undo=撤销,
     取り消,취소 last=上一次,最后,直前,마지막 merge=合并,結合 run=启动,运行,跑,起動,実行,실행
-    python=파이썬 javascript=자바스크립트 a=一个 byte=字节,バイト second=秒 and=和,与,跟 =里,中,在,
-    用,的,有,是,吗,呢,啊,一下,何,教えて,에서,하는,은,는,을,를,의,이,가,와,과
+    python=파이썬 javascript=자바스크립트 a=一个 day=一天 hour=一小时 byte=字节,バイト second=秒
+    and=和,与,跟 =里,中,在,用,的,有,是,吗,呢,啊,一下,何,教えて,에서,하는,은,는,을,를,의,이,가,와,과
 """
 _FULL_WIDTH = str.maketrans("，。！？、；（）「」", '  !?  ()""')
 

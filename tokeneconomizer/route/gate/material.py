@@ -6,17 +6,19 @@ from tokeneconomizer.route import words
 from tokeneconomizer.route.gate import terms as t
 
 # These ask about the text as text, so the names in it do not matter.
-_ON_TEXT = """decode, encode, translate, snake_case, camelcase, camel_case, kebab_case, pascalcase,
-    uppercase, lowercase, title case, slugify, rephrase, reword, proofread, grammar, spell,
-    valid json, valid yaml, pretty print, minify, alphabetically, how many character,
-    how many letter, how many word, url_encode"""
+_ON_TEXT = """
+    decode, encode, translate, snake_case, camelcase, camel_case, kebab_case, pascalcase,
+    uppercase, lowercase, title case, slugify, rephrase, reword, proofread, grammar, spell, valid
+    json, valid yaml, pretty print, minify, alphabetically, how many character, pluralize, reverse
+    this string, sort these, valid ipv4, how many letter, how many word, url_encode
+"""
 # These ask what code means, so it must use no name from elsewhere.
 _ON_CODE = """print, output, evaluate, return, log, do, mean, means, match, matches, explain, valid,
     time_complexity, big_o, result, convert, turn, sort, sum, reverse, simplify, rewrite, format"""
 _ASKING = words.vocabulary("""
-    translate slugify rephrase reword proofread grammar spell title pretty minify evaluate simplify
-    rewrite following english spanish french german italian portuguese japanese chinese korean
-    russian dutch polite formal formally concise phrase
+    pluralize translate slugify rephrase reword proofread grammar spell title pretty minify
+    evaluate simplify rewrite following english spanish french german italian portuguese japanese
+    chinese korean russian dutch polite formal formally concise phrase
 """)
 _TROUBLE = ("traceback", "error:", "error[", "exception:", "panic", "fail", "warning:", "    at ")
 _KEYWORDS = words.vocabulary("""
@@ -60,13 +62,14 @@ def is_whole(request: t.Sentence, material: str) -> bool:
             request.says("the") and not request.says("following, the grammar")
         )
     pointed = request.says("this, following, output of") or request.opens("what does, evaluate")
-    is_code = any(sign in material for sign in "()[]{}=|*+$\\-<>")
+    is_code = any(sign in material for sign in "()[]{}=|*+$\\-<>/%")
     return pointed and is_code and request.says(_ON_CODE) and not _free_names(material)
 
 
 def _free_names(code: str) -> list[str]:
     """The names that the code uses once, and so cannot both define and use."""
     outside_strings = " ".join(code.replace("'", '"').split('"')[::2])
+    outside_strings = " ".join(word for word in outside_strings.split() if word[0] != "-")
     names = outside_strings.translate(_TO_SPACES).split()
     return [
         name

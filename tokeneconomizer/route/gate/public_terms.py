@@ -30,29 +30,30 @@ BUILTINS = """
     rebase squash stash cherry_pick reflog bisect worktree submodule amend fast_forward
     detached_head force_push force_with_lease gitignore .gitignore .gitkeep .gitattributes .bashrc
     .zshrc .bash_profile useeffect usestate usememo usecallback useref usecontext usereducer
-    uselayouteffect useid usetransition forwardref settimeout setinterval cleartimeout
-    setimmediate requestanimationframe addeventlistener queryselector queryselectorall
-    getelementbyid preventdefault stoppropagation innerhtml innertext textcontent localstorage
-    sessionstorage indexeddb structuredclone parseint parsefloat isnan tostring tofixed foreach
-    flatmap indexof findindex splice unshift padstart encodeuri encodeuricomponent btoa atob
-    abortcontroller weakmap weakset bigint typeof instanceof keyof readonly const var let nan
-    undefined async await yield lambda nonlocal elif kwargs isinstance enumerate len repr
-    staticmethod classmethod dataclass namedtuple defaultdict deque frozenset deepcopy itertools
-    functools asyncio pathlib argparse datetime strftime strptime venv virtualenv pickle f_string
-    fstring __init__ __init__.py __name__ __main__ __str__ __repr__ __slots__ __new__ __call__
-    __all__ __pycache__ lru_cache typeerror valueerror keyerror indexerror attributeerror
-    referenceerror syntaxerror stopiteration nullpointerexception hashmap hashset treemap btreemap
-    arraylist linkedlist stringbuilder hashcode vec refcell rc arc unwrap dyn impl defer malloc
-    calloc realloc sizeof memcpy strlen constexpr volatile extern unique_ptr shared_ptr nullptr
-    inner_join left_join right_join outer_join cross_join self_join group_by order_by union_all
-    having coalesce nullif truncate upsert varchar jsonb timestamptz row_number dense_rank cte
-    vacuum div span iframe href noopener z_index box_sizing border_box justify_content align_items
-    flex_grow flex_basis inline_block nth_child media_query pseudo_class pseudo_element viewport
-    aria doctype cache_control etag content_type samesite httponly user_agent vlookup xlookup
-    entrypoint peerdependencies devdependencies node_env npx npm_ci exec ctrl_c ctrl_d ctrl_z
-    yyyy_mm_dd git_config ssh_config npm_cache where_clause cascade on_delete ilike savepoint
-    autoincrement visibility text_overflow white_space object_fit aspect_ratio keyframes calc clamp
-    untar tarball basename dirname realpath uname whoami chroot fdisk pgrep getopts shopt
+    uselayouteffect useid usetransition forwardref settimeout setinterval cleartimeout setimmediate
+    requestanimationframe addeventlistener queryselector queryselectorall getelementbyid
+    preventdefault stoppropagation innerhtml innertext textcontent localstorage sessionstorage
+    indexeddb structuredclone parseint parsefloat isnan tostring tofixed foreach flatmap indexof
+    findindex splice unshift padstart encodeuri encodeuricomponent btoa atob abortcontroller
+    weakmap weakset bigint typeof instanceof keyof readonly const var let nan undefined async await
+    yield lambda nonlocal elif kwargs isinstance enumerate len repr staticmethod classmethod
+    dataclass namedtuple defaultdict deque frozenset deepcopy itertools functools asyncio pathlib
+    argparse datetime strftime strptime venv virtualenv pickle f_string fstring __init__
+    __init__.py __name__ __main__ __str__ __repr__ __slots__ __new__ __call__ __all__ __pycache__
+    lru_cache typeerror valueerror keyerror indexerror attributeerror referenceerror syntaxerror
+    stopiteration nullpointerexception hashmap hashset treemap btreemap arraylist linkedlist
+    stringbuilder hashcode vec refcell rc arc unwrap dyn impl defer malloc calloc realloc sizeof
+    memcpy strlen constexpr volatile extern unique_ptr shared_ptr nullptr inner_join left_join
+    right_join outer_join cross_join self_join group_by order_by union_all having coalesce nullif
+    truncate upsert varchar jsonb timestamptz row_number dense_rank cte vacuum div span iframe href
+    noopener z_index box_sizing border_box justify_content align_items flex_grow flex_basis
+    inline_block nth_child media_query pseudo_class pseudo_element viewport aria doctype
+    cache_control etag content_type samesite httponly user_agent vlookup xlookup entrypoint
+    peerdependencies devdependencies node_env npx npm_ci exec ctrl_c ctrl_d ctrl_z yyyy_mm_dd
+    git_config ssh_config npm_cache where_clause cascade on_delete ilike savepoint autoincrement
+    visibility text_overflow white_space object_fit aspect_ratio keyframes calc clamp blame
+    diffstat stdlib media_query omit satisfies untar tarball basename dirname realpath uname whoami
+    chroot fdisk pgrep getopts shopt
 """
 
 # Software that a project may run and configure, so its name alone is weak evidence.
@@ -78,6 +79,9 @@ NAMESPACES = """
     date map set symbol reflect intl console document window process fs path react fmt strings
     strconv errors context sync io std system arrays optional integer
 """
+
+# The left of a hyphenated name in CSS or HTTP: flex-direction, content-length.
+PREFIXES = "flex font text border background grid align justify margin padding overflow box content"
 
 # Ideas of the field. A question about one of these is rarely about the project.
 CONCEPTS = """
@@ -134,9 +138,26 @@ CONCEPTS = """
     property_based mutation_testing zero_day zero_trust least_privilege timing_attack replay_attack
     stacking_context margin_collapse reflow repaint microtask macrotask reconciliation
     controlled_component strict_mode use_strict neural_network machine_learning gnu bios uefi lan
-    wan usb mime bson ide gui repl faq mvp kpi okr rfc ieee ansi nvme jdk jre llvm simd risc
-    sentinel null_coalescing nullish_coalescing pull_request osi_layer photosynthesis entropy
-    inflation osmosis dna
+    wan usb mime bson ide gui repl faq mvp kpi okr rfc ieee ansi nvme jdk jre llvm simd risc wip
+    tldr slug boilerplate atomic regression_test smoke_test fuzz_test load_test dependency_cycle
+    circular_dependency circular_import peer_dependency transitive_dependency syntactic_sugar
+    magic_number guard_clause early_return yak_shaving bikeshedding rubber_duck code_review
+    pair_programming refactoring heuristic invariant deterministic nondeterministic declarative
+    imperative synchronous asynchronous blocking_io non_blocking reentrant preemptive starvation
+    thrashing contention jitter ephemeral canonical orthogonal isomorphic homomorphic commutative
+    associative transitive bijection permutation combinatorics quantile percentile median
+    tokenization lexer parse_tree ebnf thunk trampoline continuation combinator lambda_calculus
+    partial_application referential_transparency arity predicate accessor getter setter rvalue
+    lvalue move_semantics vtable name_mangling heisenbug dead_code source_map minification bundler
+    shim hot_reload code_splitting semantic_html progressive_enhancement responsive_design
+    above_the_fold referential_integrity composite_index partial_index inverted_index write_ahead
+    read_replica cold_start horizontal_scaling vertical_scaling high_availability fault_tolerance
+    failover cache_miss cache_hit write_through magic_method data_race memory_barrier kernel
+    userspace file_system bootloader firmware port_forwarding ssh_tunnel dns_record self_signed
+    certificate_authority digital_signature ciphertext plaintext phishing brute_force honeypot
+    privilege_escalation path_traversal prototype_pollution supply_chain programming_language
+    lexical_scoping test_driven fork_bomb leaky_abstraction sentinel null_coalescing
+    nullish_coalescing pull_request osi_layer photosynthesis entropy inflation osmosis dna
 """
 
 # Ideas of which there is only one, so that "the" points at nothing in the project.
@@ -160,4 +181,20 @@ PRACTICES = """
     serialization latency bandwidth sla slo canary blue_green feature_flag message_queue pod
     statefulset daemonset configmap ingress sidecar embedding tokenizer llm rag utc gmt cpu gpu ram
     a11y i18n l10n hash ssd url uri png jpeg jpg webp gif pdf mp4 env_var environment_variable
+"""
+
+# Listed above, but also everyday words or features of a product: "how does ownership work".
+AMBIGUOUS = """
+    ownership lifetime inheritance composition reconciliation reflection generator rest solid dry
+    kiss median variance visibility let having blame span excel assembly inflation derivative arc
+    sharding normalization throttle debounce debouncing concurrency failover csrf code_review slug
+    pull_request hot_reload dependency_injection tokenization compiler interpreter daemon kernel
+    omit cascade truncate coupling backpressure throughput boilerplate refactoring heuristic jitter
+    cold_start read_replica lambda entrypoint localhost
+"""
+
+# Real words that are one key away from a term, and so are no slip for it.
+LOOK_ALIKES = """
+    catching coaching demon grade hosting liner memorization nests prolong settler sever shading
+    sharing sparing spice stout upset weakest widows
 """

@@ -67,6 +67,11 @@ _SOURCE_ENDINGS = words.vocabulary("""
 """)
 _PLACEHOLDERS = words.vocabulary("foo bar file myfile example archive")
 _OWNERS_OF_NAMES = words.vocabulary(public_terms.LANGUAGES + "css sql react pandas numpy")
+_STANDARD_PREFIXES = tuple(f"{prefix}-" for prefix in public_terms.PREFIXES.split())
+_STANDARD_PREFIXES += ("head~", "head^")
+_LOOK_ALIKES = words.vocabulary(public_terms.LOOK_ALIKES)
+_AMBIGUOUS = words.vocabulary(public_terms.AMBIGUOUS)
+_DEFINING = "what is, what are, what does, explain, define, eli5, mean, means, vs, difference"
 NAMESPACES = words.vocabulary(public_terms.NAMESPACES)
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
@@ -125,7 +130,14 @@ def read(text: str) -> list[Term]:
             new = [t if t.kind in kept else Term(f"`{t.text}`", QUOTE) for t in new]
             closer = "" if chunk.rstrip("?!,;:.)").endswith(closer) else closer
         found += new
-    found = _with_phrases(found)
+    return _in_context(_with_phrases(found))
+
+
+def _in_context(found: list[Term]) -> list[Term]:
+    """Settle the terms whose kind depends on the rest of the sentence."""
+    clear = any(term.kind in TECHNOLOGY and term.text not in _AMBIGUOUS for term in found)
+    if not clear and not Sentence(found).says(_DEFINING):
+        return [Term(term.text, UNKNOWN) if term.text in _AMBIGUOUS else term for term in found]
     # "... in javascript" says whose name it is.
     said = [term.text for term in found]
     if said[:1] == ["what"] and said[-2:-1] == ["in"] and said[-1] in _OWNERS_OF_NAMES:
@@ -138,8 +150,8 @@ def word_term(word: str) -> Term:
     for form in _forms(word):
         if form in _KIND_OF:
             return Term(form, _KIND_OF[form])
-    if len(word) > 4 and word.isascii() and word.isalpha():
-        dropped = (word[:i] + c + word[i:] for i in range(1, len(word)) for c in _LETTERS)
+    if len(word) > 4 and word.isascii() and word.isalpha() and word not in _LOOK_ALIKES:
+        dropped = (word[:i] + c + word[i:] for i in range(1, len(word) + 1) for c in _LETTERS)
         for guess in (*words.slips(word), *dropped):
             close = guess in _KIND_OF and guess[0] == word[0] and len(guess) > 5
             if close and not word.startswith(guess):  # "measurer" is no slip for "measure"
@@ -150,7 +162,9 @@ def word_term(word: str) -> Term:
 def _forms(word: str) -> tuple[str, ...]:
     if not word.endswith("s") or len(word) < 4:
         return (word,)
-    return word, word[:-1], word[:-3] + "y", word[:-2] if word.endswith("es") else word
+    if word.endswith("ies"):
+        return word, word[:-1], word[:-3] + "y"
+    return word, word[:-1], word.removesuffix("es")
 
 
 def _read_chunk(chunk: str) -> list[Term]:
@@ -173,11 +187,14 @@ def _read_chunk(chunk: str) -> list[Term]:
 def _read_code(written: str, folded: str) -> list[Term]:
     """A chunk with digits or punctuation inside it."""
     figure = folded.rstrip(_LETTERS + "°")
+    known = folded.replace("-", "_")
     versioned = folded.rstrip("0123456789.")  # python3.12
     if _KIND_OF.get(versioned) in TECHNOLOGY or (
         folded[0] == "@" and _KIND_OF.get(folded[1:]) == BUILTIN
     ):
         return [word_term(versioned.lstrip("@"))]
+    if folded.startswith(_STANDARD_PREFIXES) or _KIND_OF.get(known.lstrip("_")) == BUILTIN:
+        return [Term(folded, BUILTIN)]
     if folded.startswith("__") and folded.rstrip("()").endswith("__"):
         return [Term(folded, BUILTIN)]
     if folded.partition(".")[0] in _PLACEHOLDERS and "/" not in folded:
@@ -197,6 +214,10 @@ def _read_code(written: str, folded: str) -> list[Term]:
         return [Term(name, BUILTIN)]
     if called and name.isalpha() and name in _KIND_OF:
         return [Term(name, UNIT if _KIND_OF[name] == UNIT else BUILTIN), Term("()", NUMBER)]
+    for prefix in ("un-", "re-", "non-", "sub-"):
+        folded = folded.removeprefix(prefix) if folded[len(prefix) :].isalpha() else folded
+    if folded.isalpha():
+        return [word_term(folded)]
     parts = folded.replace("/", " ").replace("-", " ").replace(",", " ").split()
     terms = [Term(part, NUMBER) if part.isdigit() else word_term(part) for part in parts]
     if all(part.isalnum() for part in parts) and folded[0] != "/":
@@ -211,9 +232,15 @@ def _read_code(written: str, folded: str) -> list[Term]:
 def _is_number(text: str) -> bool:
     if text.startswith(("0x", "#")):
         digits = text.removeprefix("0x").removeprefix("#")
-        is_colour = text[0] != "#" or (len(digits) in (3, 6, 8) and not digits[:4].isdigit())
+        is_colour = text[0] != "#" or (
+            len(digits) in (3, 6, 8) and not (len(digits) == 3 and digits.isdigit())
+        )
         return bool(digits) and is_colour and not digits.strip("0123456789abcdef")
-    plain = text.removeprefix("0b").strip("0123456789.,:+-*/^%=()×<>&|")
+    plain = (
+        text.removeprefix("0b")
+        .replace("e", "", text[:1].isdigit())
+        .strip("0123456789.,:+-*/^%=()×<>&|")
+    )
     return not plain and any(c.isdigit() for c in text)
 
 
