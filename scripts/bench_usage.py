@@ -106,6 +106,7 @@ def main(program: str, megabytes: float, runs: int) -> None:
     with tempfile.TemporaryDirectory() as top:
         large = History(Path(top, "large"), megabytes)
         small = History(Path(top, "small"), megabytes / 10)
+        os.sync()  # or the first side to write would wait for all of it
         click.echo(large.run(ccusage[0], "--version").output.decode())
         small.first_import()
         cases = {

@@ -1,6 +1,9 @@
-"""Reading files of JSON lines that grow while they are read."""
+"""Files of JSON lines that grow while they are read."""
 
 from __future__ import annotations
+
+import os
+import sys
 
 from tokeneconomizer.base import jsonlite
 
@@ -13,8 +16,9 @@ if TYPE_CHECKING:
 
     Parser = Callable[[bytes], Json | None]
 
-BUFFER_BYTES = 1 << 18
+BUFFER_BYTES = 1 << 16
 BULK_BYTES = 2_000_000  # from here on, orjson earns back its import
+_OBJECTS_WORTH_ORJSON = 200
 _SEAL_BYTES = 512
 
 
@@ -25,6 +29,21 @@ def parse(line: bytes) -> Json | None:
     except ValueError:
         return None
     return value if isinstance(value, dict) else None
+
+
+def encode(objects: list[Json]) -> bytes:
+    """A line for each. orjson writes them if they are many, or if it is loaded anyway."""
+    if len(objects) > _OBJECTS_WORTH_ORJSON or "orjson" in sys.modules:
+        from orjson import OPT_APPEND_NEWLINE, JSONEncodeError, dumps
+
+        encoded = bytearray()
+        try:
+            for value in objects:  # not joined: each result holds on to a large buffer
+                encoded += dumps(value, option=OPT_APPEND_NEWLINE)
+            return bytes(encoded)
+        except JSONEncodeError:
+            pass  # half a surrogate pair, or a huge number
+    return "".join(jsonlite.dumps(value) + "\n" for value in objects).encode()
 
 
 def is_blank(line: bytes) -> bool:
@@ -51,8 +70,11 @@ def seal(file: BinaryIO, offset: int) -> int:
     """A checksum of the file's start and of what precedes `offset`: a rewrite changes it."""
     from zlib import crc32
 
-    size = min(offset, _SEAL_BYTES)
-    file.seek(0)
-    start = file.read(size)
-    file.seek(offset - size)
-    return crc32(start + file.read(size))
+    # Past the buffer, which would fill itself anew for each of these few bytes.
+    descriptor, size, checksum = file.fileno(), min(offset, _SEAL_BYTES), 0
+    position = os.lseek(descriptor, 0, os.SEEK_CUR)
+    for start in (0, offset - size):
+        os.lseek(descriptor, start, os.SEEK_SET)
+        checksum = crc32(os.read(descriptor, size), checksum)
+    os.lseek(descriptor, position, os.SEEK_SET)
+    return checksum

@@ -40,7 +40,6 @@ TABLES = {
 _INDEXES = {
     "usage_by_message": "usage (message, ts)",
     "usage_by_session": "usage (session, ts)",
-    "usage_by_time": "usage (ts)",
     "records_by_time": "records (kind, ts)",
     "records_with_overhead": "records (ts) WHERE overhead IS NOT NULL",
     "cost_states_by_session": "cost_states (session)",

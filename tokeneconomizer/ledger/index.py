@@ -24,7 +24,6 @@ NO_DEADLINE = float("inf")
 _STEP_BYTES = 1_000_000  # of ledger in one transaction, so that hooks get their turn
 _LONGEST_WAIT_SECONDS = 20.0
 _RETRY_SECONDS = 0.005
-_RECORDS_WORTH_ORJSON = 200
 
 
 class Unusable(Fault):
@@ -100,8 +99,8 @@ class Index:
             for record in others:
                 self._add_record(record, "", 0)
         elif news or others:
-            indexed = _encode([_usage_record(usage) for usage in news])
-            append.append_lines(indexed + _encode(others))
+            indexed = jsonl.encode([_usage_record(usage) for usage in news])
+            append.append_lines(indexed + jsonl.encode(others))
             self._follow_ledger(indexed)
         return len(news) + len(others)
 
@@ -256,17 +255,3 @@ def _usage_record(usage: Json) -> Json:
     if "extra" in record:
         record |= jsonlite.loads(record.pop("extra"))
     return record
-
-
-def _encode(records: list[Json]) -> bytes:
-    if len(records) > _RECORDS_WORTH_ORJSON:
-        from orjson import OPT_APPEND_NEWLINE, JSONEncodeError, dumps
-
-        encoded = bytearray()
-        try:
-            for record in records:  # not joined: each result holds on to a large buffer
-                encoded += dumps(record, option=OPT_APPEND_NEWLINE)
-            return bytes(encoded)
-        except JSONEncodeError:
-            pass  # half a surrogate pair, or a huge number, in a merged record
-    return "".join(jsonlite.dumps(record) + "\n" for record in records).encode()

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 COMPLETE_AT = "complete_at"  # the fact that says when every transcript was last taken in
 _NOTE_SECONDS = 120  # that fact may lag so much, which spares most reports a write
 # Bytes of transcripts in one transaction. A hook may have to wait for one, and a deadline too.
-_STEP_BYTES, _STEP_BYTES_IN_HASTE = 24_000_000, 4_000_000
+_STEP_BYTES, _STEP_BYTES_IN_HASTE = 48_000_000, 4_000_000
 
 
 class Coverage:
@@ -117,22 +117,21 @@ class Backlog:
             for part in parts:
                 step.append(part)
                 size += part[2]
+                advance(part[2])
                 if size >= (_STEP_BYTES if unhurried else _STEP_BYTES_IN_HASTE):
                     self._keep(step)
-                    advance(size)
                     step, size = [], 0
                     if self._ledger.out_of_time():
                         return False
         finally:
             parts.close()
         self._keep(step)
-        advance(size)
         return True
 
     def _place(self, path: str) -> Json | None:
         query = "SELECT place FROM places WHERE path = ?"
         row = self._ledger.db.execute(query, [os.fsencode(path)]).fetchone()
-        return jsonl.parse(row[0].encode()) if row else None
+        return jsonl.parse(row[0]) if row else None
 
     def _keep(self, step: list[Part]) -> None:
         usage, others, files, places = [], [], [], []

@@ -61,8 +61,10 @@ def _scan(tasks: list[Task], parse: jsonl.Parser) -> Iterator[Part]:
             except OSError:
                 yield file, None, 0, True
                 break
-            place = marshal.loads(marshal.dumps(scan.place))  # the next part must not change it
-            yield file, scan.findings(), max(scan.place["offset"] - start, 0), finished
+            findings = scan.findings()
+            yield file, findings, max(scan.place["offset"] - start, 0), finished
+            if not finished:
+                place = parse(findings["place"])  # a copy: this part may not be kept yet
 
 
 def _start_worker(tasks: list[Task], parse: jsonl.Parser, pipes: list[BinaryIO]) -> int:

@@ -139,9 +139,11 @@ def left_out(ledger: Index, selection: Selection) -> int:
         return 0
     where = f"{selection.in_time} AND NOT {REAL_SESSION}"
     counted = "(kind IN ('prompt', 'tool_output') OR overhead IS NOT NULL)"
-    return _count(ledger, f"usage WHERE {where}") + _count(
-        ledger, f"records WHERE {counted} AND {where}"
+    every = Selection(selection.since, selection.until, all_sessions=True)
+    requests = sum(
+        used.requests for (real,), used in usage(ledger, every, f"({REAL_SESSION})") if not real
     )
+    return requests + _count(ledger, f"records WHERE {counted} AND {where}")
 
 
 def unreadable_rows(ledger: Index, selection: Selection) -> int:

@@ -21,22 +21,33 @@ def read(usage: object, ttl_requested: object = None) -> Json:
     """The counts by NAMES. A cache count that is absent, not null, means that there is no cache."""
     if not isinstance(usage, dict) or not usage:
         return dict.fromkeys(NAMES)
-    written = count(usage.get("cache_creation_input_tokens", 0))
-    short = long = 0
-    if isinstance(split := usage.get("cache_creation"), dict):
-        short = count(split.get("ephemeral_5m_input_tokens")) or 0
-        long = count(split.get("ephemeral_1h_input_tokens")) or 0
+    split = usage.get("cache_creation")
+    split = split if isinstance(split, dict) else {}
+    values = [
+        usage.get("input_tokens"),
+        usage.get("cache_read_input_tokens", 0),
+        usage.get("cache_creation_input_tokens", 0),
+        usage.get("output_tokens"),
+        split.get("ephemeral_5m_input_tokens") or 0,
+        split.get("ephemeral_1h_input_tokens") or 0,
+    ]
+    for value in values:
+        if type(value) is not int or not 0 <= value <= LARGEST:  # spares six calls a row
+            values = [count(value) for value in values]
+            break
+    fresh, cached, written, output, short, long = values
+    long = long or 0
     if short or long:
-        written = written or short + long
+        written = written or (short or 0) + long
         long = min(long, written)
     elif ttl_requested == "1h":
         long = written or 0
     return {
-        "input": count(usage.get("input_tokens")),
-        "cache_read": count(usage.get("cache_read_input_tokens", 0)),
+        "input": fresh,
+        "cache_read": cached,
         "cache_write_5m": None if written is None else written - long,
         "cache_write_1h": None if written is None else long,
-        "output": count(usage.get("output_tokens")),
+        "output": output,
     }
 
 

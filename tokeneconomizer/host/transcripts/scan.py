@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from zlib import crc32
 
-from tokeneconomizer.base import jsonl, jsonlite
+from tokeneconomizer.base import jsonl
 from tokeneconomizer.host.transcripts import counts, find, identity, rows
 from tokeneconomizer.host.transcripts.rows import LAST_SECOND, text
 
@@ -64,7 +64,8 @@ class Scan:
     def findings(self) -> Json:
         """As plain values, with the place as JSON."""
         names = ("responses", "cost_states", "unreadable", "torn")
-        return {name: getattr(self, name) for name in names} | {"place": jsonlite.dumps(self.place)}
+        place = jsonl.encode([self.place])
+        return {name: getattr(self, name) for name in names} | {"place": place}
 
     def _read_lines(self, file: BinaryIO, parse: jsonl.Parser, most_bytes: int) -> bool:
         place = self.place
