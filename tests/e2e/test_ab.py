@@ -1,0 +1,231 @@
+"""`te ab run` on the real host, against a scripted and metered model."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support import trials
+from tests.support.metered import commands, prompt_of, results_of, step_of
+from tests.support.projects import write_pytest_suite
+from tests.support.scripted_claude import say, tool
+from tests.support.trials import by_arm, route, write_tasks
+from tokeneconomizer.guard import facts
+from tokeneconomizer.host.trims import DENY, Entry
+from tokeneconomizer.manage import trim
+
+RUN = ("ab", "run", "tasks.toml", "--out", "out", "--yes", "--json")
+
+
+@pytest.fixture(autouse=True)
+def work(sealed, monkeypatch):
+    """The current folder, with a repository. A trial must leave no temporary folder behind."""
+    work, scratch = sealed / "work", sealed / "tmp"
+    scratch.mkdir()
+    monkeypatch.setenv("TMPDIR", str(scratch))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    (work / "repo").mkdir()
+    write_pytest_suite(work / "repo", 150)
+    trials.commit(work / "repo", {"README": "Orders\n"})
+    write_tasks(work / "tasks.toml")
+    yield work
+    assert list(scratch.glob("te-ab-*")) == []
+
+
+def snapshot(*folders):
+    return {p: p.read_bytes() for folder in folders for p in folder.rglob("*") if p.is_file()}
+
+
+def arm_of(request):
+    """Known once the model has run ASK_ARM."""
+    return "control" if results_of(request)[0] == "disabled=1" else "plugin"
+
+
+ASK_ARM = "echo disabled=$TE_DISABLE"
+
+
+def is_running(pid):
+    stat = Path(f"/proc/{pid}/stat")
+    return stat.exists() and stat.read_text().rpartition(")")[2].split()[0] != "Z"
+
+
+def test_a_win_is_counted_exactly_and_the_arms_differ_only_by_the_plugin(te, work, sealed):
+    profile = sealed / "home" / ".claude"
+    secret = "Zm9yLWEtZ2F0ZXdheQ-only-in-settings"
+    chosen = {"model": "claude-sonnet-4-5", "env": {"GATEWAY_SECRET": secret}}
+    (profile / "settings.json").write_text(json.dumps(chosen))
+    (profile / "CLAUDE.md").write_text("Prefer tabs to spaces.")
+    te("install")
+    trim.apply([Entry(DENY, "Workflow")])
+    facts.store(str(work / "repo"), [{"failed": "python", "works": "python3", "learned": 1}])
+    seen = sealed / "seen"
+    seen.mkdir()
+    check = f"env | grep -v ^PWD= >{seen}/$(basename $(dirname $PWD)); test -e solved"
+    write_tasks(work / "tasks.toml", {"check": check, "setup": "test ! -e solved"})
+    before = snapshot(work / "repo", profile, sealed / "te")
+
+    def model(request):
+        if prompt_of(request) == "Look around.":
+            return commands("ls")(request)
+        helper = tool("Agent", description="Look", prompt="Look around.", run_in_background=False)
+        lines = ("pytest -v", "env; echo $GATEWAY_SECRET", "touch solved")
+        steps = [*(tool("Bash", command=line) for line in lines), helper, say("done")]
+        return steps[min(step_of(request), 4)]
+
+    with route(model) as exchanges:
+        result = te(*RUN)
+
+    runs = by_arm(result.stdout)
+    sessions = list(dict.fromkeys(exchange.session for exchange in exchanges))
+    sent = {}
+    for run, session in zip(runs.values(), sessions, strict=True):
+        made = [exchange for exchange in exchanges if exchange.session == session]
+        assert any(prompt_of(exchange.request) == "Look around." for exchange in made)
+        assert run["pass"] is True
+        assert run["turns"] == len(made)
+        assert [run[name] for name in ("input", "cache_write", "cache_read", "output")] == [
+            sum(exchange.usage[name] for exchange in made) for name in made[0].usage
+        ]
+        assert {exchange.headers["x-api-key"] for exchange in made} == {trials.API_KEY}
+        assert made[0].request["model"] == "claude-sonnet-4-5"
+        sent[run["arm"]] = json.dumps(made[0].request)
+    plugin, control = runs["plugin"], runs["control"]
+    assert (plugin["plugin_active"], control["plugin_active"]) == (True, False)
+    assert plugin["cache_read"] < control["cache_read"]
+    assert plugin["plugin_overhead"] > 0 == control["plugin_overhead"]
+    for text, times in (("here use `python3`", [1, 0]), ('"name": "Workflow"', [0, 1])):
+        assert [sent[arm].count(text) for arm in ("plugin", "control")] == times
+    assert all("Prefer tabs" in request for request in sent.values())
+
+    first, second = (path.read_text() for path in seen.iterdir())
+    assert first == second
+    assert "TE_" not in {line[:3] for line in first.split("\n")}
+    kept = trials.kept_bytes(work / "out")
+    assert b"ANTHROPIC_API_KEY=[redacted]" in kept
+    assert trials.API_KEY.encode() not in kept and secret.encode() not in kept
+    after = snapshot(work / "repo", profile, sealed / "te")
+    assert {path: after[path] for path in before} == before
+    assert [path for path in after.keys() - before.keys() if "state" not in path.parts] == []
+    assert "This starts 2 paid runs" in result.stderr
+
+
+def test_a_loss_on_a_login_where_the_agents_word_does_not_count(te, work, sealed, monkeypatch):
+    token = "made-up-access-token"
+    login = {"accessToken": token, "expiresAt": 4102444800000, "scopes": ["user:inference"]}
+    credentials = sealed / "home" / ".claude" / ".credentials.json"
+    credentials.write_text(json.dumps({"claudeAiOauth": login}))
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR")
+
+    def model(request):
+        if step_of(request) and arm_of(request) == "plugin":
+            return commands(ASK_ARM, *["echo oops; false"] * 3)(request)
+        return commands(ASK_ARM, f"touch solved; cat {credentials}")(request)
+
+    with route(model) as exchanges:
+        del os.environ["ANTHROPIC_API_KEY"]
+        report = json.loads(te(*RUN, "--mechanism", "compression").stdout)
+
+    assert {exchange.headers["authorization"] for exchange in exchanges} == {f"Bearer {token}"}
+    kept = trials.kept_bytes(work / "out")
+    assert b"claudeAiOauth" in kept and token.encode() not in kept
+    assert {run["arm"]: run["pass"] for run in report["runs"]} == {"plugin": False, "control": True}
+    assert report["difference"]["mean"] > 0
+    assert report["verdict"] == "too few to tell"
+    assert report["arms"]["plugin"]["repeated_failures"] == 2
+    assert report["arms"]["plugin"]["effective_tokens_per_solved_task"] is None
+    # The loop guard, which would have spoken, was off.
+    assert not any("tokeneconomizer:" in json.dumps(exchange.request) for exchange in exchanges)
+
+
+def test_a_timeout_and_missing_usage_stay_in_the_denominator(te, work, sealed):
+    write_tasks(work / "tasks.toml", {"timeout": 8, "check": "true"})
+    hang = f"setsid sleep 300 & echo $! $$ >{sealed}/pids; sleep 300"
+
+    def model(request):
+        hangs = step_of(request) and arm_of(request) == "plugin"
+        return commands(ASK_ARM, hang if hangs else "true")(request)
+
+    def reports_usage(request):
+        return step_of(request) == 0 or arm_of(request) == "plugin"
+
+    with route(model, reports_usage=reports_usage):
+        result = te(*RUN)
+
+    report, runs = json.loads(result.stdout), by_arm(result.stdout)
+    assert not any(map(is_running, (sealed / "pids").read_text().split()))
+    assert (runs["plugin"]["pass"], runs["plugin"]["failure"]) == (False, "timeout")
+    assert runs["plugin"]["effective_tokens"] > 0 and runs["plugin"]["lower_bound"]
+    assert runs["control"]["pass"] is True
+    assert runs["control"]["input"] is None and runs["control"]["effective_tokens"] is None
+    assert report["exclusions"][0]["reason"] == (
+        "control: usage unknown: the host reported none for a request; plugin: timeout"
+    )
+    plugin = report["arms"]["plugin"]
+    assert (plugin["runs"], plugin["abandoned_runs"], plugin["deadline_hits"]) == (1, 1, 1)
+
+
+def test_a_trial_resumes_at_its_commit_after_ctrl_c_and_the_token_cap(te, work, sealed):
+    marker = sealed / "waiting"
+    with route(commands(f"touch {marker}; sleep 300")):
+        process = subprocess.Popen(
+            [sys.executable, "-m", "tokeneconomizer", *RUN, "--aa"],
+            stderr=subprocess.PIPE,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+        while not marker.exists() and process.poll() is None:
+            time.sleep(0.05)
+        time.sleep(0.5)  # the host writes its transcript a moment later
+        process.send_signal(signal.SIGINT)
+        assert b"interrupted after 0 of 2 runs" in process.communicate(timeout=60)[1]
+    assert "Unfinished: 0 of 2 runs" in te("ab", "report", "out").stdout
+
+    trials.commit(work / "repo", {"solved": "by a later commit"})
+    with route(commands("git log --all --oneline; git remote")) as exchanges:
+        assert "token cap" in te(*RUN, "--aa", "--max-tokens", 100, status=1).stderr
+        assert exchanges == []  # the interrupted run had spent it
+        report = json.loads(te(*RUN, "--aa").stdout)
+        assert json.loads(te(*RUN, "--aa").stdout) == report
+    assert len(exchanges) == 4
+    assert results_of(exchanges[-1].request)[0].endswith("Change README")
+    assert [(run["pass"], run["plugin_active"]) for run in report["runs"]] == [(False, False)] * 2
+    assert [run["reason"] for run in report["repeated_runs"]] == ["interrupted"]
+
+
+def test_the_token_cap_ends_a_run_that_is_under_way(te):
+    with route(commands("sleep 300")) as exchanges:
+        assert "after 0 of 2 runs" in te(*RUN, "--max-tokens", 1000, status=1).stderr
+    assert len(exchanges) == 1
+
+
+def test_a_model_that_never_answers_stops_the_trial(te):
+    with route(lambda request: 400):
+        result = te(*RUN, "--pairs", 5, status=1)
+    assert "the script refuses" in result.stderr
+    assert "[2/10]" in result.stderr and "[3/10]" not in result.stderr
+
+
+def test_nothing_is_paid_for_without_a_yes_credentials_or_the_plugin(te, work, sealed):
+    with route(commands()) as exchanges:
+        declined = te("ab", "run", "tasks.toml", "--pairs", 3, "--out", "out", stdin="n", status=1)
+        (sealed / "home/.claude/settings.json").write_text('{"disableAllHooks": true}')
+        inactive = te(*RUN, status=1)
+        del os.environ["ANTHROPIC_API_KEY"]
+        logged_out = te(*RUN, status=1)
+    assert "6 paid runs" in declined.stderr and "no run was started" in declined.stderr
+    assert "not active in the plugin arm" in inactive.stderr
+    assert "no credentials" in logged_out.stderr
+    assert exchanges == [] and not (work / "out").exists()
+
+
+def test_a_repository_that_switches_the_plugin_off_is_found_out(te, work):
+    trials.commit(work / "repo", {".claude/settings.json": '{"disableAllHooks": true}'})
+    with route(commands()):
+        report = json.loads(te(*RUN, status=1).stdout)
+    assert report["arms_verified"] is False
+    assert report["exclusions"][0]["reason"] == "plugin: the plugin was not active"

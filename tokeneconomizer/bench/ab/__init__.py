@@ -1,0 +1,1 @@
+"""Paired trials: the same task in the real host, with the plugin and without it."""

@@ -1,0 +1,100 @@
+"""A Claude Code profile for one run: the user's own, less every trace of this plugin."""
+
+import copy
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from tokeneconomizer.base import jsonl, paths
+from tokeneconomizer.bench import fingerprints
+from tokeneconomizer.bench.ab import processes, redaction, sources
+from tokeneconomizer.host import configured, folders, user_settings
+from tokeneconomizer.host.user_settings import Settings
+
+Edit = Callable[[Settings], object]
+
+# The host reads and refreshes the login in this folder, or in its keychain entry. A copy would
+# not do: a refresh replaces the token, and the user's own would no longer work.
+LOGIN_FOLDER = "CLAUDE_SECURESTORAGE_CONFIG_DIR"
+# Inherited when `te` is itself run from a session of Claude Code.
+_OF_A_SESSION = (
+    *("CLAUDECODE", "CLAUDE_PID", "CLAUDE_ENV_FILE", "CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_"),
+    *("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_", "CLAUDE_CODE_CHILD_"),
+    *("CLAUDE_CODE_MESSAGING_", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_EXECPATH"),
+)
+_ROUTING = ("ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL", "CLAUDE_CODE_USE_")
+_LINKED = ("agents", "commands", "hooks", "output-styles", "rules", "*.md", "*.sh", "*.py")
+_HELPER_SECONDS = 30
+
+
+def neutral_environment() -> dict[str, str]:
+    """The user's environment, with nothing that tells of the plugin or of an arm."""
+    dropped = ("TE_", "OLDPWD", *_OF_A_SESSION, *sources.GIT_REDIRECTS)
+    return {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
+
+
+class UserProfile:
+    """Read once, so that every run gets the same. Each edit takes our entries out of settings."""
+
+    def __init__(self, remove_hooks: Edit, remove_trims: Edit) -> None:
+        self._folder = Path(folders.config_dir())
+        self._moved = bool(os.environ.get("CLAUDE_CONFIG_DIR"))
+        self._state = _read((self._folder if self._moved else Path.home()) / ".claude.json")
+        self.plugins = [root for name, root in configured.enabled_plugins("") if name != paths.NAME]
+        self.trimmed = user_settings.read()
+        remove_hooks(self.trimmed)
+        # The other plugins are named on the command line, so no profile installs any.
+        for key in ("enabledPlugins", "extraKnownMarketplaces"):
+            self.trimmed.pop(key, None)
+        variables = user_settings.section(self.trimmed, "env", {})
+        for name in [n for n in variables if n.startswith(("TE_", "CLAUDE_CONFIG_DIR"))]:
+            del variables[name]
+        self.untrimmed = copy.deepcopy(self.trimmed)
+        remove_trims(self.untrimmed)
+
+    @property
+    def has_trims(self) -> bool:
+        return self.trimmed != self.untrimmed
+
+    def fingerprint(self) -> str:
+        """Of the settings and the route, to show a change between two sittings of a trial."""
+        route = {name: value for name, value in os.environ.items() if name.startswith(_ROUTING)}
+        return fingerprints.of_bytes(json.dumps([self.trimmed, route], sort_keys=True).encode())
+
+    def write(self, folder: Path, clone: Path, repo: str, *, trims: bool) -> dict[str, str]:
+        """Make the profile in `folder`, and return the variables that select it."""
+        (folder / "skills").mkdir(parents=True)
+        (folder / "settings.json").write_text(json.dumps(self.trimmed if trims else self.untrimmed))
+        project = self._state.get("projects", {}).get(repo)
+        state = {**self._state, "projects": {str(clone): project} if project else {}}
+        (folder / ".claude.json").write_text(json.dumps(state))
+        for pattern in (*_LINKED, "skills/*"):
+            for path in self._folder.glob(pattern):
+                if path.name != paths.NAME:
+                    (folder / path.relative_to(self._folder)).symlink_to(path)
+        login = os.environ.get(LOGIN_FOLDER, str(self._folder) if self._moved else "")
+        return {"CLAUDE_CONFIG_DIR": str(folder), LOGIN_FOLDER: login}
+
+    def secrets(self) -> Iterator[str]:
+        """Those that are written down somewhere. Ask again after a run: a login gets refreshed."""
+        login = _read(Path(os.environ.get(LOGIN_FOLDER) or self._folder, ".credentials.json"))
+        return redaction.secrets_in([dict(os.environ), self.trimmed, self._state, login])
+
+    def helper_key(self) -> list[str]:
+        """What the user's apiKeyHelper prints."""
+        if not isinstance(helper := self.trimmed.get("apiKeyHelper"), str):
+            return []
+        with ExitStack() as stack:
+            command, environment = ["sh", "-c", helper], neutral_environment()
+            ended = processes.run(stack, command, Path.cwd(), environment, _HELPER_SECONDS)
+        return ended.stdout.decode(errors="replace").split()
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return jsonl.parse(path.read_bytes()) or {}
+    except OSError:
+        return {}

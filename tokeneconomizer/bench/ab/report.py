@@ -1,0 +1,206 @@
+"""The report of a trial on a user's own tasks."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from tokeneconomizer import settings
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import plural
+from tokeneconomizer.bench import scoring, stats
+from tokeneconomizer.bench.ab import confounders, finding, results, score
+from tokeneconomizer.bench.ab.attempt import SETUP_FAILED
+from tokeneconomizer.bench.ab.document import Document
+from tokeneconomizer.bench.ab.results import ABANDONED, Outcome, Pair
+from tokeneconomizer.bench.ab.trial import (
+    KIND,
+    Design,
+    failure_words,
+    name_of,
+    progress,
+    resume_advice,
+)
+from tokeneconomizer.bench.run import Run
+from tokeneconomizer.bench.scoring import Row, Scored
+from tokeneconomizer.ledger import tokens
+from tokeneconomizer.report.rate import Rate
+from tokeneconomizer.report.table import Table
+from tokeneconomizer.settings.sections.weights import Weights
+
+VERSION = 1
+COLUMNS = (
+    *("Task", "Arm", "Pass?", "Input", "Cache read", "Cache write", "Output"),
+    *("Plugin overhead", "Effective tokens", "Turns"),
+)
+
+
+def design_of(run: Run) -> Design:
+    if run.manifest.kind != KIND:
+        raise UserError(f"{run.folder} holds a {run.manifest.kind} run, not a trial of te ab")
+    return Design(**run.manifest.config)
+
+
+def unfinished(run: Run) -> Document:
+    """The runs so far, and no result."""
+    calls = [(run.cases[slot.case], call) for slot, call in run.counted().items()]
+    rows = [Row(case, call, score.score(run, call, case)) for case, call in calls]
+    document = _runs(results.outcomes(rows, settings.get(Weights)))
+    document.say(f"Unfinished: {progress(run)} made, and no result yet. {resume_advice(run)}")
+    document.json |= {"finished": False, "planned_runs": len(run.manifest.plan)}
+    return document
+
+
+def build(scored: Scored, noise: Run | None = None) -> Document:
+    design, runs = design_of(scored.run), results.outcomes(scored.rows(), settings.get(Weights))
+    pairs = results.pairs(runs)
+    document = _runs(runs)
+    document.json["finished"] = True
+    finding.add(document, pairs, design, _noise_floor(noise) if noise else None)
+    _arms(document, runs, design, enough=sum(not p.exclusion for p in pairs) >= stats.MIN_PAIRS)
+    graders = {case.id: case.input["check"] for case in scored.run.cases.values()}
+    document.table(Table(["Task", "Grader (exit code 0 passes)"], list(graders.items())))
+    found = confounders.detect(pairs)
+    document.heading("Confounders")
+    document.points(found, "None detected in order, cache warmth, model, version or faults.")
+    _exclusions(document, scored.run, pairs)
+    _provenance(document, scored, design, runs)
+    document.json |= {"graders": graders, "confounders": found}
+    return document
+
+
+def _runs(runs: Sequence[Outcome]) -> Document:
+    weights, table = settings.get(Weights), Table(COLUMNS)
+    for run in runs:
+        used = [*run.counts().values(), run.overhead, run.effective]
+        shown = [_tokens(count, at_least=run.abandoned) for count in used]
+        why = f" ({run.call.failure.replace('_', ' ')})" if run.call.failure else ""
+        passed = "yes" if run.passed else f"no{why}"
+        table.add(run.call.slot.case, run.arm, passed, *shown, run.figures.turns)
+    document = Document({"version": VERSION, "runs": [run.to_json() for run in runs]})
+    document.json["formula"] = tokens.formula(weights)
+    document.table(table, wide=True)
+    document.say(
+        f"Effective tokens = {tokens.formula(weights)}. Text that the plugin injects is an "
+        "estimate within its overhead, and is counted once, as input. Turns are model requests, "
+        "subagents' included."
+    )
+    return document
+
+
+def _tokens(count: float | None, *, at_least: bool = False) -> str | None:
+    return None if count is None else f"{'≥' * (at_least and count > 0)}{count:,.0f}"
+
+
+def _arm(runs: Sequence[Outcome], *, enough: bool) -> dict[str, Any]:
+    """Every run counts here: a failed one adds its tokens, and solves nothing."""
+    paid = [run for run in runs if run.call.failure != SETUP_FAILED]
+    known = all(run.figures.known or run.abandoned for run in paid)
+    total = (sum(run.at_least for run in paid) or None) if known else None
+    solved = sum(run.passed for run in runs)
+    overheads = [run.overhead for run in runs]
+    overhead = None if None in overheads else sum(count or 0 for count in overheads)
+    turns = sum(run.figures.turns for run in runs)
+    share: Rate | str | None = None
+    if overhead is not None and total:
+        share = Rate(overhead, total, turns) if enough else stats.TOO_FEW
+    return {
+        "runs": len(runs),
+        "solved": solved,
+        "pass_rate": Rate(solved, len(runs)),
+        "effective_tokens": total,
+        "effective_tokens_per_solved_task": total / solved if solved and total else None,
+        "lower_bound": any(run.abandoned for run in paid),
+        "overhead": overhead,
+        "overhead_share": share,
+        "turns": turns,
+        "tool_calls": sum(run.figures.tool_calls for run in runs),
+        "repeated_failures": sum(run.figures.repeated_failures for run in runs),
+        "abandoned_runs": sum(run.abandoned for run in runs),
+        "deadline_hits": sum(run.call.hit_deadline for run in runs),
+        "median_seconds": stats.median(run.call.seconds for run in paid),
+        "median_seconds_passing": stats.median(run.call.seconds for run in runs if run.passed),
+    }
+
+
+def _arms(document: Document, runs: Sequence[Outcome], design: Design, *, enough: bool) -> None:
+    arms = {a.name: _arm([r for r in runs if r.arm == a.name], enough=enough) for a in design.arms}
+    columns = [_arm_cells(arm) for arm in arms.values()]
+    rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
+    document.heading("Each arm, over all its runs")
+    document.table(Table(["Measure", *arms], list(rows)))
+    document.json["arms"] = {
+        name: {key: v.to_json() if isinstance(v, Rate) else v for key, v in arm.items()}
+        for name, arm in arms.items()
+    }
+
+
+def _arm_cells(arm: dict[str, Any]) -> dict[str, object]:
+    per_solved = _tokens(arm["effective_tokens_per_solved_task"], at_least=arm["lower_bound"])
+    return {
+        "Passed": f"{arm['solved']:,} of {arm['runs']:,}",
+        "Pass rate": arm["pass_rate"],
+        "Effective tokens": _tokens(arm["effective_tokens"], at_least=arm["lower_bound"]),
+        "Effective tokens per solved task": per_solved if arm["solved"] else "none solved",
+        "Plugin overhead": arm["overhead"],
+        "Overhead's share (n: turns)": arm["overhead_share"],
+        "Turns": arm["turns"],
+        "Tool calls": arm["tool_calls"],
+        "Repeated failures": arm["repeated_failures"],
+        "Abandoned runs": arm["abandoned_runs"],
+        "Runs that hit a deadline": arm["deadline_hits"],
+        "Median seconds, all runs": arm["median_seconds"],
+        "Median seconds, passing runs": arm["median_seconds_passing"],
+    }
+
+
+def _exclusions(document: Document, run: Run, pairs: Sequence[Pair]) -> None:
+    excluded = [pair for pair in pairs if pair.exclusion]
+    lines = []
+    for pair in excluded:
+        broken = [o for o in (pair.control, pair.other) if o.abandoned and not o.call.hit_deadline]
+        said = f" It said: {failure_words(run, broken[0].call)}" if broken else ""
+        lines.append(f"{pair.task} #{pair.number}: {pair.exclusion}.{said}")
+    counted = list(run.counted().values())
+    void = [call for call in run.calls if call not in counted]
+    for call in void:
+        why = ABANDONED.get(call.failure or "", "rerun")
+        lines.append(f"An earlier try at {name_of(call.slot)}: {why}, and made again.")
+    document.heading("Exclusions")
+    if excluded:
+        document.say("These pairs are left out of the difference. They stay in each arm's figures.")
+    document.points(lines)
+    document.json["exclusions"] = [
+        {"task": pair.task, "pair": pair.number, "reason": pair.exclusion} for pair in excluded
+    ]
+    document.json["repeated_runs"] = [{**c.slot._asdict(), "reason": c.failure} for c in void]
+
+
+def _provenance(
+    document: Document, scored: Scored, design: Design, runs: Sequence[Outcome]
+) -> None:
+    wrong = [f"{run.name} ({run.wrong_arm})" for run in runs if run.wrong_arm]
+    active = Counter(run.arm for run in runs if run.figures.plugin_left_traces)
+    counts = (f"{active[arm.name]:,} of {len(runs) // 2:,} {arm.name} runs" for arm in design.arms)
+    verified = f"NOT VERIFIED in {', '.join(wrong)}" if wrong else "Verified"
+    order = "alternated" if design.seed is None else f"was shuffled from the seed {design.seed}"
+    alone = f" Its only mechanism was {design.mechanism}." if design.mechanism else ""
+    models = ", ".join(sorted({model for run in runs for model in run.figures.models}))
+    versions = ", ".join(sorted({version for run in runs for version in run.figures.versions}))
+    document.heading("How it was run")
+    document.say(
+        f"{verified}: the plugin was active in {' and '.join(counts)}.{alone} The order {order}. "
+        f"Model: {models or 'unknown'}. Claude Code {versions or 'unknown'}."
+    )
+    document.say(" ".join(scored.provenance_text().replace("\nBuild", ". Build").split()))
+    document.json |= {"arms_verified": not wrong, "provenance": scored.provenance()}
+
+
+def _noise_floor(noise: Run) -> float:
+    if not design_of(noise).aa:
+        raise UserError(f"{noise.folder} is no noise trial; make one with te ab run --aa")
+    runs = results.outcomes(scoring.scored(noise).rows(), settings.get(Weights))
+    floor = finding.estimate(results.pairs(runs)).difference.noise_floor
+    if floor is None:
+        least = plural(stats.MIN_PAIRS, "pair")
+        raise UserError(f"{noise.folder} gives no noise floor, which takes {least}; make more")
+    return floor

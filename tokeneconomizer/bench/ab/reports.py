@@ -1,0 +1,17 @@
+"""Which report a trial's folder gets."""
+
+from tokeneconomizer.bench import scoring
+from tokeneconomizer.bench.ab import report, scenarios
+from tokeneconomizer.bench.ab.document import Document
+from tokeneconomizer.bench.run import Run
+
+
+def of_run(run: Run, noise: Run | None = None) -> Document:
+    report.design_of(run)
+    return of_scored(scoring.scored(run), noise) if run.finished else report.unfinished(run)
+
+
+def of_scored(scored: scoring.Scored, noise: Run | None = None) -> Document:
+    if report.design_of(scored.run).scenarios:
+        return scenarios.report(scored, {})
+    return report.build(scored, noise)

@@ -1,0 +1,78 @@
+"""One run's figures, from its kept bytes."""
+
+from pydantic import BaseModel
+
+from tokeneconomizer.bench.ab import evidence
+from tokeneconomizer.bench.ab.attempt import host_result
+from tokeneconomizer.bench.run import Run
+from tokeneconomizer.bench.runformat import Call, Case, Score
+from tokeneconomizer.host.transcripts.counts import NAMES
+from tokeneconomizer.ledger import tokens
+from tokeneconomizer.settings.sections.weights import Weights
+
+
+class Figures(BaseModel):
+    """`counts` are a lower bound unless the usage is known and the run came to its end."""
+
+    counts: dict[str, int]
+    usage_known: bool
+    overhead: dict[str, int | None]
+    turns: int
+    tool_calls: int
+    repeated_failures: int
+    denied_calls: int
+    left_out: list[str]
+    models: list[str]
+    versions: list[str]
+    first_cache_read: int | None
+    plugin_started: bool
+    plugin_left_traces: bool
+    stood_down: bool
+    faults: dict[str, int]
+
+    @property
+    def known(self) -> bool:
+        separate = [self.overhead.get(name, 0) for name in tokens.SEPARATE_OVERHEAD]
+        return self.usage_known and None not in separate
+
+    def at_least(self, weights: Weights) -> float:
+        """Effective tokens, with what is unknown left out."""
+        overhead = {name: count or 0 for name, count in self.overhead.items()}
+        return tokens.effective(tokens.Tokens(**self.counts), weights, overhead)
+
+
+def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") -> Figures:
+    session, denials = found.session, host_result(stdout).get("permission_denials")
+    return Figures(
+        counts={name: getattr(session.tokens, name) for name in NAMES},
+        usage_known=session.usage_known,
+        overhead=found.overhead(),
+        turns=session.turns,
+        tool_calls=len(session.calls),
+        repeated_failures=session.repeated_failures(),
+        denied_calls=len(denials) if isinstance(denials, list) else 0,
+        left_out=session.left_out(expected),
+        models=sorted(session.models),
+        versions=sorted(session.versions),
+        first_cache_read=session.first_cache_read,
+        plugin_started=bool(found.of_kind("session")),
+        plugin_left_traces=bool(found.records) or session.hooked,
+        stood_down=any(r.get("reason") == "other_hook" for r in found.of_kind("tool_output")),
+        faults=found.faults(),
+    )
+
+
+def figures_of(run: Run, call: Call, case: Case) -> Figures:
+    stdout = run.raw(call.outputs["stdout"]) if "stdout" in call.outputs else b""
+    return figures(evidence.of_call(run, call), case.expected["commands"], stdout)
+
+
+def score(run: Run, call: Call, case: Case) -> Score:
+    """Only the grader's exit code passes a run."""
+    found = figures_of(run, call, case)
+    passed = call.failure is None and call.details.get("check_exit_code") == 0
+    metrics: dict[str, float] = {"turns": found.turns, "tool_calls": found.tool_calls}
+    if found.usage_known and not call.failure:
+        metrics |= found.counts
+    verdict = passed if case.input["check"] else None
+    return Score(passed=verdict, metrics=metrics, details=found.model_dump())

@@ -1,0 +1,111 @@
+"""What one session did and used, read from the host's transcripts alone, subagents included."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from tokeneconomizer.base import jsonl
+from tokeneconomizer.compress.command import parse
+from tokeneconomizer.guard.loops import failure_signature
+from tokeneconomizer.host.tool_uses import ToolUse
+from tokeneconomizer.host.transcripts import counts, find, rows
+from tokeneconomizer.ledger import ingest
+from tokeneconomizer.ledger.tokens import Tokens
+
+_OWN_HOOK = "hooks/launch.sh"
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    use: ToolUse
+    failed: bool
+
+
+@dataclass
+class Session:
+    tokens: Tokens = field(default_factory=Tokens)
+    calls: list[ToolCall] = field(default_factory=list)
+    models: set[str] = field(default_factory=set)  # of the main agent
+    versions: set[str] = field(default_factory=set)
+    first_cache_read: int | None = None
+    unmetered: int = 0  # responses for which the host was told no usage
+    hooked: bool = False  # a hook of this plugin replied with something
+
+    @property
+    def turns(self) -> int:
+        return self.tokens.requests
+
+    @property
+    def usage_known(self) -> bool:
+        return self.turns > 0 and not (self.unmetered or self.tokens.unknown)
+
+    @property
+    def commands(self) -> list[str]:
+        return [call.use.command for call in self.calls if call.use.tool == "Bash"]
+
+    def repeated_failures(self) -> int:
+        """The failed calls that failed as an earlier, equal call had."""
+        seen = Counter(
+            (c.use.tool, c.use.command or str(c.use.arguments), failure_signature(c.use.result))
+            for c in self.calls
+            if c.failed
+        )
+        return seen.total() - len(seen)
+
+    def left_out(self, expected: Iterable[str]) -> list[str]:
+        """The expected commands that it never ran. "git log" is found in `git -C x log -5`."""
+        ran = [f" {s.text} " for line in self.commands for s in parse(line).commands]
+        ran += [f" {' '.join(line.split())} " for line in self.commands]
+        return [e for e in expected if not any(f" {' '.join(e.split())} " in text for text in ran)]
+
+
+def read(transcripts: Iterable[str]) -> Session:
+    """`transcripts` are main agents'. There are several if the agent itself ran `claude`."""
+    transcripts = list(transcripts)
+    session = Session(tokens=sum(ingest.usage_of(transcripts).values(), Tokens()))
+    for transcript in transcripts:
+        for number, (path, _, _) in enumerate(find.of_session(transcript)):
+            _take_file(session, path, is_main=number == 0)
+    return session
+
+
+def _take_file(session: Session, path: str, *, is_main: bool) -> None:
+    uses: dict[str, dict[str, Any]] = {}
+    results: dict[str, dict[str, Any]] = {}
+    sent: dict[tuple[str, str], int] = {}
+    for row, _ in rows.forwards(path):
+        if not row:
+            continue
+        session.hooked |= _is_own_reply(row.get("attachment"))
+        if not isinstance(message := row.get("message"), dict):
+            continue
+        if row.get("type") == "assistant" and message.get("model") != counts.SYNTHETIC_MODEL:
+            used = counts.read(message.get("usage"))
+            response = rows.text(message.get("id")), rows.text(row.get("requestRef"))
+            sent[response] = max(sent.get(response, 0), counts.context(used))
+            session.versions |= {rows.text(row.get("version"))} - {""}
+            if is_main and not row.get("isSidechain"):
+                session.models |= {rows.text(message.get("model"))} - {""}
+                if session.first_cache_read is None:
+                    session.first_cache_read = used["cache_read"]
+        content = message.get("content")
+        for block in content if isinstance(content, list) else ():
+            if isinstance(block, dict) and block.get("type") == "tool_use":
+                uses[rows.text(block.get("id"))] = block
+            elif isinstance(block, dict) and block.get("type") == "tool_result":
+                results[rows.text(block.get("tool_use_id"))] = block
+    # The host writes zeros where a gateway reports no usage, and no real request is empty.
+    session.unmetered += sum(size == 0 for size in sent.values())
+    for name, block in uses.items():
+        result = results.get(name, {})
+        failed = bool(result.get("is_error"))
+        use = ToolUse(block.get("name"), block.get("input"), result.get("content"), failed)
+        session.calls.append(ToolCall(name, use, failed))
+
+
+def _is_own_reply(attachment: object) -> bool:
+    if not isinstance(attachment, dict) or _OWN_HOOK not in rows.text(attachment.get("command")):
+        return False
+    return bool(jsonl.parse(rows.text(attachment.get("stdout")).encode()))

@@ -1,0 +1,122 @@
+"""What the subcommands of `te ab` share: options, asking before paying, progress and output."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import plural, printable
+from tokeneconomizer.cli.output import echo_json, json_option
+
+if TYPE_CHECKING:
+    from tokeneconomizer.bench.ab.attempt import Job, Runner
+    from tokeneconomizer.bench.ab.document import Document
+    from tokeneconomizer.bench.ab.score import Figures
+    from tokeneconomizer.bench.ab.trial import Design
+    from tokeneconomizer.bench.run import Run
+    from tokeneconomizer.bench.runformat import Call
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def output_options(command: Command) -> Command:
+    return click.option("--markdown", is_flag=True, help="Print Markdown.")(json_option(command))
+
+
+def paying_options(command: Command) -> Command:
+    options = [
+        click.option(
+            "--out",
+            type=click.Path(path_type=Path, file_okay=False),
+            metavar="DIR",
+            help="Keep the raw results here. Name an unfinished trial's folder to resume it.",
+        ),
+        click.option("--model", help="The model of both arms. By default, your usual one."),
+        click.option(
+            "--max-tokens",
+            "--token-cap",
+            "cap",
+            type=click.IntRange(min=1),
+            metavar="N",
+            help="Stop once the trial has used this many effective tokens.",
+        ),
+        click.option("--yes", "-y", is_flag=True, help="Start the paid runs without asking."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def show(document: Document, as_json: bool, markdown: bool) -> None:
+    if as_json:
+        echo_json(document.json)
+    else:
+        click.echo(document.markdown() if markdown else document.text())
+
+
+def tell(text: str) -> None:
+    """On stderr, so that stdout holds the report alone."""
+    from tokeneconomizer.report.table import paragraph
+
+    click.echo(paragraph(text), err=True)
+
+
+def runner_for(design: Design) -> Runner:
+    from tokeneconomizer.bench.ab.attempt import Runner
+    from tokeneconomizer.bench.ab.profile import UserProfile
+    from tokeneconomizer.host import trims
+    from tokeneconomizer.manage import install, trim
+
+    if sys.platform == "win32":
+        raise UserError("a trial needs a POSIX shell and process groups; run it in WSL")
+    user = UserProfile(install._remove_hooks, lambda found: trims.remove(found, trim.in_force()))
+    return Runner(user, design.model)
+
+
+def conduct(
+    jobs: Sequence[Job], design: Design, folder: Path, cap: int | None, *, yes: bool
+) -> Run:
+    """Check, ask, and make the runs that the folder still lacks."""
+    from tokeneconomizer.bench.ab import preflight, results
+    from tokeneconomizer.bench.ab.trial import Trial
+    from tokeneconomizer.settings import get
+    from tokeneconomizer.settings.sections.weights import Weights
+
+    trial = Trial(folder, jobs, design, runner_for(design))
+    planned, pending = len(trial.plan), len(trial.pending())
+    if trial.run and not pending:
+        return trial.run
+    version = preflight.check_host(trial.runner, design.arms)
+    limit = f"It stops at {cap:,} effective tokens" if cap else "There is no token cap"
+    made = f" {planned - pending:,} of {planned:,} were made before." * (pending < planned)
+    tell(f"This starts {plural(pending, 'paid run')} of Claude Code {version}.{made} {limit}.")
+    if any("Bash" in job.allowed_tools for job in jobs):
+        tell("The agent runs shell commands as you, unasked; allowed_tools can narrow that.")
+    tell(f"Results go to {folder}")
+    if not yes and not _confirmed():
+        raise UserError("no run was started; answer y, or pass --yes")
+
+    def after_run(call: Call, figures: Figures) -> None:
+        passed = {0: "pass", None: "done"}.get(call.details.get("check_exit_code"), "fail")
+        run = results.Outcome(call, figures, passed == "pass", figures.at_least(get(Weights)))
+        ending = run.wrong_arm or (call.failure or passed).replace("_", " ")
+        used = "unknown" if run.effective is None else f"{run.effective:,.0f}"
+        click.echo(f"{ending}, {call.seconds:,.0f} s, {used} effective tokens", err=True)
+
+    def before_run(number: int, name: str) -> None:
+        click.echo(printable(f"[{number:,}/{planned:,}] {name}: "), nl=False, err=True)
+
+    return trial.execute(cap, before_run, after_run)
+
+
+def _confirmed() -> bool:
+    try:
+        return click.confirm("Start?", err=True)
+    except click.Abort:
+        click.echo(err=True)
+        return False

@@ -1,0 +1,1 @@
+"""The subcommands of `te ab`, one module each."""

@@ -1,0 +1,23 @@
+from pathlib import Path
+
+import click
+
+from tokeneconomizer.cli import trial_options
+
+
+@click.command("report")
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option(
+    "--noise",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="A trial of the same tasks made with --aa. A difference inside its floor is no finding.",
+)
+@trial_options.output_options
+def command(folder: Path, noise: Path | None, markdown: bool, as_json: bool) -> None:
+    """Report a trial from its raw results, with no model or network."""
+    from tokeneconomizer.bench.ab import reports
+    from tokeneconomizer.bench.run import Run
+
+    document = reports.of_run(Run(folder), Run(noise) if noise else None)
+    trial_options.show(document, as_json, markdown)
