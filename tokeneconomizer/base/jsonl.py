@@ -9,7 +9,7 @@ from tokeneconomizer.base import jsonlite
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from typing import BinaryIO
 
     from tokeneconomizer.base.jsonlite import Json
@@ -18,8 +18,21 @@ if TYPE_CHECKING:
 
 BUFFER_BYTES = 1 << 16
 BULK_BYTES = 2_000_000  # from here on, orjson earns back its import
+MAX_LINE_BYTES = 64_000_000
 _OBJECTS_WORTH_ORJSON = 200
 _SEAL_BYTES = 512
+
+
+def lines(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
+    """Each line with its length. One past the limit is passed over, and comes as unreadable."""
+    while line := file.readline(MAX_LINE_BYTES):
+        length = len(line)
+        if length == MAX_LINE_BYTES and not line.endswith(b"\n"):
+            while line and not line.endswith(b"\n"):
+                line = file.readline(BULK_BYTES)
+                length += len(line)
+            line = b"too long" + line[-1:]
+        yield line, length
 
 
 def parse(line: bytes) -> Json | None:

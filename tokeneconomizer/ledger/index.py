@@ -168,7 +168,9 @@ class Index:
             offset += len(indexed)
         file.seek(offset)
         parse, stop, usage = jsonl.parser(size - offset), offset + _STEP_BYTES, []
-        while offset < min(size, stop) and (line := file.readline()):
+        for line, length in jsonl.lines(file):
+            if offset >= min(size, stop):
+                break
             record = parse(line)
             if record is None and not line.endswith(b"\n"):
                 break  # torn, or being written: the next append ends the line either way
@@ -181,7 +183,7 @@ class Index:
                 usage.append(fold.as_usage(record))
             elif record:
                 self._add_record(record, name, offset)
-            offset += len(line)
+            offset += length
         self._add_usage(usage)
         finished = offset < stop or offset >= size
         seen = (size, changed) if finished else (None, None)

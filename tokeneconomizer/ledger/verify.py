@@ -44,10 +44,10 @@ def checked_lines(files: list[str], advance: Callable[[int], None]) -> Iterator[
     for path in files:
         parse, unreported = jsonl.parser(os.path.getsize(path)), 0
         with open(path, "rb", jsonl.BUFFER_BYTES) as file:
-            for number, line in enumerate(file, 1):
+            for number, (line, length) in enumerate(jsonl.lines(file), 1):
                 if not jsonl.is_blank(line):
                     yield _check(path, number, line, parse(line))
-                unreported += len(line)
+                unreported += length
                 if unreported >= _PROGRESS_BYTES:
                     advance(unreported)
                     unreported = 0

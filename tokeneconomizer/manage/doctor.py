@@ -68,7 +68,7 @@ def _host() -> Findings:
 
 
 def _hooks() -> Findings:
-    if os.environ.get("TE_DISABLE", "") not in ("", "0", "false"):
+    if settings.is_disabled():
         yield Finding("note", "TE_DISABLE is set here, so the hooks do nothing.", "Unset it.")
     for source, layer in configured.settings_layers(os.getcwd()):
         if layer.get("disableAllHooks") is True:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 
 from tokeneconomizer import settings
@@ -88,7 +87,7 @@ def _today(transcript: str) -> list[str]:
 
 def _catch_up(ledger: index.Index, transcript: str, today: float) -> bool:
     """Take in this session, and now and then all others. False if that takes too long."""
-    if os.environ.get("TE_DISABLE", "") not in ("", "0", "false"):
+    if settings.is_disabled():
         ledger.sync()
         return False  # the control arm records nothing
     complete = ingest.Backlog(ledger, find.of_session(transcript)).take_in()

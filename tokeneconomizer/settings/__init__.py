@@ -30,6 +30,11 @@ def get(section: type[Section]) -> Section:
     return values
 
 
+def is_disabled() -> bool:
+    """TE_DISABLE, read as hooks/launch.sh reads it."""
+    return os.environ.get("TE_DISABLE", "") not in ("", "0", "false")
+
+
 def chosen() -> Json:
     """The values that the settings file sets, by section."""
     path = paths.settings_file()

@@ -22,7 +22,7 @@ READ_ONLY: dict[str, tuple[str, ...] | None] = {
     "doctor": None,
     "config": ("show", "get", "path"),
     "facts": ("list",),
-    "ledger": ("verify",),
+    "ledger": ("verify", "path"),
 }
 _CHANGING_OPTIONS = ("--apply", "--undo", "--out", "--open", "-o")
 _MAX_SHOWN = 9_000

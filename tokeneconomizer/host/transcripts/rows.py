@@ -28,8 +28,8 @@ def forwards(path: str, offset: int = 0) -> Iterator[tuple[Json | None, int]]:
     with open(path, "rb", jsonl.BUFFER_BYTES) as file:
         parse = jsonl.parser(os.fstat(file.fileno()).st_size - offset)
         file.seek(offset)
-        for line in file:
-            offset += len(line)
+        for line, length in jsonl.lines(file):
+            offset += length
             if jsonl.is_blank(line):
                 continue
             row = parse(line)

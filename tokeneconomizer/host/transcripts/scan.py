@@ -71,7 +71,7 @@ class Scan:
         place = self.place
         offset, stop = place["offset"], place["offset"] + most_bytes
         file.seek(offset)
-        for line in file:
+        for line, length in jsonl.lines(file):
             if place["opened"] and _is_user_row(line):
                 place["answered"] = True  # most of the bytes, and none of the usage
             elif (row := parse(line)) is not None:
@@ -83,7 +83,7 @@ class Scan:
             else:
                 self.torn = True
                 break
-            offset += len(line)
+            offset += length
             if offset >= stop:
                 break
         place["offset"] = offset
