@@ -40,6 +40,8 @@ def from_file(path: Path) -> list[Case]:
     if not lines:
         raise UserError(f"{path} holds no prompts; write one on each line")
     is_json = path.suffix.lower() in (".jsonl", ".json", ".ndjson") or lines[0][1].startswith("{")
+    if is_json and lines[0][1].startswith("["):
+        raise UserError(f"{path} is a JSON array; write one object a line, as jq -c '.[]' does")
     cases: dict[str, Case] = {}
     for position, (number, line) in enumerate(lines, 1):
         where = f"{path}, line {number}"

@@ -79,12 +79,14 @@ def _book(call: Call, reply: Reply) -> None:
 
 
 def _ask_claude_instead(call: Call) -> None:
+    from tokeneconomizer.base.text import estimated_tokens
+
     last = state.load(_note(call))
     if not last:
         call.decide("claude_prefix")
         return
     text = f"tokeneconomizer: the user rejects the local model's answer. Answer: {last['prompt']}"
-    estimate = -(-len(text.encode(errors="replace")) // 4)
+    estimate = estimated_tokens(replies.as_injected(call.event.name, text))
     state.forget(_note(call))
     call.prompt_fields.update(model=last["model"], overhead={"optimizer_tokens": estimate})
     call.send(replies.context(text))

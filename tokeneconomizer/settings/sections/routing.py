@@ -44,7 +44,7 @@ class Routing:
             "timeout caps it.",
             gt=0,
         ),
-    ] = 20.0
+    ] = 25.0
     max_answer_tokens: Annotated[
         int,
         Field(description="A longer answer is cut off, and the prompt goes to Claude.", ge=16),
