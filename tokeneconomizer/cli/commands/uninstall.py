@@ -9,14 +9,18 @@ from tokeneconomizer.host import configured, folders
 def command() -> None:
     """Take back all that te put in Claude Code's settings.
 
-    The ledger and te's own settings are kept.
+    That is the hooks of `te install` and the entries of `te trim`. The ledger and te's own
+    settings are kept.
     """
-    from tokeneconomizer.manage import install
+    from tokeneconomizer.manage import install, trim
 
+    settings_file = printable(folders.user_settings())
     if install.uninstall():
-        click.echo(f"Removed the hooks from {printable(folders.user_settings())}")
+        click.echo(f"Removed the hooks from {settings_file}")
     else:
-        click.echo(f"There are no hooks from `te install` in {printable(folders.user_settings())}")
+        click.echo(f"There are no hooks from `te install` in {settings_file}")
+    if trim.undo():
+        click.echo(f"Removed the trims from {settings_file}")
     if paths.NAME in dict(configured.enabled_plugins("")):
         click.echo(f"The marketplace install is still on: claude plugin uninstall {paths.NAME}")
     click.echo(f"The ledger is kept in {printable(paths.ledger_dir())}")

@@ -1,0 +1,25 @@
+"""Headless Chromium on a local file, with its own traffic switched off."""
+
+import os
+import subprocess
+import tempfile
+
+from tests.support.tools import require
+
+_QUIET = (
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+)
+
+
+def chromium(page, *options, dark=False):
+    with tempfile.TemporaryDirectory() as profile:
+        command = [require("chromium"), "--headless", "--disable-gpu", "--hide-scrollbars", *_QUIET]
+        command += ["--no-sandbox"] * (os.geteuid() == 0)  # as root it does not start otherwise
+        command += [f"--user-data-dir={profile}", "--enable-logging=stderr", *options]
+        command += [f"--blink-settings=preferredColorScheme={0 if dark else 1}", page.as_uri()]
+        return subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)

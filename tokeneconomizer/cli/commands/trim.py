@@ -1,0 +1,96 @@
+import click
+
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import printable
+from tokeneconomizer.cli.output import echo_json, json_option, styled
+
+_DIFF_COLOURS = {"+": "green", "-": "red"}
+
+
+@click.command("trim")
+@click.option(
+    "--min-sessions",
+    type=click.IntRange(min=1),
+    default=20,
+    show_default=True,
+    metavar="N",
+    help="Propose only what went unused in at least this many sessions.",
+)
+@click.option(
+    "--keep",
+    multiple=True,
+    metavar="NAME",
+    help="Do not propose this tool, skill or MCP server. May be repeated.",
+)
+@click.option("--apply", is_flag=True, help="Write the change to Claude Code's user settings.")
+@click.option("--undo", is_flag=True, help="Remove the entries that --apply wrote.")
+@json_option
+def command(
+    min_sessions: int, keep: tuple[str, ...], apply: bool, undo: bool, as_json: bool
+) -> None:
+    """Find the tools, skills and MCP servers that you never use.
+
+    Each is described to the model in every request. Without --apply, this only shows what they
+    add and the change to the settings that would take them out. Core tools are never proposed.
+
+    \b
+    Examples:
+      te trim
+      te trim --keep Workflow --apply
+      te trim --undo
+    """
+    from tokeneconomizer.cli import reading
+    from tokeneconomizer.host import user_settings
+    from tokeneconomizer.manage import trim, trim_text
+    from tokeneconomizer.manage.trim_history import History
+    from tokeneconomizer.report.table import paragraph
+
+    if apply and undo:
+        raise UserError("--apply and --undo exclude each other: choose one")
+    if undo:
+        _undo(as_json)
+        return
+    settings, earlier = user_settings.read(), trim.in_force()
+    history = History(reading.deadline())
+    with reading.progress_bar(history.size) as advance:
+        history.read(advance, min_sessions)
+    found = history.findings(settings, min_sessions, keep)
+    entries = [entry for unused in found.proposed for entry in unused.entries]
+    change = trim_text.diff(*trim.preview(entries))
+    enough = history.sessions >= min_sessions
+    if apply:
+        if history.unopened:
+            raise UserError(trim_text.unopened(history))
+        if not history.complete:
+            raise UserError("not all history could be read; run te trim --apply in a terminal")
+        if not enough:
+            raise UserError(trim_text.too_little_history(history, min_sessions))
+        trim.apply(entries)
+    if as_json:
+        echo_json(trim_text.to_json(history, found, min_sessions, trim.in_force()))
+        return
+    if not enough and history.complete:
+        click.echo(paragraph(trim_text.too_little_history(history, min_sessions)))
+        return
+    notes = trim_text.notes(history, found, earlier)
+    parts = [trim_text.proposal(history, found), "\n".join(paragraph(n, "- ") for n in notes)]
+    parts.append("\n".join(styled(line, _DIFF_COLOURS.get(line[:1])) for line in change))
+    if entries and apply:
+        parts.append(
+            "Applied. New sessions start without them; a hidden skill still runs as /name."
+        )
+        parts.append(trim_text.undoing(trim.in_force()))
+    elif entries:
+        parts.append("Nothing was changed. Add --apply to write this, or --keep NAME to spare one.")
+    click.echo("\n\n".join(part for part in parts if part))
+
+
+def _undo(as_json: bool) -> None:
+    from tokeneconomizer.host import folders
+    from tokeneconomizer.manage import trim
+
+    removed, path = trim.undo(), printable(folders.user_settings())
+    if as_json:
+        echo_json({"version": 1, "removed": [entry._asdict() for entry in removed]})
+    else:
+        click.echo(f"Removed the trims from {path}" if removed else f"There are no trims in {path}")

@@ -1,0 +1,37 @@
+"""Reading whole transcripts: with a progress bar in a terminal, and a deadline inside a hook."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import click
+
+from tokeneconomizer.cli.output import progress
+
+SECONDS_IN_HOOK = 10.0
+_BYTES_WORTH_A_BAR = 20_000_000
+
+top_option = click.option(
+    "--top",
+    type=click.IntRange(min=1),
+    default=5,
+    show_default=True,
+    metavar="N",
+    help="How many lines each list shows.",
+)
+
+
+def deadline() -> float:
+    """On the monotonic clock."""
+    in_hook = os.environ.get("TE_IN_HOOK", "") not in ("", "0")
+    return time.monotonic() + SECONDS_IN_HOOK if in_hook else float("inf")
+
+
+@contextmanager
+def progress_bar(size: int) -> Iterator[Callable[[int], None]]:
+    if size < _BYTES_WORTH_A_BAR:
+        yield lambda _: None
+    else:
+        with progress("Reading transcripts", size) as advance:
+            yield advance

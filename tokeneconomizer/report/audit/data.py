@@ -1,0 +1,76 @@
+"""`te audit` as JSON."""
+
+from dataclasses import asdict
+from typing import Any
+
+from tokeneconomizer.host.transcripts.counts import NAMES
+from tokeneconomizer.report.audit import advice, replay, views
+from tokeneconomizer.report.audit.result import Audit, Part
+
+VERSION = 1
+
+
+def to_json(audit: Audit) -> dict[str, Any]:
+    past, held = audit.replay, audit.hold
+    unseen = not past.results and audit.unknown_requests > 0
+    return {
+        "version": VERSION,
+        **audit.period.to_json(),
+        "partial": audit.partial,
+        "total": audit.total,
+        "weights": {name: getattr(audit.usage.weights, name) for name in (*NAMES, "overhead")},
+        "sessions": len(audit.usage.sessions),
+        "requests": audit.requests,
+        "requests_without_transcript": audit.unknown_requests,
+        "requests_with_unknown_usage": audit.usage.total.tokens.unknown,
+        "parts": [_part(audit, part) for part in audit.parts],
+        "remainder": _part(audit, audit.remainder),
+        "largest_unfiltered": [_output(output) for output in past.largest],
+        "compression": {
+            "estimate": True,
+            "results": past.results,
+            "bytes": None if unseen else past.bytes,
+            "eligible_bytes": None if unseen else past.eligible_bytes,
+            "avoidable_bytes": None if unseen else past.avoidable.total(),
+            "avoidable": views.avoidable_share(audit).to_json(),
+            "avoidable_bytes_by_family": dict(past.avoidable.most_common()),
+            "effective_tokens_carried": None if unseen else round(past.carried_tokens),
+            "reasons": dict(past.reasons.most_common()),
+        },
+        "cold_cache_hold": {
+            "estimate": True,
+            "on": held.on,
+            "min_tokens": held.min_tokens,
+            "prompts": held.prompts,
+            "rewritten": round(held.rewritten),
+            "avoidable": round(held.avoidable),
+            "action": advice.HOLD,
+        },
+        "notes": list(views.notes(audit)),
+    }
+
+
+def _part(audit: Audit, part: Part) -> dict[str, Any]:
+    about = part.about
+    return {
+        "part": part.key,
+        "name": about.title,
+        "tokens": part.tokens,
+        "estimate": about.estimate,
+        "unknown": views.is_unknown(audit, part),
+        "share": audit.share(part.tokens).to_json(),
+        "action": about.action,
+        "lines": [asdict(line) | {"estimate": about.estimate} for line in part.lines],
+    }
+
+
+def _output(output: replay.Output) -> dict[str, Any]:
+    names = ("kind", "name", "session", "tool_use_id", "time", "bytes", "reason")
+    return {
+        **{name: getattr(output, name) for name in names},
+        "avoidable_bytes": output.avoidable,
+        "later_requests": output.carried.requests,
+        "tokens": round(output.carried.cost),
+        "estimate": True,
+        "action": advice.for_output(output),
+    }

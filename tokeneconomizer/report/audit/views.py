@@ -1,0 +1,180 @@
+"""An audit as tables and sentences, which the terminal and the page both show."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tokeneconomizer.base.text import plural
+from tokeneconomizer.host import prefix
+from tokeneconomizer.ledger.tokens import formula
+from tokeneconomizer.report import usage_text
+from tokeneconomizer.report.audit import advice, outputs, replay, tally
+from tokeneconomizer.report.audit.carry import NOT_ITEMISED
+from tokeneconomizer.report.audit.result import Audit, Line, Part
+from tokeneconomizer.report.rate import TOO_FEW, Rate
+from tokeneconomizer.report.table import UNKNOWN, Table
+
+_FROM_TRANSCRIPTS = (tally.PREFIX, tally.TOOL_OUTPUT, tally.READS, tally.LOOPS)
+_ALWAYS_SHOWN = (*_FROM_TRANSCRIPTS, tally.REWRITES, tally.SUBAGENTS)
+_PREFIX_TITLES = {
+    prefix.TOOL: "Prefix: tool schemas",
+    prefix.SERVER: "Prefix: MCP servers",
+    prefix.SKILL: "Prefix: skills",
+    prefix.MEMORY: "Prefix: CLAUDE.md",
+    prefix.SYSTEM: "Prefix: other",
+}
+_ACTION = "What to do"
+
+
+class Chart(NamedTuple):
+    """A table whose first heading is its title, with a value to draw for each row."""
+
+    table: Table
+    values: list[float]
+
+
+def title(audit: Audit) -> str:
+    return f"Audit, {audit.period}" + ": PARTIAL" * audit.partial
+
+
+def total(audit: Audit) -> str:
+    return usage_text.at_least(audit.total, audit.usage.total.tokens.unknown > 0)
+
+
+def scope(audit: Audit) -> str:
+    return f"{plural(audit.requests, 'request')} in {plural(len(audit.usage.sessions), 'session')}"
+
+
+def is_unknown(audit: Audit, part: Part) -> bool:
+    """Nothing was found, but not every transcript could be looked at."""
+    return part.key in _FROM_TRANSCRIPTS and not part.tokens and audit.unknown_requests > 0
+
+
+def ranking(audit: Audit) -> Chart:
+    footer = ["Total", total(audit), "", ""]
+    chart = Chart(Table(["Where tokens went", "Effective", "Share", _ACTION], [], footer), [])
+    shown = [part for part in audit.parts if part.tokens or part.key in _ALWAYS_SHOWN]
+    for part in (*shown, audit.remainder):
+        # The remainder takes up the rounding, so that the column adds up as it is printed.
+        rest = round(audit.total) - sum(part.tokens for part in shown)
+        tokens = rest if part is audit.remainder else part.tokens
+        share = audit.share(tokens).value
+        figure = _figure(tokens, part.about.estimate)
+        percent = "-" if share is None else f"{share:.1%}"
+        if is_unknown(audit, part):
+            figure, percent = UNKNOWN, "-"
+        chart.table.add(part.about.title, figure, percent, part.about.action if tokens else "")
+        chart.values.append(tokens)
+    return chart
+
+
+def details(audit: Audit) -> Iterator[Chart]:
+    for part in audit.parts:
+        if part.key == tally.PREFIX:
+            for kind in dict.fromkeys(line.kind for line in part.lines):
+                lines = [line for line in part.lines if line.kind == kind]
+                yield _lines(_PREFIX_TITLES[kind], part, lines, audit.top)
+        elif part.lines and part.key != tally.OUTPUT:
+            yield _lines(part.about.title, part, part.lines, audit.top)
+
+
+def largest(audit: Audit) -> Chart:
+    headers = ["Largest unfiltered output", "Session", "Bytes", "Times sent", _ACTION]
+    chart = Chart(Table(headers), [])
+    for output in audit.replay.largest:
+        name, carried = _name(output.kind, output.name), output.carried.requests
+        chart.table.add(name, output.session[:8], output.bytes, carried, advice.for_output(output))
+        chart.values.append(output.bytes)
+    return chart
+
+
+def avoidable_share(audit: Audit) -> Rate:
+    past = audit.replay
+    return Rate(past.avoidable.total(), past.bytes, past.results)
+
+
+def compression(audit: Audit) -> str:
+    past = audit.replay
+    if not past.results:
+        unseen = "unknown without the transcripts"
+        return f"Compression: {unseen if audit.unknown_requests else 'no tool output to try'}."
+    said = (
+        f"Compression would have avoided {past.avoidable.total():,} of {past.bytes:,} bytes of "
+        f"tool output: {avoidable_share(audit)}. Eligible for a filter: {past.eligible_bytes:,}."
+    )
+    if past.avoidable:
+        most = ", ".join(f"{name} {size:,}" for name, size in past.avoidable.most_common(3))
+        said += (
+            f" Most from {most}. Carrying those bytes cost ~{past.carried_tokens:,.0f} effective "
+            "tokens. That is not a saving: Claude may have read some originals back."
+        )
+    if count := past.reasons[replay.ALREADY]:
+        said += f" Already compressed, and not counted: {plural(count, 'result')}."
+    if count := past.reasons[replay.CUT]:
+        said += f" Cut short by the host, so not tried: {plural(count, 'result')}."
+    return said
+
+
+def hold(audit: Audit) -> str:
+    held = audit.hold
+    large = f"with {held.min_tokens:,} tokens or more of context"
+    if not held.prompts:
+        return f"The cold-cache hold would have stopped nothing: no prompt came too late {large}."
+    return (
+        f"The cold-cache hold would have stopped {plural(held.prompts, 'prompt')} {large}, whose "
+        f"rewrites cost ~{held.rewritten:,.0f} effective tokens. /clear at each would have avoided "
+        f"~{held.avoidable:,.0f} of that, before any relearning. "
+        + ("It is on." if held.on else "To switch it on:")
+    )
+
+
+def hold_command(audit: Audit) -> str:
+    return advice.HOLD if audit.hold.prompts and not audit.hold.on else ""
+
+
+def notes(audit: Audit) -> Iterator[str]:
+    if not audit.read_all:
+        yield "PARTIAL: there was no time to read every transcript. Run it in a terminal."
+    if audit.total:
+        too_few = f": {TOO_FEW}" * (audit.share(0).value is None)
+        yield f"~ marks an estimate. Shares are of the total (n={audit.requests:,}{too_few})."
+        yield f"Effective tokens = {formula(audit.usage.weights)}."
+        yield (
+            "The remainder is the rest of the context: prompts, Claude's earlier replies and the "
+            "host's reminders. Subagents are counted whole; other parts are the main agent's."
+        )
+    if audit.unknown_requests:
+        why = "transcript is deleted" if audit.read_all else "transcript was not read"
+        yield (
+            f"What the context held is unknown for {plural(audit.unknown_requests, 'request')}, "
+            f"whose {why}."
+        )
+    lines = (line for part in audit.parts for line in part.lines)
+    if any((line.kind, line.name) == NOT_ITEMISED for line in lines):
+        yield (
+            "Some transcripts do not record tool schemas. There the prefix is taken from the "
+            "size of the first request, and what it holds is unknown."
+        )
+    for warning in usage_text.warnings(audit.usage):
+        yield warning.replace("--all-sessions", "te usage --all-sessions")
+
+
+def _lines(heading: str, part: Part, lines: list[Line], top: int) -> Chart:
+    about = part.about
+    chart = Chart(Table([heading, about.counts, "Effective", _ACTION]), [])
+    for line in lines[:top]:
+        figure = _figure(line.tokens, about.estimate)
+        chart.table.add(_name(line.kind, line.name), line.count, figure, line.action)
+        chart.values.append(line.tokens)
+    if rest := lines[top:]:
+        tokens = sum(line.tokens for line in rest)
+        chart.table.add(f"{len(rest):,} more", "", _figure(tokens, about.estimate), "raise --top")
+        chart.values.append(tokens)
+    return chart
+
+
+def _name(kind: str, name: str) -> str:
+    return f"Bash: {name}" if kind == outputs.COMMAND else name or UNKNOWN
+
+
+def _figure(tokens: float, estimate: bool) -> str:
+    return f"{'~' * (estimate and tokens > 0)}{tokens:,.0f}"
