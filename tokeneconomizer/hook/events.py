@@ -4,7 +4,7 @@
 HANDLERS: dict[str, tuple[str, ...]] = {
     "SessionStart": ("session", "cold_cache", "facts"),
     "UserPromptSubmit": ("routing", "slash_command", "cold_cache"),
-    "PostToolUse": ("bash_output", "facts"),
+    "PostToolUse": ("bash_output", "mcp_output", "facts"),
     "PostToolUseFailure": ("bash_output", "facts"),
     "PostToolBatch": ("other_output", "loops"),
     "Stop": ("usage",),

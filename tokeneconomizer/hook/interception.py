@@ -45,7 +45,13 @@ def unchanged(raw_bytes: int | None, host_bytes: int, reason: str, tool_input: J
 
 
 def attempt(
-    call: Call, counts: Json, command: str, output: str, exit_code: int, original_path: str
+    call: Call,
+    counts: Json,
+    command: str,
+    output: str,
+    exit_code: int,
+    original_path: str,
+    raw: bytes | None = None,
 ) -> Decision | None:
     """The decision, if its text may be sent. Otherwise `counts` is given the reason."""
     from tokeneconomizer.compress import gate
@@ -56,18 +62,36 @@ def attempt(
         counts["reason"] = "switched_off"
         return None
     decision = gate.decide(
-        command, output, exit_code, original_path=original_path, project=call.event.project
+        command, output, exit_code, original_path=original_path, project=call.event.project, raw=raw
     )
+    return decision if may_send(call, counts, decision, "Bash") else None
+
+
+def may_send(call: Call, counts: Json, decision: Decision, tool: str) -> bool:
+    """Enter the decision in `counts`, with the reason if its text is not to be sent."""
     if decision.fault:
         call.fault(*decision.fault)
     counts.update(filter=decision.filter, eligible=decision.eligible)
     if decision.text is None:
         counts["reason"] = decision.reason
-    elif other_hooks(call, "Bash"):
+    elif other_hooks(call, tool):
         counts["reason"] = "other_hook"
     else:
-        return decision
-    return None
+        return True
+    return False
+
+
+def save_files(decision: Decision, path: str, raw: bytes) -> None:
+    """Save what the replacement names: the original at `path`, and a page's whole Markdown."""
+    if decision.needs_original:
+        originals.save(path, raw)
+    if decision.markdown:
+        originals.save(decision.markdown[0], decision.markdown[1].encode(errors="replace"))
+
+
+def recorded_note(tool_use_id: str) -> str:
+    """The note that tells PostToolBatch that a result has its record already."""
+    return f"recorded.{tool_use_id}"
 
 
 def other_hooks(call: Call, tool: str) -> list[str]:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import sys
 
 import click
@@ -18,7 +19,8 @@ def command(line: str, exit_code: int, explain: bool) -> None:
 
     Prints what would replace the output, or else the input unchanged. CMD is not run, and nothing
     is saved or recorded: where a note gives the original's path, the path is an example of
-    typical length, and no such file exists.
+    typical length, and no such file exists. A web page is printed as its whole Markdown, where the
+    hook may have room for an outline only.
 
     \b
     Example:
@@ -29,15 +31,23 @@ def command(line: str, exit_code: int, explain: bool) -> None:
 
     if sys.stdin.isatty():
         raise UserError("pipe the output in, as in: pytest | te compress --command pytest")
-    data = sys.stdin.buffer.read()
+    data = sys.stdin.buffer.read(gate.MAX_CHARS + 1)
+    if len(data) > gate.MAX_CHARS:
+        sys.stdout.buffer.write(data)
+        shutil.copyfileobj(sys.stdin.buffer, sys.stdout.buffer)
+        if explain:
+            click.echo(f"Filter: none\nReason: too_large ({REASONS['too_large']})", err=True)
+        return
     decision = gate.decide(
         line,
         data.decode(errors="replace"),
         exit_code,
         original_path=example.ORIGINAL_PATH,
         project=os.getcwd(),
+        raw=data,
     )
-    sys.stdout.buffer.write(data if decision.text is None else decision.text.encode())
+    text = decision.whole or decision.text
+    sys.stdout.buffer.write(data if text is None else text.encode(errors="replace"))
     sys.stdout.buffer.flush()
     if decision.fault:
         click.echo(printable("Warning ({}): {}".format(*decision.fault), lines=True), err=True)

@@ -1,96 +1,209 @@
-"""What an element's tag, role and names say about it. The words are conventions, not sites."""
+"""Taking out of the tree what is not content. No name alone condemns much of a page's prose."""
 
 from __future__ import annotations
 
 import re
 
-from tokeneconomizer.compress.web.tree import Node, names
+from tokeneconomizer.compress.web import signs
+from tokeneconomizer.compress.web.measure import has_data, measure
+from tokeneconomizer.compress.web.tree import BLOCKS, CELLS, HEADINGS, Node, names
 
-# From least to most sure. The surer the sign, the more text may go on its word alone.
-NONE, HIDDEN, LIKELY, SURE, COMMENTS = range(5)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
-_SURE_TAGS = names("nav footer dialog audio video object textarea")
-_SURE_ROLES = names(
-    "navigation banner contentinfo search dialog alertdialog menu menubar toolbar tooltip"
+# The largest share of the page's prose that each sign may remove in one element.
+_MOST = {signs.CHROME: 0.9, signs.CLUTTER: 0.5, signs.SIDE: 0.4}
+_MOST_BY_HEADING = 0.3
+_LABEL = 100  # with less prose than this, an element may be a mere control
+_BYLINE = 60
+_ARTICLE = 500  # with less prose than this beside them, the comments are the page
+_REPEAT, _QUOTED_REPEAT = 80, 40
+
+_ASIDE_HEADING = re.compile(
+    r"(?:related|similar|recommended|popular|trending|more|other) (?:\w+ )?"
+    r"(?:posts?|articles?|stories|threads|products|items|news|reads?|insights|blogs?)\b|"
+    r"you (?:may|might) (?:also )?(?:like|be int|enj)|more like this|(?:read|up) next|"
+    r"keep reading|recently viewed|leave a (?:reply|comment)|about the authors?|share this|"
+    r"customers (?:also|who)|(?:subscribe|sign up) (?:to|for) our|table of contents$|"
+    r"on this page$|in this article$|was this \w* ?helpful|follow us|recent posts"
 )
-_SURE_WORDS = names(
-    "nav navbar navigation navbox navlinks subnav topnav sidenav menu megamenu submenu mainmenu "
-    "breadcrumb breadcrumbs crumbs footer masthead topbar toolbar pagination pager pagenav paging "
-    "cookie cookies consent gdpr modal popup popover lightbox offcanvas drawer flyout minicart "
-    "newsletter subscribe subscription signup optin share sharing sharedaddy social socials "
-    "related relatedposts recommended recommendations upsell upsells similar trending "
-    "ad ads advert advertisement adsbygoogle sponsor sponsored skip skiplink toc "
-    "editsection headerlink noprint catlinks printfooter signature feedback bio byline"
-)
-_LIKELY_WORDS = names(
-    "sidebar aside rail cta promo tags tagcloud author meta metadata dropdown search login "
-    "filter filters facet facets sort toolbox actions controls reactions vote votes voting "
-    "avatar userinfo usercard profile popular recent latest prev next disclaimer copyright "
-    "announcement tooltip btn button credit rating"
-)
-_COMMENT_WORDS = names("comments comment commentlist disqus respond")
-_UNSEEN_CLASSES = names(
-    "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only "
-    "u-srOnly show-for-sr element-invisible katex-html"
-)
-# Such a class describes the page or a state (`has-sidebar`, `tag-social`), not the element.
-_STATES = names("has with no is tag category categories product_cat product_tag js-has show hide")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_NOT_DISPLAYED = re.compile(r"display: *none|visibility: *hidden")
-_words_of: dict[str, frozenset[str]] = {}
+_LITERAL = names("pre code math")
+_BOXES = names("div section article")
 
 
-def words(node: Node) -> frozenset[str]:
-    """The words of the element's classes and id: `postFooter__nav` gives post, footer and nav."""
-    attrs = node.attrs
-    name = attrs.get("id", "")
-    if node.tag in ("section", "dt", "dl") or len(name) > 30 or _starts_with_heading(node):
-        name = name if name in ("comments", "footer", "toc") else ""  # an anchor made of a title
-    text = f"{attrs.get('class', '')} {name} {attrs.get('data-testid', '')}"
-    if text not in _words_of:
-        found: list[str] = []
-        for each in text.split():
-            if "[" not in each and ":" not in each and "(" not in each:
-                parts = [word.lower() for word in _WORD.findall(each)]
-                found += parts if _STATES.isdisjoint(parts[:-1]) else ()
-        _words_of[text] = frozenset(found)
-    return _words_of[text]
+def remove(root: Node, *, discussion: bool) -> None:
+    """Each step judges by the shares that the one before it left. The counts are current after."""
+    frames = _frames(root)
+    _prune(root, lambda node: node not in frames and _is_clutter(node, root.prose))
+    comments = _comments(root, frames, discussion)
+    _prune(root, lambda node: node in comments)
+    _prune(root, lambda node: node not in frames and _is_beside(node, root))
 
 
-def sign(node: Node) -> int:
-    tag, attrs = node.tag, node.attrs
-    role = attrs.get("role")
-    if tag in _SURE_TAGS or role in _SURE_ROLES:
-        return SURE
-    if tag == "template":
-        return NONE if "shadowrootmode" in attrs else LIKELY
-    if tag == "button":
-        return NONE if node.chars > 25 or _in_heading(node) else SURE
-    if not _UNSEEN_CLASSES.isdisjoint(node.get("class").split()):
-        return SURE
-    named = words(node) if attrs and tag[0] + tag[2:] != "h" else frozenset()
-    if "footnote" in named or "footnotes" in named or role in ("note", "doc-footnote"):
-        return NONE
-    if not _SURE_WORDS.isdisjoint(named):
-        return SURE
-    if not _COMMENT_WORDS.isdisjoint(named):
-        return COMMENTS
-    if tag in ("aside", "form", "noscript") or role == "complementary":
-        return LIKELY
-    if not _LIKELY_WORDS.isdisjoint(named):
-        return LIKELY
-    if (
-        "hidden" in attrs
-        or attrs.get("aria-hidden") == "true"
-        or _NOT_DISPLAYED.search(node.get("style"))
-    ):
-        return HIDDEN
-    return NONE
+def remove_repeats(content: Node, *, discussion: bool) -> None:
+    """Second copies: a layout for each screen size, or a post that is quoted whole."""
+    if not discussion and any(node.tag in _LITERAL for node in content.walk()):
+        return  # a reference repeats itself on purpose
+    seen: set[str] = set()
+
+    def is_repeat(node: Node) -> bool:
+        if node.tag not in BLOCKS or not _QUOTED_REPEAT <= node.chars < 5_000:
+            return False
+        if node.parent is None or node.parent.chars == node.chars or node.parent.tag in CELLS:
+            return False
+        text = "".join(node.text().split())
+        if text not in seen:
+            seen.add(text)
+            return False
+        if discussion and any(n.tag == "blockquote" for n in (node, *node.ancestors())):
+            return True
+        if discussion:
+            return node.tag in HEADINGS
+        return node.tag in _BOXES and node.chars >= _REPEAT and not has_data(node)
+
+    _prune(content, is_repeat)
 
 
-def _starts_with_heading(node: Node) -> bool:
-    return node.tag[0] + node.tag[2:] == "h"
+def shorten_user_cards(content: Node) -> None:
+    """Of the box beside each post, the name is kept: not the rank, post count and home town."""
+    for node in content.walk():
+        if node.chars < 400 and node.prose < _LABEL and signs.is_user_card(node):
+            texts = (c.strip() for c in _strings(node))
+            node.children = [next((text for text in texts if len(text) > 1), "")]
 
 
-def _in_heading(node: Node) -> bool:
-    return node.parent is not None and (node.parent.tag in ("h2", "h3", "h4", "h5", "dt"))
+def _strings(node: Node) -> list[str]:
+    return [s for c in node.children for s in ([c] if isinstance(c, str) else _strings(c))]
+
+
+def _prune(top: Node, is_unwanted: Callable[[Node], bool]) -> None:
+    changed = False
+
+    def visit(node: Node) -> None:
+        nonlocal changed
+        for at, child in enumerate(node.children):
+            if isinstance(child, str):
+                continue
+            if is_unwanted(child):
+                node.children[at], changed = " " * (child.tag in BLOCKS), True
+            elif child.children and child.tag not in _LITERAL:
+                visit(child)
+
+    visit(top)
+    if changed:
+        measure(top)
+
+
+def _frames(root: Node) -> set[Node]:
+    """What the page itself marks as its content, and the elements around that."""
+    frames: set[Node] = set()
+    for node in root.walk():
+        if node.tag == "h1":
+            frames.update(above for above in node.ancestors() if above.prose > root.prose / 5)
+        elif (node.chars and signs.is_main(node)) or (
+            node.prose > root.prose / 4 and signs.is_body(node)
+        ):
+            frames.update((node, *node.ancestors()))
+    return {
+        node
+        for node in frames
+        if node.tag not in ("header", "footer", "nav") or _holds_most(node, root)
+    }
+
+
+def _holds_most(node: Node, root: Node) -> bool:
+    return node.prose > root.prose * _MOST[signs.CHROME]
+
+
+def _is_clutter(node: Node, total: int) -> bool:
+    if node.tag == "a" and node.chars < 5 and node.get("href").startswith("#"):
+        return node.text().strip() in ("¶", "#", "§", "🔗", "\u200b")
+    sign = signs.sign(node)
+    if sign == signs.CHROME:
+        return node.prose <= _MOST[sign] * total and (node.prose < _ARTICLE or not has_data(node))
+    if sign == signs.CLUTTER and node.prose <= _MOST[sign] * total:
+        is_example = node.prose > node.chars / 2 and has_data(node)
+        return not (is_example or _is_within_text(node))
+    if node.tag == "header" and node.linked > node.chars / 2:
+        of_the_page = all(n.tag not in ("main", "article", "section") for n in node.ancestors())
+        return of_the_page and all(n.tag != "h1" for n in node.walk())
+    return False
+
+
+def _is_beside(node: Node, root: Node) -> bool:
+    sign = signs.sign(node)
+    if sign == signs.SIDE and node.prose <= _MOST[sign] * root.prose:
+        is_byline = node.chars < _BYLINE and signs.names_a_writer(node)
+        return not (is_byline or _is_within_text(node) or _is_callout(node))
+    if sign == signs.TRIM and node.prose < _LABEL and node.chars < min(1_000, root.chars / 2):
+        if node.tag == "button" and node.chars > 25:
+            return False  # a question that unfolds its answer
+        return not (_is_within_text(node) or has_data(node) or signs.heading_of(node))
+    if node.tag in ("div", "section") and node.prose < _MOST_BY_HEADING * root.prose:
+        heading = signs.heading_of(node).lower()
+        has_more = len(heading) + 10 < node.chars < root.chars / 2
+        return has_more and bool(_ASIDE_HEADING.match(heading)) and not has_data(node)
+    return False
+
+
+def _is_within_text(node: Node) -> bool:
+    """Part of a sentence, a heading or a row of data, whatever it is called."""
+    parent = node.parent
+    if parent is None:
+        return False
+    if node.tag in CELLS or node.tag == "tr":
+        return node.chars < 300 and node.linked <= node.chars / 2
+    if parent.tag in CELLS and parent.chars < 300:
+        return True
+    if node.tag in BLOCKS:
+        return False
+    if parent.tag in HEADINGS:
+        return node.chars > parent.chars / 2
+    return sum(len(c.strip()) for c in parent.children[:100] if isinstance(c, str)) > 20
+
+
+def _is_callout(node: Node) -> bool:
+    """A note, a warning or an example among the paragraphs."""
+    if node.linked > node.chars / 2 or node.parent is None:
+        return False
+    if has_data(node):
+        return True
+    among_text = any(isinstance(c, Node) and c.tag == "p" for c in node.parent.children[:200])
+    return node.tag == "aside" and (among_text or signs.is_named_callout(node))
+
+
+def _comments(root: Node, frames: set[Node], discussion: bool) -> set[Node]:
+    """Readers' remarks under an article or an answer. In a thread, the comments are the posts."""
+    found: set[Node] = set()
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        if node.tag in BLOCKS and node not in frames and signs.sign(node) == signs.COMMENTS:
+            found.add(node)
+        elif node.tag != "pre":
+            waiting += node.elements()
+    found = {node for node in found if node.tag not in CELLS}
+    if discussion:
+        return set(filter(_is_under_an_answer, found))
+    return found if root.prose - sum(node.prose for node in found) >= _ARTICLE else set()
+
+
+def _is_under_an_answer(node: Node) -> bool:
+    post = next(
+        (n for n in node.ancestors() if n.get("itemtype").endswith(("/Answer", "/Question"))), None
+    )
+    return (
+        post is not None
+        and post.prose - node.prose > _LABEL
+        and not any(
+            n.get("itemtype").endswith("/Answer")
+            or (n.get("itemprop") == "text"
+            and not _in_comment(n))
+            for n in node.walk()
+        )
+    )
+
+
+def _in_comment(node: Node) -> bool:
+    return any(above.get("itemtype").endswith("/Comment") for above in node.ancestors())

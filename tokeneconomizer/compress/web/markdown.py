@@ -178,7 +178,7 @@ class _Writer:
         if tag == "br":
             return _BREAK
         if tag == "img":
-            return self._image(node)
+            return _image(node)
         if tag == "math" and node.get("alttext"):
             return f"${node.get('alttext')}$"
         if (tag in _CODE or tag == "pre") and not any(n.get("href") for n in node.walk()):
@@ -195,12 +195,15 @@ class _Writer:
             return f"^{text}" if text not in ("st", "nd", "rd", "th") else text
         return f" {text} " if tag in BLOCKS or tag in _SPACED else text
 
-    def _image(self, node: Node) -> str:
-        label = " ".join(node.get("alt").split())
-        address = self._resolve(node.get("data-src") or node.get("src"))
-        if len(label) < 3 and not label.isascii():
-            return label  # an emoji
-        return f" ![{label}]({address}) " if label and address else ""
+
+def _image(node: Node) -> str:
+    """Pictures are left out, but not those that stand for text: an emoji, a formula, a cell."""
+    label = " ".join(node.get("alt").split())
+    is_emoji = len(label) < 3 and not label.isascii()
+    is_formula = "math" in node.get("class") or "tex" in node.get("class").split()
+    cell = next((above for above in node.ancestors() if above.tag in BLOCKS), None)
+    is_value = cell is not None and cell.tag in CELLS and not cell.chars
+    return label if is_emoji or is_formula or is_value else ""
 
 
 def _around(text: str, before: str, after: str) -> str:
@@ -218,7 +221,7 @@ def _span_of(cell: Node, name: str, most: int = _MAX_SPAN) -> int:
 
 def _data_rows(table: Node) -> list[list[Node]]:
     """The cells, row by row. None for a table that only lays the page out."""
-    rows, inside = [], 0
+    rows, captions = [], 0
     for node in table.walk():
         if node is not table and node.tag in _NOT_IN_A_CELL:
             return []
@@ -226,10 +229,13 @@ def _data_rows(table: Node) -> list[list[Node]]:
             return []
         if node.tag == "tr":
             rows.append([cell for cell in node.elements() if cell.tag in CELLS])
-        if node.tag in CELLS or node.tag == "caption":
-            inside += node.chars if node.tag == "caption" or node.parent.tag == "tr" else 0
+        elif node.tag == "caption":
+            captions += node.chars
     cells = [cell for row in rows for cell in row]
-    if inside < table.chars or max(map(len, rows), default=0) < 2:
+    if (
+        captions + sum(cell.chars for cell in cells) < table.chars
+        or max(map(len, rows), default=0) < 2
+    ):
         return []
     has_header = any(cell.tag == "th" for cell in cells)
     return rows if has_header or max(cell.chars for cell in cells) < 1_000 else []

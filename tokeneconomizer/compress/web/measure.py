@@ -5,6 +5,7 @@ from __future__ import annotations
 from tokeneconomizer.compress.web.tree import BLOCKS, CELLS, Node
 
 SENTENCE = 50  # a block's own text counts in full as prose from this length on
+_TEASER = 100  # text this long is no link's label, but a card's summary inside a link
 
 
 def measure(node: Node, in_link: bool = False) -> int:
@@ -16,7 +17,7 @@ def measure(node: Node, in_link: bool = False) -> int:
         if isinstance(child, str):
             length = _length(child)
             chars += length
-            if in_link:
+            if in_link and length < _TEASER:
                 linked += length
             else:
                 own += length
@@ -32,6 +33,11 @@ def measure(node: Node, in_link: bool = False) -> int:
         own = 0
     node.chars, node.linked, node.prose = chars, linked, prose
     return own
+
+
+def has_data(node: Node) -> bool:
+    """Whether the element holds a code block, or a table with headers."""
+    return node.chars > 0 and any(each.tag in ("pre", "th") for each in node.walk())
 
 
 def _length(text: str) -> int:

@@ -28,7 +28,7 @@ _SIGN_OF_WORD = {
             "cta promo tags tagcloud meta metadata dropdown search login filter filters facet "
             "facets sort actions controls reactions vote votes voting avatar prev next copyright "
             "announcement tooltip btn button buttons credit rating share social subscribe signup "
-            "attribution badge badges edit print copy skip"
+            "attribution badge badges copy skip"
         ),
         TRIM,
     ),
@@ -52,6 +52,8 @@ _STRONGEST_FIRST = (CLUTTER, COMMENTS, SIDE, TRIM)
 _STATES = names("has with without no is tag category categories cat show hide")
 _WORD = re.compile(r"[A-Z]?[a-z\d]+|[A-Z\d]+(?![a-z])")
 _NOT_DISPLAYED = re.compile(r"display: *none|visibility: *hidden")
+_HOLDS_TEXT = re.compile(r"content|body|description|price|panel|accordion|collaps|answer")
+_CALLOUT = re.compile(r"note|warn|tip|caution|callout|admonition|important|danger|alert")
 _BODY = re.compile(
     r"(?:^| )(?:article|entry|post|story|blog) ?(?:body|content|text)(?: |$)|markdown body"
 )
@@ -76,7 +78,8 @@ def _sign_of_names(written: str) -> str:
     if "footnote" in written:
         return NONE
     found = {_SIGN_OF_WORD.get(word) for phrase in _phrases(written) for word in phrase.split()}
-    return next((sign for sign in _STRONGEST_FIRST if sign in found), NONE)
+    sign = next((sign for sign in _STRONGEST_FIRST if sign in found), NONE)
+    return NONE if sign == TRIM and _HOLDS_TEXT.search(written.lower()) else sign
 
 
 def _names(node: Node) -> str:
@@ -110,6 +113,12 @@ def heading_of(node: Node) -> str:
 
 
 def sign(node: Node) -> str:
+    if node.sign is None:
+        node.sign = _sign(node)
+    return node.sign
+
+
+def _sign(node: Node) -> str:
     tag, role = node.tag, node.get("role")
     if tag in _CHROME_TAGS or role in _CHROME_ROLES:
         return CHROME
@@ -123,14 +132,25 @@ def sign(node: Node) -> str:
         return NONE
     if tag in ("aside", "form", "noscript", "template") or role == "complementary":
         return SIDE
-    return named or (TRIM if tag in ("button", "label") or is_hidden(node) else NONE)
+    return named or (TRIM if tag in ("button", "label") or _is_hidden(node) else NONE)
 
 
-def is_hidden(node: Node) -> bool:
+def _is_hidden(node: Node) -> bool:
+    """Out of sight, and not as a closed tab or a folded answer is."""
     attrs = node.attrs
-    if "hidden" in attrs or attrs.get("aria-hidden") == "true":
-        return True
-    return "style" in attrs and bool(_NOT_DISPLAYED.search(attrs["style"]))
+    hidden = "hidden" in attrs or attrs.get("aria-hidden") == "true"
+    if not hidden and not ("style" in attrs and _NOT_DISPLAYED.search(attrs["style"])):
+        return False
+    unfolds = "aria-labelledby" in attrs or node.get("role") in ("tabpanel", "region")
+    return not (unfolds or _HOLDS_TEXT.search(_names(node).lower()))
+
+
+def names_a_writer(node: Node) -> bool:
+    return node.tag == "footer" or "author" in node.get("class").lower()
+
+
+def is_named_callout(node: Node) -> bool:
+    return bool(_CALLOUT.search(node.get("class").lower()))
 
 
 def is_main(node: Node) -> bool:

@@ -50,12 +50,13 @@ class TooComplex(Exception):
 class Node:
     """An element. The counts are of characters, and `measure` fills them in."""
 
-    __slots__ = ("attrs", "chars", "children", "linked", "parent", "prose", "tag")
+    __slots__ = ("attrs", "chars", "children", "linked", "parent", "prose", "sign", "tag")
 
     def __init__(self, tag: str, attrs: dict[str, str], parent: Node | None) -> None:
         self.tag, self.attrs, self.parent = tag, attrs, parent
         self.children: list[Node | str] = []
         self.chars = self.linked = self.prose = 0
+        self.sign: str | None = None  # `signs.sign` remembers its answer here
 
     def get(self, name: str) -> str:
         return self.attrs.get(name, "")
@@ -76,6 +77,9 @@ class Node:
         while node:
             yield node
             node = node.parent
+
+    def height(self) -> int:
+        return 1 + max((child.height() for child in self.elements()), default=0)
 
     def text(self) -> str:
         return "".join([c if isinstance(c, str) else c.text() for c in self.children])

@@ -60,7 +60,7 @@ def _compress(call: Call, record: Json, result: tool_results.BashSuccess) -> Non
             raw = file.read(interception.MAX_OUTPUT_BYTES)
     path = originals.new_path(event.transcript)
     output = raw.decode(errors="replace")
-    decision = interception.attempt(call, record, event.command, output, 0, path)
+    decision = interception.attempt(call, record, event.command, output, 0, path, raw)
     if decision is None or decision.text is None:
         return
     replacement = decision.text.rstrip()
@@ -68,8 +68,7 @@ def _compress(call: Call, record: Json, result: tool_results.BashSuccess) -> Non
     if sent_bytes >= record["host_bytes"]:  # the user has set the host a lower limit
         record["reason"] = "no_gain"
         return
-    if decision.needs_original:
-        originals.save(path, raw)
+    interception.save_files(decision, path, raw)
     call.send(replies.tool_output(result.replaced_by(replacement)))
     record.update(sent_bytes=sent_bytes, intercepted=True, reason=decision.reason)
 

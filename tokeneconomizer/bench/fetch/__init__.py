@@ -1,0 +1,1 @@
+"""Scoring any way of fetching a page against what each task requires."""

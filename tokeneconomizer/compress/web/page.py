@@ -1,0 +1,45 @@
+"""One fetched page as Markdown: the entry to the extractor."""
+
+from __future__ import annotations
+
+from tokeneconomizer.compress.web import content, kinds, markdown, tree
+from tokeneconomizer.compress.web.links import Links
+from tokeneconomizer.compress.web.measure import measure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tokeneconomizer.compress.web.response import Response
+    from tokeneconomizer.compress.web.source import Source
+
+_TOO_LITTLE = 60  # bytes of content; with fewer, the choice was wrong or the page is empty
+_SOME_PROSE = 200
+_TITLE_CHARS = 200
+
+
+class Page:
+    """`markdown` is the whole, and `remark` says what a page is that is not content."""
+
+    def __init__(self, response: Response, source: Source) -> None:
+        """Raises tree.TooComplex for a page that is past a limit."""
+        document = tree.parse(response.html)
+        resolve = Links(source, response, document).resolve
+        measure(document.root)
+        prose = document.root.prose
+        nodes = content.main_content(document, source.url)
+        if sum(node.chars for node in nodes) < _TOO_LITTLE and prose > _SOME_PROSE:
+            nodes = [tree.parse(response.html).root]
+            measure(nodes[0])
+        body = markdown.render(nodes, resolve)
+
+        first = next((n for node in nodes for n in node.walk() if n.tag == "h1" and n.chars), None)
+        heading = " ".join(first.text().split()) if first else ""
+        text = " ".join(" ".join(node.text() for node in nodes).split())
+        self.title = (heading or document.title)[:_TITLE_CHARS]
+        self.remark = kinds.remark(document, heading, text, response.error)
+        parts = [
+            self.remark,
+            f"# {self.title}" if self.title and not heading else "",
+            document.description if len(text) < _TOO_LITTLE else "",
+            body,
+        ]
+        self.markdown = "\n\n".join(filter(None, parts))
