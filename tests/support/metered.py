@@ -95,7 +95,7 @@ def commands(*lines):
 
 @contextmanager
 def metered_api(model, *, reports_usage=lambda request: True):
-    """Yield the URL and the list of exchanges. `model` gives a request's reply, or an HTTP error."""
+    """Yield the URL and the list of exchanges. `model` gives a reply, or an HTTP error code."""
     meter, exchanges, numbers = Meter(), [], itertools.count()
 
     class Handler(BaseHTTPRequestHandler):

@@ -1,6 +1,7 @@
 """The parts of the plugin that a trial can switch on alone."""
 
 TRIMS = "trims"
+INTERACTIVE_ONLY = ("routing", "cold-cache")  # a run of `claude -p` gives them nothing to do
 
 # Each mechanism's settings, as (section, key, on, off). An `on` of None is the user's choice.
 MECHANISMS: dict[str, list[tuple[str, str, object, object]]] = {

@@ -1,17 +1,18 @@
 """Comparing two sessions that exist already."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench.ab import regression, regression_report, session
 from tokeneconomizer.bench.ab.document import Document
+from tokeneconomizer.bench.ab.evidence import Evidence
 from tokeneconomizer.host.transcripts import find
 from tokeneconomizer.ledger import reader
-from tokeneconomizer.ledger.records import Record, ToolOutput
 
 SHORT_ID = 8
+_KINDS = ("session", "prompt", "tool_output", "guard")
+_HOOKS_AHEAD_SECONDS = 3600  # a session's start is recorded before its transcript's first row
 
 
 def report(first: str, second: str, name: str | None) -> Document:
@@ -19,30 +20,39 @@ def report(first: str, second: str, name: str | None) -> Document:
     paths = [_transcript(first), _transcript(second)]
     if paths[0] == paths[1]:
         raise UserError("that is one session twice; name two")
-    sessions = [session.read([path]) for path in paths]
-    for path, found in zip(paths, sessions, strict=True):
-        if not found.turns:
-            raise UserError(f"{path} holds no model response; name a session's transcript")
-    records = by_tool_call(reader.read(["tool_output"]))
-    active = [s.hooked or any(call.id in records for call in s.calls) for s in sessions]
+    found = [_evidence(path) for path in paths]
+    active = list(map(_shows_plugin, found))
     if active == [False, True]:
         paths.reverse()
-        sessions.reverse()
+        found.reverse()
     ids = [Path(path).stem for path in paths]
-    compared = regression.compare(name or ids[0][:SHORT_ID], sessions[0], sessions[1], records)
+    compared = regression.compare(name or ids[0][:SHORT_ID], found[0], found[1].session)
     document = regression_report.build([compared], {})
     doubt = ""
     if active[0] == active[1]:
-        doubt = (
-            f" That is the order given: the plugin shows in {'both' if active[0] else 'neither'}."
-        )
+        where = "both" if active[0] else "neither"
+        doubt = f" That is the order given: the plugin shows in {where}."
     document.say(f"With the plugin: {ids[0]}. Without: {ids[1]}.{doubt}")
     document.json["sessions"] = {"with": ids[0], "without": ids[1], "verified": not doubt}
     return document
 
 
-def by_tool_call(records: Iterable[Record]) -> dict[str, ToolOutput]:
-    return {r.tool_use_id: r for r in records if isinstance(r, ToolOutput) and r.tool_use_id}
+def _evidence(path: str) -> Evidence:
+    read = session.read([path])
+    if not read.turns:
+        raise UserError(f"{path} holds no model response; name a session's transcript")
+    calls, name = {call.id for call in read.calls}, Path(path).stem
+    records = reader.read(_KINDS, since=read.began and read.began - _HOOKS_AHEAD_SECONDS)
+    return Evidence(
+        read, [r for r in records if r.session == name or r.get("tool_use_id") in calls]
+    )
+
+
+def _shows_plugin(found: Evidence) -> bool:
+    # A shortened failure comes from no hook, but names its original.
+    failures = (call.use.result for call in found.session.calls if call.failed)
+    shortened = any("/tool-results/te-" in result for result in failures)
+    return bool(found.records) or found.session.hooked or shortened
 
 
 def _transcript(given: str) -> str:

@@ -79,5 +79,6 @@ def _run(
 def _require_login(status: processes.Ended) -> None:
     if (jsonl.parse(status.stdout) or {}).get("loggedIn") is False:
         raise UserError(
-            "Claude Code has no credentials; run `claude auth login`, or set ANTHROPIC_API_KEY"
+            "Claude Code finds no credentials; run `claude auth login`, or set ANTHROPIC_API_KEY "
+            "or CLAUDE_CODE_OAUTH_TOKEN"
         )

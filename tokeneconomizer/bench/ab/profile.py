@@ -27,6 +27,7 @@ _OF_A_SESSION = (
 )
 _ROUTING = ("ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL", "CLAUDE_CODE_USE_")
 _LINKED = ("agents", "commands", "hooks", "output-styles", "rules", "*.md", "*.sh", "*.py")
+_HOLD_SECRETS = ("primaryApiKey", "mcpServers")  # in .claude.json
 _HELPER_SECONDS = 30
 
 
@@ -81,7 +82,9 @@ class UserProfile:
     def secrets(self) -> Iterator[str]:
         """Those that are written down somewhere. Ask again after a run: a login gets refreshed."""
         login = _read(Path(os.environ.get(LOGIN_FOLDER) or self._folder, ".credentials.json"))
-        return redaction.secrets_in([dict(os.environ), self.trimmed, self._state, login])
+        scopes = [self._state, *self._state.get("projects", {}).values()]
+        stored = [{key: scope.get(key) for key in _HOLD_SECRETS} for scope in scopes]
+        return redaction.secrets_in([dict(os.environ), self.trimmed, stored, login])
 
     def helper_key(self) -> list[str]:
         """What the user's apiKeyHelper prints."""

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tokeneconomizer.base.text import plural, size
+from tokeneconomizer.bench.ab.evidence import Evidence
 from tokeneconomizer.bench.ab.session import Session, ToolCall
 from tokeneconomizer.compress.command import parse
 from tokeneconomizer.hook import originals
@@ -50,6 +51,7 @@ class Comparison:
     without: Session
     commands: list[Command]
     read_back: list[ToolCall]
+    overhead: dict[str, int | None]
     obstacles: Sequence[str]  # why the sessions do not show what they were meant to
 
     @property
@@ -91,6 +93,8 @@ class Comparison:
             notes.append(f"An original was read back {times}: {chars:,} chars, counted as output.")
         else:
             notes.append("No original was read back.")
+        if (self.with_plugin.first_cache_read == 0) != (self.without.first_cache_read == 0):
+            notes.append("Only one session began with a cold cache, which raises its tokens.")
         if unknown := sum(command.before is None for command in self.commands):
             notes.append(
                 f"Counted as unchanged, with no ledger record and no counterpart without the "
@@ -118,17 +122,17 @@ class Comparison:
 
 def compare(
     name: str,
-    with_plugin: Session,
+    mine: Evidence,
     without: Session,
-    records: Mapping[str, ToolOutput],
     obstacles: Sequence[str] = (),
 ) -> Comparison:
-    """`records` are the plugin's own, by tool call. Without them, `without` alone tells."""
+    """Where `mine` has no ledger record of a call, `without` alone tells its size before."""
+    records = {r.tool_use_id: r for r in mine.records if isinstance(r, ToolOutput)}
     twins = defaultdict(list)
     for call in without.calls:
         twins[_key(call)].append(call)
     commands, read_back, seen = [], [], Counter[object]()
-    for call in with_plugin.calls:
+    for call in mine.session.calls:
         if originals.is_read_by(call.use.arguments):
             read_back.append(call)
         elif call.use.tool == "Bash":
@@ -136,7 +140,7 @@ def compare(
             twin = same[min(seen[_key(call)], len(same) - 1)].use.result if same else None
             seen[_key(call)] += 1
             commands.append(_command(call, twin, records.get(call.id)))
-    return Comparison(name, with_plugin, without, commands, read_back, obstacles)
+    return Comparison(name, mine.session, without, commands, read_back, mine.overhead(), obstacles)
 
 
 def _command(call: ToolCall, twin: str | None, record: ToolOutput | None) -> Command:

@@ -70,22 +70,30 @@ def _details(document: Document, comparison: Comparison) -> None:
         listed.rows += [(arm, n, line) for n, line in enumerate(session.commands, 1)]
     if listed.rows:
         document.table(listed)
-    used = [[arm, *_usage(session).values()] for arm, session in sessions.items()]
+    used = [[arm.title(), *usage.values()] for arm, usage in _usages(comparison).items()]
     document.table(Table(["Tokens", *_USAGE.values()], list(used)))
     document.points(comparison.notes())
 
 
-def _usage(session: Session) -> dict[str, int | None]:
-    used = session.tokens
-    effective = round(tokens.effective(used, settings.get(Weights)))
+def _usages(comparison: Comparison) -> dict[str, dict[str, int | None]]:
+    mine = _usage(comparison.with_plugin, comparison.overhead)
+    return {"with": mine, "without": _usage(comparison.without, {})}
+
+
+def _usage(session: Session, overhead: dict[str, int | None]) -> dict[str, int | None]:
+    used, known = session.tokens, {name: n for name, n in overhead.items() if n is not None}
+    effective = None
+    if known == overhead:
+        effective = round(tokens.effective(used, settings.get(Weights), known))
     counts = used.input, used.cache_read, used.cache_write, used.output, effective
     return {key: n if session.usage_known else None for key, n in zip(_USAGE, counts, strict=True)}
 
 
 def _to_json(comparison: Comparison) -> dict[str, Any]:
     verdict, reason = comparison.verdict()
+    used = _usages(comparison)
     arms = {
-        arm: {"turns": s.turns, "calls": len(s.commands), "commands": s.commands, **_usage(s)}
+        arm: {"turns": s.turns, "calls": len(s.commands), "commands": s.commands, **used[arm]}
         for arm, s in (("with", comparison.with_plugin), ("without", comparison.without))
     }
     return {

@@ -12,7 +12,6 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench.ab import evidence, regression, regression_report, results
 from tokeneconomizer.bench.ab.attempt import SETUP_FAILED, Job
 from tokeneconomizer.bench.ab.document import Document
-from tokeneconomizer.bench.ab.pair import by_tool_call
 from tokeneconomizer.bench.ab.trial import failure_words
 from tokeneconomizer.bench.scoring import Scored
 from tokeneconomizer.compress.command import parse
@@ -33,6 +32,7 @@ class Scenario:
     fixture: str  # a script in FOLDER, and its arguments
     needs: list[str]  # a program on PATH, or with arguments a command that must succeed
     variables: dict[str, str] = field(default_factory=dict)
+    spellings: list[str] = field(default_factory=list)  # other ways to start the same tool
     system: str = ""  # what it touches outside its folder
 
     @property
@@ -56,8 +56,9 @@ class Scenario:
         script, *arguments = self.fixture.split()
         setup = f"set -e -- {' '.join(arguments)}\n{(FOLDER / script).read_text('utf-8')}"
         # Anything wider would let a model install or remove what it likes.
-        allowed = self.command if self.system else f"{self.expected_command} *"
-        tools = [f"Bash({allowed})", "Read", "Grep", "Glob"]
+        starts = [f"{start} *" for start in (self.expected_command, *self.spellings)]
+        allowed = [self.command] if self.system else starts
+        tools = [*(f"Bash({command})" for command in allowed), "Read", "Grep", "Glob"]
         expected = [self.expected_command]
         return Job(
             self.id, self.prompt, None, setup, "", tools, expected, TIMEOUT, "", self.variables
@@ -123,10 +124,7 @@ def report(scored: Scored, not_run: dict[str, str]) -> Document:
             continue
         obstacles = [f"{run.arm}: {why}" for run in runs if (why := _obstacle(run))]
         mine, theirs = (evidence.of_call(scored.run, run.call) for run in runs)
-        records = by_tool_call(mine.records)
-        compared.append(
-            regression.compare(pair.task, mine.session, theirs.session, records, obstacles)
-        )
+        compared.append(regression.compare(pair.task, mine, theirs.session, obstacles))
     document = regression_report.build(compared, not_run)
     document.say(f"The raw results are in {scored.run.folder}")
     document.json["provenance"] = scored.provenance()

@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from tokeneconomizer.base.outcomes import DIRECT
 from tokeneconomizer.bench.ab import evidence
 from tokeneconomizer.bench.ab.attempt import host_result
 from tokeneconomizer.bench.run import Run
@@ -43,9 +44,10 @@ class Figures(BaseModel):
 
 def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") -> Figures:
     session, denials = found.session, host_result(stdout).get("permission_denials")
+    answered_locally = any(record.get("outcome") == DIRECT for record in found.of_kind("prompt"))
     return Figures(
         counts={name: getattr(session.tokens, name) for name in NAMES},
-        usage_known=session.usage_known,
+        usage_known=session.usage_known or (answered_locally and not session.turns),
         overhead=found.overhead(),
         turns=session.turns,
         tool_calls=len(session.calls),

@@ -29,6 +29,7 @@ class Session:
     calls: list[ToolCall] = field(default_factory=list)
     models: set[str] = field(default_factory=set)  # of the main agent
     versions: set[str] = field(default_factory=set)
+    began: float | None = None
     first_cache_read: int | None = None
     unmetered: int = 0  # responses for which the host was told no usage
     hooked: bool = False  # a hook of this plugin replied with something
@@ -78,6 +79,7 @@ def _take_file(session: Session, path: str, *, is_main: bool) -> None:
     for row, _ in rows.forwards(path):
         if not row:
             continue
+        session.began = session.began or rows.time_of(row)
         session.hooked |= _is_own_reply(row.get("attachment"))
         if not isinstance(message := row.get("message"), dict):
             continue

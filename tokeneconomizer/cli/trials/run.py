@@ -7,7 +7,7 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.bench.ab.mechanisms import MECHANISMS
+from tokeneconomizer.bench.ab.mechanisms import INTERACTIVE_ONLY, MECHANISMS
 from tokeneconomizer.cli import trial_options
 from tokeneconomizer.cli.trial_options import tell
 
@@ -78,6 +78,8 @@ def command(
         jobs = trial.jobs_for(chosen, Sources(scratch), folder)
         for repo in sorted({job.source.repo for job in jobs if job.source and job.source.dirty}):
             tell(f"{repo} has uncommitted changes, which the clones will lack.")
+        if mechanism in INTERACTIVE_ONLY:
+            tell(f"{mechanism} is for interactive sessions, so expect no difference in a trial.")
         if dry_run:
             _dry_run(jobs, design)
             return

@@ -1,0 +1,115 @@
+"""Reports of trials whose transcripts and ledgers are written here."""
+
+import json
+from dataclasses import asdict
+
+from tokeneconomizer.bench.ab.trial import Design
+from tokeneconomizer.bench.run import Result, Run
+from tokeneconomizer.bench.runformat import Case
+from tokeneconomizer.ledger import append
+
+
+def result(slot, tokens, *, passed=True, model="opus", overhead=None, failure=None):
+    usage = {"input_tokens": tokens, "output_tokens": 0}
+    message = {"id": "msg_1", "model": model, "usage": usage, "content": []}
+    row = {"type": "assistant", "timestamp": "2026-01-01T00:00:00Z", "message": message}
+    outputs = {"transcripts/project/session.jsonl": json.dumps(row).encode() + b"\n"}
+    if slot.variant == "plugin":
+        record = append.new_record("session", source="startup", overhead=overhead)
+        outputs["ledger/2026-01.jsonl"] = json.dumps(record).encode() + b"\n"
+    return Result(outputs, failure, failure == "timeout", {"check_exit_code": int(not passed)})
+
+
+def make(perform, *, tasks=6, folder="out", **chosen):
+    design, ids = Design(**chosen), [f"task|{n}" for n in range(tasks)]
+    cases = [Case(id=name, input={"check": "make test"}, expected={"commands": []}) for name in ids]
+    run = Run.start(folder, "ab", cases, asdict(design), design.plan(ids))
+    run.execute(lambda slot, _: perform(slot))
+
+
+def cheaper(slot, **options):
+    return result(slot, 800 if slot.variant == "plugin" else 1000, **options)
+
+
+def report(te, *options):
+    return json.loads(te("ab", "report", "out", "--json", *options).stdout)
+
+
+def test_a_win_with_the_plugins_overhead_counted_once(te):
+    make(lambda slot: cheaper(slot, overhead={"router_tokens": 50, "optimizer_tokens": 7}))
+    found = report(te)
+    assert found["verdict"] == found["verdict_on_other_tasks"] == "saving"
+    assert [found["difference"][key] for key in ("median", "low", "high")] == [-150] * 3
+    assert found["arms"]["plugin"]["effective_tokens_per_solved_task"] == 850
+    lines = te("ab", "report", "out", "--markdown").stdout.split("\n")
+    assert lines[0] == (
+        "| Task | Arm | Pass? | Input | Cache read | Cache write | Output | Plugin overhead "
+        "| Effective tokens | Turns |"
+    )
+    assert lines[2] == "| task\\|0 | plugin | yes | 800 | 0 | 0 | 0 | 57 | 850 | 1 |"
+    assert "| Mean | -150 | -15.0% |" in lines
+    text = te("ab", "report", "out").stdout
+    assert max(map(len, text.partition("\n\n")[2].split("\n"))) <= 80
+    assert te("bench", "rescore", "out").stdout == text
+
+
+def test_a_loss(te):
+    make(lambda slot: cheaper(slot, overhead={"router_tokens": 300}))
+    assert (report(te)["verdict"], report(te)["difference"]["share_of_control"]) == ("loss", 0.1)
+
+
+def test_below_six_pairs_there_is_no_percentage(te):
+    make(cheaper, tasks=5)
+    text = " ".join(te("ab", "report", "out").stdout.split())
+    assert "Result: too few to tell" in text and "about 1 more pair " in text
+    assert "%" not in text
+    assert report(te)["difference"]["share_of_control"] is None
+
+
+def test_repeats_of_one_task_tell_of_that_task_only(te):
+    make(cheaper, tasks=1, pairs=8)
+    assert "Result: saving, on this task only." in te("ab", "report", "out").stdout
+    assert report(te)["verdict_on_other_tasks"] == "too few to tell"
+
+
+def test_giving_up_early_is_no_saving(te):
+    make(lambda slot: cheaper(slot, passed=slot.variant == "control" or slot.case < "task|3"))
+    assert report(te)["verdict"] == "fewer tokens, but less solved"
+    assert report(te)["arms"]["plugin"]["effective_tokens_per_solved_task"] == 1600
+
+
+def test_exclusions_have_reasons_and_stay_in_the_pass_rate(te):
+    odd = {"task|0": {"failure": "timeout"}, "task|1": {"overhead": {"router_tokens": None}}}
+    make(lambda slot: cheaper(slot, **odd.get(slot.case, {}) if slot.variant == "plugin" else {}))
+    found = report(te)
+    assert [exclusion["reason"] for exclusion in found["exclusions"]] == [
+        "plugin: timeout",
+        "plugin: the plugin's overhead is unknown",
+    ]
+    assert (found["verdict"], found["difference"]["pairs"]) == ("too few to tell", 4)
+    plugin = found["arms"]["plugin"]
+    assert (plugin["solved"], plugin["runs"], plugin["effective_tokens"]) == (5, 6, None)
+
+
+def test_drift_and_an_effect_of_order_are_named(te):
+    made = []
+
+    def second_is_cheaper(slot):
+        made.append(slot)
+        return result(slot, 900 + 100 * (len(made) % 2), model="old" if len(made) < 4 else "new")
+
+    make(second_is_cheaper)
+    assert report(te)["verdict"] == "not significant"
+    assert report(te)["confounders"] == [
+        "Order: whichever arm ran second used -100 effective tokens.",
+        "Model drift: old in 3 runs, new in 9 runs.",
+    ]
+
+
+def test_a_difference_inside_the_noise_floor_is_not_significant(te):
+    noise = iter([1000, 1500, 1500, 1000, 1000, 1400, 1000, 1600, 1300, 1000, 1000, 1000])
+    make(lambda slot: result(slot, next(noise)), folder="noise", aa=True)
+    make(cheaper)
+    assert "Result: noise floor" in te("ab", "report", "noise").stdout
+    assert report(te, "--noise", "noise")["verdict"] == "not significant"
+    assert "no noise trial" in te("ab", "report", "out", "--noise", "out", status=1).stderr

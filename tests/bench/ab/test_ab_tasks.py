@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import pytest
+
+from tests.support import trials
+from tokeneconomizer.bench.ab import tasks
+from tokeneconomizer.bench.ab.sources import Sources
+
+TASK = '[[task]]\nid = "a"\nrepo = "repo"\nprompt = "Fix it."\n'
+GRADED = TASK + 'check = "true"\n'
+
+
+def test_the_starter_is_a_valid_task_file_and_replaces_nothing(te):
+    te("ab", "init")
+    assert [task.id for task in tasks.load(Path("tasks.toml"))] == ["fix-failing-tests"]
+    Path("tasks.toml").write_text("mine")
+    assert "exists already" in te("ab", "init", status=1).stderr
+    assert Path("tasks.toml").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (GRADED + TASK.replace('"a"', '"b"'), "line 6: task.2: the task b has no grader"),
+        (TASK + 'check = " # later"', "the task a has no grader"),
+        (GRADED * 2, "line 7: task.2.id: a is used twice"),
+        (GRADED + "timout = 5", "line 6: task.1.timout: unknown key; did you mean timeout?"),
+        (GRADED + "timeout = 0", "greater than 0"),
+        (GRADED + 'allowed_tools = ["--bare"]', "and no options"),
+        (GRADED.replace("[[task]]", "[task]"), "with two brackets"),
+        (GRADED + 'commit = "gone"', "has no commit gone"),
+        (GRADED.replace('"repo"', '"nowhere"'), "nowhere is not a folder"),
+        (GRADED.replace('"repo"', '"repo/src"'), "is only a folder of the repository"),
+        (GRADED.replace('"repo"', '"."'), "is not a git repository"),
+        ("", "has no [[task]]"),
+    ],
+)
+def test_a_bad_task_file_is_refused_before_anything_runs(te, text, message):
+    trials.commit(Path("repo"), {"src/a": "a"})
+    Path("tasks.toml").write_text(text)
+    assert message in te("ab", "run", "tasks.toml", "--out", "out", "--yes", status=1).stderr
+    assert not Path("out").exists()
+
+
+def test_a_file_from_windows_reads_alike_and_repo_is_relative_to_it(tmp_path):
+    text = (
+        GRADED.replace("check", "Check") + 'Allowed-Tools = "Edit"\n' + GRADED.replace('"a"', "2")
+    )
+    (tmp_path / "tasks.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    (task,) = tasks.load(tmp_path / "tasks.toml", only=("a",))
+    assert (task.repo, task.check, task.allowed_tools) == (str(tmp_path / "repo"), "true", ["Edit"])
+
+
+@pytest.mark.parametrize("scheme", ["", "file://"])
+def test_a_clone_holds_no_later_commit_and_no_way_back(tmp_path, scheme):
+    repo, clone = tmp_path / "repo", tmp_path / "clone"
+    first = trials.commit(repo, {"bug": "here"})
+    trials.git(repo, "tag", "v1")
+    trials.commit(repo, {"answer": "42"})
+    trials.git(repo, "tag", "v2")
+    Sources(tmp_path).get(f"{scheme}{repo}", first[:9]).clone(clone)
+    assert trials.git(clone, "rev-list", "--all") == first
+    assert trials.git(clone, "tag") == "v1"
+    assert trials.git(clone, "remote") == ""
+    assert sorted(path.name for path in clone.iterdir()) == [".git", "bug"]
