@@ -7,10 +7,12 @@ import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 
 import orjson
 
+from tokeneconomizer.base import process
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench import stats
 from tokeneconomizer.bench.rig import Json, Rig, bash_call, bash_result, temporary_rig
@@ -57,8 +59,10 @@ def measure(
     with temporary_rig() as rig:
         _fill_ledger(rig, ledger_records)
         Path(rig.env["TE_HOME"], "config.toml").write_text(settings, "utf-8")
-        rig.transcript.touch()
+        rig.env["CLAUDE_CODE_ENTRYPOINT"] = "cli"  # where a prompt meets the gate
+        _write_transcript(rig)
         cases = _cases(rig)
+        rig.run(process.module_command("tokeneconomizer", "usage"))  # builds the index
         for turn in range(-2, runs):  # two turns warm the caches
             for case in cases:
                 elapsed = _time(rig, case)
@@ -75,11 +79,14 @@ def _cases(rig: Rig) -> list[Case]:
         return bash_result(command, output, rig.top / "unused")
 
     question = {"prompt": "why does the checkout test fail after the last merge?"}
+    general = {"prompt": "what is the difference between let and const in JavaScript?"}
     read = {"tool_name": "Read", "tool_input": {"file_path": "a.py"}, "tool_response": "x" * 4000}
+    ran = {**bash_call("ls"), "tool_response": "README.md"}
     return [
         Case(BASELINE),
         Case("Bypassed prompt", "UserPromptSubmit", {"prompt": "/review"}, 2.5),
         Case("Prompt for Claude", "UserPromptSubmit", question, 2.5, 1),
+        Case("Prompt that passes the gate", "UserPromptSubmit", general, 2.5),
         Case("Short Bash output", "PostToolUse", result("ls", "README.md\n"), None, 6),
         Case(
             "30 KB compressed",
@@ -92,7 +99,7 @@ def _cases(rig: Rig) -> list[Case]:
         Case(
             "Failed command", "PostToolUseFailure", {**bash_call("ls"), "error": _FAILURE}, None, 2
         ),
-        Case("End of a step", "PostToolBatch", {"tool_calls": [read]}, None, SESSION_STEPS),
+        Case("End of a step", "PostToolBatch", {"tool_calls": [read, ran]}, None, SESSION_STEPS),
         Case("Session start", "SessionStart", {"source": "startup"}, None, 1),
         Case("End of a turn", "Stop", {}, None, 2),  # SessionEnd does the same work
     ]
@@ -109,6 +116,18 @@ def _time(rig: Rig, case: Case) -> float:
     if case.expected_reply not in reply:
         raise UserError(f'the hook did not do its work in "{case.name}"; run `te doctor`')
     return elapsed * 1000
+
+
+def _write_transcript(rig: Rig) -> None:
+    """A session of 200 steps, whose cache is still warm."""
+    now = datetime.now(UTC).isoformat()
+    usage = {"input_tokens": 3, "cache_creation_input_tokens": 900, "output_tokens": 80}
+    with rig.transcript.open("wb") as file:
+        for step in range(200):
+            answer = {"id": f"msg_{step}", "model": "m", "usage": usage, "content": []}
+            for kind, message in (("user", {"content": "x" * 4000}), ("assistant", answer)):
+                row = {"type": kind, "timestamp": now, "sessionId": rig.session, "message": message}
+                file.write(orjson.dumps(row) + b"\n")
 
 
 def _fill_ledger(rig: Rig, records: int) -> None:

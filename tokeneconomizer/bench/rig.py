@@ -33,6 +33,7 @@ class Rig:
             "TE_PYTHON": python,
             "CLAUDE_CONFIG_DIR": str(top / "claude"),
             "CLAUDE_PLUGIN_ROOT": paths.plugin_root(),
+            "CLAUDE_CODE_ENTRYPOINT": "sdk-cli",
             "CLAUDE_ENV_FILE": str(top / "env.sh"),
         }
         hooks = json.loads(Path(paths.plugin_root(), "hooks", "hooks.json").read_bytes())["hooks"]

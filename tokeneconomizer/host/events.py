@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from tokeneconomizer.base.jsonlite import Json
 
 MAX_INPUT_BYTES = 64_000_000
-TERMINAL, HEADLESS, OTHER_FRONT_END = "terminal", "headless", "other"
 
 
 class Event:
@@ -69,9 +68,3 @@ def _is_path(text: str) -> bool:
         return b"\0" not in os.fsencode(text)
     except UnicodeEncodeError:
         return False
-
-
-def front_end() -> str:
-    """TERMINAL and HEADLESS (`claude -p`) show a stopped prompt's text; others may hide it."""
-    entrypoint = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli")
-    return {"cli": TERMINAL, "sdk-cli": HEADLESS}.get(entrypoint, OTHER_FRONT_END)

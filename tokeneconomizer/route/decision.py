@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tokeneconomizer import settings
-from tokeneconomizer.host.events import HEADLESS, TERMINAL
+from tokeneconomizer.host.front_end import HEADLESS, TERMINAL
 from tokeneconomizer.route import mode as modes
 from tokeneconomizer.route import unroutable
 from tokeneconomizer.settings.sections.routing import Routing

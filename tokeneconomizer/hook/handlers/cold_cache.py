@@ -7,7 +7,7 @@ import time
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import outcomes, state, text
-from tokeneconomizer.host import events, replies
+from tokeneconomizer.host import front_end, replies
 from tokeneconomizer.host.transcripts import latest
 from tokeneconomizer.settings.sections.cold_cache import ColdCache
 
@@ -65,7 +65,7 @@ def _on_prompt(call: Call) -> None:
     if not (found := _cold(call, chosen)):
         return
     cold, gap = found
-    typed = events.front_end() == events.TERMINAL and event.source in ("", "user")
+    typed = front_end.current() == front_end.TERMINAL and event.source in ("", "user")
     plain = not (event.has_attachments or call.replies or "[Image #" in event.prompt)
     is_first = state.first_time(f"cold.warned.{gap}")
     if chosen.hold and typed and plain and state.first_time(f"cold.held.{gap}"):

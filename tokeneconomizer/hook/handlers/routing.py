@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from tokeneconomizer.base import state
-from tokeneconomizer.host import events, replies
+from tokeneconomizer.host import front_end, replies
 from tokeneconomizer.route.decision import decide
 
 TYPE_CHECKING = False
@@ -22,7 +22,7 @@ def handle(call: Call) -> None:
         event.prompt,
         machine_sent=event.machine_sent,
         attachments=event.has_attachments,
-        front_end=events.front_end(),
+        front_end=front_end.current(),
     )
     noted = {"mode": decision.mode, "eligible": decision.eligible, "gate": decision.refusal}
     call.prompt_fields.update({key: value for key, value in noted.items() if value is not None})

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import time
 
 from tokeneconomizer.base import text
 from tokeneconomizer.hook import exit_trap, interception, originals
-from tokeneconomizer.host import limits, shell, tool_uses
+from tokeneconomizer.host import front_end, limits, shell, tool_uses
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +44,7 @@ def handle(call: Call) -> None:
 
 def _is_models(call: Call, command: str) -> bool:
     """A command that the user types after `!` runs in the same kind of shell, and stays whole."""
-    if os.environ.get("CLAUDE_CODE_ENTRYPOINT") != "cli":
+    if front_end.current() != front_end.TERMINAL:
         return True
     give_up = time.monotonic() + _FLUSH_SECONDS  # the host writes its transcript with a delay
     while not tool_uses.is_awaited(call.event.transcript, command):

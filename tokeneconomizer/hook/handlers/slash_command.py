@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from tokeneconomizer.host import events, replies
+from tokeneconomizer.host import front_end, replies
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def handle(call: Call) -> None:
     words = call.event.prompt.split(maxsplit=1)
     if call.reason != "slash_command" or not words or words[0] not in NAMES:
         return
-    if events.front_end() != events.OTHER_FRONT_END:  # elsewhere the skill runs the CLI
+    if front_end.current() != front_end.OTHER:  # elsewhere the skill runs the CLI
         call.send(replies.block(_answer("".join(words[1:]), call)))
 
 
