@@ -207,6 +207,13 @@ def test_compression_is_replayed_on_what_was_not_compressed_already(session, aud
     assert "hunter2" not in json.dumps(report)
 
 
+def test_a_web_page_from_an_mcp_tool_is_replayed_too(session, audit):
+    article = "<h1>Tides</h1>" + "<p>The tide rises and falls twice a day on most coasts.</p>" * 20
+    page = f"<!doctype html><html><style>{'p {margin: 0}' * 900}</style><body><main>{article}"
+    session.call("mcp__web__fetch", page, url="https://example.org/tides").reply().save()
+    assert audit()["compression"]["avoidable_bytes_by_family"]["mcp__web__fetch"] > 10_000
+
+
 def test_deleted_transcripts_leave_the_total_and_say_what_is_unknown(session, audit, te):
     path = session.call("Grep", "x" * 4_000).reply().idle(400).reply().save()
     before = audit()

@@ -21,6 +21,7 @@ _CORE_TOOLS = {
     *("AskUserQuestion", "SendUserMessage"),
     # Others depend on these. Without ToolSearch, every deferred schema is sent whole.
     *("ToolSearch", "DeferredToolPlaceholder", "Skill", "SlashCommand", "StructuredOutput"),
+    "McpTaskCheck",
 }
 _CORE = {
     *(Piece(prefix.TOOL, name) for name in _CORE_TOOLS),

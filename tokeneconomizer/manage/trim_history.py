@@ -17,8 +17,6 @@ from tokeneconomizer.ledger import index, reader
 from tokeneconomizer.ledger.fold import is_real_session
 from tokeneconomizer.ledger.sums import Selection
 
-# A tool whose schema is deferred costs only its name, which is not worth losing the tool for.
-LEAST_TOOL_BYTES = 64
 _RECENT_SESSIONS = 20
 _MAX_PROFILE_BYTES = 50_000_000
 
@@ -55,6 +53,7 @@ class History:
         self._recording: Counter[str] = Counter()  # by kind, the sessions that say what they offer
         self._offered: Counter[Piece] = Counter()
         self._sizes: list[Counter[Piece]] = []
+        self._with_schema: set[Piece] = set()
         self._server_names: defaultdict[Piece, set[str]] = defaultdict(set)
 
     @property
@@ -94,8 +93,9 @@ class History:
             if piece in self.used or trims.is_core(piece) or piece.name.casefold() in kept:
                 continue
             entries = trims.entries_for(piece, self._server_names[piece])
-            slight = piece.kind == prefix.TOOL and size < LEAST_TOOL_BYTES
-            if slight or any(trims.is_decided(settings, entry) for entry in entries):
+            # A deferred tool costs only its name, which is not worth losing the tool for.
+            deferred = piece.kind == prefix.TOOL and piece not in self._with_schema
+            if deferred or any(trims.is_decided(settings, entry) for entry in entries):
                 continue
             sessions = self._offered[piece] + self.sessions - self._recording[piece.kind]
             enough = found.proposed if sessions >= least_sessions else found.too_new
@@ -131,6 +131,7 @@ class History:
         self._offered.update(piece for piece in sizes if piece.kind in recorded)
         if sizes and len(self._sizes) < recent:  # what only older sessions had is gone already
             self._sizes.append(sizes)
+            self._with_schema.update(offer.schemas)
             for name in offer.instructions:
                 self._server_names[prefix.of_server(name)].add(name)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tokeneconomizer.host import prefix, trims
 from tokeneconomizer.host.prefix import Piece
-from tokeneconomizer.report.audit import outputs, replay, requests, tally
+from tokeneconomizer.report.audit import replay, requests, tally
 from tokeneconomizer.report.audit.carry import NOT_ITEMISED
 from tokeneconomizer.report.audit.tally import Account
 
@@ -53,20 +53,19 @@ _FOR_REASON = {
     "readback": "grep the original",
     "no_filter": _FILTER,
     "unrecognised": _FILTER,
-    replay.CUT: "keep te on: it sees it all",
 }
 _ASK_FOR_LESS = "ask for less output"
 
 
 def for_line(account: Account, used: set[Piece], shortened: set[str]) -> str:
-    """`shortened`: the command families of which today's filters would take some output."""
+    """`shortened`: the commands and tools of which today's filters would take some output."""
     part, kind, name = account
     if part == tally.PREFIX:
         return _for_piece(Piece(kind, name), used)
     if part == tally.REWRITES:
         return _FOR_CAUSE[name]
-    if part == tally.TOOL_OUTPUT and kind == outputs.COMMAND:
-        return _FOR_REASON["compressed"] if name in shortened else _ASK_FOR_LESS
+    if part == tally.TOOL_OUTPUT and name in shortened:
+        return _FOR_REASON["compressed"]
     if part == tally.TOOL_OUTPUT:
         return _FOR_TOOL.get(name, _ASK_FOR_LESS)
     if part == tally.SIDE and name == "advisor":

@@ -5,8 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 
 from tokeneconomizer.compress import gate
+from tokeneconomizer.compress.decision import Decision
 from tokeneconomizer.compress.example import ORIGINAL_PATH
+from tokeneconomizer.compress.web import source
 from tokeneconomizer.hook import originals
+from tokeneconomizer.host import mcp_results
 from tokeneconomizer.host.conversation import Result
 from tokeneconomizer.report.audit.carry import Carried
 
@@ -45,17 +48,11 @@ class Replay:
             output.reason = ALREADY
         elif originals.is_read_by(use.arguments):
             output.reason = "readback"
-        elif not use.command:
-            output.reason = OTHER_TOOL
         elif result.cut:
             output.reason = CUT
-        elif result.failed and use.exit_code is None:
-            output.reason = "unfinished"
+        elif (decision := _decide(result, project)) is None:
+            output.reason = "unfinished" if use.command else OTHER_TOOL
         else:
-            shown, code = (use.output, use.exit_code or 0) if result.failed else (use.result, 0)
-            decision = gate.decide(
-                use.command, shown, code, original_path=ORIGINAL_PATH, project=project
-            )
             output.reason = decision.reason
             output.avoidable = decision.host_bytes - decision.sent_bytes
             self.eligible_bytes += output.bytes * decision.eligible
@@ -72,6 +69,22 @@ class Replay:
         self.largest = heapq.nlargest(
             self._top, [*self.largest, *untaken], key=lambda o: (o.bytes, o.time, o.tool_use_id)
         )
+
+
+def _decide(result: Result, project: str) -> Decision | None:
+    """None where the hooks would not have asked the gate."""
+    use = result.use
+    if use.command and not (result.failed and use.exit_code is None):
+        shown, code = (use.output, use.exit_code or 0) if result.failed else (use.result, 0)
+        return gate.decide(use.command, shown, code, original_path=ORIGINAL_PATH, project=project)
+    if use.tool.startswith(mcp_results.PREFIX) and not result.failed:
+        origin = source.of_arguments(use.arguments)
+        if origin and source.may_be_html(use.result):
+            page = use.result.encode(errors="replace")
+            return gate.decide_page(
+                origin, page, len(page), is_cut=False, original_path=ORIGINAL_PATH
+            )
+    return None
 
 
 def _has_note(result: str) -> bool:

@@ -1,10 +1,12 @@
 """The audit of one period: ranked parts that add up to the effective tokens of `te usage`."""
 
 import math
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from tokeneconomizer import settings
 from tokeneconomizer.ledger import reader, sums
@@ -62,7 +64,7 @@ class Audit:
         self.hold = self._tally.hold
         self.usage = UsageReport(ledger, period, coverage, view=None, weights=weights, prices=None)
         chosen = sums.Selection(period.since, period.until)
-        self.replay = Replay(_intercepted(ledger, chosen), top)
+        self.replay = Replay(_intercepted(ledger, chosen, deadline), top)
         projects = {session: project for session, (_, project) in self.usage.sessions.items()}
         ledger.db.execute("BEGIN")  # the total and its parts from one moment, while hooks write
         try:
@@ -112,8 +114,9 @@ class Audit:
         return parts
 
 
-def _intercepted(ledger: Index, chosen: sums.Selection) -> set[str]:
+def _intercepted(ledger: Index, chosen: sums.Selection, deadline: float) -> set[str]:
     """The calls whose output was compressed. A result is recorded after its request."""
     since = sums.Selection(chosen.since)
     records = reader.Reading(ledger, ["tool_output"], since, ledger.folder or "")
-    return {record.get("tool_use_id") for record in records if record.get("intercepted")}
+    in_time = takewhile(lambda _: time.monotonic() < deadline, records)
+    return {record.get("tool_use_id") for record in in_time if record.get("intercepted")}

@@ -40,11 +40,12 @@ class Walk:
     ) -> None:
         self._requests, self._tally, self._replay = requests, tally, replay
         self._projects, self._deadline = projects, deadline
-        self._files = [
-            file
-            for file in sorted(find.everywhere(), key=lambda file: (-file[2], file[0]))
-            if find.owner(file[0])[1] not in requests.other_sessions
-        ]
+        # A file need not be named for its session, so those of no known session are read last.
+        sessions = {file: find.owner(file[0])[1] for file in find.everywhere()}
+        self._files = sorted(
+            (file for file, session in sessions.items() if session not in requests.other_sessions),
+            key=lambda file: (sessions[file] not in requests.sessions, -file[2], file[0]),
+        )
         self.size = sum(size for _, size, _ in self._files)
         self.complete = True
 
