@@ -74,7 +74,7 @@ def runner_for(design: Design) -> Runner:
 
     if sys.platform == "win32":
         raise UserError("a trial needs a POSIX shell and process groups; run it in WSL")
-    user = UserProfile(install._remove_hooks, lambda found: trims.remove(found, trim.in_force()))
+    user = UserProfile(install.remove_hooks, lambda found: trims.remove(found, trim.in_force()))
     return Runner(user, design.model)
 
 

@@ -179,8 +179,9 @@ def _provenance(
     document: Document, scored: Scored, design: Design, runs: Sequence[Outcome]
 ) -> None:
     wrong = [f"{run.name} ({run.wrong_arm})" for run in runs if run.wrong_arm]
+    began = Counter(run.arm for run in runs if run.call.failure != SETUP_FAILED)
     active = Counter(run.arm for run in runs if run.figures.plugin_left_traces)
-    counts = (f"{active[arm.name]:,} of {len(runs) // 2:,} {arm.name} runs" for arm in design.arms)
+    counts = (f"{active[arm.name]:,} of {began[arm.name]:,} {arm.name} runs" for arm in design.arms)
     verified = f"NOT VERIFIED in {', '.join(wrong)}" if wrong else "Verified"
     order = "alternated" if design.seed is None else f"was shuffled from the seed {design.seed}"
     alone = f" Its only mechanism was {design.mechanism}." if design.mechanism else ""

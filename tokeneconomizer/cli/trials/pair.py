@@ -9,10 +9,10 @@ from tokeneconomizer.cli import trial_options
 @click.option("--name", help="The row's name in the table.")
 @trial_options.output_options
 def command(first: str, second: str, name: str | None, markdown: bool, as_json: bool) -> None:
-    """Check two existing sessions of one prompt for a compression regression.
+    """Check two existing sessions for a compression regression.
 
-    A ran with the plugin and B without it; where only B shows the plugin, they are swapped.
-    Each is a transcript's path, a session's id, or the start of one.
+    Both had one prompt, A with the plugin and B without it; where only B shows the plugin, they
+    are swapped. Each is a transcript's path, a session's id, or the start of one.
     """
     from tokeneconomizer.bench.ab import pair
 

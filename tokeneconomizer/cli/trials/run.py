@@ -61,7 +61,7 @@ def command(
     markdown: bool,
     as_json: bool,
 ) -> None:
-    """Have Claude Code solve each task with the plugin and without it.
+    """Run each task with the plugin and without it.
 
     Every run is paid for with your own credentials, and has a fresh clone, profile and ledger.
     The program is CLAUDE_BIN, or else `claude` on PATH.

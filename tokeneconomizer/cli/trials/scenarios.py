@@ -31,7 +31,7 @@ def command(
     markdown: bool,
     as_json: bool,
 ) -> None:
-    """Check that compression makes the model neither retry nor take more turns.
+    """Check that compression causes no retries or extra turns.
 
     Each scenario is one pair of paid runs, in which the model is asked to run a real tool in a
     small project. With no scenario named, they are listed.
