@@ -19,7 +19,7 @@ NAMES = [
     '<img src=x onerror="alert(1)"></script><script>alert(2)</script>',
     "=HYPERLINK(1,2)",
     "@SUM(1)\t+cmd",
-    "\x1b]0;title\x07\x1b[2J\x9b31m\u202eevil\rnext\nline",
+    "\x1b]0;title\x07\x1b[2J\x9b31m\u202eevil\rnext\nline\x1b[0m",
 ]
 CONTROLS = set("\x1b\x07\x9b\u202e\r")
 

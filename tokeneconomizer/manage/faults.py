@@ -17,6 +17,8 @@ def advice(name: str) -> str:
         "environment_setup_failed": f"Read {log}; the next session tries again.",
         "dependency_missing": reinstall,
         "settings_invalid": "Correct the setting that the message names.",
+        "mode_invalid": "Set TE_ENFORCE to off, shadow, soft or hard, or unset it.",
+        "server_invalid": "Correct routing.server or OLLAMA_HOST.",
         "facts_invalid": "No facts are learned or told until then.",
         "index_unusable": f"Delete {paths.state_dir()}; it is rebuilt from the ledger.",
         "malformed_input": "Claude Code sent something unexpected. Update it and the plugin.",

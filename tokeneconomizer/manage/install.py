@@ -21,7 +21,7 @@ def install() -> bool:
 
     def edit(settings: Settings) -> None:
         if _own_hooks(settings) != wanted_hooks():
-            _remove_hooks(settings)
+            remove_hooks(settings)
             hooks = user_settings.section(settings, "hooks", {})
             for event, groups in wanted_hooks().items():
                 user_settings.section(hooks, event, []).extend(groups)
@@ -35,7 +35,7 @@ def install() -> bool:
 
 def uninstall() -> bool:
     """Returns False where there was nothing to remove."""
-    changed = user_settings.take_back(_remove_hooks)
+    changed = user_settings.take_back(remove_hooks)
     if not _marker().exists():
         return changed
     files.remove(_skill_dir() / "SKILL.md")
@@ -109,7 +109,7 @@ def _own_hooks(settings: Settings) -> dict[str, list[Any]]:
     return {event: groups for event, groups in found.items() if groups}
 
 
-def _remove_hooks(settings: Settings) -> None:
+def remove_hooks(settings: Settings) -> None:
     for event, groups in _own_hooks(settings).items():
         for group in groups:
             group["hooks"] = [hook for hook in group["hooks"] if not _is_own(hook)]

@@ -35,6 +35,8 @@ def read(usage: object, ttl_requested: object = None) -> Json:
         if type(value) is not int or not 0 <= value <= LARGEST:  # spares six calls a row
             values = [count(value) for value in values]
             break
+    if not any(values):  # a gateway reported nothing, or a compaction zeroed a fork's copy
+        return dict.fromkeys(NAMES)
     fresh, cached, written, output, short, long = values
     long = long or 0
     if short or long:

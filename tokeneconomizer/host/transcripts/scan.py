@@ -224,8 +224,6 @@ class Scan:
                 place["began"] = place["began"] or response["ts"]
                 continue
             place["copied_until"] = max(place["copied_until"], response["ts"])
-            if not any(response[name] for name in counts.NAMES):  # a compaction zeroed them
-                response.update(dict.fromkeys(counts.NAMES))
         for state in self.cost_states:
             state["copied_until"], state["began"] = place["copied_until"], place["began"]
 
