@@ -49,6 +49,14 @@ def test_later_edits_survive_an_uninstall(te, path):
     assert json.loads(path.read_text()) == {"hooks": {"Stop": [OWN_HOOK]}, "model": "opus"}
 
 
+def test_even_an_empty_later_entry_survives(te, path):
+    path.write_text("{}")
+    te("install")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"env": {}}))
+    te("uninstall")
+    assert json.loads(path.read_text()) == {"env": {}}
+
+
 @pytest.mark.parametrize("text", ["{,}", "[]", '{"hooks": []}', '{"hooks": {"Stop": 1}}'])
 def test_invalid_settings_are_left_untouched(te, path, text):
     path.write_text(text)

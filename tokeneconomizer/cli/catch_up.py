@@ -1,19 +1,16 @@
 """Bringing the ledger up to date before a report."""
 
-import os
-import time
 from collections.abc import Callable
 from typing import TypeVar
 
 import click
 
-from tokeneconomizer.cli.output import progress
+from tokeneconomizer.cli import reading
 from tokeneconomizer.ledger import index, ingest
 
 Result = TypeVar("Result")
 
 SECONDS_IN_HOOK = 1.5
-_BYTES_WORTH_A_BAR = 20_000_000
 
 
 def with_current_ledger(
@@ -24,26 +21,21 @@ def with_current_ledger(
     Inside a hook that is cut short, what changed after `since` comes first, and the rest goes on
     in the background. The report must then say that it is partial: see Coverage.warnings.
     """
-    in_hook = os.environ.get("TE_IN_HOOK", "") not in ("", "0")
 
     def run(ledger: index.Index) -> Result:
         backlog = ingest.Backlog(ledger)
-        if in_hook:
+        if reading.in_hook():
             backlog.put_first(since or 0)
             if not backlog.take_in() and ledger.lasting:
                 ingest.in_background()
-        elif backlog.size < _BYTES_WORTH_A_BAR:
-            backlog.take_in()
         else:
-            with progress("Importing transcripts", backlog.size) as advance:
+            with reading.progress_bar(backlog.size, "Importing transcripts") as advance:
                 backlog.take_in(advance)
                 advance(backlog.size)  # torn last lines were left unread
         return work(ledger, backlog.coverage)
 
     try:
-        return index.consult(
-            run, time.monotonic() + SECONDS_IN_HOOK if in_hook else index.NO_DEADLINE
-        )
+        return index.consult(run, reading.deadline(SECONDS_IN_HOOK))
     except KeyboardInterrupt:
         click.echo("Interrupted. What was imported is kept: run it again to go on.", err=True)
         raise click.exceptions.Exit(130) from None

@@ -22,16 +22,21 @@ top_option = click.option(
 )
 
 
-def deadline() -> float:
+def in_hook() -> bool:
+    """The slash command started this process, and a prompt waits for it."""
+    return os.environ.get("TE_IN_HOOK", "") not in ("", "0")
+
+
+def deadline(seconds: float | None = None) -> float:
     """On the monotonic clock."""
-    in_hook = os.environ.get("TE_IN_HOOK", "") not in ("", "0")
-    return time.monotonic() + SECONDS_IN_HOOK if in_hook else float("inf")
+    allowed = SECONDS_IN_HOOK if seconds is None else seconds
+    return time.monotonic() + allowed if in_hook() else float("inf")
 
 
 @contextmanager
-def progress_bar(size: int) -> Iterator[Callable[[int], None]]:
+def progress_bar(size: int, label: str = "Reading transcripts") -> Iterator[Callable[[int], None]]:
     if size < _BYTES_WORTH_A_BAR:
         yield lambda _: None
     else:
-        with progress("Reading transcripts", size) as advance:
+        with progress(label, size) as advance:
             yield advance

@@ -4,7 +4,8 @@ import copy
 import json
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -34,38 +35,27 @@ def preview(edit: Callable[[Settings], None]) -> tuple[str, str]:
 
 def add(edit: Callable[[Settings], None]) -> bool:
     """Apply an edit that adds entries, and keep the text before it. False if nothing changed."""
-
-    def change(earlier: list[str | None]) -> bool:
+    with _lock():
         before, after = preview(edit)
-        if before == after:
-            return False
-        _save_history([*earlier, _current()])
-        files.write_atomic(folders.user_settings(), after.encode(), durable=True)
-        return True
-
-    return _locked(change)
+        if before != after:
+            _write(after, [*_earlier_texts(), _current()])
+    return before != after
 
 
 def take_back(edit: Callable[[Settings], None]) -> bool:
     """Apply an edit that removes entries. If that gives an earlier state, its text returns."""
-
-    def change(earlier: list[str | None]) -> bool:
+    with _lock():
         before, after = preview(edit)
         if before == after:
             return False
-        remaining = _without_empty(_parse(after))
+        earlier, remaining = _earlier_texts(), _without_empty(_parse(after))
         for position in reversed(range(len(earlier))):
-            if _without_empty(_parse(text := earlier[position])) == remaining:
-                if text is None:
-                    files.remove(os.path.realpath(folders.user_settings()))
-                else:
-                    files.write_atomic(folders.user_settings(), text.encode(), durable=True)
-                _save_history(earlier[:position])
-                return True
-        files.write_atomic(folders.user_settings(), after.encode(), durable=True)
-        return True
-
-    return _locked(change)
+            if _without_empty(_parse(earlier[position])) == remaining:
+                _write(earlier[position], earlier[:position])
+                break
+        else:
+            _write(after, earlier)
+    return True
 
 
 def section(settings: Settings, key: str, empty: Any) -> Any:
@@ -127,8 +117,7 @@ def _history_file() -> str:
     return os.path.join(paths.home(), "host-settings-before.json")
 
 
-def _history() -> dict[str, list[str | None]]:
-    """By settings file, its text before each change; None where it did not exist."""
+def _history() -> dict[str, Any]:
     try:
         with open(_history_file(), "rb") as file:
             stored = json.load(file)
@@ -137,16 +126,30 @@ def _history() -> dict[str, list[str | None]]:
         return {}  # entries can still be removed one by one
 
 
-def _save_history(texts: list[str | None]) -> None:
-    history = {**_history(), folders.user_settings(): texts}
-    stored = {"v": VERSION, "files": {path: kept for path, kept in history.items() if kept}}
-    files.write_atomic(_history_file(), json.dumps(stored).encode(), durable=True)
+def _earlier_texts() -> list[str | None]:
+    """The text before each of our changes; None for no file. Any edit by the user voids them."""
+    known = _history().get(folders.user_settings())
+    return list(known["before"]) if known and known["written"] == _current() else []
 
 
-def _locked(change: Callable[[list[str | None]], bool]) -> bool:
+def _write(text: str | None, earlier: list[str | None]) -> None:
+    path, history = folders.user_settings(), _history()
+    history.pop(path, None)
+    if earlier:
+        history[path] = {"before": earlier, "written": text}
+    stored = json.dumps({"v": VERSION, "files": history})
+    files.write_atomic(_history_file(), stored.encode(), durable=True)
+    if text is None:
+        files.remove(os.path.realpath(path))
+    else:
+        files.write_atomic(path, text.encode(), durable=True)
+
+
+@contextmanager
+def _lock() -> Iterator[None]:
     files.make_private_dir(paths.state_dir())
     try:
         with FileLock(os.path.join(paths.state_dir(), "host-settings.lock"), 10, mode=0o600):
-            return change(_history().get(folders.user_settings(), []))
+            yield
     except Timeout:
         raise UserError("another te command is changing the settings; try again") from None
