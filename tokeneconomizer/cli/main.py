@@ -10,8 +10,24 @@ from tokeneconomizer.base.text import printable
 from tokeneconomizer.cli import commands
 from tokeneconomizer.cli.discovery import PackageGroup
 
+# The order of `te --help`. A test checks that it names every command.
+GROUPS = {
+    "Every day": ("usage", "audit", "report", "doctor"),
+    "Set up": ("demo", "install", "uninstall", "config", "statusline"),
+    "Use fewer tokens": ("trim", "facts", "filters", "compress", "routing", "route"),
+    "Measure and maintain": ("ab", "bench", "ledger"),
+}
+
 
 class _Te(PackageGroup):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(len(name) for names in GROUPS.values() for name in names)
+        for title, names in GROUPS.items():
+            found = {name: self.get_command(ctx, name) for name in names}
+            rows = [(n.ljust(width), c.get_short_help_str(200)) for n, c in found.items() if c]
+            with formatter.section(title):
+                formatter.write_dl(rows)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
