@@ -16,7 +16,10 @@ from tokeneconomizer.compress.terminal import without_escapes
 
 CORPORA = {
     "built-in": simulation.load(),
-    "variants": simulation.load(Path(__file__).with_name("corpus") / "variants.jsonl"),
+    **{
+        path.stem: simulation.load(path)
+        for path in sorted(Path(__file__).with_name("corpus").glob("*.jsonl"))
+    },
 }
 ALL = [scenario for corpus in CORPORA.values() for scenario in corpus]
 BY_ID = {scenario.id: scenario for scenario in ALL}
@@ -25,10 +28,12 @@ ALL_PASS = [
     *("pytest-pass", "pytest-uv-run-pass", "pytest-pass-colour", "pytest-pass-crlf"),
     *("pytest-pass-xdist", "pytest-pass-tail", "unittest-pass", "cargo-test-pass"),
     *("cargo-test-suites", "go-test-pass-v", "go-test-packages", "npm-test-pass", "mocha-pass"),
-    *("mocha-spec", "vitest-pass", "vitest-verbose"),
+    *("mocha-spec", "vitest-pass", "vitest-verbose", "node-tap-pass", "ctest-pass"),
+    *("blind-pytest-rA", "blind-pytest-junit", "blind-make-test", "blind-unittest-script"),
+    *("blind-nextest-pass", "blind-go-packages", "blind-jest-files", "blind-node-test"),
 ]
 FAILURE = re.compile(r"\b[1-9]\d* (?:failed|failing|errors?)\b|^FAIL|test result: FAILED", re.M)
-TEST_FILTERS = ("pytest", "unittest", "cargo", "go", "jest", "vitest", "mocha")
+TEST_FILTERS = ("pytest", "unittest", "cargo", "go", "jest", "vitest", "mocha", "node-test")
 
 
 def decide(scenario, **changes):
@@ -44,7 +49,7 @@ def test_nothing_needed_is_lost(scenario):
     assert (outcome.lost, outcome.altered, outcome.decision.fault) == ([], False, None)
 
 
-@pytest.mark.parametrize("name", CORPORA)
+@pytest.mark.parametrize("name", ["built-in", "variants", "blind"])
 def test_bytes_avoided(name):
     totals = simulation.Totals([simulation.simulate(scenario) for scenario in CORPORA[name]])
     assert totals.share_avoided.value >= 0.45
@@ -81,8 +86,47 @@ def test_a_hidden_exit_status_hides_no_failure():
 
 def test_the_same_facts_are_kept_behind_a_task_runner():
     for scenario in SHORT:
+        if scenario.command.startswith(("grep ", "make -n ")):
+            continue  # routine lines, which are needed only because the command asks for them
         behind = scenario.model_copy(update={"command": "make check"})
         assert simulation.simulate(behind).lost == [], scenario.id
+
+
+@pytest.mark.parametrize("name", ["blind-pytest-cov-under", "blind-pytest-atexit"])
+def test_a_failure_after_the_last_pass_is_no_passing_run(name):
+    assert decide(BY_ID[name], exit_code=0).needs_original
+
+
+def test_no_piece_of_a_fix_is_left_below_ruffs_findings():
+    for name in ("ruff-errors", "blind-ruff-full"):
+        assert not re.search(r"(?m)^ *\d* *[|+-] |^ *note: ", decide(BY_ID[name]).text)
+
+
+def test_findings_stay_under_their_own_package():
+    api, web = decide(BY_ID["tsc-workspaces"]).text.split("> web@1.0.0 check")
+    assert (api.count("index.ts("), web.count("index.ts(")) == (6, 9)
+
+
+def test_passes_that_arrive_among_the_errors_go_too():
+    assert "✓" not in decide(BY_ID["blind-vitest-fail"]).text
+
+
+def test_a_go_run_cut_inside_a_package_has_no_verdict():
+    lines = BY_ID["blind-go-pass"].output.split("\n")
+    second = next(n for n, line in enumerate(lines) if line.startswith("ok")) + 2
+    for end in range(second, len(lines) - 1):
+        assert decide(BY_ID["blind-go-pass"], output="\n".join(lines[:end])).text is None
+
+
+@pytest.mark.parametrize("command", ["scripts/test", "pdm run test", "hatch test", "mise run test"])
+def test_a_script_named_test_is_a_task(command):
+    assert decide(BY_ID["blind-pytest-v"], command=command).filter == "pytest"
+
+
+def test_what_uv_does_first_goes_with_the_header():
+    scenario = BY_ID["blind-pytest-v"]
+    setup = "Creating virtual environment at: .venv\nInstalled 5 packages in 9ms\n"
+    assert decide(scenario, output=setup + scenario.output).text == decide(scenario).text
 
 
 def test_a_diff_keeps_every_changed_line():

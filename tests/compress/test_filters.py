@@ -3,6 +3,7 @@
 import difflib
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -55,6 +56,7 @@ def test_runs_of_no_tests_are_not_passes():
         ("cargo", "cargo test", f"running 0 tests\n{cargo}"),
         ("go", "go test", "ok  \ta/b\t0.002s [no tests to run]"),
         ("mocha", "mocha", "\n  0 passing (1ms)"),
+        ("node-test", "node --test", "# tests 0\n# pass 0\n# fail 0"),
     ]:
         assert not shorten(name, command, output).all_passed, name
 
@@ -82,6 +84,36 @@ def test_json_numbers_strings_and_repeated_keys_are_untouched(decide):
     text = decide("gh api x", "[\n" + ",\n".join([f"    {item}"] * 40) + "\n]").text
     tight = item.replace(": ", ":").replace(", ", ",")
     assert text == f"[{','.join([tight] * 40)}]"
+
+
+def test_indented_json_lines_are_not_joined(decide):
+    assert decide("./export", "[1]\n" + "    2\n" * 600 + "[3]\n").text is None
+
+
+@pytest.mark.parametrize("row", ["sensor=3 temp={}.5", "customer 7 owes {} EUR", "cpu at {} load"])
+def test_data_with_a_time_is_no_log(decide, row):
+    output = "".join(f"2026-03-01 10:00:{n:02} {row.format(20 + n % 13)}\n" for n in range(60))
+    assert decide("./report", output).text is None
+
+
+def test_a_rare_status_or_a_zero_stays_among_several_usual_values(decide):
+    rows = [f"code={(200, 201, 304)[n % 3]} rows={900 + n}" for n in range(60)]
+    rows[20], rows[40] = "code=302 rows=920", "code=201 rows=0"
+    text = decide("./sync", "".join(f"10:00:00 INFO batch done {row}\n" for row in rows)).text
+    assert "code=302" in text
+    assert "rows=0" in text
+
+
+def test_eslint_keeps_the_path_that_the_project_uses():
+    output = "/home/dev/shop/src/ui/cart/Row.js\n  1:5  error  Unexpected var  no-var\n"
+    assert "@ src/ui/cart/Row.js:1:5" in shorten("eslint", "eslint .", output, 1).text
+
+
+def test_one_new_version_in_a_lock_file_stays(decide):
+    context = [f' checksum = "{"a" * 200}"'] * 3
+    hunk = ["@@ -1,7 +1,7 @@", *context, '-version = "1.0.1"', '+version = "1.0.2"', *context]
+    output = "\n".join(["diff --git a/Cargo.lock b/Cargo.lock", *hunk])
+    assert decide("git diff", output).text is None
 
 
 def test_similar_errors_all_stay(decide):

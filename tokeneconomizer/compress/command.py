@@ -25,8 +25,12 @@ class Simple:
         at = self._unwrap()
         self.path = words[at] if at < len(words) else ""  # the program as it was written
         self.program = _program(self.path)
+        if self.program == "test" and (self.wrappers or "/" in self.path):
+            self.program = "test-script"  # `scripts/test` or `pdm run test`, not the shell's own
         self.args = words[at + 1 :]
         at = _after_options(self.args, 0, programs.LEADING_OPTIONS.get(self.program, ()))
+        if self.program == "node" and "--test" in self.args[: at + 1]:
+            at = self.args.index("--test")  # an option that acts as a subcommand
         known = at < len(self.args) and self.args[at] in programs.SUBCOMMANDS.get(self.program, ())
         self.subcommand = self.args[at] if known else ""
         self.operands = self.args[at + 1 :] if known else self.args  # what follows the subcommand

@@ -65,6 +65,7 @@ SUBCOMMANDS = {
     "uv": _set("add build lock pip remove sync tool tree venv"),
     "brew": _set("info install list reinstall uninstall update upgrade"),
     "ruff": _set("check format"),
+    "node": _set("--test"),
     **dict.fromkeys(("apt", "apt-get"), _APT),
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _NODE),
 }
@@ -90,7 +91,9 @@ SEARCHERS = _set("ack ag egrep fd fdfind fgrep find grep ls rg")
 REMOTE = _set("docker find kubectl podman ssh")
 
 # They run what a project's own file says, so only the output tells which tool ran.
-TASK_RUNNERS = _set("bun gmake just make ninja nox npm nx pnpm poe task tox turbo yarn")
+TASK_RUNNERS = _set(
+    "bun gmake hatch invoke just lerna make mise ninja nox npm nx pdm pnpm poe task tox turbo yarn"
+)
 
 SHELLS = _set("bash dash sh zsh")
 

@@ -9,6 +9,11 @@ if TYPE_CHECKING:
     from tokeneconomizer.compress.command import Simple
 
 FEW_SKIPS = 10  # up to this many skipped tests are named
+# How tools and task runners open a line that fails a run whose tests all passed.
+_FAILURES = (
+    *("FAIL ", "ERROR: ", "Error: ", "error: ", "fatal: ", "Traceback (", "Jest: ", "npm error "),
+    *("npm ERR! ", "make: *** ", "error Command failed", "Segmentation fault", "Aborted", "Killed"),
+)
 
 
 class Run:
@@ -34,11 +39,15 @@ class Short:
 
     `left_out` names what is missing from it, for the note that gives the original's path; it is
     empty where nothing is. `all_passed` marks a test run's summary, which needs no such note.
+    It does not hold where a line that stays reports a failure, such as a coverage threshold's.
     """
 
     def __init__(self, lines: Iterable[str], left_out: str = "", *, all_passed: bool = False):
         self.text = "\n".join(lines)
-        self.left_out, self.all_passed = left_out, all_passed
+        self.left_out = left_out
+        self.all_passed = all_passed and not any(
+            line.startswith(_FAILURES) for line in split(self.text)
+        )
 
 
 def common_folder(paths: list[str]) -> str:

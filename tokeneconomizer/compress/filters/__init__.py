@@ -37,6 +37,7 @@ FILTERS = {
     "cargo": Use(
         "cargo test, cargo nextest, cargo build, cargo check, cargo clippy, cargo install",
         "\ntest result: ",
+        " Nextest run ID ",
         "    Finished `",
         "error: could not compile `",
     ),
@@ -44,19 +45,18 @@ FILTERS = {
     "jest": Use("jest", "Test Suites: "),
     "vitest": Use("vitest", " Test Files "),
     "mocha": Use("mocha", " passing ("),
+    "node-test": Use("node --test", "\n# duration_ms ", "\nℹ duration_ms "),
+    "ctest": Use("ctest", "% tests passed"),
     "ruff": Use("ruff check", " errors.\n", " error.\n", " fixable with "),
     "mypy": Use("mypy", " source file"),
     "eslint": Use("eslint", " problems (", " problem ("),
     "tsc": Use("tsc", "error TS"),
     "npm-install": Use(
-        "npm install, npm i, npm ci, pnpm install, pnpm i, pnpm add, yarn install, yarn add",
+        "npm install, npm i, npm ci, pnpm install, pnpm i, pnpm add",
         " looking for funding",
-        "[1/4] Resolving packages",
         toml=True,
     ),
-    "npm-build": Use(
-        "vite, webpack, next", " modules transformed", "\nwebpack ", "Next.js ", toml=True
-    ),
+    "npm-build": Use("vite, webpack", " modules transformed", "\nwebpack ", toml=True),
     "pip": Use(
         "pip install, pip download, pip wheel",
         "Successfully installed ",

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+# A task runner goes on to another package, where the same path is another file.
+_NEXT_PACKAGE = ("> ", "$ ", "make: ", "make[", "gmake: ", "gmake[")
+
 
 class Findings:
     """Takes a tool's lines in order. The groups stand where the first finding stood."""
@@ -9,12 +12,14 @@ class Findings:
     def __init__(self) -> None:
         self._before: list[str] = []
         self._after: list[str] = []
+        self._count = 0
         self._found: list[tuple[str, str, list[str], list[str]]] = []  # rule, location, key, text
 
     def __len__(self) -> int:
-        return len(self._found)
+        return self._count
 
     def add(self, rule: str, location: str, message: str) -> None:
+        self._count += 1
         self._found.append((rule, location, [message], [message]))
 
     def detail(self, line: str, *, example: bool = False) -> None:
@@ -26,14 +31,20 @@ class Findings:
 
     def other(self, line: str) -> None:
         """A line that belongs to no finding."""
+        if self._found and line.startswith(_NEXT_PACKAGE):
+            self._before += [*self._groups(), *self._after]
+            self._found, self._after = [], []
         if line.strip():
             (self._after if self._found else self._before).append(line)
 
     def lines(self) -> list[str]:
+        return [*self._before, *self._groups(), *self._after]
+
+    def _groups(self) -> list[str]:
         rules: dict[str, dict[tuple[str, ...], tuple[list[str], list[str]]]] = {}
         for rule, location, key, text in self._found:
             rules.setdefault(rule, {}).setdefault(tuple(key), (text, []))[1].append(location)
-        lines = list(self._before)
+        lines = []
         for rule, messages in rules.items():
             lead = f"{rule}: " if rule else ""
             if rule and len(messages) > 1:
@@ -42,4 +53,4 @@ class Findings:
             for (message, *rest), locations in messages.values():
                 lines.append(f"{lead}{message} @ {', '.join(locations)}")
                 lines += [f"    {line}" for line in rest]
-        return lines + self._after
+        return lines

@@ -13,8 +13,11 @@ _RESULT = re.compile(
     r"(\d{1,9}) filtered out.*"
 )
 _RUNNING = re.compile(r"running \d+ tests?")
-_PASSED = re.compile(r"test .+ \.\.\. ok|[.i]+(?: \d+/\d+)?| +PASS \[ *[\d.]+s\] .+")
+_PASSED = re.compile(r"test .+ \.\.\. ok|[.i]+(?: \d+/\d+)?")
+_NEXTEST_NOISE = re.compile(r" +PASS \[ *[\d.]+s\] .+|─{12}| +Starting \d+ tests? across .+")
+_NEXTEST_PASSED = re.compile(r" +Summary \[ *[\d.]+s\] ([1-9]\d*) tests? run: \1 passed\b")
 _TEST_NOISE = (
+    " Nextest run ID ",
     "note: run with `RUST_BACKTRACE",
     "note: Some details are omitted",
     "all doctests ran",
@@ -53,12 +56,15 @@ def shorten(run: Run) -> Short | None:
     kept = [*build, *_tests(tests, passed=passed, many_skips=many_skips)]
     if passed:
         kept.append(_total(results))
+    passed = passed or (not trouble and any(map(_NEXTEST_PASSED.match, tests)))
     all_passed = passed and not many_skips and not diagnosed
     return Short(kept, f"passing tests, {left_out}", all_passed=all_passed)
 
 
 def _starts_tests(line: str) -> bool:
-    return line.startswith((*_SUITE, "test ", " Nextest run")) or bool(_RUNNING.fullmatch(line))
+    return line.startswith((*_SUITE, "test ", "─" * 12, " Nextest run")) or bool(
+        _RUNNING.fullmatch(line)
+    )
 
 
 def _tests(lines: list[str], *, passed: bool, many_skips: bool) -> list[str]:
@@ -79,6 +85,7 @@ def _tests(lines: list[str], *, passed: bool, many_skips: bool) -> list[str]:
         elif not (
             _RUNNING.fullmatch(line)
             or _PASSED.fullmatch(line)
+            or _NEXTEST_NOISE.fullmatch(line)
             or (passed and _RESULT.fullmatch(line))
             or (many_skips and line.startswith("test ") and " ... ignored" in line)
         ):

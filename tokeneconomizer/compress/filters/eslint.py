@@ -7,6 +7,7 @@ from tokeneconomizer.compress.run import Run, Short, common_folder
 
 _FINDING = re.compile(r" +(\d+:\d+) +(error|warning) +(\S.*)")
 _RULE = re.compile(r"[@\w/-]+")
+_SOURCE_FOLDER = re.compile(r"/(?:src|lib|apps?|packages|tests?|scripts|client|server)/")
 
 
 def shorten(run: Run) -> Short | None:
@@ -14,8 +15,7 @@ def shorten(run: Run) -> Short | None:
     files = {line for line, after in pairs if line.startswith("/") and _FINDING.fullmatch(after)}
     if not files:
         return None
-    # The files' own folder stays in each location; what is above it is said once.
-    top = common_folder([common_folder(list(files))[:-1]]) or "/"
+    top = _top(common_folder(list(files)))
     findings, file = Findings(), None
     for line in run.lines:
         if line in files:
@@ -33,3 +33,10 @@ def shorten(run: Run) -> Short | None:
             findings.other(line)
             file = None
     return Short(findings.lines())
+
+
+def _top(folder: str) -> str:
+    """What is said once. A location keeps the path that the project would call its file by."""
+    if source := _SOURCE_FOLDER.search(folder):
+        return folder[: source.start() + 1]
+    return common_folder([folder[:-1]]) or "/"

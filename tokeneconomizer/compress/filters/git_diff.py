@@ -6,7 +6,7 @@ from tokeneconomizer.compress.run import Run, Short, split
 from tokeneconomizer.compress.terminal import without_escapes
 
 MIN_CHARS = 4_000  # a shorter diff keeps its context
-_MIN_COLLAPSED_CHARS = 1_000
+_MIN_COLLAPSED_CHARS = 1_000  # of changed lines: one package's new version stays
 _MIN_GAP_CHARS = 40  # a gap in a hunk costs a new heading
 _HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@(.*)")
 _GENERATED = (
@@ -73,10 +73,11 @@ def _parse(lines: list[str]) -> tuple[list[str], list[list[str]], list[str]]:
 
 def _collapses(heading: str, hunks: list[list[str]], operands: list[str]) -> bool:
     name = heading.rpartition("/")[2]
+    changed = (line for hunk in hunks for line in hunk if line.startswith(("+", "-")))
     return (
         heading.endswith(_GENERATED)
         and not any(operand.endswith(name) for operand in operands)  # asked for by name
-        and sum(len(line) for hunk in hunks for line in hunk) >= _MIN_COLLAPSED_CHARS
+        and sum(map(len, changed)) >= _MIN_COLLAPSED_CHARS
     )
 
 

@@ -19,11 +19,14 @@ def shorten(run: Run) -> Short | None:
     return None if run.command.subcommand == "test" else _findings(lines, run)
 
 
-def _tests(lines: list[str]) -> Short:
+def _tests(lines: list[str]) -> Short | None:
     kept: list[str] = []
     heading: list[str] = []  # the running test, named only if it prints something or never ends
     packages = tests = unmatched = without_tests = 0
+    finished = True
     for line in lines:
+        if line.startswith((*_STARTS, "ok  \t", "FAIL\t")):
+            finished = not line.startswith(_STARTS)
         if line.startswith(_STARTS):
             heading = [line]
         elif line.lstrip().startswith("--- PASS: "):
@@ -34,11 +37,13 @@ def _tests(lines: list[str]) -> Short:
         elif _NO_FILES.fullmatch(line):
             without_tests += 1
         elif line not in ("PASS", "testing: warning: no tests to run"):
+            if line.startswith("ok  \t") and kept and line.endswith(f"\t{kept[-1]}"):
+                kept.pop()  # -v gives the coverage twice
             kept += [line] if line.lstrip().startswith("--- ") else [*heading, line]
             heading = []
-    failed = bool(heading) or any(
-        line.lstrip().startswith(("FAIL", "--- FAIL", "panic: ")) for line in kept
-    )
+    failed = any(line.lstrip().startswith(("FAIL", "--- FAIL", "panic: ")) for line in kept)
+    if not finished and not failed:
+        return None  # it broke off, or `| head` cut it
     counts = [
         f"{plural(packages, 'package')} ok" if packages else "",
         f"{plural(tests, 'test')} passed" if tests else "",

@@ -13,6 +13,8 @@ _MIN_SIMILAR = 10
 _MIN_UNMARKED = 50  # of lines such as "Processing item 7", and of lines that may report trouble
 _MIN_GAP = 3
 _MAX_LINE = 1_000
+_MOST_STATUSES = 6
+_LARGE_AMOUNT = 50  # among amounts like this, a zero is news
 
 _STAMP = re.compile(
     r"(?:[\w.-]{1,40} +\| |[\d.:a-f]{3,39} - \S+ )?(?:time=|ts=)?[\[\"]?"
@@ -21,6 +23,12 @@ _STAMP = re.compile(
 )
 _LEVEL = re.compile(r"(?:[\w.-]{1,40} +\| )?\[?(?:INFO|DEBUG|TRACE|WARN|WARNING|info|debug)[\]: ]")
 _STEP = re.compile(r"(?:\[ *\d+/\d+\] )?[A-Za-z]{2,}(?:ing|ed) ")
+# A time alone does not make a log: a reading or a payment has one too. A log's line also has a
+# level, a request, a process or something that happened.
+_EVENT = re.compile(
+    r"(?i:\b(?:info|debug|trace|notice|warn|warning|error|ok)\b)|\b(?:GET|POST|PUT|HEAD|DELETE) /|"
+    r"\w\[\d+\]: |[a-z]{2}(?:ing|ed)(?: |$|\.)"
+)
 _WORDS = re.compile(r"[A-Za-z]{2}[^ ]{0,200} [^A-Za-z]{0,200}[A-Za-z]{2}")
 _VALUE = re.compile(r"\b([^\W\d]*\d[\w.]*)")
 _AMOUNT = re.compile(r"(\d{1,15}(?:\.\d+)?)[A-Za-z]{0,3}\.?")
@@ -74,7 +82,8 @@ def _similar(lines: list[str], *, succeeded: bool) -> set[int]:
     routine: set[int] = set()
     for (marked, template), members in kinds.items():
         least = _MIN_SIMILAR if marked and not is_alarming(template) else _MIN_UNMARKED
-        if len(members) >= least and _WORDS.search(template):
+        is_log = len(members) >= least and _EVENT.search(lines[members[0][0]])
+        if is_log and _WORDS.search(template):
             numbers = [number for number, _ in members]
             routine.update(numbers)
             rare = {numbers[n] for n in _unusual([values for _, values in members])}
@@ -84,7 +93,7 @@ def _similar(lines: list[str], *, succeeded: bool) -> set[int]:
 
 
 def _unusual(rows: list[list[str]]) -> set[int]:
-    """The rows with a value that few others have, or an amount far above the rest."""
+    """The rows with a value that few others have, or an amount far from the rest."""
     found: set[int] = set()
     few = max(len(rows) // 20, 2)
     for column in zip(*rows, strict=True):
@@ -95,12 +104,15 @@ def _unusual(rows: list[list[str]]) -> set[int]:
             for each in places.values():
                 found.update(each if len(each) <= few else each[:1])
             continue
-        if len(places) <= few:
-            found.update(each[0] for each in places.values() if len(each) <= few // 4 + 1)
+        if len(places) <= max(few, _MOST_STATUSES):  # a status, with several usual values
+            rare = min(few, len(rows) // len(places) // 4)
+            found.update(row for each in places.values() if len(each) <= rare for row in each)
         amounts = [float(amount[1]) for value in column if (amount := _AMOUNT.fullmatch(value))]
         if len(amounts) == len(rows):
             usual = sorted(amounts)[(len(rows) - 1) * 9 // 10]
             found.update(row for row, amount in enumerate(amounts) if amount > 3 * usual)
+            if amounts.count(0) <= few and usual > _LARGE_AMOUNT:  # "wrote 0 rows"
+                found.update(row for row, amount in enumerate(amounts) if not amount)
     return found
 
 

@@ -17,6 +17,10 @@ _HEADER = re.compile(
     r"(?:collecting \.\.\. )?collect(?:ed|ing) \d+ items?(?: / \d+ [a-z]+)* *$"
 )
 _XDIST = ("scheduling tests via ", "bringing up nodes...")
+_UV_RUN = re.compile(
+    r"Using CPython \d|Creating virtual environment at: |(?:Uni|I)nstalled \d+ packages? in \S+$|"
+    r" *(?:Building|Built) \S+ @ file:| *Download(?:ing|ed) \S+(?: \([\d.]+[KM]iB\))?$"
+)
 _COLLECTED = re.compile(r"collected (\d{1,9}) item|workers? \[(\d{1,9}) item")
 _DOTS = re.compile(r"(?:\S+\.\w+ )?([.sxXFERu,]+)")
 _RESULTS = "PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS"
@@ -93,7 +97,7 @@ class _Report:
         self._with_result = {
             found[2].rstrip() for line in run.lines if (found := _RESULT_FIRST.fullmatch(line))
         }
-        self._section = "start"
+        self._section, self._before_tests = "start", "test session starts" in run.text
         self._source: list[str] = []
         self._shown: set[str] = set()  # failing source lines
         self._captured = self._in_header = self._in_own_frame = False
@@ -107,7 +111,7 @@ class _Report:
             self._heading(summary[1])
             self._section = "start"
         elif title == "test session starts":
-            self._section, self._in_header = "start", True
+            self._section, self._in_header, self._before_tests = "start", True, False
         elif title and (title in _SECTIONS or not self._captured):
             self._heading(f"= {title} =")
             self._section, self._captured = title, False
@@ -144,6 +148,8 @@ class _Report:
         bare = _without_percent(line)
         self._in_header &= bool(bare)
         if not bare or bare in self._with_result or bare == "PASSED":
+            return
+        if self._before_tests and not self._failed and _UV_RUN.match(line):
             return
         if line.startswith(_XDIST) or ("::" in line and " SUBPASSED" in line):
             return

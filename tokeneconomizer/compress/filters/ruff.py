@@ -9,7 +9,7 @@ _RULE = r"((?:[A-Z]{1,6}\d{1,4}|[a-z]+(?:-[a-z]+)+|SyntaxError):?(?: \[\*\])?) (
 _HEADING = re.compile(_RULE)
 _ONE_LINE = re.compile(rf"(\S[^:]*(?::cell \d+)?:\d+:\d+): {_RULE}")
 _ARROW = re.compile(r" *--> (.+:\d+:\d+)")
-_SOURCE = re.compile(r" *(?:\d+ )?[|+-](?: |$)| *\d+ *$|\.\.\.$| *:::")
+_SOURCE = re.compile(r" *(?:\d+ +)?[|+-](?: |$)| *\d+ *$|\.\.\.$| *:::")
 
 
 def shorten(run: Run) -> Short | None:
@@ -27,7 +27,7 @@ def shorten(run: Run) -> Short | None:
             findings.add(rule, found[1], found[3])
         elif inside and (advice := line.lstrip(" =")).startswith(("help: ", "note: This is a")):
             dropped = True
-            if rule not in helped:  # one example of the fix is enough
+            if rule not in helped and advice.startswith("help: "):  # one example is enough
                 findings.detail(advice, example=True)
                 helped.add(rule)
         elif inside and (_SOURCE.match(line) or _ARROW.fullmatch(line)):

@@ -6,6 +6,8 @@ from tokeneconomizer.compress.filters import _javascript
 from tokeneconomizer.compress.run import Run, Short
 
 _TOTAL = re.compile(r" +(?:Test Files|Tests|Errors)  (?:\d|no tests)")
+# Passes go to stdout and errors to stderr, so a pass can arrive in the middle of the errors.
+_PASSED = re.compile(r" ✓ .{0,300}?\.\w+ (?:> |\(\d+ tests?)")
 _NOISE = re.compile(r" +(?:RUN  v\d|Start at  \d|Duration  \d)|·+$|⎯+(?:\[\d+/\d+\]⎯*)?$")
 
 
@@ -19,7 +21,7 @@ def shorten(run: Run) -> Short | None:
         if _TOTAL.match(line):
             kept.append(" ".join(line.split()))
             in_errors = False
-        elif _NOISE.match(line):
+        elif _NOISE.match(line) or _PASSED.match(line):
             continue
         elif line.startswith("⎯"):
             kept.append(f"= {line.strip('⎯ ')} =")
