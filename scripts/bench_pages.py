@@ -43,7 +43,7 @@ PARSERS = {
 
 
 def command(page):
-    return f"curl -sL '{page['url']}'"
+    return f"curl -sL '{page['url'] or 'https://example.com/'}'"
 
 
 def decide(page):

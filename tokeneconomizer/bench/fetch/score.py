@@ -103,12 +103,9 @@ def _entry(link: Link, reading: Reading, detail: str) -> str | None:
     found = re.search(detail, parts.path) or re.search(detail, target)
     if not found or link.address == reading.absolute(""):
         return None
-    in_query = found.end() > len(parts.path)
-    return (
-        target[: found.end()] + re.split("&", target[found.end() :])[0]
-        if in_query
-        else parts.path.rstrip("/")
-    )
+    if found.end() <= len(parts.path):
+        return parts.path.rstrip("/")
+    return target[: found.end()] + target[found.end() :].partition("&")[0]
 
 
 def _resource(rules: Rules, reading: Reading, site: str) -> Iterator[str]:

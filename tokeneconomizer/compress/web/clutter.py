@@ -17,6 +17,7 @@ _MOST = {signs.CHROME: 0.9, signs.CLUTTER: 0.5, signs.SIDE: 0.4}
 _MOST_BY_HEADING = 0.3
 _LABEL = 100  # with less prose than this, an element may be a mere control
 _BYLINE = 60
+_CAPTION = 200
 _ARTICLE = 500  # with less prose than this beside them, the comments are the page
 _REPEAT, _QUOTED_REPEAT = 80, 40
 
@@ -26,9 +27,20 @@ _ASIDE_HEADING = re.compile(
     r"you (?:may|might) (?:also )?(?:like|be int|enj)|more like this|(?:read|up) next|"
     r"keep reading|recently viewed|leave a (?:reply|comment)|about the authors?|share this|"
     r"customers (?:also|who)|(?:subscribe|sign up) (?:to|for) our|table of contents$|"
-    r"on this page$|in this article$|was this \w* ?helpful|follow us|recent posts"
+    r"on this page$|in this article$|was this \w* ?helpful|follow us|recent posts|"
+    r"ready to get started|posting permissions"
+)
+# The whole text of an element that is a control, whatever its tag.
+_CONTROL = re.compile(
+    r"\W*(?:click to (?:expand|shrink|enlarge)|show (?:more|less|caption)|loading|advertisement|"
+    r"share(?: this(?: \w+)?)?|reply(?: with quote)?|quote|report(?: \w+ content)?|"
+    r"(?:jump|skip|back) to (?:\w+ )?(?:navigation|search|content|top)|add to (?:cart|wishlist)|"
+    r"quick (?:view|shop)|was this (?:\w+ )?helpful|#\d+|pages: [\d ]+(?:next)?|copy link|"
+    r"last edited\b.*|you are using an out.?(?:of date|dated) browser.*|"
+    r"(?:facebook|twitter|linkedin|pinterest|email|whatsapp|reddit|x| ){12,})\W*"
 )
 _LITERAL = names("pre code math")
+_TEXT = HEADINGS | names("p li")
 _BOXES = names("div section article")
 
 
@@ -63,6 +75,23 @@ def remove_repeats(content: Node, *, discussion: bool) -> None:
         return node.tag in _BOXES and node.chars >= _REPEAT and not has_data(node)
 
     _prune(content, is_repeat)
+
+
+def remove_labels(content: Node) -> None:
+    """Controls that no name gave away, and the captions of the pictures that are left out."""
+
+    def is_label(node: Node) -> bool:
+        if not 0 < node.chars < _CAPTION or node.parent is None:
+            return False
+        if node.tag == "figcaption" or "caption" in node.get("class"):
+            beside = node.parent.walk() if node.parent.chars == node.chars else ()
+            return any(each.tag == "img" for each in beside)
+        if node.tag not in ("div", "a", "span", "dd") or node.parent.tag in _TEXT:
+            return False
+        is_control = _CONTROL.fullmatch(" ".join(node.text().split()).lower())
+        return bool(is_control) and not _is_within_text(node)
+
+    _prune(content, is_label)
 
 
 def shorten_user_cards(content: Node) -> None:
@@ -121,6 +150,8 @@ def _is_clutter(node: Node, total: int) -> bool:
         return node.text().strip() in ("¶", "#", "§", "🔗", "\u200b")
     sign = signs.sign(node)
     if sign == signs.CHROME:
+        if node.tag == "span" and node.chars and _fills_a_cell(node):
+            return False  # the screen reader's word for an icon
         return node.prose <= _MOST[sign] * total and (node.prose < _ARTICLE or not has_data(node))
     if sign == signs.CLUTTER and node.prose <= _MOST[sign] * total:
         is_example = node.prose > node.chars / 2 and has_data(node)
@@ -129,6 +160,10 @@ def _is_clutter(node: Node, total: int) -> bool:
         of_the_page = all(n.tag not in ("main", "article", "section") for n in node.ancestors())
         return of_the_page and all(n.tag != "h1" for n in node.walk())
     return False
+
+
+def _fills_a_cell(node: Node) -> bool:
+    return any(above.tag in CELLS and above.chars == node.chars for above in node.ancestors())
 
 
 def _is_beside(node: Node, root: Node) -> bool:
@@ -169,7 +204,7 @@ def _is_callout(node: Node) -> bool:
         return False
     if has_data(node):
         return True
-    among_text = any(isinstance(c, Node) and c.tag == "p" for c in node.parent.children[:200])
+    among_text = any(isinstance(c, Node) and c.tag == "p" for c in node.parent.children[:50])
     return node.tag == "aside" and (among_text or signs.is_named_callout(node))
 
 
@@ -190,20 +225,10 @@ def _comments(root: Node, frames: set[Node], discussion: bool) -> set[Node]:
 
 
 def _is_under_an_answer(node: Node) -> bool:
-    post = next(
-        (n for n in node.ancestors() if n.get("itemtype").endswith(("/Answer", "/Question"))), None
-    )
-    return (
-        post is not None
-        and post.prose - node.prose > _LABEL
-        and not any(
-            n.get("itemtype").endswith("/Answer")
-            or (n.get("itemprop") == "text"
-            and not _in_comment(n))
-            for n in node.walk()
-        )
-    )
-
-
-def _in_comment(node: Node) -> bool:
-    return any(above.get("itemtype").endswith("/Comment") for above in node.ancestors())
+    """Whether these comments hang below a question or an answer, and hold no answer themselves."""
+    posts = (n for n in node.ancestors() if n.get("itemtype").endswith(("/Answer", "/Question")))
+    post = next(posts, None)
+    if post is None or post.prose - node.prose <= _LABEL:
+        return False
+    kinds = {each.get("itemtype").rpartition("/")[2] for each in node.walk()}
+    return "Comment" in kinds and "Answer" not in kinds

@@ -11,12 +11,12 @@ from tokeneconomizer.compress.web.tree import MAX_DEPTH, Document, Node, names
 # Shares of the prose around it that an element must hold to be taken for the content.
 _MAIN_SHARE, _BODY_SHARE, _UNMARKED_SHARE = 0.3, 0.5, 0.75
 _BODY_CHARS = 500
-_LISTING = 0.4  # with less of its text in prose, a page is a list of things
 _NOISE_COST = 0.5  # of a character of links and labels, against one of prose
 
 _DISCUSSION_URL = re.compile(
     r"forum|thread|topic|discuss|communit|/questions?/|/comments/|/issues/|/pull/|/item\?|/t/|bbs\."
 )
+_DISCUSSION_NAME = re.compile(r"forum|(?:^| )(?:thread|topic|discussion)(?: |$)")
 _UNDIVIDED = names("p pre ul ol dl blockquote")
 _RUNNING_TEXT = names("p pre h2 h3 ul ol dl blockquote")
 
@@ -26,15 +26,24 @@ def main_content(document: Document, url: str) -> list[Node]:
     root = document.root
     _place_streamed_parts(root)
     measure(root)
-    discussion = bool(_DISCUSSION_URL.search(url.lower())) or any(
-        node.get("itemtype").endswith(("DiscussionForumPosting", "QAPage")) for node in root.walk()
-    )
+    discussion = _is_discussion(root, f"{url} {document.canonical}")
     clutter.remove(root, discussion=discussion)
     content = _container(root, discussion)
     if discussion:
         clutter.shorten_user_cards(content)
+    clutter.remove_labels(content)
     clutter.remove_repeats(content, discussion=discussion)
     return [*_title(document, content), content]
+
+
+def _is_discussion(root: Node, addresses: str) -> bool:
+    """A thread, where the replies are content as much as the first post is."""
+    return bool(_DISCUSSION_URL.search(addresses.lower())) or any(
+        node.get("itemtype").endswith(("DiscussionForumPosting", "QAPage"))
+        or _DISCUSSION_NAME.search(node.get("class"))
+        for node in root.walk()
+        if node.prose > root.prose / 3
+    )
 
 
 def _place_streamed_parts(root: Node) -> None:
@@ -57,9 +66,12 @@ def _container(root: Node, discussion: bool) -> Node:
         top = root
     if not discussion and (body := _article_body(top)):
         return body
-    if top is not root and top.prose < _LISTING * top.chars:
+    if top is not root:
         return top
-    return _narrowest(top)
+    narrowest = _narrowest(top)
+    # A few lines of prose beside many links introduce those links.
+    is_introduction = narrowest.prose < _BODY_CHARS and narrowest.chars < top.chars / 2
+    return top if is_introduction else narrowest
 
 
 def _article_body(top: Node) -> Node | None:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from tokeneconomizer.base.text import size
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tokeneconomizer.compress.web.tree import Document
@@ -35,7 +37,7 @@ def remark(document: Document, heading: str, text: str, http_error: str) -> str:
     """`text` is the page's main content, and `heading` its first. Empty for an ordinary page."""
     if http_error:
         return f"[This is an error page: {http_error}.]"
-    if len(text) > _SHORT:
+    if size(text) > _SHORT:
         return ""
     parts = re.split(r" [|·•–—-] |: ", f"{document.title} | {heading}".lower())
     if any(re.match(_CHALLENGE, part) for part in parts):
@@ -43,13 +45,13 @@ def remark(document: Document, heading: str, text: str, http_error: str) -> str:
     if any(re.fullmatch(_ERROR, part.strip()[:200]) for part in parts):
         return "[This looks like an error page.]"
     titled_login = any(re.fullmatch(_LOGIN, part.strip()) for part in parts)
-    if (document.asks_password and (titled_login or len(text) < _BARE)) or (
-        titled_login and len(text) < _BARE
+    if (document.asks_password and (titled_login or size(text) < _BARE)) or (
+        titled_login and size(text) < _BARE
     ):
         return "[This looks like a login page: the content needs signing in.]"
-    if document.refresh and len(text) < _BARE:
+    if document.refresh and size(text) < _BARE:
         return f"[This page redirects to {document.refresh[:500]}]"
-    asks = len(text) < _BARE and re.search(_NEEDS_SCRIPTS, text.lower())
-    if asks or (document.has_scripts and len(text) - len(heading) < _EMPTY):
+    asks = size(text) < _BARE and re.search(_NEEDS_SCRIPTS, text.lower())
+    if asks or (document.has_scripts and size(text) - size(heading) < _EMPTY):
         return "[This looks like a script-only page: its content needs JavaScript.]"
     return ""

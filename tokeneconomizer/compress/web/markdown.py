@@ -15,10 +15,11 @@ _BREAK = "\0"  # stands for <br> until white space is collapsed
 _MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}
 _CODE = names("code kbd samp tt")
 _SPACED = names("button label option")
+_BOXED = names("a span time strong b small")
 _NOT_IN_A_CELL = names("table h1 h2 article")
 _MAX_SPAN = 30
 _MAX_INDENT = 16
-_CONTROLS = re.compile("[\x01-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\ufeff]")
+_CONTROLS = re.compile("[\x01-\x08\x0b-\x1f\x7f\xad\u200b\ufeff]")
 
 
 def render(nodes: list[Node], resolve: Callable[[str], str]) -> str:
@@ -47,6 +48,8 @@ class _Writer:
             self._inline.append(self._span(node))
             return
         self.end_paragraph()
+        if code.is_gutter(node):
+            return
         if code.is_block(node):
             self._code(node)
         elif tag in HEADINGS and node.chars < 300:
@@ -73,11 +76,14 @@ class _Writer:
                 self._emit(self._linked(text))
 
     def _children(self, node: Node) -> None:
+        before: Node | str = ""
         for child in node.children:
             if isinstance(child, str):
                 self._inline.append(child)
             else:
+                self._inline.append(" " * _stand_apart(before, child))
                 self.write(child)
+            before = child
         self.end_paragraph()
 
     def _emit(self, text: str) -> None:
@@ -128,6 +134,8 @@ class _Writer:
     def _code(self, node: Node) -> None:
         # At the margin even inside a list, so that the code can be copied as it stands.
         if fenced := code.fenced(node):
+            if self.out and self.out[-1].lower() == fenced.partition("\n")[0].lstrip("`"):
+                del self.out[-3:]  # the language's label, which the fence now carries
             self.out += ("\n\n", fenced)
             self._marker, self._tight = "", False
 
@@ -152,8 +160,9 @@ class _Writer:
                 while covered_until.get(len(row), 0) > number:
                     row.append("")
                 text = self._line(cell).replace("|", "\\|")
-                for part in range(_span_of(cell, "colspan")):
-                    covered_until[len(row)] = number + _span_of(cell, "rowspan", len(rows))
+                for part in range(_span_of(cell, "colspan") if len(row) < _MAX_SPAN else 1):
+                    if len(row) < _MAX_SPAN:
+                        covered_until[len(row)] = number + _span_of(cell, "rowspan", len(rows))
                     row.append("" if part else text)
             grid.append(row)
         return grid
@@ -162,14 +171,12 @@ class _Writer:
         return " ".join(self._spans(node, plain).replace(_BREAK, " ").split())
 
     def _spans(self, node: Node, plain: bool) -> str:
-        parts, after_element = [], False
+        parts: list[str] = []
+        before: Node | str = ""
         for child in node.children:
-            if isinstance(child, str):
-                parts.append(child)
-                after_element = False
-            else:
-                parts += (" " * (after_element and child.tag == "a"), self._span(child, plain))
-                after_element = child.tag == "a"
+            text = child if isinstance(child, str) else self._span(child, plain)
+            parts += (" " * _stand_apart(before, child), text)
+            before = child
         return "".join(parts)
 
     def _span(self, node: Node, plain: bool = False) -> str:
@@ -204,6 +211,19 @@ def _image(node: Node) -> str:
     cell = next((above for above in node.ancestors() if above.tag in BLOCKS), None)
     is_value = cell is not None and cell.tag in CELLS and not cell.chars
     return label if is_emoji or is_formula or is_value else ""
+
+
+def _stand_apart(first: Node | str, second: Node | str) -> bool:
+    """Whether two touching elements are two words, which only the style sheet has spaced."""
+    if isinstance(first, str) or isinstance(second, str) or min(first.chars, second.chars) < 2:
+        return False
+    if first.tag not in _BOXED or second.tag not in _BOXED:
+        return False
+    end, start = first.text()[-1:], second.text()[:1]
+    both_links = first.tag == second.tag == "a"
+    return both_links or (
+        (end.islower() or end == ":") and (start.isupper() or start in "$€£0123456789")
+    )
 
 
 def _around(text: str, before: str, after: str) -> str:

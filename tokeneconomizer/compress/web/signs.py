@@ -51,7 +51,6 @@ _STRONGEST_FIRST = (CLUTTER, COMMENTS, SIDE, TRIM)
 # Such a class describes the page or a state (`has-sidebar`, `tag-social`), not the element.
 _STATES = names("has with without no is tag category categories cat show hide")
 _WORD = re.compile(r"[A-Z]?[a-z\d]+|[A-Z\d]+(?![a-z])")
-_NOT_DISPLAYED = re.compile(r"display: *none|visibility: *hidden")
 _HOLDS_TEXT = re.compile(r"content|body|description|price|panel|accordion|collaps|answer")
 _CALLOUT = re.compile(r"note|warn|tip|caution|callout|admonition|important|danger|alert")
 _BODY = re.compile(
@@ -137,11 +136,11 @@ def _sign(node: Node) -> str:
 
 def _is_hidden(node: Node) -> bool:
     """Out of sight, and not as a closed tab or a folded answer is."""
-    attrs = node.attrs
-    hidden = "hidden" in attrs or attrs.get("aria-hidden") == "true"
-    if not hidden and not ("style" in attrs and _NOT_DISPLAYED.search(attrs["style"])):
+    if not (node.attrs and node.is_hidden):
         return False
-    unfolds = "aria-labelledby" in attrs or node.get("role") in ("tabpanel", "region")
+    if node.chars < 30 and "aria-hidden" in node.attrs and any(map(str.isdigit, node.text())):
+        return False  # a price as it is seen, whose twin for screen readers is dropped
+    unfolds = "aria-labelledby" in node.attrs or node.get("role") in ("tabpanel", "region")
     return not (unfolds or _HOLDS_TEXT.search(_names(node).lower()))
 
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 MAX_DEPTH = 200  # deeper elements become siblings, so that every walk may recurse
-MAX_ELEMENTS = 100_000
+MAX_ELEMENTS = 60_000
 MAX_SECONDS = 2.0  # of processor time; html.parser is quadratic on some broken markup
 
 
@@ -60,6 +60,12 @@ class Node:
 
     def get(self, name: str) -> str:
         return self.attrs.get(name, "")
+
+    @property
+    def is_hidden(self) -> bool:
+        style = self.get("style").replace(" ", "")
+        unseen = "display:none" in style or "visibility:hidden" in style
+        return unseen or "hidden" in self.attrs or self.get("aria-hidden") == "true"
 
     def elements(self) -> list[Node]:
         return [child for child in self.children if isinstance(child, Node)]
@@ -193,7 +199,7 @@ class _Builder(HTMLParser):
             case "script", _:
                 document.has_scripts = True
             case "input", _ if attrs.get("type", "").lower() == "password":
-                document.asks_password = True
+                document.asks_password |= not any(node.is_hidden for node in self._open)
             case "base", _:
                 document.base = document.base or attrs.get("href", "")
             case "link", "canonical":
