@@ -87,7 +87,8 @@ class Attempt:
 
 
 def _both(first: Short, second: Short) -> Short:
-    left_out = "; ".join(dict.fromkeys(filter(None, (first.left_out, second.left_out))))
+    parts = (part for short in (first, second) for part in short.left_out.split(", ") if part)
+    left_out = ", ".join(dict.fromkeys(parts))
     return Short([second.text], left_out, all_passed=first.all_passed and second.all_passed)
 
 

@@ -101,8 +101,12 @@ def _replace_page(
     origin = source.of_command(line) if source.may_be_html(output) else None
     if origin is None or exit_code not in _WHOLE_RESPONSE:
         return None
-    if any(rule.matches(line.real[0][0]) for rule in rulefiles.of_user(project)[0]):
-        return None
+    if rules := rulefiles.of_user(project)[0]:
+        from tokeneconomizer.compress.rule import TimeLimit
+
+        with TimeLimit(len(output)):
+            if any(rule.matches(line.real[0][0]) for rule in rules):
+                return None
     if not origin.is_public_page:
         from tokeneconomizer.compress import select
 

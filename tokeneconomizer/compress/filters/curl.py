@@ -7,7 +7,7 @@ from tokeneconomizer.compress.filters import json
 from tokeneconomizer.compress.run import Run, Short, split
 
 # The meter is on stderr, so a frame can land in the middle of a line of the body.
-_METER = re.compile(
+METER = re.compile(
     r"  % Total +% Received % Xferd .{0,80}\n +Dload +Upload .{0,80}\n|"
     r"\r(?=[ \d]{3} )[ \d.:kMGTPdh-]{78}\n?"
 )
@@ -22,7 +22,7 @@ _HANDSHAKE = re.compile(
 
 
 def shorten(run: Run) -> Short | None:
-    text, frames = _METER.subn("", run.raw)
+    text, frames = METER.subn("", run.raw)
     lines = split(text)
     left_out = ["progress"] if frames else []
     if any(line.startswith("< HTTP/") for line in lines):

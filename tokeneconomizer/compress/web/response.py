@@ -38,9 +38,9 @@ class Response:
 def split(output: str) -> Response | None:
     """None unless the output is one HTML document, with at most headers or a log before it."""
     if "% Total" in output[:HEAD_CHARS]:
-        from tokeneconomizer.compress.filters.curl import _METER
+        from tokeneconomizer.compress.filters.curl import METER
 
-        output = _METER.sub("", output)
+        output = METER.sub("", output)
     is_verbose = "\n< HTTP/" in output[:HEAD_CHARS] and output.lstrip().startswith("* ")
     if is_verbose:
         output = re.sub(_TRACE, "", output)
