@@ -39,7 +39,7 @@ def audit(te):
         usage = json.loads(te("usage", "--json", *options).stdout)
         parts = [*report["parts"], report["remainder"]]
         assert report["total"] == usage["total"]["effective"]
-        assert round(sum(part["tokens"] for part in parts), 2) == report["total"]
+        assert round(sum(part["tokens"] for part in parts), 2) == (report["total"] or 0)
         for part in parts:
             lines = [line["tokens"] for line in part["lines"]]
             assert min([part["tokens"], *lines]) >= 0

@@ -41,6 +41,15 @@ def test_bad_input_still_gives_a_line(te, stdin):
     )
 
 
+def test_a_closed_stdin_still_gives_a_line():
+    done = subprocess.run("te statusline <&-", shell=True, capture_output=True, check=True)
+    assert done.stdout.startswith(b"context unknown")
+
+
+def test_missing_usage_is_not_zero(te):
+    assert "| today unknown |" in line(te, write([recent(0, (None,) * 4)]))
+
+
 def test_an_unfinished_import_is_a_lower_bound_and_goes_on(te, monkeypatch):
     started = []
     for session in (OTHER_SESSION, SESSION):

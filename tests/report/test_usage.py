@@ -1,5 +1,6 @@
 import csv
 import io
+import json
 
 import pytest
 
@@ -70,6 +71,21 @@ Bytes avoided  4,600  of all: too few to tell (n=3)
 def test_no_history(te):
     assert totals(te) == (0, 0, 0, 0)
     assert "No usage in this period." in te("usage", "--by", "block").stdout
+
+
+def test_missing_usage_is_never_zero(te):
+    write([response(0, (None,) * 4), response(DAY, (1, 0, 0, 5)), response(DAY, (None,) * 4)])
+    unknown, partly = report(te, "--by", "day")["rows"]
+    assert [unknown[name] for name in ("input", "cache_write_1h", "effective")] == [None] * 3
+    assert [partly[name] for name in ("input", "cache_read", "effective")] == [1, 0, 26]
+    first_day = ("--until", "2026-06-01")
+    assert te("usage", "--csv", *first_day).stdout.split("\n")[1].startswith("unknown,unknown,")
+    assert "5-minute 0" not in te("usage", *first_day).stdout
+
+    audit = json.loads(te("audit", "--json", *first_day).stdout)
+    assert audit["total"] is None
+    assert all(part["unknown"] and part["share"] is None for part in audit["parts"])
+    assert " 0 " not in te("audit", *first_day).stdout
 
 
 def test_weights_are_settings_and_are_printed(te):

@@ -42,6 +42,10 @@ class Tokens:
     def all(self) -> int:
         return self.input + self.cache_read + self.cache_write + self.output
 
+    def known(self, figure: float) -> float | None:
+        """A figure made of these counts, or None where no request told any of it."""
+        return None if not figure and self.unknown >= max(self.requests, 1) else figure
+
     def __add__(self, other: Tokens) -> Tokens:
         return Tokens(*map(int.__add__, vars(self).values(), vars(other).values()))
 

@@ -1,6 +1,5 @@
 """What became of the prompts: the routing rate, and the reasons for every miss."""
 
-import os
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
@@ -8,9 +7,9 @@ from tokeneconomizer.base.outcomes import DIRECT, OUTCOME_OF, REASONS, REFUSALS
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.ledger import reader
 from tokeneconomizer.ledger.records import Record
-from tokeneconomizer.report import periods
+from tokeneconomizer.report import names, periods
 from tokeneconomizer.report.rate import Rate
-from tokeneconomizer.report.table import Table, paragraph
+from tokeneconomizer.report.table import UNKNOWN, Table, paragraph
 
 UNROUTABLE = ("acknowledgement", "slash_command", "injected")
 UNEXPLAINED = "unexplained"
@@ -120,7 +119,8 @@ class RoutingReport:
         else:
             days = list(self.days.items())[-LAST_DAYS_SHOWN:]
             busiest = sorted(self.projects.items(), key=lambda item: -item[1].prompts)
-            projects = [(_short(name), tally) for name, tally in busiest[:PROJECTS_SHOWN]]
+            labels = names.distinct(self.projects, names.folder)
+            projects = [(labels[name] or UNKNOWN, n) for name, n in busiest[:PROJECTS_SHOWN]]
             tables = [self._rates(), self._reasons(), self._refusals()]
             tables += [_breakdown("Day", days), _breakdown("Project", projects)]
             blocks = [table.text() for table in tables if table.rows]
@@ -183,9 +183,3 @@ def _breakdown(heading: str, tallies: list[tuple[str, Tally]]) -> Table:
         misses = [f"{r}:{n:,}" for r, n in tally.reasons.most_common() if r not in skipped]
         table.add(name, tally.prompts, tally.routable, tally.answered, " ".join(misses))
     return table
-
-
-def _short(project: str) -> str:
-    home = os.path.expanduser("~") + os.sep
-    shown = f"~{os.sep}{project.removeprefix(home)}" if project.startswith(home) else project
-    return f"...{shown[-21:]}" if len(shown) > 24 else shown or "unknown"

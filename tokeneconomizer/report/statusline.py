@@ -72,9 +72,11 @@ def _today(transcript: str) -> list[str]:
         weighed = tokens.effective(used, weights, overhead.tokens)
         bound = "≥" * (not complete or used.unknown > 0)
         spent = f"today {bound}{short(used.all)} tokens, {bound}{short(weighed)} effective"
-        if budget.daily_tokens:
+        if bound and not weighed:
+            spent = f"today {UNKNOWN}"
+        elif budget.daily_tokens:
             counted = weighed if budget.counts == "effective" else used.all
-            spent += f" ({counted / budget.daily_tokens:.0%} of budget)"
+            spent += f" ({bound}{counted / budget.daily_tokens:.0%} of budget)"
         if not ledger.sync():
             return [spent, f"bytes avoided {UNKNOWN}"]
         return [spent, f"{short(sums.tool_bytes(ledger, today).avoided)}B avoided"]

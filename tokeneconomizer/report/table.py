@@ -61,8 +61,7 @@ class Table:
 
     def markdown(self) -> str:
         def line(cells: Sequence[str]) -> str:
-            escaped = (re.sub(r"([\\|`*<\[\]&])", r"\\\1", cell) for cell in cells)
-            return f"| {' | '.join(escaped)} |"
+            return f"| {' | '.join(map(markdown_text, cells))} |"
 
         rule = ["---:" if figure else "---" for figure in self.figures()]
         return "\n".join(map(line, [self.headers, rule, *self.cells()]))
@@ -86,6 +85,10 @@ def show(cell: Cell) -> str:
     if isinstance(cell, float):
         return f"{cell:,.2f}"
     return printable(str(cell))
+
+
+def markdown_text(text: str) -> str:
+    return re.sub(r"([\\|`*<\[\]&])", r"\\\1", printable(text))
 
 
 def paragraph(text: str, indent: str = "") -> str:

@@ -37,7 +37,7 @@ def to_json(report: UsageReport) -> dict[str, Any]:
         "tool_output": {
             "results": sizes.results,
             "results_of_unknown_size": sizes.unknown,
-            "bytes": sizes.all,
+            "bytes": sizes.all or (None if sizes.unknown else 0),
             "eligible_bytes": sizes.eligible,
             "intercepted_bytes": sizes.intercepted,
             "read_back_bytes": sizes.read_back,
@@ -71,9 +71,9 @@ def _rows(report: UsageReport) -> list[dict[str, Any]]:
     ]
 
 
-def _counts(tokens: Tokens) -> dict[str, int]:
+def _counts(tokens: Tokens) -> dict[str, float | None]:
     names = ("input", "cache_read", "cache_write", "output", "cache_write_5m", "cache_write_1h")
-    return {name: getattr(tokens, name) for name in names}
+    return {name: tokens.known(getattr(tokens, name)) for name in names}
 
 
 def _figures(report: UsageReport, line: Line) -> dict[str, Any]:
@@ -84,7 +84,7 @@ def _figures(report: UsageReport, line: Line) -> dict[str, Any]:
         "requests_with_unknown_usage": tokens.unknown,
         **{name: overhead.known(name) for name in OVERHEAD},
         "unknown_overhead_counts": sum(overhead.unknown.values()),
-        "effective": round(line.effective, 2),
+        "effective": tokens.known(round(line.effective, 2)),
     }
     if report.prices:
         costs = line.costs.values()

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from tokeneconomizer.base.text import plural, printable
 from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD, SEPARATE_OVERHEAD, formula
+from tokeneconomizer.report import names
 from tokeneconomizer.report.table import UNKNOWN, WIDTH, Table, paragraph
 from tokeneconomizer.report.usage import Line, UsageReport
 
@@ -42,6 +43,11 @@ def at_least(count: float, unknown: bool, form: str = ",.0f") -> str:
     return f"{'≥' * unknown}{count:{form}}"
 
 
+def scope(report: UsageReport) -> str:
+    requests = plural(report.total.tokens.requests, "request")
+    return f"{requests} in {plural(len(report.sessions), 'session')}"
+
+
 def _counts(line: Line) -> list[str]:
     tokens = line.tokens
     return [at_least(getattr(tokens, name), tokens.unknown > 0) for name in _KINDS]
@@ -63,14 +69,9 @@ def _cost(line: Line) -> str:
 
 def _totals(report: UsageReport) -> str:
     total, overhead = report.total, report.total.overhead
-    scope = (
-        f"{plural(total.tokens.requests, 'request')} in {plural(len(report.sessions), 'session')}"
-    )
     table = Table(["Tokens", "Count", ""], footer=["Effective tokens", _effective(total), ""])
-    details = {
-        "Cache write": f"5-minute {total.tokens.cache_write_5m:,}, "
-        f"1-hour {total.tokens.cache_write_1h:,}"
-    }
+    short, long = total.tokens.cache_write_5m, total.tokens.cache_write_1h
+    details = {"Cache write": f"5-minute {short:,}, 1-hour {long:,}"} if short or long else {}
     for name, count in zip(_KINDS.values(), _counts(total), strict=True):
         table.add(name, count, details.get(name, ""))
     shares = (
@@ -84,7 +85,7 @@ def _totals(report: UsageReport) -> str:
         shown = UNKNOWN if injected is None else f"~{injected:,}"
         table.add("Injected text", shown, "estimate; already counted above")
     cost = f"\nCost: {_cost(total)} {printable(report.prices.currency)}" if report.prices else ""
-    return f"{table.text()}\n{scope}{cost}"
+    return f"{table.text()}\n{scope(report)}{cost}"
 
 
 def _outcomes(report: UsageReport) -> str:
@@ -139,30 +140,23 @@ def _view(report: UsageReport) -> str:
 
 
 def _labels(report: UsageReport, *, cramped: bool) -> dict[str, str]:
-    """Short names for the rows, where they stay distinct."""
-    short = {}
-    for name, line in report.lines.items():
-        short[name] = name
+    def shorten(name: str) -> str:
         if report.view == "session":
-            short[name] = f"{name[:8]}{_MARKS.get(line.details['plugin'], '')}"
-        elif report.view == "project":
-            short[name] = _folder_name(name)
-        elif report.view == "model" and cramped:
-            short[name] = re.sub(r"^claude-|-\d{8}$", "", name)
-        elif report.view == "block" and name[:1].isdigit():
-            short[name] = name[:16].replace("T", " ")
-    taken = Counter(short.values())
-    labels = {}
+            return name[:8]
+        if report.view == "project":
+            return names.folder(name)
+        if report.view == "model" and cramped:
+            return re.sub(r"^claude-|-\d{8}$", "", name)
+        if report.view == "block" and name[:1].isdigit():
+            return name[:16].replace("T", " ")
+        return name
+
+    labels = names.distinct(report.lines, shorten)
     for name, line in report.lines.items():
-        whole = name + _MARKS.get(line.details.get("plugin", ""), "")
-        labels[name] = short[name] if taken[short[name]] == 1 else whole
+        labels[name] += _MARKS.get(line.details.get("plugin", ""), "")
         if project := line.details.get("project"):
-            labels[name] += f" {_folder_name(project)}"
+            labels[name] += f" {names.folder(project)}"
     return labels
-
-
-def _folder_name(path: str) -> str:
-    return re.split(r"[/\\]", path.rstrip("/\\"))[-1] or path
 
 
 def notes(report: UsageReport) -> Iterator[str]:

@@ -18,5 +18,6 @@ def command() -> None:
     from tokeneconomizer.base import jsonl
     from tokeneconomizer.report import statusline
 
-    sent = b"" if sys.stdin.isatty() else sys.stdin.buffer.read(MAX_INPUT_BYTES)
+    is_piped = sys.stdin is not None and not sys.stdin.isatty()
+    sent = sys.stdin.buffer.read(MAX_INPUT_BYTES) if is_piped else b""
     click.echo(statusline.line(jsonl.parse(sent) or {}))

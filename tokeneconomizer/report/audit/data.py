@@ -17,7 +17,7 @@ def to_json(audit: Audit) -> dict[str, Any]:
         "version": VERSION,
         **audit.period.to_json(),
         "partial": audit.partial,
-        "total": audit.total,
+        "total": audit.known_total,
         "weights": {name: getattr(audit.usage.weights, name) for name in (*NAMES, "overhead")},
         "sessions": len(audit.usage.sessions),
         "requests": audit.requests,
@@ -51,14 +51,14 @@ def to_json(audit: Audit) -> dict[str, Any]:
 
 
 def _part(audit: Audit, part: Part) -> dict[str, Any]:
-    about = part.about
+    about, unknown = part.about, views.is_unknown(audit, part)
     return {
         "part": part.key,
         "name": about.title,
         "tokens": part.tokens,
         "estimate": about.estimate,
-        "unknown": views.is_unknown(audit, part),
-        "share": audit.share(part.tokens).to_json(),
+        "unknown": unknown,
+        "share": None if unknown else audit.share(part.tokens).to_json(),
         "action": about.action,
         "lines": [asdict(line) | {"estimate": about.estimate} for line in part.lines],
     }

@@ -12,7 +12,7 @@ from tokeneconomizer.report.audit.result import Audit
 from tokeneconomizer.report.audit.views import Chart
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.report.usage import UsageReport
-from tokeneconomizer.report.usage_text import at_least
+from tokeneconomizer.report.usage_text import at_least, scope
 
 VIEWS = ("day", "project", "branch", "model")
 
@@ -39,7 +39,7 @@ def _body(audit: Audit, usage: dict[str, UsageReport]) -> Iterator[str]:
     yield f'<p class="muted">TokenEconomizer · {_text(views.title(audit))}</p>'
     if audit.total or audit.requests:
         yield f"<h1>{_text(views.total(audit))} effective tokens</h1>"
-        yield f'<p class="muted">{views.scope(audit)}. ~ marks an estimate.</p>'
+        yield f'<p class="muted">{scope(audit.usage)}. ~ marks an estimate.</p>'
         yield _chart(views.ranking(audit))
         yield '<div class="grid">'
         yield _days(usage["day"])

@@ -84,6 +84,10 @@ class Audit:
         rest = round(self.total - sum(part.tokens for part in self.parts), 2)
         self.remainder = Part(tally.REMAINDER, advice.PARTS[tally.REMAINDER], rest)
 
+    @property
+    def known_total(self) -> float | None:
+        return self.usage.total.tokens.known(self.total)
+
     def share(self, tokens: float) -> Rate:
         return Rate(tokens, self.total, self.requests)
 

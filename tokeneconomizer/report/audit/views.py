@@ -40,12 +40,10 @@ def total(audit: Audit) -> str:
     return usage_text.at_least(audit.total, audit.usage.total.tokens.unknown > 0)
 
 
-def scope(audit: Audit) -> str:
-    return f"{plural(audit.requests, 'request')} in {plural(len(audit.usage.sessions), 'session')}"
-
-
 def is_unknown(audit: Audit, part: Part) -> bool:
-    """Nothing was found, but not every transcript could be looked at."""
+    """No usage was reported, or nothing was found and not every transcript could be looked at."""
+    if audit.known_total is None:
+        return True
     return part.key in _FROM_TRANSCRIPTS and not part.tokens and audit.unknown_requests > 0
 
 
@@ -116,6 +114,8 @@ def compression(audit: Audit) -> str:
 
 def hold(audit: Audit) -> str:
     held = audit.hold
+    if audit.known_total is None:
+        return "What the cold-cache hold would have stopped is unknown without usage."
     large = f"with {held.min_tokens:,} tokens or more of context"
     if not held.prompts:
         return f"The cold-cache hold would have stopped nothing: no prompt came too late {large}."
