@@ -223,6 +223,39 @@ def test_nothing_is_paid_for_without_a_yes_credentials_or_the_plugin(te, work, s
     assert exchanges == [] and not (work / "out").exists()
 
 
+def wrap_host(work, lines):
+    script = work / "wrapper"
+    script.write_text(f'#!/bin/sh\n{lines}\nexec {os.environ["CLAUDE_BIN"]} "$@"\n')
+    script.chmod(0o700)
+    os.environ["CLAUDE_BIN"] = str(script)
+
+
+def test_credentials_that_a_wrapper_sets_stay_out_of_the_folder(te, work):
+    with route(commands("echo said $ANTHROPIC_AUTH_TOKEN, $ANTHROPIC_CUSTOM_HEADERS")):
+        secrets = "ANTHROPIC_AUTH_TOKEN=from-wrapper-1 ANTHROPIC_CUSTOM_HEADERS='X: from-wrapper-2'"
+        wrap_host(work, f"export {secrets}")
+        te(*RUN)
+    kept = trials.kept_bytes(work / "out")
+    assert b"said [redacted], [redacted]" in kept and b"from-wrapper" not in kept
+
+
+def test_a_wrapper_that_moves_the_profile_is_refused(te, work):
+    with route(commands()) as exchanges:
+        wrap_host(work, f"export CLAUDE_CONFIG_DIR={work}/shared-profile")
+        assert "changes CLAUDE_CONFIG_DIR" in te(*RUN, status=1).stderr
+    assert exchanges == []
+
+
+def test_with_no_transcript_all_is_unknown_and_no_cap_can_be_kept(te, work):
+    with route(commands("touch solved")):
+        wrap_host(work, 'case "$*" in *" -p "*) set -- --no-session-persistence "$@";; esac')
+        assert "cap cannot be kept" in te(*RUN, "--max-tokens", 10**9, status=1).stderr
+        report = json.loads(te(*RUN).stdout)
+    for figures in (*report["runs"], *report["arms"].values()):
+        assert [figures[key] for key in ("effective_tokens", "turns", "tool_calls")] == [None] * 3
+    assert "the host left no transcript" in report["exclusions"][0]["reason"]
+
+
 def test_a_repository_that_switches_the_plugin_off_is_found_out(te, work):
     trials.commit(work / "repo", {".claude/settings.json": '{"disableAllHooks": true}'})
     with route(commands()):

@@ -105,7 +105,7 @@ def conduct(
         passed = {0: "pass", None: "done"}.get(call.details.get("check_exit_code"), "fail")
         run = results.Outcome(call, figures, passed == "pass", figures.at_least(get(Weights)))
         ending = run.wrong_arm or (call.failure or passed).replace("_", " ")
-        used = "unknown" if run.effective is None else f"{run.effective:,.0f}"
+        used = "unknown" if run.effective is None else f"{'≥' * run.abandoned}{run.effective:,.0f}"
         click.echo(f"{ending}, {call.seconds:,.0f} s, {used} effective tokens", err=True)
 
     def before_run(number: int, name: str) -> None:

@@ -4,9 +4,9 @@ from tokeneconomizer.bench.ab import scenarios
 from tokeneconomizer.bench.ab.attempt import workspace
 from tokeneconomizer.bench.ab.evidence import Evidence
 from tokeneconomizer.bench.ab.regression import compare as compare_evidence
-from tokeneconomizer.bench.ab.session import Session, ToolCall
+from tokeneconomizer.bench.ab.session import Session
 from tokeneconomizer.bench.simulation import CORE
-from tokeneconomizer.host.tool_uses import ToolUse
+from tokeneconomizer.host.transcripts.calls import ToolCall
 from tokeneconomizer.ledger.tokens import Tokens
 
 PASSED = "." * 991 + "\n9 passed"
@@ -18,8 +18,14 @@ def compare(mine, theirs):
 
 
 def session(*calls, turns=2):
-    uses = [ToolUse("Bash", {"command": command}, text, False) for command, text in calls]
-    found = [ToolCall(str(n), use, use.exit_code is not None) for n, use in enumerate(uses)]
+    found = [
+        ToolCall(
+            str(number),
+            {"name": "Bash", "input": {"command": command}},
+            {"content": text, "is_error": text.startswith("Exit code")},
+        )
+        for number, (command, text) in enumerate(calls)
+    ]
     return Session(Tokens(requests=turns), found)
 
 

@@ -2,6 +2,9 @@
 
 import json
 from dataclasses import asdict
+from pathlib import Path
+
+import pytest
 
 from tokeneconomizer.bench.ab.trial import Design
 from tokeneconomizer.bench.run import Result, Run
@@ -113,3 +116,47 @@ def test_a_difference_inside_the_noise_floor_is_not_significant(te):
     assert "Result: noise floor" in te("ab", "report", "noise").stdout
     assert report(te, "--noise", "noise")["verdict"] == "not significant"
     assert "no noise trial" in te("ab", "report", "out", "--noise", "out", status=1).stderr
+
+
+def test_the_noise_of_other_tasks_is_refused(te):
+    make(cheaper, tasks=7, folder="noise", aa=True)
+    make(cheaper)
+    assert "has other tasks" in te("ab", "report", "out", "--noise", "noise", status=1).stderr
+
+
+def edit_json(path, change):
+    stored = json.loads(Path(path).read_text())
+    change(stored)
+    Path(path).write_text(json.dumps(stored))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda stored: stored["scores"].pop(),
+        lambda stored: stored["scores"][0][1].pop("details"),
+        lambda stored: stored["scores"][0][1]["details"]["counts"].update(input=1),
+    ],
+)
+def test_the_report_is_of_the_raw_results_whatever_scores_are_stored(te, change):
+    make(cheaper)
+    before = report(te)
+    edit_json("out/scores/000001.json", change)
+    assert report(te) == before
+
+
+@pytest.mark.parametrize(
+    "change",
+    [lambda stored: stored["plan"].pop(), lambda stored: stored["config"].update(pairs="some")],
+)
+def test_a_damaged_manifest_is_named(te, change):
+    make(cheaper)
+    edit_json("out/manifest.json", change)
+    assert "manifest.json is damaged" in te("ab", "report", "out", status=1).stderr
+
+
+def test_a_changed_transcript_is_named(te):
+    make(cheaper)
+    changed = Path("out/raw", report(te)["runs"][0]["outputs"]["transcripts/project/session.jsonl"])
+    changed.write_bytes(changed.read_bytes().replace(b"800", b"100"))
+    assert f"{changed} is missing or was changed" in te("ab", "report", "out", status=1).stderr

@@ -1,11 +1,10 @@
 """A report as headings, paragraphs, lists and tables, shown as text or as Markdown."""
 
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.report.table import WIDTH, Table, paragraph
+from tokeneconomizer.report.table import WIDTH, Table, markdown_text, paragraph
 
 
 @dataclass
@@ -41,4 +40,5 @@ class Document:
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"([\\|`*<\[\]&]|^[#>])", r"\\\1", printable(text))
+    """At the start of a line, # and > have a meaning too."""
+    return "\\" * text.startswith(("#", ">")) + markdown_text(text)

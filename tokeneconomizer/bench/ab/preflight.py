@@ -1,19 +1,24 @@
 """What is checked before the first paid run. Nothing here calls a model."""
 
+import json
+import os
+import shlex
+import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from tokeneconomizer.base import jsonl
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.bench.ab import evidence, processes
+from tokeneconomizer.bench.ab import evidence, processes, redaction
 from tokeneconomizer.bench.ab.arms import Arm
-from tokeneconomizer.bench.ab.attempt import Job, Runner, workspace
+from tokeneconomizer.bench.ab.attempt import Job, Launch, Runner, workspace
 from tokeneconomizer.bench.ab.mechanisms import TRIMS
 from tokeneconomizer.host import program
 
 _SECONDS = 120
 _SHOWN_CHARS = 300
+_SAVE_ENVIRONMENT = "import json, os, sys; json.dump(dict(os.environ), open(sys.argv[1], 'w'))"
 
 
 def check_host(runner: Runner, arms: Sequence[Arm]) -> str:
@@ -28,7 +33,7 @@ def check_host(runner: Runner, arms: Sequence[Arm]) -> str:
                 if arm is arms[0]:
                     command = [runner.host, "auth", "status"]
                     _require_login(_run(stack, command, empty, environment))
-                started = _run(stack, [*launch.command, "--init-only"], empty, environment)
+                started = _start_session(stack, runner, launch, empty)
                 found = evidence.of_outputs(launch.outputs())
             if started.exit_code or started.stopped:
                 said = runner.redactor.clean_text(last_words(started.stderr or started.stdout))
@@ -44,6 +49,26 @@ def check_host(runner: Runner, arms: Sequence[Arm]) -> str:
                     "the plugin is active in the control arm; let TE_DISABLE reach the host"
                 )
     return version
+
+
+def _start_session(
+    stack: ExitStack, runner: Runner, launch: Launch, folder: Path
+) -> processes.Ended:
+    """A wrapper script can change the host's environment, so a hook tells what it really is."""
+    saved = launch.folder / "environment.json"
+    hook = shlex.join([sys.executable, "-I", "-c", _SAVE_ENVIRONMENT, str(saved)])
+    probe = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": hook}]}]}}
+    command = [*launch.command, "--settings", json.dumps(probe), "--init-only"]
+    started = _run(stack, command, folder, launch.environment)
+    if seen := saved.is_file() and jsonl.parse(saved.read_bytes()):
+        runner.redactor.add(redaction.secrets_in(seen))
+        profile = os.path.realpath(seen.get("CLAUDE_CONFIG_DIR", ""))
+        if profile != launch.environment["CLAUDE_CONFIG_DIR"]:
+            raise UserError(
+                f"{runner.host} changes CLAUDE_CONFIG_DIR, so the runs would share one profile; "
+                "set that variable for te instead"
+            )
+    return started
 
 
 def try_grader(job: Job) -> tuple[bool, str]:

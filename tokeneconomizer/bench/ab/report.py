@@ -1,8 +1,10 @@
 """The report of a trial on a user's own tasks."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
@@ -11,7 +13,7 @@ from tokeneconomizer.bench import scoring, stats
 from tokeneconomizer.bench.ab import confounders, finding, results, score
 from tokeneconomizer.bench.ab.attempt import SETUP_FAILED
 from tokeneconomizer.bench.ab.document import Document
-from tokeneconomizer.bench.ab.results import ABANDONED, Outcome, Pair
+from tokeneconomizer.bench.ab.results import ABANDONED, ACTIVITY, Outcome, Pair
 from tokeneconomizer.bench.ab.trial import (
     KIND,
     Design,
@@ -20,7 +22,7 @@ from tokeneconomizer.bench.ab.trial import (
     progress,
     resume_advice,
 )
-from tokeneconomizer.bench.run import Run
+from tokeneconomizer.bench.run import MANIFEST, Run
 from tokeneconomizer.bench.scoring import Row, Scored
 from tokeneconomizer.ledger import tokens
 from tokeneconomizer.report.rate import Rate
@@ -37,7 +39,20 @@ COLUMNS = (
 def design_of(run: Run) -> Design:
     if run.manifest.kind != KIND:
         raise UserError(f"{run.folder} holds a {run.manifest.kind} run, not a trial of te ab")
-    return Design(**run.manifest.config)
+    try:
+        design = TypeAdapter(Design).validate_python(run.manifest.config)
+    except ValidationError:
+        design = None
+    if not design or sorted(run.manifest.plan) != sorted(design.plan(list(run.cases))):
+        raise UserError(f"{run.folder / MANIFEST} is damaged; restore it, or make a new run")
+    return design
+
+
+def from_raw(run: Run) -> Scored:
+    """A finished trial, scored again where the stored scores are not what its raw results give."""
+    stored, calls = scoring.scored(run), run.counted()
+    fresh = [(slot, score.score(run, call, run.cases[slot.case])) for slot, call in calls.items()]
+    return stored if stored.scoring.scores == fresh else scoring.rescore(run)
 
 
 def unfinished(run: Run) -> Document:
@@ -55,7 +70,7 @@ def build(scored: Scored, noise: Run | None = None) -> Document:
     pairs = results.pairs(runs)
     document = _runs(runs)
     document.json["finished"] = True
-    finding.add(document, pairs, design, _noise_floor(noise) if noise else None)
+    finding.add(document, pairs, design, _noise_floor(noise, scored.run) if noise else None)
     _arms(document, runs, design, enough=sum(not p.exclusion for p in pairs) >= stats.MIN_PAIRS)
     graders = {case.id: case.input["check"] for case in scored.run.cases.values()}
     document.table(Table(["Task", "Grader (exit code 0 passes)"], list(graders.items())))
@@ -75,7 +90,7 @@ def _runs(runs: Sequence[Outcome]) -> Document:
         shown = [_tokens(count, at_least=run.abandoned) for count in used]
         why = f" ({run.call.failure.replace('_', ' ')})" if run.call.failure else ""
         passed = "yes" if run.passed else f"no{why}"
-        table.add(run.call.slot.case, run.arm, passed, *shown, run.figures.turns)
+        table.add(run.call.slot.case, run.arm, passed, *shown, run.activity()["turns"])
     document = Document({"version": VERSION, "runs": [run.to_json() for run in runs]})
     document.json["formula"] = tokens.formula(weights)
     document.table(table, wide=True)
@@ -91,18 +106,22 @@ def _tokens(count: float | None, *, at_least: bool = False) -> str | None:
     return None if count is None else f"{'≥' * (at_least and count > 0)}{count:,.0f}"
 
 
+def _sum(counts: Iterable[int | None]) -> int | None:
+    listed = list(counts)
+    return None if None in listed else sum(filter(None, listed))
+
+
 def _arm(runs: Sequence[Outcome], *, enough: bool) -> dict[str, Any]:
     """Every run counts here: a failed one adds its tokens, and solves nothing."""
     paid = [run for run in runs if run.call.failure != SETUP_FAILED]
     known = all(run.figures.known or run.abandoned for run in paid)
     total = (sum(run.at_least for run in paid) or None) if known else None
     solved = sum(run.passed for run in runs)
-    overheads = [run.overhead for run in runs]
-    overhead = None if None in overheads else sum(count or 0 for count in overheads)
-    turns = sum(run.figures.turns for run in runs)
+    overhead = _sum(run.overhead for run in runs)
+    activity = {name: _sum(run.activity()[name] for run in runs) for name in ACTIVITY}
     share: Rate | str | None = None
     if overhead is not None and total:
-        share = Rate(overhead, total, turns) if enough else stats.TOO_FEW
+        share = Rate(overhead, total, activity["turns"] or 0) if enough else stats.TOO_FEW
     return {
         "runs": len(runs),
         "solved": solved,
@@ -112,9 +131,7 @@ def _arm(runs: Sequence[Outcome], *, enough: bool) -> dict[str, Any]:
         "lower_bound": any(run.abandoned for run in paid),
         "overhead": overhead,
         "overhead_share": share,
-        "turns": turns,
-        "tool_calls": sum(run.figures.tool_calls for run in runs),
-        "repeated_failures": sum(run.figures.repeated_failures for run in runs),
+        **activity,
         "abandoned_runs": sum(run.abandoned for run in runs),
         "deadline_hits": sum(run.call.hit_deadline for run in runs),
         "median_seconds": stats.median(run.call.seconds for run in paid),
@@ -196,10 +213,15 @@ def _provenance(
     document.json |= {"arms_verified": not wrong, "provenance": scored.provenance()}
 
 
-def _noise_floor(noise: Run) -> float:
+def _noise_floor(noise: Run, trial: Run) -> float:
     if not design_of(noise).aa:
         raise UserError(f"{noise.folder} is no noise trial; make one with te ab run --aa")
-    runs = results.outcomes(scoring.scored(noise).rows(), settings.get(Weights))
+    if (noise.cases, design_of(noise).model) != (trial.cases, design_of(trial).model):
+        raise UserError(
+            f"{noise.folder} has other tasks, commits or another --model than {trial.folder}, so "
+            "its noise says nothing about it; give that trial's command again with --aa"
+        )
+    runs = results.outcomes(from_raw(noise).rows(), settings.get(Weights))
     floor = finding.estimate(results.pairs(runs)).difference.noise_floor
     if floor is None:
         least = plural(stats.MIN_PAIRS, "pair")

@@ -8,7 +8,7 @@ from tokeneconomizer.bench.run import Run
 
 def of_run(run: Run, noise: Run | None = None) -> Document:
     report.design_of(run)
-    return of_scored(scoring.scored(run), noise) if run.finished else report.unfinished(run)
+    return of_scored(report.from_raw(run), noise) if run.finished else report.unfinished(run)
 
 
 def of_scored(scored: scoring.Scored, noise: Run | None = None) -> Document:

@@ -20,6 +20,7 @@ ABANDONED = {
     processes.INTERRUPTED: "interrupted",
     attempt.TOKEN_CAP: "stopped at the token cap",
 }
+ACTIVITY = ("turns", "tool_calls", "repeated_failures")
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Outcome:
             return (
                 "the plugin was active in the control" if self.figures.plugin_left_traces else None
             )
-        began = self.figures.turns > 0 or not self.abandoned
+        began = self.figures.answered or not self.abandoned
         return "the plugin was not active" if began and not self.figures.plugin_started else None
 
     @property
@@ -65,6 +66,8 @@ class Outcome:
         """Why its tokens cannot be compared."""
         if self.wrong_arm or self.abandoned:
             return self.wrong_arm or ABANDONED[self.call.failure or ""]
+        if self.figures.unseen:
+            return "usage unknown: the host left no transcript"
         if not self.figures.usage_known:
             return "usage unknown: the host reported none for a request"
         return None if self.figures.known else "the plugin's overhead is unknown"
@@ -79,6 +82,10 @@ class Outcome:
         }
         return {name: n if self.figures.usage_known else None for name, n in shown.items()}
 
+    def activity(self) -> dict[str, int | None]:
+        found = self.figures
+        return {name: None if found.unseen else getattr(found, name) for name in ACTIVITY}
+
     def to_json(self) -> dict[str, Any]:
         return {
             "task": self.call.slot.case,
@@ -92,7 +99,7 @@ class Outcome:
             "plugin_active": self.figures.plugin_left_traces,
             "failure": self.call.failure,
             "seconds": round(self.call.seconds, 3),
-            **self.figures.model_dump(include={"turns", "tool_calls", "repeated_failures"}),
+            **self.activity(),
             **self.figures.model_dump(include={"overhead", "models", "left_out", "faults"}),
             "outputs": self.call.outputs,
         }

@@ -17,6 +17,7 @@ class Figures(BaseModel):
 
     counts: dict[str, int]
     usage_known: bool
+    unseen: bool = False  # the model answered, but the host left no transcript
     overhead: dict[str, int | None]
     turns: int
     tool_calls: int
@@ -32,6 +33,10 @@ class Figures(BaseModel):
     faults: dict[str, int]
 
     @property
+    def answered(self) -> bool:
+        return self.turns > 0 or self.unseen
+
+    @property
     def known(self) -> bool:
         separate = [self.overhead.get(name, 0) for name in tokens.SEPARATE_OVERHEAD]
         return self.usage_known and None not in separate
@@ -43,11 +48,13 @@ class Figures(BaseModel):
 
 
 def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") -> Figures:
-    session, denials = found.session, host_result(stdout).get("permission_denials")
+    session, result = found.session, host_result(stdout)
+    denials = result.get("permission_denials")
     answered_locally = any(record.get("outcome") == DIRECT for record in found.of_kind("prompt"))
     return Figures(
         counts={name: getattr(session.tokens, name) for name in NAMES},
         usage_known=session.usage_known or (answered_locally and not session.turns),
+        unseen=bool(result.get("modelUsage")) and not session.turns,
         overhead=found.overhead(),
         turns=session.turns,
         tool_calls=len(session.calls),
@@ -73,7 +80,9 @@ def score(run: Run, call: Call, case: Case) -> Score:
     """Only the grader's exit code passes a run."""
     found = figures_of(run, call, case)
     passed = call.failure is None and call.details.get("check_exit_code") == 0
-    metrics: dict[str, float] = {"turns": found.turns, "tool_calls": found.tool_calls}
+    metrics: dict[str, float] = {}
+    if not found.unseen:
+        metrics |= {"turns": found.turns, "tool_calls": found.tool_calls}
     if found.usage_known and not call.failure:
         metrics |= found.counts
     verdict = passed if case.input["check"] else None

@@ -3,24 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 from tokeneconomizer.base import jsonl
 from tokeneconomizer.compress.command import parse
 from tokeneconomizer.guard.loops import failure_signature
-from tokeneconomizer.host.tool_uses import ToolUse
 from tokeneconomizer.host.transcripts import counts, find, rows
+from tokeneconomizer.host.transcripts.calls import Pairing, ToolCall
 from tokeneconomizer.ledger import ingest
 from tokeneconomizer.ledger.tokens import Tokens
 
 _OWN_HOOK = "hooks/launch.sh"
-
-
-@dataclass(frozen=True)
-class ToolCall:
-    id: str
-    use: ToolUse
-    failed: bool
 
 
 @dataclass
@@ -31,7 +23,7 @@ class Session:
     versions: set[str] = field(default_factory=set)
     began: float | None = None
     first_cache_read: int | None = None
-    unmetered: int = 0  # responses for which the host was told no usage
+    unmetered: int = 0  # responses for which the host was told no input
     hooked: bool = False  # a hook of this plugin replied with something
 
     @property
@@ -69,18 +61,24 @@ def read(transcripts: Iterable[str]) -> Session:
     for transcript in transcripts:
         for number, (path, _, _) in enumerate(find.of_session(transcript)):
             _take_file(session, path, is_main=number == 0)
+    # An aside replays its session's calls.
+    calls: dict[str, ToolCall] = {}
+    for call in session.calls:
+        if call.use.tool:
+            calls.setdefault(call.id, call)
+    session.calls = list(calls.values())
     return session
 
 
 def _take_file(session: Session, path: str, *, is_main: bool) -> None:
-    uses: dict[str, dict[str, Any]] = {}
-    results: dict[str, dict[str, Any]] = {}
+    pairing = Pairing()
     sent: dict[tuple[str, str], int] = {}
     for row, _ in rows.forwards(path):
         if not row:
             continue
         session.began = session.began or rows.time_of(row)
         session.hooked |= _is_own_reply(row.get("attachment"))
+        session.calls += pairing.take(row)
         if not isinstance(message := row.get("message"), dict):
             continue
         if row.get("type") == "assistant" and message.get("model") != counts.SYNTHETIC_MODEL:
@@ -92,19 +90,9 @@ def _take_file(session: Session, path: str, *, is_main: bool) -> None:
                 session.models |= {rows.text(message.get("model"))} - {""}
                 if session.first_cache_read is None:
                     session.first_cache_read = used["cache_read"]
-        content = message.get("content")
-        for block in content if isinstance(content, list) else ():
-            if isinstance(block, dict) and block.get("type") == "tool_use":
-                uses[rows.text(block.get("id"))] = block
-            elif isinstance(block, dict) and block.get("type") == "tool_result":
-                results[rows.text(block.get("tool_use_id"))] = block
-    # The host writes zeros where a gateway reports no usage, and no real request is empty.
+    session.calls += pairing.unanswered()
+    # A gateway may report the output alone, and no real request is empty.
     session.unmetered += sum(size == 0 for size in sent.values())
-    for name, block in uses.items():
-        result = results.get(name, {})
-        failed = bool(result.get("is_error"))
-        use = ToolUse(block.get("name"), block.get("input"), result.get("content"), failed)
-        session.calls.append(ToolCall(name, use, failed))
 
 
 def _is_own_reply(attachment: object) -> bool:

@@ -117,12 +117,12 @@ class Trial:
             after_run(call, found)
             if call.failure == INTERRUPTED:
                 raise KeyboardInterrupt
-            if call.failure == HOST_ERROR and not found.turns:
+            if call.failure == HOST_ERROR and not found.answered:
                 unanswered.append(call)
                 _stop_if_unreachable(run, unanswered)
             else:
                 unanswered.clear()
-            self._keep_cap(run, cap, counted=found.usage_known or not found.turns)
+            self._keep_cap(run, cap, counted=found.usage_known or not found.answered)
 
         _repeat_cut_short(run)
         try:

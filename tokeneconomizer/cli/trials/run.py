@@ -91,7 +91,7 @@ def command(
             "the plugin was not active in just one arm, so those pairs are left out. Look for "
             "disableAllHooks or TE_DISABLE in the repository's .claude/settings.json."
         )
-    if not any(row["turns"] for row in document.json["runs"]):
+    if all(row["turns"] == 0 for row in document.json["runs"]):
         raise UserError("no run got an answer from the model; the exclusions say why")
 
 
