@@ -12,11 +12,13 @@ if [ "${2-}" != installed ] && [ -f "$config/skills/tokeneconomizer/launcher" ];
 fi
 
 if [ "$1" = SessionStart ] && [ -z "${TE_PYTHON-}" ] && ! environment_is_current; then
-    sh "$hooks/setup.sh" --detach
+    sh "$hooks/setup.sh" --detach # with no environment at all, it replies with a notice
 fi
 
 if command -v "$python" >/dev/null; then
-    reply=$("$python" -I -S -c 'import sys; sys.path.append(sys.argv[1])
+    # The host's paths are UTF-8, whatever the locale.
+    reply=$("$python" -I -S -X utf8 -X "pycache_prefix=$bytecode" -c 'import sys
+sys.path.append(sys.argv[1])
 from tokeneconomizer.hook.main import main; main(sys.argv[2])' "$code" "$1" 2>/dev/null)
     case $?$reply in
         '0{}') exit 0 ;;

@@ -5,26 +5,41 @@ if [ -f "$root/tokeneconomizer/__init__.py" ]; then code=$root; else code=$root/
 
 # The same folder as tokeneconomizer/base/paths.py; a test keeps the two equal.
 case ${TE_HOME-} in
-    \~/*) te_home=$HOME/${TE_HOME#??} ;;
-    ?*) te_home=$TE_HOME ;;
+    \~ | \~/*) te_home=$HOME${TE_HOME#?} ;;
+    /* | ?:*) te_home=$TE_HOME ;;
+    ?*) te_home=$PWD/$TE_HOME ;;
     *)
         case ${XDG_DATA_HOME-} in
             /*) te_home=$XDG_DATA_HOME ;;
             *) te_home=$HOME/.local/share
                [ -d /System/Library/CoreServices ] && te_home="$HOME/Library/Application Support" ;;
         esac
-        te_home=${LOCALAPPDATA:-$te_home}/tokeneconomizer
-        # Saves Python the import of platformdirs.
-        export TE_HOME="$te_home" ;;
+        # shellcheck disable=SC3028 # the sh of Git for Windows is bash
+        case ${OSTYPE-} in msys* | cygwin*) te_home=${LOCALAPPDATA:-$te_home} ;; esac
+        te_home=$te_home/tokeneconomizer ;;
 esac
+# Saves Python the import of platformdirs, and stays true after a `cd`.
+export TE_HOME="$te_home"
 
 # The host deletes CLAUDE_PLUGIN_DATA with the plugin, which suits the environment, not the ledger.
 environment=${CLAUDE_PLUGIN_DATA:-$te_home/state}/environment
 python=${TE_PYTHON-}
-if [ -z "$python" ] && [ -f "$environment/python" ]; then
-    IFS= read -r python <"$environment/python"
+# Until this environment is built, the last one that was built will do.
+for note in "$environment/python" "$te_home/state/python"; do
+    if [ -z "$python" ] && [ -f "$note" ]; then IFS= read -r python <"$note"; fi
+done
+
+# From a read-only folder, Python would compile the package anew on each call.
+bytecode=
+if [ ! -w "$code/tokeneconomizer" ] && [ ! -d "$code/tokeneconomizer/__pycache__" ]; then
+    [ -d "$te_home/state" ] && bytecode=$te_home/state/bytecode
 fi
 
+# One stamp for each pyproject.toml, since two versions share the environment during an update.
+stamp() {
+    printf '%s/venv/has %s' "$environment" "$(cksum <"$root/pyproject.toml")"
+}
+
 environment_is_current() {
-    [ -x "$python" ] && cmp -s "$root/pyproject.toml" "$environment/pyproject.toml"
+    [ -x "$python" ] && [ -f "$(stamp)" ]
 }

@@ -1,4 +1,8 @@
+import errno
 import json
+import os
+import subprocess
+import tempfile
 
 import pytest
 
@@ -61,3 +65,31 @@ def test_hooks_whose_files_are_gone(doctor, host_settings):
 def test_a_ledger_that_cannot_be_written(doctor, host_settings, sealed):
     (sealed / "te" / "ledger").write_text("a file in the folder's place")
     assert any("ledger_unwritable" in finding for finding in doctor(status=1))
+
+
+def test_in_the_sandbox_an_unwritable_ledger_is_no_problem(doctor, host_settings, monkeypatch):
+    def refuse(**_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr(tempfile, "TemporaryFile", refuse)
+    monkeypatch.setenv("SANDBOX_RUNTIME", "1")
+    assert doctor() == ["note ledger: Not checked in the Bash sandbox. Run this in a terminal."]
+
+
+def test_faults_from_before_the_set_up_need_no_advice(te, doctor, sealed):
+    launch_hook("UserPromptSubmit", prompt="hi", env={"TE_PYTHON": "/missing"})
+    te("install")
+    built = sealed / "te" / "state" / "python"
+    built.touch()
+    assert doctor() == []
+    os.utime(built, (0, 0))
+    assert "environment_missing" in doctor()[0]
+
+
+def test_a_status_line_that_cannot_find_te(doctor, host_settings, monkeypatch):
+    settings = json.loads(host_settings.read_text()) | {"statusLine": {"command": "te statusline"}}
+    host_settings.write_text(json.dumps(settings))
+    monkeypatch.setenv("PATH", os.defpath)
+    [finding] = doctor()
+    command = finding.partition("Set statusLine.command to: ")[2]
+    assert "today" in subprocess.check_output(command, shell=True, input="{}", text=True)

@@ -1,9 +1,11 @@
 import json
 import subprocess
+import sys
 
 import pytest
 
 from tests.support.hooks import call_hook, launch_hook, ledger, payload
+from tokeneconomizer.base import paths
 from tokeneconomizer.manage import install
 
 OWN_HOOK = {"hooks": [{"type": "command", "command": "notify-send done"}]}
@@ -88,3 +90,26 @@ def test_a_launcher_that_pip_removed_blocks_no_prompt():
     gone = command.replace("launch.sh", "gone/launch.sh")
     done = subprocess.run(gone, shell=True, input=event, capture_output=True)
     assert (done.returncode, done.stdout) == (0, b"")
+
+
+def test_a_clones_te_leaves_the_environment_to_the_launcher(te, path, sealed, monkeypatch):
+    (sealed / "made").touch()  # as hooks/setup.sh marks its venv, which lacks the package
+    monkeypatch.setattr(sys, "prefix", str(sealed))
+    te("install")
+    assert sys.executable not in path.read_text()
+    skill = (path.parent / "skills" / "tokeneconomizer" / "SKILL.md").read_text()
+    assert "/bin/te" in skill
+    assert "-m tokeneconomizer" not in skill and "CLAUDE_PLUGIN_ROOT" not in skill
+
+
+def test_the_marketplaces_copy_does_not_pin_its_version_in_the_settings(te, path, monkeypatch):
+    copy = path.parent / "plugins" / "cache" / "tokeneconomizer" / "0.1.0"
+    monkeypatch.setattr(paths, "plugin_root", lambda: str(copy))
+    assert "needs no `te install`" in te("install", status=1).output
+    assert not path.exists()
+
+
+def test_uninstall_points_out_a_status_line_that_it_leaves(te, path):
+    assert "statusLine" not in te("uninstall").output
+    path.write_text(json.dumps({"statusLine": {"command": "'/a b/bin/te' statusline"}}))
+    assert "statusLine" in te("uninstall").output

@@ -5,15 +5,16 @@ import sys
 
 NAME = "tokeneconomizer"
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_DATA_DIRS = {"linux": "~/.local/share", "darwin": "~/Library/Application Support"}
 
 
 def home() -> str:
     if chosen := os.environ.get("TE_HOME"):
         return os.path.abspath(os.path.expanduser(chosen))
-    if sys.platform == "linux":
+    if usual := _DATA_DIRS.get(sys.platform):
         # What platformdirs answers, without its import; a test keeps the two equal.
         data = os.environ.get("XDG_DATA_HOME", "")
-        return os.path.join(data if data[:1] == "/" else os.path.expanduser("~/.local/share"), NAME)
+        return os.path.join(data if data[:1] == "/" else os.path.expanduser(usual), NAME)
     from platformdirs import user_data_dir
 
     return user_data_dir(NAME, appauthor=False)

@@ -14,7 +14,8 @@ _RUN = (
 
 def module_command(module: str, *arguments: str) -> list[str]:
     """The command line for `python -m MODULE`, with this very copy of the package."""
-    return [sys.executable, "-EP", "-c", _RUN, os.path.dirname(paths.PACKAGE), module, *arguments]
+    python = [sys.executable, "-EP", "-Xutf8", f"-Xpycache_prefix={sys.pycache_prefix or ''}"]
+    return [*python, "-c", _RUN, os.path.dirname(paths.PACKAGE), module, *arguments]
 
 
 def start_detached(module: str, *arguments: str) -> None:

@@ -57,6 +57,11 @@ def enabled_plugins(project: str) -> list[tuple[str, str]]:
     return roots
 
 
+def status_line_command(project: str) -> str:
+    commands = [_table(layer, "statusLine").get("command") for _, layer in settings_layers(project)]
+    return next((command for command in reversed(commands) if isinstance(command, str)), "")
+
+
 def other_output_hooks(tool: str, project: str) -> list[str]:
     """Where another hook is configured that could rewrite this tool's output."""
     sources = settings_layers(project)

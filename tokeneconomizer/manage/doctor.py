@@ -105,6 +105,17 @@ def _trial(python: str) -> Finding:
     return Finding("ok", "A trial prompt went through the launcher.")
 
 
+def _status_line() -> Findings:
+    # Claude Code adds a plugin's bin/ to the PATH of its Bash tool alone.
+    searched = os.get_exec_path()
+    if os.environ.get("CLAUDECODE"):
+        searched = [f for f in searched if f != os.path.join(paths.plugin_root(), "bin")]
+    command = configured.status_line_command(os.getcwd())
+    if command.split()[:1] == ["te"] and not shutil.which("te", path=os.pathsep.join(searched)):
+        fix = f"Set statusLine.command to: {install.te_command()} statusline"
+        yield Finding("note", "It runs `te`, which is not on PATH, so it stays blank.", fix)
+
+
 def _settings() -> Findings:
     changed = sum(map(len, settings.chosen().values()))
     found = f"{plural(changed, 'value')} set in {paths.settings_file()}" if changed else "Defaults."
@@ -158,6 +169,9 @@ def _ledger() -> Findings:
         with tempfile.TemporaryFile(dir=paths.ledger_dir(), buffering=0) as probe:
             probe.write(b"x")
     except OSError as error:
+        if os.environ.get("SANDBOX_RUNTIME"):  # the hooks run outside it
+            yield Finding("note", "Not checked in the Bash sandbox.", "Run this in a terminal.")
+            return
         yield Finding("problem", f"Cannot be written (ledger_unwritable): {error.strerror}.", fix)
         return
     if state.age(UNRECORDED_NOTE) < RECENT_DAYS * 86_400:
@@ -171,10 +185,15 @@ def _ledger() -> Findings:
 
 def _faults() -> Findings:
     by_name = defaultdict(list)
+    mended = 0
     for fault in reader.read(["fault"], since=time.time() - RECENT_DAYS * 86_400):
-        by_name[fault.get("name")].append(fault)
+        if faults.is_mended(fault.get("name"), fault.ts):
+            mended += 1
+        else:
+            by_name[fault.get("name")].append(fault)
     if not by_name:
-        yield Finding("ok", f"None in the last {RECENT_DAYS} days.")
+        but = f", but for {mended:,} before the set-up had finished" if mended else ""
+        yield Finding("ok", f"None in the last {RECENT_DAYS} days{but}.")
     for name, found in by_name.items():
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(found[-1].ts))
         detail = f": {detail}" if (detail := found[-1].get("detail")) else "."
@@ -186,6 +205,7 @@ _REINSTALL = "Run `te install` again."
 CHECKS: dict[str, Callable[[], Findings]] = {
     "host": _host,
     "hooks": _hooks,
+    "status line": _status_line,
     "settings": _settings,
     "compression": _compression,
     "filters": _filters,

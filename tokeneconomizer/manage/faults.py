@@ -7,6 +7,13 @@ from tokeneconomizer.base import paths
 _REPORT = "This is a bug in the plugin; please report it with this line."
 
 
+def is_mended(name: str, when: float) -> bool:
+    """Whether the fault was the want of an environment, and hooks/setup.sh has built one since."""
+    note = os.path.join(paths.state_dir(), "python")
+    wanted_one = name in ("environment_missing", "environment_setup_failed")
+    return wanted_one and os.path.exists(note) and when <= os.path.getmtime(note)
+
+
 def advice(name: str) -> str:
     log = os.path.join(paths.state_dir(), "setup.log")
     reinstall = "Run `te install` again, or reinstall the plugin."

@@ -1,6 +1,7 @@
 """`te install` and `te uninstall`: the hooks in the user's settings, and the slash command."""
 
 import json
+import os
 import shlex
 import sys
 from pathlib import Path
@@ -12,9 +13,13 @@ from tokeneconomizer.host import folders, shell, user_settings
 from tokeneconomizer.host.configured import is_own_command
 from tokeneconomizer.host.user_settings import Settings
 
+_PLUGIN_ONLY = "\nIf `te` is not found"  # the skill's last paragraph
+
 
 def install() -> bool:
     """Returns False where it was installed just so already."""
+    if _is_the_hosts_copy():  # its files move with each update, and the hooks would name old ones
+        raise UserError("this te is the marketplace plugin's, which needs no `te install`")
     skill = _skill_dir()
     if (skill / "SKILL.md").exists() and not _marker().exists():
         raise UserError(f"{skill} holds a skill that te did not write; move it and try again")
@@ -29,7 +34,7 @@ def install() -> bool:
     changed = user_settings.add(edit)
     # hooks/launch.sh reads the marker, and then leaves each event to this install.
     files.write_atomic(_marker(), f"{_launcher()}\n".encode(errors="surrogateescape"))
-    files.write_atomic(skill / "SKILL.md", _skill_text().encode())
+    files.write_atomic(skill / "SKILL.md", _skill_text().encode(errors="surrogateescape"))
     return changed
 
 
@@ -50,7 +55,9 @@ def wanted_hooks() -> dict[str, list[Any]]:
     """The plugin's hooks.json, with commands that name this interpreter and this launcher."""
     source = Path(paths.plugin_root(), "hooks", "hooks.json")
     hooks: dict[str, list[Any]] = json.loads(source.read_bytes())["hooks"]
-    start = f"TE_PYTHON={shell.quote(sys.executable)} sh {shell.quote(str(_launcher()))}"
+    # Left to itself, the launcher keeps its own environment up to date.
+    python = "" if _is_in_built_environment() else _for_host(sys.executable)
+    start = f"TE_PYTHON={shell.quote(python)} sh {shell.quote(_launcher())}"
     for event, groups in hooks.items():
         for hook in (hook for group in groups for hook in group["hooks"]):
             # Without `|| true`, a launcher that pip has removed would exit 2 and block prompts.
@@ -66,11 +73,42 @@ def installed_programs() -> list[str]:
     """The interpreter and the launcher that the installed hooks run."""
     groups = [group for groups in installed_hooks().values() for group in groups]
     words = shlex.split(next(h["command"] for g in groups for h in g["hooks"] if _is_own(h)))
-    return [words[0].removeprefix("TE_PYTHON="), words[2]]
+    python, launcher = (
+        os.fsdecode(word.encode(errors="surrogateescape"))
+        for word in (words[0].removeprefix("TE_PYTHON="), words[2])
+    )
+    return [python or sys.executable, launcher]
 
 
-def _launcher() -> Path:
-    return Path(paths.plugin_root(), "hooks", "launch.sh")
+def te_command() -> str:
+    """Shell words that run `te` whatever the PATH, and after an update too."""
+    if not _is_in_built_environment():
+        return f"{shlex.quote(_for_host(sys.executable))} -P -m tokeneconomizer"
+    unversioned = _plugin_store() / "marketplaces" / paths.NAME
+    root = unversioned if _is_the_hosts_copy() and unversioned.is_dir() else paths.plugin_root()
+    return shlex.quote(_for_host(Path(root, "bin", "te")))
+
+
+def _is_in_built_environment() -> bool:
+    """Whether hooks/setup.sh made this environment, which does not hold the package."""
+    return Path(sys.prefix, "made").exists()
+
+
+def _plugin_store() -> Path:
+    return Path(folders.config_dir(), "plugins")
+
+
+def _is_the_hosts_copy() -> bool:
+    return Path(paths.plugin_root()).resolve().is_relative_to(_plugin_store().resolve())
+
+
+def _for_host(path: str | Path) -> str:
+    """A path as the host's shell reads it: UTF-8 in any locale, and with slashes on Windows."""
+    return os.fsencode(Path(path).as_posix()).decode(errors="surrogateescape")
+
+
+def _launcher() -> str:
+    return _for_host(Path(paths.plugin_root(), "hooks", "launch.sh"))
 
 
 def _skill_dir() -> Path:
@@ -84,7 +122,7 @@ def _marker() -> Path:
 def _skill_text() -> str:
     """The skill, naming `te` in full: this environment may not be on the host's PATH."""
     text = Path(paths.plugin_root(), "skills", paths.NAME, "SKILL.md").read_text("utf-8")
-    te = f"{shlex.quote(sys.executable)} -P -m tokeneconomizer"
+    text, te = text.partition(_PLUGIN_ONLY)[0], te_command()
     return text.replace("`te ", f"`{te} ").replace("Bash(te ", f"Bash({te} ")
 
 

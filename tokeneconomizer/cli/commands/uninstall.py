@@ -1,3 +1,5 @@
+import re
+
 import click
 
 from tokeneconomizer.base import paths
@@ -23,4 +25,7 @@ def command() -> None:
         click.echo(f"Removed the trims from {settings_file}")
     if paths.NAME in dict(configured.enabled_plugins("")):
         click.echo(f"The marketplace install is still on: claude plugin uninstall {paths.NAME}")
+    status_line = configured.status_line_command("")
+    if re.search(rf"\b(te|{paths.NAME})['\"]? statusline\b", status_line):
+        click.echo("Your statusLine setting still runs te; remove it yourself.")
     click.echo(f"The ledger is kept in {printable(paths.ledger_dir())}")
