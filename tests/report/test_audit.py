@@ -144,6 +144,16 @@ def test_a_loop_costs_its_repeats_whole(session, audit):
     assert report["output"]["tokens"] == 2 * 100 * 5
 
 
+def test_a_loops_requests_count_among_those_that_sent_an_output(session, audit):
+    session.call("Read", "x" * 4_000)
+    for number in range(4):
+        session.run("pytest", FAILURE.format(number), 1)
+    session.reply().save()
+    report = audit()
+    assert report["largest_unfiltered"][0]["later_requests"] == 5
+    assert set(times(report["fixed_prefix"]).values()) == {6}
+
+
 @pytest.mark.parametrize("between", ["edit", "prompt", "sleep", "progress"])
 def test_a_healthy_rerun_is_no_loop(session, audit, between):
     for number in range(4):

@@ -72,11 +72,11 @@ class Context:
             self._prefix_price += scale * self._price(request, 0, prefix_end)
             self._old_price += scale * self._price(request, prefix_end, old_end)
             new_price = scale * self._price(request, new_start, whole)
-            self._prefix_requests += 1
-            self._requests += 1
+        self._prefix_requests += request.in_period
+        self._requests += request.in_period
         for thing in self._new:  # `compact` adds the running sums as they then stand
             thing.cost = thing.tokens * (new_price - self._old_price)
-            thing.requests = charged - self._requests
+            thing.requests = request.in_period - self._requests
         self._old += self._new
         self._old_tokens += new
         self._new = []
