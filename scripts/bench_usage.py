@@ -8,6 +8,7 @@ The two sides take turns, and medians are shown. All data is temporary. Linux on
 
 import json
 import os
+import runpy
 import statistics
 import subprocess
 import sys
@@ -23,6 +24,7 @@ from tokeneconomizer.cli.output import progress
 from tokeneconomizer.report.table import Table
 
 MAKER = Path(__file__).parents[1] / "tests" / "support" / "make_transcripts.py"
+SESSIONS_TODAY = 12
 TE = [str(Path(sys.executable).with_name("te"))]
 CCUSAGE_NAMES = {
     "input": "inputTokens",
@@ -44,7 +46,22 @@ class History:
         self.top = top
         subprocess.run([sys.executable, MAKER, top, f"--megabytes={megabytes}"], check=True)
         self.truth = json.loads((top / "truth.json").read_text())["total"]
-        self.status = json.dumps({"transcript_path": str(min(top.glob("projects/*/*.jsonl")))})
+        self._add_today()
+
+    def _add_today(self) -> None:
+        """The same day's work on top of every history. The status line gets one of its sessions."""
+        made, before = runpy.run_path(str(MAKER)), set(self.top.glob("projects/*/*.jsonl"))
+        maker = made["Generator"](self.top, 2, set(made["TRAPS"]))
+        for number in range(SESSIONS_TODAY):
+            maker.session(number, time.time() // made["DAY"] * made["DAY"] + 60 * number)
+        for day in maker.days.values():
+            self.truth = {name: count + day[name] for name, count in self.truth.items()}
+        session = min(set(self.top.glob("projects/*/*.jsonl")) - before)
+        self.status = json.dumps({"transcript_path": str(session)})
+
+    def requests_today(self) -> int:
+        report = self.run(*TE, "usage", "--since", "today", "--json").output
+        return json.loads(report)["total"]["requests"]
 
     def run(self, *command: str) -> Sample:
         folders = {"HOME": self.top, "CLAUDE_CONFIG_DIR": self.top, "TE_HOME": self.top / "te"}
@@ -122,6 +139,10 @@ def main(program: str, megabytes: float, runs: int) -> None:
             "statusline": lambda: large.run(*TE, "statusline"),
         }
         baselines = {name: f"{name}, a tenth" for name in ("--since today", "statusline")}
+        today = small.requests_today(), large.requests_today()
+        if not all(today):
+            raise click.ClickException("the UTC day changed during the benchmark; run it again")
+        click.echo(f"Requests today: {today[0]:,} with a tenth, and {today[1]:,} with all history.")
         click.echo(compare(cases, baselines, 3 * runs) + "\n")
         click.echo(errors(large, ccusage))
 
