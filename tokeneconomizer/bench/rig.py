@@ -36,6 +36,8 @@ class Rig:
             "CLAUDE_CODE_ENTRYPOINT": "sdk-cli",
             "CLAUDE_ENV_FILE": str(top / "env.sh"),
         }
+        if windows := os.environ.get("SYSTEMROOT"):
+            self.env["SYSTEMROOT"] = windows
         hooks = json.loads(Path(paths.plugin_root(), "hooks", "hooks.json").read_bytes())["hooks"]
         self.commands = {event: groups[0]["hooks"][0]["command"] for event, groups in hooks.items()}
 

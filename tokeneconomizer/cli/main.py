@@ -1,10 +1,14 @@
 """The `te` command, and the one place where its errors become messages."""
 
+import io
+import os
+import sys
 from typing import Any
 
 import click
 
 from tokeneconomizer import __version__
+from tokeneconomizer.base import process
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.cli import commands
@@ -48,5 +52,16 @@ def te() -> None:
     """Lower what a solved task costs in Claude Code, and see whether it did."""
 
 
+def _use_utf8() -> None:
+    """The host's paths and text are UTF-8, whatever the locale."""
+    if sys.getfilesystemencoding() != "utf-8":
+        command = process.module_command("tokeneconomizer", *sys.argv[1:])
+        os.execv(command[0], command)
+    for stream in (sys.stdout, sys.stderr):  # on Windows, a pipe has the locale's code page
+        if isinstance(stream, io.TextIOWrapper) and stream.encoding != "utf-8":
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
+
+
 def main() -> None:
+    _use_utf8()
     te(prog_name="te")

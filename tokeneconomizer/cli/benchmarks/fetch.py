@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import click
@@ -68,6 +69,8 @@ def command(
     from tokeneconomizer.bench.fetch import benchmark, report
     from tokeneconomizer.bench.run import Run, new_folder
 
+    if sys.platform == "win32":
+        raise UserError("this benchmark needs a POSIX shell and process groups; run it in WSL")
     if repair and out:
         raise UserError("a repair stays in its run's folder; leave --out out")
     if repair:
