@@ -106,3 +106,13 @@ def test_a_fixture_gives_what_its_name_says(sealed, name, fails, shown):
     assert (bool(ended.exit_code), shown in ended.stdout.decode()) == (fails, True)
     # pip asks rustc for its version, which makes rustup's folder.
     assert {path.name for path in (sealed / "home").iterdir()} <= {".claude", ".rustup"}
+
+
+def test_a_long_test_run_of_unknown_size_before_is_no_pass():
+    compared = compare(session(("pytest -x", PASSED)), session(("pytest -v", PASSED)))
+    assert compared.verdict() == ("NO VERDICT", "nothing tells the size of pytest before")
+
+
+def test_a_file_that_is_not_named_like_a_transcript_is_refused(te, tmp_path):
+    (path := tmp_path / "session.txt").touch()
+    assert "must end in .jsonl" in te("ab", "pair", path, path, status=1).stderr

@@ -58,7 +58,9 @@ def _shows_plugin(found: Evidence) -> bool:
 def _transcript(given: str) -> str:
     """A transcript's path, from that or from the start of a session's id."""
     if os.path.isfile(given):
-        return os.path.realpath(given)
+        if not (path := os.path.realpath(given)).endswith(find.SUFFIX):
+            raise UserError(f"{given} is no transcript: its name must end in {find.SUFFIX}")
+        return path
     owners = ((path, *find.owner(path)[1:]) for path, _, _ in find.everywhere())
     found = [path for path, name, agent in owners if not agent and name.startswith(given.lower())]
     if len(found) > 1:

@@ -73,11 +73,13 @@ class Comparison:
             return FAIL, "; ".join([*breaches, *self.obstacles])
         if self.obstacles or not self.commands:
             return NO_VERDICT, "; ".join(self.obstacles) or "no Bash call was made with the plugin"
+        if unsure := [c for c in self.commands if c.all_passed and _unmeasured(c)]:
+            return NO_VERDICT, f"nothing tells the size of {_name(unsure[0].command)} before"
         calls, turns = self._extra()
         kept = [f"{calls:+} Bash calls", f"{turns:+} turns"]
         if savings := [c.saving or 0 for c in self.commands if _must_shrink(c)]:
             kept.append(f"all-pass runs shrank by {min(savings):.1%} or more")
-        if any(command.failed for command in self.commands):
+        if any(command.failed and command.before is not None for command in self.commands):
             kept.append("no failure grew")
         return PASS, ", ".join(kept)
 
@@ -162,6 +164,11 @@ def _command(call: ToolCall, twin: str | None, record: ToolOutput | None) -> Com
 
 def _must_shrink(command: Command) -> bool:
     return command.all_passed and (command.before_bytes or 0) >= FROM_BYTES
+
+
+def _unmeasured(command: Command) -> bool:
+    """It is long enough to have had to shrink, and may or may not have."""
+    return command.before is None and command.after >= FROM_BYTES
 
 
 def _runs_tests(command: str) -> bool:
