@@ -67,6 +67,33 @@ def test_exit_codes_survive_shell_options(run):
     assert "__te" not in traced + quiet
 
 
+def test_aliases_and_functions_named_like_builtins_are_not_run(host, run):
+    names = ("read", "trap", "return", "printf", "test", ".")
+    for rc_file in (".bashrc", ".zshrc"):
+        aliases = "".join(f"alias {name}='echo MINE'\n" for name in names)
+        (host.home / rc_file).write_text("read() { echo MINE; }\n" + aliases)
+    quiet, failed = run(tool("Bash", command="echo hi", timeout=20_000), "pytest -v")
+    assert quiet == "hi"
+    assert is_short(failed) and "MINE" not in failed
+
+
+def test_the_trap_is_neither_heard_nor_traced(host, run):
+    commands = (
+        "seq 500; ulimit -f 0; exit 3",
+        "seq 500; ulimit -n 4; exit 3",
+        "seq 500; set -r; exit 3",
+        "seq 500; set -ev; exit 3",
+        "seq 500; trap 'echo step' DEBUG; exit 3",
+        "seq 500; exec 5>trace.log; BASH_XTRACEFD=5; set -x; exit 3",
+    )
+
+    def seen(**env):
+        sent = [re.sub(r"\+.*", "", text) for text in run(*commands, env=env)]
+        return sent, (host.work / "trace.log").read_text()
+
+    assert seen() == seen(TE_DISABLE="1")
+
+
 def test_users_files_and_pipes_get_raw_bytes(host, run):
     (host.work / "tasks").mkdir()
     run(

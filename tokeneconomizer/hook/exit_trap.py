@@ -37,13 +37,13 @@ def _script(event: Event) -> str:
         "cwd": event.project,
     }
     scratch = os.path.join(os.path.dirname(os.environ.get("CLAUDE_ENV_FILE", "")), "te.traps")
-    trap, launcher = (shell.quote(os.path.join(hooks, name)) for name in ("trap.sh", "launch.sh"))
+    launcher = shell.quote(os.path.join(hooks, "launch.sh"))
     return (
         f"__te_session={shell.quote(jsonlite.dumps(session)[1:-1])}\n"
         f"__te_scratch={shell.quote(scratch)}\n"
-        f"__te_launch() {{ TE_HOME={shell.quote(paths.home())} "
-        f"TE_PYTHON={shell.quote(sys.executable)} /bin/sh {launcher} {EVENT} >/dev/null; }}\n"
-        f'[ -n "${{BASH_VERSION-}}${{ZSH_VERSION-}}" ] && [ -r {trap} ] && . {trap}\n'
+        f'__te_launch() {{ \\builtin printf %s "$1" | TE_HOME={shell.quote(paths.home())} '
+        f"TE_PYTHON={shell.quote(sys.executable)} /bin/sh {launcher} {EVENT} 9>&-; }}\n"
+        f"{shell.sourcing(os.path.join(hooks, 'trap.sh'))}"
     )
 
 
@@ -70,5 +70,7 @@ def take_counts(session: str, sent_output: str) -> Json:
 
 def _note_name(session: str, sent_output: str) -> str:
     # The trap knows no tool_use_id, so the two sides meet by the text. Its start is never cut.
-    start = sent_output.strip()[:2_000].encode(errors="replace")
-    return f"trap.{session}.{zlib.crc32(start):08x}"
+    # The original's name tells apart two agents that run the same command at once.
+    _, named, name = sent_output.rpartition("/tool-results/")
+    mark = sent_output.strip()[:2_000] + (name.partition("]")[0] if named else "")
+    return f"trap.{session}.{zlib.crc32(mark.encode(errors='replace')):08x}"

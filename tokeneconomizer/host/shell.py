@@ -19,6 +19,11 @@ def quote(word: str) -> str:
     return "'" + word.replace("'", _QUOTED_QUOTE) + "'"
 
 
+def sourcing(path: str) -> str:
+    """A line that sources the file if it is there, past any alias or function such as `.`."""
+    return f"\\builtin test -r {quote(path)} && \\builtin . {quote(path)} || \\builtin :\n"
+
+
 def run_before_each_command(name: str, script: str | None) -> None:
     """In SessionStart: have the session's shells source `script` first, or nothing if None.
 
@@ -33,7 +38,7 @@ def run_before_each_command(name: str, script: str | None) -> None:
         files.remove(path)
         return
     files.write_atomic(path, os.fsencode(script))
-    line = os.fsencode(f"[ -r {quote(path)} ] && . {quote(path)} || :\n")
+    line = os.fsencode(sourcing(path))
     with open(env_file, "a+b") as file:
         file.seek(0)
         if line not in (present := file.read()):
@@ -65,7 +70,7 @@ class OutputFile:
     @classmethod
     def of(cls, shell: int, inode_at_start: int) -> OutputFile | None:
         """The shell's stdout, if it is the host's and still the one that the shell began with."""
-        link = f"/proc/{shell}/fd/1"
+        link = f"/proc/{shell}/fd/9"  # where hooks/trap.sh keeps it while the trap runs
         try:
             path, status = os.readlink(link), os.stat(link)
         except FileNotFoundError:  # the command closed it
