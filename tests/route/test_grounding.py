@@ -52,3 +52,17 @@ def test_words_from_the_prompt_are_no_claim():
     assert (
         grounding.failure("fix the grammar: i fixed it yesterdy", "I fixed it yesterday.") is None
     )
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Done! The file has been updated.",
+        "The tests pass now.",
+        "I've restarted the server.",
+        "In your repo, the port is 8080.",
+        "See lib/tasks/seed.rake for that.",
+    ],
+)
+def test_a_claim_needs_no_first_person_and_a_file_no_common_language(answer):
+    assert grounding.failure(PROMPT, answer) == "ungrounded"

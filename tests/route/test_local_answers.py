@@ -299,3 +299,27 @@ def test_health_names_the_chain_and_sends_no_prompt(server):
 def test_no_server_is_a_problem_only_where_one_is_wanted(monkeypatch, mode, ok):
     monkeypatch.setenv("TE_ENFORCE", mode)
     assert health.check().ok == ok
+
+
+@pytest.mark.parametrize("unknown_path", [sends({"error": "unexpected endpoint"}), sends({}, 405)])
+def test_an_openai_server_is_found_however_it_turns_down_ollamas_api(server, unknown_path):
+    server.paths["/api/tags"] = unknown_path
+    assert send()[1]["reason"] == "answered"
+    assert server.requests[-1]["path"] == "/v1/chat/completions"
+
+
+def test_a_named_model_needs_no_list_and_may_answer_in_parts(server):
+    parts = [{"type": "thinking", "thinking": "hm"}, {"type": "text", "text": "A scope."}]
+    server.models[SMALL], server.paths["/v1/models"] = says(parts), sends({}, 404)
+    settings(server=f"http://{server.address}/v1", models=[SMALL])
+    assert send()[0]["stopReason"].startswith("A scope.\n")
+
+
+def test_a_server_may_hang_up_on_the_calls_that_it_lacks(server):
+    server.paths["/api/ps"] = server.paths["/api/show"] = lambda handler: None
+    assert send()[1]["reason"] == "answered"
+
+
+def test_a_file_mentioned_without_an_ending_is_an_attachment(server, sealed):
+    (sealed / "work" / "Makefile").touch()
+    assert send("local: explain @Makefile")[1]["reason"] == "attachments"

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import os
+
 from tokeneconomizer import settings
 from tokeneconomizer.host.front_end import HEADLESS, TERMINAL
 from tokeneconomizer.route import mode as modes
 from tokeneconomizer.route import unroutable
+from tokeneconomizer.route.unroutable import PASTE_TAG
 from tokeneconomizer.settings.sections.routing import Routing
 
-_ATTACHMENT_MARKS = ("[Image #", "[Pasted text #", "<ide_", "<pasted")
+_ATTACHMENT_MARKS = ("[Image #", "[Pasted text #", "<ide_", '@"')
 
 
 class Decision:
@@ -46,7 +49,7 @@ def decide(
     decision = Decision(None, for_local or prompt.strip())
     decision.mode, decision.requested = mode or modes.current(), bool(for_local)
     if decision.mode != "off":
-        attached = attachments or _mentions_attachment(decision.text)
+        attached = attachments or mentions_attachment(decision.text) or PASTE_TAG in decision.text
         decision.refusal = _unfit_setting(attached, front_end)
         if decision.requested:
             decision.evidence = "marked with local:"
@@ -69,14 +72,15 @@ def _after_prefix(prompt: str, prefix: str) -> str | None:
     return None if is_address and prefix == "local:" else rest.strip()
 
 
-def _mentions_attachment(text: str) -> bool:
+def mentions_attachment(text: str) -> bool:
+    """Whether the host adds something to this prompt. It does not always tell the hook."""
     if any(mark in text for mark in _ATTACHMENT_MARKS):
         return True
     if "@" not in text:
         return False
-    # The host attaches the file behind @src/app.py.
-    mentions = (word.rstrip(".,?!") for word in text.split() if word[0] == "@")
-    return any("/" in mention or "." in mention for mention in mentions)
+    # The host attaches the file behind @src/app.py or @Makefile.
+    mentions = (word[1:].rstrip(".,?!") for word in text.split() if word[0] == "@")
+    return any("/" in name or "." in name or os.path.exists(name) for name in mentions)
 
 
 def _unfit_setting(attached: bool, front_end: str) -> str | None:

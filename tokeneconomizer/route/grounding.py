@@ -19,7 +19,8 @@ _CLAIMS = re.compile(
         [ ](?:ran|re-?ran|executed|checked|looked|reviewed|searched|scanned|inspected|examined
         |analy[sz]ed|opened|found|noticed|tested|verified|edited|modified|changed|updated|fixed
         |added|created|deleted|removed|renamed|moved|refactored|installed|committed|pushed|merged
-        |deployed|applied|saved|implemented|(?:read|wrote|written)[ ](?:your|the[ ]file))\b
+        |deployed|applied|saved|implemented|(?:re)?started|stopped|rebuilt|reverted|replaced|bumped
+        |(?:read|wrote|written)[ ](?:your|the[ ]file))\b
     |\bI(?:'ve|[ ]have)[ ](?:run|read|made)\b
     |\b(?:I(?:'ll|[ ]will)(?:[ ]now)?|let[ ]me)[ ](?:run|check|look|open|edit|update|fix|commit)\b
     |\bI[ ](?:can[ ])?see[ ](?:that[ ]|in[ ]|from[ ])?(?:you|your)\b
@@ -27,14 +28,18 @@ _CLAIMS = re.compile(
     |(?<!if[ ])(?<!when[ ])(?<!sure[ ])\byour[ ]`?(?:codebase|project|repo|repository|\w+\.\w+)`?
         [ ](?:currently|already|uses|has|contains|defines|sets|lists|is[ ](?:using|configured))\b
     |\bin[ ]this[ ](?:codebase|project|repo|repository)\b
+    |\bin[ ]your[ ](?:codebase|project|repo|repository),[ ](?:the|it|this|there)\b
+    |(?:\A|[.!][ ]|\n)(?:the|your)[ ](?:files?|changes?|code|bug|fix)[ ](?:has|have)[ ](?:now[ ])?
+        been[ ](?:updated|fixed|changed|created|deleted|applied|saved|committed|pushed)\b
     |\bas[ ](?:I|we|you)[ ](?:mentioned|said|discussed)[ ](?:earlier|before|previously)\b
-    |\b(?:tests?|build)[ ](?:now[ ]pass|(?:is|are)[ ]now[ ]passing)
+    |\b(?:tests?|build)[ ](?:now[ ]pass|pass(?:es)?[ ]now|(?:is|are)[ ]now[ ]passing)
     |(?:\A|[.!][ ])all[ ](?:\d+[ ])?tests[ ]passed\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ENDINGS = (
     "py|js|jsx|mjs|cjs|ts|tsx|go|rs|java|kt|rb|php|c|h|cc|cpp|cs|swift|scala|ex|sh|sql|html|css|"
-    "scss|vue|svelte|md|json|ya?ml|toml|ini|cfg|conf|xml|tf|proto|prisma"
+    "scss|vue|svelte|md|json|ya?ml|toml|ini|cfg|conf|xml|tf|proto|prisma|dart|lua|exs|erl|hs|"
+    "clj|zig|hpp|kts|gradle|rake|erb|ipynb|graphql|ps1"
 )
 _FILE = re.compile(
     rf"(?<![\w./~@$*\\-])([\w./~-]{{0,200}}\w\.(?:{_ENDINGS}))(?![\w(]|\.\w)(:\d+|,? line \d+)?"
@@ -55,9 +60,11 @@ _PROJECT_FOLDER = re.compile(r"(?:^|/)(?:src|lib|app|apps|pkg|packages|internal|
 # Libraries that are named like files, and files that a tool's manual names.
 _PUBLIC = re.compile(
     r"""(?:node|vue|next|nuxt|nest|react|angular|express|ember|backbone|three|d3|p5|chart|moment|day
-        |alpine|solid|knockout|underscore|lodash|socket|pdf|highlight|video|anime|math|rx)\.js
+        |alpine|solid|knockout|underscore|lodash|socket|pdf|highlight|video|anime|math|rx
+        |preact|svelte|remix|astro|electron|passport|babylon|pixi|tensorflow|discord|ethers|web3)\.js
     |(?:package(?:-lock)?|[tj]sconfig|composer|settings|launch|manifest|\.\w+rc|res|response)\.json
-    |(?:__\w+__|setup|conftest|manage)\.py|(?:pyproject|cargo)\.toml|setup\.cfg|\w+\.ini|pom\.xml
+    |(?:__\w+__|setup|conftest|manage)\.py|(?:build|settings)\.gradle(?:\.kts)?|mix\.exs
+    |(?:pyproject|cargo)\.toml|setup\.cfg|\w+\.ini|pom\.xml
     |(?:docker-)?compose\.ya?ml|\w+\.config\.\w+|(?:nginx|postgresql|pg_hba|redis|\.tmux)\.conf
     |std\w+\.h|(?:string|math|unistd|limits)\.h|index\.html|readme\.md|llama\.cpp|asp\.net""",
     re.IGNORECASE | re.VERBOSE,

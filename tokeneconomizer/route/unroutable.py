@@ -25,6 +25,7 @@ _INJECTED_OPENINGS = (
     "another claude session sent a message",
     "api error:",
 )
+PASTE_TAG = "<pasted_content"  # the host wraps a long paste in it
 _PLAIN_TAGS = ("tick", "system", "channel", "event", "notification", "reminder")
 
 
@@ -36,6 +37,12 @@ def reason(prompt: str) -> str | None:
     if _is_injected(text):
         return "injected"
     return "acknowledgement" if is_acknowledgement(text) else None
+
+
+def as_typed(prompt: str) -> str:
+    """Without the lines that the host puts around pasted text."""
+    tags = (PASTE_TAG, "</" + PASTE_TAG[1:])
+    return "\n".join(line for line in prompt.split("\n") if not line.startswith(tags)).strip("\n")
 
 
 def _is_slash_command(text: str) -> bool:
@@ -52,13 +59,15 @@ def _is_injected(text: str) -> bool:
     if not text.startswith("<"):
         opening = text[:80].lower()
         return opening.startswith(_INJECTED_OPENINGS) or " hook feedback:" in opening[:40]
+    if text.startswith(PASTE_TAG):
+        return False
     name = (text[1:80].replace(">", " ").split() or [""])[0]
     # The host's tags are compound names, which no HTML element has, and it closes them.
     compound = ("-" in name or "_" in name) and name.replace("-", "").replace("_", "").isalpha()
     if not (compound or name in _PLAIN_TAGS):
         return False
     _, closed, after = text.rpartition(f"</{name}>")
-    if name.startswith(("ide_", "pasted")) and closed:
+    if name.startswith("ide_") and closed:
         # An editor puts the open file or the selection before what the user typed.
         return not after.strip() or after.rstrip().endswith(">")
     return bool(closed) or name.startswith(("system", "task-", "command-", "local-", "bash-"))

@@ -76,7 +76,8 @@ def ask(
 def discover(chosen: Routing, deadline: float) -> tuple[Server, list[Model | tuple[str, Failure]]]:
     """The server and its chain. It sends no prompt, and raises Failure."""
     deadline = min(deadline, time.monotonic() + LISTING_SECONDS)
-    server, installed = servers.find(address.current(chosen), deadline)
+    named = [name.strip() for name in chosen.models if name.strip().lower() != choice.AUTO]
+    server, installed = servers.find(address.current(chosen), named, deadline)
     return server, choice.chain(server, installed, chosen, deadline)
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tokeneconomizer.base.jsonlite import Json
 
 _NOT_FOR_CHAT = ("embed", "bert", "rerank", "minilm", "bge-", "whisper", "tts", "guard")
+_NOT_OFFERED = ("http_error", "malformed_reply")
 
 
 @dataclass(frozen=True)
@@ -52,16 +53,28 @@ class Server(Protocol):
         """`limit` is the most tokens that the answer may have."""
 
 
-def find(address: Address, deadline: float) -> tuple[Server, list[Model]]:
-    """The server at the address, and its models. One without Ollama's API is taken as OpenAI's."""
-    if "/v1" not in address.path:
+def find(address: Address, named: list[str], deadline: float) -> tuple[Server, list[Model]]:
+    """The server at the address, and its models. One without Ollama's API is taken as OpenAI's.
+
+    The models that the user has `named` stand in for a list that such a server does not offer.
+    """
+    if "/v1" in address.path:
         try:
-            return Ollama(address), Ollama(address).models(deadline)
+            return OpenAi(address), OpenAi(address).models(deadline)
         except Failure as failure:
-            if failure.status != 404:
+            if not (named and failure.status in (404, 405, 501)):
                 raise
-        address = replace(address, path=f"{address.path}/v1")
-    return OpenAi(address), OpenAi(address).models(deadline)
+            return OpenAi(address), [Model.named(name) for name in named]
+    try:
+        return Ollama(address), Ollama(address).models(deadline)
+    except Failure as failure:
+        if failure.name not in _NOT_OFFERED:  # some answer an unknown path with 200, or with 401
+            raise
+        other = OpenAi(replace(address, path=f"{address.path}/v1"))
+        try:
+            return other, other.models(deadline)
+        except Failure as second:
+            raise (second if failure.status == 404 else failure) from None
 
 
 @dataclass
@@ -112,7 +125,7 @@ class Ollama:
         try:
             return self._ask(name, body, deadline)
         except Failure as failure:
-            if failure.name in ("http_error", "malformed_reply"):
+            if failure.name in (*_NOT_OFFERED, "no_server"):
                 return {}
             raise
 
@@ -136,10 +149,18 @@ class OpenAi:
         reply = request(self.address, f"{self.address.path}/chat/completions", body, deadline)
         message = _at(reply, "choices", 0, "message")
         return Completion(
-            (message.get("content") or "") if isinstance(message, dict) else None,
+            _joined(message.get("content") or "") if isinstance(message, dict) else None,
             _at(reply, "choices", 0, "finish_reason"),
             _sum(_at(reply, "usage", "prompt_tokens"), _at(reply, "usage", "completion_tokens")),
         )
+
+
+def _joined(content: object) -> object:
+    """Some servers send a list of parts, with the model's thoughts among them."""
+    if not isinstance(content, list):
+        return content
+    texts = [_at(part, "text") for part in content if _at(part, "type") == "text"]
+    return "".join(texts) if texts and all(isinstance(text, str) for text in texts) else None
 
 
 def _with_details(model: Model, entry: Json) -> Model:
