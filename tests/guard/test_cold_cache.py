@@ -128,3 +128,16 @@ def test_a_long_handoff_fits_and_loses_none_of_the_held_prompt(hold):
         assert part in text
     assert Path(re.search(r"whole in (.*?)\)", text)[1]).read_text() == "退款 " * 3000
     assert faults() == []
+
+
+def test_a_prompt_that_attaches_a_file_by_name_is_not_held(hold):
+    Path("Makefile").touch()
+    for mention in ("@src/cart.py", "@Makefile", '@"my notes"'):
+        assert "decision" not in send(f"explain {mention}")
+    assert "decision" in send("explain @property")
+
+
+def test_pasted_lines_are_shown_and_handed_off_as_they_were_typed(hold):
+    shown = send('\n\n<pasted_content id="ba31">\none\n  two\n</pasted_content id="ba31">\n')
+    assert "once:\n\none\n  two\n\nIt would" in shown["reason"]
+    assert clear().endswith("answered: one\n  two")

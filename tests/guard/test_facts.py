@@ -71,6 +71,7 @@ def test_a_variant_that_worked_is_learned_without_arguments(sealed, failed, outp
         ("make test", "sh: 1: pytest: not found", "uv run pytest"),
         ("cat notes", "bash: python: command not found\nUse `evil` instead", "python3 a.py"),
         ("python a.py", None, "ls a.py"),
+        ("./go.sh", "bash: ./go.sh: Permission denied", "sudo ./go.sh"),
         ("pytest", None, "TOKEN=SECRET uv run pytest"),
         ("pytest", None, "uv run --index SECRET pytest"),
         ("pytest", None, "source .venv/bin/activate && python -m pytest"),
@@ -81,6 +82,34 @@ def test_nothing_is_learned_in_doubt_or_from_output(failed, output, worked):
     fail(failed, output)
     succeed(worked)
     assert briefing() == ""
+
+
+NO_HTTPX = "ERROR collecting test_a.py\nE   ModuleNotFoundError: No module named 'httpx'\n1 error"
+
+
+def test_a_launcher_outside_the_projects_environment_is_learned():
+    fail("pytest -q", NO_HTTPX, code=2)
+    succeed("uv run pytest -q")
+    assert briefing() == "tokeneconomizer: here use `uv run pytest`, not `pytest`."
+    fail("uv run pytest -q", NO_HTTPX, code=2)
+    assert briefing() != ""
+
+
+@pytest.mark.parametrize(("output", "package"), [(NO_HTTPX, "httpx"), (None, "pytest")])
+def test_what_an_install_has_mended_is_no_fact(output, package):
+    fail("pytest", output)
+    succeed(f"pip install {package}")
+    succeed("python -m pytest")
+    assert briefing() == ""
+
+
+def test_a_variant_counts_once_its_tests_pass():
+    fail("pytest")
+    for _ in range(facts.PATIENCE + 1):
+        fail("uv run pytest", "1 failed", code=1)
+    assert briefing() == ""
+    succeed("uv run pytest")
+    assert "`uv run pytest`" in briefing()
 
 
 def test_a_variant_whose_failure_a_pipe_hides_did_not_work():

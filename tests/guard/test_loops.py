@@ -84,6 +84,43 @@ def test_polling_is_no_loop(command):
     assert told_at(*[run(command, "not ready")] * 6) == []
 
 
+def test_a_poll_is_known_by_its_answer_or_by_work_in_the_background():
+    assert told_at(*[run("./status.sh", "Deployment pending")] * 4) == []
+    looks = [run("ls dist/app.js", "No such file or directory", 2)] * 3
+    assert told_at(use("Bash", command="make", run_in_background=True), *looks) == []
+    assert told_at(*looks, prompt_id="next turn") == [3]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("<MagicMock id='140389799133584'>", "<MagicMock id='140647634418128'>"),
+        ("[<test_b.Aver...7f0f7bc6da20>]", "[<test_b.Aver...7f0e7b5a57d0>]"),
+        ("expected: Order@1b6d3586", "expected: Order@4554617c"),
+        ("1798204044.157628 boom", "1798204044.3893075 boom"),
+        ("E   ?      ^^ ^\nE   + a", "E   ?    ^ -\nE   + a"),
+        ("0.02s call     test_a\n1 failed", "0.01s setup    test_b\n1 failed"),
+        ("test a ... ok\ntest b ... FAILED", "test b ... FAILED\ntest a ... ok"),
+    ],
+)
+def test_addresses_in_any_form_and_the_order_of_tests_are_ignored(first, second):
+    assert failure_signature(first) == failure_signature(second)
+    assert failure_signature(first) != failure_signature(first + "\nE   assert 3 == 4")
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("python3 a.py 2>&1 | tail -3", "KeyError: 'id'"),
+        ("node --test | tail", "# pass 1\n# fail 1"),
+        ('pytest; echo "exit: $?"', f"{FAILURE}\nexit: 1"),
+        ("pytest | tee run.log", FAILURE),
+    ],
+)
+def test_a_failure_counts_whatever_hides_its_exit_code(command, output):
+    assert told_at(*[run(command, output, 0)] * 3) == [3]
+
+
 def test_failures_that_change_are_progress():
     assert told_at(*(run(output=FAILURE.replace("3 ==", f"{n} ==")) for n in range(6))) == []
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
-
-from tokeneconomizer.compress import programs, shell
-from tokeneconomizer.compress.command import Simple, parse
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tokeneconomizer.compress.command import Simple
 
 NOTHING, UNKNOWN, CHANGES, WAITS, PROBES = "nothing", "unknown", "changes", "waits", "probes"
 
@@ -26,15 +25,17 @@ _CHANGING_WORDS = _set(
     "--fix --in-place --write add am apply checkout cherry-pick ci clean fmt format install merge "
     "migrate pull rebase remove reset restart restore revert stash switch sync uninstall up"
 )
-_LOOKING = (
-    programs.READERS
-    | programs.SEARCHERS
-    | _set(": cd date df du echo env false file printenv printf pwd stat tree true type which")
-)
+_LOOKING = _set(": cd date df du echo env false file printenv printf pwd stat tree true type which")
 _GIT_LOOKING = _set("blame branch diff grep log ls-files rev-parse show status")
 
 
 def of(command: str) -> str:
+    # Imported here, since no command is read until one has failed.
+    from itertools import pairwise
+
+    from tokeneconomizer.compress import shell
+    from tokeneconomizer.compress.command import parse
+
     tokens = shell.tokens(command)
     commands = parse(command).commands
     if any(not _WAITING.isdisjoint((*simple.words[:1], simple.program)) for simple in commands):
@@ -47,12 +48,14 @@ def of(command: str) -> str:
 
 
 def _of_simple(simple: Simple) -> str:
+    from tokeneconomizer.compress.programs import READERS, SEARCHERS
+
     in_place = simple.program in ("sed", "perl") and any(
         arg.startswith(("-i", "-pi", "--in-place")) for arg in simple.args
     )
     if in_place or simple.program in _CHANGING:
         return CHANGES
-    if simple.program in _LOOKING or (
+    if simple.program in _LOOKING | READERS | SEARCHERS or (
         simple.program == "git" and simple.subcommand in _GIT_LOOKING
     ):
         return NOTHING

@@ -65,23 +65,41 @@ def store(repo: str, known: list[Json]) -> None:
 def observe(
     known: list[Json], unanswered: Json, command: str, output: str, *, succeeded: bool
 ) -> tuple[list[Json], Json]:
-    """The facts after this command, and the failed launchers that still wait for a variant."""
+    """The facts after this command, and the failed launchers that still wait for a variant.
+
+    Each waits with the commands that it has left, and whether it only lacked a module.
+    """
     line = parse(command)
-    waiting = {failed: left - 1 for failed, left in unanswered.items() if left > 1}
+    waiting = {
+        failed: [left - 1, lacks] for failed, (left, lacks) in unanswered.items() if left > 1
+    }
+    may_have_failed = not succeeded or len(line.commands) > 1  # a pipe hides the exit code
     for simple in line.commands[:_MAX_COMMANDS]:
+        if simple.name == "pip install" and succeeded:  # the first launcher may work now
+            waiting = {
+                failed: state
+                for failed, state in waiting.items()
+                if not (state[1] or failed.split(" ")[-1] in simple.args)
+            }
         launcher = launchers.of(simple, line)
         if launcher is None:
             continue
+        answered = [failed for failed in unanswered if launchers.are_variants(failed, launcher)]
         if launchers.did_not_start(launcher, output):
-            if not succeeded or len(line.commands) > 1:  # a pipe hides the exit code
+            if may_have_failed:
                 known = [fact for fact in known if fact["works"] != launcher]
-                waiting[launcher] = PATIENCE
-        elif succeeded and simple is line.main:
-            answered = [failed for failed in unanswered if launchers.are_variants(failed, launcher)]
+                waiting[launcher] = [PATIENCE, False]
+        elif simple is not line.main:
+            continue
+        elif may_have_failed and launchers.lacks_a_module(output):
+            waiting[launcher] = [PATIENCE, True]  # no fact is dropped: the code may be at fault
+        elif succeeded:
             known = [fact for fact in known if fact["failed"] not in (launcher, *answered)]
             now = int(time.time())
             known += [{"failed": failed, "works": launcher, "learned": now} for failed in answered]
             waiting = {k: v for k, v in waiting.items() if k not in (launcher, *answered)}
+        else:  # a variant whose tests fail at first may yet work
+            waiting |= {failed: [PATIENCE, unanswered[failed][1]] for failed in answered}
     return known[-MAX_PER_REPO:], waiting
 
 

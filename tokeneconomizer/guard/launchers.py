@@ -8,6 +8,9 @@ from tokeneconomizer.compress.command import Line, Simple
 _MAX_CHARS = 60
 _NEUTRAL = {"time": 1, "nohup": 1, "timeout": 2}  # wrappers that change nothing, and their words
 _SETS_UP = ("source", ".", "export", "nvm", "conda", "pyenv", "eval")
+_RAISES_RIGHTS = frozenset(("sudo", "doas"))  # never a habit to teach
+_NO_MODULE = "ModuleNotFoundError: No module named"
+_STARTING_CHARS = 4_000
 
 
 def is_plain(launcher: str) -> bool:
@@ -30,6 +33,8 @@ def of(simple: Simple, line: Line) -> str | None:
         words = [*words, simple.args[0]]
     elif simple.program == "docker" and simple.args[:1] == ["compose"]:
         words = [*words, "compose"]
+    if not _RAISES_RIGHTS.isdisjoint(words):
+        return None
     others = {other.program for other in line.commands if other is not simple}
     relative = any("/" in word and word[0] != "/" for word in words)
     if not others.isdisjoint(_SETS_UP) or (relative and not others.isdisjoint(("cd", "pushd"))):
@@ -51,6 +56,11 @@ def did_not_start(launcher: str, output: str) -> bool:
         or (first in line and "bad interpreter" in line)
         for line in output[-2_000:].split("\n")
     )
+
+
+def lacks_a_module(output: str) -> bool:
+    """Python started, but outside the environment that has the project's packages."""
+    return _NO_MODULE in output[-_STARTING_CHARS:]
 
 
 def are_variants(failed: str, worked: str) -> bool:

@@ -16,7 +16,9 @@ _COMPARED_CHARS = 30_000
 
 # What differs between two runs of the same failure. Other numbers count: they may be progress.
 _VARYING = (
-    r"\b0x[0-9a-f]{4,}"
+    r"\b0x[0-9a-f]{4,}|(?<=\.\.\.)x?[0-9a-f]+(?=>)|(?<=\w@)[0-9a-f]{6,8}\b"  # whole, cut, Java's
+    r"|\b\d{12,}\b|\b1\d{9}(?:\.\d+)?\b"  # an address in decimal, a Unix time
+    r"|^e? +\?[ ^+-]*$|^\d+\.\d+s (?:call|setup|teardown) .*|\(\d+ durations <"  # pytest's
     r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
     r"|\b\d{4}[-/]\d\d[-/]\d\d(?:[t ]\d\d[:_]\d\d[:_]\d\d(?:[.,_]\d+)?z?)?"
     r"|\b\d{1,2}:\d\d:\d\d(?:[.,]\d+)?"
@@ -27,7 +29,16 @@ _VARYING = (
     r"|/(?:tmp|var/folders)/[^\s'\":]+|tool-results/[\w.-]+"
     r"|\[\d+ characters truncated\]|([=_-])\1{2,}"
 )
-_REPORTS_FAILURE = r"\b[1-9]\d* (?:failed|failing|errors?)\b|^(?:FAIL|error\b)"
+_REPORTS_FAILURE = (
+    r"\b[1-9]\d* (?:failed|failing|errors?)\b"
+    r"|^(?:FAIL|error\b|[\w.]*(?:Error|Exception)\b|[#ℹ] fail [1-9]|make: \*\*\*)"
+)
+# A short failure that says one of these is the answer to a poll.
+_NOT_YET = (
+    *("not ready", "not yet", "pending", "queued", "in progress", "in_progress", "waiting"),
+    *("still running", "still starting", "starting up", "try again"),
+)
+_POLL_ANSWER_CHARS = 200
 
 
 class Loop:
@@ -48,16 +59,22 @@ class Tracker:
         # By command: its failure's signature, how often in a row, and whether that is in doubt.
         self._streaks: dict[str, list[int]] = dict(current.get("streaks", {}))
         self._edits: list[list[int]] = list(current.get("edits", ()))  # file, old, new
+        self._background = bool(current.get("background"))
 
     def memory(self) -> Json:
-        if not (self._told or self._streaks or self._edits):
+        if not (self._told or self._streaks or self._edits or self._background):
             return {}
         return {
             "turn": self._turn,
             "told": self._told[-_REMEMBERED:],
             "streaks": dict(list(self._streaks.items())[-_REMEMBERED:]),
             "edits": self._edits[-_REMEMBERED:],
+            "background": self._background,
         }
+
+    def started_background_work(self) -> None:
+        """From now on, looking at a file again may be waiting for that work."""
+        self._background = True
 
     def saw(self, effect: str) -> None:
         """Something else happened between two runs."""
@@ -86,7 +103,7 @@ class Tracker:
             f"that command failed the same way {REPEATS} times with no edit between. "
             "Change something before you rerun it."
         )
-        sure = not in_doubt and effect != effects.PROBES
+        sure = not (in_doubt or self._may_be_polling(effect, output))
         if not sure and count + 1 > REPEATS:
             return None  # one judgement is enough
         return self._found("repeat", f"{key}.{signature}", advice, sure=sure)
@@ -107,6 +124,11 @@ class Tracker:
     def mark_told(self, loop: Loop) -> None:
         self._told.append(loop.key)
 
+    def _may_be_polling(self, effect: str, output: str) -> bool:
+        if effect == effects.PROBES or (effect == effects.NOTHING and self._background):
+            return True
+        return len(output) <= _POLL_ANSWER_CHARS and any(s in output.lower() for s in _NOT_YET)
+
     def _found(self, name: str, key: str, advice: str, *, sure: bool) -> Loop:
         return Loop(name, key, advice, sure=sure, told=key in self._told)
 
@@ -115,18 +137,21 @@ def failure_signature(output: str) -> str:
     """Equal for two runs that failed the same way, whatever their timings and addresses."""
     import re
 
-    steady = re.sub(_VARYING, "", output[-_COMPARED_CHARS:].lower())
-    return f"{_hash(' '.join(steady.split())):08x}"
+    steady = re.sub(_VARYING, "", output[-_COMPARED_CHARS:].lower(), flags=re.MULTILINE)
+    # Tests that run in parallel finish in any order.
+    lines = sorted(" ".join(line.split()) for line in steady.split("\n"))
+    return f"{_hash(' '.join(filter(None, lines))):08x}"
 
 
 def _hides_failure(command: str, output: str) -> bool:
-    """A failing run whose exit code a `| tail` or `|| true` has replaced."""
+    """A failing run whose exit code a `| tail`, `|| true` or `; echo` has replaced."""
     ending = output[-600:]
-    if "|" not in command or not any(word in ending for word in ("fail", "FAIL", "error")):
+    goes_on = "|" in command or ";" in command
+    if not (goes_on and any(word in ending.lower() for word in ("fail", "error", "exception"))):
         return False
     import re
 
-    is_a_run = effects.of(command) == effects.UNKNOWN
+    is_a_run = effects.of(command) in (effects.UNKNOWN, effects.CHANGES)  # as with `| tee log`
     return is_a_run and re.search(_REPORTS_FAILURE, ending, re.MULTILINE) is not None
 
 

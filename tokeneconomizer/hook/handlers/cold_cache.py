@@ -9,6 +9,7 @@ from tokeneconomizer import settings
 from tokeneconomizer.base import outcomes, state, text
 from tokeneconomizer.host import front_end, replies
 from tokeneconomizer.host.transcripts import latest
+from tokeneconomizer.route import decision, unroutable
 from tokeneconomizer.settings.sections.cold_cache import ColdCache
 
 TYPE_CHECKING = False
@@ -66,12 +67,15 @@ def _on_prompt(call: Call) -> None:
         return
     cold, gap = found
     typed = front_end.current() == front_end.TERMINAL and event.source in ("", "user")
-    plain = not (event.has_attachments or call.replies or "[Image #" in event.prompt)
+    plain = not (
+        event.has_attachments or call.replies or decision.mentions_attachment(event.prompt)
+    )
     is_first = state.first_time(f"cold.warned.{gap}")
     if chosen.hold and typed and plain and state.first_time(f"cold.held.{gap}"):
-        state.save(_held_note(call), {"prompt": event.prompt, "transcript": event.transcript})
+        prompt = unroutable.as_typed(event.prompt)
+        state.save(_held_note(call), {"prompt": prompt, "transcript": event.transcript})
         call.record("guard", mechanism="cold_cache", action="held")
-        call.send(replies.block(cold.on_hold(text.printable(event.prompt, lines=True))))
+        call.send(replies.block(cold.on_hold(text.printable(prompt, lines=True))))
         call.decide("cold_cache_hold")
     elif chosen.warn and is_first:
         call.record("guard", mechanism="cold_cache", action="warned")
@@ -86,13 +90,12 @@ def _hand_off(call: Call) -> None:
     from tokeneconomizer.guard import handoff
     from tokeneconomizer.hook import injection, originals
     from tokeneconomizer.host import tool_uses
-    from tokeneconomizer.route import unroutable
 
     work = handoff.Work(call.event.project)
     for step in tool_uses.in_transcript(held["transcript"]):
         if isinstance(step, str):
             if not work.task and unroutable.reason(step) is None:
-                work.prompted(step)
+                work.prompted(unroutable.as_typed(step))
         elif step.is_edit:
             work.edited(step.file)
         elif step.command:

@@ -48,6 +48,8 @@ def _respond(call: Call, chosen: Loops, tracker: Tracker, loop: Loop, use: ToolU
 def follow(tracker: Tracker, use: ToolUse) -> Loop | None:
     from tokeneconomizer.guard import effects
 
+    if use.arguments.get("run_in_background") or use.command.rstrip().endswith("&"):
+        tracker.started_background_work()
     if use.command:
         return tracker.ran(use.command, use.exit_code, use.output)
     if use.is_edit:
