@@ -120,6 +120,11 @@ def test_keep_spares_a_name(te):
     }
 
 
+def test_a_mistyped_keep_applies_nothing(te, file):
+    assert "--keep Agnet names no" in te("trim", "--apply", "--keep", "Agnet", status=1).output
+    assert not file.exists()
+
+
 def test_without_a_recorded_prefix_it_says_unknown(te, config, history):
     for path in history:
         path.unlink()

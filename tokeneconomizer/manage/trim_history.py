@@ -5,6 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from tokeneconomizer.base import files, jsonl
 from tokeneconomizer.base.errors import UserError
@@ -83,8 +84,7 @@ class History:
 
     def findings(self, settings: Settings, least_sessions: int, keep: Iterable[str]) -> Findings:
         """Without what is core, what `keep` names, and what the settings have decided."""
-        kept = {name.casefold() for name in keep}
-        kept |= {prefix.of_server(name.removeprefix("mcp__")).name.casefold() for name in kept}
+        kept = {spelling for name in keep for spelling in _spellings(name)}
         current = {piece: size for sizes in reversed(self._sizes) for piece, size in sizes.items()}
         found = Findings([], [], [])
         for piece, size in sorted(current.items(), key=lambda item: (-item[1], item[0])):
@@ -103,6 +103,11 @@ class History:
                 Unused(piece, size, sessions, entries)
             )
         return found
+
+    def knows(self, name: str) -> bool:
+        """Whether a session offered or used something of this name."""
+        pieces = chain(self.used, self._offered, *self._sizes)
+        return not _spellings(name).isdisjoint(piece.name.casefold() for piece in pieces)
 
     def _read_file(self, path: str, recent: int) -> None:
         _, session, agent = find.owner(path)
@@ -143,6 +148,11 @@ class History:
                 return False
             self.used.add(prefix.of_tool(record.get("tool")))
         return not ledger.out_of_time()
+
+
+def _spellings(name: str) -> set[str]:
+    folded = name.casefold()
+    return {folded, prefix.of_server(folded.removeprefix("mcp__")).name.casefold()}
 
 
 def _is_response(row: Json) -> bool:

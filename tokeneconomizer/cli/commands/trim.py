@@ -65,6 +65,11 @@ def command(
             raise UserError("not all history could be read; run te trim --apply in a terminal")
         if not enough:
             raise UserError(trim_text.too_little_history(history, min_sessions))
+        if unknown := [name for name in keep if not history.knows(name)]:
+            raise UserError(
+                f"--keep {printable(unknown[0])} names no tool, skill or MCP server in your "
+                "history, so nothing was changed; te trim lists the names"
+            )
         trim.apply(entries)
     if as_json:
         echo_json(trim_text.to_json(history, found, min_sessions, trim.in_force()))
