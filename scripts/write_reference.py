@@ -41,7 +41,7 @@ Keys and choices may be in any letter case. While the file is invalid, the hooks
 
 
 def helps(command: click.Command, name: str, parent: click.Context | None) -> Iterator[str]:
-    context = click.Context(command, parent, name, terminal_width=80)
+    context = click.Context(command, parent, name, terminal_width=80, **command.context_settings)
     level = "#" * min(context.command_path.count(" ") + 1, 3)
     title = f"{level} {context.command_path}\n\n" if parent else ""
     yield f"{title}```\n{command.get_help(context)}\n```"

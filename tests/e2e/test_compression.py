@@ -18,7 +18,9 @@ def results(run):
 
 def test_a_passing_run_reaches_the_model_as_one_line(host):
     write_pytest_suite(host.work, 268)
-    subprocess.run("git init -q && touch a b c d && git add a b d && echo 1 >a && rm d", shell=True, check=True)
+    subprocess.run(
+        "git init -q && touch a b c d && git add a b d && echo 1 >a && rm d", shell=True, check=True
+    )
     steps = [tool("Bash", command="pytest -v"), tool("Bash", command="git status")]
     short, status = results(host.run("run the tests", steps))
     assert "\n" not in short

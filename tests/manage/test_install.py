@@ -59,7 +59,10 @@ def test_even_an_empty_later_entry_survives(te, path):
     assert json.loads(path.read_text()) == {"env": {}}
 
 
-@pytest.mark.parametrize("text", ["{,}", "[]", '{"hooks": []}', '{"hooks": {"Stop": 1}}'])
+@pytest.mark.parametrize(
+    "text",
+    ["{,}", "[]", '{"a": NaN}', '{"a": 1, "a": 2}', '{"hooks": []}', '{"hooks": {"Stop": 1}}'],
+)
 def test_invalid_settings_are_left_untouched(te, path, text):
     path.write_text(text)
     assert "It is untouched" in te("install", status=1).output

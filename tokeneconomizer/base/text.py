@@ -1,5 +1,7 @@
 """Keeping other people's text harmless on a terminal."""
 
+BYTES_PER_TOKEN = 4  # no tokenizer is public, so what follows from this is shown as an estimate
+
 _CONTROLS = (*range(0x20), *range(0x7F, 0xA0))
 _REORDERING = (0x2028, 0x2029, *range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _VISIBLE = {code: ascii(chr(code))[1:-1] for code in (*_CONTROLS, *_REORDERING)}
@@ -24,5 +26,4 @@ def plural(count: int, noun: str) -> str:
 
 
 def estimated_tokens(text: str) -> int:
-    """No tokenizer is public, so this is four bytes a token, and is shown as an estimate."""
-    return -(-size(text) // 4)
+    return -(-size(text) // BYTES_PER_TOKEN)

@@ -8,10 +8,12 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from operator import getitem
 
+from tokeneconomizer.report.rate import TOO_FEW as TOO_FEW
+
 ALPHA = 0.05
 MIN_PAIRS = 6  # with fewer, no outcome at all reaches ALPHA
 EXACT_UP_TO = 12
-SIGNIFICANT, NOT_SIGNIFICANT, TOO_FEW = "significant", "not significant", "too few to tell"
+SIGNIFICANT, NOT_SIGNIFICANT = "significant", "not significant"
 
 _RESAMPLES = 2**EXACT_UP_TO - 1
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
 from tokeneconomizer.settings import tomlfile
-from tokeneconomizer.settings.tomlfile import UserModel
+from tokeneconomizer.settings.tomlfile import UserFile, UserModel
 
 MAX_PATTERN_CHARS = 2_000
 
@@ -74,8 +74,7 @@ class Table(UserModel):
         return self.model_dump(by_alias=True, exclude={"examples"})
 
 
-class _File(UserModel):
-    version: Literal[1] = 1
+class _File(UserFile):
     filters: dict[Name, Table] = Field(default_factory=dict)
 
 

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from tokeneconomizer.base.text import size
+from tokeneconomizer.base.text import BYTES_PER_TOKEN, size
 from tokeneconomizer.host import prefix
 from tokeneconomizer.host.prefix import Json, Piece, table, tables
 from tokeneconomizer.host.tool_results import content_text, was_cut
 from tokeneconomizer.host.tool_uses import ToolUse
 from tokeneconomizer.host.transcripts import counts, find, rows
+from tokeneconomizer.host.transcripts.calls import Pairing
 from tokeneconomizer.host.transcripts.rows import text
 
-IMAGE_BYTES = 1_500 * prefix.BYTES_PER_TOKEN  # an image costs about as much as this much text
+IMAGE_BYTES = 1_500 * BYTES_PER_TOKEN  # an image costs about as much as this much text
 _PREVIEW = "<persisted-output>"
 
 
@@ -75,7 +76,7 @@ class Conversation:
         self.used: Counter[Piece] = Counter()
         self._prefix = prefix.Prefix()
         self._offered = 0
-        self._calls: dict[str, tuple[str, Json]] = {}  # those that await their result
+        self._pairing = Pairing()
         self._time = 0.0
 
     def steps(self, advance: Callable[[int], None]) -> Iterator[Step]:
@@ -93,13 +94,15 @@ class Conversation:
 
     def _steps_of(self, row: Json) -> Iterator[Step]:
         kind, message = row.get("type"), table(row.get("message"))
+        results = self._pairing.take(row)
         if kind == "assistant" and message and message.get("model") != counts.SYNTHETIC_MODEL:
             if self._offered != self._prefix.changes:
                 self._offered = self._prefix.changes
                 yield Offer(self._prefix.sizes(), whole=bool(self._prefix.schemas))
             yield self._response(row, message)
         elif kind == "user":
-            yield from self._user(row, message.get("content"))
+            yield from (Result(c.id, c.use, _images(c.content), c.failed) for c in results)
+            yield from self._user(row, message.get("content"), answers=bool(results))
         elif kind == "attachment":
             rendered = (content_text(part.get("content")) for part in tables(row.get("rendered")))
             yield Text(sum(map(size, rendered)))
@@ -111,7 +114,6 @@ class Conversation:
         for block in tables(message.get("content")):
             if block.get("type") == "tool_use":
                 call_ids.append(text(block.get("id")))
-                self._calls[call_ids[-1]] = text(block.get("name")), table(block.get("input"))
                 said += prefix.json_size(block.get("input"))
         self._time = rows.time_of(row) or self._time
         return Response(
@@ -124,16 +126,10 @@ class Conversation:
             said,
         )
 
-    def _user(self, row: Json, content: object) -> Iterator[Step]:
-        results = [block for block in tables(content) if block.get("type") == "tool_result"]
-        for block in results:
-            call_id, given = text(block.get("tool_use_id")), block.get("content")
-            tool, arguments = self._calls.pop(call_id, ("", {}))
-            failed = bool(block.get("is_error"))
-            yield Result(call_id, ToolUse(tool, arguments, given, failed), _images(given), failed)
+    def _user(self, row: Json, content: object, *, answers: bool) -> Iterator[Step]:
         said, images = content_text(content), _images(content)
         if said or images:
-            by_host = results or row.get("isMeta") or row.get("isCompactSummary")
+            by_host = answers or row.get("isMeta") or row.get("isCompactSummary")
             plain = not (images or said.lstrip().startswith(("<", "/")))
             typed = plain and row.get("entrypoint", "cli") == "cli" and not by_host
             yield Text(size(said) + images * IMAGE_BYTES, prompt=not by_host, typed=typed)

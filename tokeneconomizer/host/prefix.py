@@ -15,7 +15,6 @@ Json = dict[str, Any]
 
 TOOL, SERVER, SKILL, MEMORY, SYSTEM = "tool", "mcp_server", "skill", "claude_md", "system"
 KIND_NAMES = {TOOL: "tool", SERVER: "MCP server", SKILL: "skill", MEMORY: "CLAUDE.md", SYSTEM: ""}
-BYTES_PER_TOKEN = 4  # for estimates: the host reports tokens only for a whole request
 
 _RENAMED = {"Task": "Agent", "KillShell": "TaskStop", "BashOutput": "TaskOutput"}
 _RESOURCE_TOOLS = ("ReadMcpResource", "ListMcpResources")

@@ -26,6 +26,6 @@ def version(program: str) -> str:
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise UserError(f"{program} does not start ({error}); reinstall Claude Code") from None
-    if found := re.match(rb"\d+\.\d+\.\d+", done.stdout):
+    if found := re.search(rb"(?m)^\d+\.\d+\.\d+", done.stdout):
         return found[0].decode()
     raise UserError(f"`{program} --version` prints no version; reinstall Claude Code")

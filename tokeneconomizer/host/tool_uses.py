@@ -51,13 +51,13 @@ def in_batch(event: Event) -> Iterator[ToolUse]:
 
 def is_awaited(transcript: str, command: str) -> bool:
     """Whether the model, or one of its subagents, asked for this command and awaits its result."""
-    from tokeneconomizer.host.transcripts import find, rows
+    from tokeneconomizer.host.transcripts import calls, find, rows
 
     newest_first = sorted(find.of_session(transcript), key=lambda found: -found[2])
     for path, _, _ in newest_first[:_AGENTS_AT_ONCE]:
         answered = set()
         for row in rows.backwards(path, b'"tool_use', limit=_RECENT_BYTES):
-            for block in _blocks(row):
+            for block in calls.blocks(row):
                 answered.add(str(block.get("tool_use_id")))
                 asked = ToolUse(block.get("name"), block.get("input"), None, False)
                 if command in asked.command and str(block.get("id")) not in answered:
@@ -65,32 +65,17 @@ def is_awaited(transcript: str, command: str) -> bool:
     return False
 
 
-def _blocks(row: Json) -> list[Json]:
-    content = _content(row)
-    return [b for b in content if isinstance(b, dict)] if isinstance(content, list) else []
-
-
-def _content(row: Json) -> object:
-    message = row.get("message")
-    return message.get("content") if isinstance(message, dict) else None
-
-
 def in_transcript(path: str) -> Iterator[ToolUse | str]:
     """The main agent's tool calls, and as strings the prompts between them, in order."""
-    from tokeneconomizer.host.transcripts import rows
+    from tokeneconomizer.host.transcripts import calls, rows
 
-    waiting: dict[str, Json] = {}
+    pairing = calls.Pairing()
     for row, _ in rows.forwards(path):
         if not row or row.get("isSidechain"):
             continue
-        for block in _blocks(row):
-            if block.get("type") == "tool_use":
-                waiting[str(block.get("id"))] = block
-            elif use := waiting.pop(str(block.get("tool_use_id")), None):
-                result, is_error = block.get("content"), bool(block.get("is_error"))
-                yield ToolUse(use.get("name"), use.get("input"), result, is_error)
+        yield from (call.use for call in pairing.take(row) if call.use.tool)
         is_prompt = row.get("type") == "user" and not (
             row.get("isMeta") or row.get("toolUseResult")
         )
-        if is_prompt and (prompt := tool_results.content_text(_content(row))):
+        if is_prompt and (prompt := tool_results.content_text(calls.content(row))):
             yield prompt

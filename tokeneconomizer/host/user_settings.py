@@ -4,6 +4,7 @@ import copy
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -90,12 +91,28 @@ def _current() -> str | None:
 
 def _parse(text: str | None) -> Settings:
     try:
-        settings = json.loads((text or "").lstrip(_BOM).rstrip() or "{}")
+        settings = json.loads(
+            (text or "").lstrip(_BOM).rstrip() or "{}",
+            object_pairs_hook=_without_repeats,
+            parse_constant=_refuse,
+        )
     except (ValueError, RecursionError) as error:
         raise _untouched(f"is not valid JSON ({error})") from None
     if not isinstance(settings, dict):
         raise _untouched("does not hold a JSON object")
     return settings
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Settings:
+    """Writing the file back would drop the first of two equal keys."""
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f'"{key}" is set twice')
+    return dict(pairs)
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is no JSON value")
 
 
 def _render(settings: Settings, like: str | None) -> str:

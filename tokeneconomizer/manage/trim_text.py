@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from tokeneconomizer.base.text import plural, printable
+from tokeneconomizer.base.text import BYTES_PER_TOKEN, plural, printable
 from tokeneconomizer.host import folders, prefix, trims
 from tokeneconomizer.host.trims import Entry
 from tokeneconomizer.manage.trim_history import Findings, History, Unused
@@ -124,7 +124,7 @@ def _fields(unused: Unused) -> dict[str, Any]:
 
 
 def _tokens(size: int) -> int:
-    return round(size / prefix.BYTES_PER_TOKEN)
+    return round(size / BYTES_PER_TOKEN)
 
 
 def _names(some: list[Unused]) -> str:

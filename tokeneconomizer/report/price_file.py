@@ -1,10 +1,10 @@
 """The price file's format. It is validated once for each content, since pydantic starts slowly."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from tokeneconomizer.settings.tomlfile import UserModel
+from tokeneconomizer.settings.tomlfile import UserFile, UserModel
 
 # A quoted number is taken; true and false, which pydantic would read as 1 and 0, are not.
 _no_flag = BeforeValidator(lambda value: str(value) if isinstance(value, bool) else value)
@@ -28,8 +28,7 @@ class ModelPrices(UserModel):
         return self
 
 
-class PriceFile(UserModel):
-    version: Literal[1] = 1
+class PriceFile(UserFile):
     currency: Annotated[str, Field(min_length=1, max_length=8)]
     models: Annotated[dict[str, ModelPrices], Field(min_length=1)]
 

@@ -144,7 +144,7 @@ class RoutingReport:
         return table
 
     def _refusals(self) -> Table:
-        table = Table(["Hard would refuse", "Prompts", "Meaning"])
+        table = Table(["Refusal", "Prompts", "Meaning"])
         for reason, count in self.total.refusals.most_common():
             table.add(reason, count, REFUSALS.get(reason, "this release does not know it"))
         return table

@@ -12,7 +12,7 @@ from tomlkit.exceptions import TOMLKitError
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.settings import schema
-from tokeneconomizer.settings.tomlfile import normal_key, suggest
+from tokeneconomizer.settings.tomlfile import VERSION, normal_key, suggest
 
 
 @dataclass(frozen=True)
@@ -91,7 +91,7 @@ def _has_thousands(written: str) -> bool:
 
 def _edit(setting: Setting, change: Callable[[Any, str], object]) -> None:
     path = paths.settings_file()
-    text = files.read_user_text(path) if os.path.exists(path) else f"version = {schema.VERSION}\n"
+    text = files.read_user_text(path) if os.path.exists(path) else f"version = {VERSION}\n"
     try:
         document = tomlkit.parse(text)
         table = document.setdefault(_as_written(document, setting.section), tomlkit.table())

@@ -5,22 +5,9 @@ import pkgutil
 from functools import cache
 from typing import Annotated, Any, Literal, get_type_hints
 
-from pydantic import Field, create_model, field_validator
+from pydantic import Field, create_model
 
 from tokeneconomizer.settings import sections, tomlfile
-
-VERSION = 1
-
-
-class _Versioned(tomlfile.UserModel):
-    version: int = VERSION
-
-    @field_validator("version")
-    @classmethod
-    def _is_known(cls, version: int) -> int:
-        if version != VERSION:
-            raise ValueError(f"this release reads version {VERSION}; update the plugin")
-        return version
 
 
 @cache
@@ -41,6 +28,6 @@ def section_models() -> dict[str, type[tomlfile.UserModel]]:
 def validate(path: str, text: str) -> dict[str, Any]:
     """The values that the text sets, by section."""
     tables: dict[str, Any] = {name: (model, model()) for name, model in section_models().items()}
-    model = create_model("Settings", __base__=_Versioned, **tables)
+    model = create_model("Settings", __base__=tomlfile.UserFile, **tables)
     parsed = tomlfile.parse(path, text, model)
     return parsed.model_dump(mode="json", exclude_unset=True, exclude={"version"})

@@ -8,13 +8,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
 from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 
 Location = Sequence[str | int]
+VERSION = 1
 MAX_ERRORS_SHOWN = 5
 
 _HEADER = re.compile(r"\s*(\[\[?)([^\[\]]+)\]\]?\s*(?:#.*)?$")
@@ -46,6 +47,19 @@ class UserModel(BaseModel):
                 value = folded if folded in get_args(annotation) else value
             tidy[key] = value
         return tidy
+
+
+class UserFile(UserModel):
+    """The top of such a file."""
+
+    version: int = VERSION
+
+    @field_validator("version")
+    @classmethod
+    def _is_known(cls, version: int) -> int:
+        if version != VERSION:
+            raise ValueError(f"this release reads version {VERSION}; update the plugin")
+        return version
 
 
 Model = TypeVar("Model", bound=BaseModel)

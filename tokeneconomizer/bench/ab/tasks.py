@@ -11,7 +11,6 @@ from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.settings import tomlfile
 
-VERSION = 1
 STARTER = Path(__file__).with_name("starter.toml")
 DEFAULT_TOOLS = ("Bash", "Read", "Edit", "Write", "Glob", "Grep")
 DEFAULT_TIMEOUT = 1800.0
@@ -62,16 +61,8 @@ class Task(tomlfile.UserModel):
         return self
 
 
-class _TaskFile(tomlfile.UserModel):
-    version: int = VERSION
+class _TaskFile(tomlfile.UserFile):
     task: list[Task] = Field(default_factory=list)
-
-    @field_validator("version")
-    @classmethod
-    def _is_known(cls, version: int) -> int:
-        if version != VERSION:
-            raise ValueError(f"this release reads version {VERSION}; update the plugin")
-        return version
 
     @field_validator("task", mode="before")
     @classmethod

@@ -12,7 +12,7 @@ from tokeneconomizer.bench import fingerprints
 from tokeneconomizer.bench.fetch.words import folded, words
 from tokeneconomizer.bench.runformat import Case
 from tokeneconomizer.settings import tomlfile
-from tokeneconomizer.settings.tomlfile import UserModel
+from tokeneconomizer.settings.tomlfile import UserFile, UserModel
 
 SHIPPED = Path(__file__).parent / "shipped" / "tasks.toml"
 SITE = "{site}"  # in an address, the loopback server of the file's `site` folder
@@ -122,8 +122,7 @@ class Route(UserModel):
     delay: float = Field(0, ge=0, le=3_600)
 
 
-class TaskFile(UserModel):
-    version: Literal[1] = 1
+class TaskFile(UserFile):
     site: str | None = None
     route: list[Route] = Field(default_factory=list)
     task: list[Task] = Field(min_length=1)
