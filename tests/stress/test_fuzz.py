@@ -116,7 +116,7 @@ def test_the_command_parser_and_its_users(rng, scale):
         with Interruptible(HANG_SECONDS):
             assert command.family(line).isascii()
             loops.Tracker({}, "").ran(line, 1, line)
-            facts.observe([], {"python": 3}, line, line, succeeded=rng.random() < 0.5)
+            facts.observe([], {"python": [3, ""]}, line, line, succeeded=rng.random() < 0.5)
             assert effects.of(line)
             decision.decide(line, mode="hard")
 
