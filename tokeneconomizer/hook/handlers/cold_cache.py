@@ -8,7 +8,6 @@ import time
 from tokeneconomizer import settings
 from tokeneconomizer.base import outcomes, state, text
 from tokeneconomizer.host import front_end, replies
-from tokeneconomizer.host.transcripts import latest
 from tokeneconomizer.route import decision, unroutable
 from tokeneconomizer.settings.sections.cold_cache import ColdCache
 
@@ -43,6 +42,8 @@ def _held_note(call: Call) -> str:
 
 def _cold(call: Call, chosen: ColdCache) -> tuple[Cold, str] | None:
     """What there is to say, and a name for this idle gap."""
+    from tokeneconomizer.host.transcripts import latest  # a bypassed prompt never gets here
+
     last = latest.last_request(call.event.transcript) if chosen.warn or chosen.hold else None
     if not (last and last.context and last.ttl):
         return None
