@@ -78,7 +78,8 @@ venv_from() {
 }
 
 make_venv() {
-    for candidate in python3 python3.14 python3.13 python3.12 python3.11 python \
+    # Settled versions first: for the very newest, a dependency may have no wheel yet.
+    for candidate in python3.13 python3.12 python3.11 python3.14 python3 python \
         /opt/homebrew/bin/python3 /usr/local/bin/python3 /usr/bin/python3 \
         "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.1[1-9]*/bin/python3; do
         venv_from "$candidate" && return 0

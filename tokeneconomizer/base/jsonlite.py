@@ -9,6 +9,7 @@ from _json import encode_basestring_ascii, make_scanner
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any, TypeAlias
 
     Json: TypeAlias = dict[str, Any]
@@ -16,12 +17,17 @@ if TYPE_CHECKING:
 
 class _Options:
     strict = True
-    object_hook = object_pairs_hook = None
+    object_hook = object_pairs_hook = array_hook = None
     parse_float = parse_constant = float
     parse_int = int
 
 
-_scan = make_scanner(_Options())  # type: ignore[arg-type]
+try:
+    _scan: Callable[[str, int], tuple[Any, int]] = make_scanner(_Options())  # type: ignore[arg-type]
+except AttributeError:  # a later Python asks for an option that is not known here
+    import json
+
+    _scan = json.JSONDecoder().raw_decode
 
 
 def loads(text: str) -> Any:

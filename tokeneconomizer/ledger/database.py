@@ -72,7 +72,9 @@ def temporary_copy() -> sqlite3.Connection:
     mode = "mode=ro" if os.path.exists(path() + "-wal") else "immutable=1"
     copy = sqlite3.connect("", isolation_level=None)
     try:
-        with closing(sqlite3.connect(f"{Path(path()).as_uri()}?{mode}", 0, uri=True)) as source:
+        with closing(
+            sqlite3.connect(f"{Path(path()).as_uri()}?{mode}", timeout=0, uri=True)
+        ) as source:
             source.execute("BEGIN")
             source.execute("SELECT count(*) FROM facts")  # fails on a lock, where backup waits
             source.backup(copy)
