@@ -21,6 +21,11 @@ def size(text: str) -> int:
     return len(text.encode(errors="replace"))
 
 
+def word_set(words: str) -> frozenset[str]:
+    """A set, written as one string with spaces between its members."""
+    return frozenset(words.split())
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from tokeneconomizer.base.text import word_set
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tokeneconomizer.compress.command import Simple
@@ -9,24 +11,22 @@ if TYPE_CHECKING:
 NOTHING, UNKNOWN, CHANGES, WAITS, PROBES = "nothing", "unknown", "changes", "waits", "probes"
 
 
-def _set(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
-_WAITING = _set("sleep until wait watch while wait-on wait-for-it inotifywait")
+_WAITING = word_set("sleep until wait watch while wait-on wait-for-it inotifywait")
 # Their answer depends on something outside the project, which may be about to change.
-_PROBING = _set(
+_PROBING = word_set(
     "[ [[ test aws az curl dig docker gcloud gh glab grpcurl helm host http journalctl kill "
     "kubectl lsof mysqladmin nc netstat nslookup pg_isready pgrep pidof ping podman ps redis-cli "
     "ss ssh systemctl telnet wget"
 )
-_CHANGING = _set("chmod chown cp install ln mkdir mv patch rm rmdir rsync tee touch unzip")
-_CHANGING_WORDS = _set(
+_CHANGING = word_set("chmod chown cp install ln mkdir mv patch rm rmdir rsync tee touch unzip")
+_CHANGING_WORDS = word_set(
     "--fix --in-place --write add am apply checkout cherry-pick ci clean fmt format install merge "
     "migrate pull rebase remove reset restart restore revert stash switch sync uninstall up"
 )
-_LOOKING = _set(": cd date df du echo env false file printenv printf pwd stat tree true type which")
-_GIT_LOOKING = _set("blame branch diff grep log ls-files rev-parse show status")
+_LOOKING = word_set(
+    ": cd date df du echo env false file printenv printf pwd stat tree true type which"
+)
+_GIT_LOOKING = word_set("blame branch diff grep log ls-files rev-parse show status")
 
 
 def of(command: str) -> str:

@@ -1,11 +1,12 @@
 """Telling a bare acknowledgement or go-ahead ("ok do it", "the second one") from a request."""
 
+from tokeneconomizer.base.text import word_set
 from tokeneconomizer.route import words
 
 MAX_CHARACTERS = 80
 
 # One of these must be there...
-_ASSENT = words.vocabulary("""
+_ASSENT = word_set("""
     yeap yuh yis goin nuts wild objection objections agreeable acceptable sounding smashing ace
     dope rad clutch legend tks thks ths thanku thankyou gotit goahead grand y yes yeah yea yep yup
     ya yah ye yeh aye yessir yas k kk ok okay okey oki okie oke kay mkay sure alright aight right
@@ -31,7 +32,7 @@ _ASSENT = words.vocabulary("""
     так добре дякую haan theek thik accha हाँ ठीक نعم تمام شكرا כן
 """)
 # ...and every other word must be one of these.
-_FILLER = words.vocabulary("""
+_FILLER = word_set("""
     it its that thats this them those the an i im ill id we you u your youre me us lets let is be
     will would can should did and then so now just for with to on of by in as at too very really
     much lot lots many big oh ah aha ooh well hmm lol haha why not means thing enough makes make
@@ -46,12 +47,10 @@ _FILLER = words.vocabulary("""
     le fais sil te plait das so alles sehr schon dank vielen gehts mal es machen klingt pure mille
     cosi et maar ga door je hai karo है ну все большое
 """)
-_CLEAR_YES = words.vocabulary(
-    "yes yeah yep yup ok okay sure alright thanks sounds si sim oui ja да"
-)
-_TURNS = words.vocabulary("but and now the a also what why how is in use with not for to")
+_CLEAR_YES = word_set("yes yeah yep yup ok okay sure alright thanks sounds si sim oui ja да")
+_TURNS = word_set("but and now the a also what why how is in use with not for to")
 _IDIOMS = ("why not", "make it so", "all set", "i like it", "love it", "im in", "no problem")
-_QUESTION_OPENERS = words.vocabulary("is are am can should would will did does has have what why")
+_QUESTION_OPENERS = word_set("is are am can should would will did does has have what why")
 _UNSPACED_ASSENT = """
     没问题 就这样 麻烦了 辛苦了 第一个 第二个 第三个 继续 繼續 可以 谢谢 謝謝 多谢 收到 明白
     知道 同意 确认 不错 开始 没错 方案 好 行 是 对 對 嗯

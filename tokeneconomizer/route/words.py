@@ -20,11 +20,6 @@ def split(text: str) -> list[str]:
     return fold(text).translate(_TO_SPACES).split()
 
 
-def vocabulary(text: str) -> frozenset[str]:
-    """A set of words, written as one string of folded words."""
-    return frozenset(text.split())
-
-
 def is_unspaced(character: str) -> bool:
     """Chinese, Japanese and Korean words cannot be told apart by spaces alone."""
     return "\u3040" <= character <= "\u9fff" or "\uac00" <= character <= "\ud7af"

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
+from tokeneconomizer.base.text import word_set
 from tokeneconomizer.compress.web import signs
 from tokeneconomizer.compress.web.measure import has_data, measure
-from tokeneconomizer.compress.web.tree import BLOCKS, CELLS, HEADINGS, Node, names
+from tokeneconomizer.compress.web.tree import BLOCKS, CELLS, HEADINGS, Node
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,9 +40,9 @@ _CONTROL = re.compile(
     r"last edited\b.*|you are using an out.?(?:of date|dated) browser.*|"
     r"(?:facebook|twitter|linkedin|pinterest|email|whatsapp|reddit|x| ){12,})\W*"
 )
-_LITERAL = names("pre code math")
-_TEXT = HEADINGS | names("p li")
-_BOXES = names("div section article")
+_LITERAL = word_set("pre code math")
+_TEXT = HEADINGS | word_set("p li")
+_BOXES = word_set("div section article")
 
 
 def remove(root: Node, *, discussion: bool) -> None:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
+from tokeneconomizer.base.text import word_set
 from tokeneconomizer.compress.web import clutter, signs
 from tokeneconomizer.compress.web.measure import SENTENCE, has_data, measure
-from tokeneconomizer.compress.web.tree import MAX_DEPTH, Document, Node, names
+from tokeneconomizer.compress.web.tree import MAX_DEPTH, Document, Node
 
 # Shares of the prose around it that an element must hold to be taken for the content.
 _MAIN_SHARE, _BODY_SHARE, _UNMARKED_SHARE = 0.3, 0.5, 0.75
@@ -17,8 +18,8 @@ _DISCUSSION_URL = re.compile(
     r"forum|thread|topic|discuss|communit|/questions?/|/comments/|/issues/|/pull/|/item\?|/t/|bbs\."
 )
 _DISCUSSION_NAME = re.compile(r"forum|(?:^| )(?:thread|topic|discussion)(?: |$)")
-_UNDIVIDED = names("p pre ul ol dl blockquote")
-_RUNNING_TEXT = names("p pre h2 h3 ul ol dl blockquote")
+_UNDIVIDED = word_set("p pre ul ol dl blockquote")
+_RUNNING_TEXT = word_set("p pre h2 h3 ul ol dl blockquote")
 
 
 def main_content(document: Document, url: str) -> list[Node]:

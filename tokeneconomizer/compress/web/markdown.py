@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
+from tokeneconomizer.base.text import word_set
 from tokeneconomizer.compress.web import code
-from tokeneconomizer.compress.web.tree import BLOCKS, CELLS, HEADINGS, Node, names
+from tokeneconomizer.compress.web.tree import BLOCKS, CELLS, HEADINGS, Node
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,10 +14,10 @@ if TYPE_CHECKING:
 
 _BREAK = "\0"  # stands for <br> until white space is collapsed
 _MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}
-_CODE = names("code kbd samp tt")
-_SPACED = names("button label option")
-_BOXED = names("a span time strong b small")
-_NOT_IN_A_CELL = names("table h1 h2 article")
+_CODE = word_set("code kbd samp tt")
+_SPACED = word_set("button label option")
+_BOXED = word_set("a span time strong b small")
+_NOT_IN_A_CELL = word_set("table h1 h2 article")
 _MAX_SPAN = 30
 _MAX_INDENT = 16
 _CONTROLS = re.compile("[\x01-\x08\x0b-\x1f\x7f\xad\u200b\ufeff]")

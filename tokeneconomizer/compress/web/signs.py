@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from tokeneconomizer.compress.web.tree import HEADINGS, Node, names
+from tokeneconomizer.base.text import word_set
+from tokeneconomizer.compress.web.tree import HEADINGS, Node
 
 NONE = ""
 CHROME = "chrome"  # by its tag or role: the page itself says so
@@ -14,17 +15,17 @@ SIDE = "side"  # beside the content, or else a box within it
 TRIM = "trim"  # a control or a label, if it is short
 COMMENTS = "comments"
 
-_CHROME_TAGS = names("nav dialog audio video object textarea")
-_CHROME_ROLES = names(
+_CHROME_TAGS = word_set("nav dialog audio video object textarea")
+_CHROME_ROLES = word_set(
     "navigation banner contentinfo search dialog alertdialog menu menubar toolbar tooltip"
 )
-_UNSEEN_CLASSES = names(
+_UNSEEN_CLASSES = word_set(
     "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only "
     "show-for-sr element-invisible katex-html"
 )
 _SIGN_OF_WORD = {
     **dict.fromkeys(
-        names(
+        word_set(
             "cta promo tags tagcloud meta metadata dropdown search login filter filters facet "
             "facets sort actions controls reactions vote votes voting avatar prev next copyright "
             "announcement tooltip btn button buttons credit rating share social subscribe signup "
@@ -32,10 +33,10 @@ _SIGN_OF_WORD = {
         ),
         TRIM,
     ),
-    **dict.fromkeys(names("sidebar aside rail author popular recent disclaimer"), SIDE),
-    **dict.fromkeys(names("comments comment commentlist disqus"), COMMENTS),
+    **dict.fromkeys(word_set("sidebar aside rail author popular recent disclaimer"), SIDE),
+    **dict.fromkeys(word_set("comments comment commentlist disqus"), COMMENTS),
     **dict.fromkeys(
-        names(
+        word_set(
             "nav navbar navigation navbox navlinks subnav topnav sidenav menu megamenu submenu "
             "mainmenu breadcrumb breadcrumbs crumbs footer masthead topbar toolbar pagination "
             "pager pagenav paging cookie cookies consent gdpr onetrust modal popup popover "
@@ -49,7 +50,7 @@ _SIGN_OF_WORD = {
 }
 _STRONGEST_FIRST = (CLUTTER, COMMENTS, SIDE, TRIM)
 # Such a class describes the page or a state (`has-sidebar`, `tag-social`), not the element.
-_STATES = names("has with without no is tag category categories cat show hide")
+_STATES = word_set("has with without no is tag category categories cat show hide")
 _WORD = re.compile(r"[A-Z]?[a-z\d]+|[A-Z\d]+(?![a-z])")
 _HOLDS_TEXT = re.compile(r"content|body|description|price|panel|accordion|collaps|answer")
 _CALLOUT = re.compile(r"note|warn|tip|caution|callout|admonition|important|danger|alert")

@@ -5,6 +5,8 @@ from __future__ import annotations
 import time
 from html.parser import HTMLParser
 
+from tokeneconomizer.base.text import word_set
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -14,33 +16,29 @@ MAX_ELEMENTS = 60_000
 MAX_SECONDS = 2.0  # of processor time; html.parser is quadratic on some broken markup
 
 
-def names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-HEADINGS = names("h1 h2 h3 h4 h5 h6")
-CELLS = names("td th")
-BLOCKS = (HEADINGS | CELLS) | names(
+HEADINGS = word_set("h1 h2 h3 h4 h5 h6")
+CELLS = word_set("td th")
+BLOCKS = (HEADINGS | CELLS) | word_set(
     "address article aside blockquote caption center dd details dialog div dl dt fieldset "
     "figcaption figure footer form header hgroup hr legend li main menu nav noscript ol p pre "
     "section summary table tbody tfoot thead tr ul"
 )
-_VOID = names("area base br col embed hr img input link meta param source track wbr")
-_UNREAD = names("script style svg iframe canvas select datalist noembed title annotation")
-_TRANSPARENT = names("html head body")
-_TABLE_PARTS = CELLS | names("table caption tbody tfoot thead tr")
-_FENCES = CELLS | names("table caption template")  # no other end tag reaches past these
-_LISTS = names("ul ol menu dl") | _FENCES
+_VOID = word_set("area base br col embed hr img input link meta param source track wbr")
+_UNREAD = word_set("script style svg iframe canvas select datalist noembed title annotation")
+_TRANSPARENT = word_set("html head body")
+_TABLE_PARTS = CELLS | word_set("table caption tbody tfoot thead tr")
+_FENCES = CELLS | word_set("table caption template")  # no other end tag reaches past these
+_LISTS = word_set("ul ol menu dl") | _FENCES
 # An opening tag ends the outermost of these open elements, short of the first of those.
 _IMPLIED_ENDS = {
-    "li": (names("li"), _LISTS),
-    "a": (names("a"), BLOCKS),
-    "tr": (CELLS | names("tr caption"), names("table")),
-    **dict.fromkeys(("dt", "dd"), (names("dt dd"), _LISTS)),
-    **dict.fromkeys(CELLS, (CELLS, names("table"))),
-    **dict.fromkeys(("tbody", "thead", "tfoot"), (_TABLE_PARTS, names("table"))),
+    "li": (word_set("li"), _LISTS),
+    "a": (word_set("a"), BLOCKS),
+    "tr": (CELLS | word_set("tr caption"), word_set("table")),
+    **dict.fromkeys(("dt", "dd"), (word_set("dt dd"), _LISTS)),
+    **dict.fromkeys(CELLS, (CELLS, word_set("table"))),
+    **dict.fromkeys(("tbody", "thead", "tfoot"), (_TABLE_PARTS, word_set("table"))),
 }
-_PARAGRAPH = (names("p"), _FENCES | names("button"))
+_PARAGRAPH = (word_set("p"), _FENCES | word_set("button"))
 
 
 class TooComplex(Exception):

@@ -1,10 +1,10 @@
 """Sums and conversions: prompts made of numbers and units, and of nothing else."""
 
-from tokeneconomizer.route import words
+from tokeneconomizer.base.text import word_set
 from tokeneconomizer.route.gate import english
 from tokeneconomizer.route.gate import terms as t
 
-_WORDS = words.vocabulary(f"""{english.ARITHMETIC}
+_WORDS = word_set(f"""{english.ARITHMETIC}
     what is are how many much a an one the in to of by as for with and into per there from at do
     does c date factorial leap_year max maximum largest leap signed unsigned int integer utc
 """)

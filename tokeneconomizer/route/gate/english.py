@@ -1,9 +1,9 @@
 """Everyday words, by the part that they play in a question. Folded, and nouns singular."""
 
-from tokeneconomizer.route import words
+from tokeneconomizer.base.text import word_set
 
 # A prompt that opens with one of these wants something done.
-ACTIONS = words.vocabulary("""
+ACTIONS = word_set("""
     add fix make create write implement build run rerun start restart stop kill test deploy commit
     push pull merge rebase revert undo remove delete drop rename move update upgrade bump install
     refactor change edit replace rewrite migrate port use switch set setup configure enable disable
@@ -11,7 +11,7 @@ ACTIONS = words.vocabulary("""
     squash stash amend keep put wrap extract apply document investigate summarize summarise
 """)
 
-TROUBLE = words.vocabulary("""
+TROUBLE = word_set("""
     failing failed broken broke breaks crashing crashes hanging hangs stuck flaky slow wrong weird
     complaining throwing returning giving showing happening still yet anymore suddenly wont doing
     supposed

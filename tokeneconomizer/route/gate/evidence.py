@@ -5,7 +5,7 @@ A word that no list knows may be the project's own, so each shape allows few, or
 
 from __future__ import annotations
 
-from tokeneconomizer.route import words
+from tokeneconomizer.base.text import word_set
 from tokeneconomizer.route.gate import arithmetic, frames
 from tokeneconomizer.route.gate import terms as t
 
@@ -21,12 +21,12 @@ _EFFECTS = "do, return, print, evaluate to, give, match"
 _NOT_TIMELESS = "i, should, did, was, were, used, using, any, will, would, the, is there"
 _QUERY_VERBS = "check if, get, remove, merge, to, split, print, read, find, join, syntax"
 # How to do these depends on how the project is set up.
-_WORKFLOW = words.vocabulary("""
+_WORKFLOW = word_set("""
     run start restart build connect access configure launch test debug enable add update upgrade
     install reset stop import export upload download send
 """)
 _ON_ANY_MACHINE = "a file, a directory, a folder, a process, a port, a commit"
-_COMPARED_WORDS = words.vocabulary("""
+_COMPARED_WORDS = word_set("""
     get put post patch merge fetch pull reset revert switch append extend soft hard compiled
     interpreted
 """)

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from tokeneconomizer.route import words
+from tokeneconomizer.base.text import word_set
 from tokeneconomizer.route.gate import terms as t
 
 _HOW = """how do i, how to, how can i, how do you, how would i, how can you, how would you,
     how does one, how i can, way to, is it possible to"""
 # Nouns that are handles right after a technology: "react hook for...".
-_PARTS = words.vocabulary("""
+_PARTS = word_set("""
     function hook type utility_type tag element statement code header class format number
 """)
-_LAST_HANDLES = words.vocabulary("operator syntax keyword shortcut one_liner")
-_SETTINGS = words.vocabulary("css sql html regex yaml markdown postgres mysql react pandas")
-_ASKED_OF_A_TOOL = words.vocabulary("""
+_LAST_HANDLES = word_set("operator syntax keyword shortcut one_liner")
+_SETTINGS = word_set("css sql html regex yaml markdown postgres mysql react pandas")
+_ASKED_OF_A_TOOL = word_set("""
     command flag option shortcut keybinding keyword operator syntax one_liner method property
     attribute selector clause header hook builtin equivalent unit
 """)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tokeneconomizer.route import words
+from tokeneconomizer.base.text import word_set
 from tokeneconomizer.route.gate import terms as t
 
 # These ask about the text as text, so the names in it do not matter.
@@ -15,13 +15,13 @@ _ON_TEXT = """
 # These ask what code means, so it must use no name from elsewhere.
 _ON_CODE = """print, output, evaluate, return, log, do, mean, means, match, matches, explain, valid,
     time_complexity, big_o, result, convert, turn, sort, sum, reverse, simplify, rewrite, format"""
-_ASKING = words.vocabulary("""
+_ASKING = word_set("""
     pluralize translate slugify rephrase reword proofread grammar spell title pretty minify
     evaluate simplify rewrite following english spanish french german italian portuguese japanese
     chinese korean russian dutch polite formal formally concise phrase
 """)
 _TROUBLE = ("traceback", "error:", "error[", "exception:", "panic", "fail", "warning:", "    at ")
-_KEYWORDS = words.vocabulary("""
+_KEYWORDS = word_set("""
     def fn func else try except finally println puts main self mut iter collect then resolve items
     keys values foo bar baz arr obj nums num acc tmp res val idx abs pow ceil floor upper lower pop
     where limit distinct done hello world

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from tokeneconomizer.base.text import word_set
 from tokeneconomizer.route import words
 from tokeneconomizer.route.gate import english, terms
 
-_CHATTER = words.vocabulary(english.CHATTER)
+_CHATTER = word_set(english.CHATTER)
 _LEAD_INS = """
     hey, hi, ok, okay, so, btw, um, please, pls, quick question, quick q, quick one, question but,
     dumb, stupid, remind me, i forget, i forgot, can you, could you, tell me, do you know, give me,
     briefly, just curious, in general, write a regex, write a cron, write a one_liner, question
 """
-_ENGLISH = words.vocabulary("what whats how the does which why is to of for between are with")
+_ENGLISH = word_set("what whats how the does which why is to of for between are with")
 _CLAUSE_ENDS = (", ", ": ", ". ", "? ", "! ", " - ", " — ", "\n")
 _UNRELATED = ("unrelated", "not related", "off topic", "before we", "nothing to do with")
-_POINTERS = words.vocabulary("this that these those the our we here in with for same now")
+_POINTERS = word_set("this that these those the our we here in with for same now")
 _QUESTIONS = ("what ", "whats ", "what's ", "how ", "is ", "does ")
 
 

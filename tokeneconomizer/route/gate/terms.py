@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from tokeneconomizer.base.text import word_set
 from tokeneconomizer.route import words
 from tokeneconomizer.route.gate import english, public_terms
 
@@ -61,18 +62,18 @@ _SHORTHAND = {
 }
 _OPENERS, _CLOSERS = "([{¿¡«“‘'\"`*", ")]}?!,;:.»”’'\"`*…"
 _QUOTES = {"`": "`", '"': '"', "'": "'", "“": "”", "‘": "’", "«": "»"}
-_SOURCE_ENDINGS = words.vocabulary("""
+_SOURCE_ENDINGS = word_set("""
     py js jsx ts tsx mjs go rs java kt rb php c h cpp cs swift sh sql html css scss vue md txt json
     yml yaml toml ini cfg conf env lock xml csv tf
 """)
-_PLACEHOLDERS = words.vocabulary("foo bar file myfile example archive")
-_OWNERS_OF_NAMES = words.vocabulary(public_terms.LANGUAGES + "css sql react pandas numpy")
+_PLACEHOLDERS = word_set("foo bar file myfile example archive")
+_OWNERS_OF_NAMES = word_set(public_terms.LANGUAGES + "css sql react pandas numpy")
 _STANDARD_PREFIXES = tuple(f"{prefix}-" for prefix in public_terms.PREFIXES.split())
 _STANDARD_PREFIXES += ("head~", "head^")
-_LOOK_ALIKES = words.vocabulary(public_terms.LOOK_ALIKES)
-_AMBIGUOUS = words.vocabulary(public_terms.AMBIGUOUS)
+_LOOK_ALIKES = word_set(public_terms.LOOK_ALIKES)
+_AMBIGUOUS = word_set(public_terms.AMBIGUOUS)
 _DEFINING = "what is, what are, what does, explain, define, eli5, mean, means, vs, difference"
-NAMESPACES = words.vocabulary(public_terms.NAMESPACES)
+NAMESPACES = word_set(public_terms.NAMESPACES)
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
