@@ -13,7 +13,6 @@ from tests.support.model_server import TOKENS, hangs, model_server, says, sends,
 from tests.support.tools import ROOT
 from tokeneconomizer.base.outcomes import FAILURES
 from tokeneconomizer.hook import events
-from tokeneconomizer.hook.handlers import routing
 from tokeneconomizer.route import health
 from tokeneconomizer.route.local import backoff, chain
 
@@ -236,7 +235,7 @@ def test_the_chain_ends_before_the_timeout_in_hooks_json(server, monkeypatch):
 
 
 def test_one_deadline_bounds_a_whole_chain_of_hanging_models(server, monkeypatch):
-    monkeypatch.setattr(events, "time_allowed", lambda _: routing.MARGIN_SECONDS + 1.5)
+    monkeypatch.setattr(events, "time_allowed", lambda _: events.MODEL_MARGIN_SECONDS + 1.5)
     server.models = dict.fromkeys("abc", hangs)
     record = send()[1]
     # Had each model its own deadline, the boundary would have cut in with a fault.

@@ -11,7 +11,6 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench.run import Result, Run
 from tokeneconomizer.bench.runformat import Case, Slot
 from tokeneconomizer.hook import events
-from tokeneconomizer.hook.handlers.routing import MARGIN_SECONDS
 from tokeneconomizer.route import health
 from tokeneconomizer.route.answer import answer
 from tokeneconomizer.route.decision import decide
@@ -32,7 +31,7 @@ class Replay:
         if model is not None:
             self._chosen.models = [model]
         self._gate_only = gate_only
-        self._seconds = events.time_allowed("UserPromptSubmit") - MARGIN_SECONDS
+        self._seconds = events.time_allowed("UserPromptSubmit") - events.MODEL_MARGIN_SECONDS
         self.config: dict[str, Any] = {"gate_only": True} if gate_only else self._prepare()
 
     def start(self, folder: Path, cases: Sequence[Case], passes: int) -> Run:

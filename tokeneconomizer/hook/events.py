@@ -16,6 +16,7 @@ HANDLERS: dict[str, tuple[str, ...]] = {
 # Seconds after which the host kills the hook.
 _TIMEOUTS = {"UserPromptSubmit": 30.0, "SessionEnd": 1.5}
 _USUAL_TIMEOUT = 10.0
+MODEL_MARGIN_SECONDS = 1.0  # a local model is given up this long before the handlers are
 
 
 def timeout(event_name: str) -> float:

@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from tokeneconomizer.hook.call import Call
 
 
+def overhead(call: Call, message: str) -> dict[str, int]:
+    injected = replies.as_injected(call.event.name, message)
+    return {"optimizer_tokens": text.estimated_tokens(injected)}
+
+
 def tell_model(call: Call, mechanism: str, action: str, message: str) -> None:
-    overhead = {
-        "optimizer_tokens": text.estimated_tokens(replies.as_injected(call.event.name, message))
-    }
-    call.record("guard", mechanism=mechanism, action=action, overhead=overhead)
+    call.record("guard", mechanism=mechanism, action=action, overhead=overhead(call, message))
     call.send(replies.context(message))

@@ -16,19 +16,6 @@ if TYPE_CHECKING:
 
 MAX_OUTPUT_BYTES = 20_000_000
 
-# Why a result was not intercepted, where the filters' own reasons do not say.
-REASONS = {
-    "other_tool": "no filter takes this tool's output",
-    "switched_off": "compression is off in the settings",
-    "other_hook": "another hook runs on this tool's output",
-    "readback": "the model is reading a saved original",
-    "unfinished": "the command was interrupted, or runs in the background",
-    "not_text": "the result is an image or has an unknown shape",
-    "over_limit": f"the output is over {MAX_OUTPUT_BYTES:,} bytes",
-    "out_of_reach": "the command failed, and the EXIT trap was off or in doubt",
-    "fault": "the hook met a fault, which is recorded by name beside it",
-}
-
 
 def unchanged(raw_bytes: int | None, host_bytes: int, reason: str, tool_input: Json) -> Json:
     readback = originals.is_read_by(tool_input)

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 _PREFIX = "te-"
 
 
-def new_path(transcript: str, suffix: str = ".txt") -> str:
+def new_path(transcript: str) -> str:
     # As long as the host's own names, so that a preview's size can be worked out with it.
-    name = f"{_PREFIX}{os.urandom(3).hex()}{suffix}"
+    name = f"{_PREFIX}{os.urandom(3).hex()}.txt"
     return os.path.join(folders.tool_results_dir(transcript), name)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import state
+from tokeneconomizer.hook.events import MODEL_MARGIN_SECONDS
 from tokeneconomizer.host import replies, tool_uses
 from tokeneconomizer.settings.sections.loops import Loops
 
@@ -12,8 +13,6 @@ if TYPE_CHECKING:
     from tokeneconomizer.guard.loops import Loop, Tracker
     from tokeneconomizer.hook.call import Call
     from tokeneconomizer.host.tool_uses import ToolUse
-
-_MARGIN_SECONDS = 1.0
 
 
 def handle(call: Call) -> None:
@@ -67,7 +66,7 @@ def _judge(call: Call, use: ToolUse) -> bool:
     overhead: dict[str, int | None] = {"spiral_judge_tokens": None}
     record = call.record("guard", mechanism="loops", action="judged", overhead=overhead)
     question = loops.question(use.command, use.output)
-    reply = chain.ask(question, loops.JUDGE_INSTRUCTIONS, call.deadline - _MARGIN_SECONDS)
+    reply = chain.ask(question, loops.JUDGE_INSTRUCTIONS, call.deadline - MODEL_MARGIN_SECONDS)
     overhead["spiral_judge_tokens"] = reply.tokens
     if reply.failure:
         record["failure"] = reply.failure.name

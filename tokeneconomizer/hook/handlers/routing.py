@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from tokeneconomizer.base import state
+from tokeneconomizer.hook.events import MODEL_MARGIN_SECONDS
 from tokeneconomizer.host import front_end, replies
 from tokeneconomizer.route.decision import decide
 
@@ -12,7 +13,6 @@ if TYPE_CHECKING:
     from tokeneconomizer.route.decision import Decision
     from tokeneconomizer.route.local.results import Reply
 
-MARGIN_SECONDS = 1.0  # the chain ends this long before the handlers are interrupted
 _REPEATED_CHARACTERS = 2000  # Claude has the whole prompt in the conversation
 
 
@@ -46,7 +46,7 @@ def _answer_locally(call: Call, decision: Decision) -> None:
     # Stays so if the user cancels the hook while a model runs.
     call.prompt_fields.update(requested=decision.requested, overhead={"router_tokens": None})
     try:
-        reply = answer(decision.text, call.deadline - MARGIN_SECONDS)
+        reply = answer(decision.text, call.deadline - MODEL_MARGIN_SECONDS)
     except Fault:
         del call.prompt_fields["overhead"]
         raise
@@ -79,16 +79,15 @@ def _book(call: Call, reply: Reply) -> None:
 
 
 def _ask_claude_instead(call: Call) -> None:
-    from tokeneconomizer.base.text import estimated_tokens
+    from tokeneconomizer.hook import injection
 
     last = state.load(_note(call))
     if not last:
         call.decide("claude_prefix")
         return
     text = f"tokeneconomizer: the user rejects the local model's answer. Answer: {last['prompt']}"
-    estimate = estimated_tokens(replies.as_injected(call.event.name, text))
     state.forget(_note(call))
-    call.prompt_fields.update(model=last["model"], overhead={"optimizer_tokens": estimate})
+    call.prompt_fields.update(model=last["model"], overhead=injection.overhead(call, text))
     call.send(replies.context(text))
     call.decide("answer_rejected")
 

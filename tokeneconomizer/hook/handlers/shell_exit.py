@@ -34,8 +34,7 @@ def handle(call: Call) -> None:
         exit_trap.leave_counts(event.session, output, counts)
         return
 
-    if decision.needs_original:
-        originals.save(path, raw)
+    interception.save_files(decision, path, raw)
     success_bytes = text.size(limits.as_sent(output, 0, path))
     counts.update(intercepted=True, reason=decision.reason, success_bytes=success_bytes)
     exit_trap.leave_counts(event.session, decision.text, counts)
