@@ -21,8 +21,8 @@ from pathlib import Path
 from tokeneconomizer.bench.fetch.words import overlap, words
 from tokeneconomizer.compress import gate
 from tokeneconomizer.compress.example import ORIGINAL_PATH
-from tokeneconomizer.compress.web import code, tree
 from tokeneconomizer.report.table import Table
+from tokeneconomizer.web import code, tree
 
 ROOT = Path(__file__).parent.parent
 PEERS = {

@@ -19,10 +19,10 @@ from tests.support import coding_script, trials
 from tests.support.metered import Meter, results_of
 from tokeneconomizer.base.text import size
 from tokeneconomizer.bench.run import Run
-from tokeneconomizer.host.transcripts import counts
 from tokeneconomizer.ledger import tokens
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.transcript import counts
 
 
 def te(*arguments):

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tokeneconomizer.compress import filters
-from tokeneconomizer.compress.command import parse
 from tokeneconomizer.compress.run import Run
 from tokeneconomizer.compress.terminal import as_shown
+from tokeneconomizer.shell.command import parse
 
 
 def shorten(name, command, output, exit_code=0):

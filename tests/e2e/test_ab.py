@@ -17,8 +17,8 @@ from tests.support.projects import write_pytest_suite
 from tests.support.scripted_claude import say, tool
 from tests.support.trials import by_arm, route, write_tasks
 from tokeneconomizer.guard import facts
-from tokeneconomizer.host.trims import DENY, Entry
-from tokeneconomizer.manage import trim
+from tokeneconomizer.trim import changes
+from tokeneconomizer.trim.trims import DENY, Entry
 
 RUN = ("ab", "run", "tasks.toml", "--out", "out", "--yes", "--json")
 
@@ -62,7 +62,7 @@ def test_a_win_is_counted_exactly_and_the_arms_differ_only_by_the_plugin(te, wor
     (profile / "settings.json").write_text(json.dumps(chosen))
     (profile / "CLAUDE.md").write_text("Prefer tabs to spaces.")
     te("install")
-    trim.apply([Entry(DENY, "Workflow")])
+    changes.apply([Entry(DENY, "Workflow")])
     facts.store(str(work / "repo"), [{"failed": "python", "works": "python3", "learned": 1}])
     seen = sealed / "seen"
     seen.mkdir()

@@ -11,13 +11,14 @@ import pytest
 from tests.stress.test_bad_machine import EVENTS
 from tests.support.hooks import ledger, payload, write_settings
 from tests.support.tools import ROOT
-from tokeneconomizer.compress import command, gate
+from tokeneconomizer.compress import gate
 from tokeneconomizer.guard import effects, facts, loops
 from tokeneconomizer.hook import boundary
 from tokeneconomizer.hook.interrupts import Interruptible
 from tokeneconomizer.host import events
-from tokeneconomizer.host.transcripts import latest
 from tokeneconomizer.route import decision
+from tokeneconomizer.shell import command
+from tokeneconomizer.transcript import latest
 
 HANG_SECONDS = 30
 PIECES = [

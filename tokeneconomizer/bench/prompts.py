@@ -9,9 +9,9 @@ from tokeneconomizer.base import files, jsonlite
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench import fingerprints
 from tokeneconomizer.bench.runformat import Case
-from tokeneconomizer.host.transcripts import find, rows
 from tokeneconomizer.route import unroutable
 from tokeneconomizer.settings.tomlfile import normal_key
+from tokeneconomizer.transcript import find, rows
 
 MAX_FILE_BYTES = 20_000_000
 Label = Literal["self_contained", "needs_context", "continuation", "injected"]

@@ -69,12 +69,14 @@ def tell(text: str) -> None:
 def runner_for(design: Design) -> Runner:
     from tokeneconomizer.bench.ab.attempt import Runner
     from tokeneconomizer.bench.ab.profile import UserProfile
-    from tokeneconomizer.host import trims
-    from tokeneconomizer.manage import install, trim
+    from tokeneconomizer.install import registration
+    from tokeneconomizer.trim import changes, trims
 
     if sys.platform == "win32":
         raise UserError("a trial needs a POSIX shell and process groups; run it in WSL")
-    user = UserProfile(install.remove_hooks, lambda found: trims.remove(found, trim.in_force()))
+    user = UserProfile(
+        registration.remove_hooks, lambda found: trims.remove(found, changes.in_force())
+    )
     return Runner(user, design.model)
 
 

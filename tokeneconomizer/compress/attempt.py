@@ -7,8 +7,8 @@ from tokeneconomizer.compress.run import Run, Short
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tokeneconomizer.compress.command import Line
     from tokeneconomizer.compress.decision import Decision
+    from tokeneconomizer.shell.command import Line
 
 _RUNNER_BANNERS = ("> ", "$ ", "yarn run v")
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from tokeneconomizer.compress.run import Short
-    from tokeneconomizer.compress.web import source
+    from tokeneconomizer.web import source
 
 __all__ = ["Decision", "decide", "decide_page"]
 
@@ -94,8 +94,8 @@ def _replace_page(
     if "curl" not in command and "wget" not in command:
         return None
     from tokeneconomizer.compress import rulefiles
-    from tokeneconomizer.compress.command import parse
-    from tokeneconomizer.compress.web import source
+    from tokeneconomizer.shell.command import parse
+    from tokeneconomizer.web import source
 
     line = parse(command)
     origin = source.of_command(line) if source.may_be_html(output) else None
@@ -128,7 +128,7 @@ def _as_page(
 
     if not settings.get(Web).enabled:
         return "web_off"
-    from tokeneconomizer.compress.web.replace import replace
+    from tokeneconomizer.web.replace import replace
 
     room = decision.host_bytes - int(_least_gain(decision))
     return replace(decision, origin, data, path, room=room, may_outline=is_cut)
@@ -146,7 +146,7 @@ def _replace(
         return "binary"
 
     from tokeneconomizer.compress import select
-    from tokeneconomizer.compress.command import parse
+    from tokeneconomizer.shell.command import parse
 
     line = parse(command)
     if select.is_verbatim(line):

@@ -12,7 +12,7 @@ from tokeneconomizer.compress.run import Run, Short
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tokeneconomizer.base.jsonlite import Json
-    from tokeneconomizer.compress.command import Simple
+    from tokeneconomizer.shell.command import Simple
 
 SECONDS, SECONDS_PER_MB = 0.25, 0.5  # of processor time, for all of a user's filters together
 

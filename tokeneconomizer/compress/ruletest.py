@@ -4,10 +4,10 @@ import difflib
 
 from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.compress import select
-from tokeneconomizer.compress.command import Simple, parse
 from tokeneconomizer.compress.rule import Rule, TimeLimit
 from tokeneconomizer.compress.ruleformat import Example
 from tokeneconomizer.compress.run import Run
+from tokeneconomizer.shell.command import Simple, parse
 
 
 def problem(rule: Rule, example: Example) -> str | None:

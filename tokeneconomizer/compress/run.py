@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from tokeneconomizer.compress.command import Simple
+    from tokeneconomizer.shell.command import Simple
 
 FEW_SKIPS = 10  # up to this many skipped tests are named
 # How tools and task runners open a line that fails a run whose tests all passed.

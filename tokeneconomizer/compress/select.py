@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from tokeneconomizer.base import jsonlite
-from tokeneconomizer.compress import programs
 from tokeneconomizer.compress.filters import FILTERS
+from tokeneconomizer.shell import programs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tokeneconomizer.compress.command import Line, Simple
+    from tokeneconomizer.shell.command import Line, Simple
 
 _GIT_READS = ("blame", "cat-file", "config", "ls-tree", "rev-list", "rev-parse")
 _KEEPS_LISTING = programs.PASS_ALONG | programs.SEARCHERS | {"sort", "uniq"}

@@ -6,7 +6,7 @@ from tokeneconomizer.base.text import word_set
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tokeneconomizer.compress.command import Simple
+    from tokeneconomizer.shell.command import Simple
 
 NOTHING, UNKNOWN, CHANGES, WAITS, PROBES = "nothing", "unknown", "changes", "waits", "probes"
 
@@ -33,10 +33,10 @@ def of(command: str) -> str:
     # Imported here, since no command is read until one has failed.
     from itertools import pairwise
 
-    from tokeneconomizer.compress import shell
-    from tokeneconomizer.compress.command import parse
+    from tokeneconomizer.shell import lexer
+    from tokeneconomizer.shell.command import parse
 
-    tokens = shell.tokens(command)
+    tokens = lexer.tokens(command)
     commands = parse(command).commands
     if any(not _WAITING.isdisjoint((*simple.words[:1], simple.program)) for simple in commands):
         return WAITS
@@ -48,7 +48,7 @@ def of(command: str) -> str:
 
 
 def _of_simple(simple: Simple) -> str:
-    from tokeneconomizer.compress.programs import READERS, SEARCHERS
+    from tokeneconomizer.shell.programs import READERS, SEARCHERS
 
     in_place = simple.program in ("sed", "perl") and any(
         arg.startswith(("-i", "-pi", "--in-place")) for arg in simple.args

@@ -8,8 +8,8 @@ import time
 from tokeneconomizer.base import files, jsonlite, paths
 from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.base.text import size
-from tokeneconomizer.compress.command import parse
 from tokeneconomizer.guard import launchers
+from tokeneconomizer.shell.command import parse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from tokeneconomizer.compress import programs
-from tokeneconomizer.compress.command import Line, Simple
+from tokeneconomizer.shell import programs
+from tokeneconomizer.shell.command import Line, Simple
 
 _MAX_CHARS = 60
 _NEUTRAL = {"time": 1, "nohup": 1, "timeout": 2}  # wrappers that change nothing, and their words

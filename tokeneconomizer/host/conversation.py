@@ -5,13 +5,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from tokeneconomizer.base.text import BYTES_PER_TOKEN, size
-from tokeneconomizer.host import prefix
-from tokeneconomizer.host.prefix import Json, Piece, table, tables
 from tokeneconomizer.host.tool_results import content_text, was_cut
 from tokeneconomizer.host.tool_uses import ToolUse
-from tokeneconomizer.host.transcripts import counts, find, rows
-from tokeneconomizer.host.transcripts.calls import Pairing
-from tokeneconomizer.host.transcripts.rows import text
+from tokeneconomizer.transcript import counts, find, prefix, rows
+from tokeneconomizer.transcript.calls import Pairing
+from tokeneconomizer.transcript.prefix import Json, Piece, table, tables
+from tokeneconomizer.transcript.rows import text
 
 IMAGE_BYTES = 1_500 * BYTES_PER_TOKEN  # an image costs about as much as this much text
 _PREVIEW = "<persisted-output>"

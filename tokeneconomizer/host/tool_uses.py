@@ -51,7 +51,7 @@ def in_batch(event: Event) -> Iterator[ToolUse]:
 
 def is_awaited(transcript: str, command: str) -> bool:
     """Whether the model, or one of its subagents, asked for this command and awaits its result."""
-    from tokeneconomizer.host.transcripts import calls, find, rows
+    from tokeneconomizer.transcript import calls, find, rows
 
     newest_first = sorted(find.of_session(transcript), key=lambda found: -found[2])
     for path, _, _ in newest_first[:_AGENTS_AT_ONCE]:
@@ -67,7 +67,7 @@ def is_awaited(transcript: str, command: str) -> bool:
 
 def in_transcript(path: str) -> Iterator[ToolUse | str]:
     """The main agent's tool calls, and as strings the prompts between them, in order."""
-    from tokeneconomizer.host.transcripts import calls, rows
+    from tokeneconomizer.transcript import calls, rows
 
     pairing = calls.Pairing()
     for row, _ in rows.forwards(path):

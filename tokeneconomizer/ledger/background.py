@@ -6,9 +6,9 @@ import sys
 from filelock import FileLock, Timeout
 
 from tokeneconomizer.base import files, paths
-from tokeneconomizer.host.transcripts import find
 from tokeneconomizer.ledger import index
 from tokeneconomizer.ledger.ingest import Backlog
+from tokeneconomizer.transcript import find
 
 
 def main(transcripts: list[str]) -> None:

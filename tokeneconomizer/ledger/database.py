@@ -6,7 +6,7 @@ import os
 import sqlite3
 
 from tokeneconomizer.base import files, paths
-from tokeneconomizer.host.transcripts.counts import NAMES
+from tokeneconomizer.transcript.counts import NAMES
 
 VERSION = 1  # in the file's name, so that two releases never share one
 

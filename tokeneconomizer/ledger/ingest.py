@@ -6,8 +6,8 @@ import os
 import time
 
 from tokeneconomizer.base import jsonl, paths, process
-from tokeneconomizer.host.transcripts import find
 from tokeneconomizer.ledger import append, index, sums
+from tokeneconomizer.transcript import find
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from tokeneconomizer.base import paths
-from tokeneconomizer.host.transcripts import counts
-from tokeneconomizer.host.transcripts.rows import LAST_SECOND
 from tokeneconomizer.ledger.append import VERSION
+from tokeneconomizer.transcript import counts
+from tokeneconomizer.transcript.rows import LAST_SECOND
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

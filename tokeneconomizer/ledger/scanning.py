@@ -7,7 +7,7 @@ import os
 import sys
 
 from tokeneconomizer.base import jsonl
-from tokeneconomizer.host.transcripts.scan import Scan
+from tokeneconomizer.transcript.scan import Scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import BinaryIO
 
     from tokeneconomizer.base.jsonlite import Json
-    from tokeneconomizer.host.transcripts.find import Found
+    from tokeneconomizer.transcript.find import Found
 
     # A file, and where its last scan stopped.
     Task = tuple[Found, Json | None]

@@ -1,1 +1,1 @@
-"""Installing the plugin, checking it, and showing it off."""
+"""The doctor and the demo, which run the real hooks."""

@@ -19,11 +19,13 @@ from tokeneconomizer.compress import rulefiles, trust
 from tokeneconomizer.hook import exit_trap
 from tokeneconomizer.hook.boundary import UNRECORDED_NOTE
 from tokeneconomizer.host import configured, folders, program
+from tokeneconomizer.install import registration
 from tokeneconomizer.ledger import health, reader
-from tokeneconomizer.manage import faults, install, trim
-from tokeneconomizer.manage.trim_text import OUT_OF_REACH
+from tokeneconomizer.manage import faults
+from tokeneconomizer.report.trim_text import OUT_OF_REACH
 from tokeneconomizer.route import health as routing_health
 from tokeneconomizer.settings.sections.compression import Compression
+from tokeneconomizer.trim import changes
 
 RECENT_DAYS = 7
 
@@ -76,12 +78,12 @@ def _hooks() -> Findings:
 
     python = os.environ.get("TE_PYTHON") or sys.executable
     as_plugin = paths.NAME in dict(configured.enabled_plugins(os.getcwd()))
-    if hooks := install.installed_hooks():
-        python, launcher = install.installed_programs()
+    if hooks := registration.installed_hooks():
+        python, launcher = registration.installed_programs()
         if not (os.path.exists(python) and os.path.exists(launcher)):
             yield Finding("problem", "The installed hooks name files that are gone.", _REINSTALL)
             return
-        if hooks != install.wanted_hooks():
+        if hooks != registration.wanted_hooks():
             yield Finding("note", "The installed hooks differ from this te's.", _REINSTALL)
         both = " The plugin is on too, and steps aside." * as_plugin
         yield Finding("ok", f"Installed in {folders.user_settings()}.{both}")
@@ -112,7 +114,7 @@ def _status_line() -> Findings:
         searched = [f for f in searched if f != os.path.join(paths.plugin_root(), "bin")]
     command = configured.status_line_command(os.getcwd())
     if command.split()[:1] == ["te"] and not shutil.which("te", path=os.pathsep.join(searched)):
-        fix = f"Set statusLine.command to: {install.te_command()} statusline"
+        fix = f"Set statusLine.command to: {registration.te_command()} statusline"
         yield Finding("note", "It runs `te`, which is not on PATH, so it stays blank.", fix)
 
 
@@ -151,7 +153,7 @@ def _filters() -> Findings:
 
 
 def _trims() -> Findings:
-    if entries := trim.in_force():
+    if entries := changes.in_force():
         text = f"{plural(len(entries), 'trim')} in force. {OUT_OF_REACH}"
         yield Finding("note", text, "`te trim --undo` or `te uninstall` removes them.")
 

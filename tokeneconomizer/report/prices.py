@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from tokeneconomizer import settings
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.host.transcripts.counts import NAMES
 from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.settings import checked
 from tokeneconomizer.settings.sections.prices import Prices
+from tokeneconomizer.transcript.counts import NAMES
 
 PER_TOKENS = 1_000_000
 EXAMPLE = """\

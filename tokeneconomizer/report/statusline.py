@@ -7,10 +7,10 @@ import time
 from tokeneconomizer import settings
 from tokeneconomizer.base import state
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.host.transcripts import counts, find, latest, rows
 from tokeneconomizer.ledger import index, ingest, sums, tokens
 from tokeneconomizer.settings.sections.budget import Budget
 from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.transcript import counts, find, latest, rows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

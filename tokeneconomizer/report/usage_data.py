@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from tokeneconomizer.host.transcripts.counts import NAMES
 from tokeneconomizer.ledger.tokens import OVERHEAD, Tokens
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.report.usage import Line, UsageReport
+from tokeneconomizer.transcript.counts import NAMES
 
 VERSION = 1
 

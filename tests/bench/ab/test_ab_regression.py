@@ -6,8 +6,8 @@ from tokeneconomizer.bench.ab.evidence import Evidence
 from tokeneconomizer.bench.ab.regression import compare as compare_evidence
 from tokeneconomizer.bench.ab.session import Session
 from tokeneconomizer.bench.simulation import CORE
-from tokeneconomizer.host.transcripts.calls import ToolCall
 from tokeneconomizer.ledger.tokens import Tokens
+from tokeneconomizer.transcript.calls import ToolCall
 
 PASSED = "." * 991 + "\n9 passed"
 FAILED = "Exit code 1\n1 failed in 9.9s"

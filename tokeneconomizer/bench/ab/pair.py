@@ -7,8 +7,8 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench.ab import regression, regression_report, session
 from tokeneconomizer.bench.ab.document import Document
 from tokeneconomizer.bench.ab.evidence import Evidence
-from tokeneconomizer.host.transcripts import find
 from tokeneconomizer.ledger import reader
+from tokeneconomizer.transcript import find
 
 SHORT_ID = 8
 _KINDS = ("session", "prompt", "tool_output", "guard")

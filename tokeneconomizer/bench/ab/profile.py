@@ -11,8 +11,9 @@ from typing import Any
 from tokeneconomizer.base import jsonl, paths
 from tokeneconomizer.bench import fingerprints
 from tokeneconomizer.bench.ab import processes, redaction, sources
-from tokeneconomizer.host import configured, folders, user_settings
-from tokeneconomizer.host.user_settings import Settings
+from tokeneconomizer.host import configured, folders
+from tokeneconomizer.install import user_settings
+from tokeneconomizer.install.user_settings import Settings
 
 Edit = Callable[[Settings], object]
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from tokeneconomizer.base.text import plural, size
 from tokeneconomizer.bench.ab.evidence import Evidence
 from tokeneconomizer.bench.ab.session import Session
-from tokeneconomizer.compress.command import parse
 from tokeneconomizer.hook import originals
-from tokeneconomizer.host.transcripts.calls import ToolCall
 from tokeneconomizer.ledger.records import ToolOutput
+from tokeneconomizer.shell.command import parse
+from tokeneconomizer.transcript.calls import ToolCall
 
 PASS, FAIL, NO_VERDICT = "PASS", "FAIL", "NO VERDICT"
 MAX_EXTRA_CALLS, MAX_EXTRA_TURNS = 1, 2

@@ -14,10 +14,10 @@ from tokeneconomizer.bench.ab.attempt import SETUP_FAILED, Job
 from tokeneconomizer.bench.ab.document import Document
 from tokeneconomizer.bench.ab.trial import failure_words
 from tokeneconomizer.bench.scoring import Scored
-from tokeneconomizer.compress.command import parse
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.settings import tomlfile
 from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.shell.command import parse
 
 FOLDER = Path(__file__).with_name("fixtures")
 TIMEOUT = 600.0

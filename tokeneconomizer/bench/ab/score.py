@@ -7,9 +7,9 @@ from tokeneconomizer.bench.ab import evidence
 from tokeneconomizer.bench.ab.attempt import host_result
 from tokeneconomizer.bench.run import Run
 from tokeneconomizer.bench.runformat import Call, Case, Score
-from tokeneconomizer.host.transcripts.counts import NAMES
 from tokeneconomizer.ledger import tokens
 from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.transcript.counts import NAMES
 
 
 class Figures(BaseModel):

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tokeneconomizer.base import jsonl
-from tokeneconomizer.compress.command import parse
 from tokeneconomizer.guard.loops import failure_signature
-from tokeneconomizer.host.transcripts import counts, find, rows
-from tokeneconomizer.host.transcripts.calls import Pairing, ToolCall
 from tokeneconomizer.ledger import ingest
 from tokeneconomizer.ledger.tokens import Tokens
+from tokeneconomizer.shell.command import parse
+from tokeneconomizer.transcript import counts, find, rows
+from tokeneconomizer.transcript.calls import Pairing, ToolCall
 
 _OWN_HOOK = "hooks/launch.sh"
 

@@ -8,7 +8,7 @@ import sys
 
 from tokeneconomizer.compress.decision import Decision
 from tokeneconomizer.compress.example import ORIGINAL_PATH
-from tokeneconomizer.compress.web import source
+from tokeneconomizer.web import source
 
 CURL = ("curl", "-q", "--silent", "--show-error", "--location", "--fail-with-body", "--globoff")
 
@@ -17,7 +17,7 @@ def main(url: str) -> int:
     done = subprocess.run([*CURL, url], stdout=subprocess.PIPE, check=False)
     data = done.stdout
     if source.may_be_html(data[: source.HEAD_CHARS].decode(errors="replace")):
-        from tokeneconomizer.compress.web.replace import replace
+        from tokeneconomizer.web.replace import replace
 
         decision, origin = Decision("small", len(data)), source.Source(url)
         replace(decision, origin, data, ORIGINAL_PATH, room=len(data), may_outline=False)

@@ -11,7 +11,7 @@ from tokeneconomizer.base import process
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench import fingerprints
 from tokeneconomizer.bench.fetch.filtered import CURL
-from tokeneconomizer.compress import command, programs
+from tokeneconomizer.shell import command, programs
 
 BUILT_IN = ("curl", "filter")
 VARIABLES = {"{url}": "TE_URL", "{dir}": "TE_DIR"}

@@ -11,8 +11,8 @@ def command() -> None:
     For a pip or uv install. Your own hooks and settings are kept. A marketplace install does not
     need this, and with both each hook still runs once.
     """
-    from tokeneconomizer.manage import install
+    from tokeneconomizer.install import registration
 
-    done = "Added the hooks to" if install.install() else "The hooks are already in"
+    done = "Added the hooks to" if registration.install() else "The hooks are already in"
     click.echo(f"{done} {printable(folders.user_settings())}")
     click.echo("Start a new Claude Code session. Check with `te doctor`; undo with `te uninstall`.")

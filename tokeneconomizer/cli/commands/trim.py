@@ -40,23 +40,24 @@ def command(
       te trim --undo
     """
     from tokeneconomizer.cli import reading
-    from tokeneconomizer.host import user_settings
-    from tokeneconomizer.manage import trim, trim_text
-    from tokeneconomizer.manage.trim_history import History
+    from tokeneconomizer.install import user_settings
+    from tokeneconomizer.report import trim_text
     from tokeneconomizer.report.table import paragraph
+    from tokeneconomizer.trim import changes
+    from tokeneconomizer.trim.history import History
 
     if apply and undo:
         raise UserError("--apply and --undo exclude each other: choose one")
     if undo:
         _undo(as_json)
         return
-    settings, earlier = user_settings.read(), trim.in_force()
+    settings, earlier = user_settings.read(), changes.in_force()
     history = History(reading.deadline())
     with reading.progress_bar(history.size) as advance:
         history.read(advance, min_sessions)
     found = history.findings(settings, min_sessions, keep)
     entries = [entry for unused in found.proposed for entry in unused.entries]
-    change = trim_text.diff(*trim.preview(entries))
+    change = trim_text.diff(*changes.preview(entries))
     enough = history.sessions >= min_sessions
     if apply:
         if history.unopened:
@@ -70,9 +71,9 @@ def command(
                 f"--keep {printable(unknown[0])} names no tool, skill or MCP server in your "
                 "history, so nothing was changed; te trim lists the names"
             )
-        trim.apply(entries)
+        changes.apply(entries)
     if as_json:
-        echo_json(trim_text.to_json(history, found, min_sessions, trim.in_force()))
+        echo_json(trim_text.to_json(history, found, min_sessions, changes.in_force()))
         return
     if not enough and history.complete:
         click.echo(paragraph(trim_text.too_little_history(history, min_sessions)))
@@ -84,7 +85,7 @@ def command(
         parts.append(
             "Applied. New sessions start without them; a hidden skill still runs as /name."
         )
-        parts.append(trim_text.undoing(trim.in_force()))
+        parts.append(trim_text.undoing(changes.in_force()))
     elif entries:
         parts.append("Nothing was changed. Add --apply to write this, or --keep NAME to spare one.")
     click.echo("\n\n".join(part for part in parts if part))
@@ -92,9 +93,9 @@ def command(
 
 def _undo(as_json: bool) -> None:
     from tokeneconomizer.host import folders
-    from tokeneconomizer.manage import trim
+    from tokeneconomizer.trim import changes
 
-    removed, path = trim.undo(), printable(folders.user_settings())
+    removed, path = changes.undo(), printable(folders.user_settings())
     if as_json:
         echo_json({"version": 1, "removed": [entry._asdict() for entry in removed]})
     else:

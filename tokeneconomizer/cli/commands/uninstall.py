@@ -14,14 +14,15 @@ def command() -> None:
     That is the hooks of `te install` and the entries of `te trim`. The ledger and te's own
     settings are kept.
     """
-    from tokeneconomizer.manage import install, trim
+    from tokeneconomizer.install import registration
+    from tokeneconomizer.trim import changes
 
     settings_file = printable(folders.user_settings())
-    if install.uninstall():
+    if registration.uninstall():
         click.echo(f"Removed the hooks from {settings_file}")
     else:
         click.echo(f"There are no hooks from `te install` in {settings_file}")
-    if trim.undo():
+    if changes.undo():
         click.echo(f"Removed the trims from {settings_file}")
     if paths.NAME in dict(configured.enabled_plugins("")):
         click.echo(f"The marketplace install is still on: claude plugin uninstall {paths.NAME}")

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from tokeneconomizer.base import text
-from tokeneconomizer.compress.command import family
 from tokeneconomizer.hook import interception, originals
 from tokeneconomizer.host import replies, tool_results
+from tokeneconomizer.shell.command import family
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -42,7 +42,7 @@ def _held_note(call: Call) -> str:
 
 def _cold(call: Call, chosen: ColdCache) -> tuple[Cold, str] | None:
     """What there is to say, and a name for this idle gap."""
-    from tokeneconomizer.host.transcripts import latest  # a bypassed prompt never gets here
+    from tokeneconomizer.transcript import latest
 
     last = latest.last_request(call.event.transcript) if chosen.warn or chosen.hold else None
     if not (last and last.context and last.ttl):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import state, text
-from tokeneconomizer.compress.web import source
 from tokeneconomizer.hook import interception, originals
 from tokeneconomizer.host import mcp_results, replies, tool_results
 from tokeneconomizer.settings.sections.compression import Compression
+from tokeneconomizer.web import source
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

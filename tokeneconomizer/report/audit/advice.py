@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from tokeneconomizer.host import prefix, trims
-from tokeneconomizer.host.prefix import Piece
 from tokeneconomizer.report.audit import replay, requests, tally
 from tokeneconomizer.report.audit.carry import NOT_ITEMISED
 from tokeneconomizer.report.audit.tally import Account
+from tokeneconomizer.transcript import prefix
+from tokeneconomizer.transcript.prefix import Piece
+from tokeneconomizer.trim import trims
 
 HOLD = "te config set cold_cache.hold true"
 _FILTER = "add a filter: te filters"

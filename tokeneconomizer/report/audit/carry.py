@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 from tokeneconomizer.base.text import BYTES_PER_TOKEN
 from tokeneconomizer.host.conversation import Offer
-from tokeneconomizer.host.prefix import SYSTEM, Piece
 from tokeneconomizer.report.audit.requests import Request
 from tokeneconomizer.report.audit.tally import PREFIX, Account, Tally
+from tokeneconomizer.transcript.prefix import SYSTEM, Piece
 
 NOT_ITEMISED = Piece(SYSTEM, "not itemised")
 _MOST_TOKENS_PER_BYTE = 0.5

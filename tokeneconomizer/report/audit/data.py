@@ -3,9 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from tokeneconomizer.host.transcripts.counts import NAMES
 from tokeneconomizer.report.audit import advice, replay, views
 from tokeneconomizer.report.audit.result import Audit, Part
+from tokeneconomizer.transcript.counts import NAMES
 
 VERSION = 1
 

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 from tokeneconomizer.base.text import size
-from tokeneconomizer.compress import command, programs
 from tokeneconomizer.guard.loops import Tracker
 from tokeneconomizer.hook.handlers.loops import follow
 from tokeneconomizer.host import tool_uses
 from tokeneconomizer.host.conversation import IMAGE_BYTES, Result
 from tokeneconomizer.host.tool_uses import ToolUse
-from tokeneconomizer.host.transcripts.rows import text
 from tokeneconomizer.report.audit.carry import Carried
 from tokeneconomizer.report.audit.requests import Request
 from tokeneconomizer.report.audit.tally import LOOPS, READS, TOOL_OUTPUT, Account
+from tokeneconomizer.shell import command, programs
+from tokeneconomizer.transcript.rows import text
 
 COMMAND, TOOL, FILE = "command", "tool", "file"
 _LEAST_READ_BYTES = 200  # below this it is the host's remark that the file is unchanged

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from tokeneconomizer.compress import gate
 from tokeneconomizer.compress.decision import Decision
 from tokeneconomizer.compress.example import ORIGINAL_PATH
-from tokeneconomizer.compress.web import source
 from tokeneconomizer.hook import originals
 from tokeneconomizer.host import mcp_results
 from tokeneconomizer.host.conversation import Result
 from tokeneconomizer.report.audit.carry import Carried
+from tokeneconomizer.web import source
 
 _NOTE_START, _NOTE_CHARS = "[Left out: ", 2_000
 ALREADY, CUT, OTHER_TOOL = "already_compressed", "cut_by_host", "other_tool"

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tokeneconomizer.host.conversation import Response
-from tokeneconomizer.host.transcripts.counts import NAMES
-from tokeneconomizer.host.transcripts.latest import LONG_TTL, SHORT_TTL
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.ledger.tokens import Tokens
+from tokeneconomizer.transcript.counts import NAMES
+from tokeneconomizer.transcript.latest import LONG_TTL, SHORT_TTL
 
 IDLE, SWITCH, OTHER = "after an idle gap", "after a model switch", "for another reason"
 # The end of the context is often written twice without the cache having been lost.

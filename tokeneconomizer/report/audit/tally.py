@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 
-from tokeneconomizer.host.prefix import Piece
 from tokeneconomizer.ledger.tokens import effective
 from tokeneconomizer.report.audit.requests import IDLE, Request
 from tokeneconomizer.settings.sections.cold_cache import ColdCache
 from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.transcript.prefix import Piece
 
 PREFIX, REWRITES, TOOL_OUTPUT = "fixed_prefix", "cache_rewrites", "tool_output"
 READS, LOOPS, SUBAGENTS, OUTPUT = "repeated_reads", "failure_loops", "subagents", "output"

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.host import prefix
 from tokeneconomizer.ledger.tokens import formula
 from tokeneconomizer.report import usage_text
 from tokeneconomizer.report.audit import advice, outputs, replay, tally
@@ -12,6 +11,7 @@ from tokeneconomizer.report.audit.carry import NOT_ITEMISED
 from tokeneconomizer.report.audit.result import Audit, Line, Part
 from tokeneconomizer.report.rate import TOO_FEW, Rate
 from tokeneconomizer.report.table import UNKNOWN, Table
+from tokeneconomizer.transcript import prefix
 
 _FROM_TRANSCRIPTS = (tally.PREFIX, tally.TOOL_OUTPUT, tally.READS, tally.LOOPS)
 _ALWAYS_SHOWN = (*_FROM_TRANSCRIPTS, tally.REWRITES, tally.SUBAGENTS)

@@ -12,13 +12,13 @@ from tokeneconomizer.host.conversation import (
     Result,
     Text,
 )
-from tokeneconomizer.host.transcripts import find
 from tokeneconomizer.report.audit import outputs
 from tokeneconomizer.report.audit.carry import Carried, Context
 from tokeneconomizer.report.audit.outputs import Outputs, Turn
 from tokeneconomizer.report.audit.replay import Output, Replay
 from tokeneconomizer.report.audit.requests import Request, Requests, copy_of
 from tokeneconomizer.report.audit.tally import Tally
+from tokeneconomizer.transcript import find
 
 _BYTES_PER_STEP = 1_000_000
 

@@ -1,0 +1,1 @@
+"""Registering the plugin in the host's settings, and taking that back."""

@@ -1,0 +1,134 @@
+"""`te trim` for people, and as JSON."""
+
+import difflib
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from tokeneconomizer.base.text import BYTES_PER_TOKEN, plural, printable
+from tokeneconomizer.host import folders
+from tokeneconomizer.report.table import Table, paragraph
+from tokeneconomizer.transcript import prefix
+from tokeneconomizer.trim import trims
+from tokeneconomizer.trim.history import Findings, History, Unused
+from tokeneconomizer.trim.trims import Entry
+
+VERSION = 1
+OUT_OF_REACH = (
+    "Trims live in Claude Code's settings, so TE_DISABLE=1 does not switch them off, and "
+    "`claude plugin uninstall` does not remove them."
+)
+_NAMES_SHOWN = 8
+
+
+def too_little_history(history: History, least: int) -> str:
+    return (
+        f"Too little history to tell what is unused: {plural(history.sessions, 'session')}, "
+        f"and {least:,} are needed. Come back later, or lower --min-sessions."
+    )
+
+
+def proposal(history: History, found: Findings) -> str:
+    title = f"Never used in {plural(history.sessions, 'session')}"
+    if not found.proposed:
+        if history.records_prefix:
+            return f"Nothing to trim in {plural(history.sessions, 'session')}."
+        return paragraph(
+            "What is unused is unknown: these transcripts do not record the tools and skills "
+            "on offer. A current Claude Code does; try again after some sessions with it."
+        )
+    total = sum(unused.bytes for unused in found.proposed)
+    table = Table(
+        [title, "Kind", "Sessions", "Bytes per request", "Tokens, estimated"],
+        footer=["Total", "", "", total, f"~{_tokens(total):,}"],
+    )
+    for unused in found.proposed:
+        kind, name = prefix.KIND_NAMES[unused.piece.kind], unused.piece.name
+        table.add(name, kind, unused.sessions, unused.bytes, f"~{_tokens(unused.bytes):,}")
+    return table.text()
+
+
+def notes(history: History, found: Findings, in_force: list[Entry]) -> Iterator[str]:
+    if not history.complete:
+        yield (
+            "PARTIAL: there was no time to read all history, so something listed may be in use. "
+            "Run te trim in a terminal."
+        )
+    if found.too_new:
+        yield f"Unused so far, but on offer in too few sessions: {_names(found.too_new)}."
+    if found.out_of_reach:
+        size = sum(unused.bytes for unused in found.out_of_reach)
+        yield (
+            f"Unused too ({size:,} bytes), but no setting hides a plugin's skill: "
+            f"{_names(found.out_of_reach)}. Disable a plugin that you do not need with /plugin."
+        )
+    if in_force:
+        yield f"Entries of earlier trims in force: {len(in_force):,}. te trim --undo removes them."
+    if history.unopened:
+        yield unopened(history)
+    if history.unreadable:
+        yield f"Unreadable transcript rows left out: {history.unreadable:,}."
+    if history.left_out:
+        yield f"Sessions not counted, as their id is no UUID: {history.left_out:,}."
+
+
+def unopened(history: History) -> str:
+    return (
+        f"Transcripts that cannot be opened: {len(history.unopened):,}, such as "
+        f"{history.unopened[0]}. What they used is unknown: check their permissions."
+    )
+
+
+def diff(before: str, after: str) -> list[str]:
+    """With no context, since the file's other lines may hold keys."""
+    name = folders.user_settings()
+    old, new = (text.lstrip("\ufeff").splitlines() for text in (before, after))
+    lines = difflib.unified_diff(old, new, name, f"{name} (trimmed)", n=0, lineterm="")
+    return [printable(line, lines=True) for line in lines]
+
+
+def undoing(entries: list[Entry]) -> str:
+    lines = [
+        paragraph(f"{OUT_OF_REACH} To undo them, run `te trim --undo` or `te uninstall`."),
+        "",
+        f"To undo them by hand, edit {printable(folders.user_settings())}:",
+    ]
+    for place in (trims.DENY, trims.SKILLS, trims.SERVERS):
+        if names := [json.dumps(e.name, ensure_ascii=False) for e in entries if e.place == place]:
+            lines.append(paragraph(f"from {place}, remove {', '.join(names)}", "- "))
+    return "\n".join(lines)
+
+
+def to_json(history: History, found: Findings, least: int, in_force: list[Entry]) -> dict[str, Any]:
+    return {
+        "version": VERSION,
+        "partial": not history.complete or bool(history.unopened),
+        "sessions": history.sessions,
+        "min_sessions": least,
+        "enough_history": history.sessions >= least,
+        "prefix_recorded": history.records_prefix,
+        "proposed": list(map(_fields, found.proposed)),
+        "too_new": list(map(_fields, found.too_new)),
+        "out_of_reach": list(map(_fields, found.out_of_reach)),
+        "settings": folders.user_settings(),
+        "in_force": [entry._asdict() for entry in in_force],
+    }
+
+
+def _fields(unused: Unused) -> dict[str, Any]:
+    return {
+        **unused.piece._asdict(),
+        "sessions": unused.sessions,
+        "bytes": unused.bytes,
+        "estimated_tokens": _tokens(unused.bytes),
+        "entries": [entry._asdict() for entry in unused.entries],
+    }
+
+
+def _tokens(size: int) -> int:
+    return round(size / BYTES_PER_TOKEN)
+
+
+def _names(some: list[Unused]) -> str:
+    more = f" and {len(some) - _NAMES_SHOWN:,} more" * (len(some) > _NAMES_SHOWN)
+    return ", ".join(unused.piece.name for unused in some[:_NAMES_SHOWN]) + more

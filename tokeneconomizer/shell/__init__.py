@@ -1,0 +1,1 @@
+"""The one reader of shell command lines. Nothing is expanded or run."""

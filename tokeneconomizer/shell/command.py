@@ -1,0 +1,168 @@
+"""The one reader of shell command lines. It takes linear time and never raises.
+
+line = parse("cd app && CI=1 uv run python -m pytest -q 2>&1 | tail -5")
+line.main.program, line.main.args, line.main.wrappers
+    == "pytest", ["-q"], ["uv run", "python -m"]
+"""
+
+from __future__ import annotations
+
+from tokeneconomizer.shell import lexer, programs
+
+_KEYWORDS = frozenset(("!", "{", "}", "if", "then", "elif", "else", "fi", "do", "done", "esac"))
+_ALIASES = {"py.test": "pytest", "pypy": "python", "nodejs": "node", "vue-tsc": "tsc"}
+_VERSIONED = ("python", "pypy", "pip", "gcc", "g++", "clang", "clang++")
+_MAX_NESTED_SHELLS = 3
+
+
+class Simple:
+    """One program with its arguments. Redirections are left out."""
+
+    def __init__(self, words: list[str]) -> None:
+        self.words = words
+        self.assignments: list[str] = []
+        self.wrappers: list[str] = []
+        at = self._unwrap()
+        self.path = words[at] if at < len(words) else ""  # the program as it was written
+        self.program = _program(self.path)
+        if self.program == "test" and (self.wrappers or "/" in self.path):
+            self.program = "test-script"  # `scripts/test` or `pdm run test`, not the shell's own
+        self.args = words[at + 1 :]
+        at = _after_options(self.args, 0, programs.LEADING_OPTIONS.get(self.program, ()))
+        if self.program == "node" and "--test" in self.args[: at + 1]:
+            at = self.args.index("--test")  # an option that acts as a subcommand
+        known = at < len(self.args) and self.args[at] in programs.SUBCOMMANDS.get(self.program, ())
+        self.subcommand = self.args[at] if known else ""
+        self.operands = self.args[at + 1 :] if known else self.args  # what follows the subcommand
+
+    @property
+    def name(self) -> str:
+        """Such as "git status" or "pytest". It may be the name of a private script."""
+        return f"{self.program} {self.subcommand}".rstrip()
+
+    @property
+    def text(self) -> str:
+        """The name and what follows it: no wrapper, folder, quote or leading option."""
+        return " ".join([self.name, *self.operands])
+
+    def has(self, *options: str) -> bool:
+        """Whether one of the options is given, alone or as `option=value`."""
+        return any(arg.partition("=")[0] in options for arg in self.operands)
+
+    def _unwrap(self) -> int:
+        words, at = self.words, 0
+        while at < len(words):
+            if words[at] in _KEYWORDS:
+                at += 1
+            elif "=" in words[at] and words[at].partition("=")[0].isidentifier():
+                self.assignments.append(words[at])
+                at += 1
+            else:
+                wrapper, inner = _wrapper(words, at)
+                if not wrapper or inner >= len(words):
+                    break
+                self.wrappers.append(wrapper)
+                at = inner
+        return at
+
+
+class Line:
+    """A whole command line: its pipelines in order, each a list of simple commands."""
+
+    def __init__(self, pipelines: list[list[Simple]]) -> None:
+        self.pipelines = pipelines
+        self.commands = [simple for pipeline in pipelines for simple in pipeline]
+        # Those that do the work, as against `cd x`, `export A=1` or `|| true`.
+        self.real = [
+            pipeline
+            for pipeline in pipelines
+            if any(s.program and s.program not in programs.INCIDENTAL for s in pipeline)
+        ]
+        # The one command whose output this is, whole or cut by `head` or `tail`.
+        self.main: Simple | None = None
+        if len(self.real) == 1 and all(s.program in programs.PASS_ALONG for s in self.real[0][1:]):
+            self.main = self.real[0][0]
+
+
+def parse(command: str) -> Line:
+    return Line(_pipelines(command, _MAX_NESTED_SHELLS))
+
+
+def family(command: str) -> str:
+    """A public name for the command: "git status", "pytest", "compound" or "other"."""
+    line = parse(command)
+    names = {
+        first.name if first.program in programs.PUBLIC else "other"
+        for first, *_ in line.real or line.pipelines[-1:]
+    }
+    return "compound" if len(names) > 1 else names.pop() if names else "other"
+
+
+def _pipelines(command: str, depth: int) -> list[list[Simple]]:
+    pipelines: list[list[Simple]] = []
+    words: list[str] = []
+    piped = redirected = False
+    for is_operator, text in [*lexer.tokens(command), (True, ";")]:
+        if not is_operator:
+            if not redirected:
+                words.append(text)
+            redirected = False
+        elif "<" in text or ">" in text:
+            redirected = True
+        else:
+            if words:
+                simple = Simple(words)
+                if piped and pipelines:
+                    pipelines[-1].append(simple)
+                elif depth and (script := _inline_script(simple)):
+                    pipelines += _pipelines(script, depth - 1)
+                elif simple.program or simple.assignments:
+                    pipelines.append([simple])
+                piped = False
+            words, redirected, piped = [], False, piped or text in ("|", "|&")
+    return pipelines
+
+
+def _inline_script(simple: Simple) -> str:
+    """The SCRIPT of `bash -c SCRIPT`."""
+    if simple.program in programs.SHELLS and len(simple.args) > 1:
+        option = simple.args[0]
+        if option[:1] == "-" and option[1:].isalpha() and "c" in option:
+            return simple.args[1]
+    return ""
+
+
+def _program(path: str) -> str:
+    name = path.rpartition("/")[2].removesuffix(".exe")
+    if "@" in name[1:]:  # npx eslint@9
+        name = name.rpartition("@")[0]
+    if (bare := name.rstrip("0123456789.-")) in _VERSIONED:
+        name = bare
+    return _ALIASES.get(name, name)
+
+
+def _after_options(words: list[str], at: int, with_value: frozenset[str] | tuple[str, ...]) -> int:
+    while at < len(words) and words[at].startswith(("-", "+")):
+        at += 2 if words[at] in with_value else 1
+    return at
+
+
+def _wrapper(words: list[str], at: int) -> tuple[str, int]:
+    """The wrapper that starts at `at`, or "", and where the command inside it starts."""
+    program = _program(words[at])
+    if program == "python":
+        at += 1
+        while at < len(words) and words[at][:1] == "-" and words[at] not in ("-m", "-c"):
+            at += 2 if words[at] in ("-W", "-X") else 1
+        return ("python -m" if words[at : at + 1] == ["-m"] else ""), at + 1
+    rest = at + 1
+    if program not in programs.WRAPPERS:
+        rest = _after_options(words, rest, programs.LEADING_OPTIONS.get(program, ()))
+    for length in range(3):
+        name = " ".join([program, *words[rest : rest + length]])
+        if name in programs.WRAPPERS:
+            inner = _after_options(words, rest + length, programs.WRAPPERS[name])
+            if name == "command" and inner > rest:  # `command -v x` runs nothing
+                break
+            return name, inner + (name == "timeout")  # its duration
+    return "", at

@@ -1,0 +1,42 @@
+"""When two sightings of one message id are one response.
+
+Mostly they are: the host writes a row for each content block, and forks and asides copy rows. But
+some gateways give every response the same id, so evidence that two differ is heeded.
+"""
+
+from __future__ import annotations
+
+from tokeneconomizer.transcript import counts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tokeneconomizer.base.jsonlite import Json
+
+
+def same_response(one: Json, other: Json, *, id_is_reused: bool) -> bool:
+    """`id_is_reused`: this message id is known to name several responses, so it proves nothing."""
+    if named_alike(one, other):
+        return True
+    if one["ref"] and other["ref"]:
+        return False
+    same_session, same_time = one["session"] == other["session"], one["ts"] == other["ts"]
+    if not _same_input(one, other):
+        aside = same_session and bool(one["agent"]) != bool(other["agent"])
+        return same_time and aside and not id_is_reused
+    if same_time or id_is_reused:
+        return bool(same_time)
+    # An aside replays its session's messages under new request ids.
+    return same_session or not (one["request"] and other["request"])
+
+
+def named_alike(one: Json, other: Json) -> bool:
+    """They are one row or its copy, or of one request: by the host's name for it, or the API's."""
+    name = "ref" if one["ref"] and other["ref"] else "request"
+    return bool(one["id"] == other["id"] or (one[name] and one[name] == other[name]))
+
+
+def _same_input(one: Json, other: Json) -> bool:
+    """Only the output grows while a response streams. A copy's counts may be zeroed."""
+    pairs = [(one[name], other[name]) for name in ("input", "cache_read")]
+    pairs.append((counts.cache_write(one), counts.cache_write(other)))
+    return all(a == b or not a or not b for a, b in pairs)

@@ -1,0 +1,1 @@
+"""Taking what is never used out of the fixed prefix, and putting it back."""
