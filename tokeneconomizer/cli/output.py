@@ -1,4 +1,4 @@
-"""What every command prints with: JSON, colour and progress."""
+"""What every command prints with: documents, JSON, colour and progress."""
 
 import os
 import sys
@@ -9,6 +9,7 @@ import click
 import orjson
 
 from tokeneconomizer.base import jsonlite
+from tokeneconomizer.report.document import Document
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -18,6 +19,17 @@ def echo_json(value: object) -> None:
         click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2).decode())
     except orjson.JSONEncodeError:  # a path that is not UTF-8
         click.echo(jsonlite.dumps(value))
+
+
+def show(document: Document, as_json: bool = False, markdown: bool = False) -> None:
+    if as_json:
+        echo_json(document.json)
+    else:
+        click.echo(document.markdown() if markdown else document.text(_paint))
+
+
+def _paint(text: str, style: str) -> str:
+    return styled(text, bold=True) if style == "bold" else styled(text, style)
 
 
 def styled(text: str, colour: str | None = None, *, bold: bool = False) -> str:

@@ -1,25 +1,27 @@
 """What the subcommands of `te ab` share: options, asking before paying, progress and output."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 
+from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
-from tokeneconomizer.cli.output import echo_json, json_option
-
-if TYPE_CHECKING:
-    from tokeneconomizer.bench.ab.attempt import Job, Runner
-    from tokeneconomizer.bench.ab.document import Document
-    from tokeneconomizer.bench.ab.score import Figures
-    from tokeneconomizer.bench.ab.trial import Design
-    from tokeneconomizer.bench.run import Run
-    from tokeneconomizer.bench.runformat import Call
+from tokeneconomizer.bench.ab import preflight, results
+from tokeneconomizer.bench.ab.attempt import Job, Runner
+from tokeneconomizer.bench.ab.profile import UserProfile
+from tokeneconomizer.bench.ab.score import Figures
+from tokeneconomizer.bench.ab.trial import Design, Trial
+from tokeneconomizer.bench.run import Run
+from tokeneconomizer.bench.runformat import Call
+from tokeneconomizer.cli.output import json_option
+from tokeneconomizer.install import registration
+from tokeneconomizer.report.table import paragraph
+from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.trim import changes, trims
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -52,25 +54,12 @@ def paying_options(command: Command) -> Command:
     return command
 
 
-def show(document: Document, as_json: bool, markdown: bool) -> None:
-    if as_json:
-        echo_json(document.json)
-    else:
-        click.echo(document.markdown() if markdown else document.text())
-
-
 def tell(text: str) -> None:
     """On stderr, so that stdout holds the report alone."""
-    from tokeneconomizer.report.table import paragraph
-
     click.echo(paragraph(text), err=True)
 
 
 def runner_for(design: Design) -> Runner:
-    from tokeneconomizer.bench.ab.attempt import Runner
-    from tokeneconomizer.bench.ab.profile import UserProfile
-    from tokeneconomizer.install import registration
-    from tokeneconomizer.trim import changes, trims
 
     if sys.platform == "win32":
         raise UserError("a trial needs a POSIX shell and process groups; run it in WSL")
@@ -84,11 +73,6 @@ def conduct(
     jobs: Sequence[Job], design: Design, folder: Path, cap: int | None, *, yes: bool
 ) -> Run:
     """Check, ask, and make the runs that the folder still lacks."""
-    from tokeneconomizer.bench.ab import preflight, results
-    from tokeneconomizer.bench.ab.trial import Trial
-    from tokeneconomizer.settings import get
-    from tokeneconomizer.settings.sections.weights import Weights
-
     trial = Trial(folder, jobs, design, runner_for(design))
     planned, pending = len(trial.plan), len(trial.pending())
     if trial.run and not pending:
@@ -105,7 +89,9 @@ def conduct(
 
     def after_run(call: Call, figures: Figures) -> None:
         passed = {0: "pass", None: "done"}.get(call.details.get("check_exit_code"), "fail")
-        run = results.Outcome(call, figures, passed == "pass", figures.at_least(get(Weights)))
+        run = results.Outcome(
+            call, figures, passed == "pass", figures.at_least(settings.get(Weights))
+        )
         ending = run.wrong_arm or (call.failure or passed).replace("_", " ")
         used = "unknown" if run.effective is None else f"{'≥' * run.abandoned}{run.effective:,.0f}"
         click.echo(f"{ending}, {call.seconds:,.0f} s, {used} effective tokens", err=True)

@@ -8,8 +8,9 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.ledger import reader
 from tokeneconomizer.ledger.records import Record
 from tokeneconomizer.report import names, periods
+from tokeneconomizer.report.document import Document, Paragraph
 from tokeneconomizer.report.rate import Rate
-from tokeneconomizer.report.table import UNKNOWN, Table, paragraph
+from tokeneconomizer.report.table import UNKNOWN, Table
 
 UNROUTABLE = ("acknowledgement", "slash_command", "injected")
 UNEXPLAINED = "unexplained"
@@ -113,9 +114,13 @@ class RoutingReport:
         }
 
     def text(self) -> str:
-        heading = f"Routing, {self.period}"
+        return self.document().text()
+
+    def document(self) -> Document:
+        shown = Document(self.to_json())
+        shown.add(Paragraph(f"Routing, {self.period}", wrap=False))
         if not self.total.prompts:
-            blocks = ["No prompts were recorded. `te doctor` shows whether the hooks run."]
+            shown.say("No prompts were recorded. `te doctor` shows whether the hooks run.")
         else:
             days = list(self.days.items())[-LAST_DAYS_SHOWN:]
             busiest = sorted(self.projects.items(), key=lambda item: -item[1].prompts)
@@ -123,9 +128,9 @@ class RoutingReport:
             projects = [(labels[name] or UNKNOWN, n) for name, n in busiest[:PROJECTS_SHOWN]]
             tables = [self._rates(), self._reasons(), self._refusals()]
             tables += [_breakdown("Day", days), _breakdown("Project", projects)]
-            blocks = [table.text() for table in tables if table.rows]
-        notes = "\n".join(map(paragraph, self._notes()))
-        return "\n\n".join(filter(None, [heading, *blocks, notes]))
+            shown.parts += [(table,) for table in tables if table.rows]
+        shown.add(*map(Paragraph, self._notes()))
+        return shown
 
     def _rates(self) -> Table:
         table = Table(["", "Prompts", "Rate"])

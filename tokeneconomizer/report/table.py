@@ -24,6 +24,7 @@ class Table:
     headers: Sequence[str]
     rows: list[Sequence[Cell]] = field(default_factory=list)
     footer: Sequence[Cell] | None = None
+    wide: bool = False  # a document does not fit it to WIDTH
 
     def add(self, *cells: Cell) -> None:
         self.rows.append(cells)

@@ -7,7 +7,8 @@ from typing import Any
 
 from tokeneconomizer.base.text import BYTES_PER_TOKEN, plural, printable
 from tokeneconomizer.host import folders
-from tokeneconomizer.report.table import Table, paragraph
+from tokeneconomizer.report.document import Block, Document, Listing, Notes, Paragraph
+from tokeneconomizer.report.table import Table
 from tokeneconomizer.transcript import prefix
 from tokeneconomizer.trim import trims
 from tokeneconomizer.trim.history import Findings, History, Unused
@@ -28,12 +29,34 @@ def too_little_history(history: History, least: int) -> str:
     )
 
 
-def proposal(history: History, found: Findings) -> str:
+def document(
+    history: History,
+    found: Findings,
+    earlier: list[Entry],
+    change: list[str],
+    now: list[Entry] | None,
+) -> Document:
+    """`earlier` was in force before, and `now` is in force if the change was applied."""
+    shown = Document()
+    shown.add(_proposal(history, found))
+    shown.notes(notes(history, found, earlier))
+    shown.add(Listing(change, diff=True))
+    if not any(unused.entries for unused in found.proposed):
+        return shown
+    if now is None:
+        shown.say("Nothing was changed. Add --apply to write this, or --keep NAME to spare one.")
+    else:
+        shown.say("Applied. New sessions start without them; a hidden skill still runs as /name.")
+        _add_undoing(shown, now)
+    return shown
+
+
+def _proposal(history: History, found: Findings) -> Block:
     title = f"Never used in {plural(history.sessions, 'session')}"
     if not found.proposed:
         if history.records_prefix:
-            return f"Nothing to trim in {plural(history.sessions, 'session')}."
-        return paragraph(
+            return Paragraph(f"Nothing to trim in {plural(history.sessions, 'session')}.")
+        return Paragraph(
             "What is unused is unknown: these transcripts do not record the tools and skills "
             "on offer. A current Claude Code does; try again after some sessions with it."
         )
@@ -45,7 +68,7 @@ def proposal(history: History, found: Findings) -> str:
     for unused in found.proposed:
         kind, name = prefix.KIND_NAMES[unused.piece.kind], unused.piece.name
         table.add(name, kind, unused.sessions, unused.bytes, f"~{_tokens(unused.bytes):,}")
-    return table.text()
+    return table
 
 
 def notes(history: History, found: Findings, in_force: list[Entry]) -> Iterator[str]:
@@ -87,16 +110,14 @@ def diff(before: str, after: str) -> list[str]:
     return [printable(line, lines=True) for line in lines]
 
 
-def undoing(entries: list[Entry]) -> str:
-    lines = [
-        paragraph(f"{OUT_OF_REACH} To undo them, run `te trim --undo` or `te uninstall`."),
-        "",
-        f"To undo them by hand, edit {printable(folders.user_settings())}:",
-    ]
+def _add_undoing(shown: Document, entries: list[Entry]) -> None:
+    shown.say(f"{OUT_OF_REACH} To undo them, run `te trim --undo` or `te uninstall`.")
+    steps = []
     for place in (trims.DENY, trims.SKILLS, trims.SERVERS):
         if names := [json.dumps(e.name, ensure_ascii=False) for e in entries if e.place == place]:
-            lines.append(paragraph(f"from {place}, remove {', '.join(names)}", "- "))
-    return "\n".join(lines)
+            steps.append(f"from {place}, remove {', '.join(names)}")
+    lead = Paragraph(f"To undo them by hand, edit {folders.user_settings()}:", wrap=False)
+    shown.add(lead, Notes(steps))
 
 
 def to_json(history: History, found: Findings, least: int, in_force: list[Entry]) -> dict[str, Any]:

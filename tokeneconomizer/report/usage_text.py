@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from tokeneconomizer.base.text import plural, printable
+from tokeneconomizer.base.text import plural
 from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD, SEPARATE_OVERHEAD, formula
 from tokeneconomizer.report import names
-from tokeneconomizer.report.table import UNKNOWN, WIDTH, Table, paragraph
+from tokeneconomizer.report.document import Block, Document, Paragraph, Title
+from tokeneconomizer.report.table import UNKNOWN, WIDTH, Table
 from tokeneconomizer.report.usage import Line, UsageReport
 
 _KINDS = {
@@ -22,18 +23,19 @@ _NARROWEST_LABEL = 14
 _MARKS = {"inactive": "*", "partly": "+"}
 
 
-def render(report: UsageReport, heading: Callable[[str], str] = str) -> str:
-    title = f"Usage, {report.period}" + ": PARTIAL" * (not report.coverage.complete)
-    parts = [heading(printable(title))]
-    if report.total.by_model or report.prompts or report.tool_bytes.results:
-        if report.view:
-            parts.append(_view(report))
-        else:
-            parts += [_totals(report), _outcomes(report), _tool_output(report)]
+def document(report: UsageReport) -> Document:
+    shown = Document()
+    shown.add(Title(f"Usage, {report.period}" + ": PARTIAL" * (not report.coverage.complete)))
+    if not (report.total.by_model or report.prompts or report.tool_bytes.results):
+        shown.say("No usage in this period.")
+    elif report.view:
+        shown.add(_view(report))
     else:
-        parts.append("No usage in this period.")
-    parts.append("\n".join(paragraph(note, "- ") for note in notes(report)))
-    return "\n\n".join(part for part in parts if part)
+        shown.add(*_totals(report))
+        shown.add(_outcomes(report))
+        shown.add(_tool_output(report))
+    shown.notes(notes(report))
+    return shown
 
 
 def at_least(count: float, unknown: bool, form: str = ",.0f") -> str:
@@ -67,7 +69,7 @@ def _cost(line: Line) -> str:
     return at_least(known, None in costs or line.tokens.unknown > 0, ",.2f")
 
 
-def _totals(report: UsageReport) -> str:
+def _totals(report: UsageReport) -> list[Block]:
     total, overhead = report.total, report.total.overhead
     table = Table(["Tokens", "Count", ""], footer=["Effective tokens", _effective(total), ""])
     short, long = total.tokens.cache_write_5m, total.tokens.cache_write_1h
@@ -84,13 +86,13 @@ def _totals(report: UsageReport) -> str:
     if injected != 0:
         shown = UNKNOWN if injected is None else f"~{injected:,}"
         table.add("Injected text", shown, "estimate; already counted above")
-    cost = f"\nCost: {_cost(total)} {printable(report.prices.currency)}" if report.prices else ""
-    return f"{table.text()}\n{scope(report)}{cost}"
+    cost = [Paragraph(f"Cost: {_cost(total)} {report.prices.currency}")] if report.prices else []
+    return [table, Paragraph(scope(report)), *cost]
 
 
-def _outcomes(report: UsageReport) -> str:
+def _outcomes(report: UsageReport) -> Block:
     if not report.prompts:
-        return "Prompts: none recorded by the plugin."
+        return Paragraph("Prompts: none recorded by the plugin.")
     table = Table(
         ["Outcome", "Prompts", "Reasons"], footer=["All", sum(report.prompts.values()), ""]
     )
@@ -100,13 +102,13 @@ def _outcomes(report: UsageReport) -> str:
         )
         listed = (f"{reason or 'none'} {n:,}" for reason, n in reasons.most_common())
         table.add(outcome, count, ", ".join(listed))
-    return table.text()
+    return table
 
 
-def _tool_output(report: UsageReport) -> str:
+def _tool_output(report: UsageReport) -> Block:
     sizes = report.tool_bytes
     if not sizes.results:
-        return "Tool output: none recorded by the plugin."
+        return Paragraph("Tool output: none recorded by the plugin.")
     table = Table(
         ["Tool output", "Bytes", ""],
         footer=["Bytes avoided", sizes.avoided, f"of all: {report.interception}"],
@@ -116,10 +118,10 @@ def _tool_output(report: UsageReport) -> str:
     table.add("Eligible", sizes.eligible, "a filter could take it")
     table.add("Intercepted", sizes.intercepted, "a filter did replace it")
     table.add("Read back", sizes.read_back, "saved originals that Claude then read")
-    return table.text()
+    return table
 
 
-def _view(report: UsageReport) -> str:
+def _view(report: UsageReport) -> Table:
     view = str(report.view)
     headers = [_VIEW_HEADINGS.get(view, view.title()), *_KINDS.values(), "Effective"]
 
@@ -136,7 +138,7 @@ def _view(report: UsageReport) -> str:
             del row[-2]  # the cost says what the effective tokens stand for
     whole = Table(headers, [[name, *row] for name, row in rows.items()], ["Total", *total])
     labels = _labels(report, cramped=max(map(len, whole.text(None).split("\n"))) > WIDTH)
-    return Table(headers, [[labels[name], *row] for name, row in rows.items()], whole.footer).text()
+    return Table(headers, [[labels[name], *row] for name, row in rows.items()], whole.footer)
 
 
 def _labels(report: UsageReport, *, cramped: bool) -> dict[str, str]:

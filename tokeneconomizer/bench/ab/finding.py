@@ -6,10 +6,10 @@ from dataclasses import asdict
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.bench import stats
 from tokeneconomizer.bench.ab import effect
-from tokeneconomizer.bench.ab.document import Document
 from tokeneconomizer.bench.ab.effect import LOSS, SAVING, Effect, Sample
 from tokeneconomizer.bench.ab.results import Pair
 from tokeneconomizer.bench.ab.trial import Design
+from tokeneconomizer.report.document import Document
 from tokeneconomizer.report.table import Table
 
 SOLVED_LESS, NOISE_FLOOR = "fewer tokens, but less solved", "noise floor"

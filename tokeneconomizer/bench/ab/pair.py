@@ -5,9 +5,9 @@ from pathlib import Path
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench.ab import regression, regression_report, session
-from tokeneconomizer.bench.ab.document import Document
 from tokeneconomizer.bench.ab.evidence import Evidence
 from tokeneconomizer.ledger import reader
+from tokeneconomizer.report.document import Document
 from tokeneconomizer.transcript import find
 
 SHORT_ID = 8

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from typing import Any
 
 from tokeneconomizer import settings
-from tokeneconomizer.bench.ab.document import Document
 from tokeneconomizer.bench.ab.regression import Comparison
 from tokeneconomizer.bench.ab.session import Session
 from tokeneconomizer.ledger import tokens
+from tokeneconomizer.report.document import Document
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.settings.sections.weights import Weights
 

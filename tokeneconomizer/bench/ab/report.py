@@ -12,7 +12,6 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.bench import scoring, stats
 from tokeneconomizer.bench.ab import confounders, finding, results, score
 from tokeneconomizer.bench.ab.attempt import SETUP_FAILED
-from tokeneconomizer.bench.ab.document import Document
 from tokeneconomizer.bench.ab.results import ABANDONED, ACTIVITY, Outcome, Pair
 from tokeneconomizer.bench.ab.trial import (
     KIND,
@@ -25,6 +24,7 @@ from tokeneconomizer.bench.ab.trial import (
 from tokeneconomizer.bench.run import MANIFEST, Run
 from tokeneconomizer.bench.scoring import Row, Scored
 from tokeneconomizer.ledger import tokens
+from tokeneconomizer.report.document import Document
 from tokeneconomizer.report.rate import Rate
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.settings.sections.weights import Weights

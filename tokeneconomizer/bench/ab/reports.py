@@ -2,8 +2,8 @@
 
 from tokeneconomizer.bench import scoring
 from tokeneconomizer.bench.ab import report, scenarios
-from tokeneconomizer.bench.ab.document import Document
 from tokeneconomizer.bench.run import Run
+from tokeneconomizer.report.document import Document
 
 
 def of_run(run: Run, noise: Run | None = None) -> Document:

@@ -11,9 +11,9 @@ from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench.ab import evidence, regression, regression_report, results
 from tokeneconomizer.bench.ab.attempt import SETUP_FAILED, Job
-from tokeneconomizer.bench.ab.document import Document
 from tokeneconomizer.bench.ab.trial import failure_words
 from tokeneconomizer.bench.scoring import Scored
+from tokeneconomizer.report.document import Document
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.settings import tomlfile
 from tokeneconomizer.settings.sections.weights import Weights

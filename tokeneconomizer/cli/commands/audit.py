@@ -1,6 +1,6 @@
 import click
 
-from tokeneconomizer.cli.output import echo_json, json_option, styled
+from tokeneconomizer.cli.output import json_option, show
 from tokeneconomizer.cli.period import period_options
 from tokeneconomizer.cli.reading import top_option
 
@@ -22,7 +22,7 @@ def command(since: str | None, until: str | None, tz: str | None, top: int, as_j
     from tokeneconomizer.cli import reading
     from tokeneconomizer.cli.catch_up import with_current_ledger
     from tokeneconomizer.report import periods
-    from tokeneconomizer.report.audit import data, text
+    from tokeneconomizer.report.audit import text
     from tokeneconomizer.report.audit.result import Audit
 
     period, deadline = periods.parse(since, until, tz), reading.deadline()
@@ -32,7 +32,4 @@ def command(since: str | None, until: str | None, tz: str | None, top: int, as_j
         ),
         period.since,
     )
-    if as_json:
-        echo_json(data.to_json(audit))
-    else:
-        click.echo(text.render(audit, lambda title: styled(title, bold=True)))
+    show(text.document(audit), as_json)

@@ -1,6 +1,6 @@
 import click
 
-from tokeneconomizer.cli.output import echo_json, json_option
+from tokeneconomizer.cli.output import json_option, show
 from tokeneconomizer.cli.period import period_options
 
 
@@ -13,4 +13,4 @@ def command(since: str | None, until: str | None, tz: str | None, as_json: bool)
     from tokeneconomizer.report.routing import RoutingReport
 
     report = RoutingReport(periods.parse(since, until, tz))
-    echo_json(report.to_json()) if as_json else click.echo(report.text())
+    show(report.document(), as_json)

@@ -2,9 +2,7 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.cli.output import echo_json, json_option, styled
-
-_DIFF_COLOURS = {"+": "green", "-": "red"}
+from tokeneconomizer.cli.output import echo_json, json_option, show
 
 
 @click.command("trim")
@@ -78,17 +76,7 @@ def command(
     if not enough and history.complete:
         click.echo(paragraph(trim_text.too_little_history(history, min_sessions)))
         return
-    notes = trim_text.notes(history, found, earlier)
-    parts = [trim_text.proposal(history, found), "\n".join(paragraph(n, "- ") for n in notes)]
-    parts.append("\n".join(styled(line, _DIFF_COLOURS.get(line[:1])) for line in change))
-    if entries and apply:
-        parts.append(
-            "Applied. New sessions start without them; a hidden skill still runs as /name."
-        )
-        parts.append(trim_text.undoing(changes.in_force()))
-    elif entries:
-        parts.append("Nothing was changed. Add --apply to write this, or --keep NAME to spare one.")
-    click.echo("\n\n".join(part for part in parts if part))
+    show(trim_text.document(history, found, earlier, change, changes.in_force() if apply else None))
 
 
 def _undo(as_json: bool) -> None:

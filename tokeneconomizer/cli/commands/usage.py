@@ -2,7 +2,7 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.cli.output import echo_json, json_option, styled
+from tokeneconomizer.cli.output import echo_json, json_option, show
 from tokeneconomizer.cli.period import period_options
 
 VIEWS = ("day", "week", "month", "block", "session", "project", "branch", "model", "agent")
@@ -76,4 +76,4 @@ def command(
         for warning in usage_text.warnings(report):
             click.echo(printable(warning), err=True)
     else:
-        click.echo(usage_text.render(report, lambda title: styled(title, bold=True)))
+        show(usage_text.document(report))

@@ -1,6 +1,8 @@
 import click
 
+from tokeneconomizer.bench.ab import pair
 from tokeneconomizer.cli import trial_options
+from tokeneconomizer.cli.output import show
 
 
 @click.command("pair")
@@ -14,6 +16,4 @@ def command(first: str, second: str, name: str | None, markdown: bool, as_json: 
     Both had one prompt, A with the plugin and B without it; where only B shows the plugin, they
     are swapped. Each is a transcript's path, a session's id, or the start of one.
     """
-    from tokeneconomizer.bench.ab import pair
-
-    trial_options.show(pair.report(first, second, name), as_json, markdown)
+    show(pair.report(first, second, name), as_json, markdown)

@@ -2,7 +2,10 @@ from pathlib import Path
 
 import click
 
+from tokeneconomizer.bench.ab import reports
+from tokeneconomizer.bench.run import Run
 from tokeneconomizer.cli import trial_options
+from tokeneconomizer.cli.output import show
 
 
 @click.command("report")
@@ -16,8 +19,5 @@ from tokeneconomizer.cli import trial_options
 @trial_options.output_options
 def command(folder: Path, noise: Path | None, markdown: bool, as_json: bool) -> None:
     """Report a trial from its raw results, with no model or network."""
-    from tokeneconomizer.bench.ab import reports
-    from tokeneconomizer.bench.run import Run
-
     document = reports.of_run(Run(folder), Run(noise) if noise else None)
-    trial_options.show(document, as_json, markdown)
+    show(document, as_json, markdown)

@@ -1,19 +1,19 @@
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
+from tokeneconomizer.bench.ab import preflight, processes, reports, tasks, trial
+from tokeneconomizer.bench.ab.attempt import Job
 from tokeneconomizer.bench.ab.mechanisms import INTERACTIVE_ONLY, MECHANISMS
+from tokeneconomizer.bench.ab.sources import Sources
+from tokeneconomizer.bench.ab.trial import Design
+from tokeneconomizer.bench.run import new_folder
 from tokeneconomizer.cli import trial_options
+from tokeneconomizer.cli.output import show
 from tokeneconomizer.cli.trial_options import tell
-
-if TYPE_CHECKING:
-    from tokeneconomizer.bench.ab.attempt import Job
-    from tokeneconomizer.bench.ab.trial import Design
+from tokeneconomizer.report.table import paragraph
 
 
 @click.command("run")
@@ -66,10 +66,6 @@ def command(
     Every run is paid for with your own credentials, and has a fresh clone, profile and ledger.
     The program is CLAUDE_BIN, or else `claude` on PATH.
     """
-    from tokeneconomizer.bench.ab import processes, reports, tasks, trial
-    from tokeneconomizer.bench.ab.sources import Sources
-    from tokeneconomizer.bench.run import new_folder
-
     if aa and mechanism:
         raise UserError("--aa has no plugin arm; leave out --aa or --mechanism")
     chosen, folder = tasks.load(path, only), out or new_folder(trial.KIND)
@@ -85,7 +81,7 @@ def command(
             return
         run = trial_options.conduct(jobs, design, folder, cap, yes=yes)
     document = reports.of_run(run)
-    trial_options.show(document, as_json, markdown)
+    show(document, as_json, markdown)
     if not document.json["arms_verified"]:
         raise UserError(
             "the plugin was not active in just one arm, so those pairs are left out. Look for "
@@ -96,8 +92,6 @@ def command(
 
 
 def _dry_run(jobs: list[Job], design: Design) -> None:
-    from tokeneconomizer.bench.ab import preflight
-    from tokeneconomizer.report.table import paragraph
 
     version = preflight.check_host(trial_options.runner_for(design), design.arms)
     click.echo(f"Claude Code {version} starts in both arms.")

@@ -3,7 +3,11 @@ from pathlib import Path
 import click
 
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.bench import scoring
+from tokeneconomizer.bench.ab import processes, regression, regression_report, scenarios, trial
+from tokeneconomizer.bench.run import new_folder
 from tokeneconomizer.cli import trial_options
+from tokeneconomizer.cli.output import show
 
 
 @click.command("scenarios")
@@ -36,15 +40,11 @@ def command(
     Each scenario is one pair of paid runs, in which the model is asked to run a real tool in a
     small project. With no scenario named, they are listed.
     """
-    from tokeneconomizer.bench import scoring
-    from tokeneconomizer.bench.ab import processes, regression, regression_report, scenarios, trial
-    from tokeneconomizer.bench.run import new_folder
-
     chosen = scenarios.named(names) if names and not everything else scenarios.built_in()
     found = ((s.id, s.obstacle(allow_system=allow_system)) for s in chosen)
     not_run = {name: why for name, why in found if why}
     if listing or not (names or everything):
-        trial_options.show(scenarios.listing(chosen, not_run), as_json, markdown)
+        show(scenarios.listing(chosen, not_run), as_json, markdown)
         return
     if jobs := [scenario.job() for scenario in chosen if scenario.id not in not_run]:
         design = trial.Design(mechanism="compression", model=model, scenarios=True)
@@ -53,7 +53,7 @@ def command(
         document = scenarios.report(scoring.scored(run), not_run)
     else:
         document = regression_report.build([], not_run)
-    trial_options.show(document, as_json, markdown)
+    show(document, as_json, markdown)
     verdicts = {row["verdict"] for row in document.json["scenarios"]}
     if check and verdicts - {regression_report.NOT_RUN} != {regression.PASS}:
         raise UserError("not every scenario passed; the reasons are above")

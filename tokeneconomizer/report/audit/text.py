@@ -1,23 +1,21 @@
 """`te audit` in a terminal."""
 
-from collections.abc import Callable
-
-from tokeneconomizer.base.text import printable
-from tokeneconomizer.report.audit import views
+from tokeneconomizer.report.audit import data, views
 from tokeneconomizer.report.audit.result import Audit
-from tokeneconomizer.report.table import paragraph
+from tokeneconomizer.report.document import Document, Paragraph, Title
 from tokeneconomizer.report.usage_text import scope
 
 
-def render(audit: Audit, heading: Callable[[str], str] = str) -> str:
-    parts = [heading(printable(views.title(audit)))]
+def document(audit: Audit) -> Document:
+    shown = Document(data.to_json(audit))
+    shown.add(Title(views.title(audit)))
     if audit.total or audit.requests:
-        parts.append(f"{views.ranking(audit).table.text()}\n{scope(audit.usage)}")
-        charts = (*views.details(audit), views.largest(audit))
-        parts += [chart.table.text() for chart in charts if chart.values]
-        parts.append(paragraph(views.compression(audit)))
-        parts.append(f"{paragraph(views.hold(audit))}\n  {views.hold_command(audit)}".rstrip())
+        shown.add(views.ranking(audit), Paragraph(scope(audit.usage)))
+        for chart in (*views.details(audit), views.largest(audit)):
+            shown.add(chart)
+        shown.say(views.compression(audit))
+        shown.add(views.hold_advice(audit))
     else:
-        parts.append("No usage in this period.")
-    parts.append("\n".join(paragraph(note, "- ") for note in views.notes(audit)))
-    return "\n\n".join(part for part in parts if part)
+        shown.say("No usage in this period.")
+    shown.notes(views.notes(audit))
+    return shown

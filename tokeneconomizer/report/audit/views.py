@@ -1,7 +1,6 @@
 """An audit as tables and sentences, which the terminal and the page both show."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.ledger.tokens import formula
@@ -9,6 +8,7 @@ from tokeneconomizer.report import usage_text
 from tokeneconomizer.report.audit import advice, outputs, replay, tally
 from tokeneconomizer.report.audit.carry import NOT_ITEMISED
 from tokeneconomizer.report.audit.result import Audit, Line, Part
+from tokeneconomizer.report.document import Chart, Command
 from tokeneconomizer.report.rate import TOO_FEW, Rate
 from tokeneconomizer.report.table import UNKNOWN, Table
 from tokeneconomizer.transcript import prefix
@@ -23,13 +23,6 @@ _PREFIX_TITLES = {
     prefix.SYSTEM: "Prefix: other",
 }
 _ACTION = "What to do"
-
-
-class Chart(NamedTuple):
-    """A table whose first heading is its title, with a value to draw for each row."""
-
-    table: Table
-    values: list[float]
 
 
 def title(audit: Audit) -> str:
@@ -129,6 +122,10 @@ def hold(audit: Audit) -> str:
 
 def hold_command(audit: Audit) -> str:
     return advice.HOLD if audit.hold.prompts and not audit.hold.on else ""
+
+
+def hold_advice(audit: Audit) -> Command:
+    return Command(hold(audit), hold_command(audit))
 
 
 def notes(audit: Audit) -> Iterator[str]:

@@ -1,0 +1,3 @@
+from tokeneconomizer.cli.output import show
+
+__all__ = ["show"]

@@ -1,0 +1,180 @@
+"""A report as a list of blocks, with its figures as JSON. `page.render` shows one as HTML.
+
+Blocks hold plain text, and each rendering escapes it: a report never writes markup.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeAlias
+
+from tokeneconomizer.base.text import printable
+from tokeneconomizer.report.table import WIDTH, Table, markdown_text, paragraph
+
+Paint = Callable[[str, str], str]  # gives a text a style: "bold", or a colour's name
+
+_DIFF_COLOURS = {"+": "green", "-": "red"}
+
+
+class Title(NamedTuple):
+    text: str
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Paragraph(NamedTuple):
+    text: str
+    indent: str = ""
+    wrap: bool = True
+    style: str = ""  # "red" for a problem, "muted" for an aside
+
+
+class Notes(NamedTuple):
+    items: Sequence[str]
+
+
+class Command(NamedTuple):
+    """A line to type, after the sentence that leads to it."""
+
+    lead: str
+    line: str
+
+
+class Listing(NamedTuple):
+    """Lines whose spacing matters."""
+
+    lines: Sequence[str]
+    diff: bool = False
+
+
+class Chart(NamedTuple):
+    """A table whose first heading is its title. A page draws each row's value as a bar."""
+
+    table: Table
+    values: list[float]
+
+
+class Columns(NamedTuple):
+    """A stack for each label, with a value for each series. Only a page draws it."""
+
+    title: str
+    measure: str
+    series: Sequence[str]
+    stacks: Mapping[str, Sequence[float]]
+
+    def table(self) -> Table:
+        rows = [[label, *map(round, stack)] for label, stack in self.stacks.items()]
+        return Table([self.title, *self.series], list(rows))
+
+
+class Group(NamedTuple):
+    """On a page, a "card" frames its blocks; "halves" and "thirds" set them side by side."""
+
+    layout: str
+    blocks: Sequence["Block"]
+
+
+Block: TypeAlias = (
+    Title | Heading | Paragraph | Notes | Command | Listing | Table | Chart | Columns | Group
+)
+
+
+class Document:
+    def __init__(self, json: dict[str, Any] | None = None) -> None:
+        self.json = {} if json is None else json
+        self.parts: list[tuple[Block, ...]] = []
+
+    def add(self, *blocks: Block) -> None:
+        """In a terminal, no blank line parts the blocks that are added together."""
+        self.parts.append(blocks)
+
+    def heading(self, title: str) -> None:
+        self.add(Heading(title))
+
+    def say(self, text: str) -> None:
+        self.add(Paragraph(text))
+
+    def notes(self, items: Iterable[str]) -> None:
+        self.add(Notes(list(items)))
+
+    def points(self, items: list[str], otherwise: str = "None.") -> None:
+        self.add(Notes(items) if items else Paragraph(otherwise))
+
+    def table(self, table: Table, *, wide: bool = False) -> None:
+        self.add(replace(table, wide=True) if wide else table)
+
+    def blocks(self) -> list[Block]:
+        return [block for part in self.parts for block in part]
+
+    def text(self, paint: Paint = lambda text, style: text) -> str:
+        parts = (_joined("\n", (_text(block, paint) for block in part)) for part in self.parts)
+        return _joined("\n\n", parts)
+
+    def markdown(self) -> str:
+        return _joined("\n\n", map(_markdown, self.blocks()))
+
+
+def _text(block: Block, paint: Paint) -> str:
+    match block:
+        case Title(text):
+            return paint(printable(text), "bold")
+        case Heading(text):
+            return f"{printable(text)}\n{'=' * min(len(text), WIDTH)}"
+        case Paragraph(text, indent, wrap, style):
+            shown = paragraph(text, indent) if wrap else indent + printable(text)
+            return paint(shown, style) if style == "red" else shown
+        case Notes(items):
+            return "\n".join(paragraph(item, "- ") for item in items)
+        case Command(lead, line):
+            return _joined("\n  ", [paragraph(lead), printable(line)])
+        case Listing(lines, diff):
+            styled = ((printable(x, lines=True), diff and _DIFF_COLOURS.get(x[:1])) for x in lines)
+            return "\n".join(paint(line, colour) if colour else line for line, colour in styled)
+        case Table():
+            return block.text(None if block.wide else WIDTH)
+        case Chart(table, values):
+            return _text(table, paint) if values else ""
+        case Columns():
+            return block.table().text()
+        case Group(_, blocks):
+            return _joined("\n\n", (_text(each, paint) for each in blocks))
+
+
+def _markdown(block: Block) -> str:
+    match block:
+        case Title(text):
+            return f"# {_escaped(text)}"
+        case Heading(text):
+            return f"## {_escaped(text)}"
+        case Paragraph(text):
+            return _escaped(text)
+        case Notes(items):
+            return "\n".join(f"- {_escaped(item)}" for item in items)
+        case Command(lead, line):
+            return _joined("\n\n", [_escaped(lead), _fenced(printable(line))])
+        case Listing(lines):
+            return _fenced(printable("\n".join(lines), lines=True))
+        case Table():
+            return block.markdown()
+        case Chart(table, values):
+            return table.markdown() if values else ""
+        case Columns():
+            return block.table().markdown()
+        case Group(_, blocks):
+            return _joined("\n\n", map(_markdown, blocks))
+
+
+def _joined(gap: str, texts: Iterable[str]) -> str:
+    return gap.join(filter(None, texts))
+
+
+def _escaped(text: str) -> str:
+    """At the start of a line, # and > have a meaning too."""
+    return "\\" * text.startswith(("#", ">")) + markdown_text(text)
+
+
+def _fenced(code: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return code and f"{fence}\n{code}\n{fence}"

@@ -1,0 +1,109 @@
+"""A document as one HTML page. It has no script, and loads nothing."""
+
+import html
+from collections.abc import Iterable, Sequence
+from importlib import resources
+
+from tokeneconomizer.base.text import printable
+from tokeneconomizer.report import document as doc
+from tokeneconomizer.report.table import Table
+
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_GRIDS = {"halves": "grid", "thirds": "grid thirds"}
+
+
+def render(document: doc.Document, title: str) -> str:
+    style = resources.files(__package__).joinpath("page.css").read_text("utf-8")
+    return (
+        '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        '<link rel="icon" href="data:,">\n'
+        f"<title>TokenEconomizer: {_text(title)}</title>\n<style>\n{style}</style>\n</head>\n"
+        f"<body>\n<main>\n{_blocks(document.blocks())}\n</main>\n</body>\n</html>\n"
+    )
+
+
+def _blocks(blocks: Iterable[doc.Block], width: str = "wide") -> str:
+    return "\n".join(_block(block, width) for block in blocks)
+
+
+def _block(block: doc.Block, width: str) -> str:
+    match block:
+        case doc.Title(text):
+            return f"<h1>{_text(text)}</h1>"
+        case doc.Heading(text):
+            return f"<h2>{_text(text)}</h2>"
+        case doc.Paragraph(text, style=style):
+            return (f'<p class="{_text(style)}">' if style else "<p>") + f"{_text(text)}</p>"
+        case doc.Notes(items):
+            listed = "".join(f"<li>{_text(item)}</li>\n" for item in items)
+            return f'<ul class="muted">\n{listed}</ul>'
+        case doc.Command(lead, line):
+            return f"<p>{_text(lead)} {line and f'<code>{_text(line)}</code>'}</p>"
+        case doc.Listing(lines):
+            return "<section><pre>" + "\n".join(map(_text, lines)) + "</pre></section>"
+        case Table():
+            return _table(block, [], "plain")
+        case doc.Chart(table, values):
+            return _table(table, values, width) if values else ""
+        case doc.Columns():
+            return _columns(block)
+        case doc.Group(layout, blocks):
+            inside = _blocks(blocks, "narrow" if layout == "thirds" else width)
+            grid = _GRIDS.get(layout)
+            return f'<div class="{grid}">\n{inside}\n</div>' if grid else _card(inside)
+
+
+def _card(inside: str) -> str:
+    return f"<section>{inside}</section>"
+
+
+def _table(table: Table, values: Sequence[float], width: str) -> str:
+    """With `values`, each name has a bar beside it or under it."""
+    most, figures = max(values, default=0) or 1, table.figures()
+
+    def row(tag: str, first: str, cells: Sequence[str]) -> str:
+        rest = (
+            f'<{tag} class="{"figure" if figure else "words"}">{_text(cell)}</{tag}>'
+            for cell, figure in zip(cells[1:], figures[1:], strict=True)
+        )
+        return f"<tr><{tag}>{first}</{tag}>{''.join(rest)}</tr>"
+
+    rows = [row("th", f"<h2>{_text(table.headers[0])}</h2>", table.headers)]
+    for number, cells in enumerate(table.cells()):
+        name = _text(cells[0])
+        if number < len(values):
+            bar = f'<i style="width:{100 * values[number] / most:.2f}%"></i>'
+            name = f'<div class="bar"><span>{name}</span><span>{bar}</span></div>'
+        line = row("td", name, cells)
+        rows.append(line if number < len(table.rows) else f"<tfoot>{line}</tfoot>")
+    return f'<section class="{width}"><table>\n' + "\n".join(rows) + "\n</table></section>"
+
+
+def _columns(chart: doc.Columns) -> str:
+    labels, most = list(map(_text, chart.stacks)), max(map(sum, chart.stacks.values()))
+    columns = []
+    for label, stack in zip(labels, chart.stacks.values(), strict=True):
+        bars = "".join(
+            f'<i class="k{kind}" style="height:{100 * value / most:.2f}%"></i>'
+            for kind, value in enumerate(stack)
+            if value
+        )
+        columns.append(f'<div title="{label}: {sum(stack):,.0f}">{bars}</div>')
+    legend = "".join(
+        f'<span><i class="k{kind}"></i>{_text(name)}</span>'
+        for kind, name in enumerate(chart.series)
+        if any(stack[kind] for stack in chart.stacks.values())
+    )
+    described = f"{_text(chart.measure)} from {labels[0]} to {labels[-1]}"
+    return _card(
+        f"<h2>{_text(chart.title)}</h2>"
+        f'<div class="axis"><span>{most:,.0f}</span><span class="legend">{legend}</span></div>'
+        f'<div class="days" role="img" aria-label="{described}">{"".join(columns)}</div>'
+        f'<div class="axis"><span>{labels[0]}</span><span>{labels[-1]}</span></div>'
+    )
+
+
+def _text(text: str) -> str:
+    return html.escape(printable(text))
