@@ -50,6 +50,14 @@ def test_a_large_page_is_read_from_the_hosts_file_in_its_own_charset(tmp_path):
     assert record["sent_bytes"] < record["host_bytes"]
 
 
+def test_a_page_that_the_host_has_decoded_is_not_read_in_the_charset_that_it_declares():
+    html = ARTICLE.replace("<h1>Tides", "<h1>Marées")
+    html = html.replace("<head>", '<head><meta charset="iso-8859-1">')
+    assert mcp([{"type": "text", "text": html}])[0][0]["text"].startswith("# Marées\n")
+    sent = replacement(call_hook("PostToolUse", **bash("curl https://example.com", html)))
+    assert sent["stdout"].startswith("# Marées\n")
+
+
 def test_only_the_block_with_the_page_is_replaced():
     sent, record = mcp(BLOCKS)
     assert sent[0] == BLOCKS[0]
@@ -103,7 +111,7 @@ def test_the_parser_is_imported_only_for_html(output, loaded):
         "import sys; from tokeneconomizer.hook.handlers import mcp_output;"
         "from tokeneconomizer.compress import gate;"
         "gate.decide('curl https://example.com', sys.stdin.read(), 0, original_path='/o');"
-        "print('html.parser' in sys.modules)"
+        "print('selectolax' in sys.modules)"
     )
     shown = subprocess.check_output(
         [sys.executable, "-c", script], input=output, text=True, cwd=ROOT

@@ -21,7 +21,9 @@ def rendered(html):
         ("<a href=/x><h3>Card</h3><p>text</p></a>", "### [Card](/x)\n\ntext"),
         ("<p><span>Price</span><span>$5</span> <span>W</span><span>ord</span>", "Price $5 Word"),
         ("<p>a<script>x<y</script><svg><text>z</text></svg><![bad]>b\x1b", "ab"),
-        ("<b><p>a</b> b</p></div></span><p>c", "a b\n\nc"),
+        ("<b><p>a</b> b</p></div></span><p>c", "**a** b\n\nc"),
+        ("<table><tr><td>a<td>b</tr>stray</table>", "stray\n\n| a | b |\n| --- | --- |"),
+        ("<p>a<template><b>b</b><template>c</template>d</template>e", "a**b**cde"),
     ],
 )
 def test_text(html, expected):

@@ -221,8 +221,8 @@ def test_an_error_page_keeps_every_word(compress):
     ("text", "encoding", "label"),
     [
         ("Marée à l’été", "cp1252", "iso-8859-1"),
-        ("Marée à l’été", "cp1252", "utf-8"),
-        ("Marée à l’été", "utf-8", "iso-8859-1"),
+        ("Marée à l’été", "utf-8", "nonsense"),
+        ("Прилив и отлив", "koi8-r", "nonsense"),
         ("Marée à l’été", "utf-16", "utf-8"),
         ("Marée à l’été", "utf-8-sig", "nonsense"),
         ("Прилив и отлив", "cp1251", "windows-1251"),
@@ -234,9 +234,20 @@ def test_charsets(compress, text, encoding, label):
     assert compress(html.encode(encoding)).startswith(f"# {text}\n")
 
 
-def test_a_charset_that_cannot_be_told_passes_unchanged(te):
-    data = page("<p>Прилив и отлив</p>").encode("koi8-r")
-    assert te("compress", "--command", CURL, stdin=data).stdout_bytes == data
+@pytest.mark.parametrize(("in_header", "in_page"), [("; charset=cp1251", "utf-8"), ("", "cp1251")])
+def test_the_last_header_comes_before_the_pages_own_charset(compress, in_header, in_page):
+    headers = (
+        "HTTP/2 301\r\ncontent-type: text/html; charset=koi8-r\r\n\r\n"
+        f"HTTP/2 200\r\nlink: <a>{'x' * 3_000}\r\ncontent-type: text/html{in_header}\r\n\r\n"
+    )
+    body = "<h1>Прилив</h1><pre>\nContent-Type: text/html; charset=koi8-r\n</pre>"
+    html = page(body + paragraphs(2), head=f'<meta charset="{in_page}">')
+    assert "# Прилив\n" in compress((headers + html).encode("cp1251"))
+
+
+def test_text_is_not_decoded_a_second_time():
+    html = page(f"<h1>Marée</h1>{paragraphs(2)}", head='<meta charset="iso-8859-1">')
+    assert decide(html).text.startswith("# Marée\n")
 
 
 @pytest.mark.parametrize("tag", ["<div>", "<b>", "<ul><li>", "<table><tr><td>", "<blockquote>"])
@@ -251,8 +262,32 @@ def test_past_a_limit_the_page_passes(monkeypatch, limit, value):
     assert (decision.reason, decision.text, decision.fault) == ("too_large", None, None)
 
 
-def test_a_20_mb_page_passes():
-    assert decide(page(paragraphs(140_000))).reason == "too_large"
+@pytest.mark.parametrize(
+    ("limit", "value", "markup"),
+    [
+        ("MAX_SECONDS", 0.1, "<p " + " ".join(f"a{n}" for n in range(40_000)) + ">"),
+        ("MAX_SECONDS", 0.1, "<svg>" + "<g>" * 20_000 + "</x>" * 20_000),
+        ("MAX_MEMORY", 10_000_000, f"<p><b id={'x' * 100_000}>" + "<p>x" * 1_000),
+    ],
+    ids=["attributes", "stray end tags", "copied formatting"],
+)
+def test_markup_that_is_quadratic_to_parse_never_reaches_this_process(
+    monkeypatch, limit, value, markup
+):
+    monkeypatch.setattr(tree, limit, value)
+    monkeypatch.setattr(tree, "_document", lambda _: pytest.fail("it was parsed here"))
+    decision = decide(page(markup))
+    assert (decision.reason, decision.text, decision.fault) == ("too_large", None, None)
+
+
+def test_copying_the_tree_has_a_time_limit_too(monkeypatch):
+    monkeypatch.setattr(tree.trial, "fits", lambda *_: True)
+    monkeypatch.setattr(tree, "MAX_SECONDS", -1)
+    assert decide(ARTICLE).reason == "too_large"
+
+
+def test_a_page_over_8_mb_passes():
+    assert decide(page(f"<p>{PROSE * 70_000}</p>")).reason == "too_large"
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def decide(
 
 
 def decide_page(
-    origin: source.Source, data: bytes, host_bytes: int, *, is_cut: bool, original_path: str
+    origin: source.Source, data: bytes | str, host_bytes: int, *, is_cut: bool, original_path: str
 ) -> Decision:
     """The same for a page that no shell printed. `is_cut`: the host would not send it whole."""
     decision = Decision("small", host_bytes)
@@ -112,7 +112,7 @@ def _replace_page(
 
         return "markup" if select.is_html(output) else None
 
-    data = output.encode(errors="replace") if raw is None else raw
+    data = output if raw is None else raw
     is_cut = not exit_code and decision.host_bytes < size(limits.trimmed(output))
     reason = _as_page(decision, origin, data, path, is_cut)
     if decision.text is not None:
@@ -121,7 +121,7 @@ def _replace_page(
 
 
 def _as_page(
-    decision: Decision, origin: source.Source, data: bytes, path: str, is_cut: bool
+    decision: Decision, origin: source.Source, data: bytes | str, path: str, is_cut: bool
 ) -> str | None:
     from tokeneconomizer import settings
     from tokeneconomizer.settings.sections.web import Web

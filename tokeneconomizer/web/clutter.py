@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.web import signs
 from tokeneconomizer.web.measure import has_data, measure
 from tokeneconomizer.web.tree import BLOCKS, CELLS, HEADINGS, Node
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 # The largest share of the page's prose that each sign may remove in one element.
 _MOST = {signs.CHROME: 0.9, signs.CLUTTER: 0.5, signs.SIDE: 0.4}

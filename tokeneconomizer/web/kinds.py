@@ -5,10 +5,7 @@ from __future__ import annotations
 import re
 
 from tokeneconomizer.base.text import size
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.web.tree import Document
+from tokeneconomizer.web.tree import Document
 
 _SHORT = 1_500  # a longer page with such a title is about errors or logging in
 _BARE = 300

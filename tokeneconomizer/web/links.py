@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from urllib.parse import urljoin, urlsplit
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.web.response import Response
-    from tokeneconomizer.web.source import Source
-    from tokeneconomizer.web.tree import Document
+from tokeneconomizer.web.response import Response
+from tokeneconomizer.web.source import Source
+from tokeneconomizer.web.tree import Document
 
 _ESCAPED = str.maketrans({" ": "%20", "(": "%28", ")": "%29", "\n": "", "\r": "", "\t": ""})
 _NOWHERE = ("#", "javascript:", "data:", "blob:")

@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.web import code
 from tokeneconomizer.web.tree import BLOCKS, CELLS, HEADINGS, Node
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 _BREAK = "\0"  # stands for <br> until white space is collapsed
 _MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", "del": "~~", "s": "~~", "strike": "~~"}

@@ -6,11 +6,8 @@ from tokeneconomizer.base.text import size
 from tokeneconomizer.web import content, kinds, markdown, tree
 from tokeneconomizer.web.links import Links
 from tokeneconomizer.web.measure import measure
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.web.response import Response
-    from tokeneconomizer.web.source import Source
+from tokeneconomizer.web.response import Response
+from tokeneconomizer.web.source import Source
 
 _TOO_LITTLE = 60  # bytes of content; with fewer, the choice was wrong or the page is empty
 _SOME_PROSE = 200

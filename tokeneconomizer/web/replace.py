@@ -16,17 +16,23 @@ MAX_BYTES = 8_000_000
 
 
 def replace(
-    decision: Decision, source: Source, data: bytes, path: str, *, room: int, may_outline: bool
+    decision: Decision,
+    source: Source,
+    data: bytes | str,
+    path: str,
+    *,
+    room: int,
+    may_outline: bool,
 ) -> str | None:
     """Fill in a replacement of at most `room` bytes, and return the reason. None if it is no page.
 
     `may_outline` is for output that the host would not have sent whole either.
     """
-    if len(data) > MAX_BYTES:
+    data_bytes = size(data) if isinstance(data, str) else len(data)
+    if data_bytes > MAX_BYTES:
         return "too_large"
-    output = charset.decode(data)
-    if output is None:
-        return "binary"
+    # Text that the host has decoded no longer is in the charset that it declares.
+    output = data if isinstance(data, str) else charset.decode(data)
     parts = response.split(output.replace("\0", ""))
     if parts is None:
         return None
@@ -39,7 +45,7 @@ def replace(
         return "unrecognised"
 
     text = _joined(parts.before, page.markdown, parts.after, note("markup, boilerplate", path))
-    if size(text) >= len(data):
+    if size(text) >= data_bytes:
         return "no_gain"
     decision.whole = text
     if size(text) > room:

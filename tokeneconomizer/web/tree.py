@@ -1,20 +1,19 @@
-"""HTML as a tree, mended as a browser mends it, within limits on depth, size and time."""
+"""A page as the tree that a browser builds, within limits on depth, size and time."""
 
 from __future__ import annotations
 
 import time
-from html.parser import HTMLParser
+from collections.abc import Iterator
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from tokeneconomizer.base.text import word_set
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
+from tokeneconomizer.web import trial
 
 MAX_DEPTH = 200  # deeper elements become siblings, so that every walk may recurse
 MAX_ELEMENTS = 60_000
-MAX_SECONDS = 2.0  # of processor time; html.parser is quadratic on some broken markup
-
+MAX_SECONDS = 2.0  # of processor time
+MAX_MEMORY = 200_000_000  # bytes; HTML5 copies unclosed formatting tags into every later block
 
 HEADINGS = word_set("h1 h2 h3 h4 h5 h6")
 CELLS = word_set("td th")
@@ -23,22 +22,8 @@ BLOCKS = (HEADINGS | CELLS) | word_set(
     "figcaption figure footer form header hgroup hr legend li main menu nav noscript ol p pre "
     "section summary table tbody tfoot thead tr ul"
 )
-_VOID = word_set("area base br col embed hr img input link meta param source track wbr")
 _UNREAD = word_set("script style svg iframe canvas select datalist noembed title annotation")
 _TRANSPARENT = word_set("html head body")
-_TABLE_PARTS = CELLS | word_set("table caption tbody tfoot thead tr")
-_FENCES = CELLS | word_set("table caption template")  # no other end tag reaches past these
-_LISTS = word_set("ul ol menu dl") | _FENCES
-# An opening tag ends the outermost of these open elements, short of the first of those.
-_IMPLIED_ENDS = {
-    "li": (word_set("li"), _LISTS),
-    "a": (word_set("a"), BLOCKS),
-    "tr": (CELLS | word_set("tr caption"), word_set("table")),
-    **dict.fromkeys(("dt", "dd"), (word_set("dt dd"), _LISTS)),
-    **dict.fromkeys(CELLS, (CELLS, word_set("table"))),
-    **dict.fromkeys(("tbody", "thead", "tfoot"), (_TABLE_PARTS, word_set("table"))),
-}
-_PARAGRAPH = (word_set("p"), _FENCES | word_set("button"))
 
 
 class TooComplex(Exception):
@@ -97,112 +82,61 @@ class Document:
 
 
 def parse(html: str) -> Document:
-    builder = _Builder()
-    builder.feed(html.replace("\r\n", "\n"))
-    builder.close()
-    builder.document.title = " ".join(builder.document.title.split())
-    return builder.document
+    def parsed() -> LexborHTMLParser:
+        return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+
+    if not trial.fits(parsed, MAX_SECONDS, MAX_MEMORY):
+        raise TooComplex
+    return _document(parsed().root)
 
 
-class _Builder(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.document = Document()
-        self._open = [self.document.root]
-        self._unread = ""  # the element whose content is being skipped
-        self._elements = 0
-        self._deadline = time.process_time() + MAX_SECONDS
+def _document(top: LexborNode | None) -> Document:
+    """Copies what a reader would see into nodes that can be measured and pruned."""
+    document, elements, deadline = Document(), 0, time.process_time() + MAX_SECONDS
+    path = [document.root]
+    waiting: list[LexborNode | Node | None] = [top]  # a Node stands for that element's end
+    while waiting:
+        source = waiting.pop()
+        if source is None or isinstance(source, Node):
+            if source is path[-1]:
+                path.pop()
+            continue
+        waiting.append(source.next)
+        if source.is_text_node:
+            path[-1].children.append(source.text_content or "")
+        elif source.is_element_node:
+            elements += 1
+            if elements > MAX_ELEMENTS or time.process_time() > deadline:
+                raise TooComplex
+            if len(path) >= MAX_DEPTH:
+                del path[MAX_DEPTH * 3 // 4 :]
+            attrs = {name: value or "" for name, value in source.attributes.items()}
+            node = Node(source.tag or "", attrs, path[-1])
+            _note(document, node, source)
+            if node.tag in _TRANSPARENT:
+                waiting.append(source.first_child)
+            elif node.tag not in _UNREAD:
+                path[-1].children.append(node)
+                path.append(node)
+                content = source.template_fragments() if node.tag == "template" else []
+                waiting += (node, (content[0] if content else source).first_child)
+    return document
 
-    def updatepos(self, i: int, j: int) -> int:
-        """Called for every token. Line numbers are not needed, and the limit on time is."""
-        if time.process_time() > self._deadline:
-            raise TooComplex
-        return j
 
-    def parse_marked_section(self, i: int, report: int = 1) -> int:
-        """`<![anything>` is a comment to a browser, and an error to some Pythons."""
-        return self.parse_bogus_comment(i)
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if self._unread:
-            if tag not in BLOCKS or self._unread == "iframe":
-                return
-            self._unread = ""  # it was never closed
-        self._elements += 1
-        if self._elements > MAX_ELEMENTS:
-            raise TooComplex
-        values = {name: value or "" for name, value in reversed(attrs)}
-        if tag in ("meta", "link", "base", "script", "input"):
-            self._note(tag, values)
-        if tag in _UNREAD:
-            self._unread = tag
-        elif tag not in _TRANSPARENT:
-            self._begin(tag, values)
-
-    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self.handle_starttag(tag, attrs)
-        if tag not in BLOCKS and tag not in _VOID:
-            self.handle_endtag(tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        if self._unread:
-            if tag == self._unread or (tag in BLOCKS and self._unread == "svg"):
-                self._unread = ""
-            return
-        crossed_block = False
-        for at in range(len(self._open) - 1, 0, -1):
-            name = self._open[at].tag
-            if name == tag or (tag in HEADINGS and name in HEADINGS):
-                if crossed_block and (tag == "form" or tag not in BLOCKS) and tag != "template":
-                    del self._open[at]  # `<b><p>x</b>y</p>`: the paragraph goes on
-                else:
-                    del self._open[at:]
-                return
-            if name == "table" or (name in _FENCES and tag not in _TABLE_PARTS):
-                return
-            crossed_block = crossed_block or name in BLOCKS
-
-    def handle_data(self, data: str) -> None:
-        if not self._unread:
-            self._open[-1].children.append(data)
-        elif self._unread == "title" and not self.document.title:
-            self.document.title = data
-
-    def _begin(self, tag: str, attrs: dict[str, str]) -> None:
-        if tag in _IMPLIED_ENDS:
-            self._end_implied(*_IMPLIED_ENDS[tag])
-        if tag in BLOCKS and tag != "noscript":
-            self._end_implied(*_PARAGRAPH)
-            if tag in HEADINGS and self._open[-1].tag in HEADINGS:
-                self._open.pop()
-        if len(self._open) >= MAX_DEPTH:
-            del self._open[MAX_DEPTH * 3 // 4 :]
-        node = Node(tag, attrs, self._open[-1])
-        self._open[-1].children.append(node)
-        if tag not in _VOID:
-            self._open.append(node)
-
-    def _end_implied(self, ended: frozenset[str], fences: frozenset[str]) -> None:
-        for at in range(len(self._open) - 1, 0, -1):
-            name = self._open[at].tag
-            if name in fences:
-                return
-            if name in ended:
-                del self._open[at:]
-
-    def _note(self, tag: str, attrs: dict[str, str]) -> None:
-        document, content = self.document, attrs.get("content", "")
-        kind = attrs.get("name") or attrs.get("http-equiv") or attrs.get("rel") or ""
-        match tag, kind.lower():
-            case "script", _:
-                document.has_scripts = True
-            case "input", _ if attrs.get("type", "").lower() == "password":
-                document.asks_password |= not any(node.is_hidden for node in self._open)
-            case "base", _:
-                document.base = document.base or attrs.get("href", "")
-            case "link", "canonical":
-                document.canonical = attrs.get("href", "")
-            case "meta", "description":
-                document.description = " ".join(content.split())
-            case "meta", "refresh":
-                document.refresh = content.partition("=")[2].strip("'\" ")
+def _note(document: Document, node: Node, source: LexborNode) -> None:
+    kind = node.get("name") or node.get("http-equiv") or node.get("rel")
+    match node.tag, kind.lower():
+        case "title", _:
+            document.title = document.title or " ".join(source.text().split())
+        case "script", _:
+            document.has_scripts = True
+        case "input", _ if node.get("type").lower() == "password":
+            document.asks_password |= not any(above.is_hidden for above in node.ancestors())
+        case "base", _:
+            document.base = document.base or node.get("href")
+        case "link", "canonical":
+            document.canonical = node.get("href")
+        case "meta", "description":
+            document.description = " ".join(node.get("content").split())
+        case "meta", "refresh":
+            document.refresh = node.get("content").partition("=")[2].strip("'\" ")

@@ -60,7 +60,8 @@ def _compress(call: Call, record: Json, result: tool_results.BashSuccess) -> Non
             raw = file.read(interception.MAX_OUTPUT_BYTES)
     path = originals.new_path(event.transcript)
     output = raw.decode(errors="replace")
-    decision = interception.attempt(call, record, event.command, output, 0, path, raw)
+    undecoded = raw if result.saved_path else None
+    decision = interception.attempt(call, record, event.command, output, 0, path, undecoded)
     if decision is None or decision.text is None:
         return
     replacement = decision.text.rstrip()

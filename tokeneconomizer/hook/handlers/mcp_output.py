@@ -37,7 +37,7 @@ def handle(call: Call) -> None:
     record = call.record("tool_output", tool=event.tool, tool_use_id=event.tool_use_id, **counts)
 
     decision = gate.decide_page(
-        origin, raw, host_bytes - other_bytes, is_cut=result.is_cut, original_path=path
+        origin, texts[pages[0]], host_bytes - other_bytes, is_cut=result.is_cut, original_path=path
     )
     if interception.may_send(call, record, decision, event.tool) and decision.text:
         interception.save_files(decision, path, raw)

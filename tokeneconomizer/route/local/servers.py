@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 from tokeneconomizer.route.local.address import Address
 from tokeneconomizer.route.local.results import Failure
-from tokeneconomizer.route.local.transport import request
-
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.route.local.transport import Json, request
 
 _NOT_FOR_CHAT = ("embed", "bert", "rerank", "minilm", "bge-", "whisper", "tts", "guard")
 _NOT_OFFERED = ("http_error", "malformed_reply")

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import http.client
 import socket
 import threading
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.route.local.address import Address
 from tokeneconomizer.route.local.results import Failure
 
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
+Json = dict[str, Any]
 
 MAX_REPLY_BYTES = 4_000_000
 _TOO_LONG = (b"context length", b"context_length", b"context size", b"context window", b"too long")
@@ -42,8 +42,6 @@ def request(address: Address, path: str, body: Json | None, deadline: float) -> 
 
 class _Exchange:
     def __init__(self, address: Address, path: str, body: Json | None) -> None:
-        import http.client
-
         secure = address.scheme == "https"
         connection = http.client.HTTPSConnection if secure else http.client.HTTPConnection
         self._connection = connection(address.host, address.port)
@@ -53,14 +51,12 @@ class _Exchange:
         self.outcome: tuple[int, bytes] | Failure | None = None
 
     def run(self) -> None:
-        from http.client import HTTPException
-
         try:
             self._connection.connect()
             self.socket = self._connection.sock
             if not self._abandoned:
                 self.outcome = self._exchange()
-        except (OSError, HTTPException, ValueError) as error:
+        except (OSError, http.client.HTTPException, ValueError) as error:
             cause = getattr(error, "strerror", None) or type(error).__name__
             gone = self.socket is None or isinstance(error, ConnectionError)
             self.outcome = Failure(
