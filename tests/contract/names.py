@@ -33,6 +33,8 @@ def parameters(value):
     """Such as ["path", "limit=", "*", "strict="]. None for what takes no arguments of its own."""
     if not callable(value):
         return None
+    if getattr(value, "model_config", {}).get("defer_build"):
+        return ["**data"]  # pydantic lists the fields only once some test has used the model
     try:
         found = list(inspect.signature(value).parameters.values())
     except ValueError:  # an exception with the built-in constructor
