@@ -4,7 +4,7 @@
 
 Each line has `id`, `url`, `page_type`, `html` and `main_content`. Sorted by type and id, every
 third page is the check part, and the rest is the development part. `--peers` is an interpreter
-that has trafilatura, resiliparse, selectolax and lxml.
+that has trafilatura and resiliparse.
 """
 
 import argparse
@@ -34,12 +34,6 @@ PEERS = {
 CONVERT_ALL = (
     "\nimport json, sys\njson.dump([convert(h) for h in json.load(sys.stdin)], sys.stdout)"
 )
-PARSERS = {
-    "html.parser": "from html.parser import HTMLParser; HTMLParser().feed(html)",
-    "selectolax": "from selectolax.lexbor import LexborHTMLParser as P; P(html)",
-    "lxml": "from lxml import etree; etree.HTML(html.encode())",
-    **{name: f"{source}\nconvert(html)" for name, source in PEERS.items()},
-}
 
 
 def command(page):
@@ -127,8 +121,8 @@ def print_timing(pages, peers, folder):
         replaced += b"updatedToolOutput" in reply
         bare = cpu_seconds([sys.executable, "-c", "pass"])[0]
         ratios.setdefault("the whole hook", []).append(spent / bare)
-        for name, source in PARSERS.items() if peers and number % 6 == 0 else ():
-            script = f"import sys; html = sys.stdin.buffer.read().decode()\n{source}"
+        for name, source in PEERS.items() if peers and number % 6 == 0 else ():
+            script = f"import sys; html = sys.stdin.buffer.read().decode()\n{source}\nconvert(html)"
             spent = cpu_seconds([peers, "-c", script], page["html"].encode())[0]
             ratios.setdefault(name, []).append(spent / cpu_seconds([peers, "-c", "pass"])[0])
     table = Table(["x python -c pass", "n", "Median", "Most"])

@@ -31,13 +31,15 @@ def of_file(path: str | Path) -> str:
 
 
 def of_modules(names: Iterable[str]) -> str:
-    """Of the source of these modules: a scorer's fingerprint moves whenever its code does."""
+    """Of these modules and their word lists: a scorer's fingerprint moves whenever they do."""
     sources = {}
     for name in names:
         spec = importlib.util.find_spec(name)
         if not spec or not spec.origin:
             raise ModuleNotFoundError(name, name=name)
         sources[name] = of_file(spec.origin)
+        if (word_lists := Path(spec.origin).with_suffix(".txt")).exists():
+            sources[f"{name}.txt"] = of_file(word_lists)
     return of_value(sources)
 
 
@@ -49,7 +51,7 @@ def build() -> str:
         path.relative_to(folder.parent).as_posix(): of_file(path)
         for folder in (package, hooks)
         for path in folder.rglob("*")
-        if path.suffix in (".py", ".toml", ".sh", ".json")
+        if path.suffix in (".py", ".toml", ".txt", ".sh", ".json")
         and path.relative_to(folder).parts[0] != "plugin"
     }
     return of_value(found)

@@ -2,8 +2,13 @@
 
 import re
 
+from tokeneconomizer.route import words
+
 ABSTAIN = "NEEDS_CONTEXT"
 
+_ANY = {
+    name: "|".join(map(re.escape, listed.split())) for name, listed in words.lists(__file__).items()
+}
 _ABSTAINS = re.compile(
     r"""needs_context|\A\W*(?:needs[ ]context|abstain)\b
     |\bI(?:[ ]do[ ]?n[o']t|[ ]can(?:no|')t|(?:'m|[ ]am)[ ](?:unable|not[ ]able)[ ]to)
@@ -16,11 +21,7 @@ _ABSTAINS = re.compile(
 _YOURS = r"(?:your|this)[ ](?:code|codebase|project|repo|repository|app|files?|config\w*|tests?)"
 _CLAIMS = re.compile(
     rf"""\b(?:I|we)(?:'ve|[ ]have)?(?:[ ](?:just|also|already|now|successfully))*
-        [ ](?:ran|re-?ran|executed|checked|looked|reviewed|searched|scanned|inspected|examined
-        |analy[sz]ed|opened|found|noticed|tested|verified|edited|modified|changed|updated|fixed
-        |added|created|deleted|removed|renamed|moved|refactored|installed|committed|pushed|merged
-        |deployed|applied|saved|implemented|(?:re)?started|stopped|rebuilt|reverted|replaced|bumped
-        |(?:read|wrote|written)[ ](?:your|the[ ]file))\b
+        [ ](?:{_ANY["deeds"]}|(?:read|wrote|written)[ ](?:your|the[ ]file))\b
     |\bI(?:'ve|[ ]have)[ ](?:run|read|made)\b
     |\b(?:I(?:'ll|[ ]will)(?:[ ]now)?|let[ ]me)[ ](?:run|check|look|open|edit|update|fix|commit)\b
     |\bI[ ](?:can[ ])?see[ ](?:that[ ]|in[ ]|from[ ])?(?:you|your)\b
@@ -36,13 +37,9 @@ _CLAIMS = re.compile(
     |(?:\A|[.!][ ])all[ ](?:\d+[ ])?tests[ ]passed\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_ENDINGS = (
-    "py|js|jsx|mjs|cjs|ts|tsx|go|rs|java|kt|rb|php|c|h|cc|cpp|cs|swift|scala|ex|sh|sql|html|css|"
-    "scss|vue|svelte|md|json|ya?ml|toml|ini|cfg|conf|xml|tf|proto|prisma|dart|lua|exs|erl|hs|"
-    "clj|zig|hpp|kts|gradle|rake|erb|ipynb|graphql|ps1"
-)
 _FILE = re.compile(
-    rf"(?<![\w./~@$*\\-])([\w./~-]{{0,200}}\w\.(?:{_ENDINGS}))(?![\w(]|\.\w)(:\d+|,? line \d+)?"
+    rf"(?<![\w./~@$*\\-])([\w./~-]{{0,200}}\w\.(?:{_ANY['endings']}))"
+    r"(?![\w(]|\.\w)(:\d+|,? line \d+)?"
 )
 _NO_FILES = re.compile(r"\w+://\S+")
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n ]+ [^`\n]*`|^(?: {4}|\$ ).*?$", re.DOTALL | re.M)
@@ -57,16 +54,9 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _PROJECT_FOLDER = re.compile(r"(?:^|/)(?:src|lib|app|apps|pkg|packages|internal|tests?|server)/")
-# Libraries that are named like files, and files that a tool's manual names.
 _PUBLIC = re.compile(
-    r"""(?:node|vue|next|nuxt|nest|react|angular|express|ember|backbone|three|d3|p5|chart|moment|day
-        |alpine|solid|knockout|underscore|lodash|socket|pdf|highlight|video|anime|math|rx
-        |preact|svelte|remix|astro|electron|passport|babylon|pixi|tensorflow|discord|ethers|web3)\.js
-    |(?:package(?:-lock)?|[tj]sconfig|composer|settings|launch|manifest|\.\w+rc|res|response)\.json
-    |(?:__\w+__|setup|conftest|manage)\.py|(?:build|settings)\.gradle(?:\.kts)?|mix\.exs
-    |(?:pyproject|cargo)\.toml|setup\.cfg|\w+\.ini|pom\.xml
-    |(?:docker-)?compose\.ya?ml|\w+\.config\.\w+|(?:nginx|postgresql|pg_hba|redis|\.tmux)\.conf
-    |std\w+\.h|(?:string|math|unistd|limits)\.h|index\.html|readme\.md|llama\.cpp|asp\.net""",
+    rf"""(?:{_ANY["libraries"]})\.js|{_ANY["standard_files"]}
+    |\.\w+rc\.json|__\w+__\.py|\w+\.ini|\w+\.config\.\w+|std\w+\.h""",
     re.IGNORECASE | re.VERBOSE,
 )
 

@@ -1,4 +1,8 @@
-"""Splitting a prompt into words with no regular expression, whose import a hook cannot afford."""
+"""The words of a prompt, and the word lists that they are looked up in.
+
+Written by hand, since every prompt comes through here: importing `re`, or `tomllib` with it, takes
+about half as long again as starting Python.
+"""
 
 _APOSTROPHES = "'’‘´"
 _MARKS = '!"#$%&()*+,-./:;<=>?@[\\]^_`{|}~¿¡…—–“”„«»，。！？、；：（）「」『』～・।؟،'
@@ -7,6 +11,25 @@ _UNACCENTED = str.maketrans(
     "áàâãäåąçćčďéèêëęěğíìîïıłñńňóòôõöøřśšşťúùûüůýźżžё",
     "aaaaaaacccdeeeeeegiiiiilnnnoooooorssstuuuuuyzzzе",
 )
+
+
+def lists(module_file: str) -> dict[str, str]:
+    """The lists in the .txt file beside a module. `[name]` opens one, and `# ` a comment's line."""
+    with open(module_file.removesuffix(".py") + ".txt", "rb") as file:
+        lines = file.read().decode().splitlines()
+    text = "".join([f"\n{line}" for line in lines if not line.startswith("# ")])
+    sections = (section.partition("]") for section in text.split("\n[")[1:])
+    return {name: listed for name, _, listed in sections}
+
+
+def translations(listed: str) -> dict[str, str]:
+    """What each spelling means, from entries such as `what_is=whats,wats`."""
+    pairs = (entry.split("=") for entry in listed.split())
+    return {
+        written.replace("_", " "): meant.replace("_", " ")
+        for meant, spellings in pairs
+        for written in spellings.split(",")
+    }
 
 
 def fold(text: str) -> str:

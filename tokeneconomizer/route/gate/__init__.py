@@ -16,16 +16,14 @@ def judge(prompt: str) -> tuple[str | None, str]:
     if len(prompt) > MAX_CHARACTERS:
         return "long_prompt", ""
     may_bring_text = any(mark in prompt for mark in (":", "：", "\n", "`", '"', " '", "“", "? "))
-    # Many prompts end here, before the vocabulary is loaded.
+    # Every prompt comes this far, and many end here, so the vocabulary is imported only after.
     if english.is_an_order(words.split(prompt)) and not may_bring_text:
         return "asks_for_action", ""
 
-    from tokeneconomizer.route.gate import evidence, reading, referents
+    from tokeneconomizer.route.gate import evidence, material, reading, referents
 
     text = reading.without_small_talk(prompt.strip())
     if may_bring_text:
-        from tokeneconomizer.route.gate import material
-
         request, brought = material.split(text)
         if brought and material.is_whole(reading.sentence(request), brought):
             return None, "a question about text that it brings along"

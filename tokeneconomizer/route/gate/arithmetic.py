@@ -1,17 +1,12 @@
 """Sums and conversions: prompts made of numbers and units, and of nothing else."""
 
 from tokeneconomizer.base.text import word_set
-from tokeneconomizer.route.gate import english
+from tokeneconomizer.route import words
 from tokeneconomizer.route.gate import terms as t
 
-_WORDS = word_set(f"""{english.ARITHMETIC}
-    what is are how many much a an one the in to of by as for with and into per there from at do
-    does c date factorial leap_year max maximum largest leap signed unsigned int integer utc
-""")
-_OPERATORS = """
-    plus, minus, times, divided, mod, power, root, sqrt, squared, prime, log2, log base, factorial,
-    half, gcd, lcm
-"""
+_LISTS = words.lists(__file__)
+_WORDS = word_set(t.LISTS["arithmetic"]) | word_set(_LISTS["connectives"])
+_OPERATORS = _LISTS["operators"]
 
 
 def is_calculation(sentence: t.Sentence) -> bool:

@@ -3,24 +3,19 @@
 from __future__ import annotations
 
 from tokeneconomizer.base.text import word_set
+from tokeneconomizer.route import words
 from tokeneconomizer.route.gate import evidence, frames
 from tokeneconomizer.route.gate import terms as t
 
+_LISTS = words.lists(__file__)
 _LINKS = word_set("of in from between for on")
 _ASKED_FOR = word_set("regex cron css sql html function hook type tag code header number")
 _LANGUAGE_PARTS = word_set("keyword operator statement clause")
 _PIECES_OF_CODE = word_set("function class type interface hook variable object enum")
 _ONLY_ONE = word_set("shell terminal command_line clipboard stack heap background browser")
 _OF_ANY_USER = word_set("email name ip git ssh shell terminal last local")
-_SELECTORS = word_set("""
-    first last previous next current nth second whole entire largest biggest smallest longest
-    shortest max min maximum minimum average highest lowest top bottom parent length size index
-    default end start beginning
-""")
-_CLASSIFIERS = word_set("""
-    operator keyword pattern principle theorem algorithm protocol method function statement hook
-    header command clause property attribute tag element type module problem model flag
-""")
+_SELECTORS = word_set(_LISTS["selectors"])
+_CLASSIFIERS = word_set(_LISTS["classifiers"])
 
 
 def is_resolved(sentence: t.Sentence, article: int, how_to: bool) -> bool:

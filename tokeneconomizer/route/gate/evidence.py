@@ -6,30 +6,21 @@ A word that no list knows may be the project's own, so each shape allows few, or
 from __future__ import annotations
 
 from tokeneconomizer.base.text import word_set
+from tokeneconomizer.route import words
 from tokeneconomizer.route.gate import arithmetic, frames
 from tokeneconomizer.route.gate import terms as t
 
-_WHAT = """what is, what are, explain, define, describe, eli5, meaning of, definition of,
-    when to use, when should i use, when would you use, example of, explanation of, tldr on"""
+_LISTS = words.lists(__file__)
+_WHAT = _LISTS["what"]
 _CONTRAST = "vs, difference, diff between, differ, different from, compare"
-_WORLD = """capital of, who invented, who discovered, who painted, boiling_point, freezing_point,
-    melting_point, speed_of_light, speed_of_sound, chemical_symbol, atomic_number, synonym, antonym,
-    plural of, past_tense, how do you say, how do you spell, planet, ocean, continent, country_code,
-    currency_code, another word for"""
+_WORLD = _LISTS["world"]
 _ASKING = "is, are, does, do, can, what, why does, why is, when does, how many, how does"
 _EFFECTS = "do, return, print, evaluate to, give, match"
 _NOT_TIMELESS = "i, should, did, was, were, used, using, any, will, would, the, is there"
 _QUERY_VERBS = "check if, get, remove, merge, to, split, print, read, find, join, syntax"
-# How to do these depends on how the project is set up.
-_WORKFLOW = word_set("""
-    run start restart build connect access configure launch test debug enable add update upgrade
-    install reset stop import export upload download send
-""")
+_WORKFLOW = word_set(_LISTS["workflow"])
 _ON_ANY_MACHINE = "a file, a directory, a folder, a process, a port, a commit"
-_COMPARED_WORDS = word_set("""
-    get put post patch merge fetch pull reset revert switch append extend soft hard compiled
-    interpreted
-""")
+_COMPARED_WORDS = word_set(_LISTS["compared_words"])
 
 
 def shape(sentence: t.Sentence) -> str | None:

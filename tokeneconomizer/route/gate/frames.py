@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 from tokeneconomizer.base.text import word_set
+from tokeneconomizer.route import words
 from tokeneconomizer.route.gate import terms as t
 
-_HOW = """how do i, how to, how can i, how do you, how would i, how can you, how would you,
-    how does one, how i can, way to, is it possible to"""
-# Nouns that are handles right after a technology: "react hook for...".
-_PARTS = word_set("""
-    function hook type utility_type tag element statement code header class format number
-""")
+_LISTS = words.lists(__file__)
+_HOW = _LISTS["how"]
+_PARTS = word_set(_LISTS["parts"])
 _LAST_HANDLES = word_set("operator syntax keyword shortcut one_liner")
 _SETTINGS = word_set("css sql html regex yaml markdown postgres mysql react pandas")
-_ASKED_OF_A_TOOL = word_set("""
-    command flag option shortcut keybinding keyword operator syntax one_liner method property
-    attribute selector clause header hook builtin equivalent unit
-""")
+_ASKED_OF_A_TOOL = word_set(_LISTS["asked_of_a_tool"])
 FIXED = (t.LANGUAGE, t.BUILTIN, *t.IDEAS)  # the same in every project
 
 

@@ -3,29 +3,15 @@
 from __future__ import annotations
 
 from tokeneconomizer.base.text import word_set
+from tokeneconomizer.route import words
 from tokeneconomizer.route.gate import terms as t
 
-# These ask about the text as text, so the names in it do not matter.
-_ON_TEXT = """
-    decode, encode, translate, snake_case, camelcase, camel_case, kebab_case, pascalcase,
-    uppercase, lowercase, title case, slugify, rephrase, reword, proofread, grammar, spell, valid
-    json, valid yaml, pretty print, minify, alphabetically, how many character, pluralize, reverse
-    this string, sort these, valid ipv4, how many letter, how many word, url_encode
-"""
-# These ask what code means, so it must use no name from elsewhere.
-_ON_CODE = """print, output, evaluate, return, log, do, mean, means, match, matches, explain, valid,
-    time_complexity, big_o, result, convert, turn, sort, sum, reverse, simplify, rewrite, format"""
-_ASKING = word_set("""
-    pluralize translate slugify rephrase reword proofread grammar spell title pretty minify
-    evaluate simplify rewrite following english spanish french german italian portuguese japanese
-    chinese korean russian dutch polite formal formally concise phrase
-""")
+_LISTS = words.lists(__file__)
+_ON_TEXT = _LISTS["on_text"]
+_ON_CODE = _LISTS["on_code"]
+_ASKING = word_set(_LISTS["asking"])
 _TROUBLE = ("traceback", "error:", "error[", "exception:", "panic", "fail", "warning:", "    at ")
-_KEYWORDS = word_set("""
-    def fn func else try except finally println puts main self mut iter collect then resolve items
-    keys values foo bar baz arr obj nums num acc tmp res val idx abs pow ceil floor upper lower pop
-    where limit distinct done hello world
-""")
+_KEYWORDS = word_set(_LISTS["keywords"])
 _PUNCTUATION = '!#$%&()*+,-./:;<=>?@[\\]^`{|}~"'
 _TO_SPACES = str.maketrans(_PUNCTUATION, " " * len(_PUNCTUATION))
 

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.route import words
-from tokeneconomizer.route.gate import english, terms
+from tokeneconomizer.route.gate import english, glossary, terms
 
-_CHATTER = word_set(english.CHATTER)
-_LEAD_INS = """
-    hey, hi, ok, okay, so, btw, um, please, pls, quick question, quick q, quick one, question but,
-    dumb, stupid, remind me, i forget, i forgot, can you, could you, tell me, do you know, give me,
-    briefly, just curious, in general, write a regex, write a cron, write a one_liner, question
-"""
+_LISTS = words.lists(__file__)
+_CHATTER = word_set(_LISTS["chatter"])
+_LEAD_INS = _LISTS["lead_ins"]
 _ENGLISH = word_set("what whats how the does which why is to of for between are with")
 _CLAUSE_ENDS = (", ", ": ", ". ", "? ", "! ", " - ", " — ", "\n")
 _UNRELATED = ("unrelated", "not related", "off topic", "before we", "nothing to do with")
@@ -38,8 +35,6 @@ def _translated(text: str) -> str | None:
 
     if not (as_written := unknown(text)):
         return None
-    from tokeneconomizer.route.gate import glossary
-
     reading = glossary.to_english(text)
     if reading and (unknown(reading) < as_written or any(map(words.is_unspaced, text))):
         return reading

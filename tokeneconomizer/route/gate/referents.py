@@ -3,27 +3,16 @@
 from __future__ import annotations
 
 from tokeneconomizer.base.text import word_set
+from tokeneconomizer.route import words
 from tokeneconomizer.route.gate import definite, english, frames
 from tokeneconomizer.route.gate import terms as t
 
+_LISTS = words.lists(__file__)
 _OURS = word_set("we our ours us weve lets here your youve mine locally")
-_EARLIER = word_set("""
-    above below earlier previously mentioned said suggested meant instead also else former
-    latter those these ones same other others anyway then
-""")
-# These ask how things stand, except in a how-to: "how do I check if a package is installed".
-_STATE = word_set("""
-    fails fail working missing needed necessary enabled disabled configured installed stored already
-    keeps where anywhere everywhere somewhere
-""")
-_PRESENT = word_set("""
-    now today tonight tomorrow yesterday currently latest newest recent recently nowadays lts eol
-    upcoming deprecated maintained weather news cost 2024 2025 2026 2027 2028
-""")
-# A project has these, but so does a manual: "curl flag to set timeouts".
-_IN_MANUALS = word_set("""
-    token cache config setting user timeout limit retry server service database session credential
-""")
+_EARLIER = word_set(_LISTS["earlier"])
+_STATE = word_set(_LISTS["state"])
+_PRESENT = word_set(_LISTS["present"])
+_IN_MANUALS = word_set(_LISTS["in_manuals"])
 _FOLLOW_UPS = "and, but, or, what about, how about, what if, why not, no, yes, wait, actually"
 _DUMMY_IT = "is it true, is it possible, it called, it mean when, it mean to, it mean for"
 _GENERIC_YOU = "how do you, how would you, how can you, would you use, do you call, can you have"

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.route import words
-from tokeneconomizer.route.gate import english, public_terms
 
 GRAMMAR, PLAIN, OPERATION, DATA, ARTIFACT = "grammar", "plain", "operation", "data", "artifact"
 HANDLE, FIELD_HANDLE, UNIT, PROJECT = "handle", "field handle", "unit", "project"
@@ -16,64 +15,41 @@ NAME, PLACE = "name", "place"  # an identifier that no standard has; a file or a
 TECHNOLOGY = frozenset((LANGUAGE, FORMAT, BUILTIN, PRODUCT))
 IDEAS = frozenset((CONCEPT, UNIQUE))
 
+LISTS = words.lists(__file__)
 # Where a word is in two lists, the later one holds.
-_KIND_OF: dict[str, str] = {}
-for _kind, _listed in (
-    (PLAIN, english.PLAIN + english.ARITHMETIC),
-    (PROJECT, english.PROJECT),
-    (OPERATION, english.OPERATIONS),
-    (ARTIFACT, english.ARTIFACTS),
-    (DATA, english.DATA),
-    (UNIT, english.UNITS),
-    (HANDLE, english.HANDLES),
-    (FIELD_HANDLE, english.FIELD_HANDLES),
-    (PRACTICE, public_terms.PRACTICES),
-    (CONCEPT, public_terms.CONCEPTS),
-    (UNIQUE, public_terms.UNIQUES),
-    (PRODUCT, public_terms.PRODUCTS),
-    (BUILTIN, public_terms.BUILTINS),
-    (FORMAT, public_terms.FORMATS),
-    (LANGUAGE, public_terms.LANGUAGES),
-    (GRAMMAR, english.GRAMMAR),
-):
-    _KIND_OF.update(dict.fromkeys(_listed.split(), _kind))
-
-_SHORTHAND = {
-    written: meant
-    for meant, spellings in {
-        "what": "wat wht waht whta wut",
-        "what is": "whats wats wahts",
-        "how": "hwo hw",
-        "how is": "hows",
-        "how to": "howto",
-        "that is": "thats",
-        "there is": "theres",
-        "the": "teh",
-        "you": "u",
-        "your": "ur",
-        "with": "w/",
-        "without": "w/o",
-        "between": "b/w btwn",
-        "does": "dose",
-        "which": "wich",
-        "vs": "versus",
-    }.items()
-    for written in spellings.split()
+_KIND_OF_LIST = {
+    "plain": PLAIN,
+    "arithmetic": PLAIN,
+    "project": PROJECT,
+    "operations": OPERATION,
+    "artifacts": ARTIFACT,
+    "data": DATA,
+    "units": UNIT,
+    "handles": HANDLE,
+    "field_handles": FIELD_HANDLE,
+    "practices": PRACTICE,
+    "concepts": CONCEPT,
+    "uniques": UNIQUE,
+    "products": PRODUCT,
+    "builtins": BUILTIN,
+    "formats": FORMAT,
+    "languages": LANGUAGE,
+    "grammar": GRAMMAR,
 }
+_KIND_OF = {word: kind for name, kind in _KIND_OF_LIST.items() for word in LISTS[name].split()}
+
+_SHORTHAND = words.translations(LISTS["shorthand"])
 _OPENERS, _CLOSERS = "([{¿¡«“‘'\"`*", ")]}?!,;:.»”’'\"`*…"
 _QUOTES = {"`": "`", '"': '"', "'": "'", "“": "”", "‘": "’", "«": "»"}
-_SOURCE_ENDINGS = word_set("""
-    py js jsx ts tsx mjs go rs java kt rb php c h cpp cs swift sh sql html css scss vue md txt json
-    yml yaml toml ini cfg conf env lock xml csv tf
-""")
+_SOURCE_ENDINGS = word_set(LISTS["source_endings"])
 _PLACEHOLDERS = word_set("foo bar file myfile example archive")
-_OWNERS_OF_NAMES = word_set(public_terms.LANGUAGES + "css sql react pandas numpy")
-_STANDARD_PREFIXES = tuple(f"{prefix}-" for prefix in public_terms.PREFIXES.split())
+_OWNERS_OF_NAMES = word_set(LISTS["languages"]) | word_set("css sql react pandas numpy")
+_STANDARD_PREFIXES = tuple(f"{prefix}-" for prefix in LISTS["prefixes"].split())
 _STANDARD_PREFIXES += ("head~", "head^")
-_LOOK_ALIKES = word_set(public_terms.LOOK_ALIKES)
-_AMBIGUOUS = word_set(public_terms.AMBIGUOUS)
+_LOOK_ALIKES = word_set(LISTS["look_alikes"])
+_AMBIGUOUS = word_set(LISTS["ambiguous"])
 _DEFINING = "what is, what are, what does, explain, define, eli5, mean, means, vs, difference"
-NAMESPACES = word_set(public_terms.NAMESPACES)
+NAMESPACES = word_set(LISTS["namespaces"])
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
 
 
