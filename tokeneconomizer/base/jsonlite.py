@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from typing import Any, TypeAlias
 
     Json: TypeAlias = dict[str, Any]
+else:
+    Json = dict  # so that importing the name needs no `typing`
 
 
 class _Options:

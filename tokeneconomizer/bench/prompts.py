@@ -1,5 +1,6 @@
 """The prompts that a replay is made of: from a file, or from the user's own transcripts."""
 
+import math
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,13 +10,12 @@ from tokeneconomizer.base import files, jsonlite
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench import fingerprints
 from tokeneconomizer.bench.runformat import Case
-from tokeneconomizer.route import unroutable
 from tokeneconomizer.settings.tomlfile import normal_key
-from tokeneconomizer.transcript import find, rows
+from tokeneconomizer.transcript import find, reader
+from tokeneconomizer.transcript.steps import INJECTED, SUMMARY, Attachment, Prompt
 
 MAX_FILE_BYTES = 20_000_000
 Label = Literal["self_contained", "needs_context", "continuation", "injected"]
-_NOT_TYPED = ("isMeta", "isSidechain", "isCompactSummary", "toolUseResult")
 
 
 def _tidy_label(value: object) -> object:
@@ -61,19 +61,18 @@ def from_transcripts(since: float | None, until: float | None) -> tuple[list[Cas
     for path, _, changed in find.everywhere():
         if find.owner(path)[2] or changed / 1e9 < (since or 0):
             continue
-        for row, _ in rows.forwards(path):
-            if not row or not (prompt := _prompt_of(row)):
-                continue
-            moment = rows.time_of(row) or changed / 1e9
-            if moment < (since or 0) or (until and moment >= until):
+        for step in reader.forwards(path, sidechains=True):
+            moment = step.time or changed / 1e9
+            in_period = (since or 0) <= moment < (until or math.inf)
+            if not (in_period and isinstance(step, Prompt | Attachment) and step.text.strip()):
                 continue
             # A fork repeats its parent's rows.
-            name = fingerprints.of_value([moment, prompt["prompt"]])[: fingerprints.SHOWN]
-            marked = any(row.get(flag) for flag in _NOT_TYPED)
-            if marked or unroutable.reason(prompt["prompt"]) == "injected":
+            name = fingerprints.of_value([moment, step.text])[: fingerprints.SHOWN]
+            if isinstance(step, Prompt) and not step.is_command:
+                attached = {"attachments": True} if step.has_attachments else {}
+                typed[name] = moment, {"prompt": step.text, **attached}
+            elif isinstance(step, Prompt) or step.kind in (INJECTED, SUMMARY):
                 injected.add(name)
-            else:
-                typed[name] = moment, prompt
     ordered = sorted(typed, key=lambda name: typed[name][0])
     return [Case(id=name, input=typed[name][1]) for name in ordered], len(injected)
 
@@ -92,19 +91,3 @@ def _parse(line: str, where: str) -> _Line:
             f'{where}: not a JSON object; write one like {{"prompt": "what is a closure"}} on '
             "each line"
         ) from None
-
-
-def _prompt_of(row: dict[str, Any]) -> dict[str, Any] | None:
-    message = row.get("message")
-    if row.get("type") != "user" or not isinstance(message, dict):
-        return None
-    content = message.get("content")
-    listed = content if isinstance(content, list) else [{"type": "text", "text": content}]
-    blocks = [block for block in listed if isinstance(block, dict)]
-    kinds = [block.get("type") for block in blocks]
-    texts = [text for block in blocks if (text := rows.text(block.get("text"))).strip()]
-    if not texts or "tool_result" in kinds:
-        return None
-    typed = [text for text in texts if unroutable.reason(text) != "injected"]
-    attached = any(kind != "text" for kind in kinds) or any(t.startswith("<ide_") for t in texts)
-    return {"prompt": "\n".join(typed or texts)} | ({"attachments": True} if attached else {})

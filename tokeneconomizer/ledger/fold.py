@@ -5,9 +5,9 @@ from __future__ import annotations
 from operator import itemgetter
 
 from tokeneconomizer.base import jsonlite
+from tokeneconomizer.base.values import text
 from tokeneconomizer.ledger import lines
 from tokeneconomizer.transcript import counts, identity
-from tokeneconomizer.transcript.rows import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

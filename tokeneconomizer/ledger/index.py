@@ -8,8 +8,8 @@ import time
 
 from tokeneconomizer.base import jsonl, jsonlite, paths
 from tokeneconomizer.base.errors import Fault
+from tokeneconomizer.base.values import text
 from tokeneconomizer.ledger import append, database, fold, lines, reconcile
-from tokeneconomizer.transcript.rows import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

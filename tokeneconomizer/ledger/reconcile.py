@@ -9,9 +9,9 @@ the ledger, so a transcript that is read later corrects it. Where in doubt, less
 from __future__ import annotations
 
 from tokeneconomizer.base import jsonlite
+from tokeneconomizer.base.values import text
 from tokeneconomizer.ledger import fold
 from tokeneconomizer.ledger.lines import COST_STATE_COUNTS
-from tokeneconomizer.transcript.rows import text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import time
 
 from tokeneconomizer import settings
-from tokeneconomizer.base import state
+from tokeneconomizer.base import state, values
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.ledger import index, ingest, sums, tokens
 from tokeneconomizer.settings.sections.budget import Budget
 from tokeneconomizer.settings.sections.weights import Weights
-from tokeneconomizer.transcript import counts, find, latest, rows
+from tokeneconomizer.transcript import counts, find, latest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ UNKNOWN = "unknown"
 
 def line(status: Json) -> str:
     """`status` is what Claude Code sends on stdin. Whatever cannot be told is unknown."""
-    transcript = rows.text(status.get("transcript_path")).replace("\0", "")
+    transcript = values.text(status.get("transcript_path")).replace("\0", "")
     try:
         last = latest.last_request(transcript)
     except OSError:

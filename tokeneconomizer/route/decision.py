@@ -6,9 +6,9 @@ import os
 
 from tokeneconomizer import settings
 from tokeneconomizer.host.front_end import HEADLESS, TERMINAL
+from tokeneconomizer.host.prompts import PASTE_TAG
 from tokeneconomizer.route import mode as modes
 from tokeneconomizer.route import unroutable
-from tokeneconomizer.route.unroutable import PASTE_TAG
 from tokeneconomizer.settings.sections.routing import Routing
 
 _ATTACHMENT_MARKS = ("[Image #", "[Pasted text #", "<ide_", '@"')

@@ -1,6 +1,7 @@
-"""The one reader of Claude Code's transcripts. No module here imports more than a hook can afford.
+"""The one reader of Claude Code's transcripts.
 
-`find` locates files, `rows` reads them, `calls` pairs tool calls with results, `latest` tells a
-session's last request, and `scan` turns rows into what was billed. To count several files, each
-response once, use ledger.ingest.usage_of.
+`find` locates files and `rows` reads their lines. `reader` turns rows into the typed `steps` of a
+conversation, from the start or from the end, and `conversation` adds the fixed prefix. `scan` is
+the fast loop for billing alone. To count several files, each response once, use
+ledger.ingest.usage_of.
 """

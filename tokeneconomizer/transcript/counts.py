@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.values import table, tables, text
 
 NAMES = ("input", "cache_read", "cache_write_5m", "cache_write_1h", "output")
 SYNTHETIC_MODEL = "<synthetic>"  # the host's own messages, such as errors: no request
+ADVISOR = "advisor_message"
+SHORT_TTL, LONG_TTL = 300, 3600
 LARGEST = 10**12  # far beyond any request, and sums of it still fit 64 bits
 
 
@@ -58,8 +59,26 @@ def cache_write(counts: Json) -> int:
 
 
 def context(counts: Json) -> int:
-    """All that the request sent."""
+    """All the input that was billed."""
     return (counts["input"] or 0) + (counts["cache_read"] or 0) + cache_write(counts)
+
+
+def context_size(usage: object) -> int:
+    """The one answer to how large the context is, in tokens.
+
+    A request that ran in several iterations is billed their sum, but its context is the last one's.
+    """
+    own = [each for each in tables(table(usage).get("iterations")) if each.get("type") != ADVISOR]
+    return (context(read(own[-1])) if own else 0) or context(read(usage))
+
+
+def ttl(counts: Json, requested: object = None) -> int | None:
+    """Where a request wrote both kinds, the conversation is in the shorter: that comes last."""
+    if counts["cache_write_5m"]:
+        return SHORT_TTL
+    if counts["cache_write_1h"]:
+        return LONG_TTL
+    return {"5m": SHORT_TTL, "1h": LONG_TTL}.get(text(requested)) if counts["cache_read"] else None
 
 
 def keep_largest(kept: Json, other: Json) -> bool:

@@ -6,11 +6,39 @@ some gateways give every response the same id, so evidence that two differ is he
 
 from __future__ import annotations
 
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.values import text
 from tokeneconomizer.transcript import counts
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
+
+def of_row(row: Json, used: Json, time: float) -> Json:
+    """What tells a response apart within one transcript."""
+    request = text(row.get("requestId"))
+    return {
+        "id": text(row.get("uuid")) or f"{time}:{request}:{counts.context(used)}",
+        "ts": time,
+        "session": row.get("sessionId"),
+        "agent": row.get("isSidechain"),
+        **used,
+        "request": request,
+        "ref": text(row.get("requestRef")),
+    }
+
+
+def continues(response: Json, seen: Json, *, stop: str, answered: bool) -> bool:
+    """Whether a row is a further one of the response before it, which has the same message id.
+
+    `stop` is that response's stop reason so far, and `answered` says that a user row came between.
+    """
+    if not same_response(response, seen, id_is_reused=False):
+        return False
+    if named_alike(response, seen) or response["agent"] != seen["agent"]:
+        return True
+    if response["request"] and seen["request"]:
+        return bool(response["ts"] == seen["ts"])
+    # Only the order of rows is left to go by. Parallel tool calls have results between them.
+    parallel = stop == "tool_use" and response["output"] == seen["output"]
+    return bool(parallel or not (answered and stop))
 
 
 def same_response(one: Json, other: Json, *, id_is_reused: bool) -> bool:

@@ -1,15 +1,11 @@
-"""A session's last request, from the end of its transcript. Cheap enough for every prompt."""
+"""What the end of a transcript tells. Cheap enough for every prompt."""
 
-from __future__ import annotations
+from tokeneconomizer.transcript import find, reader
+from tokeneconomizer.transcript.steps import Call, Compaction, Request
 
-from tokeneconomizer.transcript import counts, rows
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
-
-SHORT_TTL, LONG_TTL = 300, 3600
-_ROWS_TO_FIND_TTL = 40
+_REQUESTS_TO_FIND_TTL = 20
+_AGENTS_AT_ONCE = 16
+_RECENT_BYTES = 1_000_000
 
 
 class LastRequest:
@@ -27,28 +23,29 @@ class LastRequest:
 def last_request(transcript: str) -> LastRequest | None:
     """The main agent's last request, or None if the end of the file shows none."""
     last, compacted, seen = None, False, 0
-    for row in rows.backwards(transcript, b'"assistant"', b'"compact_boundary"'):
-        compacted = compacted or row.get("subtype") == "compact_boundary"
-        message, time = row.get("message"), rows.time_of(row)
-        if row.get("type") != "assistant" or row.get("isSidechain") or time is None:
+    for step in reader.backwards(transcript):
+        compacted = compacted or isinstance(step, Compaction)
+        if not (isinstance(step, Request) and step.ended):
             continue
-        if not isinstance(message, dict) or message.get("model") == counts.SYNTHETIC_MODEL:
-            continue
-        used = counts.read(message.get("usage"), row.get("promptCacheRequested"))
         if last is None:
-            context = None if compacted else counts.context(used) or None
-            last = LastRequest(time, rows.text(message.get("model")), context, None)
-        last.ttl, seen = _ttl(used, row), seen + 1
-        if last.ttl or seen == _ROWS_TO_FIND_TTL:
+            context = None if compacted else step.context or None
+            last = LastRequest(step.ended, step.model, context, None)
+        last.ttl, seen = step.ttl, seen + 1
+        if last.ttl or seen == _REQUESTS_TO_FIND_TTL:
             break
     return last
 
 
-def _ttl(used: Json, row: Json) -> int | None:
-    """Where a request wrote both kinds, the conversation is in the shorter: that comes last."""
-    if used["cache_write_5m"]:
-        return SHORT_TTL
-    if used["cache_write_1h"]:
-        return LONG_TTL
-    requested = rows.text(row.get("promptCacheRequested")) if used["cache_read"] else ""
-    return {"5m": SHORT_TTL, "1h": LONG_TTL}.get(requested)
+def is_awaited(transcript: str, command: str) -> bool:
+    """Whether the model, or one of its subagents, asked for this command and awaits its result."""
+    newest_first = sorted(find.of_session(transcript), key=lambda found: -found[2])
+    for path, _, _ in newest_first[:_AGENTS_AT_ONCE]:
+        answered = set()
+        for step in reader.backwards(path, sidechains=True, limit=_RECENT_BYTES):
+            if isinstance(step, Call):
+                answered.add(step.result.id)
+            elif isinstance(step, Request) and any(
+                command in call.command and call.id not in answered for call in step.calls
+            ):
+                return True
+    return False

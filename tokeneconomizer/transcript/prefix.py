@@ -3,15 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import size
+from tokeneconomizer.base.values import table, tables, text, texts
 from tokeneconomizer.host.tool_results import content_text
-from tokeneconomizer.transcript.rows import text
-
-Json = dict[str, Any]
 
 TOOL, SERVER, SKILL, MEMORY, SYSTEM = "tool", "mcp_server", "skill", "claude_md", "system"
 KIND_NAMES = {TOOL: "tool", SERVER: "MCP server", SKILL: "skill", MEMORY: "CLAUDE.md", SYSTEM: ""}
@@ -145,7 +144,7 @@ def uses(row: Json) -> Iterator[Piece]:
     elif kind == "call-started":
         yield from _called(text(row.get("name")), table(row.get("input")))
     elif kind == "tools-used":
-        yield from map(of_tool, _texts(row.get("tools")))
+        yield from map(of_tool, texts(row.get("tools")))
     elif kind == "attachment" and (server := text(table(row.get("attachment")).get("server"))):
         yield of_server(server)  # an @-mention of one of its resources
 
@@ -171,7 +170,7 @@ def _typed(command: str) -> Iterator[Piece]:
 def _listed_skills(listing: Json) -> dict[Piece, int]:
     """A description may run over several lines, some of which look like entries."""
     content, starts, at = f"\n{text(listing.get('content'))}\n", {}, 0
-    for name in _texts(listing.get("names")) or _LISTED.findall(content):
+    for name in texts(listing.get("names")) or _LISTED.findall(content):
         found = (content.find(f"\n- {name}{end}", at) for end in (": ", "\n"))
         if places := [place for place in found if place >= 0]:
             starts[name] = at = min(places)
@@ -183,10 +182,10 @@ def _listed_skills(listing: Json) -> dict[Piece, int]:
 
 
 def _follow(sizes: dict[str, int], delta: Json, names: str, contents: str) -> None:
-    for name in _texts(delta.get(f"removed{names}")):
+    for name in texts(delta.get(f"removed{names}")):
         sizes.pop(name, None)
-    added = _texts(delta.get(f"added{names}"))
-    for name, content in zip(added, _texts(delta.get(contents)) or added, strict=False):
+    added = texts(delta.get(f"added{names}"))
+    for name, content in zip(added, texts(delta.get(contents)) or added, strict=False):
         sizes[name] = size(content) + 1
 
 
@@ -195,15 +194,3 @@ def json_size(value: object) -> int:
         return len(orjson.dumps(value))
     except orjson.JSONEncodeError:  # half a surrogate pair, or a huge number
         return len(ascii(value))
-
-
-def table(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
-def tables(value: object) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def _texts(value: object) -> list[str]:
-    return [text(item) for item in value] if isinstance(value, list) else []

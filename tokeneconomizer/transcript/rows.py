@@ -64,13 +64,6 @@ def _lines_backwards(path: str, limit: int) -> Iterator[bytes]:
             yield rest
 
 
-def text(value: object) -> str:
-    """A field that should be a name: empty if it is anything else, and always valid Unicode."""
-    if not isinstance(value, str):
-        return ""
-    return value if value.isascii() else value.encode(errors="replace").decode()
-
-
 def time_of(row: Json) -> float | None:
     """The row's time in epoch seconds."""
     try:

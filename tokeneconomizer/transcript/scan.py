@@ -6,8 +6,9 @@ import os
 from zlib import crc32
 
 from tokeneconomizer.base import jsonl
+from tokeneconomizer.base.values import text
 from tokeneconomizer.transcript import counts, find, identity, rows
-from tokeneconomizer.transcript.rows import LAST_SECOND, text
+from tokeneconomizer.transcript.rows import LAST_SECOND
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -156,21 +157,12 @@ class Scan:
             self._take_advice(response, steps)
 
     def _sighting(self, row: Json, message: Json) -> Json:
-        time, request = self._time(row), text(row.get("requestId"))
         used = counts.read(message.get("usage"), row.get("promptCacheRequested"))
-        row_id = text(row.get("uuid")) or f"{time}:{request}:{counts.context(used)}"
-        message_id = text(message.get("id")) or request or row_id
-        return {
-            "id": f"{message_id}:{row_id}",
-            "ts": time,
-            **self._context_of(row, message),
-            **used,
-            "message": message_id,
-            "request": request,
-            "ref": text(row.get("requestRef")),
-            "copied": "forkedFrom" in row,
-            "reused": False,
-        }
+        seen = identity.of_row(row, used, self._time(row))
+        name = text(message.get("id")) or seen["request"] or seen["id"]
+        seen.update(self._context_of(row, message), id=f"{name}:{seen['id']}", message=name)
+        seen["copied"], seen["reused"] = "forkedFrom" in row, False
+        return seen
 
     def _context_of(self, row: Json, message: Json) -> Json:
         """Whose response it is. That seldom changes from one row to the next."""
@@ -189,23 +181,15 @@ class Scan:
 
     def _continues(self, response: Json, seen: Json) -> bool:
         place = self.place
-        if not identity.same_response(response, seen, id_is_reused=False):
-            return False
-        if identity.named_alike(response, seen) or place["last"] is not response:
-            return True  # a gateway that repeats an id has no other ids in between
-        if response["agent"] != seen["agent"]:
-            return True
-        if response["request"] and seen["request"]:
-            return bool(response["ts"] == seen["ts"])
-        # Only the order of rows is left to go by. Parallel tool calls have results between them.
-        parallel = place["stop"] == "tool_use" and response["output"] == seen["output"]
-        return bool(parallel or not (place["answered"] and place["stop"]))
+        if place["last"] is not response:  # a gateway that repeats an id has no others in between
+            return identity.same_response(response, seen, id_is_reused=False)
+        return identity.continues(response, seen, stop=place["stop"], answered=place["answered"])
 
     def _take_advice(self, response: Json, steps: list[object]) -> None:
         """An advisor's tokens are billed, yet absent from the response's own counts."""
         number = 0
         for step in steps:
-            if isinstance(step, dict) and step.get("type") == "advisor_message":
+            if isinstance(step, dict) and step.get("type") == counts.ADVISOR:
                 number += 1
                 advice = response | counts.read(step)
                 advice["id"] += f"#{number}"

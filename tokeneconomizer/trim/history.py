@@ -9,13 +9,16 @@ from itertools import chain
 
 from tokeneconomizer.base import files, jsonl
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.values import table, tables, text
 from tokeneconomizer.host import configured, folders
 from tokeneconomizer.install.user_settings import Settings
 from tokeneconomizer.ledger import index, reader
 from tokeneconomizer.ledger.fold import is_real_session
 from tokeneconomizer.ledger.sums import Selection
-from tokeneconomizer.transcript import counts, find, prefix, rows
-from tokeneconomizer.transcript.prefix import Json, Piece
+from tokeneconomizer.transcript import find, prefix
+from tokeneconomizer.transcript.conversation import Conversation
+from tokeneconomizer.transcript.prefix import Piece
+from tokeneconomizer.transcript.steps import Request
 from tokeneconomizer.trim import trims
 from tokeneconomizer.trim.trims import Entry
 
@@ -111,23 +114,21 @@ class History:
         return not _spellings(name).isdisjoint(piece.name.casefold() for piece in pieces)
 
     def _read_file(self, path: str, recent: int) -> None:
-        _, session, agent = find.owner(path)
-        offer, answered = prefix.Prefix(), False
-        for row, _ in rows.forwards(path):
-            if time.monotonic() > self._deadline:
-                raise TimeoutError
-            if row is None:
-                self.unreadable += 1
-                continue
-            self.used.update(prefix.uses(row))
-            if not (agent or row.get("isSidechain")):
-                offer.take(row)
-                answered = answered or _is_response(row)
+        conversation, answered = Conversation(path), False
+        for step in conversation.steps(self._watch_the_time):
+            answered = answered or (isinstance(step, Request) and not conversation.agent)
+        self.unreadable += conversation.unreadable
+        self.used.update(conversation.used)
+        session = conversation.session
         if answered and not is_real_session(session):
             self.left_out += 1
         elif answered and session not in self._sessions:
             self._sessions.add(session)
-            self._count(offer, recent)
+            self._count(conversation.prefix, recent)
+
+    def _watch_the_time(self, _bytes_read: int) -> None:
+        if time.monotonic() > self._deadline:
+            raise TimeoutError
 
     def _count(self, offer: prefix.Prefix, recent: int) -> None:
         sizes = offer.sizes()
@@ -156,11 +157,6 @@ def _spellings(name: str) -> set[str]:
     return {folded, prefix.of_server(folded.removeprefix("mcp__")).name.casefold()}
 
 
-def _is_response(row: Json) -> bool:
-    model = prefix.table(row.get("message")).get("model")
-    return row.get("type") == "assistant" and model != counts.SYNTHETIC_MODEL
-
-
 def _used_elsewhere() -> Iterable[Piece]:
     """Skills in the host's own lasting count, and servers that a hook calls."""
     profiles = [os.path.join(top, ".claude.json") for top in folders.config_dirs()]
@@ -171,9 +167,9 @@ def _used_elsewhere() -> Iterable[Piece]:
             profile = jsonl.parse(files.read_user_text(path, _MAX_PROFILE_BYTES).encode()) or {}
         except UserError:
             continue
-        yield from (Piece(prefix.SKILL, name) for name in prefix.table(profile.get("skillUsage")))
+        yield from (Piece(prefix.SKILL, name) for name in table(profile.get("skillUsage")))
     for _, layer in configured.settings_layers(os.getcwd()):
-        for groups in prefix.table(layer.get("hooks")).values():
-            for group in prefix.tables(groups):
-                servers = (rows.text(h.get("server")) for h in prefix.tables(group.get("hooks")))
+        for groups in table(layer.get("hooks")).values():
+            for group in tables(groups):
+                servers = (text(h.get("server")) for h in tables(group.get("hooks")))
                 yield from map(prefix.of_server, filter(None, servers))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from tokeneconomizer.base import paths
+from tokeneconomizer.base.values import table
 from tokeneconomizer.install import user_settings
 from tokeneconomizer.install.user_settings import Settings
 from tokeneconomizer.transcript import prefix
@@ -69,7 +70,7 @@ def holds(settings: Settings, entry: Entry) -> bool:
 
 def is_decided(settings: Settings, entry: Entry) -> bool:
     """The entry is there, or the user has set the skill otherwise."""
-    set_skills = prefix.table(settings.get(SKILLS)) if entry.place == SKILLS else {}
+    set_skills = table(settings.get(SKILLS)) if entry.place == SKILLS else {}
     return entry.name in set_skills or holds(settings, entry)
 
 
@@ -120,5 +121,5 @@ def places(settings: Settings) -> list[str]:
 
 def _found(settings: Settings, place: str) -> Any:
     if place == DENY:
-        return prefix.table(settings.get("permissions")).get("deny")
+        return table(settings.get("permissions")).get("deny")
     return settings.get(place)

@@ -6,8 +6,8 @@ from tokeneconomizer.bench.ab.evidence import Evidence
 from tokeneconomizer.bench.ab.regression import compare as compare_evidence
 from tokeneconomizer.bench.ab.session import Session
 from tokeneconomizer.bench.simulation import CORE
+from tokeneconomizer.host.tool_result import ToolResult
 from tokeneconomizer.ledger.tokens import Tokens
-from tokeneconomizer.transcript.calls import ToolCall
 
 PASSED = "." * 991 + "\n9 passed"
 FAILED = "Exit code 1\n1 failed in 9.9s"
@@ -19,11 +19,7 @@ def compare(mine, theirs):
 
 def session(*calls, turns=2):
     found = [
-        ToolCall(
-            str(number),
-            {"name": "Bash", "input": {"command": command}},
-            {"content": text, "is_error": text.startswith("Exit code")},
-        )
+        ToolResult("Bash", {"command": command}, text, text.startswith("Exit code"), str(number))
         for number, (command, text) in enumerate(calls)
     ]
     return Session(Tokens(requests=turns), found)

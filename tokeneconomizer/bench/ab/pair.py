@@ -50,7 +50,7 @@ def _evidence(path: str) -> Evidence:
 
 def _shows_plugin(found: Evidence) -> bool:
     # A shortened failure comes from no hook, but names its original.
-    failures = (call.use.result for call in found.session.calls if call.failed)
+    failures = (call.text for call in found.session.calls if call.failed)
     shortened = any("/tool-results/te-" in result for result in failures)
     return bool(found.records) or found.session.hooked or shortened
 

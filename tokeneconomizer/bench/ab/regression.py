@@ -9,9 +9,9 @@ from tokeneconomizer.base.text import plural, size
 from tokeneconomizer.bench.ab.evidence import Evidence
 from tokeneconomizer.bench.ab.session import Session
 from tokeneconomizer.hook import originals
+from tokeneconomizer.host.tool_result import ToolResult
 from tokeneconomizer.ledger.records import ToolOutput
 from tokeneconomizer.shell.command import parse
-from tokeneconomizer.transcript.calls import ToolCall
 
 PASS, FAIL, NO_VERDICT = "PASS", "FAIL", "NO VERDICT"
 MAX_EXTRA_CALLS, MAX_EXTRA_TURNS = 1, 2
@@ -51,7 +51,7 @@ class Comparison:
     with_plugin: Session
     without: Session
     commands: list[Command]
-    read_back: list[ToolCall]
+    read_back: list[ToolResult]
     overhead: dict[str, int | None]
     obstacles: Sequence[str]  # why the sessions do not show what they were meant to
 
@@ -61,7 +61,7 @@ class Comparison:
 
     @property
     def output(self) -> int:
-        return sum(c.after for c in self.commands) + sum(len(c.use.result) for c in self.read_back)
+        return sum(c.after for c in self.commands) + sum(len(c.text) for c in self.read_back)
 
     @property
     def saving(self) -> float | None:
@@ -91,7 +91,7 @@ class Comparison:
             if count > max(theirs[name], 1)
         ] or ["No retries."]
         if self.read_back:
-            chars = sum(len(call.use.result) for call in self.read_back)
+            chars = sum(len(call.text) for call in self.read_back)
             times = plural(len(self.read_back), "time")
             notes.append(f"An original was read back {times}: {chars:,} chars, counted as output.")
         else:
@@ -136,18 +136,18 @@ def compare(
         twins[_key(call)].append(call)
     commands, read_back, seen = [], [], Counter[object]()
     for call in mine.session.calls:
-        if originals.is_read_by(call.use.arguments):
+        if originals.is_read_by(call.arguments):
             read_back.append(call)
-        elif call.use.tool == "Bash":
+        elif call.tool == "Bash":
             same = twins[_key(call)]
-            twin = same[min(seen[_key(call)], len(same) - 1)].use.result if same else None
+            twin = same[min(seen[_key(call)], len(same) - 1)].text if same else None
             seen[_key(call)] += 1
             commands.append(_command(call, twin, records.get(call.id)))
     return Comparison(name, mine.session, without, commands, read_back, mine.overhead(), obstacles)
 
 
-def _command(call: ToolCall, twin: str | None, record: ToolOutput | None) -> Command:
-    sent = call.use.result
+def _command(call: ToolResult, twin: str | None, record: ToolOutput | None) -> Command:
+    sent = call.text
     before, before_bytes = (None, None) if twin is None else (len(twin), size(twin))
     # A timing with one more digit is no growth.
     grew = twin is not None and len(_steady(sent)) > len(_steady(twin)) and len(sent) > len(twin)
@@ -158,8 +158,8 @@ def _command(call: ToolCall, twin: str | None, record: ToolOutput | None) -> Com
             before, twin = len(sent) + removed, None
         before_bytes = had
     failed = call.failed or any(_REPORTS_FAILURE.search(text) for text in (sent, twin or ""))
-    all_passed = not failed and _runs_tests(call.use.command)
-    return Command(call.use.command, before, before_bytes, len(sent), failed, all_passed, grew)
+    all_passed = not failed and _runs_tests(call.command)
+    return Command(call.command, before, before_bytes, len(sent), failed, all_passed, grew)
 
 
 def _must_shrink(command: Command) -> bool:
@@ -180,9 +180,9 @@ def _runs_tests(command: str) -> bool:
     return is_test_target or main.program in _TEST_RUNNERS
 
 
-def _key(call: ToolCall) -> tuple[str, bool]:
-    main = parse(call.use.command).main
-    return main.text if main else " ".join(call.use.command.split()), call.failed
+def _key(call: ToolResult) -> tuple[str, bool]:
+    main = parse(call.command).main
+    return main.text if main else " ".join(call.command.split()), call.failed
 
 
 def _name(command: str) -> str:

@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tokeneconomizer.base import jsonl
+from tokeneconomizer.base.values import text
 from tokeneconomizer.guard.loops import failure_signature
+from tokeneconomizer.host.tool_result import ToolResult
 from tokeneconomizer.ledger import ingest
 from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.shell.command import parse
-from tokeneconomizer.transcript import counts, find, rows
-from tokeneconomizer.transcript.calls import Pairing, ToolCall
+from tokeneconomizer.transcript import find, reader
+from tokeneconomizer.transcript.steps import Attachment, Call, Request
 
 _OWN_HOOK = "hooks/launch.sh"
 
@@ -18,7 +20,7 @@ _OWN_HOOK = "hooks/launch.sh"
 @dataclass
 class Session:
     tokens: Tokens = field(default_factory=Tokens)
-    calls: list[ToolCall] = field(default_factory=list)
+    calls: list[ToolResult] = field(default_factory=list)
     models: set[str] = field(default_factory=set)  # of the main agent
     versions: set[str] = field(default_factory=set)
     began: float | None = None
@@ -36,12 +38,12 @@ class Session:
 
     @property
     def commands(self) -> list[str]:
-        return [call.use.command for call in self.calls if call.use.tool == "Bash"]
+        return [call.command for call in self.calls if call.tool == "Bash"]
 
     def repeated_failures(self) -> int:
         """The failed calls that failed as an earlier, equal call had."""
         seen = Counter(
-            (c.use.tool, c.use.command or str(c.use.arguments), failure_signature(c.use.result))
+            (c.tool, c.command or str(c.arguments), failure_signature(c.text))
             for c in self.calls
             if c.failed
         )
@@ -51,7 +53,7 @@ class Session:
         """The expected commands that it never ran. "git log" is found in `git -C x log -5`."""
         ran = [f" {s.text} " for line in self.commands for s in parse(line).commands]
         ran += [f" {' '.join(line.split())} " for line in self.commands]
-        return [e for e in expected if not any(f" {' '.join(e.split())} " in text for text in ran)]
+        return [e for e in expected if not any(f" {' '.join(e.split())} " in line for line in ran)]
 
 
 def read(transcripts: Iterable[str]) -> Session:
@@ -62,40 +64,34 @@ def read(transcripts: Iterable[str]) -> Session:
         for number, (path, _, _) in enumerate(find.of_session(transcript)):
             _take_file(session, path, is_main=number == 0)
     # An aside replays its session's calls.
-    calls: dict[str, ToolCall] = {}
+    calls: dict[str, ToolResult] = {}
     for call in session.calls:
-        if call.use.tool:
+        if call.tool:
             calls.setdefault(call.id, call)
     session.calls = list(calls.values())
     return session
 
 
 def _take_file(session: Session, path: str, *, is_main: bool) -> None:
-    pairing = Pairing()
-    sent: dict[tuple[str, str], int] = {}
-    for row, _ in rows.forwards(path):
-        if not row:
-            continue
-        session.began = session.began or rows.time_of(row)
-        session.hooked |= _is_own_reply(row.get("attachment"))
-        session.calls += pairing.take(row)
-        if not isinstance(message := row.get("message"), dict):
-            continue
-        if row.get("type") == "assistant" and message.get("model") != counts.SYNTHETIC_MODEL:
-            used = counts.read(message.get("usage"))
-            response = rows.text(message.get("id")), rows.text(row.get("requestRef"))
-            sent[response] = max(sent.get(response, 0), counts.context(used))
-            session.versions |= {rows.text(row.get("version"))} - {""}
-            if is_main and not row.get("isSidechain"):
-                session.models |= {rows.text(message.get("model"))} - {""}
+    calls: dict[str, ToolResult] = {}
+    for step in reader.forwards(path, sidechains=True):
+        session.began = session.began or step.time or None
+        if isinstance(step, Attachment):
+            session.hooked |= _is_own_reply(step)
+        elif isinstance(step, Call):
+            calls[step.result.id] = step.result
+        elif isinstance(step, Request):
+            calls.update((call.id, call) for call in step.calls if call.id not in calls)
+            # A gateway may report the output alone, and no real request is empty.
+            session.unmetered += not step.context
+            session.versions |= {step.host_version} - {""}
+            if is_main and not step.is_sidechain:
+                session.models |= {step.model} - {""}
                 if session.first_cache_read is None:
-                    session.first_cache_read = used["cache_read"]
-    session.calls += pairing.unanswered()
-    # A gateway may report the output alone, and no real request is empty.
-    session.unmetered += sum(size == 0 for size in sent.values())
+                    session.first_cache_read = step.counts["cache_read"]
+    session.calls += calls.values()
 
 
-def _is_own_reply(attachment: object) -> bool:
-    if not isinstance(attachment, dict) or _OWN_HOOK not in rows.text(attachment.get("command")):
-        return False
-    return bool(jsonl.parse(rows.text(attachment.get("stdout")).encode()))
+def _is_own_reply(attachment: Attachment) -> bool:
+    is_own = _OWN_HOOK in text(attachment.fields.get("command"))
+    return is_own and bool(jsonl.parse(text(attachment.fields.get("stdout")).encode()))

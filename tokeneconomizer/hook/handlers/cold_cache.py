@@ -7,7 +7,7 @@ import time
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import outcomes, state, text
-from tokeneconomizer.host import front_end, replies
+from tokeneconomizer.host import front_end, prompts, replies
 from tokeneconomizer.route import decision, unroutable
 from tokeneconomizer.settings.sections.cold_cache import ColdCache
 
@@ -73,7 +73,7 @@ def _on_prompt(call: Call) -> None:
     )
     is_first = state.first_time(f"cold.warned.{gap}")
     if chosen.hold and typed and plain and state.first_time(f"cold.held.{gap}"):
-        prompt = unroutable.as_typed(event.prompt)
+        prompt = prompts.as_typed(event.prompt)
         state.save(_held_note(call), {"prompt": prompt, "transcript": event.transcript})
         call.record("guard", mechanism="cold_cache", action="held")
         call.send(replies.block(cold.on_hold(text.printable(prompt, lines=True))))
@@ -90,17 +90,16 @@ def _hand_off(call: Call) -> None:
         return
     from tokeneconomizer.guard import handoff
     from tokeneconomizer.hook import injection, originals
-    from tokeneconomizer.host import tool_uses
+    from tokeneconomizer.transcript import reader, steps
 
     work = handoff.Work(call.event.project)
-    for step in tool_uses.in_transcript(held["transcript"]):
-        if isinstance(step, str):
-            if not work.task and unroutable.reason(step) is None:
-                work.prompted(unroutable.as_typed(step))
-        elif step.is_edit:
-            work.edited(step.file)
-        elif step.command:
-            work.ran(step.command, failed=bool(step.exit_code))
+    for step in reader.forwards(held["transcript"]):
+        if isinstance(step, steps.Prompt) and unroutable.reason(step.text) is None:
+            work.prompted(prompts.as_typed(step.text))
+        elif isinstance(step, steps.Call) and step.result.is_edit:
+            work.edited(step.result.file)
+        elif isinstance(step, steps.Call) and step.result.command:
+            work.ran(step.result.command, failed=bool(step.result.exit_code))
     path = originals.new_path(call.event.transcript)
     message, names_path = handoff.write(work, held["prompt"], path)
     if names_path:

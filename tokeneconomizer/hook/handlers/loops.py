@@ -6,13 +6,13 @@ from tokeneconomizer import settings
 from tokeneconomizer.base import state
 from tokeneconomizer.hook.events import MODEL_MARGIN_SECONDS
 from tokeneconomizer.host import replies, tool_uses
+from tokeneconomizer.host.tool_result import EDITING_TOOLS, ToolResult
 from tokeneconomizer.settings.sections.loops import Loops
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tokeneconomizer.guard.loops import Loop, Tracker
     from tokeneconomizer.hook.call import Call
-    from tokeneconomizer.host.tool_uses import ToolUse
 
 
 def handle(call: Call) -> None:
@@ -32,7 +32,7 @@ def handle(call: Call) -> None:
         state.save(note, tracker.memory())
 
 
-def _respond(call: Call, chosen: Loops, tracker: Tracker, loop: Loop, use: ToolUse) -> None:
+def _respond(call: Call, chosen: Loops, tracker: Tracker, loop: Loop, use: ToolResult) -> None:
     from tokeneconomizer.hook import injection
 
     if loop.told:
@@ -44,7 +44,7 @@ def _respond(call: Call, chosen: Loops, tracker: Tracker, loop: Loop, use: ToolU
         injection.tell_model(call, "loops", loop.name, f"tokeneconomizer: {loop.advice}")
 
 
-def follow(tracker: Tracker, use: ToolUse) -> Loop | None:
+def follow(tracker: Tracker, use: ToolResult) -> Loop | None:
     from tokeneconomizer.guard import effects
 
     if use.arguments.get("run_in_background") or use.command.rstrip().endswith("&"):
@@ -53,12 +53,12 @@ def follow(tracker: Tracker, use: ToolUse) -> Loop | None:
         return tracker.ran(use.command, use.exit_code, use.output)
     if use.is_edit:
         return tracker.edited(use.file, *use.change())
-    if use.tool not in tool_uses.EDITING_TOOLS:
+    if use.tool not in EDITING_TOOLS:
         tracker.saw(effects.WAITS if use.tool in tool_uses.WAITING_TOOLS else effects.UNKNOWN)
     return None
 
 
-def _judge(call: Call, use: ToolUse) -> bool:
+def _judge(call: Call, use: ToolResult) -> bool:
     """Whether the local model calls this a loop. With no answer, the guard stays silent."""
     from tokeneconomizer.guard import loops
     from tokeneconomizer.route.local import chain

@@ -6,7 +6,8 @@ import time
 
 from tokeneconomizer.base import text
 from tokeneconomizer.hook import exit_trap, interception, originals
-from tokeneconomizer.host import front_end, limits, shell, tool_uses
+from tokeneconomizer.host import front_end, limits, shell
+from tokeneconomizer.transcript import latest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def _is_models(call: Call, command: str) -> bool:
     if front_end.current() != front_end.TERMINAL:
         return True
     give_up = time.monotonic() + _FLUSH_SECONDS  # the host writes its transcript with a delay
-    while not tool_uses.is_awaited(call.event.transcript, command):
+    while not latest.is_awaited(call.event.transcript, command):
         if time.monotonic() > give_up:
             return False
         time.sleep(0.03)

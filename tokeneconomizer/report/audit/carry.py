@@ -8,9 +8,9 @@ a price per token, and a thing costs its size times the prices of all requests t
 from dataclasses import dataclass
 
 from tokeneconomizer.base.text import BYTES_PER_TOKEN
-from tokeneconomizer.host.conversation import Offer
 from tokeneconomizer.report.audit.requests import Request
 from tokeneconomizer.report.audit.tally import PREFIX, Account, Tally
+from tokeneconomizer.transcript.conversation import Offer
 from tokeneconomizer.transcript.prefix import SYSTEM, Piece
 
 NOT_ITEMISED = Piece(SYSTEM, "not itemised")

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 from tokeneconomizer.base.text import size
+from tokeneconomizer.base.values import text
 from tokeneconomizer.guard.loops import Tracker
 from tokeneconomizer.hook.handlers.loops import follow
 from tokeneconomizer.host import tool_uses
-from tokeneconomizer.host.conversation import IMAGE_BYTES, Result
-from tokeneconomizer.host.tool_uses import ToolUse
+from tokeneconomizer.host.tool_result import ToolResult
 from tokeneconomizer.report.audit.carry import Carried
 from tokeneconomizer.report.audit.requests import Request
 from tokeneconomizer.report.audit.tally import LOOPS, READS, TOOL_OUTPUT, Account
 from tokeneconomizer.shell import command, programs
-from tokeneconomizer.transcript.rows import text
+from tokeneconomizer.transcript.conversation import IMAGE_BYTES
 
 COMMAND, TOOL, FILE = "command", "tool", "file"
 _LEAST_READ_BYTES = 200  # below this it is the host's remark that the file is unchanged
@@ -46,39 +46,38 @@ class Outputs:
     def compacted(self) -> None:
         self._read.clear()
 
-    def sort(self, result: Result, turn: Turn | None, kind: str, name: str) -> Carried:
-        use = result.use
-        thing = Carried(size(use.result) + result.images * IMAGE_BYTES, (TOOL_OUTPUT, kind, name))
+    def sort(self, result: ToolResult, turn: Turn | None, kind: str, name: str) -> Carried:
+        thing = Carried(size(result.text) + result.images * IMAGE_BYTES, (TOOL_OUTPUT, kind, name))
         thing.counted = bool(turn and turn.request.in_period)
-        if not result.failed and (source := self._read_again(use, name)):
+        if not result.failed and (source := self._read_again(result, name)):
             thing.account = (READS, *source)
-        if use.tool in tool_uses.READING_TOOLS:
+        if result.tool in tool_uses.READING_TOOLS:
             return thing
-        loop, key = follow(self._tracker, use), hash(" ".join(use.command.split()))
+        loop, key = follow(self._tracker, result), hash(" ".join(result.command.split()))
         if loop and loop.sure:
-            account = (LOOPS, kind, name) if use.command else (LOOPS, FILE, text(use.file))
+            account = (LOOPS, kind, name) if result.command else (LOOPS, FILE, text(result.file))
             # The first failure was news. The second is only now known to have been a loop's.
             for repeat in filter(None, (self._last_run.get(key), (thing, turn))):
                 _mark_loop(*repeat, account)
-        if use.command:
+        if result.command:
             self._last_run[key] = thing, turn
         return thing
 
-    def _read_again(self, use: ToolUse, family: str) -> tuple[str, str] | None:
+    def _read_again(self, result: ToolResult, family: str) -> tuple[str, str] | None:
         """What was read, if the context already holds this very text from it."""
-        if use.tool == "Read":
-            source, asked = (FILE, text(use.file)), use.file
-        elif use.command and family in programs.READERS:
-            source, asked = (COMMAND, family), use.command
+        if result.tool == "Read":
+            source, asked = (FILE, text(result.file)), result.file
+        elif result.command and family in programs.READERS:
+            source, asked = (COMMAND, family), result.command
         else:
             return None
-        key = hash((asked, use.result))
-        again = key in self._read and len(use.result) >= _LEAST_READ_BYTES
+        key = hash((asked, result.text))
+        again = key in self._read and len(result.text) >= _LEAST_READ_BYTES
         self._read.add(key)
         return source if again else None
 
 
-def name_of(use: ToolUse) -> tuple[str, str]:
+def name_of(use: ToolResult) -> tuple[str, str]:
     """The kind and name under which a result is listed. It holds none of the arguments."""
     return (COMMAND, command.family(use.command)) if use.command else (TOOL, use.tool)
 

@@ -9,7 +9,7 @@ from tokeneconomizer.compress.decision import Decision
 from tokeneconomizer.compress.example import ORIGINAL_PATH
 from tokeneconomizer.hook import originals
 from tokeneconomizer.host import mcp_results
-from tokeneconomizer.host.conversation import Result
+from tokeneconomizer.host.tool_result import ToolResult
 from tokeneconomizer.report.audit.carry import Carried
 from tokeneconomizer.web import source
 
@@ -40,18 +40,17 @@ class Replay:
         self.carried_tokens = 0.0  # what those bytes cost, in effective tokens
         self.largest: list[Output] = []
 
-    def judge(self, output: Output, result: Result, project: str) -> None:
-        use = result.use
+    def judge(self, output: Output, result: ToolResult, project: str) -> None:
         self.results += 1
         self.bytes += output.bytes
-        if result.id in self._intercepted or _has_note(use.result):
+        if result.id in self._intercepted or _has_note(result.text):
             output.reason = ALREADY
-        elif originals.is_read_by(use.arguments):
+        elif originals.is_read_by(result.arguments):
             output.reason = "readback"
         elif result.cut:
             output.reason = CUT
         elif (decision := _decide(result, project)) is None:
-            output.reason = "unfinished" if use.command else OTHER_TOOL
+            output.reason = "unfinished" if result.command else OTHER_TOOL
         else:
             output.reason = decision.reason
             output.avoidable = decision.host_bytes - decision.sent_bytes
@@ -71,16 +70,17 @@ class Replay:
         )
 
 
-def _decide(result: Result, project: str) -> Decision | None:
+def _decide(result: ToolResult, project: str) -> Decision | None:
     """None where the hooks would not have asked the gate."""
-    use = result.use
-    if use.command and not (result.failed and use.exit_code is None):
-        shown, code = (use.output, use.exit_code or 0) if result.failed else (use.result, 0)
-        return gate.decide(use.command, shown, code, original_path=ORIGINAL_PATH, project=project)
-    if use.tool.startswith(mcp_results.PREFIX) and not result.failed:
-        origin = source.of_arguments(use.arguments)
-        if origin and source.may_be_html(use.result):
-            page = use.result.encode(errors="replace")
+    if result.command and not (result.failed and result.exit_code is None):
+        shown, code = (result.output, result.exit_code or 0) if result.failed else (result.text, 0)
+        return gate.decide(
+            result.command, shown, code, original_path=ORIGINAL_PATH, project=project
+        )
+    if result.tool.startswith(mcp_results.PREFIX) and not result.failed:
+        origin = source.of_arguments(result.arguments)
+        if origin and source.may_be_html(result.text):
+            page = result.text.encode(errors="replace")
             return gate.decide_page(
                 origin, page, len(page), is_cut=False, original_path=ORIGINAL_PATH
             )

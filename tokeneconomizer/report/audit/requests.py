@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tokeneconomizer.host.conversation import Response
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.ledger.tokens import Tokens
-from tokeneconomizer.transcript.counts import NAMES
-from tokeneconomizer.transcript.latest import LONG_TTL, SHORT_TTL
+from tokeneconomizer.transcript import steps
+from tokeneconomizer.transcript.counts import LONG_TTL, NAMES, SHORT_TTL
 
 IDLE, SWITCH, OTHER = "after an idle gap", "after a model switch", "for another reason"
 # The end of the context is often written twice without the cache having been lost.
@@ -58,7 +57,7 @@ class Request:
             self.rewritten, self.cause = lost, OTHER
 
 
-def copy_of(response: Response) -> Request:
+def copy_of(response: steps.Request) -> Request:
     used = Tokens(*(response.counts[name] or 0 for name in NAMES))
     return Request(response.time, response.model, used)
 
@@ -74,11 +73,11 @@ class Requests:
         self.sessions = self._sessions(selection.where)
         self.other_sessions = self._sessions("1") - self.sessions
 
-    def claim(self, response: Response, *, subagent: bool) -> Request | None:
+    def claim(self, response: steps.Request, *, subagent: bool) -> Request | None:
         """None for a further row of a response, and for a copy in a fork or an aside."""
         if response.session not in self._by_session:
             self._by_session[response.session] = self._keyed(response.session)
-        keyed, name = self._by_session[response.session], (subagent, response.message)
+        keyed, name = self._by_session[response.session], (subagent, response.id)
         request = keyed.get((*name, None)) or keyed.get((*name, response.time))
         if request is None or self._claimed[request.number]:
             return None

@@ -4,21 +4,16 @@ import time
 from collections.abc import Callable
 
 from tokeneconomizer.base.text import size
-from tokeneconomizer.host.conversation import (
-    Compaction,
-    Conversation,
-    Offer,
-    Response,
-    Result,
-    Text,
-)
+from tokeneconomizer.host.tool_result import ToolResult
 from tokeneconomizer.report.audit import outputs
 from tokeneconomizer.report.audit.carry import Carried, Context
 from tokeneconomizer.report.audit.outputs import Outputs, Turn
 from tokeneconomizer.report.audit.replay import Output, Replay
 from tokeneconomizer.report.audit.requests import Request, Requests, copy_of
 from tokeneconomizer.report.audit.tally import Tally
-from tokeneconomizer.transcript import find
+from tokeneconomizer.transcript import find, prefix, steps
+from tokeneconomizer.transcript.conversation import IMAGE_BYTES, Conversation, Offer
+from tokeneconomizer.transcript.steps import Compaction
 
 _BYTES_PER_STEP = 1_000_000
 
@@ -94,23 +89,22 @@ class _Reading:
         self._events: list[Offer | Carried | Turn | Compaction] = []
         self._outputs: list[Output] = []
         self._callers: dict[str, tuple[Turn, str]] = {}  # by call: its request and session
-        self._turn: Turn | None = None
-        self._message: tuple[str, int] | None = None
         self._last: Request | None = None  # the last with known usage
         self._typed = False
 
     def read(self, advance: Callable[[int], None]) -> None:
         for step in self._conversation.steps(advance):
-            if isinstance(step, Response):
-                self._take_response(step)
-            elif isinstance(step, Result):
-                self._take_result(step)
-            elif isinstance(step, Text):
-                self._events.append(Carried(step.size))
-                if step.prompt:
-                    self._typed = step.typed
-                    self._sorter.prompted()
-            else:
+            if isinstance(step, steps.Request):
+                self._take_request(step)
+            elif isinstance(step, steps.Call):
+                self._take_result(step.result)
+            elif isinstance(step, steps.Attachment):
+                self._events.append(Carried(size(step.text) + step.images * IMAGE_BYTES))
+            elif isinstance(step, steps.Prompt):
+                self._events.append(Carried(size(step.sent) + step.images * IMAGE_BYTES))
+                self._typed = step.in_terminal and not (step.is_command or step.has_attachments)
+                self._sorter.prompted()
+            elif isinstance(step, Offer | Compaction):
                 self._events.append(step)
                 if isinstance(step, Compaction):
                     self._sorter.compacted()
@@ -137,30 +131,27 @@ class _Reading:
         context.close()
         self._replay.settle(self._outputs)
 
-    def _take_response(self, response: Response) -> None:
-        request = self._requests.claim(response, subagent=bool(self._conversation.agent))
-        message = response.message, response.counts["cache_read"]
-        if request or message != self._message or self._turn is None:
-            request = request or copy_of(response)
-            if request.context:
-                if request.before is None:  # in a fork, the request before is the parent's
-                    request.follow(self._last)
-                request.opening = self._last.opening if self._last else request.opening
-                self._last = request
-            self._turn, self._message = Turn(request, self._typed), message
-            self._typed = False
-            self._events.append(self._turn)
-        self._turn.calls += len(response.call_ids)
-        self._callers |= dict.fromkeys(response.call_ids, (self._turn, response.session))
-        self._events.append(Carried(response.size))
+    def _take_request(self, step: steps.Request) -> None:
+        step.session = step.session or self._conversation.session
+        claimed = self._requests.claim(step, subagent=bool(self._conversation.agent))
+        request, calls = claimed or copy_of(step), step.calls
+        if request.context:
+            if request.before is None:  # in a fork, the request before is the parent's
+                request.follow(self._last)
+            request.opening = self._last.opening if self._last else request.opening
+            self._last = request
+        turn, self._typed = Turn(request, self._typed, len(calls)), False
+        self._callers |= {call.id: (turn, step.session) for call in calls}
+        said = size(step.reply) + sum(prefix.json_size(call.arguments) for call in calls)
+        self._events += [turn, Carried(said)]
 
-    def _take_result(self, result: Result) -> None:
+    def _take_result(self, result: ToolResult) -> None:
         turn, session = self._callers.pop(result.id, (None, ""))
-        kind, name = outputs.name_of(result.use)
+        kind, name = outputs.name_of(result)
         thing = self._sorter.sort(result, turn, kind, name)
         self._events.append(thing)
         if turn and thing.counted:
-            sent = size(result.use.result)
+            sent = size(result.text)
             output = Output(thing, kind, name, session, result.id, turn.request.time, sent)
             self._replay.judge(output, result, self._projects.get(session, ""))
             self._outputs.append(output)

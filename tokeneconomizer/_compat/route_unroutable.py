@@ -1,0 +1,3 @@
+from tokeneconomizer.host.prompts import PASTE_TAG, as_typed
+
+__all__ = ["PASTE_TAG", "as_typed"]

@@ -1,0 +1,3 @@
+from tokeneconomizer.transcript.counts import LONG_TTL, SHORT_TTL
+
+__all__ = ["LONG_TTL", "SHORT_TTL"]

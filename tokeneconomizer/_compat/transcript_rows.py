@@ -1,0 +1,3 @@
+from tokeneconomizer.base.values import text
+
+__all__ = ["text"]
