@@ -82,10 +82,10 @@ def _place(error: BaseException) -> str:
 
 def _write(call: Call) -> bool:
     try:
-        if call.records and not append.append(call.records):
+        if call.records and not append.write(call.records):
             call.records.clear()
             call.fault("ledger_locked", "the records went to " + append.UNLOCKED_FILE)
-            _try(lambda: append.append(call.records))
+            _try(lambda: append.write(call.records))
     except Exception as error:
         message = f"tokeneconomizer: ledger_unwritable: {_name(error)[1]}\n"
         _try(lambda: os.write(2, message.encode()))

@@ -7,26 +7,35 @@ import sys
 import time
 
 from tokeneconomizer.base import files, jsonlite, paths
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.ledger import schema
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-    from tokeneconomizer.base.jsonlite import Json
-
-VERSION = 1
 LOCK_WAIT_SECONDS = 0.25
 UNLOCKED_FILE = "unlocked.jsonl"
 
 
 def new_record(kind: str, **fields: object) -> Json:
     """A record with a fresh id and the time now, unless `fields` has its own `id` or `ts`."""
-    now = round(time.time(), 3)
-    return {"v": VERSION, "kind": kind, "id": os.urandom(10).hex(), "ts": now, **fields}
+    version, now = schema.kind(kind).version, round(time.time(), 3)
+    return {"v": version, "kind": kind, "id": os.urandom(10).hex(), "ts": now, **fields}
 
 
 def lock_file() -> str:
     return os.path.join(paths.ledger_dir(), ".lock")
+
+
+def write(records: list[Json]) -> bool:
+    """Append the records, and a fault for each that has a kind or a field that the schema lacks."""
+    faults = [
+        new_record("fault", session=record.get("session"), name="internal_error", detail=detail)
+        for record in records
+        if (detail := schema.undeclared(record["kind"], record))
+    ]
+    return append(records + faults)
 
 
 def append(records: Iterable[Json]) -> bool:

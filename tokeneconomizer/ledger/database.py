@@ -1,14 +1,17 @@
 """The SQLite file under the index. It holds nothing that cannot be read again."""
 
-from __future__ import annotations
-
 import os
 import sqlite3
+import time
+from collections.abc import Iterable
+from zlib import crc32
 
-from tokeneconomizer.base import files, paths
+from tokeneconomizer.base import files, paths, state
+from tokeneconomizer.ledger import schema
 from tokeneconomizer.transcript.counts import NAMES
 
-VERSION = 1  # in the file's name, so that two releases never share one
+# Raise it where the same tables come to be filled differently. See `path` for all other changes.
+VERSION = 2
 
 # Every zone's day begins on a quarter of an hour, so quarters can be summed into any of them.
 QUARTER_SECONDS = 900
@@ -16,20 +19,28 @@ _GROUP = ("session", "project", "branch", "agent", "model", "source")
 _SUMS = (*NAMES, "unknown", "n")
 _KEY = ", ".join(("ts", *_GROUP))
 
+# The usage table's columns with their types, and the columns that other kinds ask for.
+USAGE = schema.KINDS["usage"].fields.copy()
+del USAGE["v"], USAGE["kind"], USAGE["overhead"]
+_INDEXED = dict.fromkeys(name for kind in schema.KINDS.values() for name in kind.indexed)
+
+
+def quoted(columns: Iterable[str]) -> str:
+    return ", ".join(f"[{name}]" for name in columns)
+
+
+# A table that begins with `path` loses a transcript's rows when the transcript is gone.
 TABLES = {
     # How far each ledger file is indexed.
     "ledger_files": "name TEXT PRIMARY KEY, offset, size, changed, inode, seal, damaged, newer",
     # How far each transcript is read. `size` is null until the end was reached.
     "transcripts": "path BLOB PRIMARY KEY, size, changed, torn",
     "places": "path BLOB PRIMARY KEY, place",
-    "usage": "id TEXT, ts, session TEXT, project, branch, agent, model, source, input, cache_read,"
-    " cache_write_5m, cache_write_1h, output, message TEXT, request, ref, copied, reused, extra",
+    "usage": f"{quoted(USAGE)}, extra",
     # The sums of `usage` for each quarter of an hour, kept by triggers.
     "quarters": f"{_KEY}, {', '.join(_SUMS)}, PRIMARY KEY ({_KEY})",
     # Every other record: where it stands, and the fields that reports sum.
-    "records": "kind TEXT, id TEXT, ts, session TEXT, project, agent, file, offset,"
-    " outcome, reason, host_bytes, sent_bytes, eligible, intercepted, readback, overhead,"
-    " UNIQUE (id, kind)",
+    "records": f"kind, id, file, offset, overhead, {quoted(_INDEXED)}, UNIQUE (id, kind)",
     "cost_states": "id TEXT PRIMARY KEY, ts, session TEXT, started, body, unreconciled",
     # The sessions in which a hook ran, and from when.
     "active": "session TEXT PRIMARY KEY, since",
@@ -48,7 +59,19 @@ _INDEXES = {
 
 
 def path() -> str:
-    return os.path.join(paths.state_dir(), f"index-{VERSION}.sqlite")
+    """Named for the tables and the schema, so that copies that differ in them never share one."""
+    kinds = {name: vars(k) | {"migrations": [*k.migrations]} for name, k in schema.KINDS.items()}
+    layout = crc32(repr((TABLES, _INDEXES, kinds)).encode())
+    return os.path.join(paths.state_dir(), f"index-{VERSION}-{layout:08x}.sqlite")
+
+
+def delete_abandoned() -> None:
+    """Delete the indexes of other layouts that no copy of the plugin writes or holds any more."""
+    for entry in os.scandir(paths.state_dir()):
+        is_index = entry.name.startswith("index-") and entry.name.endswith(".sqlite")
+        idle = is_index and not os.path.exists(entry.path + "-wal")
+        if idle and entry.stat().st_mtime < time.time() - state.KEEP_SECONDS:
+            files.remove(entry.path)
 
 
 def connect(wait: float) -> sqlite3.Connection:

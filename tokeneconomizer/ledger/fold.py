@@ -1,48 +1,48 @@
 """Putting records into the index's tables, each once."""
 
-from __future__ import annotations
-
+from collections.abc import Callable
 from operator import itemgetter
+from sqlite3 import Connection
 
 from tokeneconomizer.base import jsonlite
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import text
-from tokeneconomizer.ledger import lines
+from tokeneconomizer.ledger import schema
+from tokeneconomizer.ledger.database import USAGE, quoted
 from tokeneconomizer.transcript import counts, identity
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sqlite3 import Connection
-
-    from tokeneconomizer.base.jsonlite import Json
-
-USAGE_COLUMNS = (
-    *("id", "ts", "session", "project", "branch", "agent", "model", "source"),
-    *counts.NAMES,
-    *("message", "request", "ref", "copied", "reused"),
-)
-# Kinds that show no working hook: they come from transcripts, or say that a hook failed.
-_NO_SIGN_OF_ACTIVITY = (*lines.FROM_TRANSCRIPTS, "fault")
+# How a value of each type goes into a column, where not as it is.
+_STORED: dict[str, Callable[[object], object]] = {"count": counts.count, "flag": bool}
+_STORED |= dict.fromkeys(("name", "text", "text_or_null"), text)
 _OWNER = ("session", "project", "branch", "agent", "copied")
 _LONGEST_RESPONSE_SECONDS = 3600
 _NAMES_PER_QUERY = 500
 
-_values = itemgetter(*USAGE_COLUMNS)
-_COLUMNS, _BLANKS = ", ".join(USAGE_COLUMNS), ", ".join("?" * len(USAGE_COLUMNS))
+_values = itemgetter(*USAGE)
+_COLUMNS, _BLANKS = f"{quoted(USAGE)}, extra", ", ".join("?" * (len(USAGE) + 1))
 _SELECT = f"SELECT rowid, {_COLUMNS} FROM usage WHERE message = ?"
+
+
+def _stored(record: Json, types: dict[str, str]) -> Json:
+    return {n: _STORED.get(form, lambda v: v)(record.get(n)) for n, form in types.items()}
 
 
 def as_usage(record: Json) -> Json:
     """A sound usage record from the ledger, with every column, and `extra` for other fields."""
-    usage: Json = {name: counts.count(record.get(name)) for name in counts.NAMES}
-    for name in ("id", "session", "project", "agent", *lines.USAGE_TEXTS):
-        usage[name] = text(record.get(name))
-    usage["ts"] = record["ts"]
+    usage = _stored(record, USAGE)
     usage["message"] = usage["message"] or usage["id"]
     usage["source"] = usage["source"] or "response"
-    usage["copied"], usage["reused"] = bool(record.get("copied")), bool(record.get("reused"))
     if others := record.keys() - usage.keys() - {"v", "kind"}:
         usage["extra"] = jsonlite.dumps({name: record[name] for name in sorted(others)})
     return usage
+
+
+def as_record(usage: Json) -> Json:
+    """The reverse of `as_usage`."""
+    record = {"v": schema.KINDS["usage"].version, "kind": "usage", **usage}
+    if extra := record.pop("extra", None):
+        record |= jsonlite.loads(extra)
+    return record
 
 
 def add_usage(db: Connection, sightings: list[Json]) -> list[Json]:
@@ -65,7 +65,7 @@ def add_usage(db: Connection, sightings: list[Json]) -> list[Json]:
 
 def insert_usage(db: Connection, rows: list[Json]) -> None:
     values = ((*_values(usage), usage.get("extra")) for usage in rows)
-    db.executemany(f"INSERT INTO usage ({_COLUMNS}, extra) VALUES ({_BLANKS}, ?)", values)
+    db.executemany(f"INSERT INTO usage ({_COLUMNS}) VALUES ({_BLANKS})", values)
 
 
 def _known_messages(db: Connection, messages: list[str]) -> set[str]:
@@ -89,14 +89,14 @@ def _add_again(db: Connection, seen: Json) -> Json | None:
                 *(seen["request"] or None, seen["ref"] or None),
             ],
         ).fetchall()
-    for rowid, *values in rows:
-        kept = dict(zip(USAGE_COLUMNS, values, strict=True))
+    for rowid, *values, extra in rows:
+        kept = _stored(dict(zip(USAGE, values, strict=True)), USAGE) | {"extra": extra}
         if identity.same_response(kept, seen, id_is_reused=reused):
             if not _improve(kept, seen):
                 return None
             update = f"UPDATE usage SET ({_COLUMNS}) = ({_BLANKS}) WHERE rowid = ?"
-            db.execute(update, [*_values(kept), rowid])
-            return kept | {"copied": bool(kept["copied"]), "reused": bool(kept["reused"])}
+            db.execute(update, [*_values(kept), kept["extra"], rowid])
+            return kept
     insert_usage(db, [seen])
     return seen
 
@@ -104,6 +104,10 @@ def _add_again(db: Connection, seen: Json) -> Json | None:
 def _improve(kept: Json, seen: Json) -> bool:
     """Take the larger counts. An original takes the response over from a fork or an aside."""
     rose = counts.keep_largest(kept, seen)
+    if seen.get("extra"):  # fields of a later release are kept, whichever line holds them
+        had = jsonlite.loads(kept["extra"] or "{}")
+        if len(both := jsonlite.loads(seen["extra"]) | had) > len(had):
+            kept["extra"], rose = jsonlite.dumps(both), True
     if (seen["copied"], bool(seen["agent"])) < (kept["copied"], bool(kept["agent"])):
         kept.update({name: seen[name] for name in _OWNER})
         return True
@@ -113,21 +117,16 @@ def _improve(kept: Json, seen: Json) -> bool:
 def add_record(db: Connection, record: Json, file: str, offset: int) -> None:
     """Index a sound record of any kind but usage."""
     kind, name, time = text(record["kind"]), text(record["id"]), record["ts"]
-    session, overhead = text(record.get("session")), record.get("overhead")
-    db.execute(
-        "INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            *(kind, name, time, session, text(record.get("project")), text(record.get("agent"))),
-            *(file, offset, text(record.get("outcome")), text(record.get("reason"))),
-            *(counts.count(record.get(field)) for field in ("host_bytes", "sent_bytes")),
-            *(bool(record.get(field)) for field in ("eligible", "intercepted", "readback")),
-            jsonlite.dumps(overhead) if overhead else None,
-        ),
-    )
+    declared, overhead = schema.kind(kind), record.get("overhead")
+    row = _stored(record, {field: declared.fields[field] for field in declared.indexed})
+    row.update(kind=kind, id=name, file=file, offset=offset)
+    row["overhead"], session = jsonlite.dumps(overhead) if overhead else None, row["session"]
+    blanks = ", ".join("?" * len(row))
+    db.execute(f"INSERT OR IGNORE INTO records ({quoted(row)}) VALUES ({blanks})", [*row.values()])
     if kind == "cost_state":
         values = name, time, session, record["started"], jsonlite.dumps(record)
         db.execute("INSERT OR IGNORE INTO cost_states VALUES (?, ?, ?, ?, ?, 0)", values)
-    elif kind not in _NO_SIGN_OF_ACTIVITY and record.get("reason") != "fault":
+    elif not declared.from_transcripts and "fault" not in (kind, record.get("reason")):
         db.execute(
             "INSERT INTO active VALUES (?1, ?2)"
             " ON CONFLICT (session) DO UPDATE SET since = ?2 WHERE ?2 < since",

@@ -1,16 +1,10 @@
 """The ledger's state at a glance, from the index: quick however long the ledger is."""
 
-from __future__ import annotations
-
 from tokeneconomizer.ledger import index
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.ledger.index import Index
 
 
 class Health:
-    def __init__(self, ledger: Index) -> None:
+    def __init__(self, ledger: index.Index) -> None:
         # A file that is read to its end but for some bytes ends in a torn line.
         sums = "total(damaged) + total(offset < size), total(newer), count(*), total(offset)"
         row = ledger.db.execute(f"SELECT {sums} FROM ledger_files").fetchone()
@@ -34,7 +28,7 @@ class Health:
 
 
 def check() -> Health:
-    def work(ledger: Index) -> Health:
+    def work(ledger: index.Index) -> Health:
         ledger.sync()
         health = Health(ledger)
         health.kinds = dict(ledger.db.execute("SELECT kind, count(*) FROM records GROUP BY kind"))

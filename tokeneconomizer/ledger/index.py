@@ -5,18 +5,17 @@ from __future__ import annotations
 import os
 import sqlite3
 import time
+from collections.abc import Callable
 
-from tokeneconomizer.base import jsonl, jsonlite, paths
+from tokeneconomizer.base import jsonl, paths
 from tokeneconomizer.base.errors import Fault
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import text
 from tokeneconomizer.ledger import append, database, fold, lines, reconcile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import BinaryIO, TypeVar
-
-    from tokeneconomizer.base.jsonlite import Json
 
     Result = TypeVar("Result")
 
@@ -76,17 +75,18 @@ class Index:
         """Run `change` as the only writer, and keep all of it or nothing."""
         _patiently(lambda: self.db.execute("BEGIN IMMEDIATE"), self.deadline)
         try:
-            result = change()
-            fold.note_odd_sessions(self.db, self._seen | self._touched)
-            reconcile.update(self.db, self._touched)
-            self.db.execute("COMMIT")
-        except BaseException:
-            self.db.rollback()
-            raise
+            with self.db:
+                result = change()
+                fold.note_odd_sessions(self.db, self._seen | self._touched)
+                reconcile.update(self.db, self._touched)
+                return result
         finally:
             self._seen.clear()
             self._touched.clear()
-        return result
+
+    def snapshot(self) -> sqlite3.Connection:
+        """For `with`: every figure inside is from one moment, while hooks go on writing."""
+        return self.db.execute("BEGIN").connection
 
     def add(self, usage: list[Json], others: list[Json]) -> int:
         """Inside `write`: append to the ledger what it lacks of these, and say how many."""
@@ -99,7 +99,7 @@ class Index:
             for record in others:
                 self._add_record(record, "", 0)
         elif news or others:
-            indexed = jsonl.encode([_usage_record(usage) for usage in news])
+            indexed = jsonl.encode([fold.as_record(usage) for usage in news])
             append.append_lines(indexed + jsonl.encode(others))
             self._follow_ledger(indexed)
         return len(news) + len(others)
@@ -174,12 +174,10 @@ class Index:
             record = parse(line)
             if record is None and not line.endswith(b"\n"):
                 break  # torn, or being written: the next append ends the line either way
-            if jsonl.is_blank(line):
-                pass
-            elif problem := lines.problem(record):
-                damaged += problem[0] == lines.DAMAGED
-                newer += problem[0] == lines.NEWER
-            elif record and record["kind"] == "usage":
+            record, problem, _ = lines.current(record)
+            damaged += problem == lines.DAMAGED and not jsonl.is_blank(line)
+            newer += problem == lines.NEWER
+            if record and record["kind"] == "usage":
                 usage.append(fold.as_usage(record))
             elif record:
                 self._add_record(record, name, offset)
@@ -250,10 +248,3 @@ def _patiently(action: Callable[[], Result], deadline: float) -> Result:
             if time.monotonic() >= give_up:
                 raise Busy from None
             time.sleep(_RETRY_SECONDS)
-
-
-def _usage_record(usage: Json) -> Json:
-    record = {"v": append.VERSION, "kind": "usage", **usage}
-    if "extra" in record:
-        record |= jsonlite.loads(record.pop("extra"))
-    return record

@@ -1,22 +1,17 @@
 """Moving usage from transcripts into the ledger, each request once."""
 
-from __future__ import annotations
-
 import os
 import time
+from collections.abc import Callable, Iterable
 
 from tokeneconomizer.base import jsonl, paths, process
-from tokeneconomizer.ledger import append, index, sums
+from tokeneconomizer.base.errors import Fault
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.ledger import append, database, index, scanning, schema, sums
+from tokeneconomizer.ledger.index import Index
+from tokeneconomizer.ledger.scanning import Part, Task
+from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.transcript import find
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
-    from tokeneconomizer.base.jsonlite import Json
-    from tokeneconomizer.ledger.index import Index
-    from tokeneconomizer.ledger.scanning import Part, Task
-    from tokeneconomizer.ledger.tokens import Tokens
 
 COMPLETE_AT = "complete_at"  # the fact that says when every transcript was last taken in
 _NOTE_SECONDS = 120  # that fact may lag so much, which spares most reports a write
@@ -83,7 +78,7 @@ class Backlog:
         self._gone = [[row[0]] for row in known.values()]
         # A parent is mostly older than its fork, and the first to be read owns what both hold.
         self._tasks.sort(key=lambda task: (task[0][2], task[0][0]))
-        self.size = sum(_unread(task) for task in self._tasks)
+        self.size = sum(map(scanning.unread, self._tasks))
 
     def put_first(self, since: float) -> None:
         """Read first the files that changed after this time."""
@@ -108,8 +103,6 @@ class Backlog:
         return True
 
     def _read(self, advance: Callable[[int], None]) -> bool:
-        from tokeneconomizer.ledger import scanning
-
         unhurried = self._ledger.deadline == index.NO_DEADLINE
         parts = scanning.parts(self._tasks, self.size)
         step, size = [], 0
@@ -146,6 +139,9 @@ class Backlog:
             files.append((key, file[1] if finished else None, file[2], scan["torn"]))
             places.append((key, scan["place"]))
             self.coverage.torn_at += [file[2] / 1e9] * scan["torn"]
+        for record in (*usage, *others):
+            if detail := schema.undeclared(record.get("kind", "usage"), record):
+                raise Fault("internal_error", detail)
 
         def change() -> None:
             self._ledger.add(usage, others)
@@ -156,14 +152,12 @@ class Backlog:
             self._ledger.write(change)
 
     def _finish(self) -> None:
-        for table in ("transcripts", "places"):
-            self._ledger.db.executemany(f"DELETE FROM {table} WHERE path = ?", self._gone)
+        for table, columns in database.TABLES.items():
+            if columns.startswith("path "):
+                self._ledger.db.executemany(f"DELETE FROM {table} WHERE path = ?", self._gone)
+        if self._ledger.lasting:
+            database.delete_abandoned()
         self._ledger.set_fact(COMPLETE_AT, time.time())
-
-
-def _unread(task: Task) -> int:
-    (_, size, _), place = task
-    return int(size - place["offset"]) if place and place["offset"] <= size else size
 
 
 def in_background(*transcripts: str) -> None:

@@ -1,25 +1,36 @@
-"""What makes a ledger line a record. The index asks this, since hooks cannot afford pydantic."""
-
-from __future__ import annotations
+"""What makes a ledger line a record of today's schema. It needs no pydantic, so hooks can ask."""
 
 import os
+from collections.abc import Callable
 
 from tokeneconomizer.base import paths
-from tokeneconomizer.ledger.append import VERSION
-from tokeneconomizer.transcript import counts
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.ledger import schema
+from tokeneconomizer.transcript.counts import count
 from tokeneconomizer.transcript.rows import LAST_SECOND
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
-
 DAMAGED, NEWER = "damaged", "newer"
-FROM_TRANSCRIPTS = ("usage", "cost_state", "unreadable")  # kinds that may be seen more than once
 COST_STATE_COUNTS = ("input", "cache_read", "cache_write", "output", "cache_write_1h")
-USAGE_TEXTS = ("branch", "model", "source", "message", "request", "ref")
 
-_TEXTS = {"usage": USAGE_TEXTS, "prompt": ("outcome", "reason"), "cost_state": ("branch",)}
-_COUNTS = {"usage": counts.NAMES, "tool_output": ("raw_bytes", "host_bytes", "sent_bytes")}
+
+def _is_totals(used: object) -> bool:
+    return type(used) is dict and all(count(used.get(n)) is not None for n in COST_STATE_COUNTS)
+
+
+# What a field of each type may hold. A field that is absent holds None.
+_FITS: dict[str, Callable[[object], bool]] = {
+    "name": lambda v: type(v) is str and v != "",
+    "text": lambda v: v is None or type(v) is str,
+    "text_or_null": lambda v: v is None or type(v) is str,
+    "texts": lambda v: type(v) is list and all(type(each) is str for each in v),
+    "time": lambda v: isinstance(v, int | float) and 0 <= v < LAST_SECOND,
+    "number": lambda v: v is None or (isinstance(v, int | float) and abs(v) < 2**63),
+    "count": lambda v: v is None or count(v) is not None,
+    "total": lambda v: count(v) is not None,
+    "overhead": lambda v: v is None or (type(v) is dict and all(map(_FITS["count"], v.values()))),
+    "totals_by_model": lambda v: type(v) is dict and all(map(_is_totals, v.values())),
+    **dict.fromkeys(("flag", "unchecked"), lambda _: True),
+}
 
 
 def files(folder: str | None = None) -> list[str]:
@@ -31,53 +42,22 @@ def files(folder: str | None = None) -> list[str]:
     return [path for path in found if path.endswith(".jsonl") and os.path.isfile(path)]
 
 
-def problem(record: Json | None) -> tuple[str, str] | None:
-    """None for a record that can be counted; else DAMAGED or NEWER, and why."""
+def current(record: Json | None) -> tuple[Json | None, str, str]:
+    """The record, migrated to its kind's version; or else None, DAMAGED or NEWER, and why."""
     if record is None:
-        return DAMAGED, "not a JSON object"
-    version = record.get("v")
-    if type(version) is int and version > VERSION:
-        return NEWER, f"version {version}"
-    field = "v" if version != VERSION else _bad_field(record)
-    return (DAMAGED, f"{field} is missing or invalid") if field else None
-
-
-def _bad_field(record: Json) -> str | None:
-    for name in ("kind", "id"):
-        if type(record.get(name)) is not str or not record[name]:
-            return name
-    if not _is_time(record.get("ts")):
-        return "ts"
-    kind = record["kind"]
-    for name in ("session", "project", "agent", *_TEXTS.get(kind, ())):
-        if (value := record.get(name)) is not None and type(value) is not str:
-            return name
-    for name in _COUNTS.get(kind, ()):
-        if (value := record.get(name)) is not None and counts.count(value) is None:
-            return name
-    if (overhead := record.get("overhead")) is not None and not (
-        type(overhead) is dict
-        and all(n is None or counts.count(n) is not None for n in overhead.values())
-    ):
-        return "overhead"
-    return _bad_cost_state_field(record) if kind == "cost_state" else None
-
-
-def _bad_cost_state_field(record: Json) -> str | None:
-    for name in ("started", "opened", "began", "copied_until", "compacted_at"):
-        if not _is_time(record.get(name)):
-            return name
-    if counts.count(record.get("duration")) is None:
-        return "duration"
-    marks, models = record.get("marks"), record.get("models")
-    if type(marks) is not list or not all(type(mark) is str for mark in marks):
-        return "marks"
-    sound = type(models) is dict and all(
-        type(used) is dict and all(counts.count(used.get(n)) is not None for n in COST_STATE_COUNTS)
-        for used in models.values()
-    )
-    return None if sound else "models"
-
-
-def _is_time(value: object) -> bool:
-    return isinstance(value, int | float) and 0 <= value < LAST_SECOND
+        return None, DAMAGED, "not a JSON object"
+    kind, version = schema.kind(str(record.get("kind"))), count(record.get("v"))
+    if not version:
+        return None, DAMAGED, "v is missing or invalid"
+    if version > kind.version:
+        return None, NEWER, f"version {version}"
+    for name, migrate in list(kind.migrations.items())[version - 1 :]:
+        try:
+            record = migrate(record) | {"v": kind.version}
+        except (LookupError, TypeError, ValueError, AttributeError):
+            return None, DAMAGED, f"the migration {name} cannot read it"
+    for name, form in kind.fields.items():
+        if not _FITS[form](record.get(name)):
+            needed = kind.from_transcripts or name in schema.COMMON or name in kind.indexed
+            return None, DAMAGED, f"{name} is {'missing or invalid' if needed else 'invalid'}"
+    return record, "", ""

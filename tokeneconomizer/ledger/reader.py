@@ -13,15 +13,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from typing import Any, BinaryIO
 
-from pydantic import ValidationError
-
-from tokeneconomizer.base import jsonl, jsonlite, paths
-from tokeneconomizer.ledger import fold, index, records
-from tokeneconomizer.ledger.append import VERSION
+from tokeneconomizer.base import jsonl, paths
+from tokeneconomizer.ledger import database, fold, index, lines, records
 from tokeneconomizer.ledger.health import Health
 from tokeneconomizer.ledger.sums import Selection
 
 Row = tuple[Any, ...]
+_USAGE = [*database.USAGE, "extra"]
 
 
 class Reading:
@@ -35,7 +33,6 @@ class Reading:
         self.damaged, self.newer = health.damaged, health.newer  # in the whole ledger
         self.left_out = 0  # records of no real session
         self._folder = folder
-        self._invalid: set[tuple[str, int]] = set()
 
         def select(columns: str, source: str, values: list[str]) -> list[Row]:
             query = (
@@ -49,17 +46,13 @@ class Reading:
         self._places = select("file, offset", f"records WHERE {of_kind}", kinds or [])
         self._usage: list[Row] = []
         if kinds is None or "usage" in kinds:
-            self._usage = select(f"extra, {', '.join(fold.USAGE_COLUMNS)}", "usage WHERE 1", [])
+            self._usage = select(database.quoted(_USAGE), "usage WHERE 1", [])
 
     def __iter__(self) -> Iterator[records.Record]:
-        return heapq.merge(self._others(), self._requests(), key=lambda record: record.ts)
+        usage = (fold.as_record(dict(zip(_USAGE, row, strict=True))) for row in self._usage)
+        return map(records.validate, heapq.merge(self._others(), usage, key=lambda r: r["ts"]))
 
-    def _requests(self) -> Iterator[records.Record]:
-        for extra, *values in self._usage:
-            fields = dict(zip(fold.USAGE_COLUMNS, values, strict=True), v=VERSION, kind="usage")
-            yield records.validate(fields | (jsonlite.loads(extra) if extra else {}))
-
-    def _others(self) -> Iterator[records.Record]:
+    def _others(self) -> Iterator[dict[str, Any]]:
         parse = jsonl.parser(300 * len(self._places))
         with ExitStack() as stack:
             opened: dict[str, BinaryIO] = {}
@@ -67,11 +60,9 @@ class Reading:
                 if name not in opened:
                     opened[name] = stack.enter_context(open(os.path.join(self._folder, name), "rb"))
                 opened[name].seek(offset)
-                try:
-                    yield records.validate(parse(opened[name].readline()) or {})
-                except (KeyError, ValidationError):
-                    self.damaged += (name, offset) not in self._invalid
-                    self._invalid.add((name, offset))
+                record, _, _ = lines.current(parse(opened[name].readline()))
+                if record:  # or else the file was edited just now
+                    yield record
 
 
 def read(

@@ -6,19 +6,14 @@ less the requests listed between the two, is unlisted. It is worked out here and
 the ledger, so a transcript that is read later corrects it. Where in doubt, less is counted.
 """
 
-from __future__ import annotations
+from collections.abc import Iterable
+from sqlite3 import Connection
 
 from tokeneconomizer.base import jsonlite
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import text
 from tokeneconomizer.ledger import fold
 from tokeneconomizer.ledger.lines import COST_STATE_COUNTS
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from sqlite3 import Connection
-
-    from tokeneconomizer.base.jsonlite import Json
 
 UNLISTED = "unlisted"
 _NEVER = float("inf")

@@ -1,119 +1,68 @@
-"""The ledger's record types. Fields and kinds that this version does not know are kept."""
+"""The schema's kinds as models. Fields and kinds that this version does not know are kept."""
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, NonNegativeInt
+from pydantic import BaseModel, BeforeValidator, NonNegativeInt, create_model
 
+from tokeneconomizer.ledger import schema
 from tokeneconomizer.ledger.tokens import Tokens
+from tokeneconomizer.transcript.counts import NAMES
 
 Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
 Flag = Annotated[bool, BeforeValidator(bool)]
 Count = NonNegativeInt | None  # None is unknown
+# The annotation and the default for each type. An unchecked field is left to `Record.get`.
+_TYPES: dict[str, Any] = {
+    "name": (str, ...),
+    "text": (Text, ""),
+    "text_or_null": (str | None, None),
+    "texts": (list[str], ...),
+    "time": (float, ...),
+    "number": (float | None, None),
+    "count": (Count, None),
+    "total": (int, ...),
+    "flag": (Flag, False),
+    "overhead": (dict[str, Count] | None, None),
+    "totals_by_model": (dict[str, dict[str, Any]], ...),
+}
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
+def _model(kind: str, base: type[BaseModel]) -> Any:
+    fields = {n: _TYPES[form] for n, form in schema.kind(kind).fields.items() if form in _TYPES}
+    return create_model(kind.title().replace("_", ""), __base__=base, **fields)
 
-    v: int
-    kind: str
-    id: str
-    ts: float  # epoch seconds
-    session: Text = ""
-    project: Text = ""
-    agent: Text = ""  # empty for the main agent
-    overhead: dict[str, Count] | None = None
 
+class _Open(BaseModel, extra="allow", frozen=True, defer_build=True): ...
+
+
+class Record(_model("record", _Open)):  # type: ignore[misc]
     def get(self, name: str, default: Any = None) -> Any:
-        """Any field, declared here or not."""
+        """Any field, declared or not."""
         if name in type(self).model_fields:
             return getattr(self, name)
         return (self.model_extra or {}).get(name, default)
 
 
-class Usage(Record):
+class Usage(_model("usage", Record)):  # type: ignore[misc]
     """One request. Where it stands twice, the reader gives the largest counts, once."""
 
-    branch: Text = ""
-    model: Text = ""
-    # "response", "advisor", or "unlisted": what cost states hold beyond the transcript's rows.
-    source: Text = "response"
-    input: Count = None
-    cache_read: Count = None
-    cache_write_5m: Count = None
-    cache_write_1h: Count = None
-    output: Count = None
-    message: Text = ""
-    request: Text = ""
-    ref: Text = ""
-    copied: Flag = False  # seen only in a fork, so it was made in another session
-    reused: Flag = False  # its message id also names other responses
+    source: Text = "response"  # or "advisor", or "unlisted": see reconcile.py
 
     @property
     def tokens(self) -> Tokens:
-        counts = self.input, self.cache_read, self.cache_write_5m, self.cache_write_1h, self.output
+        counts = [getattr(self, name) for name in NAMES]
         known = [count or 0 for count in counts]
         return Tokens(*[*known, int(self.source != "unlisted"), int(None in counts)])
 
 
-class CostState(Record):
-    """The host's running totals when a session was left. ledger/reconcile.py explains the use."""
-
-    branch: Text = ""
-    started: float
-    duration: int
-    models: dict[str, dict[str, Any]]
-    marks: list[str]
-    opened: float
-    began: float
-    copied_until: float
-    compacted_at: float
+class ToolOutput(_model("tool_output", Record)): ...  # type: ignore[misc]
 
 
-class Prompt(Record):
-    outcome: Text = ""
-    reason: Text = ""
-
-
-class ToolOutput(Record):
-    tool: Text = ""
-    tool_use_id: Text = ""
-    family: Text = ""
-    raw_bytes: Count = None
-    host_bytes: Count = None
-    sent_bytes: Count = None
-    filter: str | None = None
-    reason: Text = ""
-    eligible: Flag = False
-    intercepted: Flag = False
-    readback: Flag = False
-
-
-class FaultRecord(Record):
-    name: Text = ""
-    event: Text = ""
-    detail: Text = ""
-
-
-class Session(Record):
-    source: Text = ""
-
-
-class Guard(Record):
-    mechanism: Text = ""
-    action: Text = ""
-
-
-MODELS: dict[str, type[Record]] = {
-    "usage": Usage,
-    "cost_state": CostState,
-    "prompt": Prompt,
-    "tool_output": ToolOutput,
-    "fault": FaultRecord,
-    "session": Session,
-    "guard": Guard,
-}
+MODELS: dict[str, Any] = {"usage": Usage, "tool_output": ToolOutput}
+MODELS |= {kind: _model(kind, Record) for kind in schema.KINDS if kind not in MODELS}
 
 
 def validate(fields: dict[str, Any]) -> Record:
     """The record as its kind's model, or a ValidationError."""
-    return MODELS.get(fields["kind"], Record).model_validate(fields)
+    record: Record = MODELS.get(fields["kind"], Record).model_validate(fields)
+    return record

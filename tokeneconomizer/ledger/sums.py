@@ -6,19 +6,22 @@ import time
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.ledger.database import QUARTER_SECONDS
+from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.tokens import OVERHEAD, Tokens
+from tokeneconomizer.transcript.counts import NAMES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from tokeneconomizer.ledger.index import Index
-
     Key = tuple[Any, ...]
 
-QUARTER = f"CAST(ts / {QUARTER_SECONDS} AS INTEGER) * {QUARTER_SECONDS}"
 REAL_SESSION = "session NOT IN (SELECT session FROM odd_sessions)"
-
+# What can be grouped by, besides a table's columns.
+GROUPS = {
+    "quarter": f"CAST(ts / {QUARTER_SECONDS} AS INTEGER) * {QUARTER_SECONDS}",
+    "in_subagent": "(agent != '')",
+}
 _TOKENS = (
     "sum(input), sum(cache_read), sum(cache_write_5m), sum(cache_write_1h), sum(output),"
     " sum(n * (source != 'unlisted')), sum(unknown)"
@@ -61,7 +64,7 @@ def today() -> Selection:
 
 
 def usage(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Tokens]]:
-    """Tokens for each value of `by`: QUARTER, or columns that the table `quarters` has."""
+    """Tokens for each value of `by`: GROUPS, or columns that the table `quarters` has."""
     rows = _grouped(ledger, _TOKENS, selection.usage, by)
     return [(key, Tokens(*values)) for key, values in rows]
 
@@ -176,8 +179,25 @@ def busy_hours(ledger: Index, selection: Selection) -> list[int]:
 
 
 def unlisted(ledger: Index, selection: Selection) -> Tokens:
-    source = f"{selection.usage} AND source = 'unlisted'"
-    return sum((Tokens(*values) for _, values in _grouped(ledger, _TOKENS, source, ())), Tokens())
+    return dict(usage(ledger, selection, "source")).get(("unlisted",), Tokens())
+
+
+def last_request(ledger: Index) -> int:
+    """The highest number that `requests` gives."""
+    return int(ledger.db.execute("SELECT ifnull(max(rowid), 0) FROM usage").fetchone()[0])
+
+
+def session_ids(ledger: Index, selection: Selection) -> set[str]:
+    rows = ledger.db.execute(f"SELECT DISTINCT session FROM usage WHERE {selection.where}")
+    return {session for (session,) in rows}
+
+
+def requests(ledger: Index, selection: Selection, session: str) -> list[tuple[Key, Tokens]]:
+    """All of a session's, in order: time, model, number, agent, source, message, is selected."""
+    counts = ", ".join(f"ifnull({name}, 0)" for name in NAMES)
+    columns = f"ts, model, rowid, agent, source, message, {selection.where}, {counts}"
+    query = f"SELECT {columns} FROM usage WHERE session = ? ORDER BY ts, rowid"
+    return [(row[:7], Tokens(*row[7:])) for row in ledger.db.execute(query, [session])]
 
 
 def _count(ledger: Index, source: str) -> int:
@@ -185,6 +205,6 @@ def _count(ledger: Index, source: str) -> int:
 
 
 def _grouped(ledger: Index, sums: str, source: str, by: tuple[str, ...]) -> list[tuple[Key, Key]]:
-    columns = ", ".join(f"+{column}" for column in by) or "NULL"
+    columns = ", ".join(f"+{GROUPS.get(column, column)}" for column in by) or "NULL"
     rows = ledger.db.execute(f"SELECT {columns}, {sums} FROM {source} GROUP BY {columns}")
     return [(row[: len(by)], row[len(by) or 1 :]) for row in rows]

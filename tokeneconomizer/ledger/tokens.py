@@ -1,10 +1,6 @@
 """Sums of tokens, and the one formula for effective tokens."""
 
-from __future__ import annotations
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.settings.sections.weights import Weights
 
 # Tokens of other models, which no request to Claude holds.
 SEPARATE_OVERHEAD = ("router_tokens", "spiral_judge_tokens")
@@ -46,7 +42,7 @@ class Tokens:
         """A figure made of these counts, or None where no request told any of it."""
         return None if not figure and self.unknown >= max(self.requests, 1) else figure
 
-    def __add__(self, other: Tokens) -> Tokens:
+    def __add__(self, other: "Tokens") -> "Tokens":
         return Tokens(*map(int.__add__, vars(self).values(), vars(other).values()))
 
     def __eq__(self, other: object) -> bool:

@@ -1,5 +1,6 @@
 """Checking every line of the ledger, and the index against it."""
 
+import json
 import os
 import stat
 import sys
@@ -8,13 +9,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-import orjson
-from pydantic import ValidationError
-
 from tokeneconomizer.base import jsonl, paths
-from tokeneconomizer.ledger import index, lines, records, sums
+from tokeneconomizer.ledger import index, lines, schema, sums
 
 _PROGRESS_BYTES = 1_000_000
+_WRITTEN_ONCE = {name for name, kind in schema.KINDS.items() if not kind.from_transcripts}
 
 
 class Line(NamedTuple):
@@ -57,13 +56,7 @@ def checked_lines(files: list[str], advance: Callable[[int], None]) -> Iterator[
 def _check(path: str, number: int, line: bytes, record: dict[str, Any] | None) -> Line:
     if record is None and line.startswith(b"{") and not line.rstrip().endswith(b"}"):
         return Line(path, number, None, lines.DAMAGED, "torn: the record breaks off")
-    if problem := lines.problem(record):
-        return Line(path, number, None, *problem)
-    try:
-        records.validate(record or {})
-    except ValidationError as error:
-        return Line(path, number, None, lines.DAMAGED, f"{error.errors()[0]['loc'][0]} is invalid")
-    return Line(path, number, record)
+    return Line(path, number, *lines.current(record))
 
 
 def verify(advance: Callable[[int], None] = lambda _: None) -> Verdict:
@@ -75,11 +68,12 @@ def verify(advance: Callable[[int], None] = lambda _: None) -> Verdict:
             verdict.newer += line.problem == lines.NEWER
             verdict.damaged += [line] * (line.problem == lines.DAMAGED)
             continue
-        name, content = (line.record["kind"], line.record["id"]), _content(line.record)
+        kind, content = line.record["kind"], hash(json.dumps(line.record, sort_keys=True))
+        name = kind, line.record["id"]
         if name not in seen:
             seen[name] = content
-            verdict.kinds[name[0]] += 1
-        elif seen[name] == content or name[0] in lines.FROM_TRANSCRIPTS:
+            verdict.kinds[kind] += 1
+        elif seen[name] == content or kind not in _WRITTEN_ONCE:
             verdict.repeats += 1
         else:
             cause = "an earlier record has the same id and other content"
@@ -90,13 +84,6 @@ def verify(advance: Callable[[int], None] = lambda _: None) -> Verdict:
     if verdict.files:
         verdict.index_rebuilt = index.consult(_repair_index)
     return verdict
-
-
-def _content(record: dict[str, Any]) -> int:
-    try:
-        return hash(orjson.dumps(record, option=orjson.OPT_SORT_KEYS))
-    except orjson.JSONEncodeError:
-        return hash(ascii(record))
 
 
 def _repair_index(ledger: index.Index) -> bool:
@@ -116,7 +103,7 @@ def _summary(ledger: index.Index) -> list[object]:
     ledger.sync()
     everything = sums.Selection(all_sessions=True)
     return [
-        sums.usage(ledger, everything, sums.QUARTER, "session", "project", "branch", "model"),
+        sums.usage(ledger, everything, "quarter", "session", "project", "branch", "model"),
         [vars(overhead) for _, overhead in sums.overhead(ledger, everything)],
         vars(sums.tool_bytes(ledger, everything)),
         sums.prompts(ledger, everything),

@@ -17,11 +17,7 @@ from tokeneconomizer.report.rate import Rate
 from tokeneconomizer.settings.sections.weights import Weights
 
 TIME_VIEWS = ("day", "week", "month", "block")
-_COLUMNS = {
-    **dict.fromkeys(TIME_VIEWS, sums.QUARTER),
-    **{name: name for name in ("session", "project", "branch", "model")},
-    "agent": "CASE agent WHEN '' THEN 'main' ELSE 'subagents' END",
-}
+_GROUPS = {**dict.fromkeys(TIME_VIEWS, "quarter"), "agent": "in_subagent"}
 # The plugin's own calls belong to no branch, and to none of Claude's models.
 _OVERHEAD_ROW = "(plugin overhead)"
 
@@ -69,8 +65,7 @@ class UsageReport:
         self.total = Line(weights, prices)
         self.lines: dict[str, Line] = {}
         self.unlisted = Tokens()
-        ledger.db.execute("BEGIN")  # every figure from one moment, while hooks go on writing
-        try:
+        with ledger.snapshot():
             self._sum_tokens(ledger, chosen)
             self.sessions = sums.sessions(ledger, chosen)
             self.prompts = sums.prompts(ledger, chosen)
@@ -79,8 +74,6 @@ class UsageReport:
             self.unreadable = sums.unreadable_rows(ledger, chosen) + coverage.torn(chosen)
             self.unreconciled = sums.unreconciled(ledger, chosen)
             self.health = Health(ledger)
-        finally:
-            ledger.db.rollback()
         if view == "session":
             for session, line in self.lines.items():
                 plugin, project = self.sessions.get(session, ("active", ""))
@@ -109,7 +102,8 @@ class UsageReport:
         return Rate(sizes.avoided, sizes.all, sizes.results - sizes.unknown)
 
     def _sum_tokens(self, ledger: Index, chosen: sums.Selection) -> None:
-        view, column = self.view, _COLUMNS.get(self.view or "", "NULL")
+        view = self.view
+        column = _GROUPS.get(view, view) if view else "model"
         name_of = self._namer(ledger, chosen)
         groups: dict[Any, str] = {}
 
@@ -123,9 +117,9 @@ class UsageReport:
         for (value, model), tokens in sums.usage(ledger, chosen, column, "model"):
             for line in lines(value):
                 line.by_model[model] += tokens
-        own_column = f"'{_OVERHEAD_ROW}'" if view in ("branch", "model") else column
-        for (value,), overhead in sums.overhead(ledger, chosen, own_column):
-            for line in lines(value):
+        by = [] if column in ("branch", "model") else [column]
+        for key, overhead in sums.overhead(ledger, chosen, *by):
+            for line in lines(key[0] if by else _OVERHEAD_ROW):
                 line.overhead.add(overhead)
         self.unlisted = sums.unlisted(ledger, chosen)
 
@@ -149,4 +143,6 @@ class UsageReport:
             return block
         if view in TIME_VIEWS:
             return lambda time: periods.label(view, time, zone)
+        if view == "agent":
+            return lambda in_subagent: "subagents" if in_subagent else "main"
         return lambda value: value or "unknown"

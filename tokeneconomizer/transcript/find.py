@@ -10,8 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    # Path, size in bytes, and the time of the last change in nanoseconds.
-    Found = tuple[str, int, int]
+# Path, size in bytes, and the time of the last change in nanoseconds.
+Found = tuple[str, int, int]
 
 SUFFIX = ".jsonl"
 

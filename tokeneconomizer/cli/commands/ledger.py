@@ -5,6 +5,10 @@ import click
 from tokeneconomizer.base import paths
 from tokeneconomizer.base.text import plural, printable
 from tokeneconomizer.cli.output import echo_json, json_option, progress, styled
+from tokeneconomizer.ledger import lines
+from tokeneconomizer.ledger import merge as merging
+from tokeneconomizer.ledger import verify as verifying
+from tokeneconomizer.report.table import Table, paragraph
 
 DAMAGE_SHOWN = 20
 
@@ -29,8 +33,6 @@ def merge(sources: tuple[str, ...], as_json: bool) -> None:
     SOURCE is a copy of its ledger folder, or one file of it, and is only read. Records that are
     here already are not added again, so it is safe to merge the same ledger every day.
     """
-    from tokeneconomizer.ledger import merge as merging
-
     files = [file for source in sources for file in merging.source_files(source)]
     with progress("Merging", sum(map(os.path.getsize, files))) as advance:
         merged = merging.merge(files, advance)
@@ -54,10 +56,6 @@ def verify(as_json: bool) -> None:
 
     The ledger is not changed. An index that disagrees with it is rebuilt.
     """
-    from tokeneconomizer.ledger import lines
-    from tokeneconomizer.ledger import verify as verifying
-    from tokeneconomizer.report.table import Table, paragraph
-
     with progress("Checking", sum(map(os.path.getsize, lines.files()))) as advance:
         verdict = verifying.verify(advance)
     if as_json:

@@ -1,20 +1,15 @@
 """Takes the session's new usage into the ledger, and warns once when the budget is crossed."""
 
-from __future__ import annotations
-
 import time
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import state
+from tokeneconomizer.hook.call import Call
 from tokeneconomizer.host import replies
 from tokeneconomizer.ledger import index, ingest, sums, tokens
 from tokeneconomizer.settings.sections.budget import Budget
 from tokeneconomizer.settings.sections.weights import Weights
 from tokeneconomizer.transcript import find
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.hook.call import Call
 
 ENDED_NOTE, ENDED_KEPT = "usage.ended", 4
 LEFT_IN_PLACE = ("clear", "resume")  # reasons for SessionEnd after which the host goes on

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.ledger.tokens import Tokens
@@ -66,12 +67,11 @@ class Requests:
     """Hands each request out once: to the transcript that shows it, or else as `unclaimed`."""
 
     def __init__(self, ledger: Index, selection: Selection) -> None:
-        self._db, self._selection = ledger.db, selection
-        (last,) = self._db.execute("SELECT ifnull(max(rowid), 0) FROM usage").fetchone()
-        self._claimed = bytearray(last + 1)
+        self._ledger, self._selection = ledger, selection
+        self._claimed = bytearray(sums.last_request(ledger) + 1)
         self._by_session: dict[str, dict[tuple[bool, str, float | None], Request]] = {}
-        self.sessions = self._sessions(selection.where)
-        self.other_sessions = self._sessions("1") - self.sessions
+        self.sessions = sums.session_ids(ledger, selection)
+        self.other_sessions = sums.session_ids(ledger, Selection(all_sessions=True)) - self.sessions
 
     def claim(self, response: steps.Request, *, subagent: bool) -> Request | None:
         """None for a further row of a response, and for a copy in a fork or an aside."""
@@ -94,10 +94,6 @@ class Requests:
                 if request.in_period and not self._claimed[request.number]:
                     yield request
 
-    def _sessions(self, where: str) -> set[str]:
-        rows = self._db.execute(f"SELECT DISTINCT session FROM usage WHERE {where}")
-        return {session for (session,) in rows}
-
     def _keyed(self, session: str) -> dict[tuple[bool, str, float | None], Request]:
         """By message id, and by time as well where a gateway gives many responses one id."""
         listed = [r for r in self._of_session(session) if r.source == "response"]
@@ -107,16 +103,10 @@ class Requests:
         }
 
     def _of_session(self, session: str) -> Iterator[Request]:
-        counts = ", ".join(f"ifnull({name}, 0)" for name in NAMES)
-        rows = self._db.execute(
-            f"SELECT ts, model, rowid, agent, source, message, {self._selection.where}, {counts}"
-            " FROM usage WHERE session = ? ORDER BY ts, rowid",
-            [session],
-        )
         previous = None
-        for time, model, number, agent, source, message, in_period, *used in rows:
-            request = Request(time, model, Tokens(*used), number, agent, source, message, in_period)
-            if source == "response" and not agent and request.context:
+        for (time, model, *rest), used in sums.requests(self._ledger, self._selection, session):
+            request = Request(time, model, used, *rest)
+            if request.source == "response" and not request.agent and request.context:
                 request.follow(previous)
                 previous = request
             yield request

@@ -66,14 +66,11 @@ class Audit:
         chosen = sums.Selection(period.since, period.until)
         self.replay = Replay(_intercepted(ledger, chosen, deadline), top)
         projects = {session: project for session, (_, project) in self.usage.sessions.items()}
-        ledger.db.execute("BEGIN")  # the total and its parts from one moment, while hooks write
-        try:
+        with ledger.snapshot():
             used, own = sums.totals(ledger, chosen)
             walk = Walk(Requests(ledger, chosen), self._tally, self.replay, projects, deadline)
             with progress(walk.size) as advance:
                 walk.run(advance)
-        finally:
-            ledger.db.rollback()
         self._tally.book((tally.OVERHEAD, "", ""), effective(Tokens(), weights, own.tokens))
         self.total = round(effective(used, weights, own.tokens), 2)
         self.requests = used.requests

@@ -1,0 +1,3 @@
+from tokeneconomizer.ledger.sums import GROUPS
+
+QUARTER = GROUPS["quarter"]
