@@ -145,7 +145,7 @@ SQL = re.compile(
     r"\bSELECT\b.*\bFROM\b|\b(INSERT|REPLACE) INTO\b|\b(DELETE FROM|CASE \w+ WHEN|WHERE)\b|^BEGIN$"
 )
 # The connection, the clauses of a Selection, and the ways to append past the schema.
-INSIDES = re.compile(r"\.(db|in_time|of_sessions|REAL_SESSION|append_lines)$|^append\.append$")
+INSIDES = re.compile(r"\.(db|in_time|where|REAL_SESSION|append_lines)$|^append\.append$")
 
 
 def trespasses(source):
