@@ -81,7 +81,7 @@ def parser(size: int) -> Parser:
 
 def seal(file: BinaryIO, offset: int) -> int:
     """A checksum of the file's start and of what precedes `offset`: a rewrite changes it."""
-    from zlib import crc32
+    from zlib import crc32  # a hook that only appends needs none
 
     # Past the buffer, which would fill itself anew for each of these few bytes.
     descriptor, size, checksum = file.fileno(), min(offset, _SEAL_BYTES), 0

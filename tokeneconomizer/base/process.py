@@ -20,7 +20,7 @@ def module_command(module: str, *arguments: str) -> list[str]:
 
 def start_detached(module: str, *arguments: str) -> None:
     """Start work that outlives the hook. It holds none of the host's pipes, so nothing waits."""
-    import subprocess
+    import subprocess  # most hook calls start nothing
 
     subprocess.Popen(
         module_command(module, *arguments),

@@ -1,7 +1,9 @@
 """A click group whose commands are the modules of a package, imported only when used."""
 
+import ast
 import importlib
 import pkgutil
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -22,3 +24,10 @@ class PackageGroup(click.Group):
         module = importlib.import_module(f"{self._package.__name__}.{cmd_name}")
         command: click.Command = module.command
         return command
+
+    def summary(self, name: str) -> str:
+        """A command's first sentence, from its source: importing every command takes long."""
+        source = ast.parse(Path(self._package.__path__[0], f"{name}.py").read_bytes())
+        functions = {node.name: node for node in source.body if isinstance(node, ast.FunctionDef)}
+        described = click.Command(name, help=ast.get_docstring(functions["command"]))
+        return described.get_short_help_str(200)

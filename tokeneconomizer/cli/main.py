@@ -27,10 +27,8 @@ class _Te(PackageGroup):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         width = max(len(name) for names in GROUPS.values() for name in names)
         for title, names in GROUPS.items():
-            found = {name: self.get_command(ctx, name) for name in names}
-            rows = [(n.ljust(width), c.get_short_help_str(200)) for n, c in found.items() if c]
             with formatter.section(title):
-                formatter.write_dl(rows)
+                formatter.write_dl([(name.ljust(width), self.summary(name)) for name in names])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

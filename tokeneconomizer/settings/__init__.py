@@ -47,6 +47,6 @@ def chosen() -> Json:
 
 
 def _validate(path: str, text: str) -> Json:
-    from tokeneconomizer.settings.schema import validate
+    from tokeneconomizer.settings.schema import validate  # pydantic, for a changed file alone
 
     return validate(path, text)

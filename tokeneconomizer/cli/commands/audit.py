@@ -1,8 +1,13 @@
 import click
 
+from tokeneconomizer.cli import reading
+from tokeneconomizer.cli.catch_up import with_current_ledger
 from tokeneconomizer.cli.output import json_option, show
 from tokeneconomizer.cli.period import period_options
 from tokeneconomizer.cli.reading import top_option
+from tokeneconomizer.report import periods
+from tokeneconomizer.report.audit import text
+from tokeneconomizer.report.audit.result import Audit
 
 
 @click.command("audit")
@@ -19,12 +24,6 @@ def command(since: str | None, until: str | None, tz: str | None, top: int, as_j
       te audit --since 7d
       te audit --top 20
     """
-    from tokeneconomizer.cli import reading
-    from tokeneconomizer.cli.catch_up import with_current_ledger
-    from tokeneconomizer.report import periods
-    from tokeneconomizer.report.audit import text
-    from tokeneconomizer.report.audit.result import Audit
-
     period, deadline = periods.parse(since, until, tz), reading.deadline()
     audit = with_current_ledger(
         lambda ledger, coverage: Audit(

@@ -6,6 +6,8 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
+from tokeneconomizer.compress import example, gate, rulefiles, trust
+from tokeneconomizer.compress.decision import REASONS
 
 
 @click.command("compress")
@@ -26,9 +28,6 @@ def command(line: str, exit_code: int, explain: bool) -> None:
     Example:
       pytest -v | te compress --command "pytest -v" --explain
     """
-    from tokeneconomizer.compress import example, gate, rulefiles, trust
-    from tokeneconomizer.compress.decision import REASONS
-
     if sys.stdin.isatty():
         raise UserError("pipe the output in, as in: pytest | te compress --command pytest")
     data = sys.stdin.buffer.read(gate.MAX_CHARS + 1)

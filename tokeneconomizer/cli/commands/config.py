@@ -5,6 +5,7 @@ from tokeneconomizer.base import paths
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.cli.output import echo_json, json_option
 from tokeneconomizer.report.table import Table, paragraph
+from tokeneconomizer.settings import editing
 
 
 @click.group("config", invoke_without_command=True)
@@ -20,8 +21,6 @@ def command(context: click.Context, as_json: bool) -> None:
 @json_option
 def show(as_json: bool) -> None:
     """List every setting with its value (the default command)."""
-    from tokeneconomizer.settings import editing
-
     chosen = settings.chosen()
     if as_json:
         values: dict[str, dict[str, object]] = {}
@@ -42,8 +41,6 @@ def show(as_json: bool) -> None:
 @click.option("--explain", is_flag=True, help="Also say what the setting does.")
 def get(name: str, explain: bool) -> None:
     """Print one setting's value."""
-    from tokeneconomizer.settings import editing
-
     setting = editing.find(name)
     value = setting.value(settings.chosen())
     click.echo(printable(value if isinstance(value, str) else editing.as_toml(value)))
@@ -56,8 +53,6 @@ def get(name: str, explain: bool) -> None:
 @click.argument("value")
 def set_(name: str, value: str) -> None:
     """Change one setting, such as: te config set routing.mode hard"""
-    from tokeneconomizer.settings import editing
-
     setting = editing.find(name)
     editing.set_value(setting, value)
     click.echo(printable(f"{setting.name} = {editing.as_toml(setting.value(settings.chosen()))}"))
@@ -67,8 +62,6 @@ def set_(name: str, value: str) -> None:
 @click.argument("name")
 def unset(name: str) -> None:
     """Return one setting to its default."""
-    from tokeneconomizer.settings import editing
-
     setting = editing.find(name)
     editing.unset(setting)
     click.echo(f"{setting.name} = {editing.as_toml(setting.default)} (the default)")

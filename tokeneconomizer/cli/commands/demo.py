@@ -2,7 +2,9 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable, size
+from tokeneconomizer.bench.rig import temporary_rig
 from tokeneconomizer.cli.output import styled
+from tokeneconomizer.manage import demo
 from tokeneconomizer.report.table import WIDTH, Table, paragraph
 
 _LINES_BEFORE, _LINES_AFTER = 6, 24
@@ -14,9 +16,6 @@ def command() -> None:
 
     All of it happens in a temporary folder: your settings and ledger are untouched.
     """
-    from tokeneconomizer.bench.rig import temporary_rig
-    from tokeneconomizer.manage import demo
-
     with temporary_rig() as rig:
         for step in demo.steps(rig):
             click.echo(styled(f"{step.title}: {step.command}", bold=True))

@@ -4,6 +4,7 @@ import click
 
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.cli.output import echo_json, json_option, styled
+from tokeneconomizer.manage import doctor
 from tokeneconomizer.report.table import paragraph
 
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}
@@ -16,8 +17,6 @@ def command(as_json: bool) -> None:
 
     Exits with 1 if there is a problem.
     """
-    from tokeneconomizer.manage import doctor
-
     findings = list(doctor.examine())
     problems = sum(finding.status == "problem" for _, finding in findings)
     if as_json:

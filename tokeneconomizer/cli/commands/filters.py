@@ -6,8 +6,10 @@ from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
 from tokeneconomizer.cli.output import styled
-from tokeneconomizer.compress import rulefiles, trust
+from tokeneconomizer.compress import rulefiles, ruleformat, ruletest, trust
 from tokeneconomizer.compress.filters import FILTERS
+from tokeneconomizer.compress.rule import Rule
+from tokeneconomizer.report.table import Table
 
 folder_argument = click.argument("folder", default=".", type=click.Path(exists=True))
 
@@ -20,8 +22,6 @@ def command() -> None:
 @command.command("list")
 def list_() -> None:
     """Show the built-in filters, yours, and this project's."""
-    from tokeneconomizer.report.table import Table
-
     table = Table(["Built-in filter", "For"])
     for name, use in FILTERS.items():
         table.add(name, ", ".join(use.commands) or "any command, by what it printed")
@@ -45,9 +45,6 @@ def test(paths: tuple[str, ...]) -> None:
 
     With no FILE: the built-in ones, yours, and this project's, trusted or not.
     """
-    from tokeneconomizer.compress import ruleformat, ruletest
-    from tokeneconomizer.compress.rule import Rule
-
     passed = failed = 0
     for path in paths or _all_files():
         for name, table in ruleformat.parse(path, files.read_user_text(path)).items():
@@ -104,9 +101,6 @@ def _all_files() -> list[str]:
 
 
 def _described(path: str, text: str) -> str:
-    from tokeneconomizer.compress import ruleformat
-    from tokeneconomizer.report.table import Table
-
     table = Table(["Filter", "Match", "Description"])
     for name, written in ruleformat.parse(path, text).items():
         table.add(name, written.match, written.description)

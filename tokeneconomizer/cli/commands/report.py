@@ -5,8 +5,16 @@ import click
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
+from tokeneconomizer.cli import reading
+from tokeneconomizer.cli.catch_up import with_current_ledger
 from tokeneconomizer.cli.period import period_options
 from tokeneconomizer.cli.reading import top_option
+from tokeneconomizer.ledger.index import Index
+from tokeneconomizer.ledger.ingest import Coverage
+from tokeneconomizer.report import periods
+from tokeneconomizer.report.audit import page
+from tokeneconomizer.report.audit.result import Audit
+from tokeneconomizer.report.usage import UsageReport
 
 
 @click.command("report")
@@ -30,15 +38,6 @@ def command(
     Example:
       te report --since 30d --out tokens.html
     """
-    from tokeneconomizer.cli import reading
-    from tokeneconomizer.cli.catch_up import with_current_ledger
-    from tokeneconomizer.ledger.index import Index
-    from tokeneconomizer.ledger.ingest import Coverage
-    from tokeneconomizer.report import periods
-    from tokeneconomizer.report.audit import page
-    from tokeneconomizer.report.audit.result import Audit
-    from tokeneconomizer.report.usage import UsageReport
-
     period, deadline = periods.parse(since, until, tz), reading.deadline()
     path = None if out == "-" else _checked(out)
 

@@ -3,7 +3,11 @@ import sys
 import click
 
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.outcomes import OUTCOME_OF, REASONS
 from tokeneconomizer.cli.output import echo_json, json_option
+from tokeneconomizer.report.table import Table
+from tokeneconomizer.route import mode as modes
+from tokeneconomizer.route.decision import decide
 
 MAX_PROMPT_BYTES = 10_000_000
 
@@ -18,11 +22,6 @@ def command(words: tuple[str, ...], explain: bool, as_json: bool) -> None:
     The prompt is PROMPT, or stdin. It assumes an interactive terminal and a reachable model,
     calls none, and records nothing. "Eligible" means that the mode hard would try one.
     """
-    from tokeneconomizer.base.outcomes import OUTCOME_OF, REASONS
-    from tokeneconomizer.report.table import Table
-    from tokeneconomizer.route import mode as modes
-    from tokeneconomizer.route.decision import decide
-
     prompt, mode = " ".join(words) or _read_stdin(), modes.current()
     hard, now = decide(prompt, mode="hard"), decide(prompt, mode=mode)
     outcome = OUTCOME_OF[hard.reason] if hard.reason else None

@@ -2,6 +2,9 @@ import sys
 
 import click
 
+from tokeneconomizer.base import jsonl
+from tokeneconomizer.report import statusline
+
 MAX_INPUT_BYTES = 1_000_000
 
 
@@ -15,9 +18,6 @@ def command() -> None:
     \b
       "statusLine": {"type": "command", "command": "te statusline"}
     """
-    from tokeneconomizer.base import jsonl
-    from tokeneconomizer.report import statusline
-
     is_piped = sys.stdin is not None and not sys.stdin.isatty()
     sent = sys.stdin.buffer.read(MAX_INPUT_BYTES) if is_piped else b""
     click.echo(statusline.line(jsonl.parse(sent) or {}))

@@ -2,7 +2,14 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
+from tokeneconomizer.cli import reading
 from tokeneconomizer.cli.output import echo_json, json_option, show
+from tokeneconomizer.host import folders
+from tokeneconomizer.install import user_settings
+from tokeneconomizer.report import trim_text
+from tokeneconomizer.report.table import paragraph
+from tokeneconomizer.trim import changes
+from tokeneconomizer.trim.history import History
 
 
 @click.command("trim")
@@ -37,13 +44,6 @@ def command(
       te trim --keep Workflow --apply
       te trim --undo
     """
-    from tokeneconomizer.cli import reading
-    from tokeneconomizer.install import user_settings
-    from tokeneconomizer.report import trim_text
-    from tokeneconomizer.report.table import paragraph
-    from tokeneconomizer.trim import changes
-    from tokeneconomizer.trim.history import History
-
     if apply and undo:
         raise UserError("--apply and --undo exclude each other: choose one")
     if undo:
@@ -80,9 +80,6 @@ def command(
 
 
 def _undo(as_json: bool) -> None:
-    from tokeneconomizer.host import folders
-    from tokeneconomizer.trim import changes
-
     removed, path = changes.undo(), printable(folders.user_settings())
     if as_json:
         echo_json({"version": 1, "removed": [entry._asdict() for entry in removed]})

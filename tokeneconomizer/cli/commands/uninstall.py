@@ -5,6 +5,8 @@ import click
 from tokeneconomizer.base import paths
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.host import configured, folders
+from tokeneconomizer.install import registration
+from tokeneconomizer.trim import changes
 
 
 @click.command("uninstall")
@@ -14,9 +16,6 @@ def command() -> None:
     That is the hooks of `te install` and the entries of `te trim`. The ledger and te's own
     settings are kept.
     """
-    from tokeneconomizer.install import registration
-    from tokeneconomizer.trim import changes
-
     settings_file = printable(folders.user_settings())
     if registration.uninstall():
         click.echo(f"Removed the hooks from {settings_file}")

@@ -1,9 +1,14 @@
 import click
 
+from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
+from tokeneconomizer.cli.catch_up import with_current_ledger
 from tokeneconomizer.cli.output import echo_json, json_option, show
 from tokeneconomizer.cli.period import period_options
+from tokeneconomizer.report import periods, prices, usage_data, usage_text
+from tokeneconomizer.report.usage import UsageReport
+from tokeneconomizer.settings.sections.weights import Weights
 
 VIEWS = ("day", "week", "month", "block", "session", "project", "branch", "model", "agent")
 
@@ -47,12 +52,6 @@ def command(
       te usage --since 7d --by project
       te usage --by day --tz UTC --csv
     """
-    from tokeneconomizer import settings
-    from tokeneconomizer.cli.catch_up import with_current_ledger
-    from tokeneconomizer.report import periods, prices, usage_data, usage_text
-    from tokeneconomizer.report.usage import UsageReport
-    from tokeneconomizer.settings.sections.weights import Weights
-
     if as_json and as_csv:
         raise UserError("--json and --csv exclude each other: choose one")
     period = periods.parse(since, until, tz)
