@@ -43,7 +43,7 @@ def saying(right):
 def make(name, right, cases=CASES, **config):
     run = Run.start(name, "echo", cases, config)
     run.execute(saying(right))
-    scoring.scored(run)
+    kinds.scored(run)
     return run
 
 
@@ -103,7 +103,7 @@ def test_a_rerun_keeps_every_call_and_needs_a_cause(cause, label):
     run.rerun([Slot("c10")], cause)
     assert Run("a").pending() == [Slot("c10")]
     run.execute(saying(20))
-    scored = scoring.scored(Run("a"))
+    scored = kinds.scored(Run("a"))
     assert (len(run.calls), sum(row.score.passed for row in scored.rows())) == (21, 6)
     assert scored.provenance()["label"] == label
 
@@ -114,7 +114,7 @@ def test_a_changed_input_is_rerun_and_a_second_build_is_a_caveat(monkeypatch):
     assert run.pending() == [Slot("c19")]
     monkeypatch.setattr(fingerprints, "build", lambda: "f" * 64)
     run.execute(saying(5))
-    assert "2 builds" in scoring.scored(run).provenance_text().replace("\n", " ")
+    assert "2 builds" in kinds.scored(run).provenance_text().replace("\n", " ")
 
 
 def test_one_configuration_twice_is_the_noise_floor(te):

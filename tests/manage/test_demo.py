@@ -1,4 +1,5 @@
 import json
+import statistics
 
 
 def test_the_demo_shows_real_output_and_touches_nothing(te, sealed):
@@ -14,5 +15,8 @@ def test_the_hook_benchmark_gives_ratios_to_its_own_baseline(te):
     result = json.loads(te("bench", "hooks", "--runs", 3, "--ledger-records", 24, "--json").output)
     baseline, *cases = result["cases"]
     assert (baseline["name"], baseline["ratio"]) == ("python -c pass", 1)
-    assert all(len(case["all_ms"]) == 3 for case in cases)
+    for case in cases:
+        assert len(case["all_ms"]) == 3
+        assert case["median_ms"] == statistics.median(case["all_ms"])
+        assert case["ratio"] == case["median_ms"] / statistics.median(baseline["all_ms"])
     assert {case["budget"] for case in cases} == {None, 2.5, 5}

@@ -12,6 +12,7 @@ from types import ModuleType
 
 _PACKAGE = "tokeneconomizer."
 MOVED = {
+    "bench.ab.processes": "bench.processes",
     "compress.command": "shell.command",
     "compress.programs": "shell.programs",
     "compress.shell": "shell.lexer",

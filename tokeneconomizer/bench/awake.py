@@ -1,5 +1,6 @@
 """Keeping the machine awake during a run: a sleep in mid-call reads as a timeout."""
 
+import ctypes
 import shutil
 import subprocess
 import sys
@@ -18,8 +19,6 @@ _ES_CONTINUOUS, _ES_SYSTEM_REQUIRED = 0x80000000, 0x1
 def kept_awake() -> Iterator[None]:
     """Does nothing where the system offers no way."""
     if sys.platform == "win32":
-        import ctypes
-
         set_state = ctypes.windll.kernel32.SetThreadExecutionState
         set_state(_ES_CONTINUOUS | _ES_SYSTEM_REQUIRED)
         try:

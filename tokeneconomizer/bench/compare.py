@@ -1,101 +1,42 @@
 """Comparing two runs case by case, against the noise of one configuration run twice."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from statistics import fmean
+from dataclasses import replace
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.bench import kinds, scoring, stats
-from tokeneconomizer.bench.kinds import Report
+from tokeneconomizer.bench import contrasts, kinds, scoring
+from tokeneconomizer.bench.contrasts import Contrast, contrast, own_noise
 from tokeneconomizer.bench.run import Run
-from tokeneconomizer.bench.scoring import Row, Scored
-from tokeneconomizer.report.table import Table, paragraph
-
-PASSED = "passed"
-NO_FLOOR = "noise unknown"
-Measure = tuple[str, str]  # variant, name
+from tokeneconomizer.bench.scoring import Scored
+from tokeneconomizer.report.document import Document, Paragraph
 
 
-@dataclass(frozen=True)
-class Change:
-    """One measure over the cases that both sides have. The difference is second minus first."""
-
-    first: float
-    second: float
-    difference: stats.Paired
-
-
-@dataclass(frozen=True)
-class Contrast:
-    changes: dict[Measure, Change]
-    flips: list[str]  # the cases whose verdict changed
-    verdicts: int  # the cases that have one on both sides
-
-    def floor(self, measure: Measure) -> float | None:
-        return self.changes[measure].difference.noise_floor if measure in self.changes else None
-
-
-def contrast(first: Sequence[Row], second: Sequence[Row]) -> Contrast:
-    before, after = _by_case(first), _by_case(second)
-    changes, flips, verdicts = {}, list[str](), 0
-    for measure, old in before.items():
-        new = after.get(measure, {})
-        if shared := [case for case in old if case in new]:
-            changes[measure] = Change(
-                fmean(old[case] for case in shared),
-                fmean(new[case] for case in shared),
-                stats.paired(new[case] - old[case] for case in shared),
-            )
-        if measure[1] == PASSED:
-            flips += [f"{case} {measure[0]}".strip() for case in shared if old[case] != new[case]]
-            verdicts += len(shared)
-    return Contrast(changes, flips, verdicts)
-
-
-def own_noise(scored: Scored) -> Contrast | None:
-    """A run's first pass against its second, if it made two."""
-    rows = scored.rows()
-    first, second = ([row for row in rows if row.call.slot.repeat == n] for n in (0, 1))
-    return contrast(first, second) if second else None
-
-
-def noise_report(noise: Contrast) -> Report:
-    table = Table(["Noise floor", "n", "First", "Second", "Floor"])
-    for measure, change in noise.changes.items():
-        figures = (_figure(measure, v) for v in (change.first, change.second, noise.floor(measure)))
-        table.add(_name(measure), change.difference.n, *figures)
-    floors = {_name(measure): noise.floor(measure) for measure in noise.changes}
-    text = f"{table.text()}\n{_flips_text(noise, 'With nothing changed, the')}"
-    return Report(text, {"floors": floors, "flips": noise.flips, "verdicts": noise.verdicts})
-
-
-def compare(first: Run, second: Run, repeat: Run | None = None) -> Report:
+def document(first: Run, second: Run, repeat: Run | None = None) -> Document:
     """`repeat` is the first run's configuration run again, and gives the noise floor."""
     a, b, notes = _comparable(first, second)
     found = contrast(a.rows(), b.rows())
     if not found.changes:
         raise UserError("the two runs have no case and variant in common")
-    runs = {"first": a.provenance(), "second": b.provenance()}
+    shown = Document({"first": a.provenance(), "second": b.provenance()})
     for scored in (a, b):
         if caveats := scored.run.caveats():
             notes.append(f"{scored.run.folder} is {scoring.DIAGNOSTIC}: {'; '.join(caveats)}.")
     if first.manifest.environment != second.manifest.environment:
         notes.append("The runs were made in different environments, which confounds times.")
-    if not _moved(first, second):
-        heading = "Both runs have one configuration and build, so this is the noise floor."
-        body = noise_report(found)
-        body = Report(body.text, {"noise": body.json})
-    else:
-        heading = f"What differs: {', '.join(_moved(first, second))}."
+    named = Paragraph(f"First:  {first.folder}"), Paragraph(f"Second: {second.folder}")
+    if moved := _moved(first, second):
+        shown.add(*named, Paragraph(f"What differs: {', '.join(moved)}."))
         noise = _noise_between(first, repeat) if repeat else own_noise(a) or own_noise(b)
-        body = _difference_report(found, noise)
+        contrasts.add_difference(shown, found, noise)
+    else:
+        same = "Both runs have one configuration and build, so this is the noise floor."
+        shown.add(*named, Paragraph(same))
+        contrasts.add_noise(shown, found)
     hits = [sum(row.call.hit_deadline for row in scored.rows()) for scored in (a, b)]
     notes.append(f"Calls that hit a deadline: {hits[0]:,} in the first, {hits[1]:,} in the second.")
-    top = map(paragraph, (f"First:  {first.folder}", f"Second: {second.folder}", heading))
-    text = "\n\n".join(["\n".join(top), body.text, "\n".join(map(paragraph, notes))])
-    return Report(text, {**runs, **body.json, "deadline_hits": hits, "notes": notes})
+    shown.add(*map(Paragraph, notes))
+    shown.json |= {"deadline_hits": hits, "notes": notes}
+    return shown
 
 
 def _comparable(first: Run, second: Run) -> tuple[Scored, Scored, list[str]]:
@@ -106,14 +47,14 @@ def _comparable(first: Run, second: Run) -> tuple[Scored, Scored, list[str]]:
         )
     if first.folder.samefile(second.folder):
         raise UserError("that is one run twice; name two runs")
-    a, b = scoring.scored(first), scoring.scored(second)
+    a, b = kinds.scored(first), kinds.scored(second)
     same_scorer = a.scoring.scorer == b.scoring.scorer
     if a.scoring.corpus == b.scoring.corpus:
         if same_scorer:
             return a, b, []
         cases = list(second.cases_of(b.scoring.corpus).values())
         note = "The scorers differed, so both runs were rescored with today's."
-        return scoring.rescore(first, cases), scoring.rescore(second, cases), [note]
+        return kinds.rescore(first, cases), kinds.rescore(second, cases), [note]
     if not same_scorer:
         raise UserError(
             "both the corpus and the scorer differ between these runs, so a difference could "
@@ -125,7 +66,7 @@ def _comparable(first: Run, second: Run) -> tuple[Scored, Scored, list[str]]:
     for scored in (a, b):
         calls = [(slot, call) for slot, call in scored.run.counted().items() if slot.case in shared]
         scores = [(slot, kind.score(scored.run, call, newer[slot.case])) for slot, call in calls]
-        update = {"scores": scores, "scorer": scoring.current_scorer(first)}
+        update = {"scores": scores, "scorer": kind.scorer.fingerprint()}
         sides.append(replace(scored, scoring=scored.scoring.model_copy(update=update)))
     left_out = len(first.cases.keys() | newer.keys()) - len(shared)
     note = (
@@ -148,54 +89,3 @@ def _noise_between(first: Run, repeat: Run) -> Contrast:
         )
     a, b, _ = _comparable(first, repeat)
     return contrast(a.rows(), b.rows())
-
-
-def _difference_report(found: Contrast, noise: Contrast | None) -> Report:
-    table = Table(["Measure", "n", "First", "Second", "95% interval", "Noise", "Verdict"])
-    measures = {}
-    for measure, change in found.changes.items():
-        difference, floor = change.difference, noise.floor(measure) if noise else None
-        verdict = difference.verdict(floor)
-        if verdict == stats.SIGNIFICANT and floor is None:
-            verdict = NO_FLOOR
-        measures[_name(measure)] = {**asdict(change), "noise_floor": floor, "verdict": verdict}
-        ends = [_figure(measure, end, "+") for end in (difference.low, difference.high)]
-        means = (_figure(measure, mean) for mean in (change.first, change.second))
-        interval = " to ".join(filter(None, ends)) or None
-        table.add(_name(measure), difference.n, *means, interval, _figure(measure, floor), verdict)
-    lines = [table.text(), _flips_text(found, "The")]
-    if noise:
-        lines.append(_flips_text(noise, "With nothing changed, the"))
-    else:
-        advice = "No noise floor: run the first configuration again, and pass that run as --noise."
-        lines.append(paragraph(advice))
-    json = {"measures": measures, "flips": found.flips, "verdicts": found.verdicts}
-    return Report("\n".join(lines), {**json, "noise": noise and noise_report(noise).json})
-
-
-def _by_case(rows: Sequence[Row]) -> dict[Measure, dict[str, float]]:
-    """Each measure's value for each case, as the mean of its repeats."""
-    values: dict[Measure, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for case, call, score in rows:
-        measured = dict(score.metrics)
-        if score.passed is not None:
-            measured = {PASSED: float(score.passed), **measured, "ms": call.seconds * 1000}
-        for name, value in measured.items():
-            values[call.slot.variant, name][case.id].append(value)
-    return {m: {case: fmean(v) for case, v in cases.items()} for m, cases in values.items()}
-
-
-def _name(measure: Measure) -> str:
-    return " ".join(measure).strip()
-
-
-def _figure(measure: Measure, value: float | None, sign: str = "") -> str | None:
-    if value is None:
-        return None
-    return f"{value:{sign},.{0 if measure[1] == 'ms' or abs(value) >= 100 else 2}f}"
-
-
-def _flips_text(found: Contrast, opening: str) -> str:
-    named = ", ".join(found.flips[:8]) + (", ..." if len(found.flips) > 8 else "")
-    counts = f"{len(found.flips):,} of {plural(found.verdicts, 'case')}"
-    return paragraph(f"{opening} verdict flipped in {counts}{f': {named}' if named else '.'}")

@@ -17,6 +17,8 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench import stats
 from tokeneconomizer.bench.rig import Json, Rig, bash_call, bash_result, temporary_rig
 from tokeneconomizer.ledger.append import new_record
+from tokeneconomizer.report.document import Document
+from tokeneconomizer.report.table import Table
 
 BASELINE = "python -c pass"
 SESSION_STEPS = 20
@@ -74,6 +76,37 @@ def measure(
     return cases
 
 
+def document(cases: list[Case], ledger_records: int) -> Document:
+    runs, rows = len(cases[0].milliseconds), []
+    table = Table(["Call", "Median ms", "P95 ms", "Ratio", "Budget", "Calls a session"])
+    for case in cases:
+        ratio = case.median / cases[0].median
+        budget = f"{case.budget}x{' OVER' * (ratio > case.budget)}" if case.budget else "-"
+        calls = case.calls_in_session or "-"
+        table.add(case.name, case.median, case.p95, f"{ratio:.2f}x", budget, calls)
+        rows.append(
+            {
+                "name": case.name,
+                "median_ms": case.median,
+                "ratio": ratio,
+                "budget": case.budget,
+                "calls_in_session": case.calls_in_session,
+                "all_ms": case.milliseconds,
+            }
+        )
+    session = sum(case.median * case.calls_in_session for case in cases)
+    shown = Document(
+        {"n": runs, "ledger_records": ledger_records, "session_ms": session, "cases": rows}
+    )
+    shown.add(table)
+    shown.say(
+        f"Wall time, n={runs:,} calls each, with {ledger_records:,} records in the ledger. "
+        f"By these medians a session of {SESSION_STEPS} steps waits about "
+        f"{session:,.0f} ms for the plugin in all (an estimate)."
+    )
+    return shown
+
+
 def _cases(rig: Rig) -> list[Case]:
     def result(command: str, output: str) -> Json:
         return bash_result(command, output, rig.top / "unused")
@@ -109,13 +142,10 @@ def _time(rig: Rig, case: Case) -> float:
     command = [sys.executable, "-c", "pass"]
     if case.event:
         command = ["sh", "-c", rig.commands[case.event]]
-    payload = rig.payload(case.event, **case.fields)
-    start = time.monotonic()
-    reply = rig.run(command, payload)
-    elapsed = time.monotonic() - start
-    if case.expected_reply not in reply:
+    ended = rig.timed(command, rig.payload(case.event, **case.fields))
+    if case.expected_reply not in ended.stdout:
         raise UserError(f'the hook did not do its work in "{case.name}"; run `te doctor`')
-    return elapsed * 1000
+    return ended.seconds * 1000
 
 
 def _write_transcript(rig: Rig) -> None:

@@ -12,11 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from tokeneconomizer.base import paths
+from tokeneconomizer.bench import processes
 from tokeneconomizer.host import limits, shell
 from tokeneconomizer.ledger import reader
 from tokeneconomizer.ledger.records import Record
 
 Json = dict[str, Any]
+_SECONDS = 600
 
 
 class Rig:
@@ -48,9 +50,16 @@ class Rig:
         ).encode()
 
     def run(self, arguments: list[str], stdin: bytes = b"") -> bytes:
-        return subprocess.run(
-            arguments, input=stdin, stdout=subprocess.PIPE, env=self.env, cwd=self.work, check=True
-        ).stdout
+        return self.timed(arguments, stdin).stdout
+
+    def timed(self, arguments: list[str], stdin: bytes = b"") -> processes.Ended:
+        ended = processes.complete(
+            arguments, self.work, self.env, _SECONDS, stdin=stdin, streams="pipes"
+        )
+        sys.stderr.write(ended.stderr.decode(errors="replace"))
+        if ended.exit_code:
+            raise subprocess.CalledProcessError(ended.exit_code, arguments, ended.stdout)
+        return ended
 
     def hook(self, event: str, **fields: object) -> Json:
         reply = self.run(["sh", "-c", self.commands[event]], self.payload(event, **fields))
@@ -68,16 +77,14 @@ class Rig:
         env_file = Path(self.env["CLAUDE_ENV_FILE"])
         before = env_file.read_text("utf-8") if with_plugin and env_file.exists() else ""
         line = f"{before}: && eval {shell.quote(command)} < /dev/null && pwd -P >| /dev/null"
-        with file.open("ab") as out:  # closed at once: the trap leaves a file that others hold
-            done = subprocess.Popen(
-                ["bash", "-c", line], stdout=out, stderr=out, env=self.env, cwd=self.work
-            )
-        done.wait()
+        done = processes.complete(
+            ["bash", "-c", line], self.work, self.env, _SECONDS, streams=(file, file)
+        )
         output = file.read_text("utf-8", errors="replace")
-        sent = limits.as_sent(output, done.returncode, str(file))
+        sent = limits.as_sent(output, done.exit_code, str(file))
         if not with_plugin:
             return sent
-        if done.returncode:
+        if done.exit_code:
             self.hook("PostToolUseFailure", **bash_call(command), error=sent)
             return sent
         reply = self.hook("PostToolUse", **bash_result(command, output, file))

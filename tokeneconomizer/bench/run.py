@@ -2,7 +2,7 @@
 
 run = Run.start(folder, "replay", cases, config={"model": "auto"})
 run.execute(perform)
-print(kinds.find("replay").report(scoring.scored(run)).text)
+print(kinds.find("replay").report(kinds.scored(run)).text)
 """
 
 import os

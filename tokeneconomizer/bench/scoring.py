@@ -1,20 +1,29 @@
 """Scoring a finished run from its kept bytes. Each scoring is a new file, and no call changes."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.bench import fingerprints, kinds, stats
+from tokeneconomizer.bench import fingerprints, stats
 from tokeneconomizer.bench.run import Run, read_stored
 from tokeneconomizer.bench.runformat import Call, Case, Score, Scoring
+from tokeneconomizer.report.document import Paragraph
 from tokeneconomizer.report.table import Table, paragraph
 
 SCORES = "scores"
 DIAGNOSTIC = "cumulative and diagnostic"
+
+
+class Scorer(NamedTuple):
+    score: Callable[[Run, Call, Case], Score]
+    modules: tuple[str, ...]  # those whose source decides a score
+
+    def fingerprint(self) -> str:
+        return fingerprints.of_modules(self.modules)
 
 
 class Row(NamedTuple):
@@ -55,6 +64,9 @@ class Scored:
         }
 
     def provenance_text(self) -> str:
+        return "\n".join(paragraph(line.text) for line in self.provenance_lines())
+
+    def provenance_lines(self) -> list[Paragraph]:
         short, run = fingerprints.SHOWN, self.run
         builds = ", ".join(f"{build[:short]} ({n:,} calls)" for build, n in run.builds().items())
         corpus, scorer = self.scoring.corpus[:short], self.scoring.scorer[:short]
@@ -65,15 +77,11 @@ class Scored:
         ]
         if caveats := run.caveats():
             lines.append(f"This result is {DIAGNOSTIC}: {'; '.join(caveats)}.")
-        return "\n".join(map(paragraph, lines))
+        return list(map(Paragraph, lines))
 
 
-def current_scorer(run: Run) -> str:
-    return fingerprints.of_modules(kinds.find(run.manifest.kind).scorer_modules)
-
-
-def scored(run: Run) -> Scored:
-    """The run with its latest scoring. It is scored now if none covers all its calls."""
+def latest(run: Run) -> Scored | None:
+    """The run with its latest scoring, if that covers all its calls."""
     _require_finished(run)
     for path in _scoring_files(run)[-1:]:
         scoring = read_stored(Scoring, path.read_bytes(), path)
@@ -82,11 +90,11 @@ def scored(run: Run) -> Scored:
             rerun_since and scoring.corpus != run.manifest.corpus
         ):
             return Scored(run, scoring)
-    return rescore(run)
+    return None
 
 
-def rescore(run: Run, cases: Sequence[Case] | None = None) -> Scored:
-    """Score every call with today's scorer, against the run's corpus or corrected `cases`."""
+def anew(run: Run, scorer: Scorer, cases: Sequence[Case] | None = None) -> Scored:
+    """Score every call, against the run's corpus or corrected `cases`."""
     _require_finished(run)
     corpus = run.manifest.corpus
     if cases is not None:
@@ -97,13 +105,13 @@ def rescore(run: Run, cases: Sequence[Case] | None = None) -> Scored:
                 "cannot be scored against it; make a new run"
             )
         corpus = run.keep_corpus([case for case in cases if case.id in run.cases])
-    kind, against = kinds.find(run.manifest.kind), run.cases_of(corpus)
+    against = run.cases_of(corpus)
     scoring = Scoring(
         scored=time.time(),
-        scorer=current_scorer(run),
+        scorer=scorer.fingerprint(),
         corpus=corpus,
         calls=len(run.calls),
-        scores=[(s, kind.score(run, call, against[s.case])) for s, call in run.counted().items()],
+        scores=[(s, scorer.score(run, call, against[s.case])) for s, call in run.counted().items()],
     )
     number = max((int(path.stem) for path in _scoring_files(run)), default=0) + 1
     path = run.folder / SCORES / f"{number:06}.json"

@@ -83,6 +83,7 @@ def parse_zone(name: str | None) -> Zone:
 
 
 def _named_zone(name: str) -> Zone:
+    import difflib  # here, as these two would slow every `te usage`
     import zoneinfo
 
     try:
@@ -92,9 +93,6 @@ def _named_zone(name: str) -> Zone:
     wanted = name.lower().replace(" ", "_")
     if wanted in known:
         return Zone(known[wanted], zoneinfo.ZoneInfo(known[wanted]))
-
-    import difflib
-
     close = [key for key in known if key.endswith(f"/{wanted}")]
     close += difflib.get_close_matches(wanted[:100], known, n=1, cutoff=0.8)
     hint = f"Did you mean {known[close[0]]}? " if close else ""

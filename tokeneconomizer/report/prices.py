@@ -62,6 +62,7 @@ def load(path: str | None = None) -> PriceList | None:
 
 
 def _validate(path: str, text: str) -> dict[str, Any]:
+    # Only for a file that changed: importing pydantic would slow every `te usage`.
     from tokeneconomizer.report.price_file import PriceFile
     from tokeneconomizer.settings import tomlfile
 

@@ -1,8 +1,7 @@
 """One line for Claude Code's status line. It runs after every message, so it imports little."""
 
-from __future__ import annotations
-
 import time
+from typing import Any
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import state, values
@@ -12,16 +11,12 @@ from tokeneconomizer.settings.sections.budget import Budget
 from tokeneconomizer.settings.sections.weights import Weights
 from tokeneconomizer.transcript import counts, find, latest
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
-
 PATIENCE_SECONDS = 0.3
 REFRESH_SECONDS = 600  # between searches for sessions that no hook reports
 UNKNOWN = "unknown"
 
 
-def line(status: Json) -> str:
+def line(status: dict[str, Any]) -> str:
     """`status` is what Claude Code sends on stdin. Whatever cannot be told is unknown."""
     transcript = values.text(status.get("transcript_path")).replace("\0", "")
     try:
@@ -40,7 +35,7 @@ def short(count: float) -> str:
     return f"{count:,.0f}T"
 
 
-def _context(status: Json, last: latest.LastRequest | None) -> str:
+def _context(status: dict[str, Any], last: latest.LastRequest | None) -> str:
     window = status.get("context_window")
     window = window if isinstance(window, dict) else {}
     size = counts.context(counts.read(window.get("current_usage"))) or (last and last.context)

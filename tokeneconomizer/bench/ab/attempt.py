@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from tokeneconomizer.base import jsonl, paths
-from tokeneconomizer.bench.ab import processes, sources
+from tokeneconomizer.bench import processes
+from tokeneconomizer.bench.ab import sources
 from tokeneconomizer.bench.ab.arms import Arm
-from tokeneconomizer.bench.ab.processes import INTERRUPTED, TIMEOUT, Ended
 from tokeneconomizer.bench.ab.profile import UserProfile, neutral_environment
 from tokeneconomizer.bench.ab.redaction import Redactor
+from tokeneconomizer.bench.processes import INTERRUPTED, TIMEOUT, Ended
 from tokeneconomizer.bench.run import Result
 from tokeneconomizer.host import program
 
@@ -48,10 +49,9 @@ class Workspace:
     def shell(self, command: str) -> Ended:
         environment = {**neutral_environment(), **self.job.variables}
         line = ["sh", "-c", f"exec 2>&1\n{command}"]
-        ended = processes.run(self.stack, line, self.folder, environment, self.job.timeout)
-        if ended.stopped == INTERRUPTED:
-            raise KeyboardInterrupt
-        return ended
+        return processes.run(
+            self.stack, line, self.folder, environment, self.job.timeout
+        ).or_interrupt()
 
 
 @contextmanager

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from tokeneconomizer.base import files
-from tokeneconomizer.bench.ab import processes, session
+from tokeneconomizer.bench import processes
+from tokeneconomizer.bench.ab import session
 from tokeneconomizer.bench.ab.attempt import LEDGER, TRANSCRIPTS
 from tokeneconomizer.bench.run import Run
 from tokeneconomizer.bench.runformat import Call

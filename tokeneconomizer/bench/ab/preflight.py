@@ -10,7 +10,8 @@ from pathlib import Path
 
 from tokeneconomizer.base import jsonl
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.bench.ab import evidence, processes, redaction
+from tokeneconomizer.bench import processes
+from tokeneconomizer.bench.ab import evidence, redaction
 from tokeneconomizer.bench.ab.arms import Arm
 from tokeneconomizer.bench.ab.attempt import Job, Launch, Runner, workspace
 from tokeneconomizer.bench.ab.mechanisms import TRIMS
@@ -95,10 +96,7 @@ def _how(ended: processes.Ended) -> str:
 def _run(
     stack: ExitStack, command: list[str], folder: Path, environment: dict[str, str]
 ) -> processes.Ended:
-    ended = processes.run(stack, command, folder, environment, _SECONDS)
-    if ended.stopped == processes.INTERRUPTED:
-        raise KeyboardInterrupt
-    return ended
+    return processes.run(stack, command, folder, environment, _SECONDS).or_interrupt()
 
 
 def _require_login(status: processes.Ended) -> None:

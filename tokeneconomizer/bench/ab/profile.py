@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from tokeneconomizer.base import jsonl, paths
-from tokeneconomizer.bench import fingerprints
-from tokeneconomizer.bench.ab import processes, redaction, sources
+from tokeneconomizer.bench import fingerprints, processes
+from tokeneconomizer.bench.ab import redaction, sources
 from tokeneconomizer.host import configured, folders
 from tokeneconomizer.install import user_settings
 from tokeneconomizer.install.user_settings import Settings

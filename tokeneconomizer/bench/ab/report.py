@@ -10,7 +10,7 @@ from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.bench import scoring, stats
-from tokeneconomizer.bench.ab import confounders, finding, results, score
+from tokeneconomizer.bench.ab import confounders, evidence, finding, results, score, session
 from tokeneconomizer.bench.ab.attempt import SETUP_FAILED
 from tokeneconomizer.bench.ab.results import ABANDONED, ACTIVITY, Outcome, Pair
 from tokeneconomizer.bench.ab.trial import (
@@ -30,6 +30,7 @@ from tokeneconomizer.report.table import Table
 from tokeneconomizer.settings.sections.weights import Weights
 
 VERSION = 1
+SCORER = scoring.Scorer(score.score, (score.__name__, evidence.__name__, session.__name__))
 COLUMNS = (
     *("Task", "Arm", "Pass?", "Input", "Cache read", "Cache write", "Output"),
     *("Plugin overhead", "Effective tokens", "Turns"),
@@ -50,9 +51,9 @@ def design_of(run: Run) -> Design:
 
 def from_raw(run: Run) -> Scored:
     """A finished trial, scored again where the stored scores are not what its raw results give."""
-    stored, calls = scoring.scored(run), run.counted()
+    stored, calls = scoring.latest(run), run.counted()
     fresh = [(slot, score.score(run, call, run.cases[slot.case])) for slot, call in calls.items()]
-    return stored if stored.scoring.scores == fresh else scoring.rescore(run)
+    return stored if stored and stored.scoring.scores == fresh else scoring.anew(run, SCORER)
 
 
 def unfinished(run: Run) -> Document:

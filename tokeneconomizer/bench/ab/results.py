@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tokeneconomizer.bench.ab import attempt, processes
+from tokeneconomizer.bench import processes
+from tokeneconomizer.bench.ab import attempt
 from tokeneconomizer.bench.ab.arms import CONTROL, PLUGIN
 from tokeneconomizer.bench.ab.score import Figures
 from tokeneconomizer.bench.ab.trial import name_of

@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import subprocess
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.bench import processes
 from tokeneconomizer.bench.ab import evidence, regression, regression_report, results
 from tokeneconomizer.bench.ab.attempt import SETUP_FAILED, Job
 from tokeneconomizer.bench.ab.trial import failure_words
@@ -68,13 +68,12 @@ class Scenario:
         if not shutil.which(words[0]) or len(words) == 1:
             return bool(shutil.which(words[0]))
         try:
-            environment = {**os.environ, **self.variables}
-            subprocess.run(
-                words, env=environment, capture_output=True, timeout=_PROBE_SECONDS, check=True
+            ended = processes.complete(
+                words, Path.cwd(), os.environ | self.variables, _PROBE_SECONDS
             )
-        except (OSError, subprocess.SubprocessError):
+        except OSError:
             return False
-        return True
+        return not (ended.exit_code or ended.stopped)
 
 
 def built_in() -> list[Scenario]:

@@ -97,6 +97,7 @@ def _git(folder: Path, *arguments: str) -> None:
 
 
 def _run(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    """Not through `processes`: git keeps the terminal, where it may ask for a password."""
     if not shutil.which("git"):
         raise UserError("`git` is not on PATH; install it")
     environment = {k: v for k, v in os.environ.items() if k not in GIT_REDIRECTS}

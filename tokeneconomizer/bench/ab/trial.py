@@ -11,9 +11,9 @@ from tokeneconomizer.bench.ab import evidence, redaction, score
 from tokeneconomizer.bench.ab.arms import CONTROL, PLUGIN, SECOND_CONTROL, Arm
 from tokeneconomizer.bench.ab.attempt import HOST_ERROR, TOKEN_CAP, Job, Launch, Runner, host_result
 from tokeneconomizer.bench.ab.preflight import last_words
-from tokeneconomizer.bench.ab.processes import INTERRUPTED
 from tokeneconomizer.bench.ab.sources import Sources
 from tokeneconomizer.bench.ab.tasks import Task
+from tokeneconomizer.bench.processes import INTERRUPTED
 from tokeneconomizer.bench.run import MANIFEST, RAW, Result, Run
 from tokeneconomizer.bench.runformat import Call, Case, Slot
 from tokeneconomizer.settings.sections.weights import Weights

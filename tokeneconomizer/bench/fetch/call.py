@@ -2,14 +2,11 @@
 
 import os
 import shutil
-import signal
-import subprocess
 import tempfile
-import threading
-import time
 from contextlib import suppress
 from pathlib import Path
 
+from tokeneconomizer.bench import processes
 from tokeneconomizer.bench.fetch.methods import VARIABLES, Method
 from tokeneconomizer.bench.fetch.score import ATTACHMENT, RESPONSE, STDERR
 from tokeneconomizer.bench.run import Result
@@ -25,30 +22,26 @@ def fetch(method: Method, url: str, timeout: float, folder: str) -> Result:
         top = Path(scratch)
         (top / "files").mkdir()
         values = {VARIABLES["{url}"]: url, VARIABLES["{dir}"]: str(top / "files")}
-        with open(top / RESPONSE, "wb") as stdout, open(top / STDERR, "wb") as stderr:
-            started = time.monotonic()
-            child = subprocess.Popen(
-                [*_shell(), "-c", method.line()],
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-                cwd=folder,
-                env=os.environ | _no_proxy_for_loopback() | values,
-                start_new_session=True,
-            )
-            failure = _wait(child, started + timeout, top)
-            seconds = time.monotonic() - started
-
-        failure = failure or _over_limit(top) or ("exit_status" if child.returncode else None)
         paths = {RESPONSE: top / RESPONSE, STDERR: top / STDERR}
+        ended = processes.complete(
+            [*_shell(), "-c", method.line()],
+            Path(folder),
+            os.environ | _no_proxy_for_loopback() | values,
+            timeout,
+            stop_for=lambda: _over_limit(top),
+            poll=_CHECK_SECONDS,
+            grace=0,
+            streams=(paths[RESPONSE], paths[STDERR]),
+        )
+        failure = ended.stopped or _over_limit(top) or ("exit_status" if ended.exit_code else None)
         if failure != "too_large":
             paths |= {ATTACHMENT + _name(path, top): path for path in _files(top / "files")}
         outputs = {name: _start_of(path) for name, path in paths.items()}
     ending = {
         "timeout": f"no answer within {timeout:g} s",
         "too_large": f"more than {MAX_BYTES:,} bytes or {MAX_ATTACHMENTS} files",
-    }.get(failure or "", f"exit status {child.returncode}")
-    return Result(outputs, failure, failure == "timeout", {"ending": ending}, seconds)
+    }.get(failure or "", f"exit status {ended.exit_code}")
+    return Result(outputs, failure, failure == "timeout", {"ending": ending}, ended.seconds)
 
 
 def _shell() -> list[str]:
@@ -59,25 +52,6 @@ def _shell() -> list[str]:
 def _no_proxy_for_loopback() -> dict[str, str]:
     listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
     return {} if listed == "*" else {"no_proxy": ",".join(filter(None, [listed, "127.0.0.1"]))}
-
-
-def _wait(child: subprocess.Popen[bytes], deadline: float, top: Path) -> str | None:
-    """A thread waits for the child, since `wait(timeout)` polls and would blur the latency."""
-    waiter = threading.Thread(target=child.wait, daemon=True)
-    waiter.start()
-    try:
-        while True:
-            waiter.join(min(_CHECK_SECONDS, max(deadline - time.monotonic(), 0)))
-            if not waiter.is_alive():
-                return None
-            if time.monotonic() >= deadline:
-                return "timeout"
-            if failure := _over_limit(top):
-                return failure
-    finally:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGKILL)
-        waiter.join()
 
 
 def _over_limit(top: Path) -> str | None:

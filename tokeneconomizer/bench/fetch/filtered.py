@@ -9,6 +9,7 @@ import sys
 from tokeneconomizer.compress.decision import Decision
 from tokeneconomizer.compress.example import ORIGINAL_PATH
 from tokeneconomizer.web import source
+from tokeneconomizer.web.replace import replace
 
 CURL = ("curl", "-q", "--silent", "--show-error", "--location", "--fail-with-body", "--globoff")
 
@@ -17,8 +18,6 @@ def main(url: str) -> int:
     done = subprocess.run([*CURL, url], stdout=subprocess.PIPE, check=False)
     data = done.stdout
     if source.may_be_html(data[: source.HEAD_CHARS].decode(errors="replace")):
-        from tokeneconomizer.web.replace import replace
-
         decision, origin = Decision("small", len(data)), source.Source(url)
         replace(decision, origin, data, ORIGINAL_PATH, room=len(data), may_outline=False)
         data = decision.whole.encode(errors="replace") if decision.whole else data

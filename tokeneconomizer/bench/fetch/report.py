@@ -7,10 +7,10 @@ from typing import Any
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.bench import fingerprints, scoring
 from tokeneconomizer.bench.fetch.score import REQUEST_ERROR, UNMET
-from tokeneconomizer.bench.kinds import Report
 from tokeneconomizer.bench.scoring import Row, Scored
+from tokeneconomizer.report.document import Block, Document, Paragraph
 from tokeneconomizer.report.rate import MIN_SAMPLE, Rate
-from tokeneconomizer.report.table import Table, paragraph
+from tokeneconomizer.report.table import Table
 
 Json = dict[str, Any]
 KINDS = ("body", "structure", "resource", "file")
@@ -20,27 +20,23 @@ _PASSING = ("mean_ms", "p50_ms", "p95_ms")
 _ALL = ("mean_all_attempts_ms", "all_attempts_p50_ms", "all_attempts_p95_ms")
 
 
-def report(scored: Scored) -> Report:
+def document(scored: Scored) -> Document:
     methods = [_method(name, scored.rows(name)) for name in scored.run.manifest.config["methods"]]
     methods.sort(key=lambda method: -method["passed"])
     for method in methods:
         method["rank"] = 1 + sum(other["passed"] > method["passed"] for other in methods)
-    provenance, provenance_text = scored.provenance(), scored.provenance_text()
+    provenance, made = scored.provenance(), scored.provenance_lines()
     if mixed := [method["name"] for method in methods if len(method["executables"]) > 1]:
         caveat = f"the results of {', '.join(mixed)} come from more than one executable"
         provenance |= {"label": scoring.DIAGNOSTIC, "caveats": [*provenance["caveats"], caveat]}
-        provenance_text += "\n" + paragraph(f"This result is {scoring.DIAGNOSTIC}: {caveat}.")
-    sections = [
-        _ranking(methods),
-        _by_kind(methods),
-        _overlap(methods),
-        _latency(methods),
-        _failures(methods),
-        _executables(methods),
-        provenance_text,
-    ]
-    data = {"version": 1, "label": provenance["label"], "methods": methods, "run": provenance}
-    return Report("\n\n".join(filter(None, sections)), data)
+        made.append(Paragraph(f"This result is {scoring.DIAGNOSTIC}: {caveat}."))
+    shown = Document(
+        {"version": 1, "label": provenance["label"], "methods": methods, "run": provenance}
+    )
+    for section in (_ranking, _by_kind, _overlap, _latency, _failures, _executables):
+        shown.add(*section(methods))
+    shown.add(*made)
+    return shown
 
 
 def _method(name: str, rows: list[Row]) -> Json:
@@ -90,7 +86,7 @@ def _method(name: str, rows: list[Row]) -> Json:
     }
 
 
-def _ranking(methods: list[Json]) -> str:
+def _ranking(methods: list[Json]) -> list[Block]:
     table = Table(["Rank", "Method", "Passed", "Task pass rate", "Bytes per passed task"])
     for m in methods:
         rate, per_task = Rate(m["passed"], m["tasks"]), m["bytes_per_passed_task"]
@@ -98,10 +94,10 @@ def _ranking(methods: list[Json]) -> str:
     note = "Failed requests count as failed tasks, and the bytes are those of all calls."
     if methods[0]["tasks"] < MIN_SAMPLE:
         note += f" With under {MIN_SAMPLE} tasks, the order holds for these tasks only."
-    return f"{table.text()}\n{paragraph(note)}"
+    return [table, Paragraph(note)]
 
 
-def _by_kind(methods: list[Json]) -> str:
+def _by_kind(methods: list[Json]) -> list[Block]:
     kinds = [kind for kind in KINDS if kind in methods[0]["by_kind"]]
     table = Table(["Passed", *map(str.title, kinds), "Request errors", "of them timeouts", "Unmet"])
     for m in methods:
@@ -109,20 +105,22 @@ def _by_kind(methods: list[Json]) -> str:
         table.add(
             m["name"], *counts, m["request_errors"], m["hit_deadline"], m["unmet_requirements"]
         )
-    return table.text()
+    return [table]
 
 
-def _overlap(methods: list[Json]) -> str:
+def _overlap(methods: list[Json]) -> list[Block]:
     if not methods[0]["body"]["n"]:
-        return paragraph("Body recall, precision and F1: unavailable, with no complete reference.")
+        return [
+            Paragraph("Body recall, precision and F1: unavailable, with no complete reference.")
+        ]
     table = Table(["Body words", "n", "Recall", "Precision", "F1"])
     for m in methods:
         table.add(m["name"], m["body"]["n"], *(f"{m['body'][key]:.3f}" for key in _OVERLAP))
     note = "Means over the tasks with a complete reference; a failed request scores zero."
-    return f"{table.text()}\n{paragraph(note)}"
+    return [table, Paragraph(note)]
 
 
-def _latency(methods: list[Json]) -> str:
+def _latency(methods: list[Json]) -> list[Block]:
     table = Table(["Latency, ms", "Of", "n", "Mean", "P50", "P95"])
     for m in methods:
         for calls, n, keys in (
@@ -130,26 +128,28 @@ def _latency(methods: list[Json]) -> str:
             ("all attempts", "tasks", _ALL),
         ):
             table.add(m["name"], calls, m[n], *("-" if m[k] is None else round(m[k]) for k in keys))
-    return table.text()
+    return [table]
 
 
-def _failures(methods: list[Json]) -> str:
-    lines = []
+def _failures(methods: list[Json]) -> list[Block]:
+    lines: list[Block] = []
     for method in methods:
         failed = [result for result in method["results"] if not result["passed"]]
-        lines += [f"{method['name']} failed {plural(len(failed), 'task')}:"] if failed else []
+        if failed:
+            lines.append(Paragraph(f"{method['name']} failed {plural(len(failed), 'task')}:"))
         for result in failed:
-            lines.append(paragraph(f"{result['task']}: {result['class']}", "  "))
+            lines.append(Paragraph(f"{result['task']}: {result['class']}", "  "))
             details = "\n".join(result["detail"]).splitlines()
-            lines += [paragraph(line, "    ") for line in details[:_DETAIL_LINES] if line.strip()]
+            lines += [Paragraph(line, "    ") for line in details[:_DETAIL_LINES] if line.strip()]
             if len(details) > _DETAIL_LINES:
-                lines.append(f"    and {len(details) - _DETAIL_LINES:,} more lines, in --json")
-    return "\n".join(lines)
+                more = f"and {len(details) - _DETAIL_LINES:,} more lines, in --json"
+                lines.append(Paragraph(more, "    "))
+    return lines
 
 
-def _executables(methods: list[Json]) -> str:
+def _executables(methods: list[Json]) -> list[Block]:
     table = Table(["Method", "Executable", "Results"])
     for method in methods:
         for fingerprint, count in method["executables"].items():
             table.add(method["name"], fingerprint[: fingerprints.SHOWN], count)
-    return table.text()
+    return [table]

@@ -1,32 +1,36 @@
 """The report of a replay: what the gate let through, and what the models made of it."""
 
 from collections import Counter
-from typing import Any, get_args
+from typing import get_args
 
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.bench import compare, prompts, replay_score, scoring
+from tokeneconomizer.bench import contrasts, prompts, replay_score, scoring
 from tokeneconomizer.bench.kinds import Kind, Report
 from tokeneconomizer.bench.scoring import Row, Scored
+from tokeneconomizer.report.document import Document
 from tokeneconomizer.report.rate import Rate
 from tokeneconomizer.report.routing import UNROUTABLE
-from tokeneconomizer.report.table import Table, paragraph
+from tokeneconomizer.report.table import Table
 
 Rates = dict[str, tuple[str, Rate]]  # key in JSON -> label, rate
 
 
 def report(scored: Scored) -> Report:
+    return Report.of(document(scored))
+
+
+def document(scored: Scored) -> Document:
     # A second pass serves the noise floor alone: its prompts are no new evidence.
     rows = [row for row in scored.rows() if row.call.slot.repeat == 0]
     asked = [row for row in rows if row.score.passed is not None]
     rates = _gate_rates(rows) | (_model_rates(rows, asked) if asked else {})
     reasons = Counter(map(_reason, rows))
     summary = Table(["", "Prompts", "Rate"], [(t, int(r.part), r) for t, r in rates.values()])
-    blocks = [
-        paragraph(_heading(scored, rows)),
-        summary.text(),
-        Table(["Reason", "Prompts"], list(reasons.most_common())).text(),
-    ]
-    json: dict[str, Any] = {
+    shown = Document()
+    shown.say(_heading(scored, rows))
+    shown.add(summary)
+    shown.add(Table(["Reason", "Prompts"], list(reasons.most_common())))
+    shown.json = {
         "prompts": len(rows),
         **{key: rate.to_json() for key, (_, rate) in rates.items()},
         "reasons": dict(reasons.most_common()),
@@ -34,19 +38,19 @@ def report(scored: Scored) -> Report:
     if asked:
         counts = [row.score.metrics.get("tokens") for row in asked]
         known, unknown = int(sum(filter(None, counts))), counts.count(None)
-        json |= {"latency_ms": scoring.latency(asked), "tokens": known, "tokens_unknown": unknown}
+        shown.json["latency_ms"] = scoring.latency(asked)
+        shown.json |= {"tokens": known, "tokens_unknown": unknown}
         tokens = f"{known:,}" + f", and unknown for {plural(unknown, 'prompt')}" * bool(unknown)
-        note = (
+        shown.add(scoring.latency_table(asked))
+        shown.say(
             f"Local tokens: {tokens if known or not unknown else 'unknown'}. An acceptable draft "
             "is whole and grounded, so the hook would show it; that does not make it right."
         )
-        blocks += [scoring.latency_table(asked).text(), paragraph(note)]
-    if noise := compare.own_noise(scored):
-        floor = compare.noise_report(noise)
-        blocks.append(floor.text)
-        json["noise"] = floor.json
-    blocks.append(scored.provenance_text())
-    return Report("\n\n".join(blocks), {**json, "run": scored.provenance()})
+    if noise := contrasts.own_noise(scored):
+        contrasts.add_noise(shown, noise)
+    shown.add(*scored.provenance_lines())
+    shown.json["run"] = scored.provenance()
+    return shown
 
 
 def _heading(scored: Scored, rows: list[Row]) -> str:

@@ -2,7 +2,9 @@ from pathlib import Path
 
 import click
 
-from tokeneconomizer.cli.output import echo_json, json_option
+from tokeneconomizer.bench import compare
+from tokeneconomizer.bench.run import Run
+from tokeneconomizer.cli.output import json_option, show
 
 _RUN = click.Path(path_type=Path)
 
@@ -23,8 +25,4 @@ def command(first: Path, second: Path, noise: Path | None, as_json: bool) -> Non
     Two runs of one configuration give the noise floor. Runs whose scorer or corpus differs are
     rescored first; where both differ, they are refused.
     """
-    from tokeneconomizer.bench.compare import compare
-    from tokeneconomizer.bench.run import Run
-
-    report = compare(Run(first), Run(second), Run(noise) if noise else None)
-    echo_json(report.json) if as_json else click.echo(report.text)
+    show(compare.document(Run(first), Run(second), Run(noise) if noise else None), as_json)

@@ -4,7 +4,10 @@ from pathlib import Path
 import click
 
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.cli.output import echo_json, json_option, progress
+from tokeneconomizer.bench import kinds
+from tokeneconomizer.bench.fetch import benchmark, report
+from tokeneconomizer.bench.run import Run, new_folder
+from tokeneconomizer.cli.output import json_option, progress, show
 
 _CAUSES = ("input", "provider", "runtime", "source", "infrastructure")
 
@@ -65,10 +68,6 @@ def command(
       te bench fetch tasks.toml --method filter --method 'wget=wget -qO- {url}'
       te bench fetch --repair RUN --cause infrastructure --task pricing
     """
-    from tokeneconomizer.bench import scoring
-    from tokeneconomizer.bench.fetch import benchmark, report
-    from tokeneconomizer.bench.run import Run, new_folder
-
     if sys.platform == "win32":
         raise UserError("this benchmark needs a POSIX shell and process groups; run it in WSL")
     if repair and out:
@@ -83,5 +82,4 @@ def command(
         run = planned.start(out or new_folder(benchmark.KIND))
     with progress("Fetching", len(run.pending())) as advance:
         planned.execute(run, advance)
-    result = report.report(scoring.scored(run))
-    echo_json(result.json) if as_json else click.echo(result.text)
+    show(report.document(kinds.scored(run)), as_json)

@@ -4,8 +4,13 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
-from tokeneconomizer.cli.output import echo_json, json_option, progress
+from tokeneconomizer.bench import kinds, prompts
+from tokeneconomizer.bench.kinds.replay import document
+from tokeneconomizer.bench.replay import KIND, Replay
+from tokeneconomizer.bench.run import new_folder
+from tokeneconomizer.cli.output import json_option, progress, show
 from tokeneconomizer.cli.period import period_options
+from tokeneconomizer.report import periods
 
 
 @click.command("replay")
@@ -41,11 +46,6 @@ def command(
     FILE has one prompt on each line: plain text, or JSON with "prompt" and perhaps "id", "label"
     and "answer_has". Every draft is kept in the run's folder, and the ledger is not touched.
     """
-    from tokeneconomizer.bench import kinds, prompts, scoring
-    from tokeneconomizer.bench.replay import KIND, Replay
-    from tokeneconomizer.bench.run import new_folder
-    from tokeneconomizer.report import periods
-
     if bool(file) == transcripts:
         raise UserError("name a FILE of prompts, or pass --transcripts for your own")
     if file and (since or until):
@@ -66,5 +66,4 @@ def command(
     except KeyboardInterrupt:
         resume = f"run the same command with --out {printable(str(run.folder))}"
         raise UserError(f"stopped with {run.progress()}; to resume, {resume}") from None
-    report = kinds.find(KIND).report(scoring.scored(run))
-    echo_json(report.json) if as_json else click.echo(report.text)
+    show(document(kinds.scored(run)), as_json)

@@ -3,6 +3,8 @@ from pathlib import Path
 import click
 
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.bench import kinds
+from tokeneconomizer.bench.run import Run
 from tokeneconomizer.cli.output import echo_json, json_option
 
 
@@ -19,14 +21,11 @@ def command(folder: Path, corpus: Path | None, as_json: bool) -> None:
 
     The calls and the earlier scores stay as they are.
     """
-    from tokeneconomizer.bench import kinds, scoring
-    from tokeneconomizer.bench.run import Run
-
     run = Run(folder)
     kind, cases = kinds.find(run.manifest.kind), None
     if corpus:
         if not kind.read_corpus:
             raise UserError(f"a {run.manifest.kind} run takes no --corpus; leave it out")
         cases = kind.read_corpus(corpus)
-    report = kind.report(scoring.rescore(run, cases))
+    report = kind.report(kinds.rescore(run, cases))
     echo_json(report.json) if as_json else click.echo(report.text)

@@ -1,15 +1,17 @@
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.cli.output import echo_json, json_option, progress, styled
-
-if TYPE_CHECKING:
-    from tokeneconomizer.bench.simulation import Outcome, Totals
+from tokeneconomizer.bench import fingerprints, simulation
+from tokeneconomizer.bench.simulation import Outcome, Totals
+from tokeneconomizer.cli.output import json_option, progress, show
+from tokeneconomizer.report.document import (
+    Document,
+    Listing,
+    Paragraph,
+)
+from tokeneconomizer.report.table import Table
 
 
 @click.command("simulate")
@@ -26,8 +28,6 @@ def command(corpus: Path | None, as_json: bool) -> None:
     No API is called. Your own filters apply too, a project's do not. Exits with 1 if a needed
     fact was lost or a verbatim scenario was altered.
     """
-    from tokeneconomizer.bench import fingerprints, simulation
-
     path = corpus or simulation.BUILT_IN
     scenarios, outcomes = simulation.load(path), []
     with progress("Simulating", len(scenarios)) as advance:
@@ -37,24 +37,20 @@ def command(corpus: Path | None, as_json: bool) -> None:
     totals = simulation.Totals(outcomes)
     for fault in sorted({each.decision.fault for each in outcomes if each.decision.fault}):
         click.echo(printable("Warning ({}): {}".format(*fault), lines=True), err=True)
-    if as_json:
-        echo_json(
-            {
-                "corpus": fingerprints.of_value([each.model_dump() for each in scenarios]),
-                "build": fingerprints.build(),
-                "scenarios": [outcome.to_json() for outcome in outcomes],
-                "total": totals.to_json(),
-            }
-        )
-    else:
-        _print(outcomes, totals)
+    show(_document(outcomes, totals), as_json)
     if totals.facts_lost or totals.verbatim_altered:
         raise SystemExit(1)
 
 
-def _print(outcomes: list[Outcome], totals: Totals) -> None:
-    from tokeneconomizer.report.table import Table, paragraph
-
+def _document(outcomes: list[Outcome], totals: Totals) -> Document:
+    shown = Document(
+        {
+            "corpus": fingerprints.of_value([each.scenario.model_dump() for each in outcomes]),
+            "build": fingerprints.build(),
+            "scenarios": [outcome.to_json() for outcome in outcomes],
+            "total": totals.to_json(),
+        }
+    )
     table = Table(["Scenario", "Filter", "Input", "Output", "Savings", "Facts kept"])
     for outcome in outcomes:
         scenario, decision = outcome.scenario, outcome.decision
@@ -67,25 +63,28 @@ def _print(outcomes: list[Outcome], totals: Totals) -> None:
             f"{1 - decision.sent_bytes / decision.host_bytes:.1%}",
             f"{facts - len(outcome.lost)}/{facts}",
         )
-    click.echo(
-        f"{table.text()}\n\n"
-        f"Eligible       {totals.eligible:,} of {totals.scenarios:,} (a filter was tried)\n"
-        f"Intercepted    {totals.intercepted:,} of {totals.scenarios:,} (the output was replaced)\n"
-        f"Bytes avoided  {totals.bytes_avoided:,} of {totals.host_bytes:,}: "
-        f"{totals.share_avoided}\n"
-        f"Facts kept     {totals.facts - totals.facts_lost:,} of {totals.facts:,}\n"
+    shown.add(table)
+    summary = [
+        f"Eligible       {totals.eligible:,} of {totals.scenarios:,} (a filter was tried)",
+        f"Intercepted    {totals.intercepted:,} of {totals.scenarios:,} (the output was replaced)",
+        f"Bytes avoided  {totals.bytes_avoided:,} of {totals.host_bytes:,}: {totals.share_avoided}",
+        f"Facts kept     {totals.facts - totals.facts_lost:,} of {totals.facts:,}",
         f"Verbatim       {totals.verbatim - totals.verbatim_altered:,} of {totals.verbatim:,} "
-        "unchanged\n"
-    )
-    click.echo(
-        paragraph(
+        "unchanged",
+    ]
+    shown.add(Listing(summary))
+    notes = [
+        Paragraph(
             "Input is the bytes that Claude Code would send, after its own cuts. Output is what it "
             "sends with the plugin, notes included. Bytes avoided are not tokens saved on a task."
         )
-    )
+    ]
     if not all(outcome.scenario.captured for outcome in outcomes):
-        click.echo("* Written from the tool's documented format, not captured.")
+        notes.append(Paragraph("* Written from the tool's documented format, not captured."))
     for outcome in outcomes:
         problems = [f"lost {fact!r}" for fact in outcome.lost] + ["was altered"] * outcome.altered
-        for problem in problems:
-            click.echo(styled(printable(f"{outcome.scenario.id} {problem}"), "red"))
+        notes += [
+            Paragraph(f"{outcome.scenario.id} {p}", wrap=False, style="red") for p in problems
+        ]
+    shown.add(*notes)
+    return shown

@@ -4,7 +4,8 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.bench.ab import preflight, processes, reports, tasks, trial
+from tokeneconomizer.bench import processes
+from tokeneconomizer.bench.ab import preflight, reports, tasks, trial
 from tokeneconomizer.bench.ab.attempt import Job
 from tokeneconomizer.bench.ab.mechanisms import INTERACTIVE_ONLY, MECHANISMS
 from tokeneconomizer.bench.ab.sources import Sources

@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.bench import scoring
-from tokeneconomizer.bench.ab import processes, regression, regression_report, scenarios, trial
+from tokeneconomizer.bench import kinds, processes
+from tokeneconomizer.bench.ab import regression, regression_report, scenarios, trial
 from tokeneconomizer.bench.run import new_folder
 from tokeneconomizer.cli import trial_options
 from tokeneconomizer.cli.output import show
@@ -50,7 +50,7 @@ def command(
         design = trial.Design(mechanism="compression", model=model, scenarios=True)
         with processes.signals_as_interrupts():
             run = trial_options.conduct(jobs, design, out or new_folder(trial.KIND), cap, yes=yes)
-        document = scenarios.report(scoring.scored(run), not_run)
+        document = scenarios.report(kinds.scored(run), not_run)
     else:
         document = regression_report.build([], not_run)
     show(document, as_json, markdown)

@@ -1,0 +1,3 @@
+from tokeneconomizer.bench.kinds.fetch import kind
+
+report = kind.report
