@@ -9,8 +9,7 @@ import tempfile
 import time
 
 from tokeneconomizer.bench import simulation
-from tokeneconomizer.compress import gate
-from tokeneconomizer.compress.example import ORIGINAL_PATH
+from tokeneconomizer.compress.example import trial
 from tokeneconomizer.report.table import Table
 
 SCENARIOS = (
@@ -24,9 +23,7 @@ RUNS = 3
 def seconds(scenario: simulation.Scenario, megabytes: int) -> float:
     output = scenario.output * (megabytes * 1_000_000 // len(scenario.output.encode()))
     started = time.process_time()
-    decision = gate.decide(
-        scenario.command, output, scenario.exit_code, original_path=ORIGINAL_PATH
-    )
+    decision = trial(scenario.command, output, scenario.exit_code)
     if decision.reason not in ("compressed", "no_gain"):
         raise SystemExit(f"{scenario.id} was not filtered: {decision.reason}")
     return time.process_time() - started

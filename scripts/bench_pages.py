@@ -19,8 +19,7 @@ import tempfile
 from pathlib import Path
 
 from tokeneconomizer.bench.fetch.words import overlap, words
-from tokeneconomizer.compress import gate
-from tokeneconomizer.compress.example import ORIGINAL_PATH
+from tokeneconomizer.compress.example import trial
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.web import code, tree
 
@@ -41,7 +40,7 @@ def command(page):
 
 
 def decide(page):
-    return gate.decide(command(page), page["html"], 0, original_path=ORIGINAL_PATH)
+    return trial(command(page), page["html"], 0)
 
 
 def by_peer(python, name, pages):

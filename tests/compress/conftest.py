@@ -1,6 +1,6 @@
 import pytest
 
-from tokeneconomizer.compress import gate
+from tokeneconomizer.compress.example import trial
 
 PATH = "/o.txt"
 
@@ -8,6 +8,6 @@ PATH = "/o.txt"
 @pytest.fixture
 def decide():
     def run(command, output, exit_code=0, **options):
-        return gate.decide(command, output, exit_code, original_path=PATH, **options)
+        return trial(command, output, exit_code, path=PATH, **options)
 
     return run

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from tokeneconomizer.base.text import size
 from tokeneconomizer.bench import simulation
-from tokeneconomizer.compress import gate
+from tokeneconomizer.compress.example import trial
 from tokeneconomizer.compress.filters import FILTERS
 from tokeneconomizer.compress.terminal import without_escapes
 
@@ -38,9 +38,7 @@ TEST_FILTERS = ("pytest", "unittest", "cargo", "go", "jest", "vitest", "mocha", 
 
 def decide(scenario, **changes):
     scenario = scenario.model_copy(update=changes)
-    return gate.decide(
-        scenario.command, scenario.output, scenario.exit_code, original_path="/o.txt"
-    )
+    return trial(scenario.command, scenario.output, scenario.exit_code, path="/o.txt")
 
 
 @pytest.mark.parametrize("scenario", ALL, ids=lambda scenario: scenario.id)

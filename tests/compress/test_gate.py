@@ -81,8 +81,8 @@ def test_a_long_failure_keeps_its_end_and_never_grows(decide, count):
 def imports(command, output):
     program = (
         f"import sys; sys.path.insert(0, {paths.plugin_root()!r})\n"
-        "from tokeneconomizer.compress import gate\n"
-        f"gate.decide({command!r}, sys.stdin.read(), 0, original_path='/o'); print(*sys.modules)"
+        "from tokeneconomizer.compress.example import trial\n"
+        f"trial({command!r}, sys.stdin.read(), 0); print(*sys.modules)"
     )
     arguments = [sys.executable, "-I", "-S", "-c", program]
     done = subprocess.run(arguments, input=output, text=True, capture_output=True, check=True)

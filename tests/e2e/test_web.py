@@ -9,13 +9,13 @@ from tests.support.pages import manual, page, paragraphs
 from tests.support.scripted_claude import tool
 from tests.support.tools import ROOT
 from tokeneconomizer.bench.fetch import site, tasks
-from tokeneconomizer.host import tool_results
+from tokeneconomizer.host.tool_result import content_text
 
 ARTICLE = page(f"<h1>Tides</h1>{paragraphs(6)}")
 
 
 def results(run):
-    return [tool_results.content_text(block["content"]) for block in run.tool_results]
+    return [content_text(block["content"]) for block in run.tool_results]
 
 
 def sizes(texts):

@@ -108,9 +108,9 @@ def test_it_stands_down_beside_another_hook_on_that_tool():
 @pytest.mark.parametrize(("output", "loaded"), [("plain text " * 99, False), (ARTICLE, True)])
 def test_the_parser_is_imported_only_for_html(output, loaded):
     script = (
-        "import sys; from tokeneconomizer.hook.handlers import mcp_output;"
-        "from tokeneconomizer.compress import gate;"
-        "gate.decide('curl https://example.com', sys.stdin.read(), 0, original_path='/o');"
+        "import sys; from tokeneconomizer.hook.handlers import tool_output;"
+        "from tokeneconomizer.compress.example import trial;"
+        "trial('curl https://example.com', sys.stdin.read(), 0);"
         "print('selectolax' in sys.modules)"
     )
     shown = subprocess.check_output(

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.support.hooks import ledger
 from tokeneconomizer.base.outcomes import OUTCOME_OF
 from tokeneconomizer.route import gate
-from tokeneconomizer.route.decision import decide
+from tokeneconomizer.route.mode import route
 
 SETS = sorted((Path(__file__).parent / "prompts").glob("*.jsonl"))
 ROWS = {path.stem: list(map(json.loads, path.read_text().splitlines())) for path in SETS}
@@ -19,7 +19,7 @@ PIECES = sorted({word for row in ROWS["development"] for word in row["prompt"].s
 def test_the_gate_meets_its_limits(name):
     def share(label, reason):
         prompts = [row["prompt"] for row in ROWS[name] if row["label"] == label]
-        return sum(decide(p, mode="hard").reason == reason for p in prompts) / len(prompts)
+        return sum(route(p, mode="hard").reason == reason for p in prompts) / len(prompts)
 
     assert share("needs_context", None) <= 0.025
     assert share("self_contained", None) >= 0.6
@@ -54,7 +54,7 @@ def test_a_small_change_makes_a_question_the_projects(general, particular, reaso
 @settings(max_examples=600)
 @given(st.text() | st.lists(st.sampled_from(PIECES), max_size=9).map(" ".join))
 def test_any_text_gets_a_reason_from_the_list(prompt):
-    assert decide(prompt, mode="hard").reason in (None, *OUTCOME_OF)
+    assert route(prompt, mode="hard").reason in (None, *OUTCOME_OF)
 
 
 @pytest.mark.parametrize("mode", ["off", "shadow", "soft", "hard"])

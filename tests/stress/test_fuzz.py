@@ -11,7 +11,7 @@ import pytest
 from tests.stress.test_bad_machine import EVENTS
 from tests.support.hooks import ledger, payload, write_settings
 from tests.support.tools import ROOT
-from tokeneconomizer.compress import gate
+from tokeneconomizer.compress.example import trial
 from tokeneconomizer.guard import effects, facts, loops
 from tokeneconomizer.hook import boundary
 from tokeneconomizer.hook.interrupts import Interruptible
@@ -128,7 +128,7 @@ def test_each_filter(rng, scale):
         output = rng.choice([damaged_text, damaged_lines])(rng, case["output"])
         exit_code = rng.choice([case["exit_code"], 0, 1])
         with Interruptible(HANG_SECONDS):
-            result = gate.decide(case["command"], output, exit_code, original_path="/o.txt")
+            result = trial(case["command"], output, exit_code, path="/o.txt")
         assert result.fault is None, (case["command"], output)
         assert result.sent_bytes <= result.host_bytes
         used.update((result.filter or "").split("+"))

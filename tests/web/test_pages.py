@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support.hooks import write_settings
 from tests.support.pages import PROSE, manual, page, paragraphs
-from tokeneconomizer.compress import gate
-from tokeneconomizer.compress.example import ORIGINAL_PATH
+from tokeneconomizer.compress.example import ORIGINAL_PATH, trial
 from tokeneconomizer.web import tree
 
 CURL = "curl -s https://example.com/docs/tides.html"
@@ -26,7 +25,7 @@ def compress(te):
 
 
 def decide(output, command=CURL):
-    return gate.decide(command, output, 0, original_path=ORIGINAL_PATH)
+    return trial(command, output, 0)
 
 
 def test_a_page_is_its_content_and_a_note(compress):

@@ -17,6 +17,7 @@ MOVED = {
     "compress.programs": "shell.programs",
     "compress.shell": "shell.lexer",
     "compress.web": "web",
+    "hook.originals": "host.originals",
     "host.prefix": "transcript.prefix",
     "host.transcripts": "transcript",
     "host.trims": "trim.trims",

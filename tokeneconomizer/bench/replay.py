@@ -13,11 +13,11 @@ from tokeneconomizer.bench.runformat import Case, Slot
 from tokeneconomizer.hook import events
 from tokeneconomizer.route import health
 from tokeneconomizer.route.answer import answer
-from tokeneconomizer.route.decision import decide
 from tokeneconomizer.route.local import chain
 from tokeneconomizer.route.local.results import Failure
 from tokeneconomizer.route.local.servers import Model
 from tokeneconomizer.route.local.warm import LOAD_SECONDS
+from tokeneconomizer.route.mode import route
 from tokeneconomizer.settings.sections.routing import Routing
 
 KIND = "replay"
@@ -64,7 +64,7 @@ class Replay:
 
     def _perform(self, _: Slot, case: Case) -> Result:
         attached = bool(case.input.get("attachments"))
-        decision = decide(case.input["prompt"], mode="hard", attachments=attached)
+        decision = route(case.input["prompt"], mode="hard", attachments=attached)
         if decision.reason or self._gate_only:
             return Result(details={"eligible": not decision.reason, "reason": decision.reason})
         # Without the back-off, or one slow prompt would decide the fate of those after it.

@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field, ValidationError
 from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import size
-from tokeneconomizer.compress import gate
-from tokeneconomizer.compress.example import ORIGINAL_PATH
+from tokeneconomizer.compress.decision import Verdict
+from tokeneconomizer.compress.example import ORIGINAL_PATH, trial
 from tokeneconomizer.compress.terminal import without_escapes
 from tokeneconomizer.host import limits
 from tokeneconomizer.report.rate import Rate
@@ -42,7 +42,7 @@ class Scenario(BaseModel):
 @dataclass(frozen=True)
 class Outcome:
     scenario: Scenario
-    decision: gate.Decision
+    decision: Verdict
     lost: list[str]
 
     @property
@@ -102,7 +102,7 @@ def load(path: Path = BUILT_IN) -> list[Scenario]:
 
 def simulate(scenario: Scenario) -> Outcome:
     output, status = scenario.output, scenario.exit_code
-    decision = gate.decide(scenario.command, output, status, original_path=ORIGINAL_PATH)
+    decision = trial(scenario.command, output, status)
     if decision.text is None:
         return Outcome(scenario, decision, [])
     # The host may cut either form. A fact is lost if the filter dropped it, or if the model

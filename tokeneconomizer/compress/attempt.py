@@ -1,88 +1,89 @@
 """Running the filters that suit one output, the most specific first."""
 
-from __future__ import annotations
+from collections.abc import Iterable
 
-from tokeneconomizer.compress import filters, rulefiles, select
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.compress import filters, select
+from tokeneconomizer.compress.rule import Rule, TimeLimit
 from tokeneconomizer.compress.run import Run, Short
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.compress.decision import Decision
-    from tokeneconomizer.shell.command import Line
+from tokeneconomizer.shell.command import Line
 
 _RUNNER_BANNERS = ("> ", "$ ", "yarn run v")
 
 
-class Attempt:
-    """Names the filter in `decision` before it runs, so that a fault can be laid at its door."""
+class Shortener:
+    """`filter` names each filter before it runs, so that a fault can be laid at its door."""
 
     def __init__(
-        self, decision: Decision, line: Line, output: str, exit_code: int, project: str
+        self, line: Line, output: str, exit_code: int, rules: Iterable[tuple[str, Json]]
     ) -> None:
-        self._decision, self._line, self._project = decision, line, project
+        self.filter: str | None = None
+        self._line, self._rules = line, [Rule(*rule) for rule in rules]
         self._run = Run(line.real[0][0], output, exit_code)
+
+    @property
+    def may_cut(self) -> bool:
+        use = filters.FILTERS.get(self.filter or "")
+        return not (use and use.never_cut)
 
     def shorten(self, *, tight: bool = False) -> Short | None:
         run, main = self._run, self._line.main
         run.tight = tight
-        if main and (short := self._by_user_rule()):
+        if main and self._rules and (short := self._by_user_rule()):
             return short
-        if select.is_search(self._line):
-            return self._general("listing", run)
+        if claiming := filters.by_claim(self._line, run.text):
+            return self._by_first([claiming])
         if select.is_html(run.text):
             return None
-        if select.is_json(run.text):
-            return self._general("json", run)
 
-        own = select.by_command(main) if main else None
+        own = filters.by_command(main) if main else None
         runs_tasks = main is not None and select.runs_tasks(main)
-        names = select.by_content(run.text + "\n") if runs_tasks else []
+        names = filters.by_content(run.text + "\n") if runs_tasks else []
         if own and own not in names:
             names.append(own)
         short = self._in_turn(names)
         if short and tight:
-            folded = filters.load("logs").shorten(Run(run.command, short.text, run.exit_code))
-            return _both(short, folded) if folded else short
+            for name in filters.GENERAL:
+                folded = filters.load(name).shorten(Run(run.command, short.text, run.exit_code))
+                short = _both(short, folded) if folded else short
+            return short
         if short:
             return _without_banner(short) if runs_tasks and short.all_passed else short
-        self._decision.filter = own
+        self.filter = own
         if (own and not runs_tasks) or "\n@@ -" in run.text:
             return None  # what a tool's own filter does not recognise passes whole, as diffs do
-        return self._general("logs", run)
+        return self._by_first(filters.GENERAL)
 
     def _by_user_rule(self) -> Short | None:
-        rules, self._decision.fault = rulefiles.of_user(self._project)
-        if not rules:
-            return None
-        from tokeneconomizer.compress.rule import TimeLimit
-
         with TimeLimit(len(self._run.raw)) as limit:
-            for rule in rules:
-                self._decision.filter = limit.culprit = rule.name
+            for rule in self._rules:
+                self.filter = limit.culprit = rule.name
                 if rule.matches(self._run.command) and rule.applies(self._run):
                     return rule.shorten(self._run)
-        self._decision.filter = None
+        self.filter = None
         return None
 
-    def _general(self, name: str, run: Run) -> Short | None:
-        before, self._decision.filter = self._decision.filter, name
-        short = filters.load(name).shorten(run)
-        if short is None:
-            self._decision.filter = before
-        return short
+    def _by_first(self, names: list[str]) -> Short | None:
+        before = self.filter
+        for name in names:
+            self.filter = name
+            if short := filters.load(name).shorten(self._run):
+                return short
+        self.filter = before
+        return None
 
     def _in_turn(self, names: list[str]) -> Short | None:
         """Each filter gets what the one before it left: `make check` may run several tools."""
         run, used = self._run, []
         result = Short([], "progress", all_passed=True) if run.lost_progress else None
         for name in names:
-            self._decision.filter = name
+            self.filter = name
             short = filters.load(name).shorten(run)
             if short and short.text.split() != run.text.split():
                 used.append(name)
                 result = _both(result, short) if result else short
                 run = Run(run.command, short.text, run.exit_code, tight=run.tight)
-        self._decision.filter = "+".join(used)
+        self.filter = "+".join(used)
         return result if used else None
 
 

@@ -1,6 +1,13 @@
-"""What the gate answers."""
+"""What the gate is told besides the result, and what it answers."""
 
-from __future__ import annotations
+from tokeneconomizer.base.errors import Fault
+from tokeneconomizer.base.frozen import Frozen
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.host import limits
+
+# An unfamiliar form costs the reader attention, so a slight gain is not taken.
+MIN_GAIN_BYTES = 16
+MIN_GAIN_SHARE = 0.05
 
 # Why an output was or was not replaced.
 REASONS = {
@@ -26,26 +33,45 @@ def note(left_out: str, path: str) -> str:
     return f"[Left out: {left_out}. Original: {path}]"
 
 
-class Decision:
-    """`text` replaces the output; None passes the original.
+class Options(Frozen):
+    """All that the user has a say in. A fault is (name, detail), and counts where it matters."""
 
-    Where `needs_original` is set, `text` names the original's path, and the caller must save it
-    there. `host_bytes` is what the host would have sent, and `sent_bytes` what it will now send.
-    For a web page, `whole` is its Markdown with the note, whether or not that fits. Where `text`
-    is only an outline, `markdown` is (path, content) of a second file that the caller must save.
-    `fault` is (name, detail), and holds none of the output.
-    """
+    rules: tuple[tuple[str, Json], ...] = ()  # the user's filters by name, in the order of trying
+    rules_fault: tuple[str, str] | None = None  # of a filters file that had to be skipped
+    web = True
+    web_fault: tuple[str, str] | None = None  # of settings that could not be read
+    byte_limit = limits.READ_CHARS  # of a command's output, the host reads no more
 
-    def __init__(self, reason: str, host_bytes: int) -> None:
-        self.reason = reason
-        self.host_bytes = self.sent_bytes = host_bytes
-        self.text: str | None = None
-        self.filter: str | None = None
-        self.needs_original = False
-        self.whole: str | None = None
-        self.markdown: tuple[str, str] | None = None
-        self.fault: tuple[str, str] | None = None
+
+class Verdict(Frozen):
+    reason = "small"
+    host_bytes = 0  # what the host would have sent
+    sent_bytes = 0  # what it will now send
+    text: str | None = None  # replaces the result's part; None passes the original
+    part = 0
+    filter: str | None = None
+    needs_original = False  # `text` names the original's path, and the caller must save it there
+    whole: str | None = None  # a page's Markdown with the note, whether or not that fits
+    markdown: tuple[str, str] | None = None  # path and content of the file that an outline names
+    fault: tuple[str, str] | None = None  # name and detail, with none of the output
 
     @property
     def eligible(self) -> bool:
         return self.reason in ELIGIBLE
+
+    @property
+    def least_gain(self) -> float:
+        return max(MIN_GAIN_BYTES, MIN_GAIN_SHARE * self.host_bytes)
+
+    def after(self, error: Exception) -> "Verdict":
+        """The original passes, and the error is laid at the door of `filter`."""
+        if isinstance(error, Fault):
+            reason = "filter_slow" if error.name == "filter_slow" else "filter_failed"
+            return self.but(reason=reason, fault=(error.name, str(error)))
+        # The error's own message could quote the output.
+        detail = f"{self.filter or 'gate'}: {type(error).__name__}"
+        return self.but(reason="filter_failed", fault=("filter_failed", detail))
+
+
+def passing(reason: str, host_bytes: int) -> Verdict:
+    return Verdict(reason=reason, host_bytes=host_bytes, sent_bytes=host_bytes)

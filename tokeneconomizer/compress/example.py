@@ -1,6 +1,18 @@
-"""Where an original would be saved in a typical session, for trials outside of one."""
+"""Trying the gate outside a session, where nothing is saved or recorded."""
 
+from tokeneconomizer.compress import gate, options
+from tokeneconomizer.compress.decision import Verdict
+from tokeneconomizer.host import tool_results
+
+# Where an original would be saved in a typical session.
 ORIGINAL_PATH = (
     "/home/user/.claude/projects/-home-user-project/00000000-0000-0000-0000-000000000000"
     "/tool-results/te-000000.txt"
 )
+
+
+def trial(
+    command: str, printed: bytes | str, exit_code: int, project: str = "", path: str = ORIGINAL_PATH
+) -> Verdict:
+    result = tool_results.of_shell(command, printed, exit_code, path)
+    return gate.judge(result, options.in_force(project), path)

@@ -1,18 +1,14 @@
 """Applying a declarative filter. Its fields are described in ruleformat.py."""
 
-from __future__ import annotations
-
 import _signal  # type: ignore[import-not-found]  # `signal` takes long to import
 import re
 
 from tokeneconomizer.base.errors import Fault
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import plural
+from tokeneconomizer.compress import select
 from tokeneconomizer.compress.run import Run, Short
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
-    from tokeneconomizer.shell.command import Simple
+from tokeneconomizer.shell.command import Simple
 
 SECONDS, SECONDS_PER_MB = 0.25, 0.5  # of processor time, for all of a user's filters together
 
@@ -48,6 +44,19 @@ class Rule:
         return Short(lines, table.get("left_out") or f"lines, by the filter {self.name}")
 
 
+class RuleSet:
+    """A file of rules/ as a filter: the first of its rules that applies."""
+
+    def __init__(self, rules: list[Rule]) -> None:
+        self._rules = rules
+
+    def shorten(self, run: Run) -> Short | None:
+        for rule in self._rules:
+            if (select.runs_tasks(run.command) or rule.matches(run.command)) and rule.applies(run):
+                return rule.shorten(run)
+        return None
+
+
 class TimeLimit:
     """Raises Fault in its block once the patterns have had their time.
 
@@ -59,7 +68,7 @@ class TimeLimit:
         self.seconds = SECONDS + SECONDS_PER_MB * characters / 1e6
         self.culprit = ""
 
-    def __enter__(self) -> TimeLimit:
+    def __enter__(self) -> "TimeLimit":
         try:
             self._before = _signal.signal(_signal.SIGVTALRM, self._expire)
         except (AttributeError, ValueError):  # Windows, or not the main thread

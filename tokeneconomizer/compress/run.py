@@ -1,12 +1,9 @@
 """What a filter is given, and what it gives back."""
 
-from __future__ import annotations
+from collections.abc import Iterable
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-    from tokeneconomizer.shell.command import Simple
+from tokeneconomizer.compress import terminal
+from tokeneconomizer.shell.command import Simple
 
 FEW_SKIPS = 10  # up to this many skipped tests are named
 # How tools and task runners open a line that fails a run whose tests all passed.
@@ -28,8 +25,6 @@ class Run:
         self.command, self.raw, self.exit_code, self.tight = command, raw, exit_code, tight
         self.text, self.lost_progress = raw, False
         if "\x1b" in raw or "\r" in raw:
-            from tokeneconomizer.compress import terminal
-
             self.text, self.lost_progress = terminal.as_shown(raw)
         self.lines = split(self.text)
 

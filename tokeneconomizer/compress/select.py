@@ -1,14 +1,8 @@
-"""Which filters may touch the output of a command line, judged before any is imported."""
-
-from __future__ import annotations
+"""What kind of command line or output this is, judged before any filter is imported."""
 
 from tokeneconomizer.base import jsonlite
-from tokeneconomizer.compress.filters import FILTERS
 from tokeneconomizer.shell import programs
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.shell.command import Line, Simple
+from tokeneconomizer.shell.command import Line, Simple
 
 _GIT_READS = ("blame", "cat-file", "config", "ls-tree", "rev-list", "rev-parse")
 _KEEPS_LISTING = programs.PASS_ALONG | programs.SEARCHERS | {"sort", "uniq"}
@@ -54,17 +48,6 @@ def is_json(text: str) -> bool:
     if text[:1] + text[-1:] not in ("{}", "[]"):
         return False
     return _parses(text) or all(map(_parses, text.split("\n")))
-
-
-def by_command(simple: Simple) -> str | None:
-    for name, use in FILTERS.items():
-        if simple.name in use.commands or simple.program in use.commands:
-            return name
-    return None
-
-
-def by_content(text: str) -> list[str]:
-    return [name for name, use in FILTERS.items() if any(mark in text for mark in use.marks)]
 
 
 def runs_tasks(simple: Simple) -> bool:

@@ -1,12 +1,8 @@
 """What a shell command does to the question "should the same failure be expected again?"."""
 
-from __future__ import annotations
-
 from tokeneconomizer.base.text import word_set
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.shell.command import Simple
+from tokeneconomizer.shell.command import Simple, parse
+from tokeneconomizer.shell.programs import READERS, SEARCHERS
 
 NOTHING, UNKNOWN, CHANGES, WAITS, PROBES = "nothing", "unknown", "changes", "waits", "probes"
 
@@ -30,26 +26,18 @@ _GIT_LOOKING = word_set("blame branch diff grep log ls-files rev-parse show stat
 
 
 def of(command: str) -> str:
-    # Imported here, since no command is read until one has failed.
-    from itertools import pairwise
-
-    from tokeneconomizer.shell import lexer
-    from tokeneconomizer.shell.command import parse
-
-    tokens = lexer.tokens(command)
-    commands = parse(command).commands
+    line = parse(command)
+    commands = line.commands
     if any(not _WAITING.isdisjoint((*simple.words[:1], simple.program)) for simple in commands):
         return WAITS
-    for (is_operator, text), (_, target) in pairwise(tokens):
-        if is_operator and ">" in text and not (target.isdecimal() or target.startswith("/dev/")):
+    for each in line.redirections:
+        if ">" in each.operator and not (each.target.isdecimal() or each.target[:5] == "/dev/"):
             return CHANGES
     effects = {_of_simple(simple) for simple in commands}
     return next((effect for effect in (CHANGES, PROBES, UNKNOWN) if effect in effects), NOTHING)
 
 
 def _of_simple(simple: Simple) -> str:
-    from tokeneconomizer.shell.programs import READERS, SEARCHERS
-
     in_place = simple.program in ("sed", "perl") and any(
         arg.startswith(("-i", "-pi", "--in-place")) for arg in simple.args
     )

@@ -1,19 +1,14 @@
 """Per repository: a launcher that did not start, and the variant of it that worked."""
 
-from __future__ import annotations
-
 import os
 import time
 
 from tokeneconomizer.base import files, jsonlite, paths
 from tokeneconomizer.base.errors import Fault
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import size
 from tokeneconomizer.guard import launchers
 from tokeneconomizer.shell.command import parse
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
 
 VERSION = 1
 MAX_BYTES = 360  # 150 tokens, even of text as dense as this

@@ -1,14 +1,10 @@
 """Finds a command that keeps failing the same way, and edits that swing back and forth."""
 
-from __future__ import annotations
-
 from zlib import crc32
 
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.guard import effects
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.host.tool_result import EDITING_TOOLS, WAITING_TOOLS, ToolResult
 
 REPEATS = 3
 _REMEMBERED = 24
@@ -71,6 +67,17 @@ class Tracker:
             "edits": self._edits[-_REMEMBERED:],
             "background": self._background,
         }
+
+    def follow(self, result: ToolResult) -> Loop | None:
+        if result.arguments.get("run_in_background") or result.command.rstrip().endswith("&"):
+            self.started_background_work()
+        if result.command:
+            return self.ran(result.command, result.exit_code, result.output)
+        if result.is_edit:
+            return self.edited(result.file, *result.change())
+        if result.tool not in EDITING_TOOLS:
+            self.saw(effects.WAITS if result.tool in WAITING_TOOLS else effects.UNKNOWN)
+        return None
 
     def started_background_work(self) -> None:
         """From now on, looking at a file again may be waiting for that work."""

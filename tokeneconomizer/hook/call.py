@@ -1,16 +1,11 @@
 """One hook call, as its handlers see it."""
 
-from __future__ import annotations
-
 import time
 
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.outcomes import OUTCOME_OF
+from tokeneconomizer.host.events import Event
 from tokeneconomizer.ledger.append import new_record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
-    from tokeneconomizer.host.events import Event
 
 
 class Call:

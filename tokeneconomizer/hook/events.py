@@ -4,8 +4,8 @@
 HANDLERS: dict[str, tuple[str, ...]] = {
     "SessionStart": ("session", "cold_cache", "facts"),
     "UserPromptSubmit": ("routing", "slash_command", "cold_cache"),
-    "PostToolUse": ("bash_output", "mcp_output", "facts"),
-    "PostToolUseFailure": ("bash_output", "facts"),
+    "PostToolUse": ("tool_output", "facts"),
+    "PostToolUseFailure": ("tool_output", "facts"),
     "PostToolBatch": ("other_output", "loops"),
     "Stop": ("usage",),
     "SubagentStop": ("usage",),

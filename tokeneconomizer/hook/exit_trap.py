@@ -1,20 +1,15 @@
 """Setting the EXIT trap (hooks/trap.sh), and the notes that pass between it and the hooks."""
 
-from __future__ import annotations
-
 import os
 import sys
 import zlib
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import jsonlite, paths, state
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.host import shell
+from tokeneconomizer.host.events import Event
 from tokeneconomizer.settings.sections.compression import Compression
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
-    from tokeneconomizer.host.events import Event
 
 EVENT = "ShellExit"
 _SCRIPT = "te.sh"

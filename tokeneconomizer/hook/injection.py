@@ -1,13 +1,8 @@
 """Text for the model. It is always booked as overhead."""
 
-from __future__ import annotations
-
 from tokeneconomizer.base import text
+from tokeneconomizer.hook.call import Call
 from tokeneconomizer.host import replies
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.hook.call import Call
 
 
 def overhead(call: Call, message: str) -> dict[str, int]:

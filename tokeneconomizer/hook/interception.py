@@ -1,60 +1,60 @@
-"""Whether one tool result is replaced, and the counts that its ledger record holds."""
+"""The one path of a tool result: decide, save the original, replace, and count it."""
 
 from __future__ import annotations
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import state
-from tokeneconomizer.hook import originals
-from tokeneconomizer.host import replies
+from tokeneconomizer.base.text import size
+from tokeneconomizer.compress import gate
+from tokeneconomizer.host import originals, replies, tool_results
 from tokeneconomizer.settings.sections.compression import Compression
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from tokeneconomizer.base.jsonlite import Json
-    from tokeneconomizer.compress.decision import Decision
+    from tokeneconomizer.compress.decision import Verdict
     from tokeneconomizer.hook.call import Call
-
-MAX_OUTPUT_BYTES = 20_000_000
-
-
-def unchanged(raw_bytes: int | None, host_bytes: int, reason: str, tool_input: Json) -> Json:
-    readback = originals.is_read_by(tool_input)
-    return {
-        "raw_bytes": raw_bytes,
-        "host_bytes": host_bytes,
-        "sent_bytes": host_bytes,
-        "filter": None,
-        "reason": "readback" if readback else reason,
-        "eligible": False,
-        "intercepted": False,
-        "readback": readback,
-    }
+    from tokeneconomizer.host.tool_result import ToolResult
 
 
-def attempt(
+def intercept(
     call: Call,
+    result: ToolResult,
     counts: Json,
-    command: str,
-    output: str,
-    exit_code: int,
-    original_path: str,
-    raw: bytes | None = None,
-) -> Decision | None:
-    """The decision, if its text may be sent. Otherwise `counts` is given the reason."""
-    from tokeneconomizer.compress import gate
+    send: Callable[[int, str], object] | None,
+    in_reach: Callable[[], bool] = lambda: True,
+) -> None:
+    """Have `send` put a shorter text in the place of one of the result's parts, if one may.
 
-    if counts["readback"]:
-        return None
-    if not settings.get(Compression).enabled:
-        counts["reason"] = "switched_off"
-        return None
-    decision = gate.decide(
-        command, output, exit_code, original_path=original_path, project=call.event.project, raw=raw
-    )
-    return decision if may_send(call, counts, decision, "Bash") else None
+    `counts` come from `passing.counts`, and are true at each step, so they stand after a fault.
+    With no `send`, or where `in_reach` denies it at the last moment, the result is only judged.
+    """
+    if reason := gate.screen(result, enabled=settings.get(Compression).enabled):
+        counts["reason"] = reason
+        return
+    from tokeneconomizer.compress import options
+
+    result, path = tool_results.whole(result), originals.new_path(call.event.transcript)
+    verdict = gate.judge(result, options.in_force(call.event.project), path)
+    if not may_send(call, counts, verdict, result.tool):
+        return
+    text = verdict.text or ""
+    if result.tool == "Bash" and not result.failed:
+        text = text.rstrip()  # as the host trims an output of its own
+    sent_bytes = size(text) + result.bytes_beside(verdict.part)
+    if send is None or not in_reach():
+        counts["reason"] = "out_of_reach"
+    elif not result.failed and sent_bytes >= result.host_bytes:  # the user set a lower limit
+        counts["reason"] = "no_gain"
+    else:
+        save_files(verdict, path, result.raw or result.parts[verdict.part].encode(errors="replace"))
+        send(verdict.part, text)
+        counts.update(sent_bytes=sent_bytes, intercepted=True, reason=verdict.reason)
 
 
-def may_send(call: Call, counts: Json, decision: Decision, tool: str) -> bool:
+def may_send(call: Call, counts: Json, decision: Verdict, tool: str) -> bool:
     """Enter the decision in `counts`, with the reason if its text is not to be sent."""
     if decision.fault:
         call.fault(*decision.fault)
@@ -68,17 +68,12 @@ def may_send(call: Call, counts: Json, decision: Decision, tool: str) -> bool:
     return False
 
 
-def save_files(decision: Decision, path: str, raw: bytes) -> None:
+def save_files(decision: Verdict, path: str, raw: bytes) -> None:
     """Save what the replacement names: the original at `path`, and a page's whole Markdown."""
     if decision.needs_original:
         originals.save(path, raw)
     if decision.markdown:
         originals.save(decision.markdown[0], decision.markdown[1].encode(errors="replace"))
-
-
-def recorded_note(tool_use_id: str) -> str:
-    """The note that tells PostToolBatch that a result has its record already."""
-    return f"recorded.{tool_use_id}"
 
 
 def other_hooks(call: Call, tool: str) -> list[str]:

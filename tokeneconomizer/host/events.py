@@ -1,15 +1,10 @@
 """What Claude Code tells a hook, on stdin and in the environment."""
 
-from __future__ import annotations
-
 import os
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.errors import Fault
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.jsonlite import Json
 
 MAX_INPUT_BYTES = 64_000_000
 

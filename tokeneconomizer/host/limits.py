@@ -13,9 +13,9 @@ NO_OUTPUT = "(Bash completed with no output)"
 _FAILURE_SLACK = 1_024  # a failure this little over the limit is still sent whole
 
 
-def as_sent(output: str, exit_code: int, saved_path: str) -> str:
+def as_sent(output: str, exit_code: int, saved_path: str, limit: int | None = None) -> str:
     """The tool result for this output. `saved_path` is where the host would keep a long one."""
-    data, limit = output.encode(errors="replace"), _byte_limit()
+    data, limit = output.encode(errors="replace"), limit or byte_limit()
     head = output if len(data) <= limit else data[:limit].decode(errors="replace")
     if exit_code:
         return _both_ends(f"Exit code {exit_code}\n{head}".rstrip())
@@ -44,7 +44,7 @@ def preview(head: str, whole_bytes: int, saved_path: str) -> str:
     )
 
 
-def _byte_limit() -> int:
+def byte_limit() -> int:
     lowered = os.environ.get("BASH_MAX_OUTPUT_LENGTH", "")
     return min(int(lowered), READ_CHARS) or READ_CHARS if lowered.isdecimal() else READ_CHARS
 

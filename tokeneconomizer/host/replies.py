@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.jsonlite import Json
 
 _SPECIFIC = "hookSpecificOutput"
 

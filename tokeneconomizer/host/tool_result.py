@@ -1,35 +1,83 @@
-"""A tool call with its result, the same whether a hook event or a transcript told of it."""
+"""A tool call with its result, the same whether a hook event, the trap or a transcript told it."""
 
-from __future__ import annotations
-
+from tokeneconomizer.base.frozen import Frozen
+from tokeneconomizer.base.text import size
 from tokeneconomizer.base.values import table, tables
-from tokeneconomizer.host import tool_results
 
 EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+WAITING_TOOLS = ("BashOutput", "Monitor", "ScheduleWakeup", "Sleep", "TaskOutput")
+READING_TOOLS = (
+    *("Glob", "Grep", "LS", "LSP", "Read", "ToolSearch", "WebFetch", "WebSearch"),
+    *("TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TodoWrite"),
+)
+MCP_PREFIX = "mcp__"
 _PREVIEW = "<persisted-output>"
 
 
-class ToolResult:
-    """`content` is a string or a list of blocks. A value of another type reads as empty."""
+class ToolResult(Frozen):
+    """Made from `content` as the host sends it: a string or a list of blocks.
+
+    Before it is sent, more is known of a result. tool_results.py and mcp_results.py add that.
+    """
+
+    id = tool = ""
+    arguments = table(None)
+    failed = False
+    text = ""  # what the host sends the model, or would without the plugin
+    images = 0
+    exit_code: int | None = None  # None unless the text starts with one
+    output = ""  # what follows the exit code
+    parts: tuple[str, ...] = ()  # the tool's own texts, of which a replacement stands for one
+    raw: bytes | None = None  # the one part before it was decoded, where that is at hand
+    raw_bytes: int | None = None  # of the tool's whole output, where that is known
+    remark_bytes = 0  # the host's own remarks, such as a reset of the folder, which stay
+    saved_path = ""  # where the host keeps an output that is too long to send
+    obstacle = ""  # why nothing may replace it: "unfinished", "not_text" or "over_limit"
+    response: object = None  # in the host's own shape, which a replacement must have
 
     def __init__(
         self, tool: object, arguments: object, content: object, failed: bool, id: str = ""
     ) -> None:
-        self.id = id
-        self.tool = tool if isinstance(tool, str) else ""
-        self.arguments = table(arguments)
-        self.command = self._argument("command") if self.tool == "Bash" else ""
-        self.file = self._argument("file_path") or self._argument("notebook_path")
-        self.failed = failed
-        self.text = tool_results.content_text(content)
-        self.images = sum(block.get("type") == "image" for block in tables(content))
-        self.exit_code, self.output = tool_results.split_exit_code(self.text)
-        self.is_edit = self.tool in EDITING_TOOLS and not failed
+        text = content_text(content)
+        exit_code, output = split_exit_code(text)
+        super().__init__(
+            id=id,
+            tool=tool if isinstance(tool, str) else "",
+            arguments=table(arguments),
+            failed=failed,
+            text=text,
+            images=sum(block.get("type") == "image" for block in tables(content)),
+            exit_code=exit_code,
+            output=output,
+            parts=(output if failed else text,),
+            obstacle="unfinished" if tool == "Bash" and failed and exit_code is None else "",
+        )
+
+    @property
+    def command(self) -> str:
+        return self._argument("command") if self.tool == "Bash" else ""
+
+    @property
+    def file(self) -> str:
+        return self._argument("file_path") or self._argument("notebook_path")
+
+    @property
+    def is_edit(self) -> bool:
+        return self.tool in EDITING_TOOLS and not self.failed
 
     @property
     def cut(self) -> bool:
-        """The host sent only a part of the output."""
-        return self.text.startswith(_PREVIEW) or (self.failed and tool_results.was_cut(self.text))
+        """The host sends only a part of the output."""
+        return self.text.startswith(_PREVIEW) or (self.failed and was_cut(self.text))
+
+    @property
+    def host_bytes(self) -> int:
+        return size(self.text)
+
+    def bytes_beside(self, part: int) -> int:
+        """What is sent along with that part's replacement."""
+        others = (text for at, text in enumerate(self.parts) if at != part)
+        return sum(map(size, others)) + self.remark_bytes
 
     def change(self) -> tuple[str | None, str]:
         """An edit's old and new text. Writing a whole file names no old text."""
@@ -40,3 +88,24 @@ class ToolResult:
     def _argument(self, key: str) -> str:
         value = self.arguments.get(key)
         return value if isinstance(value, str) else ""
+
+
+def content_text(content: object) -> str:
+    """The text of a result that is a string or a list of blocks. Images are left out."""
+    if isinstance(content, list):
+        parts = (block.get("text") for block in tables(content))
+        return "".join(part for part in parts if isinstance(part, str))
+    return content if isinstance(content, str) else ""
+
+
+def split_exit_code(result: str) -> tuple[int | None, str]:
+    """A failed Bash result's exit code and output. Any other result has no code."""
+    first, _, rest = result.partition("\n")
+    code = first.removeprefix("Exit code ")
+    if code != first and code.isascii() and code.isdecimal() and len(code) < 5:
+        return int(code), rest
+    return None, result
+
+
+def was_cut(failure_output: str) -> bool:
+    return " characters truncated] ...\n" in failure_output

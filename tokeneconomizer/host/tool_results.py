@@ -1,75 +1,106 @@
-"""The shapes of tool results in hook events, and their replacements."""
+"""Tool results out of hook events, and their replacements in the host's own shapes."""
 
-from __future__ import annotations
-
-from tokeneconomizer.base import text
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.text import size
+from tokeneconomizer.base.values import table, tables
 from tokeneconomizer.host import limits
+from tokeneconomizer.host.events import Event
+from tokeneconomizer.host.tool_result import ToolResult, content_text
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
-    from tokeneconomizer.host.events import Event
-
-
-class BashSuccess:
-    """A Bash result in PostToolUse. `output` is only the start where the host saved the rest."""
-
-    def __init__(self, response: object) -> None:
-        self._fields: Json = response if isinstance(response, dict) else {}
-        self.understood = isinstance(self._fields.get("stdout"), str)
-        self.output = self._text("stdout")
-        self.saved_path = self._text("persistedOutputPath")
-        saved_size = self._fields.get("persistedOutputSize")
-        self.raw_bytes = saved_size if isinstance(saved_size, int) else text.size(self.output)
-        self.background_task = self._text("backgroundTaskId")
-        # The command exited 1, but the host knows what that means (`grep` found nothing).
-        self.excused = bool(self._text("exitMeaning") or self._text("returnCodeInterpretation"))
-        self.unfinished = bool(self.background_task or self._fields.get("interrupted"))
-        self.is_text = not (self._fields.get("isImage") or self._fields.get("structuredContent"))
-
-    def _text(self, key: str) -> str:
-        value = self._fields.get(key)
-        return value if isinstance(value, str) else ""
-
-    def host_bytes(self) -> int:
-        if self.saved_path:
-            sent = limits.preview(self.output, self.raw_bytes, self.saved_path)
-            return text.size(sent) + self.remark_bytes()
-        return text.size(self.output or limits.NO_OUTPUT) + self.remark_bytes()
-
-    def remark_bytes(self) -> int:
-        """The host's own remarks, such as a reset of the folder. A replacement keeps them."""
-        remark = self._text("stderr").strip()
-        return text.size(remark) + 1 if remark else 0
-
-    def replaced_by(self, output: str) -> Json:
-        # With the persisted keys left in, the host would wrap the replacement as a preview.
-        kept = {k: v for k, v in self._fields.items() if not k.startswith("persisted")}
-        return {**kept, "stdout": output}
+MAX_OUTPUT_BYTES = 20_000_000
 
 
-def split_exit_code(result: str) -> tuple[int | None, str]:
-    """A failed Bash result's exit code and output. Any other result has no code."""
-    first, _, rest = result.partition("\n")
-    code = first.removeprefix("Exit code ")
-    if code != first and code.isascii() and code.isdecimal() and len(code) < 5:
-        return int(code), rest
-    return None, result
+def of_bash(event: Event) -> ToolResult:
+    """In PostToolUse or PostToolUseFailure. Of a long success it has the start: see `whole`."""
+    if event.name == "PostToolUseFailure":
+        result = ToolResult("Bash", event.tool_input, event.text("error"), True, event.tool_use_id)
+        return result.but(raw_bytes=None if result.cut else size(result.output))
+
+    response = table(event.fields.get("tool_response"))
+    output, saved_path = _text(response, "stdout"), _text(response, "persistedOutputPath")
+    saved_size = response.get("persistedOutputSize")
+    raw_bytes = saved_size if isinstance(saved_size, int) else size(output)
+    sent = limits.preview(output, raw_bytes, saved_path) if saved_path else output
+    remark = f"\n{_text(response, 'stderr').strip()}".rstrip()
+    sent = (sent or limits.NO_OUTPUT) + remark
+    return ToolResult("Bash", event.tool_input, sent, False, event.tool_use_id).but(
+        exit_code=None,
+        output=output,
+        parts=(output,),
+        raw_bytes=raw_bytes,
+        remark_bytes=size(remark),
+        saved_path=saved_path,
+        obstacle=_obstacle(response, raw_bytes),
+        response=response,
+    )
 
 
-def was_cut(failure_output: str) -> bool:
-    return " characters truncated] ...\n" in failure_output
+def of_shell(command: str, printed: bytes | str, exit_code: int, saved_path: str) -> ToolResult:
+    """What a command printed, before the host reads it. A long success would go to `saved_path`."""
+    raw, output = None, printed
+    if not isinstance(output, str):
+        raw, output = output, output.decode(errors="replace")
+    sent = limits.as_sent(output, exit_code, saved_path)
+    return ToolResult("Bash", {"command": command}, sent, bool(exit_code)).but(
+        exit_code=exit_code or None,
+        output=output,
+        parts=(output,),
+        raw=raw,
+        raw_bytes=size(output) if raw is None else len(raw),
+        obstacle="",
+    )
 
 
-def batch(event: Event) -> list[Json]:
-    """The calls in PostToolBatch. Their `tool_response` is what the model is sent."""
-    calls = event.fields.get("tool_calls")
-    return [call for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
+def in_batch(event: Event) -> list[ToolResult]:
+    """The calls in PostToolBatch, as the model is sent them."""
+    results = []
+    for fields in tables(event.fields.get("tool_calls")):
+        call, text = Event(event.name, fields), content_text(fields.get("tool_response"))
+        refused = text.startswith("<tool_use_error>")
+        result = ToolResult(call.tool, call.tool_input, text, refused, call.tool_use_id)
+        results.append(result.but(raw_bytes=result.host_bytes))
+    return results
 
 
-def content_text(content: object) -> str:
-    """The text of a result that is a string or a list of blocks. Images are left out."""
-    if isinstance(content, list):
-        parts = (block.get("text") for block in content if isinstance(block, dict))
-        return "".join(part for part in parts if isinstance(part, str))
-    return content if isinstance(content, str) else ""
+def whole(result: ToolResult) -> ToolResult:
+    """With all of a Bash output that the host has saved."""
+    if not (result.tool == "Bash" and result.saved_path):
+        return result
+    with open(result.saved_path, "rb") as file:
+        raw = file.read(MAX_OUTPUT_BYTES)
+    output = raw.decode(errors="replace")
+    return result.but(raw=raw, output=output, parts=(output,))
+
+
+def background_task(result: ToolResult) -> str:
+    return _text(table(result.response), "backgroundTaskId")
+
+
+def is_excused(result: ToolResult) -> bool:
+    """The command exited 1, but the host knows what that means (`grep` found nothing)."""
+    response = table(result.response)
+    return bool(_text(response, "exitMeaning") or _text(response, "returnCodeInterpretation"))
+
+
+def replaced(result: ToolResult, part: int, text: str) -> object:
+    """The result's `response`, with `text` for that part."""
+    if result.tool != "Bash":
+        blocks = tables(result.response)
+        return [*blocks[:part], {**blocks[part], "text": text}, *blocks[part + 1 :]]
+    # With the persisted keys left in, the host would wrap the replacement as a preview.
+    kept = {k: v for k, v in table(result.response).items() if not k.startswith("persisted")}
+    return {**kept, "stdout": text}
+
+
+def _obstacle(response: Json, raw_bytes: int) -> str:
+    if _text(response, "backgroundTaskId") or response.get("interrupted"):
+        return "unfinished"
+    is_text = not (response.get("isImage") or response.get("structuredContent"))
+    if not (is_text and isinstance(response.get("stdout"), str)):
+        return "not_text"
+    return "over_limit" if raw_bytes > MAX_OUTPUT_BYTES else ""
+
+
+def _text(response: Json, key: str) -> str:
+    value = response.get(key)
+    return value if isinstance(value, str) else ""

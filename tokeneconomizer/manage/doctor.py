@@ -143,7 +143,7 @@ def _compression() -> Findings:
 
 
 def _filters() -> Findings:
-    rules, fault = rulefiles.of_user(os.getcwd())
+    rules, fault = rulefiles.users_tables(os.getcwd())
     if fault:
         yield Finding("problem", fault[1], faults.advice(fault[0]))
     elif rules:

@@ -1,15 +1,19 @@
-"""The routing mode in force: `TE_ENFORCE`, else the settings."""
+"""The routing mode and settings in force, and a prompt's route under them."""
 
 import os
 
 from tokeneconomizer import settings
 from tokeneconomizer.base.errors import Fault
+from tokeneconomizer.host.front_end import TERMINAL
+from tokeneconomizer.host.prompts import PASTE_TAG
+from tokeneconomizer.route import decision
 from tokeneconomizer.settings.sections.routing import Routing
 
 MODES = ("off", "shadow", "soft", "hard")
 
 
 def current() -> str:
+    """`TE_ENFORCE`, else the settings."""
     written = os.environ.get("TE_ENFORCE", "").strip().strip("\"'")
     if not written:
         return settings.get(Routing).mode
@@ -20,3 +24,22 @@ def current() -> str:
             "set it to off, shadow, soft or hard, or unset it",
         )
     return written.lower()
+
+
+def route(
+    prompt: str,
+    *,
+    mode: str | None = None,
+    machine_sent: bool = False,
+    attachments: bool = False,
+    front_end: str = TERMINAL,
+) -> decision.Route:
+    """`mode` replaces the one in force. Settings, which may be broken, are read only if needed."""
+    asked = decision.by_wording(prompt, machine_sent=machine_sent)
+    if asked.reason:
+        return asked
+    mode, chosen = mode or current(), Routing()
+    attached = attachments or decision.mentions_attachment(asked.text) or PASTE_TAG in asked.text
+    if mode != "off" and (attached or front_end != TERMINAL):
+        chosen = settings.get(Routing)
+    return decision.by_mode(asked, mode, chosen, attached=attached, front_end=front_end)

@@ -3,6 +3,8 @@
 line = parse("cd app && CI=1 uv run python -m pytest -q 2>&1 | tail -5")
 line.main.program, line.main.args, line.main.wrappers
     == "pytest", ["-q"], ["uv run", "python -m"]
+line.pipelines[1].operator, line.main.span, line.main.redirections[0].operator
+    == "&&", (10, 46), "2>&"
 """
 
 from __future__ import annotations
@@ -15,11 +17,19 @@ _VERSIONED = ("python", "pypy", "pip", "gcc", "g++", "clang", "clang++")
 _MAX_NESTED_SHELLS = 3
 
 
-class Simple:
-    """One program with its arguments. Redirections are left out."""
+class Redirection:
+    """`2> log` has the operator "2>" and the target "log". A here-document has its `document`."""
 
-    def __init__(self, words: list[str]) -> None:
-        self.words = words
+    def __init__(self, operator: str, target: lexer.Token) -> None:
+        self.operator, self.target, self.document = operator, target.text, target.document
+
+
+class Simple:
+    """One program with its arguments. `span` is its place in the line, with its redirections."""
+
+    def __init__(self, words: list[str], span: tuple[int, int] = (0, 0)) -> None:
+        self.words, self.span = words, span
+        self.redirections: list[Redirection] = []
         self.assignments: list[str] = []
         self.wrappers: list[str] = []
         at = self._unwrap()
@@ -66,11 +76,26 @@ class Simple:
         return at
 
 
-class Line:
-    """A whole command line: its pipelines in order, each a list of simple commands."""
+class Pipeline(list[Simple]):
+    """`operator` joins it to the one before: "&&", "||", ";", "&", a newline, or "" at first."""
 
-    def __init__(self, pipelines: list[list[Simple]]) -> None:
-        self.pipelines = pipelines
+    def __init__(self, first: Simple, operator: str) -> None:
+        super().__init__([first])
+        self.operator = operator
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self[0].span[0], self[-1].span[1]
+
+
+class Line:
+    """A whole command line: its pipelines in order. Those of a `bash -c` stand in its place.
+
+    `redirections` are all that the line itself has, also a group's, which no command holds.
+    """
+
+    def __init__(self, pipelines: list[Pipeline], redirections: tuple[Redirection, ...] = ()):
+        self.pipelines, self.redirections = pipelines, redirections
         self.commands = [simple for pipeline in pipelines for simple in pipeline]
         # Those that do the work, as against `cd x`, `export A=1` or `|| true`.
         self.real = [
@@ -84,8 +109,15 @@ class Line:
             self.main = self.real[0][0]
 
 
+_latest: dict[str, Line] = {}
+
+
 def parse(command: str) -> Line:
-    return Line(_pipelines(command, _MAX_NESTED_SHELLS))
+    """The latest line is remembered, since each handler of a hook call asks for the same one."""
+    if (line := _latest.get(command)) is None:
+        _latest.clear()
+        line = _latest[command] = _line(command, _MAX_NESTED_SHELLS)
+    return line
 
 
 def family(command: str) -> str:
@@ -98,29 +130,60 @@ def family(command: str) -> str:
     return "compound" if len(names) > 1 else names.pop() if names else "other"
 
 
-def _pipelines(command: str, depth: int) -> list[list[Simple]]:
-    pipelines: list[list[Simple]] = []
+def _line(command: str, depth: int) -> Line:
+    pipelines: list[Pipeline] = []
+    redirections: list[Redirection] = []
+    operator, piped = "", False
+    for simple, after in _commands(command):
+        redirections += simple.redirections
+        if simple.words:
+            if piped and pipelines:
+                pipelines[-1].append(simple)
+            elif depth and (script := _inline_script(simple)):
+                pipelines += _in_place_of(simple, operator, _line(script, depth - 1))
+                operator = ""
+            elif simple.program or simple.assignments:
+                pipelines.append(Pipeline(simple, operator))
+                operator = ""
+            piped = False
+        if after in ("|", "|&"):
+            piped = True
+        elif pipelines and not piped and after not in "()" and not (operator and after == "\n"):
+            operator = after
+    return Line(pipelines, tuple(redirections))
+
+
+def _commands(command: str) -> list[tuple[Simple, str]]:
+    """Each simple command, which may be empty, with the operator that ends it."""
+    found = []
     words: list[str] = []
-    piped = redirected = False
-    for is_operator, text in [*lexer.tokens(command), (True, ";")]:
-        if not is_operator:
-            if not redirected:
-                words.append(text)
-            redirected = False
-        elif "<" in text or ">" in text:
-            redirected = True
+    redirections: list[Redirection] = []
+    redirecting, span = "", None
+    for token in [*lexer.scan(command), lexer.Token(";", 0, 0, is_operator=True)]:
+        if token.is_operator and "<" not in token.text and ">" not in token.text:
+            simple = Simple(words, span or (0, 0))
+            simple.redirections = redirections
+            found.append((simple, token.text))
+            words, redirections, redirecting, span = [], [], "", None
+            continue
+        span = (span[0] if span else token.start, token.end)
+        if token.is_operator:
+            redirecting = token.text
+        elif redirecting:
+            redirections.append(Redirection(redirecting, token))
+            redirecting = ""
         else:
-            if words:
-                simple = Simple(words)
-                if piped and pipelines:
-                    pipelines[-1].append(simple)
-                elif depth and (script := _inline_script(simple)):
-                    pipelines += _pipelines(script, depth - 1)
-                elif simple.program or simple.assignments:
-                    pipelines.append([simple])
-                piped = False
-            words, redirected, piped = [], False, piped or text in ("|", "|&")
-    return pipelines
+            words.append(token.text)
+    return found
+
+
+def _in_place_of(shell: Simple, operator: str, script: Line) -> list[Pipeline]:
+    """A script has lost its quotes, so its commands have no place in the line but the shell's."""
+    for simple in script.commands:
+        simple.span = shell.span
+    for pipeline in script.pipelines[:1]:
+        pipeline.operator = operator
+    return script.pipelines
 
 
 def _inline_script(simple: Simple) -> str:

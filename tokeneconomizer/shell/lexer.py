@@ -1,7 +1,5 @@
 """Splitting a shell line into words and operators, in one pass. Nothing is expanded or run."""
 
-from __future__ import annotations
-
 _ENDS_WORD = frozenset(" \t\r\n;&|()<>")
 _SPECIAL = _ENDS_WORD | frozenset("\\'\"`$")
 _OPERATORS = (
@@ -11,13 +9,22 @@ _OPERATORS = (
 )
 
 
-def tokens(line: str) -> list[tuple[bool, str]]:
-    """(is an operator, text) for each token, without quotes, comments and here-documents."""
-    found: list[tuple[bool, str]] = []
-    documents: list[str] = []
+class Token:
+    """A word without its quotes, or an operator. `document` is the text that a delimiter ends."""
+
+    def __init__(self, text: str, start: int, end: int, *, is_operator: bool = False) -> None:
+        self.text, self.start, self.end, self.is_operator = text, start, end, is_operator
+        self.document: str | None = None
+
+
+def scan(line: str) -> list[Token]:
+    """Comments are left out. A redirection's operator starts with its descriptor, as `2>&` does."""
+    found: list[Token] = []
+    delimiters: list[Token] = []
+    descriptor = ""
     at = 0
     while at < len(line):
-        character = line[at]
+        start, character = at, line[at]
         if character in " \t\r":
             at += 1
         elif line.startswith("\\\n", at):
@@ -25,20 +32,27 @@ def tokens(line: str) -> list[tuple[bool, str]]:
         elif character == "#":
             at = _find(line, "\n", at)
         elif line.startswith(("<(", ">("), at):
-            start, at = at, _after_brackets(line, at + 1)
-            found.append((False, line[start:at]))
+            at, descriptor = _after_brackets(line, at + 1), ""
+            found.append(Token(line[start:at], start, at))
         elif character in _ENDS_WORD:
             operator = next(each for each in _OPERATORS if line.startswith(each, at))
-            found.append((True, operator))
             at += len(operator)
+            operator, descriptor = descriptor + operator, ""
+            found.append(Token(operator, at - len(operator), at, is_operator=True))
             if operator == "\n":
-                at, documents = _after_documents(line, at, documents), []
+                for delimiter in delimiters:
+                    at = _read_document(line, at, delimiter)
+                delimiters = []
         else:
             word, at = _word(line, at)
-            if found and found[-1] in ((True, "<<"), (True, "<<-")):
-                documents.append(word)
-            if not (word.isdigit() and line.startswith(("<", ">"), at)):  # the 2 of 2>&1
-                found.append((False, word))
+            token = Token(word, start, min(at, len(line)))
+            before = found[-1].text if found and found[-1].is_operator else ""
+            if before.lstrip("0123456789") in ("<<", "<<-"):
+                delimiters.append(token)
+            if word.isdigit() and line.startswith(("<", ">"), at):
+                descriptor = word
+            else:
+                found.append(token)
     return found
 
 
@@ -81,10 +95,13 @@ def _after_brackets(line: str, start: int) -> int:
     return len(line)
 
 
-def _after_documents(line: str, at: int, delimiters: list[str]) -> int:
-    for delimiter in delimiters:
-        while at < len(line):
-            start, at = at, _find(line, "\n", at) + 1
-            if line[start:at].strip() == delimiter:
-                break
-    return at
+def _read_document(line: str, start: int, delimiter: Token) -> int:
+    end = start
+    while end < len(line):
+        after = _find(line, "\n", end) + 1
+        if line[end:after].strip() == delimiter.text:
+            delimiter.document = line[start:end]
+            return after
+        end = after
+    delimiter.document = line[start:]
+    return end

@@ -10,7 +10,7 @@ import orjson
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import size
 from tokeneconomizer.base.values import table, tables, text, texts
-from tokeneconomizer.host.tool_results import content_text
+from tokeneconomizer.host.tool_result import content_text
 
 TOOL, SERVER, SKILL, MEMORY, SYSTEM = "tool", "mcp_server", "skill", "claude_md", "system"
 KIND_NAMES = {TOOL: "tool", SERVER: "MCP server", SKILL: "skill", MEMORY: "CLAUDE.md", SYSTEM: ""}

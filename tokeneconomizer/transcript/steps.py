@@ -5,8 +5,7 @@ from __future__ import annotations
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table, tables, text
 from tokeneconomizer.host import prompts
-from tokeneconomizer.host.tool_result import ToolResult
-from tokeneconomizer.host.tool_results import content_text
+from tokeneconomizer.host.tool_result import ToolResult, content_text
 from tokeneconomizer.transcript import counts, rows
 
 # Kinds of Attachment that stand in a user row. The others are the host's own names.

@@ -1,7 +1,5 @@
 """Telling the HTML in a tool's output from what was printed around it, which is kept."""
 
-from __future__ import annotations
-
 import re
 
 from tokeneconomizer.web.source import HEAD_CHARS
@@ -19,6 +17,11 @@ _TYPE = re.compile(r"^(?:< |  )?content-type: *(\S+)", re.M | re.I)
 _TRACE = (
     r"[{}] \[\d+ bytes data\]\n|\* (?:Connection #\d+ to host|Closing connection|"
     r"Connection state changed|old SSL session|(?:TLSv1\.\d|\(\d+\)) \((?:IN|OUT)\), TLS).{0,80}\n"
+)
+# So can a frame of its meter, even in the middle of a line.
+METER = re.compile(
+    r"  % Total +% Received % Xferd .{0,80}\n +Dload +Upload .{0,80}\n|"
+    r"\r(?=[ \d]{3} )[ \d.:kMGTPdh-]{78}\n?"
 )
 _CURL_ERROR = r"curl: \(\d+\) .{0,300}\n"
 
@@ -38,8 +41,6 @@ class Response:
 def split(output: str) -> Response | None:
     """None unless the output is one HTML document, with at most headers or a log before it."""
     if "% Total" in output[:HEAD_CHARS]:
-        from tokeneconomizer.compress.filters.curl import METER
-
         output = METER.sub("", output)
     is_verbose = "\n< HTTP/" in output[:HEAD_CHARS] and output.lstrip().startswith("* ")
     if is_verbose:

@@ -1,10 +1,6 @@
 """Where a page came from, and whether its markup is likely the point. Imports nothing heavy."""
 
-from __future__ import annotations
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.shell.command import Line, Simple
+from tokeneconomizer.shell.command import Line, Simple
 
 # For each program: the short options that take a value, and the long ones whose value can look
 # like an address.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tokeneconomizer.base.text import plural, size
 from tokeneconomizer.bench.ab.evidence import Evidence
 from tokeneconomizer.bench.ab.session import Session
-from tokeneconomizer.hook import originals
+from tokeneconomizer.host import originals
 from tokeneconomizer.host.tool_result import ToolResult
 from tokeneconomizer.ledger.records import ToolOutput
 from tokeneconomizer.shell.command import parse

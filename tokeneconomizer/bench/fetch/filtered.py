@@ -6,10 +6,10 @@ The hook leaves loopback and private hosts alone. Here they are converted like a
 import subprocess
 import sys
 
-from tokeneconomizer.compress.decision import Decision
+from tokeneconomizer.compress import pages
+from tokeneconomizer.compress.decision import passing
 from tokeneconomizer.compress.example import ORIGINAL_PATH
 from tokeneconomizer.web import source
-from tokeneconomizer.web.replace import replace
 
 CURL = ("curl", "-q", "--silent", "--show-error", "--location", "--fail-with-body", "--globoff")
 
@@ -18,9 +18,9 @@ def main(url: str) -> int:
     done = subprocess.run([*CURL, url], stdout=subprocess.PIPE, check=False)
     data = done.stdout
     if source.may_be_html(data[: source.HEAD_CHARS].decode(errors="replace")):
-        decision, origin = Decision("small", len(data)), source.Source(url)
-        replace(decision, origin, data, ORIGINAL_PATH, room=len(data), may_outline=False)
-        data = decision.whole.encode(errors="replace") if decision.whole else data
+        passed, origin = passing("small", len(data)), source.Source(url)
+        page = pages.judge(passed, origin, data, ORIGINAL_PATH, room=len(data), may_outline=False)
+        data = page.whole.encode(errors="replace") if page and page.whole else data
     sys.stdout.buffer.write(data)
     return done.returncode
 

@@ -37,14 +37,7 @@ def command(line: str, exit_code: int, explain: bool) -> None:
         if explain:
             click.echo(f"Filter: none\nReason: too_large ({REASONS['too_large']})", err=True)
         return
-    decision = gate.decide(
-        line,
-        data.decode(errors="replace"),
-        exit_code,
-        original_path=example.ORIGINAL_PATH,
-        project=os.getcwd(),
-        raw=data,
-    )
+    decision = example.trial(line, data, exit_code, os.getcwd())
     text = decision.whole or decision.text
     sys.stdout.buffer.write(data if text is None else text.encode(errors="replace"))
     sys.stdout.buffer.flush()

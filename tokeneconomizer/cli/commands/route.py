@@ -7,7 +7,6 @@ from tokeneconomizer.base.outcomes import OUTCOME_OF, REASONS
 from tokeneconomizer.cli.output import echo_json, json_option
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.route import mode as modes
-from tokeneconomizer.route.decision import decide
 
 MAX_PROMPT_BYTES = 10_000_000
 
@@ -23,7 +22,7 @@ def command(words: tuple[str, ...], explain: bool, as_json: bool) -> None:
     calls none, and records nothing. "Eligible" means that the mode hard would try one.
     """
     prompt, mode = " ".join(words) or _read_stdin(), modes.current()
-    hard, now = decide(prompt, mode="hard"), decide(prompt, mode=mode)
+    hard, now = modes.route(prompt, mode="hard"), modes.route(prompt, mode=mode)
     outcome = OUTCOME_OF[hard.reason] if hard.reason else None
     why = REASONS[outcome][hard.reason] if outcome and hard.reason else f"it is {hard.evidence}"
     if as_json:

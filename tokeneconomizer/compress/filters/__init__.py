@@ -1,36 +1,41 @@
 """The built-in filters, and which output each is for. Only the one that is needed is imported."""
 
-from __future__ import annotations
+from collections.abc import Callable
+from importlib import import_module
+from types import ModuleType
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Protocol
-
-    from tokeneconomizer.compress.run import Run, Short
-
-    class Filter(Protocol):
-        """A module of this package, or a TOML file of ../rules."""
-
-        def shorten(self, run: Run) -> Short | None:
-            """None for output that it does not recognise. A line that it does not know stays."""
+from tokeneconomizer.compress import rulefiles, select
+from tokeneconomizer.compress.rule import Rule, RuleSet
+from tokeneconomizer.shell.command import Line, Simple
 
 
 class Use:
-    """When a filter is tried.
+    """What a filter needs: when it is tried, and what may be done with its result.
 
     `commands` are programs, or programs with a subcommand, between commas. Behind a task runner
-    such as `make`, the filter is tried on output that holds one of `marks`. `toml` says that it
-    is a file of ../rules.
+    such as `make`, the filter is tried on output that holds one of `marks`. A filter that `claims`
+    a line and its output is the only built-in one tried on it. A `general` one is tried where no
+    other has a say, and on a failure that is still too long. `never_cut` is for data, which is
+    whole or untouched. `toml` says that the filter is a file of ../rules.
     """
 
-    def __init__(self, commands: str = "", *marks: str, toml: bool = False) -> None:
+    def __init__(
+        self,
+        commands: str = "",
+        *marks: str,
+        toml: bool = False,
+        claims: Callable[[Line, str], bool] | None = None,
+        general: bool = False,
+        never_cut: bool = False,
+    ) -> None:
         self.commands, self.marks, self.toml = commands.split(", ") if commands else [], marks, toml
+        self.claims, self.general, self.never_cut = claims, general, never_cut
 
 
 FILTERS = {
     "git-status": Use("git status"),
-    "git-diff": Use("git diff"),
-    "git-log": Use("git log, git show"),
+    "git-diff": Use("git diff", never_cut=True),
+    "git-log": Use("git log, git show", never_cut=True),
     "git-sync": Use("git push, git pull, git fetch, git clone, git commit, git merge", toml=True),
     "pytest": Use("pytest", "test session starts", "%]\n", "short test summary info"),
     "unittest": Use("unittest", "-\nRan "),
@@ -70,18 +75,35 @@ FILTERS = {
         "make, gmake, cmake, ninja, gcc, g++, cc, c++, clang, clang++", ": warning: ", "] Building "
     ),
     "docker": Use("docker build, docker buildx", "[internal] load build definition"),
-    "curl": Use("curl"),
-    # For output of any command; attempt.py says when.
-    "json": Use(),
-    "listing": Use(),
-    "logs": Use(),
+    "curl": Use("curl", never_cut=True),
+    "json": Use(
+        claims=lambda line, text: not select.is_search(line) and select.is_json(text),
+        never_cut=True,
+    ),
+    "listing": Use(claims=lambda line, _: select.is_search(line), never_cut=True),
+    "logs": Use(general=True),
 }
+GENERAL = [name for name, use in FILTERS.items() if use.general]
 
 
-def load(name: str) -> Filter:
+def by_claim(line: Line, text: str) -> str | None:
+    claiming = (name for name, use in FILTERS.items() if use.claims and use.claims(line, text))
+    return next(claiming, None)
+
+
+def by_command(simple: Simple) -> str | None:
+    for name, use in FILTERS.items():
+        if simple.name in use.commands or simple.program in use.commands:
+            return name
+    return None
+
+
+def by_content(text: str) -> list[str]:
+    return [name for name, use in FILTERS.items() if any(mark in text for mark in use.marks)]
+
+
+def load(name: str) -> ModuleType | RuleSet:
+    """Its `shorten(run)` is None for output that it does not recognise. Unknown lines stay."""
     if FILTERS[name].toml:
-        from tokeneconomizer.compress import rulefiles
-
-        return rulefiles.built_in(name)
-    module: Filter = __import__(f"{__name__}.{name.replace('-', '_')}", fromlist=["shorten"])
-    return module
+        return RuleSet([Rule(*rule) for rule in rulefiles.built_in_tables(name)])
+    return import_module(f"{__name__}.{name.replace('-', '_')}")

@@ -5,12 +5,8 @@ import re
 from tokeneconomizer.compress import select
 from tokeneconomizer.compress.filters import json
 from tokeneconomizer.compress.run import Run, Short, split
+from tokeneconomizer.web.response import METER
 
-# The meter is on stderr, so a frame can land in the middle of a line of the body.
-METER = re.compile(
-    r"  % Total +% Received % Xferd .{0,80}\n +Dload +Upload .{0,80}\n|"
-    r"\r(?=[ \d]{3} )[ \d.:kMGTPdh-]{78}\n?"
-)
 _HANDSHAKE = re.compile(
     r"[{}] \[\d+ bytes data\]$|> (?:User-Agent: curl/|Accept: \*/\*$)|"
     r"\* +(?:(?:TLSv1\.\d|\(\d+\)) \((?:IN|OUT)\), TLS (?:h|change|alert, close)|"

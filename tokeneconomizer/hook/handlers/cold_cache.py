@@ -89,7 +89,8 @@ def _hand_off(call: Call) -> None:
     if not held:
         return
     from tokeneconomizer.guard import handoff
-    from tokeneconomizer.hook import injection, originals
+    from tokeneconomizer.hook import injection
+    from tokeneconomizer.host import originals
     from tokeneconomizer.transcript import reader, steps
 
     work = handoff.Work(call.event.project)

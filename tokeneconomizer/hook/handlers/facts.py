@@ -1,16 +1,11 @@
 """Learns from Bash results which launchers work in a repository, and briefs a new session."""
 
-from __future__ import annotations
-
 from tokeneconomizer import settings
 from tokeneconomizer.base import state
 from tokeneconomizer.guard import facts
+from tokeneconomizer.hook.call import Call
 from tokeneconomizer.host import tool_results
 from tokeneconomizer.settings.sections.facts import Facts
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.hook.call import Call
 
 
 def handle(call: Call) -> None:
@@ -32,18 +27,13 @@ def _brief(call: Call) -> None:
 
 def _learn(call: Call) -> None:
     event = call.event
-    if succeeded := event.name == "PostToolUse":
-        result = tool_results.BashSuccess(event.fields.get("tool_response"))
-        finished, output = not result.unfinished, result.output
-    else:
-        exit_code, output = tool_results.split_exit_code(event.text("error"))
-        finished = exit_code is not None
-    if not finished:
+    result = tool_results.of_bash(event)
+    if result.obstacle == "unfinished":
         return
     repo, note = facts.repo_key(event.project), f"facts.{event.session}.{event.agent}"
     known, unanswered = facts.load().get(repo, []), state.load(note)
     now_known, waiting = facts.observe(
-        known, unanswered, event.command, output, succeeded=succeeded
+        known, unanswered, result.command, result.output, succeeded=not result.failed
     )
     if waiting != unanswered:
         state.save(note, waiting)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from tokeneconomizer import settings
 from tokeneconomizer.base import state
 from tokeneconomizer.hook.events import MODEL_MARGIN_SECONDS
-from tokeneconomizer.host import replies, tool_uses
-from tokeneconomizer.host.tool_result import EDITING_TOOLS, ToolResult
+from tokeneconomizer.host import replies, tool_results
+from tokeneconomizer.host.tool_result import READING_TOOLS, ToolResult
 from tokeneconomizer.settings.sections.loops import Loops
 
 TYPE_CHECKING = False
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def handle(call: Call) -> None:
     event, chosen = call.event, settings.get(Loops)
-    uses = [use for use in tool_uses.in_batch(event) if use.tool not in tool_uses.READING_TOOLS]
+    uses = [use for use in tool_results.in_batch(event) if use.tool not in READING_TOOLS]
     if not (chosen.enabled and uses):
         return
     from tokeneconomizer.guard.loops import Tracker
@@ -25,7 +25,7 @@ def handle(call: Call) -> None:
     note = f"loops.{event.session}.{event.agent}"
     memory = state.load(note)
     tracker = Tracker(memory, event.text("prompt_id"))
-    found = [(loop, use) for use in uses if (loop := follow(tracker, use))]
+    found = [(loop, use) for use in uses if (loop := tracker.follow(use))]
     if found:
         _respond(call, chosen, tracker, *min(found, key=lambda pair: pair[0].told))
     if tracker.memory() != memory:
@@ -42,20 +42,6 @@ def _respond(call: Call, chosen: Loops, tracker: Tracker, loop: Loop, use: ToolR
     elif loop.sure or (chosen.judge and _judge(call, use)):
         tracker.mark_told(loop)
         injection.tell_model(call, "loops", loop.name, f"tokeneconomizer: {loop.advice}")
-
-
-def follow(tracker: Tracker, use: ToolResult) -> Loop | None:
-    from tokeneconomizer.guard import effects
-
-    if use.arguments.get("run_in_background") or use.command.rstrip().endswith("&"):
-        tracker.started_background_work()
-    if use.command:
-        return tracker.ran(use.command, use.exit_code, use.output)
-    if use.is_edit:
-        return tracker.edited(use.file, *use.change())
-    if use.tool not in EDITING_TOOLS:
-        tracker.saw(effects.WAITS if use.tool in tool_uses.WAITING_TOOLS else effects.UNKNOWN)
-    return None
 
 
 def _judge(call: Call, use: ToolResult) -> bool:

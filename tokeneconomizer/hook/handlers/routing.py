@@ -5,12 +5,12 @@ from __future__ import annotations
 from tokeneconomizer.base import state
 from tokeneconomizer.hook.events import MODEL_MARGIN_SECONDS
 from tokeneconomizer.host import front_end, replies
-from tokeneconomizer.route.decision import decide
+from tokeneconomizer.route.mode import route
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tokeneconomizer.hook.call import Call
-    from tokeneconomizer.route.decision import Decision
+    from tokeneconomizer.route.decision import Route
     from tokeneconomizer.route.local.results import Reply
 
 _REPEATED_CHARACTERS = 2000  # Claude has the whole prompt in the conversation
@@ -18,7 +18,7 @@ _REPEATED_CHARACTERS = 2000  # Claude has the whole prompt in the conversation
 
 def handle(call: Call) -> None:
     event = call.event
-    decision = decide(
+    decision = route(
         event.prompt,
         machine_sent=event.machine_sent,
         attachments=event.has_attachments,
@@ -38,7 +38,7 @@ def handle(call: Call) -> None:
             _say_why_not(call, REASONS[DIRECT_SKIP][decision.reason])
 
 
-def _answer_locally(call: Call, decision: Decision) -> None:
+def _answer_locally(call: Call, decision: Route) -> None:
     from tokeneconomizer.base.errors import Fault
     from tokeneconomizer.base.text import printable
     from tokeneconomizer.route.answer import answer

@@ -1,14 +1,9 @@
 """Marks the session as one with the plugin active, and sets the EXIT trap."""
 
-from __future__ import annotations
-
 from tokeneconomizer import __version__
 from tokeneconomizer.base import state
 from tokeneconomizer.hook import exit_trap
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.hook.call import Call
+from tokeneconomizer.hook.call import Call
 
 
 def handle(call: Call) -> None:

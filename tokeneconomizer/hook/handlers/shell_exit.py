@@ -1,17 +1,12 @@
 """The EXIT trap's call: shortens a failing command's output in the host's own file."""
 
-from __future__ import annotations
-
 import time
 
-from tokeneconomizer.base import text
-from tokeneconomizer.hook import exit_trap, interception, originals
-from tokeneconomizer.host import front_end, limits, shell
+from tokeneconomizer.base.text import size
+from tokeneconomizer.hook import exit_trap, interception, passing
+from tokeneconomizer.hook.call import Call
+from tokeneconomizer.host import front_end, limits, originals, shell, tool_results
 from tokeneconomizer.transcript import latest
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.hook.call import Call
 
 _FLUSH_SECONDS = 0.3
 
@@ -21,25 +16,28 @@ def handle(call: Call) -> None:
     process, exit_code, inode = (int(event.fields[key]) for key in ("shell", "exit_code", "inode"))
     command = shell.command_of(process)
     file = shell.OutputFile.of(process, inode)
-    if not (command and file and exit_trap.is_on()) or file.size > interception.MAX_OUTPUT_BYTES:
+    if not (command and file and exit_trap.is_on()) or file.size > tool_results.MAX_OUTPUT_BYTES:
         return
     if exit_trap.is_background(file.task):
         return
 
-    raw, path = file.read(), originals.new_path(event.transcript)
-    output = raw.decode(errors="replace")
-    host_bytes = text.size(limits.as_sent(output, exit_code, path))
-    counts = interception.unchanged(len(raw), host_bytes, "out_of_reach", {"command": command})
-    decision = interception.attempt(call, counts, command, output, exit_code, path)
-    if not (decision and decision.text and _is_models(call, command) and file.is_settled()):
-        exit_trap.leave_counts(event.session, output, counts)
+    path = originals.new_path(event.transcript)  # as long as the host's own
+    result = tool_results.of_shell(command, file.read(), exit_code, path)
+    counts, shorter = passing.counts(result, "out_of_reach"), list[str]()
+    interception.intercept(
+        call,
+        result,
+        counts,
+        send=lambda _, text: shorter.append(text),
+        in_reach=lambda: _is_models(call, command) and file.is_settled(),
+    )
+    if not shorter:
+        exit_trap.leave_counts(event.session, result.output, counts)
         return
-
-    interception.save_files(decision, path, raw)
-    success_bytes = text.size(limits.as_sent(output, 0, path))
-    counts.update(intercepted=True, reason=decision.reason, success_bytes=success_bytes)
-    exit_trap.leave_counts(event.session, decision.text, counts)
-    file.replace(decision.text.encode())
+    # The note comes first, since what cannot be counted is not done.
+    counts["success_bytes"] = size(limits.as_sent(result.output, 0, path))
+    exit_trap.leave_counts(event.session, shorter[0], counts)
+    file.replace(shorter[0].encode())
 
 
 def _is_models(call: Call, command: str) -> bool:

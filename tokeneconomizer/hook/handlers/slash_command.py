@@ -1,14 +1,9 @@
 """Answers `/tokeneconomizer …` from the CLI, with no model request."""
 
-from __future__ import annotations
-
 import os
 
+from tokeneconomizer.hook.call import Call
 from tokeneconomizer.host import front_end, replies
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.hook.call import Call
 
 NAMES = ("/tokeneconomizer", "/tokeneconomizer:tokeneconomizer")
 

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from tokeneconomizer.base.text import size
 from tokeneconomizer.base.values import text
 from tokeneconomizer.guard.loops import Tracker
-from tokeneconomizer.hook.handlers.loops import follow
-from tokeneconomizer.host import tool_uses
-from tokeneconomizer.host.tool_result import ToolResult
+from tokeneconomizer.host.tool_result import READING_TOOLS, ToolResult
 from tokeneconomizer.report.audit.carry import Carried
 from tokeneconomizer.report.audit.requests import Request
 from tokeneconomizer.report.audit.tally import LOOPS, READS, TOOL_OUTPUT, Account
@@ -51,9 +49,9 @@ class Outputs:
         thing.counted = bool(turn and turn.request.in_period)
         if not result.failed and (source := self._read_again(result, name)):
             thing.account = (READS, *source)
-        if result.tool in tool_uses.READING_TOOLS:
+        if result.tool in READING_TOOLS:
             return thing
-        loop, key = follow(self._tracker, result), hash(" ".join(result.command.split()))
+        loop, key = self._tracker.follow(result), hash(" ".join(result.command.split()))
         if loop and loop.sure:
             account = (LOOPS, kind, name) if result.command else (LOOPS, FILE, text(result.file))
             # The first failure was news. The second is only now known to have been a loop's.

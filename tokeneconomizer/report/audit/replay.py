@@ -3,18 +3,15 @@
 import heapq
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 
-from tokeneconomizer.compress import gate
-from tokeneconomizer.compress.decision import Decision
+from tokeneconomizer.compress import gate, options
 from tokeneconomizer.compress.example import ORIGINAL_PATH
-from tokeneconomizer.hook import originals
-from tokeneconomizer.host import mcp_results
 from tokeneconomizer.host.tool_result import ToolResult
 from tokeneconomizer.report.audit.carry import Carried
-from tokeneconomizer.web import source
 
 _NOTE_START, _NOTE_CHARS = "[Left out: ", 2_000
-ALREADY, CUT, OTHER_TOOL = "already_compressed", "cut_by_host", "other_tool"
+ALREADY, CUT, OTHER_TOOL = "already_compressed", "cut_by_host", gate.OTHER_TOOL
 
 
 @dataclass(slots=True)
@@ -33,6 +30,7 @@ class Output:
 class Replay:
     def __init__(self, intercepted: set[str], top: int) -> None:
         self._intercepted, self._top = intercepted, top
+        self._options = cache(options.in_force)
         self.results = self.bytes = 0  # of all tools, as they were sent
         self.reasons: Counter[str] = Counter()
         self.eligible_bytes = 0
@@ -43,18 +41,18 @@ class Replay:
     def judge(self, output: Output, result: ToolResult, project: str) -> None:
         self.results += 1
         self.bytes += output.bytes
+        reason = gate.screen(result)
         if result.id in self._intercepted or _has_note(result.text):
             output.reason = ALREADY
-        elif originals.is_read_by(result.arguments):
-            output.reason = "readback"
-        elif result.cut:
+        elif result.cut and reason != gate.READBACK:  # a transcript lacks the rest
             output.reason = CUT
-        elif (decision := _decide(result, project)) is None:
-            output.reason = "unfinished" if result.command else OTHER_TOOL
+        elif reason:
+            output.reason = reason
         else:
-            output.reason = decision.reason
-            output.avoidable = decision.host_bytes - decision.sent_bytes
-            self.eligible_bytes += output.bytes * decision.eligible
+            verdict = gate.judge(result, self._options(project), ORIGINAL_PATH)
+            output.reason = verdict.reason
+            output.avoidable = verdict.host_bytes - verdict.sent_bytes
+            self.eligible_bytes += output.bytes * verdict.eligible
         self.reasons[output.reason] += 1
         if output.avoidable:
             self.avoidable[output.name] += output.avoidable
@@ -68,23 +66,6 @@ class Replay:
         self.largest = heapq.nlargest(
             self._top, [*self.largest, *untaken], key=lambda o: (o.bytes, o.time, o.tool_use_id)
         )
-
-
-def _decide(result: ToolResult, project: str) -> Decision | None:
-    """None where the hooks would not have asked the gate."""
-    if result.command and not (result.failed and result.exit_code is None):
-        shown, code = (result.output, result.exit_code or 0) if result.failed else (result.text, 0)
-        return gate.decide(
-            result.command, shown, code, original_path=ORIGINAL_PATH, project=project
-        )
-    if result.tool.startswith(mcp_results.PREFIX) and not result.failed:
-        origin = source.of_arguments(result.arguments)
-        if origin and source.may_be_html(result.text):
-            page = result.text.encode(errors="replace")
-            return gate.decide_page(
-                origin, page, len(page), is_cut=False, original_path=ORIGINAL_PATH
-            )
-    return None
 
 
 def _has_note(result: str) -> bool:

@@ -1,16 +1,11 @@
 """The whole output behind a shortened one, kept where the model can read it without approval."""
 
-from __future__ import annotations
-
 import os
 
 from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import Fault
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.host import folders
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
 
 _PREFIX = "te-"
 

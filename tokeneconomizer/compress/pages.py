@@ -1,66 +1,56 @@
 """What is sent in a page's place: its Markdown where that fits, and else an outline."""
 
-from __future__ import annotations
-
 from tokeneconomizer.base.text import plural, size
-from tokeneconomizer.compress.decision import note
+from tokeneconomizer.compress.decision import Verdict, note
 from tokeneconomizer.web import charset, response, tree
+from tokeneconomizer.web.outline import outline
 from tokeneconomizer.web.page import Page
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.compress.decision import Decision
-    from tokeneconomizer.web.source import Source
+from tokeneconomizer.web.source import Source
 
 MAX_BYTES = 8_000_000
 
 
-def replace(
-    decision: Decision,
-    source: Source,
-    data: bytes | str,
-    path: str,
-    *,
-    room: int,
-    may_outline: bool,
-) -> str | None:
-    """Fill in a replacement of at most `room` bytes, and return the reason. None if it is no page.
+def judge(
+    passed: Verdict, source: Source, data: bytes | str, path: str, *, room: int, may_outline: bool
+) -> Verdict | None:
+    """A replacement of at most `room` bytes, or why there is none. None if it is no page.
 
     `may_outline` is for output that the host would not have sent whole either.
     """
     data_bytes = size(data) if isinstance(data, str) else len(data)
     if data_bytes > MAX_BYTES:
-        return "too_large"
+        return passed.but(reason="too_large")
     # Text that the host has decoded no longer is in the charset that it declares.
     output = data if isinstance(data, str) else charset.decode(data)
     parts = response.split(output.replace("\0", ""))
     if parts is None:
         return None
-    decision.filter = "web"
+    passed = passed.but(filter="web", reason="no_gain")
     try:
         page = Page(parts, source)
     except tree.TooComplex:
-        return "too_large"
+        return passed.but(reason="too_large")
+    except Exception as error:
+        return passed.after(error)
     if not page.markdown:
-        return "unrecognised"
+        return passed.but(reason="unrecognised")
 
     text = _joined(parts.before, page.markdown, parts.after, note("markup, boilerplate", path))
     if size(text) >= data_bytes:
-        return "no_gain"
-    decision.whole = text
-    if size(text) > room:
-        text = _outlined(decision, page, parts, path, room) if may_outline else ""
-    if not text:
-        return "no_gain"
-    decision.text, decision.sent_bytes, decision.needs_original = text, size(text), True
-    return "compressed"
+        return passed
+    passed = passed.but(whole=text)
+    if size(text) <= room:
+        return _sending(passed, text)
+    return _outlined(passed, page, parts, path, room) if may_outline else passed
+
+
+def _sending(passed: Verdict, text: str) -> Verdict:
+    return passed.but(reason="compressed", text=text, sent_bytes=size(text), needs_original=True)
 
 
 def _outlined(
-    decision: Decision, page: Page, parts: response.Response, path: str, room: int
-) -> str:
-    from tokeneconomizer.web.outline import outline
-
+    passed: Verdict, page: Page, parts: response.Response, path: str, room: int
+) -> Verdict:
     saved = _joined(parts.before, page.markdown, parts.after)
     saved_path = path.removesuffix(".txt") + ".md"
     title = f"# {page.title}" if page.title else ""
@@ -74,9 +64,9 @@ def _outlined(
     finish = _joined(parts.after, end)
     spare = room - size(start) - size(finish) - 1
     if spare < 0:
-        return ""
-    decision.markdown = (saved_path, saved)
-    return f"{start}{outline(saved, spare)}\n{finish}"
+        return passed
+    text = f"{start}{outline(saved, spare)}\n{finish}"
+    return _sending(passed, text).but(markdown=(saved_path, saved))
 
 
 def _joined(*parts: str) -> str:
