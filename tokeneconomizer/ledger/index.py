@@ -56,7 +56,7 @@ class Index:
     def sync(self) -> bool:
         """Take in what the ledger has gained. False if the deadline came first."""
         try:
-            while self._behind():
+            while self._on_disk() != self._indexed():
                 if self.out_of_time():
                     return False
                 if self.write(self._follow_ledger):
@@ -136,9 +136,6 @@ class Index:
     def _indexed(self) -> dict[str, tuple[int, int, str]]:
         rows = self.db.execute("SELECT name, size, changed, inode FROM ledger_files")
         return {name: (size, changed, inode) for name, size, changed, inode in rows}
-
-    def _behind(self) -> bool:
-        return self._on_disk() != self._indexed()
 
     def _follow_ledger(self, indexed: bytes = b"") -> bool:
         """Index one more step of the ledger, but for the lines `indexed`. True at its end."""

@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from itertools import islice
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.ledger import fold, index, lines, verify
 
-_RECORDS_PER_STEP = 2_000
+_LINES_PER_STEP = 2_000
 
 
 @dataclass
@@ -37,24 +37,15 @@ def source_files(source: str) -> list[str]:
 def merge(files: list[str], advance: Callable[[int], None] = lambda _: None) -> Merged:
     def work(ledger: index.Index) -> Merged:
         ledger.sync()
-        merged = Merged()
-        step: list[dict[str, Any]] = []
-
-        def keep() -> None:
-            usage = [fold.as_usage(record) for record in step if record["kind"] == "usage"]
-            others = [record for record in step if record["kind"] != "usage"]
+        merged, checked = Merged(), verify.checked_lines(files, advance)
+        while step := list(islice(checked, _LINES_PER_STEP)):
+            records = [line.record for line in step if line.record]
+            usage = [fold.as_usage(record) for record in records if record["kind"] == "usage"]
+            others = [record for record in records if record["kind"] != "usage"]
             merged.added += ledger.write(partial(ledger.add, usage, others))
-            merged.records += len(step)
-            step.clear()
-
-        for line in verify.checked_lines(files, advance):
-            if line.record is not None:
-                step.append(line.record)
-            merged.damaged += line.problem == lines.DAMAGED
-            merged.newer += line.problem == lines.NEWER
-            if len(step) == _RECORDS_PER_STEP:
-                keep()
-        keep()
+            merged.records += len(records)
+            merged.damaged += sum(line.problem == lines.DAMAGED for line in step)
+            merged.newer += sum(line.problem == lines.NEWER for line in step)
         return merged
 
     merged = index.use(work)

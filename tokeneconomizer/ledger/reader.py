@@ -10,8 +10,8 @@ It reads no transcript: for current usage, take in an ingest.Backlog first.
 import heapq
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from typing import Any, BinaryIO
+from itertools import groupby
+from typing import Any
 
 from tokeneconomizer.base import jsonl, paths
 from tokeneconomizer.ledger import database, fold, index, lines, records
@@ -54,15 +54,12 @@ class Reading:
 
     def _others(self) -> Iterator[dict[str, Any]]:
         parse = jsonl.parser(300 * len(self._places))
-        with ExitStack() as stack:
-            opened: dict[str, BinaryIO] = {}
-            for name, offset in self._places:
-                if name not in opened:
-                    opened[name] = stack.enter_context(open(os.path.join(self._folder, name), "rb"))
-                opened[name].seek(offset)
-                record, _, _ = lines.current(parse(opened[name].readline()))
-                if record:  # or else the file was edited just now
-                    yield record
+        for name, places in groupby(self._places, key=lambda place: place[0]):
+            with open(os.path.join(self._folder, name), "rb") as file:
+                for _, offset in places:
+                    file.seek(offset)
+                    if record := lines.current(parse(file.readline()))[0]:  # unless just edited
+                        yield record
 
 
 def read(

@@ -16,7 +16,6 @@ from tokeneconomizer.ledger import fold
 from tokeneconomizer.ledger.lines import COST_STATE_COUNTS
 
 UNLISTED = "unlisted"
-_NEVER = float("inf")
 _BILLED = ("input", "cache_read", "cache_write", "output")
 
 
@@ -148,4 +147,4 @@ def _listed(db: Connection, state: Json, before: Json | None) -> list[tuple[str,
 def _next_response(db: Connection, session: str, after: float) -> float:
     query = "SELECT min(ts) FROM usage WHERE session = ? AND ts > ? AND agent = '' AND source != ?"
     (time,) = db.execute(query, (session, after, UNLISTED)).fetchone()
-    return _NEVER if time is None else float(time)
+    return float("inf") if time is None else float(time)

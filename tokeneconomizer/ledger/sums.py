@@ -143,9 +143,7 @@ def left_out(ledger: Index, selection: Selection) -> int:
     where = f"{selection.in_time} AND NOT {REAL_SESSION}"
     counted = "(kind IN ('prompt', 'tool_output') OR overhead IS NOT NULL)"
     every = Selection(selection.since, selection.until, all_sessions=True)
-    requests = sum(
-        used.requests for (real,), used in usage(ledger, every, f"({REAL_SESSION})") if not real
-    )
+    requests = dict(usage(ledger, every, f"({REAL_SESSION})")).get((False,), Tokens()).requests
     return requests + _count(ledger, f"records WHERE {counted} AND {where}")
 
 

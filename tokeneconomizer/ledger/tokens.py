@@ -1,5 +1,7 @@
 """Sums of tokens, and the one formula for effective tokens."""
 
+from types import SimpleNamespace
+
 from tokeneconomizer.settings.sections.weights import Weights
 
 # Tokens of other models, which no request to Claude holds.
@@ -9,7 +11,7 @@ INJECTED_OVERHEAD = "optimizer_tokens"
 OVERHEAD = (*SEPARATE_OVERHEAD, INJECTED_OVERHEAD)
 
 
-class Tokens:
+class Tokens(SimpleNamespace):
     """Known counts. Where `unknown` requests lack one, the sums are lower bounds."""
 
     def __init__(
@@ -44,12 +46,6 @@ class Tokens:
 
     def __add__(self, other: "Tokens") -> "Tokens":
         return Tokens(*map(int.__add__, vars(self).values(), vars(other).values()))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Tokens) and vars(self) == vars(other)
-
-    def __repr__(self) -> str:
-        return f"Tokens({', '.join(f'{name}={n}' for name, n in vars(self).items())})"
 
 
 def effective(tokens: Tokens, weights: Weights, overhead: dict[str, int] | None = None) -> float:

@@ -44,19 +44,16 @@ def checked_lines(files: list[str], advance: Callable[[int], None]) -> Iterator[
         parse, unreported = jsonl.parser(os.path.getsize(path)), 0
         with open(path, "rb", jsonl.BUFFER_BYTES) as file:
             for number, (line, length) in enumerate(jsonl.lines(file), 1):
+                record, problem, cause = lines.current(parse(line))
+                if problem and line.startswith(b"{") and not line.rstrip().endswith(b"}"):
+                    cause = "torn: the record breaks off"
                 if not jsonl.is_blank(line):
-                    yield _check(path, number, line, parse(line))
+                    yield Line(path, number, record, problem, cause)
                 unreported += length
                 if unreported >= _PROGRESS_BYTES:
                     advance(unreported)
                     unreported = 0
         advance(unreported)
-
-
-def _check(path: str, number: int, line: bytes, record: dict[str, Any] | None) -> Line:
-    if record is None and line.startswith(b"{") and not line.rstrip().endswith(b"}"):
-        return Line(path, number, None, lines.DAMAGED, "torn: the record breaks off")
-    return Line(path, number, *lines.current(record))
 
 
 def verify(advance: Callable[[int], None] = lambda _: None) -> Verdict:
