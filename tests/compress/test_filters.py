@@ -87,7 +87,9 @@ def test_json_numbers_strings_and_repeated_keys_are_untouched(decide):
 
 
 def test_indented_json_lines_are_not_joined(decide):
-    assert decide("./export", "[1]\n" + "    2\n" * 600 + "[3]\n").text is None
+    rows = ['{"id": 1,   "name": "a"}'] * 100
+    assert decide("./dump", "[\n  " + ",\n  ".join(rows) + "\n]\n").filter == "json"
+    assert decide("./dump", "\n  ".join(rows) + "\n").text is None
 
 
 @pytest.mark.parametrize("row", ["sensor=3 temp={}.5", "customer 7 owes {} EUR", "cpu at {} load"])

@@ -3,11 +3,14 @@ import sys
 
 import pytest
 
+from tests.support.hooks import write_settings
+from tests.support.pages import page, paragraphs
 from tokeneconomizer.base import paths
 from tokeneconomizer.compress import gate
-from tokeneconomizer.compress.decision import ELIGIBLE, REASONS
+from tokeneconomizer.compress.decision import ELIGIBLE, REASONS, Options
+from tokeneconomizer.compress.filters import FILTERS
 from tokeneconomizer.compress.filters import pytest as pytest_filter
-from tokeneconomizer.host import limits
+from tokeneconomizer.host import limits, tool_results
 
 PASSES = "".join(f"tests/test_a.py::test_{n} PASSED [ 50%]\n" for n in range(268))
 PASSING = PASSES + "===== 268 passed in 0.30s =====\n"
@@ -76,6 +79,23 @@ def test_a_long_failure_keeps_its_end_and_never_grows(decide, count):
     assert f"assert {count - 1} == -1" in sent and f"{count} failed" in sent
     assert sent.endswith("/o.txt]") and decision.needs_original
     assert len(sent) == decision.sent_bytes <= decision.host_bytes
+
+
+def test_the_gate_knows_only_what_it_is_told_and_its_verdict_is_final():
+    write_settings("[web]\nenabled = false")
+    fetched = tool_results.of_shell("curl example.com", page(paragraphs(6)), 0, "/o")
+    assert gate.judge(fetched, Options(web=False), "/o").reason == "web_off"
+    assert gate.judge(fetched, Options(rules=(("mine", {"match": "curl"}),)), "/o").filter == "mine"
+    verdict = gate.judge(fetched, Options(), "/o")
+    assert verdict.reason == "compressed"
+    with pytest.raises(AttributeError):
+        verdict.text = ""
+
+
+def test_a_filter_says_whether_its_result_may_be_cut(decide, monkeypatch):
+    assert "[...]" in decide("pytest -v", failing(3_000), 1).text
+    monkeypatch.setattr(FILTERS["pytest"], "never_cut", True)
+    assert decide("pytest -v", failing(3_000), 1).text is None
 
 
 def imports(command, output):

@@ -7,6 +7,7 @@ import pytest
 from tests.support.hooks import bash, call_hook, faults, ledger, write_settings
 from tokeneconomizer.bench.hooks import passing_pytest_output
 from tokeneconomizer.compress import select
+from tokeneconomizer.shell import lexer
 
 PASSING = passing_pytest_output(268).strip()
 FAILING = PASSING.replace("[case-7] PASSED", "[case-7] FAILED").replace(
@@ -152,3 +153,22 @@ def test_only_a_hook_on_the_same_tool_counts(matcher, extra, stands_down):
     group = {"matcher": matcher, "hooks": [{"type": "command", "command": "x", **extra}]}
     write_json(".claude/settings.json", {"hooks": {"PostToolUse": [group]}})
     assert (replacement(run_pytest()) is None) == stands_down
+
+
+def test_a_hook_call_reads_its_command_line_once(monkeypatch):
+    scanned, scan = [], lexer.scan
+    monkeypatch.setattr(lexer, "scan", lambda line: scanned.append(line) or scan(line))
+    lines = [f"cd curl{n} && pytest -v | tail -999" for n in range(3)]
+    assert replacement(call_hook("PostToolUse", **bash(lines[0], PASSING)))
+    call_hook("PostToolUseFailure", **bash(lines[1], ""), error=f"Exit code 1\n{FAILING}")
+    call_hook("PostToolBatch", tool_calls=[{**bash(lines[2], ""), "tool_response": FAILING}])
+    assert (scanned, faults()) == (lines, [])
+
+
+def test_a_replacement_is_not_sent_where_the_hosts_own_preview_is_shorter(tmp_path):
+    output = PASSING.replace("\n\n", "\n" + "".join(f"printed {n}\n" for n in range(300)), 1)
+    (tmp_path / "out").write_text(output)
+    saved = {"persistedOutputPath": str(tmp_path / "out"), "persistedOutputSize": len(output)}
+    assert replacement(run_pytest(output))
+    assert run_pytest(output[:4_000], **saved) == {}
+    assert ledger("tool_output")[-1]["reason"] == "no_gain"

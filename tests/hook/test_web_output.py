@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.hooks import bash, call_hook, faults, ledger, write_settings
+from tests.support.hooks import bash, call_hook, faults, ledger, payload, write_settings
 from tests.support.pages import manual, page, paragraphs
 from tests.support.tools import ROOT
+from tokeneconomizer.host import folders
 
 ARTICLE = page(f"<h1>Tides</h1>{paragraphs(6)}")
 BLOCKS = [{"type": "text", "text": "Status 200"}, {"type": "text", "text": ARTICLE}]
@@ -82,13 +83,18 @@ def test_any_other_result_passes_with_one_record(response, arguments, reason):
     assert (sent, record["reason"], record["intercepted"]) == (None, reason, False)
 
 
-def test_a_file_outside_the_hosts_folder_is_not_read(tmp_path):
-    (tmp_path / "a.txt").write_text(ARTICLE)
+@pytest.mark.parametrize("is_hosts", [True, False])
+def test_a_file_outside_the_hosts_folder_is_not_read(tmp_path, is_hosts):
+    hosts = Path(folders.tool_results_dir(payload("PostToolUse")["transcript_path"]))
+    saved = (hosts if is_hosts else tmp_path) / "a.txt"
+    saved.parent.mkdir(parents=True, exist_ok=True)
+    saved.write_text(ARTICLE)
     message = (
         "Error: result (9 characters) exceeds maximum allowed tokens. "
-        f"Output has been saved to {tmp_path / 'a.txt'}.\nFormat: Plain text\n"
+        f"Output has been saved to {saved}.\nFormat: Plain text\n"
     )
-    assert mcp(message)[0] is None
+    sent, record = mcp(message + "Read it in portions. " * 60)  # room for an outline
+    assert ("Tides" in str(sent), record["intercepted"]) == (is_hosts, is_hosts)
 
 
 @pytest.mark.parametrize("section", ["web", "compression"])

@@ -91,3 +91,29 @@ def test_no_line_raises(parts):
     line = "".join(parts)
     assert all(simple.words for simple in parse(line).commands)
     assert family(line)
+
+
+def test_each_pipeline_has_its_operator_and_its_place():
+    text = "cd a &&\n  make 2>&1 | tail || { echo 'no;'; } && (b; c) & sh -c 'd || e'\nf"
+    assert [(each.operator, text[slice(*each.span)]) for each in parse(text).pipelines] == [
+        ("", "cd a"),
+        ("&&", "make 2>&1 | tail"),
+        ("||", "{ echo 'no;'"),
+        ("&&", "b"),
+        (";", "c"),
+        ("&", "sh -c 'd || e'"),
+        ("||", "sh -c 'd || e'"),
+        ("\n", "f"),
+    ]
+
+
+def test_redirections_and_here_documents_are_kept_apart_from_the_words():
+    line = parse("cat >a.py <<'END' && (pytest 2>>'my log') >all\nx && y\nEND\nls")
+    assert [simple.words for simple in line.commands] == [["cat"], ["pytest"], ["ls"]]
+    assert [(each.operator, each.target, each.document) for each in line.redirections] == [
+        (">", "a.py", None),
+        ("<<", "END", "x && y\n"),
+        ("2>>", "my log", None),
+        (">", "all", None),
+    ]
+    assert [len(simple.redirections) for simple in line.commands] == [2, 1, 0]
