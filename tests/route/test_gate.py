@@ -44,7 +44,11 @@ def test_the_gate_meets_its_limits(name):
             "refers_to_conversation",
         ),
         ("什么是闭包", "这个闭包是什么", "refers_to_conversation"),
-        ("what is a trie", "what is a trie" + " really" * 99, "long_prompt"),
+        ("what is a trie", "what is a trie" + " really" * 30, "long_prompt"),
+        ("what is a trie", "what is\na trie", "long_prompt"),
+        ("translate: good day", "translate: " + "good day " * 70, "long_prompt"),
+        ("translate: no space left", "translate: error: no space left", "not_general"),
+        ("how to sort a list in python", "how to sort our list in python", "refers_to_project"),
     ],
 )
 def test_a_small_change_makes_a_question_the_projects(general, particular, reason):

@@ -33,6 +33,7 @@ ANSWERS = {
     ],
     "abstained": [
         "NEEDS_CONTEXT",
+        "```\nNEEDS_CONTEXT\n```",
         "**needs_context**.",
         "I don't have access to your files.",
         "I'm not sure.",

@@ -14,7 +14,7 @@ from tests.support.tools import ROOT
 from tokeneconomizer.base.outcomes import FAILURES
 from tokeneconomizer.hook import events
 from tokeneconomizer.route import health
-from tokeneconomizer.route.local import backoff, chain
+from tokeneconomizer.route.local import backoff, chain, transport
 
 QUESTION = "what is a closure"
 SMALL = "small:latest"
@@ -175,9 +175,28 @@ def test_auto_falls_back_along_local_chat_models_and_books_them_all(server):
     assert (record["reason"], record["overhead"]) == ("answered", {"router_tokens": 2 * TOKENS})
 
 
-def test_an_abstention_ends_the_chain(server):
-    server.models = {"a": says("NEEDS_CONTEXT"), "b": says("A guess.")}
-    assert (send()[1]["reason"], len(server.chats)) == ("abstained", 1)
+@pytest.mark.parametrize(
+    ("draft", "reason"), [("NEEDS_CONTEXT", "abstained"), ("See src/a1.ts.", "ungrounded")]
+)
+def test_a_sign_that_the_prompt_needs_claude_ends_the_chain(server, draft, reason):
+    server.models = {"a": says(draft), "b": says("A guess.")}
+    assert (send()[1]["reason"], len(server.chats)) == (reason, 1)
+
+
+def test_an_unfinished_answer_is_not_shown(server):
+    server.models[SMALL] = sends({"message": {"content": "A closure is"}, "done": False})
+    assert send()[1]["reason"] == "cut_off"
+
+
+def test_a_prompt_that_is_too_long_is_not_sent(server):
+    prompt = "local: " + "x" * (chain.MAX_PROMPT_CHARACTERS + 1)
+    assert (send(prompt)[1]["reason"], server.requests) == ("prompt_too_long", [])
+
+
+def test_a_huge_reply_is_refused_even_where_its_start_is_an_answer(server):
+    answer = json.dumps({"message": {"content": "Yes."}}).encode()
+    server.models[SMALL] = sends(answer + b" " * transport.MAX_REPLY_BYTES)
+    assert send()[1]["reason"] == "malformed_reply"
 
 
 def test_known_tokens_are_kept_beside_unknown_ones(server):

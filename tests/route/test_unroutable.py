@@ -20,6 +20,7 @@ CASES = {
     None: [
         *["/etc/hosts is wrong", "/tmp is full", "// what is this", "/", "", "2+2", "404"],
         *["<div> or <span>?", "<my-element> never renders", "is that ok", "all good?"],
+        *["yes please deploy", "ok is it done?"],
         *["yes but keep the old endpoint", "ok now run the tests", "what is go", "这个好吗"],
         "<ide_opened_file>a.py</ide_opened_file> what does this do",
     ],

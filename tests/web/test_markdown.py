@@ -72,3 +72,8 @@ def test_a_table_that_lays_the_page_out_is_not_a_table():
     assert rendered("<table><tr><td>menu<td><h1>Title</h1><p>text</table>") == (
         "menu\n\n# Title\n\ntext"
     )
+
+
+def test_a_cell_cannot_span_without_limit():
+    first_row = rendered("<table><tr><th colspan=99999>a<th>b</table>").split("\n")[0]
+    assert first_row.count("|") == 32

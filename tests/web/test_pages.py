@@ -58,6 +58,8 @@ def test_clutter_goes(compress, clutter, wrapper):
         f"<aside><p>KEPT: never open the pipe. {PROSE}</p></aside>",
         '<div role="tabpanel" hidden><p>KEPT</p></div>',
         '<div class="copy"><pre><span class="comment"># KEPT</span></pre></div>',
+        f'<p>{PROSE}<span class="related">KEPT</span></p>',
+        '<div class="modal"><pre>KEPT()</pre></div>',
         f'<p>{PROSE}<span class="tooltip">KEPT</span></p>',
         '<table><tr><th>a<th>b<tr><td class="share">1<td><span class="sr-only">KEPT</span></table>',
         '<div><del aria-hidden="true">KEPT $30</del></div>',
@@ -78,6 +80,18 @@ def test_a_name_never_condemns_most_of_the_page(compress):
     assert compress(html).count("Reading") == 6
 
 
+@pytest.mark.parametrize("opening", ['div class="related"', 'div class="sidebar"', "nav"])
+def test_no_sign_condemns_nearly_all_of_the_prose(compress, opening):
+    closing = opening.split()[0]
+    html = page(f"<p>{PROSE}</p><{opening}>{paragraphs(20)}</{closing}>", wrapper="div")
+    assert compress(html).count("Reading") == 20
+
+
+def test_where_nothing_is_left_of_a_page_with_prose_all_of_it_is_kept(compress):
+    boxes = "".join(f"<dialog><p>Reading {n}. {PROSE}</p></dialog>" for n in range(4))
+    assert compress(page(boxes, wrapper="div")).count("Reading") == 4
+
+
 def test_a_threads_replies_are_content(compress):
     card = '<div class="user-info"><b>ann</b> <i>Posts: 512</i></div>'
     replies = "".join(f'<div class="comment">{card}<p>Reply {n}.</p></div>' for n in range(5))
@@ -95,6 +109,23 @@ def test_a_streamed_part_is_put_in_its_place(compress):
     main = f'{paragraphs(3)}<template id="B:0"></template><p>After.</p>'
     html = page(main, after='<div hidden id="S:0"><pre>late()</pre></div>')
     assert "late()\n```\n\nAfter." in compress(html)
+
+
+def test_a_streamed_part_is_not_put_inside_itself(compress):
+    main = f'<p>{PROSE}</p><div id="S:0">{paragraphs(3)}<template id="B:0"></template></div>'
+    assert compress(page(main)).count("\nReading") == 3
+
+
+def test_a_chain_of_streamed_parts_stays_within_the_limit_on_depth():
+    part = '<div id="S:{}">' + "<div>" * 50 + '<template id="B:{}"></template>' + "</div>" * 51
+    parts = "".join(part.format(n, n + 1) for n in range(40))
+    decision = decide(page(f'{paragraphs(3)}<template id="B:0"></template>', after=parts))
+    assert (decision.reason, decision.fault) == ("compressed", None)
+
+
+@pytest.mark.parametrize("href", ["javascript:go()", "data:text/html,x", "#top"])
+def test_a_link_to_no_other_page_is_its_text(compress, href):
+    assert f"{PROSE}on\n" in compress(page(f'<p>{PROSE}<a href="{href}">on</a></p>'))
 
 
 @pytest.mark.parametrize(
@@ -141,6 +172,9 @@ def test_ways_to_fetch(compress, command):
                 *("http://APP.LOCAL./", "https://wiki.internal", "http://example.com@localhost/"),
                 *('"$URL"', "https://$HOST.example.com", "file:///srv/index.html"),
                 "https://raw.example.com/me/site/index.html",
+                "https://example.com/me/site/raw/index.html",
+                "ftp://example.com/index.html",
+                "--unix-socket=app.sock http://example.com/",
                 "https://example.com https://example.org",
                 "https://example.com | head -50",
                 "https://example.com | grep -v x",
@@ -304,6 +338,16 @@ def test_a_long_page_is_an_outline_whose_numbers_are_the_saved_files(html):
     lines = saved.split("\n")
     assert all(lines[int(number) - 1].startswith(text) for number, text in entries)
     assert int(entries[-1][0]) > 0.8 * len(lines)
+
+
+def test_a_page_that_the_host_would_send_whole_is_never_an_outline():
+    decision = decide(f"<html><h1>Tides</h1><p>{PROSE * 200}</p><!--{'x' * 400}--></html>")
+    assert (decision.reason, decision.text) == ("no_gain", None)
+
+
+def test_no_outline_is_sent_where_what_follows_the_page_fills_the_room():
+    decision = decide(manual(40) + "took 0.2 s\n" * 300)
+    assert (decision.reason, decision.text) == ("no_gain", None)
 
 
 def test_a_comment_in_code_is_no_heading():
