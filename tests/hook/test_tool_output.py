@@ -109,6 +109,11 @@ def in_plugin(config):
     write_json(config / "settings.json", {"enabledPlugins": {"redactor@shop": True}})
 
 
+def beside_a_stray_byte(config):
+    text = json.dumps({"hooks": REDACTOR, "note": "é"}, ensure_ascii=False)
+    (config / "settings.json").write_text(text, "latin-1")
+
+
 def in_agent(config):
     (config / "agents").mkdir()
     (config / "agents" / "a.md").write_text("---\nhooks:\n  PostToolUse:\n    - x\n---\nHi")
@@ -123,6 +128,7 @@ def in_agent(config):
         lambda config: (config / "settings.json").write_text('{"hooks": {"PostToolUse": ['),
         in_plugin,
         in_agent,
+        beside_a_stray_byte,
     ],
 )
 def test_beside_another_hook_it_stands_down_says_so_once_and_can_be_overridden(sealed, configure):

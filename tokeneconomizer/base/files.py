@@ -51,7 +51,9 @@ def remove(path: str | os.PathLike[str]) -> None:
         pass
 
 
-def read_user_text(path: str | os.PathLike[str], limit: int = MAX_USER_FILE_BYTES) -> str:
+def read_user_text(
+    path: str | os.PathLike[str], limit: int = MAX_USER_FILE_BYTES, errors: str = "strict"
+) -> str:
     """Read a text file as editors save it: UTF-8 or UTF-16, any BOM, any line ending."""
     try:
         with open(path, "rb") as file:
@@ -61,7 +63,7 @@ def read_user_text(path: str | os.PathLike[str], limit: int = MAX_USER_FILE_BYTE
     if len(data) > limit:
         raise UserError(f"{path} is larger than the limit of {limit:,} bytes")
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UserError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None

@@ -6,13 +6,12 @@ import os
 import sys
 
 from tokeneconomizer.base import jsonlite
+from tokeneconomizer.base.jsonlite import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import BinaryIO
-
-    from tokeneconomizer.base.jsonlite import Json
 
     Parser = Callable[[bytes], Json | None]
 

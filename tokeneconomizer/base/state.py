@@ -1,15 +1,10 @@
 """Small JSON notes that one hook call leaves for the next. A lost note reads as empty."""
 
-from __future__ import annotations
-
 import os
 import time
 
 from tokeneconomizer.base import files, jsonlite, paths
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.jsonlite import Json
 
 VERSION = 1
 KEEP_SECONDS = 14 * 86_400

@@ -1,19 +1,12 @@
 """The settings, plugins and hooks that Claude Code has loaded, found as it finds them."""
 
-from __future__ import annotations
-
 import os
 import sys
 
-from tokeneconomizer.base import files, jsonlite, paths
-from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.host import folders
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base import paths
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.values import table, tables, text
+from tokeneconomizer.host import folders, settings_files
 
 _MANAGED = {
     "darwin": "/Library/Application Support/ClaudeCode",
@@ -41,14 +34,14 @@ def enabled_plugins(project: str) -> list[tuple[str, str]]:
     """The name and folder of each plugin that is switched on."""
     enabled: Json = {}
     for _, layer in settings_layers(project):
-        enabled.update(_table(layer, "enabledPlugins"))
+        enabled.update(table(layer.get("enabledPlugins")))
     store = os.path.join(folders.config_dir(), "plugins")
-    installed = _table(_read(os.path.join(store, "installed_plugins.json")), "plugins")
+    installed = table(_read(os.path.join(store, "installed_plugins.json")).get("plugins"))
     roots = [
         (key.partition("@")[0], str(install["installPath"]))
         for key, installs in installed.items()
         if enabled.get(key)
-        for install in _tables(installs)
+        for install in _one_or_many(installs)
         if "installPath" in install
     ]
     for folder in _host_option("--plugin-dir"):
@@ -58,8 +51,8 @@ def enabled_plugins(project: str) -> list[tuple[str, str]]:
 
 
 def status_line_command(project: str) -> str:
-    commands = [_table(layer, "statusLine").get("command") for _, layer in settings_layers(project)]
-    return next((command for command in reversed(commands) if isinstance(command, str)), "")
+    lines = [table(layer.get("statusLine")) for _, layer in settings_layers(project)]
+    return next((c for line in reversed(lines) if isinstance(c := line.get("command"), str)), "")
 
 
 def other_output_hooks(tool: str, project: str) -> list[str]:
@@ -72,6 +65,24 @@ def other_output_hooks(tool: str, project: str) -> list[str]:
     return list(dict.fromkeys([*found, *_front_matter_hooks(project)]))
 
 
+def servers_of_hooks(project: str) -> set[str]:
+    """The MCP servers that a hook calls."""
+    return {
+        server
+        for _, layer in settings_layers(project)
+        for groups in table(layer.get("hooks")).values()
+        for group in tables(groups)
+        for hook in tables(group.get("hooks"))
+        if (server := text(hook.get("server")))
+    }
+
+
+def skills_used() -> set[str]:
+    """By the host's own count, which outlasts the transcripts."""
+    states = map(settings_files.read, folders.state_files())
+    return {name for state in states for name in table(state.get("skillUsage"))}
+
+
 def is_own_command(command: object) -> bool:
     """Whether `te install` wrote this hook command."""
     return isinstance(command, str) and "launch.sh" in command and " installed || true" in command
@@ -82,8 +93,8 @@ def _hooks_on(tool: str, content: Json) -> bool:
         return True  # in doubt
     return any(
         _matches(str(group.get("matcher") or "*"), tool)
-        for group in _tables((_table(content, "hooks") or content).get(_REWRITING_EVENT))
-        for hook in _tables(group.get("hooks"))
+        for group in _one_or_many((table(content.get("hooks")) or content).get(_REWRITING_EVENT))
+        for hook in _one_or_many(group.get("hooks"))
         # The host does not wait for an async hook, so its reply replaces nothing.
         if not hook.get("async") and not is_own_command(hook.get("command"))
     )
@@ -93,7 +104,7 @@ def _matches(matcher: str, tool: str) -> bool:
     names = matcher.replace(",", "|").replace(" ", "").split("|")
     if all(name.replace("_", "").isalnum() for name in names):
         return tool in names
-    import re
+    import re  # costly, and few matchers are patterns
 
     try:
         return re.search(matcher, tool) is not None
@@ -101,26 +112,24 @@ def _matches(matcher: str, tool: str) -> bool:
         return True
 
 
-def _plugin_hooks(root: str) -> Iterator[Json]:
-    yield _read(os.path.join(root, "hooks", "hooks.json"))
+def _plugin_hooks(root: str) -> list[Json]:
     declared = _manifest(root).get("hooks")
-    for entry in declared if isinstance(declared, list) else [declared]:
-        if isinstance(entry, str):
-            yield _read(os.path.join(root, entry))
-        elif isinstance(entry, dict):
-            yield entry
+    entries = ["hooks/hooks.json", *(declared if isinstance(declared, list) else [declared])]
+    return [_read(os.path.join(root, e)) if isinstance(e, str) else table(e) for e in entries]
 
 
-def _front_matter_hooks(project: str) -> Iterator[str]:
+def _front_matter_hooks(project: str) -> list[str]:
     """Skills and agents that declare such a hook. Their YAML is not parsed, so any one counts."""
+    found = []
     for top in dict.fromkeys([folders.config_dir(), os.path.join(project, ".claude")]):
         skills = [
             os.path.join(skill, "SKILL.md") for skill in _entries(os.path.join(top, "skills"))
         ]
         for path in skills + _entries(os.path.join(top, "agents")):
-            text = _text(path)
-            if text.startswith("---") and f" {_REWRITING_EVENT}:" in text.partition("\n---")[0]:
-                yield path
+            front_matter = settings_files.text(path).partition("\n---")[0]
+            if front_matter.startswith("---") and f" {_REWRITING_EVENT}:" in front_matter:
+                found.append(path)
+    return found
 
 
 def _host_option(option: str) -> list[str]:
@@ -146,30 +155,15 @@ def _entries(folder: str) -> list[str]:
         return []
 
 
-def _text(path: str) -> str:
-    try:
-        return files.read_user_text(path, 20_000_000) if os.path.isfile(path) else ""
-    except UserError:
-        return ""
-
-
 def _read(path: str) -> Json:
-    return _parse(_text(path))
+    return _parse(settings_files.text(path))
 
 
-def _parse(text: str) -> Json:
-    try:
-        content = jsonlite.loads(text or "{}")
-    except ValueError:
-        return {"unparsed": text}
-    return content if isinstance(content, dict) else {}
+def _parse(written: str) -> Json:
+    """What is not JSON keeps its text, in which the host may still find a hook."""
+    content = settings_files.parse(written)
+    return {"unparsed": written} if content is None else content
 
 
-def _table(content: Json, key: str) -> Json:
-    value = content.get(key)
-    return value if isinstance(value, dict) else {}
-
-
-def _tables(value: object) -> list[Json]:
-    items = value if isinstance(value, list) else [value]
-    return [item for item in items if isinstance(item, dict)]
+def _one_or_many(value: object) -> list[Json]:
+    return tables(value) or tables([value])

@@ -21,6 +21,13 @@ def user_settings() -> str:
     return os.path.join(config_dir(), "settings.json")
 
 
+def state_files() -> list[str]:
+    """Each .claude.json, with the host's counts and MCP servers. The first is the one in use."""
+    moved = os.environ.get("CLAUDE_CONFIG_DIR", "").strip()
+    tops = config_dirs() if moved else [os.path.expanduser("~"), *config_dirs()]
+    return [os.path.join(top, ".claude.json") for top in tops]
+
+
 def session_dir(transcript: str) -> str:
     """The folder beside a session's transcript, with `subagents/` and `tool-results/`."""
     return transcript.removesuffix(".jsonl")

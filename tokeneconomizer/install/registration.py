@@ -9,6 +9,7 @@ from typing import Any
 
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.values import table, tables
 from tokeneconomizer.host import folders, shell
 from tokeneconomizer.host.configured import is_own_command
 from tokeneconomizer.install import user_settings
@@ -128,22 +129,14 @@ def _skill_text() -> str:
 
 
 def _is_own(hook: object) -> bool:
-    return isinstance(hook, dict) and is_own_command(hook.get("command"))
+    return is_own_command(table(hook).get("command"))
 
 
 def _own_hooks(settings: Settings) -> dict[str, list[Any]]:
     """By event, the groups that hold one of our hooks."""
-    hooks = settings.get("hooks")
     found = {
-        event: [
-            group
-            for group in groups
-            if isinstance(group, dict)
-            and isinstance(group.get("hooks"), list)
-            and any(map(_is_own, group["hooks"]))
-        ]
-        for event, groups in (hooks.items() if isinstance(hooks, dict) else ())
-        if isinstance(groups, list)
+        event: [group for group in tables(groups) if any(map(_is_own, tables(group.get("hooks"))))]
+        for event, groups in table(settings.get("hooks")).items()
     }
     return {event: groups for event, groups in found.items() if groups}
 

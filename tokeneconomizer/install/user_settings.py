@@ -4,7 +4,6 @@ import copy
 import json
 import os
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -13,12 +12,11 @@ from filelock import FileLock, Timeout
 
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.host import folders
+from tokeneconomizer.host import folders, settings_files
+from tokeneconomizer.host.settings_files import BOM
 
 Settings = dict[str, Any]
 VERSION = 1
-_BOM = "\ufeff"
-_MAX_BYTES = 20_000_000
 
 
 def read() -> Settings:
@@ -63,7 +61,7 @@ def section(settings: Settings, key: str, empty: Any) -> Any:
     """`settings[key]`, added as `empty` if absent. A value of another type is an error."""
     if not isinstance(value := settings.setdefault(key, copy.copy(empty)), type(empty)):
         kind = "a list" if isinstance(empty, list) else "an object"
-        raise _untouched(f'has a "{key}" that is not {kind}')
+        raise settings_files.untouched(folders.user_settings(), f'has a "{key}" that is not {kind}')
     return value
 
 
@@ -72,47 +70,12 @@ def drop_if_empty(settings: Settings, key: str) -> None:
         del settings[key]
 
 
-def _untouched(problem: str) -> UserError:
-    return UserError(f"{folders.user_settings()} {problem}. It is untouched: fix it and try again.")
-
-
 def _current() -> str | None:
-    try:
-        with open(folders.user_settings(), "rb") as file:
-            data = file.read(_MAX_BYTES + 1)
-        if len(data) > _MAX_BYTES:
-            raise _untouched(f"is larger than the limit of {_MAX_BYTES:,} bytes")
-        return data.decode()
-    except FileNotFoundError:
-        return None
-    except UnicodeDecodeError:
-        raise _untouched("is not UTF-8 text") from None
+    return settings_files.exact_text(folders.user_settings())
 
 
 def _parse(text: str | None) -> Settings:
-    try:
-        settings = json.loads(
-            (text or "").lstrip(_BOM).rstrip() or "{}",
-            object_pairs_hook=_without_repeats,
-            parse_constant=_refuse,
-        )
-    except (ValueError, RecursionError) as error:
-        raise _untouched(f"is not valid JSON ({error})") from None
-    if not isinstance(settings, dict):
-        raise _untouched("does not hold a JSON object")
-    return settings
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Settings:
-    """Writing the file back would drop the first of two equal keys."""
-    for key, count in Counter(key for key, _ in pairs).items():
-        if count > 1:
-            raise ValueError(f'"{key}" is set twice')
-    return dict(pairs)
-
-
-def _refuse(constant: str) -> None:
-    raise ValueError(f"{constant} is no JSON value")
+    return settings_files.parse_exactly(folders.user_settings(), text)
 
 
 def _render(settings: Settings, like: str | None) -> str:
@@ -120,7 +83,7 @@ def _render(settings: Settings, like: str | None) -> str:
     indent = re.search(r'^([ \t]+)"', like, re.MULTILINE)
     text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
     text = text.encode(errors="backslashreplace").decode()  # a lone surrogate stays an escape
-    return _BOM * like.startswith(_BOM) + text.replace("\n", "\r\n" if "\r\n" in like else "\n")
+    return BOM * like.startswith(BOM) + text.replace("\n", "\r\n" if "\r\n" in like else "\n")
 
 
 def _without_empty(value: Any) -> Any:

@@ -12,13 +12,12 @@ import os
 
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import Fault, UserError
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.settings import checked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeVar
-
-    from tokeneconomizer.base.jsonlite import Json
 
     Section = TypeVar("Section")
 

@@ -5,12 +5,11 @@ from __future__ import annotations
 from tokeneconomizer import __version__
 from tokeneconomizer.base import state
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.jsonlite import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-    from tokeneconomizer.base.jsonlite import Json
 
 
 def once(name: str, path: str, text: str, validate: Callable[[str, str], Json]) -> Json:

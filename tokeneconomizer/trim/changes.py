@@ -1,7 +1,7 @@
 """Applying trims to the user's settings, and the record of which entries are te's own.
 
 in_force()                      the entries that `te trim --apply` wrote and that still stand
-trims.add(settings, entries)    host/trims.py puts them into any settings object,
+trims.add(settings, entries)    trims.py puts them into any settings object,
 trims.remove(settings, entries) and takes them out
 """
 

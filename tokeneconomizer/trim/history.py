@@ -7,10 +7,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain
 
-from tokeneconomizer.base import files, jsonl
-from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.base.values import table, tables, text
-from tokeneconomizer.host import configured, folders
+from tokeneconomizer.host import configured
 from tokeneconomizer.install.user_settings import Settings
 from tokeneconomizer.ledger import index, reader
 from tokeneconomizer.ledger.fold import is_real_session
@@ -23,7 +20,6 @@ from tokeneconomizer.trim import trims
 from tokeneconomizer.trim.trims import Entry
 
 _RECENT_SESSIONS = 20
-_MAX_PROFILE_BYTES = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -70,7 +66,8 @@ class History:
         return bool(self._sizes)
 
     def read(self, advance: Callable[[int], None], least_sessions: int) -> None:
-        self.used.update(_used_elsewhere())
+        self.used.update(Piece(prefix.SKILL, name) for name in configured.skills_used())
+        self.used.update(map(prefix.of_server, configured.servers_of_hooks(os.getcwd())))
         try:
             for path, size, _ in self._files:
                 try:
@@ -155,21 +152,3 @@ class History:
 def _spellings(name: str) -> set[str]:
     folded = name.casefold()
     return {folded, prefix.of_server(folded.removeprefix("mcp__")).name.casefold()}
-
-
-def _used_elsewhere() -> Iterable[Piece]:
-    """Skills in the host's own lasting count, and servers that a hook calls."""
-    profiles = [os.path.join(top, ".claude.json") for top in folders.config_dirs()]
-    if not os.environ.get("CLAUDE_CONFIG_DIR", "").strip():
-        profiles.append(os.path.expanduser("~/.claude.json"))
-    for path in profiles:
-        try:
-            profile = jsonl.parse(files.read_user_text(path, _MAX_PROFILE_BYTES).encode()) or {}
-        except UserError:
-            continue
-        yield from (Piece(prefix.SKILL, name) for name in table(profile.get("skillUsage")))
-    for _, layer in configured.settings_layers(os.getcwd()):
-        for groups in table(layer.get("hooks")).values():
-            for group in tables(groups):
-                servers = (text(h.get("server")) for h in tables(group.get("hooks")))
-                yield from map(prefix.of_server, filter(None, servers))

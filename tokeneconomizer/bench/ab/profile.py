@@ -6,12 +6,11 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
-from tokeneconomizer.base import jsonl, paths
+from tokeneconomizer.base import paths
 from tokeneconomizer.bench import fingerprints, processes
 from tokeneconomizer.bench.ab import redaction, sources
-from tokeneconomizer.host import configured, folders
+from tokeneconomizer.host import configured, folders, settings_files
 from tokeneconomizer.install import user_settings
 from tokeneconomizer.install.user_settings import Settings
 
@@ -44,7 +43,7 @@ class UserProfile:
     def __init__(self, remove_hooks: Edit, remove_trims: Edit) -> None:
         self._folder = Path(folders.config_dir())
         self._moved = bool(os.environ.get("CLAUDE_CONFIG_DIR"))
-        self._state = _read((self._folder if self._moved else Path.home()) / ".claude.json")
+        self._state = settings_files.read(folders.state_files()[0])
         self.plugins = [root for name, root in configured.enabled_plugins("") if name != paths.NAME]
         self.trimmed = user_settings.read()
         remove_hooks(self.trimmed)
@@ -82,7 +81,8 @@ class UserProfile:
 
     def secrets(self) -> Iterator[str]:
         """Those that are written down somewhere. Ask again after a run: a login gets refreshed."""
-        login = _read(Path(os.environ.get(LOGIN_FOLDER) or self._folder, ".credentials.json"))
+        login_folder = Path(os.environ.get(LOGIN_FOLDER) or self._folder)
+        login = settings_files.read(login_folder / ".credentials.json")
         scopes = [self._state, *self._state.get("projects", {}).values()]
         stored = [{key: scope.get(key) for key in _HOLD_SECRETS} for scope in scopes]
         return redaction.secrets_in([dict(os.environ), self.trimmed, stored, login])
@@ -95,10 +95,3 @@ class UserProfile:
             command, environment = ["sh", "-c", helper], neutral_environment()
             ended = processes.run(stack, command, Path.cwd(), environment, _HELPER_SECONDS)
         return ended.stdout.decode(errors="replace").split()
-
-
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return jsonl.parse(path.read_bytes()) or {}
-    except OSError:
-        return {}
