@@ -32,6 +32,28 @@ def test_an_atomic_write_keeps_links_and_modes():
     assert sorted(os.listdir()) == ["link", "target"]
 
 
+def test_new_files_and_folders_are_private():
+    files.write_atomic("a/b/c", b"")
+    assert [os.stat(path).st_mode & 0o777 for path in ("a", "a/b", "a/b/c")] == [
+        0o700,
+        0o700,
+        0o600,
+    ]
+
+
+def test_a_write_that_fails_leaves_nothing_behind():
+    os.mkdir("folder")
+    with pytest.raises(IsADirectoryError):
+        files.write_atomic("folder", b"new")
+    assert os.listdir() == ["folder"]
+
+
+def test_a_note_of_another_version_reads_as_empty(monkeypatch):
+    state.save("note", {"a": 1})
+    monkeypatch.setattr(state, "VERSION", state.VERSION + 1)
+    assert state.load("note") == {}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_reads_alike_however_it_was_saved(encoding):
     Path("f").write_bytes("é = 1\r\nb = 2\r\n".encode(encoding))
@@ -61,4 +83,5 @@ def test_notes_stay_in_their_folder_and_expire(sealed):
 
 def test_control_characters_are_spelt_out():
     assert printable("a\x1b[2J\u202e\nb") == "a\\x1b[2J\\u202e\\nb"
+    assert printable("\x9b2J\x7f") == "\\x9b2J\\x7f"
     assert printable("a\r\n\tb\x07", lines=True) == "a\n\tb\\x07"

@@ -182,3 +182,8 @@ def test_the_local_model_judges_an_unclear_case_once_and_is_booked(reply, told):
         assert told_at(*[run("curl -f localhost:3000/users", "curl: (22) 404")] * 5) == told
     assert len(server.chats) == 1
     assert ledger("guard")[0]["overhead"]["spiral_judge_tokens"] is not None
+
+
+def test_no_command_output_or_edit_is_kept(sealed):
+    assert told_at(edit("SECRET", "SECRET 2"), *[run("pytest -k SECRET", "SECRET")] * 3) == [4]
+    assert not any("SECRET" in path.read_text() for path in (sealed / "te").rglob("*.json*"))

@@ -72,11 +72,12 @@ def test_a_fault_at_any_step_leaves_one_outcome(monkeypatch, mode, prompt):
     assert len(steps) > 5
 
 
-def test_a_handler_that_fails_late_takes_back_its_reply(monkeypatch):
+@pytest.mark.parametrize("error", [KeyError, SystemExit])
+def test_a_handler_that_fails_late_takes_back_its_reply(monkeypatch, error):
     def answer_then_fail(call):
         call.decide("cold_cache_hold")
         call.send(replies.block("held"))
-        raise KeyError
+        raise error
 
     monkeypatch.setattr(slash_command, "handle", answer_then_fail)
     assert call_hook("UserPromptSubmit", prompt="yes") == {}
@@ -96,6 +97,35 @@ def test_the_outcome_is_logged_before_the_host_kills_the_hook(monkeypatch, hang,
     monkeypatch.setattr(slash_command, "handle", lambda _: hang())
     assert call_hook("UserPromptSubmit", prompt="yes") == {}
     assert (len(ledger("prompt")), faults()) == (1, [name])
+
+
+def test_no_handler_runs_after_the_hook_was_cancelled(monkeypatch):
+    started = []
+
+    def cancelled(call):
+        started.append(call)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    monkeypatch.setitem(events.HANDLERS, "UserPromptSubmit", ("slash_command",) * 2)
+    monkeypatch.setattr(slash_command, "handle", cancelled)
+    call_hook("UserPromptSubmit", prompt="yes")
+    assert (len(started), faults()) == (1, ["cancelled"])
+
+
+def test_a_slash_command_is_answered_even_where_nothing_can_be_recorded(sealed):
+    (sealed / "te").touch()
+    assert "usage" in call_hook("UserPromptSubmit", prompt="/tokeneconomizer help")["reason"]
+
+
+def test_the_launchers_own_records_are_private_and_whole(sealed):
+    env = {"TE_PYTHON": "/gone", "CLAUDE_CODE_SESSION_ID": 'a"b'}
+    launch_hook("Stop", env=env)
+    [file] = (sealed / "te" / "ledger").iterdir()
+    assert file.stat().st_mode & 0o777 == 0o600
+    file.write_text('{"torn')
+    launch_hook("Stop", env=env)
+    torn, line = file.read_text().splitlines()
+    assert (torn, json.loads(line)["session"]) == ('{"torn', "")
 
 
 @pytest.mark.parametrize("stdin", [b"", b"{", b"[]", b"\xff\xfe", b'{"prompt": 5}', b"[" * 99_999])

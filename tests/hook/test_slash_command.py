@@ -1,3 +1,6 @@
+import subprocess
+from pathlib import Path
+
 import pytest
 
 from tests.support.hooks import call_hook, ledger, write_settings
@@ -23,6 +26,8 @@ def test_it_shows_what_the_cli_prints(te, name):
         "config set compression.enabled false",
         "config --json set compression.enabled false",
         "trim --apply",
+        "trim --undo",
+        "report -onotes.txt",
         "ledger merge other",
         "facts forget",
         "report --out=notes.txt",
@@ -38,6 +43,21 @@ def test_arguments_never_reach_a_shell(sealed):
     assert "no single setting" in answer("/tokeneconomizer config get '$(touch x); touch x'")
     assert list((sealed / "work").iterdir()) == []
     assert "no closing quotation" in answer("/tokeneconomizer usage --since '7d")
+
+
+def test_a_projects_own_modules_are_never_imported():
+    for name in ("click", "pkgutil", "json"):
+        Path(f"{name}.py").write_text("open('imported', 'w')")
+    assert answer("/tokeneconomizer config get routing.mode") == "soft"
+    assert not Path("imported").exists()
+
+
+def test_the_answer_is_short_and_holds_no_escape(monkeypatch):
+    done = subprocess.CompletedProcess([], 0, b"\x1b[2J\n" + b"a long report\n" * 9_000)
+    monkeypatch.setattr(subprocess, "run", lambda *_, **__: done)
+    shown = answer("/tokeneconomizer usage")
+    assert shown.startswith("\\x1b[2J\n") and shown.endswith("for the rest.")
+    assert len(shown) < 10_000
 
 
 def test_the_doctor_answers_when_the_settings_are_broken():

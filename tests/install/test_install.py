@@ -1,12 +1,16 @@
 import json
+import shutil
 import subprocess
 import sys
+import threading
 
 import pytest
+from filelock import FileLock
 
 from tests.support.hooks import call_hook, launch_hook, ledger, payload
+from tests.support.tools import ROOT
 from tokeneconomizer.base import paths
-from tokeneconomizer.install import registration
+from tokeneconomizer.install import registration, user_settings
 
 OWN_HOOK = {"hooks": [{"type": "command", "command": "notify-send done"}]}
 
@@ -67,6 +71,67 @@ def test_invalid_settings_are_left_untouched(te, path, text):
     path.write_text(text)
     assert "It is untouched" in te("install", status=1).output
     assert [p.read_text() for p in path.parent.iterdir()] == [text]
+
+
+@pytest.mark.parametrize(
+    ("start", "padding", "cause"),
+    [(b'{"name": "caf\xe9"}', 0, "not UTF-8"), (b"{}", 20_000_000, "limit of")],
+)
+def test_settings_that_cannot_be_read_whole_are_left_untouched(te, path, start, padding, cause):
+    path.write_bytes(data := start + b" " * padding)
+    assert cause in te("install", status=1).output
+    assert path.read_bytes() == data
+
+
+def test_half_a_surrogate_pair_survives_an_install(te, path):
+    path.write_text('{"name": "\\ud83d"}')
+    te("install")
+    assert json.loads(path.read_text())["name"] == "\ud83d"
+
+
+def test_links_to_the_users_dotfiles_stay_links(te, path, sealed):
+    (sealed / "skills").mkdir()
+    path.symlink_to(sealed / "settings.json")
+    path.with_name("skills").symlink_to(sealed / "skills")
+    te("install")
+    te("uninstall")
+    assert [link.is_symlink() for link in path.parent.iterdir()] == [True, True]
+    assert not path.exists()
+
+
+def test_an_uninstall_keeps_what_te_added_after_the_install(te, path):
+    te("install")
+    user_settings.add(lambda settings: settings.update(skillOverrides={"deploy": "off"}))
+    te("uninstall")
+    assert json.loads(path.read_text()) == {"skillOverrides": {"deploy": "off"}}
+
+
+def test_a_change_waits_for_the_one_under_way(path, sealed):
+    change = threading.Thread(target=user_settings.add, args=[lambda found: found.update(b=2)])
+    with FileLock(sealed / "te" / "state" / "host-settings.lock"):
+        change.start()
+        change.join(0.3)
+        path.write_text('{"a": 1}')
+    change.join()
+    assert json.loads(path.read_text()) == {"a": 1, "b": 2}
+
+
+def test_the_installed_hooks_run_from_a_folder_with_an_awkward_name(sealed, monkeypatch):
+    root = sealed / "it's $HOME"
+    shutil.copytree(ROOT / "hooks", root / "hooks")
+    (root / "tokeneconomizer").symlink_to(paths.PACKAGE)
+    monkeypatch.setattr(paths, "plugin_root", lambda: str(root))
+    command = registration.wanted_hooks()["UserPromptSubmit"][0]["hooks"][0]["command"]
+    event = json.dumps(payload("UserPromptSubmit", prompt="yes")).encode()
+    subprocess.run(command, shell=True, input=event, check=True)
+    assert [record["reason"] for record in ledger()] == ["acknowledgement"]
+
+
+def test_the_plugin_runs_where_pip_has_removed_the_installed_launcher(te, path):
+    te("install")
+    (path.parent / "skills" / "tokeneconomizer" / "launcher").write_text("/gone/launch.sh\n")
+    launch_hook("UserPromptSubmit", prompt="yes")
+    assert len(ledger()) == 1
 
 
 def test_someone_elses_skill_is_not_overwritten(te, path):

@@ -67,6 +67,13 @@ def test_a_ledger_that_cannot_be_written(doctor, host_settings, sealed):
     assert any("ledger_unwritable" in finding for finding in doctor(status=1))
 
 
+def test_a_ledger_that_others_can_list(doctor, host_settings, sealed):
+    (sealed / "te" / "ledger").mkdir()
+    (sealed / "te" / "ledger").chmod(0o755)
+    [finding] = doctor()
+    assert "chmod 700" in finding
+
+
 def test_in_the_sandbox_an_unwritable_ledger_is_no_problem(doctor, host_settings, monkeypatch):
     def refuse(**_):
         raise OSError(errno.EROFS, "Read-only file system")

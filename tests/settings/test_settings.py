@@ -5,7 +5,7 @@ import pytest
 from tests.support.hooks import write_settings
 from tokeneconomizer import settings
 from tokeneconomizer.base.errors import Fault
-from tokeneconomizer.settings import editing, schema
+from tokeneconomizer.settings import checked, editing, schema
 from tokeneconomizer.settings.sections.compression import Compression
 
 
@@ -86,3 +86,24 @@ def test_a_bad_change_leaves_the_file_alone(te, text, name, value, message):
     path = write_settings(text)
     assert message in te("config", "set", name, value, status=1).output
     assert path.read_text() == text
+
+
+@pytest.mark.parametrize(
+    ("written", "change", "cause"),
+    [
+        ("[loops]\nstop = 7\n", "web.enabled false", "Correct that first"),
+        ("[loops]\nstop = true\nStop = false\n", "web.enabled false", "is set twice"),
+        ("", "enabled false", "no single setting"),
+        ("", "weights.output inf", "nothing was changed"),
+    ],
+)
+def test_a_doubtful_change_is_not_written(te, written, change, cause):
+    path = write_settings(written)
+    assert cause in te("config", "set", *change.split(), status=1).output
+    assert path.read_text() == written
+
+
+def test_a_file_is_checked_again_after_an_update(monkeypatch):
+    assert checked.once("name", "path", "text", lambda *_: {"by": "old"}) == {"by": "old"}
+    monkeypatch.setattr(checked, "__version__", "next")
+    assert checked.once("name", "path", "text", lambda *_: {"by": "new"}) == {"by": "new"}

@@ -213,9 +213,10 @@ def test_a_failed_write_claims_nothing(te, file, monkeypatch):
     assert changes.in_force() == []
 
 
-def test_a_damaged_record_is_named(te, sealed):
+@pytest.mark.parametrize("record", ['{"v": 1}', '{"v": 2, "files": {}}'])
+def test_a_damaged_or_newer_record_is_named(te, sealed, record):
     te("trim", "--apply")
-    (sealed / "te" / "trims.json").write_text('{"v": 2}')
+    (sealed / "te" / "trims.json").write_text(record)
     assert "trims.json" in te("trim", "--undo", status=1).stderr
 
 
@@ -223,8 +224,27 @@ def test_history_that_was_not_all_read_is_never_applied(te, file, monkeypatch):
     monkeypatch.setenv("TE_IN_HOOK", "1")
     monkeypatch.setattr(reading, "SECONDS_IN_HOOK", 0)
     assert "PARTIAL" in te("trim").stdout
+    assert "not all history" in te("trim", "--apply", status=1).stderr
+    assert not file.exists()
+
+
+def test_nothing_is_applied_while_a_transcript_cannot_be_opened(te, file, config, monkeypatch):
+    locked, opened = str(new_session(config).call("Workflow").save()), open
+
+    def refuse_one(path, *args, **options):  # permissions would not stop root
+        if path == locked:
+            raise PermissionError(13, "Permission denied", path)
+        return opened(path, *args, **options)
+
+    monkeypatch.setattr("builtins.open", refuse_one)
     te("trim", "--apply", status=1)
     assert not file.exists()
+
+
+def test_an_entry_that_the_user_added_meanwhile_stays_the_users(file):
+    file.write_text('{"permissions": {"deny": ["Agent"]}}')
+    changes.apply([Entry(DENY, "Agent"), Entry(DENY, "Workflow")])
+    assert changes.undo() == [Entry(DENY, "Workflow")]
 
 
 def test_entries_go_into_and_out_of_any_settings_object():
