@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tokeneconomizer.bench.fetch import call
 from tokeneconomizer.bench.fetch.words import overlap, words
 
 LOCAL = "local=sh fetch.sh {url}"
@@ -136,6 +137,19 @@ def test_a_file_is_its_bytes_and_is_rescored_from_the_run_alone(bench, te, metho
     before = Path("run/calls.jsonl").read_bytes()
     assert json.loads(te("bench", "rescore", "run", "--json").stdout) == report
     assert Path("run/calls.jsonl").read_bytes() == before
+
+
+def test_a_link_that_a_method_leaves_is_no_file_of_its_own(bench):
+    Path("source.bin").write_text("the tide")
+    method = 'm=ln -s "$PWD/source.bin" {dir}/file; : {url}'
+    report = bench(task(kind="file", rules='source = "source.bin"'), method=method)
+    assert first_result(report)["passed"] is False
+
+
+def test_a_method_that_returns_too_much_is_stopped(bench, monkeypatch):
+    monkeypatch.setattr(call, "MAX_BYTES", 10)
+    report = bench(task(), method="m=echo the tide {url}; sleep 5")
+    assert "more than 10 bytes" in first_result(report)["detail"][0]
 
 
 def test_a_failed_call_scores_zero_and_no_reference_scores_nothing(bench):

@@ -44,6 +44,10 @@ def test_chromium_shows_the_audit_and_hostile_names_stay_text(page, te):
     assert not dom.tags & {"script", "img", "iframe", "object", "embed"}
     links = [value for name, value in dom.attributes if name in ("src", "href", "srcset")]
     assert links == ["data:,"]
+    assert (
+        "content",
+        "default-src 'none'; style-src 'unsafe-inline'; img-src data:",
+    ) in dom.attributes
     assert not any(word in page.read_text() for word in ("url(", "@import", "://"))
 
     audit = json.loads(te("audit", "--json").stdout)

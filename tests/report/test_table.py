@@ -1,3 +1,5 @@
+import pytest
+
 from tokeneconomizer.report.rate import Rate
 from tokeneconomizer.report.table import Table
 
@@ -26,6 +28,11 @@ def test_text_stays_text_in_every_form():
     assert table.csv() == "A,B\n'=cmd|<b>\\x1b[2J,-5\n"
     assert table.markdown().endswith("| =cmd\\|\\<b>\\\\x1b\\[2J | -5 |")
     assert "\x1b" not in table.text()
+
+
+@pytest.mark.parametrize("text", ["+1+1", "-1+1", "@SUM(A1)", " =1+1"])
+def test_no_csv_cell_starts_a_formula(text):
+    assert Table(["A"], [[text]]).csv() == f"A\n'{text}\n"
 
 
 def test_a_rate_needs_fifty_observations():

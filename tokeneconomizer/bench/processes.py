@@ -152,9 +152,11 @@ class _Waiter:
         threading.Thread(target=self._wait, args=(process, stdin), daemon=True).start()
 
     def _wait(self, process: subprocess.Popen[bytes], stdin: bytes | None) -> None:
-        self.output = process.communicate(stdin)
-        self.ended_at = time.monotonic()
-        self.done.set()
+        try:
+            self.output = process.communicate(stdin)
+        finally:
+            self.ended_at = time.monotonic()
+            self.done.set()
 
 
 def _watch(

@@ -64,10 +64,6 @@ class Columns(NamedTuple):
     series: Sequence[str]
     stacks: Mapping[str, Sequence[float]]
 
-    def table(self) -> Table:
-        rows = [[label, *map(round, stack)] for label, stack in self.stacks.items()]
-        return Table([self.title, *self.series], list(rows))
-
 
 class Group(NamedTuple):
     """On a page, a "card" frames its blocks; "halves" and "thirds" set them side by side."""
@@ -134,12 +130,8 @@ def _text(block: Block, paint: Paint) -> str:
             return "\n".join(paint(line, colour) if colour else line for line, colour in styled)
         case Table():
             return block.text(None if block.wide else WIDTH)
-        case Chart(table, values):
-            return _text(table, paint) if values else ""
-        case Columns():
-            return block.table().text()
-        case Group(_, blocks):
-            return _joined("\n\n", (_text(each, paint) for each in blocks))
+        case _:
+            return _joined("\n\n", (_text(each, paint) for each in _undrawn(block)))
 
 
 def _markdown(block: Block) -> str:
@@ -158,12 +150,16 @@ def _markdown(block: Block) -> str:
             return _fenced(printable("\n".join(lines), lines=True))
         case Table():
             return block.markdown()
-        case Chart(table, values):
-            return table.markdown() if values else ""
-        case Columns():
-            return block.table().markdown()
-        case Group(_, blocks):
-            return _joined("\n\n", map(_markdown, blocks))
+        case _:
+            return _joined("\n\n", map(_markdown, _undrawn(block)))
+
+
+def _undrawn(block: Chart | Columns | Group) -> Sequence[Block]:
+    """What stands for it where nothing can be drawn."""
+    if isinstance(block, Columns):
+        rows = [[label, *map(round, stack)] for label, stack in block.stacks.items()]
+        return [Table([block.title, *block.series], list(rows))]
+    return block.blocks if isinstance(block, Group) else [block.table] * bool(block.values)
 
 
 def _joined(gap: str, texts: Iterable[str]) -> str:

@@ -6,7 +6,7 @@ import pytest
 from tokeneconomizer import settings
 from tokeneconomizer.bench.ab.arms import Arm
 from tokeneconomizer.bench.ab.mechanisms import MECHANISMS
-from tokeneconomizer.bench.ab.profile import UserProfile
+from tokeneconomizer.bench.ab.profile import UserProfile, neutral_environment
 from tokeneconomizer.bench.ab.redaction import Redactor, secrets_in
 from tokeneconomizer.compress import rulefiles, trust
 
@@ -73,3 +73,30 @@ def test_credentials_are_removed_in_every_form_and_json_stays_valid(sealed, monk
 def test_ordinary_values_are_no_credentials(tmp_path):
     ordinary = {"GIT_AUTHOR_NAME": "Some Body", "SSH_AUTH_SOCK": str(tmp_path), "MAX_TOKEN": "128"}
     assert list(secrets_in(ordinary)) == []
+
+
+def test_credentials_are_found_wherever_the_host_keeps_them(sealed, monkeypatch):
+    folder = sealed / "home/.claude"
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(folder))
+    (folder / ".credentials.json").write_text('{"oauth": {"accessToken": "of-the-login"}}')
+    server = {"url": "http://127.0.0.1/?api_key=in-a-query", "headers": ["in-a-list"]}
+    (folder / ".claude.json").write_text(json.dumps({"mcpServers": {"wiki": server}}))
+    found = set(user_profile(sealed, env={"MY_TOKEN": "in-the-settings"}).secrets())
+    assert found >= {"of-the-login", "in-a-query", "in-a-list", "in-the-settings"}
+
+
+def test_a_credential_that_holds_another_is_removed_whole():
+    redactor = Redactor()
+    redactor.add(["12345678", "12345678-and-more"])
+    assert redactor.clean(b"12345678-and-more") == b"[redacted]"
+
+
+def test_a_run_inherits_neither_our_variables_nor_gits_redirects(monkeypatch, tmp_path):
+    monkeypatch.setenv("GIT_DIR", str(tmp_path))
+    monkeypatch.setenv("TE_DISABLE", "1")
+    assert not neutral_environment().keys() & {"GIT_DIR", "TE_DISABLE", "TE_HOME"}
+
+
+def test_the_control_arm_alone_has_the_plugin_disabled(tmp_path):
+    for arm, disabled in (("control", "1"), ("plugin", None)):
+        assert Arm(arm).write_home(tmp_path / arm, tmp_path, "").get("TE_DISABLE") == disabled

@@ -53,6 +53,12 @@ def test_the_limits_on_calls_and_turns(calls, turns, verdict):
     assert compare(mine, session(("ls", "a"))).verdict()[0] == verdict
 
 
+def test_a_pair_with_an_obstacle_is_no_pass():
+    same = session(("ls", "a"))
+    compared = compare_evidence("", Evidence(same, []), same, ["a tool call was denied"])
+    assert compared.verdict() == ("NO VERDICT", "a tool call was denied")
+
+
 def test_an_original_that_is_read_back_counts_as_output():
     mine = session(("pytest", "9 passed"), ("cat /s/tool-results/te-12ab34.txt", PASSED))
     compared = compare(mine, session(("pytest", PASSED)))

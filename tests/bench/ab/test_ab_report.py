@@ -81,6 +81,24 @@ def test_giving_up_early_is_no_saving(te):
     assert report(te)["arms"]["plugin"]["effective_tokens_per_solved_task"] == 1600
 
 
+def test_solving_nothing_more_cheaply_is_no_saving(te):
+    make(lambda slot: cheaper(slot, passed=False))
+    assert report(te)["verdict"] == "fewer tokens, but less solved"
+
+
+@pytest.mark.parametrize(
+    ("both_as", "reason"),
+    [
+        ("plugin", "control: the plugin was active in the control"),
+        ("control", "plugin: the plugin was not active"),
+    ],
+)
+def test_a_run_that_is_not_what_its_arm_says_is_left_out(te, both_as, reason):
+    make(lambda slot: cheaper(slot._replace(variant=both_as)), tasks=1)
+    found = report(te)
+    assert (found["arms_verified"], found["exclusions"][0]["reason"]) == (False, reason)
+
+
 def test_exclusions_have_reasons_and_stay_in_the_pass_rate(te):
     odd = {"task|0": {"failure": "timeout"}, "task|1": {"overhead": {"router_tokens": None}}}
     make(lambda slot: cheaper(slot, **odd.get(slot.case, {}) if slot.variant == "plugin" else {}))

@@ -63,3 +63,13 @@ def test_a_clone_holds_no_later_commit_and_no_way_back(tmp_path, scheme):
     assert trials.git(clone, "tag") == "v1"
     assert trials.git(clone, "remote") == ""
     assert sorted(path.name for path in clone.iterdir()) == [".git", "bug"]
+
+
+def test_a_git_hooks_variables_do_not_turn_a_clone_to_the_users_repository(tmp_path, monkeypatch):
+    repo, clone = tmp_path / "repo", tmp_path / "clone"
+    trials.commit(repo, {"bug": "here"})
+    config = (repo / ".git/config").read_text()
+    monkeypatch.setenv("GIT_DIR", str(repo / ".git"))
+    Sources(tmp_path).get(str(repo), "").clone(clone)
+    assert (clone / "bug").read_text() == "here"
+    assert (repo / ".git/config").read_text() == config
