@@ -3,7 +3,6 @@
 import ast
 import importlib
 import pkgutil
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -27,7 +26,7 @@ class PackageGroup(click.Group):
 
     def summary(self, name: str) -> str:
         """A command's first sentence, from its source: importing every command takes long."""
-        source = ast.parse(Path(self._package.__path__[0], f"{name}.py").read_bytes())
+        source = ast.parse(pkgutil.get_data(self._package.__name__, f"{name}.py") or b"")
         functions = {node.name: node for node in source.body if isinstance(node, ast.FunctionDef)}
         described = click.Command(name, help=ast.get_docstring(functions["command"]))
         return described.get_short_help_str(200)
