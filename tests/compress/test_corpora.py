@@ -72,6 +72,8 @@ def test_a_passing_summary_does_not_explain_a_failing_status(name):
     )
     assert "Segmentation fault" in decision.text
     assert decision.needs_original
+    silent = decide(BY_ID[name], exit_code=1)
+    assert silent.needs_original or silent.text is None
 
 
 def test_a_hidden_exit_status_hides_no_failure():

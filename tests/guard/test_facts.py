@@ -81,7 +81,7 @@ def test_a_variant_that_worked_is_learned_without_arguments(sealed, failed, outp
 def test_nothing_is_learned_in_doubt_or_from_output(failed, output, worked):
     fail(failed, output)
     succeed(worked)
-    assert briefing() == ""
+    assert briefing() == "" and not Path(facts.file()).exists()
 
 
 NO_HTTPX = "ERROR collecting test_a.py\nE   ModuleNotFoundError: No module named 'httpx'\n1 error"

@@ -4,8 +4,6 @@ A filter can hide an error or reword a result, and a cloned repository can bring
 trust is in one file's exact text, and ends when the text changes.
 """
 
-from __future__ import annotations
-
 import os
 
 from tokeneconomizer.base import files, jsonlite, paths

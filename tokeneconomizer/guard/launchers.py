@@ -1,7 +1,5 @@
 """How a command starts its program (`uv run pytest`), without any of its arguments."""
 
-from __future__ import annotations
-
 from tokeneconomizer.shell import programs
 from tokeneconomizer.shell.command import Line, Simple
 

@@ -8,6 +8,7 @@ import time
 
 from tokeneconomizer.base import state
 from tokeneconomizer.base.errors import Fault
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.hook import events
 from tokeneconomizer.hook.call import Call
 from tokeneconomizer.hook.interrupts import Interrupted, Interruptible
@@ -18,8 +19,6 @@ from tokeneconomizer.ledger import append
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-    from tokeneconomizer.base.jsonlite import Json
 
 UNRECORDED_NOTE = "fault.ledger_unwritable"
 

@@ -4,19 +4,18 @@ from __future__ import annotations
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import state
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import size
 from tokeneconomizer.compress import gate
+from tokeneconomizer.compress.decision import Verdict
+from tokeneconomizer.hook.call import Call
 from tokeneconomizer.host import originals, replies, tool_results
+from tokeneconomizer.host.tool_result import ToolResult
 from tokeneconomizer.settings.sections.compression import Compression
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-    from tokeneconomizer.base.jsonlite import Json
-    from tokeneconomizer.compress.decision import Verdict
-    from tokeneconomizer.hook.call import Call
-    from tokeneconomizer.host.tool_result import ToolResult
 
 
 def intercept(

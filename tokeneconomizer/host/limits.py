@@ -1,7 +1,5 @@
 """What Claude Code sends the model for a Bash result. An end-to-end test pins each rule."""
 
-from __future__ import annotations
-
 import os
 
 SUCCESS_CHARS = 30_000  # past this many bytes, a success becomes a path and a preview

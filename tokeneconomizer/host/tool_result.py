@@ -86,8 +86,7 @@ class ToolResult(Frozen):
         return None, self._argument("content") or str(self.arguments)
 
     def _argument(self, key: str) -> str:
-        value = self.arguments.get(key)
-        return value if isinstance(value, str) else ""
+        return value if isinstance(value := self.arguments.get(key), str) else ""
 
 
 def content_text(content: object) -> str:

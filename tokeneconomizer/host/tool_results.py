@@ -17,11 +17,12 @@ def of_bash(event: Event) -> ToolResult:
         return result.but(raw_bytes=None if result.cut else size(result.output))
 
     response = table(event.fields.get("tool_response"))
-    output, saved_path = _text(response, "stdout"), _text(response, "persistedOutputPath")
+    output = content_text(response.get("stdout"))
+    saved_path = content_text(response.get("persistedOutputPath"))
     saved_size = response.get("persistedOutputSize")
     raw_bytes = saved_size if isinstance(saved_size, int) else size(output)
     sent = limits.preview(output, raw_bytes, saved_path) if saved_path else output
-    remark = f"\n{_text(response, 'stderr').strip()}".rstrip()
+    remark = f"\n{content_text(response.get('stderr')).strip()}".rstrip()
     sent = (sent or limits.NO_OUTPUT) + remark
     return ToolResult("Bash", event.tool_input, sent, False, event.tool_use_id).but(
         exit_code=None,
@@ -73,13 +74,13 @@ def whole(result: ToolResult) -> ToolResult:
 
 
 def background_task(result: ToolResult) -> str:
-    return _text(table(result.response), "backgroundTaskId")
+    return content_text(table(result.response).get("backgroundTaskId"))
 
 
 def is_excused(result: ToolResult) -> bool:
     """The command exited 1, but the host knows what that means (`grep` found nothing)."""
     response = table(result.response)
-    return bool(_text(response, "exitMeaning") or _text(response, "returnCodeInterpretation"))
+    return bool(response.get("exitMeaning") or response.get("returnCodeInterpretation"))
 
 
 def replaced(result: ToolResult, part: int, text: str) -> object:
@@ -93,14 +94,9 @@ def replaced(result: ToolResult, part: int, text: str) -> object:
 
 
 def _obstacle(response: Json, raw_bytes: int) -> str:
-    if _text(response, "backgroundTaskId") or response.get("interrupted"):
+    if content_text(response.get("backgroundTaskId")) or response.get("interrupted"):
         return "unfinished"
     is_text = not (response.get("isImage") or response.get("structuredContent"))
     if not (is_text and isinstance(response.get("stdout"), str)):
         return "not_text"
     return "over_limit" if raw_bytes > MAX_OUTPUT_BYTES else ""
-
-
-def _text(response: Json, key: str) -> str:
-    value = response.get(key)
-    return value if isinstance(value, str) else ""

@@ -1,7 +1,5 @@
 """Lint findings grouped by rule, each message once, with every location as the tool wrote it."""
 
-from __future__ import annotations
-
 # A task runner goes on to another package, where the same path is another file.
 _NEXT_PACKAGE = ("> ", "$ ", "make: ", "make[", "gmake: ", "gmake[")
 

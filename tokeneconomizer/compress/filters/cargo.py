@@ -2,6 +2,7 @@
 
 import re
 
+from tokeneconomizer.compress.filters import _rustc
 from tokeneconomizer.compress.run import FEW_SKIPS, Run, Short
 
 _PROGRESS = re.compile(
@@ -39,8 +40,6 @@ def shorten(run: Run) -> Short | None:
     split = next((n for n, line in enumerate(lines) if _starts_tests(line)), len(lines))
     build, tests, diagnosed = lines[:split], lines[split:], False
     if any("--> " in line for line in build):
-        from tokeneconomizer.compress.filters import _rustc
-
         build, diagnosed = _rustc.condense(build, tight=run.tight)
     if not (results or started or built or diagnosed):
         return None

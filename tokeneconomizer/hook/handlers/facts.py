@@ -3,6 +3,7 @@
 from tokeneconomizer import settings
 from tokeneconomizer.base import state
 from tokeneconomizer.guard import facts
+from tokeneconomizer.hook import injection
 from tokeneconomizer.hook.call import Call
 from tokeneconomizer.host import tool_results
 from tokeneconomizer.settings.sections.facts import Facts
@@ -20,8 +21,6 @@ def handle(call: Call) -> None:
 
 def _brief(call: Call) -> None:
     if message := facts.briefing(facts.load().get(facts.repo_key(call.event.project), [])):
-        from tokeneconomizer.hook import injection
-
         injection.tell_model(call, "facts", "briefed", message)
 
 

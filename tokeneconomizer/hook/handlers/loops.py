@@ -1,18 +1,15 @@
 """Tells the model once that it is in a loop. A batch's calls arrive in order, in one hook."""
 
-from __future__ import annotations
-
 from tokeneconomizer import settings
 from tokeneconomizer.base import state
+from tokeneconomizer.guard import loops
+from tokeneconomizer.guard.loops import Loop, Tracker
+from tokeneconomizer.hook import injection
+from tokeneconomizer.hook.call import Call
 from tokeneconomizer.hook.events import MODEL_MARGIN_SECONDS
 from tokeneconomizer.host import replies, tool_results
 from tokeneconomizer.host.tool_result import READING_TOOLS, ToolResult
 from tokeneconomizer.settings.sections.loops import Loops
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.guard.loops import Loop, Tracker
-    from tokeneconomizer.hook.call import Call
 
 
 def handle(call: Call) -> None:
@@ -20,8 +17,6 @@ def handle(call: Call) -> None:
     uses = [use for use in tool_results.in_batch(event) if use.tool not in READING_TOOLS]
     if not (chosen.enabled and uses):
         return
-    from tokeneconomizer.guard.loops import Tracker
-
     note = f"loops.{event.session}.{event.agent}"
     memory = state.load(note)
     tracker = Tracker(memory, event.text("prompt_id"))
@@ -33,8 +28,6 @@ def handle(call: Call) -> None:
 
 
 def _respond(call: Call, chosen: Loops, tracker: Tracker, loop: Loop, use: ToolResult) -> None:
-    from tokeneconomizer.hook import injection
-
     if loop.told:
         if chosen.stop and loop.sure:
             call.record("guard", mechanism="loops", action="stopped")
@@ -46,7 +39,6 @@ def _respond(call: Call, chosen: Loops, tracker: Tracker, loop: Loop, use: ToolR
 
 def _judge(call: Call, use: ToolResult) -> bool:
     """Whether the local model calls this a loop. With no answer, the guard stays silent."""
-    from tokeneconomizer.guard import loops
     from tokeneconomizer.route.local import chain
 
     overhead: dict[str, int | None] = {"spiral_judge_tokens": None}

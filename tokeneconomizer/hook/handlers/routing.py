@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from tokeneconomizer.base import state
+from tokeneconomizer.base.errors import Fault
+from tokeneconomizer.base.outcomes import DIRECT_SKIP, REASONS
+from tokeneconomizer.base.text import printable
+from tokeneconomizer.hook import injection
+from tokeneconomizer.hook.call import Call
 from tokeneconomizer.hook.events import MODEL_MARGIN_SECONDS
 from tokeneconomizer.host import front_end, replies
+from tokeneconomizer.route.decision import Route
 from tokeneconomizer.route.mode import route
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from tokeneconomizer.hook.call import Call
-    from tokeneconomizer.route.decision import Route
     from tokeneconomizer.route.local.results import Reply
 
 _REPEATED_CHARACTERS = 2000  # Claude has the whole prompt in the conversation
@@ -33,14 +37,10 @@ def handle(call: Call) -> None:
     else:
         call.decide(decision.reason)
         if decision.requested:
-            from tokeneconomizer.base.outcomes import DIRECT_SKIP, REASONS
-
             _say_why_not(call, REASONS[DIRECT_SKIP][decision.reason])
 
 
 def _answer_locally(call: Call, decision: Route) -> None:
-    from tokeneconomizer.base.errors import Fault
-    from tokeneconomizer.base.text import printable
     from tokeneconomizer.route.answer import answer
 
     # Stays so if the user cancels the hook while a model runs.
@@ -79,8 +79,6 @@ def _book(call: Call, reply: Reply) -> None:
 
 
 def _ask_claude_instead(call: Call) -> None:
-    from tokeneconomizer.hook import injection
-
     last = state.load(_note(call))
     if not last:
         call.decide("claude_prefix")
@@ -93,8 +91,6 @@ def _ask_claude_instead(call: Call) -> None:
 
 
 def _say_why_not(call: Call, why: str) -> None:
-    from tokeneconomizer.base.text import printable
-
     call.send(replies.notice(f"tokeneconomizer: sent to Claude, as {printable(why)}."))
 
 
