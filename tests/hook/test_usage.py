@@ -88,3 +88,15 @@ def test_broken_settings_lose_no_usage():
     write([response()])
     assert call_hook("Stop") == {}
     assert (len(ledger("usage")), faults()) == (1, ["settings_invalid"])
+
+
+def test_a_hook_leaves_an_index_that_is_being_made_to_the_background(sealed, monkeypatch):
+    path, handed_on = write([response()]), []
+    monkeypatch.setattr(usage, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(ingest, "in_background", handed_on.append)
+    (sealed / "te" / "state").mkdir(parents=True)
+    maker = sqlite3.connect(database.path(), isolation_level=None)
+    maker.execute("BEGIN EXCLUSIVE")
+    call_hook("Stop")
+    maker.close()
+    assert (handed_on, faults()) == ([str(path)], [])

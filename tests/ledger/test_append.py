@@ -1,4 +1,5 @@
 import errno
+import fcntl
 import json
 import os
 import time
@@ -77,3 +78,32 @@ def test_on_a_full_disk_nothing_is_changed_and_the_next_record_is_whole(sealed, 
     assert list((sealed / "te" / "state").rglob("fault.ledger_unwritable*"))
     call_hook("UserPromptSubmit", prompt="yes")
     assert json.loads(month_file(sealed).read_text().splitlines()[-1])["kind"] == "prompt"
+
+
+def test_two_hooks_never_hold_the_lock_at_once(monkeypatch):
+    append.append([append.new_record("session")])
+    flock = fcntl.flock
+
+    def after_its_holder_deleted_it(descriptor, how):
+        monkeypatch.setattr(fcntl, "flock", flock)
+        os.remove(append.lock_file())
+        flock(descriptor, how)
+
+    monkeypatch.setattr(fcntl, "flock", after_its_holder_deleted_it)
+    release = append._lock()
+    assert append._lock() is None
+    release()
+
+
+def test_writers_without_the_lock_do_not_overwrite_each_other(monkeypatch):
+    write = os.write
+
+    def after_another(descriptor, data):
+        monkeypatch.setattr(os, "write", write)
+        append.append([append.new_record("guard")])
+        return write(descriptor, data)
+
+    monkeypatch.setattr(append, "_lock", lambda: None)
+    monkeypatch.setattr(os, "write", after_another)
+    append.append([append.new_record("session")])
+    assert [record["kind"] for record in ledger()] == ["guard", "session"]

@@ -91,7 +91,7 @@ def test_no_worker_outlives_a_killed_parent():
     code = (
         "import os, time; from tokeneconomizer.ledger.parallel import in_order\n"
         "os.sched_getaffinity = lambda _: {0, 1}\n"
-        "def work(_): os.write(1, b'%d\\n' % os.getpid()); time.sleep(20)\n"
+        "def work(_): os.write(1, b'%d\\n' % os.getpid()); time.sleep(90)\n"
         "list(in_order(work, [1, 2], lambda _: 10**9))"
     )
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as parent:

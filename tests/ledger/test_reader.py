@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.hooks import SESSION
+from tests.support.hooks import SESSION, ledger
 from tests.support.transcripts import cost_state, response, write
 from tokeneconomizer.ledger import append, health, index, lines, reader, records, sums
 
@@ -46,9 +46,9 @@ def test_sums_between_any_two_moments():
     append.append(record("usage", ts, output=ts) for ts in (899, 900, 901, 1800))
 
     def output(since, until):
-        def work(ledger):
-            ledger.sync()
-            return sums.totals(ledger, sums.Selection(since, until))[0].output
+        def work(own):
+            own.sync()
+            return sums.totals(own, sums.Selection(since, until))[0].output
 
         return index.use(work)
 
@@ -78,3 +78,11 @@ def test_what_the_index_counts_the_reader_gives(kind, value):
     written = [record(kind, 1) | {name: value} for name in fields]
     append.append(written)
     assert len(list(reader.read())) == sum(lines.problem(r) is None for r in written)
+
+
+def test_a_cost_state_that_lacks_a_count_is_damaged(te):
+    write([response(), cost_state(2)])
+    te("usage")
+    (state,) = ledger("cost_state")
+    append.append([state | {"id": "other", "models": {"opus": {"input": 1}}}])
+    assert health.check().damaged == 1

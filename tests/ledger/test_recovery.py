@@ -22,7 +22,8 @@ from tests.support.transcripts import (
     write,
 )
 from tokeneconomizer.cli import catch_up
-from tokeneconomizer.ledger import append, database, ingest, scanning
+from tokeneconomizer.ledger import append, database, health, index, ingest, scanning
+from tokeneconomizer.transcript import find
 
 
 @pytest.fixture
@@ -41,11 +42,11 @@ def imported(te):
     ],
 )
 def test_a_corrupt_index_is_rebuilt(te, imported, spoil):
-    index = Path(database.path())
-    index.write_bytes(spoil(index.read_bytes()))
+    file = Path(database.path())
+    file.write_bytes(spoil(file.read_bytes()))
     assert totals(te) == times(300)
     assert len(ledger()) == 300
-    assert sqlite3.connect(index).execute("SELECT count(*) FROM usage").fetchone() == (300,)
+    assert sqlite3.connect(file).execute("SELECT count(*) FROM usage").fetchone() == (300,)
 
 
 def test_the_index_follows_an_edited_or_deleted_ledger(te, imported, sealed):
@@ -121,3 +122,63 @@ def test_inside_a_hook_totals_are_partial_and_the_rest_is_imported_detached(te, 
         wait_until(lambda: db.execute("SELECT * FROM facts").fetchall())
     assert sum(record["output"] for record in ledger("usage")) == truth["output"]
     assert report(te)["partial"] is False
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_the_index_follows_a_ledger_edited_in_the_middle(te, imported, sealed, replaced):
+    (file,) = (sealed / "te" / "ledger").glob("*.jsonl")
+    rows = file.read_bytes().splitlines(keepends=True)
+    rows[150] = rows[150].replace(b'"v":1', b'"v":9')
+    edited = sealed / "edited" if replaced else file
+    edited.write_bytes(b"".join(rows) + b"\n" * replaced)
+    edited.replace(file)
+    assert health.check().newer == 1
+
+
+def test_a_record_that_is_written_meanwhile_is_indexed_when_whole(te, imported, sealed):
+    (file,) = (sealed / "te" / "ledger").glob("*.jsonl")
+    line = json.dumps(append.new_record("guard")).encode() + b"\n"
+    for piece in (line[:20], line[20:]):
+        with file.open("ab") as end:
+            end.write(piece)
+        found = health.check()
+    assert (found.damaged, found.kinds["guard"]) == (0, 1)
+
+
+def test_what_another_process_has_written_meanwhile_is_not_added_again():
+    write([response()])
+
+    def work(own):
+        backlog = ingest.Backlog(own)
+        append.append([ingest_elsewhere()])
+        backlog.take_in()
+
+    def ingest_elsewhere():
+        (seen,) = next(scanning.parts([(find.everywhere([])[0], None)], 0))[1]["responses"]
+        return append.new_record("usage", **seen)
+
+    index.use(work)
+    assert len(ledger()) == 1
+
+
+def test_an_import_that_stops_between_parts_of_a_file_goes_on(te, monkeypatch):
+    write([response(at) for at in range(9)])
+    with monkeypatch.context() as patch:
+        patch.setattr(scanning, "PART_BYTES", 1)
+        patch.setattr(ingest, "_STEP_BYTES_IN_HASTE", 1)
+        assert not index.use(lambda own: ingest.Backlog(own).take_in(), deadline=0)
+    assert len(ledger()) == 1
+    assert totals(te) == times(9)
+
+
+def test_a_corrupt_index_that_cannot_be_written_is_not_used(te, imported, monkeypatch):
+    file = Path(database.path())
+    with sqlite3.connect(file) as db:
+        query = "SELECT rootpage FROM sqlite_master WHERE name = 'quarters'"
+        (page,), (size,) = db.execute(query).fetchone(), db.execute("PRAGMA page_size").fetchone()
+    db.close()
+    with file.open("r+b") as spoiled:
+        spoiled.seek((page - 1) * size)
+        spoiled.write(b"\xaa" * size)
+    monkeypatch.setattr(database, "connect", lambda _: open(file.parent))  # noqa: SIM115
+    assert totals(te) == times(300)
