@@ -112,8 +112,11 @@ def test_no_handler_runs_after_the_hook_was_cancelled(monkeypatch):
     assert (len(started), faults()) == (1, ["cancelled"])
 
 
-def test_a_slash_command_is_answered_even_where_nothing_can_be_recorded(sealed):
+def test_where_nothing_can_be_recorded_only_a_slash_command_is_answered(sealed, monkeypatch):
     (sealed / "te").touch()
+    with monkeypatch.context() as patch:
+        patch.setattr(slash_command, "handle", lambda call: call.send(replies.block("held")))
+        assert call_hook("UserPromptSubmit", prompt="yes") == {}
     assert "usage" in call_hook("UserPromptSubmit", prompt="/tokeneconomizer help")["reason"]
 
 

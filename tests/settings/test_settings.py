@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.hooks import write_settings
 from tokeneconomizer import settings
-from tokeneconomizer.base.errors import Fault
-from tokeneconomizer.settings import checked, editing, schema
+from tokeneconomizer.base.errors import Fault, UserError
+from tokeneconomizer.settings import checked, editing, schema, tomlfile
 from tokeneconomizer.settings.sections.compression import Compression
 
 
@@ -94,13 +94,20 @@ def test_a_bad_change_leaves_the_file_alone(te, text, name, value, message):
         ("[loops]\nstop = 7\n", "web.enabled false", "Correct that first"),
         ("[loops]\nstop = true\nStop = false\n", "web.enabled false", "is set twice"),
         ("", "enabled false", "no single setting"),
-        ("", "weights.output inf", "nothing was changed"),
     ],
 )
 def test_a_doubtful_change_is_not_written(te, written, change, cause):
     path = write_settings(written)
     assert cause in te("config", "set", *change.split(), status=1).output
     assert path.read_text() == written
+
+
+def test_a_number_with_no_bounds_must_still_be_finite():
+    class Table(tomlfile.UserModel):
+        number: float
+
+    with pytest.raises(UserError, match="finite"):
+        tomlfile.parse("file", "number = nan", Table)
 
 
 def test_a_file_is_checked_again_after_an_update(monkeypatch):
