@@ -4,6 +4,7 @@ import sys
 from _frozen_importlib import ModuleSpec
 from _frozen_importlib_external import PathFinder  # importlib.machinery, without its imports
 
+__all__ = ["__version__"]  # and the module `api`
 __version__ = "0.1.0"
 
 

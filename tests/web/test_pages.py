@@ -254,6 +254,7 @@ def test_an_error_page_keeps_every_word(compress):
     ("text", "encoding", "label"),
     [
         ("Marée à l’été", "cp1252", "iso-8859-1"),
+        ("Marée à l’été", "utf-8", "iso-8859-1"),
         ("Marée à l’été", "utf-8", "nonsense"),
         ("Прилив и отлив", "koi8-r", "nonsense"),
         ("Marée à l’été", "utf-16", "utf-8"),

@@ -120,7 +120,8 @@ def _judge_fetched(
     if not origin.is_public_page:
         return passed.but(reason="markup") if select.is_html(output) else None
     is_cut = not status and passed.host_bytes < size(limits.trimmed(output))
-    verdict = judge_page(passed, origin, result.raw or output, options, path, is_cut=is_cut)
+    page = result.raw if result.raw and _is_binary(output) else output  # UTF-8 is read already
+    verdict = judge_page(passed, origin, page, options, path, is_cut=is_cut)
     if verdict is None or verdict.text is None:
         return verdict
     sent = limits.as_sent(verdict.text, status, path, options.byte_limit)
