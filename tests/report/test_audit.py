@@ -71,8 +71,6 @@ def test_the_prefix_is_written_once_and_read_by_every_later_request(config, audi
     assert prefix["estimate"]
     lines = {line["name"]: line for line in prefix["lines"]}
     assert lines["wiki"]["kind"] == "mcp_server"
-    assert "te trim" in lines["Workflow"]["action"]
-    assert "te trim" not in lines["Bash"]["action"]
 
 
 def test_output_is_weighted_by_the_requests_that_carried_it_until_compaction(session, audit):
@@ -105,6 +103,7 @@ def test_a_gap_within_a_one_hour_cache_is_not_blamed(session, audit):
 
 
 def test_the_hold_is_worth_only_typed_prompts_on_a_large_context(session, audit, te):
+    te("install")
     session.reply().idle(400).prompt().call("Read", "x" * 480_000).reply()
     large = session.cached
     session.idle(400).prompt().reply()

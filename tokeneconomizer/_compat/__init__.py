@@ -26,6 +26,8 @@ MOVED = {
     "manage.trim": "trim.changes",
     "manage.trim_history": "trim.history",
     "manage.trim_text": "report.trim_text",
+    "report.audit.requests": "cost.requests",
+    "report.audit.tally": "cost.tally",
 }
 
 

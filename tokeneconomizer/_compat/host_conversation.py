@@ -5,7 +5,9 @@ from tokeneconomizer._compat.host_tool_uses import ToolUse, as_use
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import size
 from tokeneconomizer.transcript import conversation, prefix, steps
-from tokeneconomizer.transcript.conversation import IMAGE_BYTES, Offer
+from tokeneconomizer.transcript.conversation import Offer
+
+IMAGE_BYTES = 6_000
 
 
 @dataclass

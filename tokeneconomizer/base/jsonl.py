@@ -63,8 +63,8 @@ def is_blank(line: bytes) -> bool:
 
 
 def parser(size: int) -> Parser:
-    """`parse`, or a quicker equal where there are `size` bytes to read."""
-    if size < BULK_BYTES:
+    """`parse`, or a quicker equal where there are `size` bytes to read, or it is loaded anyway."""
+    if size < BULK_BYTES and "orjson" not in sys.modules:
         return parse
     from orjson import loads
 

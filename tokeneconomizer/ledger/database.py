@@ -36,6 +36,8 @@ TABLES = {
     # How far each transcript is read. `size` is null until the end was reached.
     "transcripts": "path BLOB PRIMARY KEY, size, changed, torn",
     "places": "path BLOB PRIMARY KEY, place",
+    "traces": "path BLOB PRIMARY KEY, stamp, summary, trace",  # see traces.py
+    "shares": "path BLOB PRIMARY KEY, stamp, share",
     "usage": f"{quoted(USAGE)}, extra",
     # The sums of `usage` for each quarter of an hour, kept by triggers.
     "quarters": f"{_KEY}, {', '.join(_SUMS)}, PRIMARY KEY ({_KEY})",
@@ -52,6 +54,7 @@ _INDEXES = {
     "usage_by_message": "usage (message, ts)",
     "usage_by_session": "usage (session, ts)",
     "records_by_time": "records (kind, ts)",
+    "intercepted_by_session": "records (session) WHERE intercepted",
     "records_with_overhead": "records (ts) WHERE overhead IS NOT NULL",
     "cost_states_by_session": "cost_states (session)",
     "cost_states_by_start": "cost_states (started)",

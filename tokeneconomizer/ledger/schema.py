@@ -62,7 +62,8 @@ KINDS = {
         text_or_null="filter",
         count="raw_bytes host_bytes sent_bytes",
         flag="eligible intercepted readback",
-        indexed="reason raw_bytes host_bytes sent_bytes eligible intercepted readback",
+        indexed="tool tool_use_id reason raw_bytes host_bytes sent_bytes "
+        "eligible intercepted readback",
     ),
     "session": Kind(text="source", unchecked="plugin"),
     "guard": Kind(text="mechanism action", unchecked="failure"),

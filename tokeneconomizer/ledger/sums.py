@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.ledger.database import QUARTER_SECONDS
@@ -196,6 +197,29 @@ def requests(ledger: Index, selection: Selection, session: str) -> list[tuple[Ke
     columns = f"ts, model, rowid, agent, source, message, {selection.where}, {counts}"
     query = f"SELECT {columns} FROM usage WHERE session = ? ORDER BY ts, rowid"
     return [(row[:7], Tokens(*row[7:])) for row in ledger.db.execute(query, [session])]
+
+
+def request_numbers(ledger: Index, selection: Selection) -> Iterator[tuple[int, str]]:
+    """The number and session of each request."""
+    return ledger.db.execute(f"SELECT rowid, session FROM usage WHERE {selection.where}")
+
+
+def tools_called(ledger: Index) -> set[str]:
+    rows = ledger.db.execute("SELECT DISTINCT tool FROM records WHERE kind = 'tool_output'")
+    return {tool for (tool,) in rows if tool}
+
+
+def stood_down(ledger: Index, selection: Selection) -> int:
+    """The results that passed whole because another hook ran on them."""
+    source = f"records WHERE kind = 'tool_output' AND reason = 'other_hook' AND {selection.where}"
+    return _count(ledger, source)
+
+
+def removed_bytes(ledger: Index, session: str) -> dict[str, int]:
+    """By call, what the plugin took out of the session's results."""
+    removed = "ifnull(host_bytes - sent_bytes, 0)"
+    query = f"SELECT tool_use_id, {removed} FROM records WHERE session = ? AND intercepted"
+    return dict(ledger.db.execute(query, [session]))
 
 
 def _count(ledger: Index, source: str) -> int:

@@ -16,7 +16,7 @@ UNKNOWN = "unknown"
 
 _GAP = "  "
 _NARROWEST = 10
-_FIGURE = re.compile(r"[~≥<>+\-−$]?\s?[\d.,]+\s?(%|x|ms|s|[KMG]B)?\*?|unknown|-|")
+_FIGURE = re.compile(r"[~≥<>+\-−$]?\s?[\d.,]+\s?(%|x|ms|s|M|[KMG]B)?\*?|unknown|-|")
 
 
 @dataclass

@@ -11,6 +11,7 @@ from tokeneconomizer.ledger.health import Health
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.ledger.tokens import Tokens, effective
+from tokeneconomizer.ledger.weights import for_model
 from tokeneconomizer.report import periods
 from tokeneconomizer.report.prices import PriceList
 from tokeneconomizer.report.rate import Rate
@@ -37,7 +38,8 @@ class Line:
 
     @property
     def effective(self) -> float:
-        return effective(self.tokens, self._weights, self.overhead.tokens)
+        by_model = (effective(n, for_model(self._weights, m)) for m, n in self.by_model.items())
+        return sum(by_model) + effective(Tokens(), self._weights, self.overhead.tokens)
 
     @property
     def costs(self) -> dict[str, float | None]:

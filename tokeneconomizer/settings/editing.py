@@ -96,6 +96,8 @@ def _edit(setting: Setting, change: Callable[[Any, str], object]) -> None:
         document = tomlkit.parse(text)
         table = document.setdefault(_as_written(document, setting.section), tomlkit.table())
         change(table, _as_written(table, setting.key))
+        if not table.as_string().strip():
+            del document[_as_written(document, setting.section)]
     except (TOMLKitError, TypeError, AttributeError):
         schema.validate(path, text)  # raises the error that names the line
         raise

@@ -3,12 +3,22 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from tokeneconomizer.base.text import BYTES_PER_TOKEN
+from tokeneconomizer.base import jsonl
+from tokeneconomizer.base.text import word_set
+from tokeneconomizer.base.values import text
 from tokeneconomizer.transcript import find, prefix, reader, rows
 from tokeneconomizer.transcript.prefix import Piece
 from tokeneconomizer.transcript.steps import Step
 
-IMAGE_BYTES = 1_500 * BYTES_PER_TOKEN  # an image costs about as much as this much text
+TORN, HUGE = "torn", "huge"
+_NOT_IN_CONTEXT = ("progress", "file-history-snapshot")  # a third of the rows on older hosts
+_KNOWN_ROWS = word_set(
+    "agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route "
+    "api-request-shape assistant atis-latch attachment attribution-snapshot bridge-session "
+    "call-started content-replacement cost-state custom-title file-history-delta "
+    "file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation "
+    "summary system tag tools-used user worktree-state"
+)
 
 
 class Offer(Step):
@@ -27,18 +37,23 @@ class Conversation:
         _, self.session, self.agent = find.owner(path)
         self.prefix = prefix.Prefix()
         self.used: Counter[Piece] = Counter()
-        self.unreadable = 0  # rows
+        self.odd_rows: Counter[str] = Counter()  # TORN, HUGE, or the type of an unknown one
 
     def steps(self, advance: Callable[[int], None] = lambda _: None) -> Iterator[Step]:
         """`advance` is told of the bytes read, and may raise to end the reading."""
         steps, done, offered = reader.Reader(), 0, 0
         for row, offset in rows.forwards(self.path):
-            advance(offset - done)
-            done = offset
+            length, done = offset - done, offset
+            advance(length)
             if row is None:
-                self.unreadable += 1
+                self.odd_rows[HUGE if length >= jsonl.MAX_LINE_BYTES else TORN] += 1
                 continue
-            self.used.update(prefix.uses(row))
+            if (kind := text(row.get("type"))) not in _KNOWN_ROWS:
+                self.odd_rows[kind[:40] or "no type"] += 1
+            if kind in _NOT_IN_CONTEXT:
+                continue
+            for piece in prefix.uses(row):
+                self.used[piece] += 1
             if (row.get("isSidechain") and not self.agent) or self.prefix.take(row):
                 continue
             if offered != self.prefix.changes and reader.is_response(row):

@@ -63,13 +63,18 @@ def context(counts: Json) -> int:
     return (counts["input"] or 0) + (counts["cache_read"] or 0) + cache_write(counts)
 
 
-def context_size(usage: object) -> int:
+def context_size(usage: object, counts: Json | None = None) -> int:
     """The one answer to how large the context is, in tokens.
 
     A request that ran in several iterations is billed their sum, but its context is the last one's.
+    `counts` is what `read` gives for the usage, where the caller has it.
     """
-    own = [each for each in tables(table(usage).get("iterations")) if each.get("type") != ADVISOR]
-    return (context(read(own[-1])) if own else 0) or context(read(usage))
+    iterations = table(usage).get("iterations")
+    if isinstance(iterations, list) and len(iterations) > 1:
+        own = [each for each in tables(iterations) if each.get("type") != ADVISOR]
+        if own and (last := context(read(own[-1]))):
+            return last
+    return context(counts or read(usage))
 
 
 def ttl(counts: Json, requested: object = None) -> int | None:

@@ -58,6 +58,9 @@ class Prefix:
         sizes[Piece(TOOL, "Agent")] += sum(self._agents.values())
         return +sizes
 
+    def deferred_tools(self) -> list[str]:
+        return list(self._deferred)
+
     def take(self, row: Json) -> bool:
         """Whether the row describes the prefix."""
         kind = row.get("type")

@@ -22,7 +22,7 @@ class Reader:
 
     def __init__(self) -> None:
         self._held: list[Step] = []
-        self._open: tuple[Request, Json] | None = None  # with its first row's identity
+        self._open: tuple[Request, Json] | None = None  # with its first row
         self._asked: dict[str, Json] = {}
         self._answered = False
         self._last_time = 0.0
@@ -51,24 +51,30 @@ class Reader:
         return held
 
     def _take_response(self, row: Json) -> list[Step]:
-        request, whole = Request(row, self._last_time), []
-        self._asked.update(
-            (text(block.get("id")), block)
-            for block in request.blocks
-            if block.get("type") == "tool_use"
-        )
-        seen = identity.of_row(row, request.counts, request.time)
-        if self._open and self._continues(*self._open, request, seen):
-            self._open[0].extend(request)
+        whole = []
+        for block in tables(row["message"].get("content")):
+            if block.get("type") == "tool_use":
+                self._asked[text(block.get("id"))] = block
+        if self._open and self._continues(*self._open, row):
+            self._open[0].extend(row)
         else:
-            whole = self.rest()
-            self._held, self._open = [request], (request, seen)
+            whole, request = self.rest(), Request(row, self._last_time)
+            self._held, self._open = [request], (request, row)
         self._answered, self._last_time = False, 0.0
         return whole
 
-    def _continues(self, request: Request, first: Json, later: Request, seen: Json) -> bool:
-        return request.id == later.id and identity.continues(
-            first | request.counts, seen, stop=request.stop, answered=self._answered
+    def _continues(self, request: Request, first: Json, row: Json) -> bool:
+        if row["message"].get("id") != first["message"].get("id"):
+            return False
+        name = row.get("requestRef") or row.get("requestId")
+        if name and name == (first.get("requestRef") or first.get("requestId")):
+            return True  # the usual case, told cheaply
+        later = Request(row, 0.0)
+        return later.id == request.id and identity.continues(
+            identity.of_row(first, request.counts, request.time),
+            identity.of_row(row, later.counts, later.time),
+            stop=request.stop,
+            answered=self._answered,
         )
 
     def _take_user(self, row: Json) -> None:

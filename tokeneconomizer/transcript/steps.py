@@ -51,21 +51,28 @@ class Request(Step):
         self.id = text(message.get("id")) or text(row.get("requestId")) or text(row.get("uuid"))
         self.session, self.model = text(row.get("sessionId")), text(message.get("model"))
         self.folder, self.host_version = text(row.get("cwd")), text(row.get("version"))
+        self.effort = text(row.get("effort"))
         self.is_sidechain = bool(row.get("isSidechain"))
         self.started = min(started or self.time, self.time)  # a cache's lifetime runs from here
         self.ended = self.time
         self.counts = counts.read(message.get("usage"), row.get("promptCacheRequested"))
-        self.context = counts.context_size(message.get("usage"))  # tokens; 0 if unreported
+        self.context = counts.context_size(
+            message.get("usage"), self.counts
+        )  # tokens; 0 if unreported
         self.stop = text(message.get("stop_reason"))  # with none, the output count is a placeholder
         self.blocks = tables(message.get("content"))
-        self._requested = row.get("promptCacheRequested")
+        self._usage, self._requested = message.get("usage"), row.get("promptCacheRequested")
 
-    def extend(self, later: Request) -> None:
+    def extend(self, row: Json) -> None:
         """Take in a further row of the response. The host writes one for each block."""
-        counts.keep_largest(self.counts, later.counts)
-        self.context = later.context or self.context
-        self.ended, self.stop = later.time or self.ended, later.stop or self.stop
-        self.blocks += later.blocks
+        message = row["message"]
+        if (usage := message.get("usage")) != self._usage:
+            self._usage, used = usage, counts.read(usage, self._requested)
+            counts.keep_largest(self.counts, used)
+            self.context = counts.context_size(usage, used) or self.context
+        self.ended = rows.time_of(row) or self.ended
+        self.stop = text(message.get("stop_reason")) or self.stop
+        self.blocks += tables(message.get("content"))
 
     @property
     def ttl(self) -> int | None:

@@ -1,25 +1,26 @@
 """What the user's history offered to the model and never used."""
 
 import os
-import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import chain
 
+from tokeneconomizer.cost.history import History as Transcripts
+from tokeneconomizer.cost.history import Progress
+from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.host import configured
 from tokeneconomizer.install.user_settings import Settings
-from tokeneconomizer.ledger import index, reader
+from tokeneconomizer.ledger import index, sums
 from tokeneconomizer.ledger.fold import is_real_session
-from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.transcript import find, prefix
-from tokeneconomizer.transcript.conversation import Conversation
+from tokeneconomizer.transcript.conversation import HUGE, TORN
 from tokeneconomizer.transcript.prefix import Piece
-from tokeneconomizer.transcript.steps import Request
 from tokeneconomizer.trim import trims
 from tokeneconomizer.trim.trims import Entry
 
-_RECENT_SESSIONS = 20
+LEAST_SESSIONS = _RECENT_SESSIONS = 20
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,8 @@ class History:
 
     def __init__(self, deadline: float = index.NO_DEADLINE) -> None:
         self.unopened: list[str] = []
-        # Newest first, so that the first size seen is the current one.
-        self._files = sorted(find.everywhere(self.unopened), key=lambda file: -file[2])
         self._deadline = deadline
-        self.size = sum(size for _, size, _ in self._files)
+        self.size = sum(size for _, size, _ in find.everywhere())
         self.complete = False
         self.unreadable = 0
         self.left_out = 0  # sessions whose id is no UUID. What they used still counts as used.
@@ -66,22 +65,26 @@ class History:
         return bool(self._sizes)
 
     def read(self, advance: Callable[[int], None], least_sessions: int) -> None:
+        @contextmanager
+        def progress(unread: int) -> Iterator[Callable[[int], None]]:
+            advance(max(self.size - unread, 0))
+            yield advance
+
+        with suppress(index.Busy):
+            index.consult(lambda db: self.read_from(db, progress, least_sessions), self._deadline)
+
+    def read_from(self, ledger: index.Index, progress: Progress, least_sessions: int) -> None:
+        synced = ledger.sync()
+        history = Transcripts(ledger, None, self._deadline)
+        history.refresh(progress)
+        # Newest first, so that the first size seen is the current one.
+        for _, summary in history.summaries():
+            self._take(summary, max(least_sessions, _RECENT_SESSIONS))
+        # The ledger remembers tool calls after the host has deleted their transcripts.
+        self.used.update(map(prefix.of_tool, sums.tools_called(ledger)))
         self.used.update(Piece(prefix.SKILL, name) for name in configured.skills_used())
         self.used.update(map(prefix.of_server, configured.servers_of_hooks(os.getcwd())))
-        try:
-            for path, size, _ in self._files:
-                try:
-                    self._read_file(path, max(least_sessions, _RECENT_SESSIONS))
-                except FileNotFoundError:
-                    pass  # the host has just deleted it
-                except TimeoutError:
-                    return
-                except OSError:
-                    self.unopened.append(path)
-                advance(size)
-            self.complete = index.consult(self._read_ledger, self._deadline)
-        except index.Busy:
-            pass
+        self.unopened, self.complete = history.unopened, synced and history.complete
 
     def findings(self, settings: Settings, least_sessions: int, keep: Iterable[str]) -> Findings:
         """Without what is core, what `keep` names, and what the settings have decided."""
@@ -110,43 +113,24 @@ class History:
         pieces = chain(self.used, self._offered, *self._sizes)
         return not _spellings(name).isdisjoint(piece.name.casefold() for piece in pieces)
 
-    def _read_file(self, path: str, recent: int) -> None:
-        conversation, answered = Conversation(path), False
-        for step in conversation.steps(self._watch_the_time):
-            answered = answered or (isinstance(step, Request) and not conversation.agent)
-        self.unreadable += conversation.unreadable
-        self.used.update(conversation.used)
-        session = conversation.session
-        if answered and not is_real_session(session):
+    def _take(self, summary: Summary, recent: int) -> None:
+        self.unreadable += summary.odd_rows[TORN] + summary.odd_rows[HUGE]
+        self.used.update(summary.used)
+        if summary.agent or not summary.requests or summary.session in self._sessions:
+            return
+        if not is_real_session(summary.session):
             self.left_out += 1
-        elif answered and session not in self._sessions:
-            self._sessions.add(session)
-            self._count(conversation.prefix, recent)
-
-    def _watch_the_time(self, _bytes_read: int) -> None:
-        if time.monotonic() > self._deadline:
-            raise TimeoutError
-
-    def _count(self, offer: prefix.Prefix, recent: int) -> None:
-        sizes = offer.sizes()
-        recorded = {prefix.TOOL, prefix.SERVER, prefix.SKILL} if offer.schemas else set()
-        recorded |= {prefix.SKILL} if offer.skills is not None else set()
+            return
+        self._sessions.add(summary.session)
+        recorded = {prefix.TOOL, prefix.SERVER, prefix.SKILL} if summary.schemas else set()
+        recorded |= {prefix.SKILL} if summary.lists_skills else set()
         self._recording.update(recorded)
-        self._offered.update(piece for piece in sizes if piece.kind in recorded)
-        if sizes and len(self._sizes) < recent:  # what only older sessions had is gone already
-            self._sizes.append(sizes)
-            self._with_schema.update(offer.schemas)
-            for name in offer.instructions:
+        self._offered.update(piece for piece in summary.offered if piece.kind in recorded)
+        if summary.offered and len(self._sizes) < recent:  # what only older ones had is gone
+            self._sizes.append(summary.offered)
+            self._with_schema.update(summary.schemas)
+            for name in summary.instructing_servers:
                 self._server_names[prefix.of_server(name)].add(name)
-
-    def _read_ledger(self, ledger: index.Index) -> bool:
-        """The ledger remembers tool calls after the host has deleted their transcripts."""
-        everything = Selection(all_sessions=True)
-        for record in reader.Reading(ledger, ["tool_output"], everything, ledger.folder or ""):
-            if ledger.out_of_time():
-                return False
-            self.used.add(prefix.of_tool(record.get("tool")))
-        return not ledger.out_of_time()
 
 
 def _spellings(name: str) -> set[str]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tokeneconomizer.base import paths
 from tokeneconomizer.base.values import table
+from tokeneconomizer.host import tools
 from tokeneconomizer.install import user_settings
 from tokeneconomizer.install.user_settings import Settings
 from tokeneconomizer.transcript import prefix
@@ -14,19 +15,8 @@ from tokeneconomizer.transcript.prefix import Piece
 DENY, SKILLS, SERVERS = "permissions.deny", "skillOverrides", "deniedMcpServers"
 HIDDEN = "user-invocable-only"  # out of the listing, while /name still runs it
 
-_CORE_TOOLS = {
-    *("Bash", "PowerShell", "TaskOutput", "TaskStop"),
-    *("Read", "NotebookRead", "Edit", "MultiEdit", "NotebookEdit", "Write"),
-    *("Grep", "Glob", "LS", "WebSearch", "WebFetch"),
-    *("EnterPlanMode", "ExitPlanMode", "TodoRead", "TodoWrite"),
-    *("TaskCreate", "TaskGet", "TaskList", "TaskUpdate"),
-    *("AskUserQuestion", "SendUserMessage"),
-    # Others depend on these. Without ToolSearch, every deferred schema is sent whole.
-    *("ToolSearch", "DeferredToolPlaceholder", "Skill", "SlashCommand", "StructuredOutput"),
-    "McpTaskCheck",
-}
 _CORE = {
-    *(Piece(prefix.TOOL, name) for name in _CORE_TOOLS),
+    *(Piece(prefix.TOOL, name) for name in (*tools.CORE, tools.ASK)),
     Piece(prefix.SERVER, "ide"),  # the host calls it itself
     Piece(prefix.SKILL, paths.NAME),
 }

@@ -1,90 +1,151 @@
-"""What each part of an audit is called, and the one thing to do about each line."""
+"""The commands and settings that would have avoided most, of those that the user can still try.
 
+tests/e2e/test_audit.py and the tests of each mechanism try them on the real host.
+"""
+
+import json
+import os
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from tokeneconomizer.report.audit import replay, requests, tally
-from tokeneconomizer.report.audit.carry import NOT_ITEMISED
-from tokeneconomizer.report.audit.tally import Account
-from tokeneconomizer.transcript import prefix
+from tokeneconomizer import settings
+from tokeneconomizer.base import paths
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import plural
+from tokeneconomizer.cost import requests, trace
+from tokeneconomizer.cost.bill import Bill
+from tokeneconomizer.cost.history import Progress
+from tokeneconomizer.cost.trace import Account
+from tokeneconomizer.host import configured
+from tokeneconomizer.install import registration, user_settings
+from tokeneconomizer.ledger import sums
+from tokeneconomizer.ledger.index import Index
+from tokeneconomizer.report import tuning
+from tokeneconomizer.report.audit.parts import NOTHING
+from tokeneconomizer.settings import profile
+from tokeneconomizer.settings.sections.compression import Compression
+from tokeneconomizer.settings.sections.loops import Loops
 from tokeneconomizer.transcript.prefix import Piece
-from tokeneconomizer.trim import trims
+from tokeneconomizer.trim import history as trims
 
 HOLD = "te config set cold_cache.hold true"
-_FILTER = "add a filter: te filters"
-
-
-class About(NamedTuple):
-    title: str
-    estimate: bool
-    counts: str  # what a line's count is of
-    action: str
-
-
-PARTS = {
-    tally.PREFIX: About("Fixed prefix", True, "Requests", "drop the unused: te trim"),
-    tally.REWRITES: About("Cache rewrites", True, "Times", "/clear after a long break"),
-    tally.TOOL_OUTPUT: About("Tool output", True, "Results", "/clear between tasks"),
-    tally.READS: About("Repeated reads", True, "Times", "ask Claude not to reread"),
-    tally.LOOPS: About("Failure loops", True, "Repeats", "te config set loops.stop true"),
-    tally.SUBAGENTS: About("Subagents", False, "Requests", "delegate fewer, narrower tasks"),
-    tally.OUTPUT: About("Claude's output", False, "Requests", "lower /effort for routine work"),
-    tally.SIDE: About("Side requests", False, "Times", "/clear instead of compacting"),
-    tally.OVERHEAD: About("Plugin overhead", False, "", "check what it did: te routing"),
-    tally.UNKNOWN: About("Unknown context", False, "Requests", "raise cleanupPeriodDays"),
-    tally.REMAINDER: About("Remainder", True, "", "/compact sooner"),
-}
 UNREAD = "run te audit in a terminal"
-
-_FOR_CAUSE = {
-    requests.IDLE: HOLD,
-    requests.SWITCH: "switch models right after /clear",
-    requests.OTHER: "change tools between sessions",
-}
-_FOR_TOOL = {
-    "Read": "name the lines that matter",
-    "Grep": "narrow the search",
-    "Glob": "narrow the search",
-    "Agent": "ask for a shorter report",
-    "Task": "ask for a shorter report",
-}
-_FOR_REASON = {
-    "compressed": "keep te on: a filter fits",
-    "verbatim": "ask for a part of it",
-    "compound": "run one command at a time",
-    "readback": "grep the original",
-    "no_filter": _FILTER,
-    "unrecognised": _FILTER,
-}
-_ASK_FOR_LESS = "ask for less output"
+_LEAST_SHARE = 0.002  # below this, advice costs more attention than it is worth
+_HIGH_EFFORTS = ("high", "xhigh", "max")
+_CARRIED = (trace.TOOL_OUTPUT, trace.INPUTS, trace.THINKING, trace.REPLIES, trace.PROMPTS)
 
 
-def for_line(account: Account, used: set[Piece], shortened: set[str]) -> str:
-    """`shortened`: the commands and tools of which today's filters would take some output."""
-    part, kind, name = account
-    if part == tally.PREFIX:
-        return _for_piece(Piece(kind, name), used)
-    if part == tally.REWRITES:
-        return _FOR_CAUSE[name]
-    if part == tally.TOOL_OUTPUT and name in shortened:
-        return _FOR_REASON["compressed"]
-    if part == tally.TOOL_OUTPUT:
-        return _FOR_TOOL.get(name, _ASK_FOR_LESS)
-    if part == tally.SIDE and name == "advisor":
-        return "consult the advisor less"
-    return PARTS[part].action
+class Advice(NamedTuple):
+    why: str
+    action: str
+    avoids: float  # effective tokens
+    targets: Container[Account | str]  # the lines, or whole parts, that it makes smaller
 
 
-def for_output(output: replay.Output) -> str:
-    return _FOR_REASON.get(output.reason) or _FOR_TOOL.get(output.name, _ASK_FOR_LESS)
+class State(NamedTuple):
+    running: bool  # the plugin is installed, or its hooks ran in the latest session
+    stood_down: int  # results that passed whole beside another hook
+    trimmable: list[Piece]  # what `te trim --apply` would take out
 
 
-def _for_piece(piece: Piece, used: set[Piece]) -> str:
-    if piece == NOT_ITEMISED:
-        return "see /context in a session"
-    if piece.kind == prefix.MEMORY:
-        return "shorten it"
-    if piece.kind == prefix.SYSTEM or trims.is_core(piece):
-        return "keep it: Claude needs it"
-    if piece in used:
-        return "keep it: it is in use"
-    return "unused here: te trim" if trims.entries_for(piece) else "unused here: see /plugin"
+def present_state(
+    ledger: Index, selection: sums.Selection, bill: Bill, deadline: float, progress: Progress
+) -> State:
+    plugins = dict(configured.enabled_plugins(os.getcwd()))
+    latest = sums.sessions(ledger, selection).get(bill.latest.session) if bill.latest else None
+    running = paths.NAME in plugins or bool(latest and latest[0] != "inactive")
+    trimmable = []
+    try:
+        running = running or bool(registration.installed_hooks())
+        if bill.latest and bill.latest.offered:
+            history = trims.History(deadline)
+            history.read_from(ledger, progress, trims.LEAST_SESSIONS)
+            if history.complete and not history.unopened:
+                found = history.findings(user_settings.read(), trims.LEAST_SESSIONS, ())
+                trimmable = [unused.piece for unused in found.proposed]
+    except UserError:
+        pass  # the host's settings are broken, so te trim would refuse; te doctor says how
+    return State(running, sums.stood_down(ledger, selection), trimmable)
+
+
+def ranked(bill: Bill, state: State) -> list[Advice]:
+    found = [
+        *_for_any_user(bill, state),
+        *(_for_the_plugin if state.running else _install)(bill, state),
+    ]
+    worthwhile = (each for each in found if each.avoids > _LEAST_SHARE * bill.total)
+    return sorted(worthwhile, key=lambda each: -each.avoids)
+
+
+def action(advice: list[Advice], account: Account) -> str:
+    fitting = (
+        each.action for each in advice if account in each.targets or account[0] in each.targets
+    )
+    return next(fitting, NOTHING)
+
+
+def _for_any_user(bill: Bill, state: State) -> Iterator[Advice]:
+    unused = {(trace.PREFIX, *piece) for piece in state.trimmable}
+    yield Advice(
+        f"Every request describes {len(unused)} tools, skills or MCP servers that you never use.",
+        "te trim --apply",
+        sum(bill.tally.tokens.get(account, 0.0) for account in unused),
+        unused,
+    )
+    latest = bill.latest
+    thought_hard = latest and latest.effort in _HIGH_EFFORTS
+    if latest and thought_hard and bill.premises.effort(latest.model) in (None, *_HIGH_EFFORTS):
+        yield Advice(
+            f"That is if medium effort, in place of {latest.effort}, halves the thinking. It "
+            "may solve less. In Claude Code's settings.json:",
+            json.dumps({"modelSettings": {latest.model: {"effortLevel": "medium"}}})[1:-1],
+            (_cost(bill, trace.THINKING) + bill.tally.thinking_written) / 2,
+            (trace.THINKING, trace.OUTPUT),
+        )
+
+
+def _install(bill: Bill, _: State) -> Iterator[Advice]:
+    name = profile.in_force()
+    why = f"The plugin is not running. That is with the profile {name}: te tune compares them."
+    yield Advice(why, "te install", bill.forecast.avoided(name), (trace.PREFIX, *_CARRIED))
+
+
+def _for_the_plugin(bill: Bill, state: State) -> Iterator[Advice]:
+    current, best = profile.in_force(), tuning.recommended(bill)
+    if best and not profile.from_environment():
+        yield Advice(
+            f"The profile {best} fits this history better than {current}.",
+            f"te tune --apply {best}",
+            bill.forecast.avoided(best) - bill.forecast.avoided(current),
+            _CARRIED,
+        )
+    hold = bill.tally.hold
+    if not hold.on:
+        yield Advice(
+            f"{plural(hold.prompts, 'prompt')} came after a large cache had expired. "
+            "That is if you take the offer of /clear at each.",
+            HOLD,
+            hold.avoidable,
+            [(trace.REWRITES, "cause", requests.IDLE)],
+        )
+    if not settings.get(Loops).stop:
+        why = "At most: the model repeated failing commands."
+        yield Advice(why, "te config set loops.stop true", _cost(bill, trace.LOOPS), [trace.LOOPS])
+    compression = settings.get(Compression)
+    shortened = [(trace.TOOL_OUTPUT, trace.COMMAND, name) for name in bill.outputs.avoidable]
+    if not compression.enabled:
+        why, switch = "Compression is switched off.", "enabled"
+    elif state.stood_down and not compression.beside_other_hooks:
+        why = (
+            f"Compression stood down beside another hook for {plural(state.stood_down, 'result')}. "
+            "Only if that hook redacts nothing:"
+        )
+        switch = "beside_other_hooks"
+    else:
+        return
+    command = f"te config set compression.{switch} true"
+    yield Advice(why, command, bill.outputs.carried_tokens, shortened)
+
+
+def _cost(bill: Bill, part: str) -> float:
+    return sum(tokens for account, tokens in bill.tally.tokens.items() if account[0] == part)

@@ -3,7 +3,9 @@
 from dataclasses import asdict
 from typing import Any
 
-from tokeneconomizer.report.audit import advice, replay, views
+from tokeneconomizer.cost.outputs import Output
+from tokeneconomizer.cost.trace import TOOL_OUTPUT
+from tokeneconomizer.report.audit import advice, views
 from tokeneconomizer.report.audit.result import Audit, Part
 from tokeneconomizer.transcript.counts import NAMES
 
@@ -23,9 +25,14 @@ def to_json(audit: Audit) -> dict[str, Any]:
         "requests": audit.requests,
         "requests_without_transcript": audit.unknown_requests,
         "requests_with_unknown_usage": audit.usage.total.tokens.unknown,
+        "advice": [
+            {"why": each.why, "action": each.action, "avoids": round(each.avoids), "estimate": True}
+            for each in audit.advice
+        ],
+        "odd_rows": dict(audit.bill.odd_rows.most_common()),
         "parts": [_part(audit, part) for part in audit.parts],
         "remainder": _part(audit, audit.remainder),
-        "largest_unfiltered": [_output(output) for output in past.largest],
+        "largest_unfiltered": [_output(audit, output) for output in past.largest],
         "compression": {
             "estimate": True,
             "results": past.results,
@@ -64,13 +71,13 @@ def _part(audit: Audit, part: Part) -> dict[str, Any]:
     }
 
 
-def _output(output: replay.Output) -> dict[str, Any]:
+def _output(audit: Audit, output: Output) -> dict[str, Any]:
     names = ("kind", "name", "session", "tool_use_id", "time", "bytes", "reason")
     return {
         **{name: getattr(output, name) for name in names},
         "avoidable_bytes": output.avoidable,
-        "later_requests": output.carried.requests,
-        "tokens": round(output.carried.cost),
+        "later_requests": output.requests,
+        "tokens": round(output.cost),
         "estimate": True,
-        "action": advice.for_output(output),
+        "action": advice.action(audit.advice, (TOOL_OUTPUT, output.kind, output.name)),
     }

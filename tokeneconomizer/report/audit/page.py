@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 
 from tokeneconomizer.ledger.tokens import Tokens, effective
+from tokeneconomizer.ledger.weights import for_model
 from tokeneconomizer.report import page
 from tokeneconomizer.report.audit import views
 from tokeneconomizer.report.audit.result import Audit
@@ -33,7 +34,7 @@ def render(audit: Audit, usage: dict[str, UsageReport]) -> str:
         document.add(Title(f"{views.total(audit)} effective tokens"))
         document.add(Paragraph(f"{scope(audit.usage)}. ~ marks an estimate.", style="muted"))
         document.add(views.ranking(audit))
-        advice = views.hold_advice(audit), Paragraph(views.compression(audit))
+        advice = *views.what_to_do(audit), Paragraph(views.compression(audit))
         helped = Group("card", [Heading("What would have helped"), *advice])
         days = [_days(usage["day"])] if usage["day"].lines else []
         document.add(Group("halves", [*days, helped]))
@@ -72,10 +73,10 @@ def _stack(report: UsageReport, day: str) -> list[float]:
     line, weights = report.lines[day], report.weights
     used = line.tokens
     kinds = (
-        Tokens(cache_read=used.cache_read),
         Tokens(cache_write_5m=used.cache_write_5m, cache_write_1h=used.cache_write_1h),
         Tokens(input=used.input),
         Tokens(output=used.output),
     )
     overhead = effective(Tokens(), weights, line.overhead.tokens)
-    return [*(effective(kind, weights) for kind in kinds), overhead]
+    reads = sum(for_model(weights, m).cache_read * n.cache_read for m, n in line.by_model.items())
+    return [reads, *(effective(kind, weights) for kind in kinds), overhead]

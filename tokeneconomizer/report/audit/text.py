@@ -8,14 +8,18 @@ from tokeneconomizer.report.usage_text import scope
 
 def document(audit: Audit) -> Document:
     shown = Document(data.to_json(audit))
-    shown.add(Title(views.title(audit)))
+    title = Title(views.title(audit))
     if audit.total or audit.requests:
+        shown.add(title, Paragraph(views.answer(audit)))
         shown.add(views.ranking(audit), Paragraph(scope(audit.usage)))
+        for block in views.what_to_do(audit):
+            shown.add(block)
         for chart in (*views.details(audit), views.largest(audit)):
             shown.add(chart)
         shown.say(views.compression(audit))
-        shown.add(views.hold_advice(audit))
+        shown.say(views.hold(audit))
     else:
+        shown.add(title)
         shown.say("No usage in this period.")
     shown.notes(views.notes(audit))
     return shown

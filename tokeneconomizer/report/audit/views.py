@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 
 from tokeneconomizer.base.text import plural
+from tokeneconomizer.cost import results, trace
+from tokeneconomizer.cost.trace import NOT_ITEMISED
 from tokeneconomizer.ledger.tokens import formula
 from tokeneconomizer.report import usage_text
-from tokeneconomizer.report.audit import advice, outputs, replay, tally
-from tokeneconomizer.report.audit.carry import NOT_ITEMISED
+from tokeneconomizer.report.audit import advice
 from tokeneconomizer.report.audit.result import Audit, Line, Part
-from tokeneconomizer.report.document import Chart, Command
+from tokeneconomizer.report.document import Block, Chart, Command, Paragraph
 from tokeneconomizer.report.rate import TOO_FEW, Rate
 from tokeneconomizer.report.table import UNKNOWN, Table
+from tokeneconomizer.report.tuning import odd_rows
 from tokeneconomizer.transcript import prefix
 
-_FROM_TRANSCRIPTS = (tally.PREFIX, tally.TOOL_OUTPUT, tally.READS, tally.LOOPS)
-_ALWAYS_SHOWN = (*_FROM_TRANSCRIPTS, tally.REWRITES, tally.SUBAGENTS)
+_FROM_TRANSCRIPTS = (trace.PREFIX, trace.TOOL_OUTPUT, trace.READS, trace.LOOPS)
+_ALWAYS_SHOWN = (*_FROM_TRANSCRIPTS, trace.REWRITES, trace.SUBAGENTS)
 _PREFIX_TITLES = {
     prefix.TOOL: "Prefix: tool schemas",
     prefix.SERVER: "Prefix: MCP servers",
@@ -22,7 +24,6 @@ _PREFIX_TITLES = {
     prefix.MEMORY: "Prefix: CLAUDE.md",
     prefix.SYSTEM: "Prefix: other",
 }
-_ACTION = "What to do"
 
 
 def title(audit: Audit) -> str:
@@ -33,6 +34,21 @@ def total(audit: Audit) -> str:
     return usage_text.at_least(audit.total, audit.usage.total.tokens.unknown > 0)
 
 
+def answer(audit: Audit) -> str:
+    first = [part for part in audit.parts[:3] if part.tokens and audit.share(part.tokens).value]
+    most = ", ".join(f"{p.about.title.lower()} ({audit.share(p.tokens).value:.0%})" for p in first)
+    return f"You used {total(audit)} effective tokens" + (f", most on {most}." if most else ".")
+
+
+def what_to_do(audit: Audit) -> Iterator[Block]:
+    if not audit.advice:
+        yield Paragraph("No command or setting that is left to try would avoid much of it.")
+    for rank, each in enumerate(audit.advice, 1):
+        share = audit.share(each.avoids).value
+        worth = f"~{each.avoids:,.0f} effective tokens" + (f" ({share:.1%})" if share else "")
+        yield Command(f"{rank}. Would avoid {worth}. {each.why}", each.action)
+
+
 def is_unknown(audit: Audit, part: Part) -> bool:
     """No usage was reported, or nothing was found and not every transcript could be looked at."""
     if audit.known_total is None:
@@ -41,8 +57,8 @@ def is_unknown(audit: Audit, part: Part) -> bool:
 
 
 def ranking(audit: Audit) -> Chart:
-    footer = ["Total", total(audit), "", ""]
-    chart = Chart(Table(["Where tokens went", "Effective", "Share", _ACTION], [], footer), [])
+    footer = ["Total", total(audit), ""]
+    chart = Chart(Table(["Where tokens went", "Effective", "Share"], [], footer), [])
     shown = [part for part in audit.parts if part.tokens or part.key in _ALWAYS_SHOWN]
     for part in (*shown, audit.remainder):
         # The remainder takes up the rounding, so that the column adds up as it is printed.
@@ -53,27 +69,27 @@ def ranking(audit: Audit) -> Chart:
         percent = "-" if share is None else f"{share:.1%}"
         if is_unknown(audit, part):
             figure, percent = UNKNOWN, "-"
-        chart.table.add(part.about.title, figure, percent, part.about.action if tokens else "")
+        chart.table.add(part.about.title, figure, percent)
         chart.values.append(tokens)
     return chart
 
 
 def details(audit: Audit) -> Iterator[Chart]:
     for part in audit.parts:
-        if part.key == tally.PREFIX:
+        if part.key == trace.PREFIX:
             for kind in dict.fromkeys(line.kind for line in part.lines):
                 lines = [line for line in part.lines if line.kind == kind]
                 yield _lines(_PREFIX_TITLES[kind], part, lines, audit.top)
-        elif part.lines and part.key != tally.OUTPUT:
+        elif part.lines and part.key != trace.OUTPUT:
             yield _lines(part.about.title, part, part.lines, audit.top)
 
 
 def largest(audit: Audit) -> Chart:
-    headers = ["Largest unfiltered output", "Session", "Bytes", "Times sent", _ACTION]
+    headers = ["Largest unfiltered output", "Session", "Bytes", "Times sent"]
     chart = Chart(Table(headers), [])
     for output in audit.replay.largest:
-        name, carried = _name(output.kind, output.name), output.carried.requests
-        chart.table.add(name, output.session[:8], output.bytes, carried, advice.for_output(output))
+        name, carried = _name(output.kind, output.name), output.requests
+        chart.table.add(name, output.session[:8], output.bytes, carried)
         chart.values.append(output.bytes)
     return chart
 
@@ -98,9 +114,9 @@ def compression(audit: Audit) -> str:
             f" Most from {most}. Carrying those bytes cost ~{past.carried_tokens:,.0f} effective "
             "tokens. That is not a saving: Claude may have read some originals back."
         )
-    if count := past.reasons[replay.ALREADY]:
+    if count := past.reasons[results.ALREADY]:
         said += f" Already compressed, and not counted: {plural(count, 'result')}."
-    if count := past.reasons[replay.CUT]:
+    if count := past.reasons[results.CUT]:
         said += f" Cut short by the host, so not tried: {plural(count, 'result')}."
     return said
 
@@ -116,16 +132,12 @@ def hold(audit: Audit) -> str:
         f"The cold-cache hold would have stopped {plural(held.prompts, 'prompt')} {large}, whose "
         f"rewrites cost ~{held.rewritten:,.0f} effective tokens. /clear at each would have avoided "
         f"~{held.avoidable:,.0f} of that, before any relearning. "
-        + ("It is on." if held.on else "To switch it on:")
+        + f"It is {'on' if held.on else 'off'}."
     )
 
 
 def hold_command(audit: Audit) -> str:
-    return advice.HOLD if audit.hold.prompts and not audit.hold.on else ""
-
-
-def hold_advice(audit: Audit) -> Command:
-    return Command(hold(audit), hold_command(audit))
+    return advice.HOLD if any(each.action == advice.HOLD for each in audit.advice) else ""
 
 
 def notes(audit: Audit) -> Iterator[str]:
@@ -136,9 +148,15 @@ def notes(audit: Audit) -> Iterator[str]:
         yield f"~ marks an estimate. Shares are of the total (n={audit.requests:,}{too_few})."
         yield f"Effective tokens = {formula(audit.usage.weights)}."
         yield (
-            "The remainder is the rest of the context: prompts, Claude's earlier replies and the "
-            "host's reminders. Subagents are counted whole; other parts are the main agent's."
+            "The remainder is the host's reminders, and growth of the context that nothing in a "
+            "transcript explains. Subagents are counted whole; other parts are the main agent's."
         )
+    if audit.advice:
+        yield (
+            "The advice is estimated with the model's behaviour held fixed, and is no saving: "
+            "te ab measures that. Its figures overlap."
+        )
+    yield from odd_rows(audit.bill.odd_rows)
     if audit.unknown_requests:
         why = "transcript is deleted" if audit.read_all else "transcript was not read"
         yield (
@@ -157,20 +175,20 @@ def notes(audit: Audit) -> Iterator[str]:
 
 def _lines(heading: str, part: Part, lines: list[Line], top: int) -> Chart:
     about = part.about
-    chart = Chart(Table([heading, about.counts, "Effective", _ACTION]), [])
+    chart = Chart(Table([heading, about.counts, "Effective"]), [])
     for line in lines[:top]:
         figure = _figure(line.tokens, about.estimate)
-        chart.table.add(_name(line.kind, line.name), line.count, figure, line.action)
+        chart.table.add(_name(line.kind, line.name), line.count, figure)
         chart.values.append(line.tokens)
     if rest := lines[top:]:
         tokens = sum(line.tokens for line in rest)
-        chart.table.add(f"{len(rest):,} more", "", _figure(tokens, about.estimate), "raise --top")
+        chart.table.add(f"{len(rest):,} more", "", _figure(tokens, about.estimate))
         chart.values.append(tokens)
     return chart
 
 
 def _name(kind: str, name: str) -> str:
-    return f"Bash: {name}" if kind == outputs.COMMAND else name or UNKNOWN
+    return f"Bash: {name}" if kind == trace.COMMAND else name or UNKNOWN
 
 
 def _figure(tokens: float, estimate: bool) -> str:

@@ -1,22 +1,26 @@
 """The running sums of an audit. Every effective token is booked to one part at most."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 
+from tokeneconomizer.cost.requests import IDLE, Request
+from tokeneconomizer.cost.trace import (
+    COMPACTIONS,
+    OUTPUT,
+    REWRITES,
+    SIDE,
+    SUBAGENTS,
+    UNKNOWN,
+    Account,
+)
 from tokeneconomizer.ledger.tokens import effective
-from tokeneconomizer.report.audit.requests import IDLE, Request
+from tokeneconomizer.ledger.weights import for_model
 from tokeneconomizer.settings.sections.cold_cache import ColdCache
 from tokeneconomizer.settings.sections.weights import Weights
 from tokeneconomizer.transcript.prefix import Piece
 
-PREFIX, REWRITES, TOOL_OUTPUT = "fixed_prefix", "cache_rewrites", "tool_output"
-READS, LOOPS, SUBAGENTS, OUTPUT = "repeated_reads", "failure_loops", "subagents", "output"
-SIDE, OVERHEAD, UNKNOWN, REMAINDER = "side_requests", "plugin_overhead", "unknown", "remainder"
-
 HANDOFF_TOKENS = 500
-_SIDE_NAMES = {"advisor": "advisor", "unlisted": "compaction and the host's own"}
-
-# A part, and the kind and name of a line in it.
-Account = tuple[str, str, str]
+_SIDE_NAMES = {"advisor": "advisor", "unlisted": "the host's own"}
+SUMMARISING = (COMPACTIONS, "source", "writing the summaries")
 
 
 class Hold:
@@ -33,9 +37,27 @@ class Tally:
     def __init__(self, weights: Weights, cold_cache: ColdCache) -> None:
         self.weights = weights
         self.tokens: defaultdict[Account, float] = defaultdict(float)
-        self.counts: Counter[Account] = Counter()
+        self.counts: defaultdict[Account, int] = defaultdict(int)
         self.used: set[Piece] = set()
         self.hold = Hold(cold_cache)
+        self.thinking_written = 0.0  # the part of the output's cost that was thinking
+        self._weights_of: dict[str, Weights] = {}
+
+    def add(self, other: "Tally") -> None:
+        for account, tokens in other.tokens.items():
+            self.book(account, tokens, other.counts[account])
+        self.thinking_written += other.thinking_written
+        self.hold.prompts += other.hold.prompts
+        self.hold.rewritten += other.hold.rewritten
+        self.hold.avoidable += other.hold.avoidable
+
+    def weights_of(self, model: str) -> Weights:
+        if model not in self._weights_of:
+            self._weights_of[model] = for_model(self.weights, model)
+        return self._weights_of[model]
+
+    def cost(self, request: Request) -> float:
+        return effective(request.tokens, self.weights_of(request.model))
 
     def book(self, account: Account, tokens: float, count: int = 1) -> None:
         self.tokens[account] += tokens
@@ -50,14 +72,14 @@ class Tally:
         )
 
     def book_subagent(self, request: Request) -> None:
-        self.book((SUBAGENTS, "model", request.model), effective(request.tokens, self.weights))
+        self.book((SUBAGENTS, "model", request.model), self.cost(request))
 
     def book_main(self, request: Request, *, typed: bool, loop: Account | None = None) -> float:
         """Book what the usage alone tells, and return what is left: the cost of the context.
 
         A request that only went round a loop is the loop's whole.
         """
-        left = effective(request.tokens, self.weights)
+        left = self.cost(request)
         if request.rewritten:
             left -= self._book_rewrite(request, typed)
         if loop:
@@ -67,13 +89,15 @@ class Tally:
         self.book((OUTPUT, "model", request.model), written)
         return max(left - written, 0.0)
 
-    def book_unread(self, request: Request) -> None:
+    def book_unread(self, request: Request, *, summarises: bool = False) -> None:
         """A request that no transcript shows."""
         if request.agent:
             self.book_subagent(request)
+        elif summarises:
+            self.book(SUMMARISING, self.cost(request))
         elif request.source != "response":
             name = _SIDE_NAMES.get(request.source, request.source)
-            self.book((SIDE, "source", name), effective(request.tokens, self.weights))
+            self.book((SIDE, "source", name), self.cost(request))
         else:
             self.book((UNKNOWN, "", ""), self.book_main(request, typed=True))
 

@@ -4,14 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from tokeneconomizer.cost.trace import Trace, Turn
 from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.ledger.tokens import Tokens
-from tokeneconomizer.transcript import steps
-from tokeneconomizer.transcript.counts import LONG_TTL, NAMES, SHORT_TTL
+from tokeneconomizer.transcript.counts import LONG_TTL, SHORT_TTL
 
 IDLE, SWITCH, OTHER = "after an idle gap", "after a model switch", "for another reason"
+SEARCH, PARALLEL = "after a ToolSearch", "after many parallel calls"
+PREFIX_CHANGED, EDITED = "after the prefix changed", "after earlier messages changed"
 # The end of the context is often written twice without the cache having been lost.
 _LEAST_SHARE_LOST = 0.1
 # A context that shrank to less than this was compacted, so what it writes is new.
@@ -33,12 +35,15 @@ class Request:
     before: int | None = None  # the context of the request before it
     rewritten: int = 0  # tokens that were in the cache, and were written again
     cause: str = ""
+    started: float = 0.0  # where a transcript tells it
+    cold: bool = False  # it came after the cache had expired
 
     @property
     def context(self) -> int:
         return self.tokens.input + self.tokens.cache_read + self.tokens.cache_write
 
-    def follow(self, previous: "Request | None") -> None:
+    def follow(self, previous: "Request | None", suspect: str = "") -> None:
+        """`suspect` is the likely cause, should the cache prove lost within its lifetime."""
         used = self.tokens
         own_ttl = SHORT_TTL if used.cache_write_5m else LONG_TTL if used.cache_write_1h else None
         self.ttl = own_ttl or (previous.ttl if previous else None)
@@ -46,35 +51,50 @@ class Request:
         if previous is None:
             return
         self.before = previous.context
+        # The lifetime runs from a request's start, of which older transcripts have only a hint.
+        gap = (self.started or self.time) - (previous.started or previous.time)
+        gap = max(gap, self.time - previous.time)
+        self.cold = gap > (previous.ttl or self.ttl or SHORT_TTL)
         cached = previous.tokens.cache_read + previous.tokens.cache_write
         lost = min(used.cache_write, cached - used.cache_read)
         if lost <= _LEAST_SHARE_LOST * cached or self.context < _LEAST_SHARE_KEPT * self.before:
             return
-        if self.time - previous.time > (previous.ttl or self.ttl or SHORT_TTL):
+        if self.cold:
             self.rewritten, self.cause = lost, IDLE
         elif self.model != previous.model:
             self.rewritten, self.cause = lost, SWITCH
-        elif self.context >= previous.context:  # or else the user went back to an earlier message
-            self.rewritten, self.cause = lost, OTHER
-
-
-def copy_of(response: steps.Request) -> Request:
-    used = Tokens(*(response.counts[name] or 0 for name in NAMES))
-    return Request(response.time, response.model, used)
+        elif (
+            suspect or self.context >= self.before
+        ):  # or else the user went back in the conversation
+            self.rewritten, self.cause = lost, suspect or OTHER
 
 
 class Requests:
     """Hands each request out once: to the transcript that shows it, or else as `unclaimed`."""
 
     def __init__(self, ledger: Index, selection: Selection) -> None:
-        self._ledger, self._selection = ledger, selection
+        self.ledger, self.selection = ledger, selection
         self._claimed = bytearray(sums.last_request(ledger) + 1)
         self._by_session: dict[str, dict[tuple[bool, str, float | None], Request]] = {}
-        self.sessions = sums.session_ids(ledger, selection)
-        self.other_sessions = sums.session_ids(ledger, Selection(all_sessions=True)) - self.sessions
 
-    def claim(self, response: steps.Request, *, subagent: bool) -> Request | None:
-        """None for a further row of a response, and for a copy in a fork or an aside."""
+    def match(self, trace: Trace) -> list[Request]:
+        """One for each turn. That of a turn which a fork copied is in no period."""
+        matched, previous = [], None
+        for turn in trace.turns:
+            request = self.claim(turn, subagent=bool(trace.agent))
+            request = request or Request(turn.time, turn.model, Tokens(*turn.counts))
+            request.started = turn.started
+            if request.context:
+                request.follow(previous, turn.suspect)
+                if turn.compaction:  # what it writes is new
+                    request.rewritten, request.cause = 0, ""
+                previous = request
+            matched.append(request)
+        self.release()
+        return matched
+
+    def claim(self, response: Turn, *, subagent: bool) -> Request | None:
+        """None for a copy in a fork or an aside."""
         if response.session not in self._by_session:
             self._by_session[response.session] = self._keyed(response.session)
         keyed, name = self._by_session[response.session], (subagent, response.id)
@@ -84,13 +104,26 @@ class Requests:
         self._claimed[request.number] = True
         return request
 
+    def reclaim(self, numbers: list[int]) -> bool:
+        """Claim what an earlier report did, unless some of it is taken or gone."""
+        if any(number >= len(self._claimed) or self._claimed[number] for number in numbers):
+            return False
+        for number in numbers:
+            self._claimed[number] = True
+        return True
+
     def release(self) -> None:
         """Free the memory that the claims of one transcript took."""
         self._by_session.clear()
 
     def unclaimed(self) -> Iterator[Request]:
-        for session in sorted(self.sessions):
+        numbered = sums.request_numbers(self.ledger, self.selection)
+        for session in sorted({name for number, name in numbered if not self._claimed[number]}):
+            previous = None
             for request in self._of_session(session):
+                if request.source == "response" and not request.agent and request.context:
+                    request.follow(previous)
+                    previous = request
                 if request.in_period and not self._claimed[request.number]:
                     yield request
 
@@ -102,11 +135,6 @@ class Requests:
             (bool(r.agent), r.message, r.time if ids[r.message] > 1 else None): r for r in listed
         }
 
-    def _of_session(self, session: str) -> Iterator[Request]:
-        previous = None
-        for (time, model, *rest), used in sums.requests(self._ledger, self._selection, session):
-            request = Request(time, model, used, *rest)
-            if request.source == "response" and not request.agent and request.context:
-                request.follow(previous)
-                previous = request
-            yield request
+    def _of_session(self, session: str) -> list[Request]:
+        rows = sums.requests(self.ledger, self.selection, session)
+        return [Request(time, model, used, *rest) for (time, model, *rest), used in rows]

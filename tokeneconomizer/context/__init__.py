@@ -1,0 +1,1 @@
+"""The governor's decisions. The hook and the forecast call the same ones."""

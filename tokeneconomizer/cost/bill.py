@@ -1,0 +1,156 @@
+"""One period's bill: the ledger's requests, laid beside the transcripts' traces."""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from zlib import crc32
+
+from tokeneconomizer import settings
+from tokeneconomizer.cost import forecast, replay
+from tokeneconomizer.cost.forecast import Forecast
+from tokeneconomizer.cost.history import History
+from tokeneconomizer.cost.outputs import Outputs
+from tokeneconomizer.cost.premises import LIKELY, Premises
+from tokeneconomizer.cost.pricing import Pricing
+from tokeneconomizer.cost.requests import Requests
+from tokeneconomizer.cost.summary import Summary
+from tokeneconomizer.cost.tally import Tally
+from tokeneconomizer.cost.trace import AUTO, OVERHEAD, Trace
+from tokeneconomizer.ledger import sums, traces
+from tokeneconomizer.ledger.index import Index
+from tokeneconomizer.ledger.reconcile import UNLISTED
+from tokeneconomizer.ledger.tokens import Tokens, effective
+from tokeneconomizer.ledger.weights import for_model
+from tokeneconomizer.settings.sections.cold_cache import ColdCache
+from tokeneconomizer.settings.sections.weights import Weights
+
+DEFAULT_TOP = 5
+
+
+@dataclass
+class Share:
+    """One transcript's part in a bill. The index keeps it while all that it rests on stands."""
+
+    claimed: list[int]  # the numbers of the ledger's requests
+    tally: Tally
+    outputs: Outputs
+    forecast: Forecast
+
+
+class Bill:
+    """`tally` has every part but the remainder. Only `with_range` is each scenario replayed."""
+
+    def __init__(
+        self,
+        ledger: Index,
+        selection: sums.Selection,
+        history: History,
+        *,
+        top: int = DEFAULT_TOP,
+        with_range: bool = False,
+    ) -> None:
+        self._ledger, self._selection, self._history, self._top = ledger, selection, history, top
+        self._weights, self._cold_cache = settings.get(Weights), settings.get(ColdCache)
+        self.premises = Premises(summary for _, summary in history.summaries())
+        self._scenarios = {
+            s: a for s, a in self.premises.scenarios.items() if with_range or s == LIKELY
+        }
+        self.tally, self.outputs = Tally(self._weights, self._cold_cache), Outputs(top)
+        self.forecast = Forecast()
+        self.odd_rows: Counter[str] = Counter()
+        self.windows_chosen_by: set[str] = set()
+        self.assumed_offers = 0  # sessions whose host did not record its tools
+        self.latest: Summary | None = None  # of the main agent
+        self._compactions: dict[float, str] = {}
+        self._auto_summaries = 0.0
+        with ledger.snapshot():  # the total and its parts from one moment, while hooks write
+            self._requests = Requests(ledger, selection)
+            self._in_ledger = dict(sums.usage(ledger, sums.Selection(all_sessions=True), "session"))
+            for path, summary in history.summaries():
+                if history.out_of_time():
+                    break
+                self._take(path, summary)
+            self._take_unclaimed()
+            self.used, own = sums.totals(ledger, selection)
+            by_model = sums.usage(ledger, selection, "model")
+        history.keep_shares()
+        overhead = effective(Tokens(), self._weights, own.tokens)
+        self.tally.book((OVERHEAD, "", ""), overhead)
+        billed = sum(
+            effective(used, for_model(self._weights, model)) for (model,), used in by_model
+        )
+        self.total = round(billed + overhead, 2)
+
+    @property
+    def replayed(self) -> float:
+        """The bill as a replay with no policy gives it."""
+        return self.total - self.forecast.billed + self.forecast.as_it_was.effective
+
+    def under(self, policy: str) -> float:
+        """The whole bill under a profile, or BASELINE. A replay makes its own compactions."""
+        unchanged = self.total - self.forecast.billed - self._auto_summaries
+        return unchanged + self.forecast.outcomes[policy, LIKELY].effective
+
+    def _take(self, path: str, summary: Summary) -> None:
+        weights = for_model(self._weights, summary.model)
+        policies = forecast.policies(
+            summary, self.premises, weights.cache_read / (weights.input or 1)
+        )
+        removed = sums.removed_bytes(self._ledger, summary.session)
+        stamp = self._stamp(summary, policies, len(removed))
+        share: Share | None = self._history.share(path, stamp)
+        if share is None or not self._requests.reclaim(share.claimed):
+            if (trace := self._history.trace(path)) is None:
+                return
+            share = self._share_of(summary, trace, policies, removed)
+            self._history.note_share(path, stamp, traces.pack(share))
+        self.tally.add(share.tally)
+        self.tally.used.update(summary.used)
+        self.outputs.add(share.outputs)
+        self.forecast.add(share.forecast)
+        self.odd_rows += summary.odd_rows
+        self._compactions.update(summary.compactions)
+        if share.forecast.counts:
+            self.latest = max(self.latest or summary, summary, key=lambda each: each.ended)
+            self.windows_chosen_by |= {self.premises.window(summary).chosen_by} - {""}
+            self.assumed_offers += not summary.schemas
+
+    def _stamp(self, summary: Summary, policies: Mapping[str, replay.Policy], removed: int) -> str:
+        since, until = self._selection.since or 0, self._selection.until or math.inf
+        grounds = (
+            (since <= summary.began and summary.ended < until) or (since, until),
+            self._selection.all_sessions,
+            [self._in_ledger.get((session,)) for session in summary.sessions],
+            *(removed, policies, self._scenarios, self._top),
+            *(vars(self._weights), vars(self._cold_cache)),
+        )
+        return f"{crc32(ascii(grounds).encode()):08x}"
+
+    def _share_of(
+        self,
+        summary: Summary,
+        trace: Trace,
+        policies: Mapping[str, replay.Policy],
+        removed: Mapping[str, int],
+    ) -> Share:
+        matched, tally = self._requests.match(trace), Tally(self._weights, self._cold_cache)
+        claimed = [request.number for request in matched if request.number]
+        share = Share(claimed, tally, Outputs(self._top), Forecast())
+        pricing = Pricing(trace, matched, tally)
+        pricing.book()
+        share.outputs.take(pricing, summary.session, removed)
+        legs = replay.legs(trace, matched, tally, removed)
+        share.forecast.take(legs, policies, self._scenarios, main=not summary.agent)
+        known = (
+            request for turn, request in zip(trace.turns, matched, strict=True) if turn.context
+        )
+        share.forecast.billed = sum(tally.cost(r) for r in known if r.in_period and r.context)
+        return share
+
+    def _take_unclaimed(self) -> None:
+        for request in self._requests.unclaimed():
+            compaction = self._compactions.get(request.time) if request.source == UNLISTED else None
+            self.tally.book_unread(request, summarises=compaction is not None)
+            if compaction == AUTO:
+                self._auto_summaries += self.tally.cost(request)

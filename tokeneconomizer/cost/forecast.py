@@ -1,0 +1,72 @@
+"""What conversations would have cost with no plugin, and under each profile."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from tokeneconomizer.context import deferral
+from tokeneconomizer.context.profiles import PROFILES, Profile
+from tokeneconomizer.cost.premises import LIKELY, Premises
+from tokeneconomizer.cost.replay import Assumptions, Leg, Outcome, Policy, Replay
+from tokeneconomizer.cost.summary import Summary
+
+BASELINE = "baseline"
+
+
+def policies(summary: Summary, premises: Premises, read_weight: float) -> dict[str, Policy]:
+    """For one conversation: BASELINE, and each profile."""
+    host = premises.window(summary)
+    schemas = summary.schema_tokens | summary.deferred_by_plugin
+    offered = {tool: tokens for tool, tokens in schemas.items() if premises.can_defer(tool)}
+    restored = sum(summary.deferred_by_plugin.values())
+    baseline = Policy(as_it_was=False, host_compacts_at=host.compacts_at, prefix_change=restored)
+
+    def under(profile: Profile) -> Policy:
+        chosen = deferral.choose(profile, offered, premises.habits, read_weight)
+        deferred = {tool: offered[tool] for tool in chosen}
+        brief = 0 if summary.agent else profile.brief_tokens
+        return baseline._replace(
+            governor=None if host.chosen_by or summary.agent else profile,
+            filters=premises.filters,
+            prefix_change=restored + brief - sum(deferred.values()),
+            deferred=deferred,
+        )
+
+    return {BASELINE: baseline} | {name: under(profile) for name, profile in PROFILES.items()}
+
+
+class Forecast:
+    """The replays of any number of conversations. Compactions are the main agent's."""
+
+    def __init__(self) -> None:
+        self.outcomes: defaultdict[tuple[str, str], Outcome] = defaultdict(Outcome)
+        self.as_it_was = Outcome()
+        self.billed = 0.0  # what the ledger has for the requests that were replayed
+        self.counts: Counter[str] = Counter()  # of the main agent's "sessions" and "requests"
+
+    def take(
+        self,
+        legs: list[Leg],
+        policies: Mapping[str, Policy],
+        scenarios: Mapping[str, Assumptions],
+        *,
+        main: bool,
+    ) -> None:
+        self.as_it_was.add(Replay(Policy(), Assumptions()).run(legs))
+        if main and (charged := sum(leg.charged for leg in legs)):
+            self.counts.update(sessions=1, requests=charged)
+        for name, policy in policies.items():
+            for scenario, assumed in scenarios.items():
+                outcome = Replay(policy, assumed).run(legs)
+                self.outcomes[name, scenario].add(outcome if main else Outcome(outcome.effective))
+
+    def add(self, other: "Forecast") -> None:
+        for key, outcome in other.outcomes.items():
+            self.outcomes[key].add(outcome)
+        self.as_it_was.add(other.as_it_was)
+        self.billed += other.billed
+        self.counts += other.counts
+
+    def avoided(self, profile: str, scenario: str = LIKELY) -> float:
+        return (
+            self.outcomes[BASELINE, scenario].effective - self.outcomes[profile, scenario].effective
+        )

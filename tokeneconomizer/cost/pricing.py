@@ -1,0 +1,118 @@
+"""Sharing each request's cost among the things that its context carried.
+
+A context is laid out as the fixed prefix, what earlier requests also sent, and what is new. It was
+billed in that order too: cache read, cache write, plain input. So each of the three stretches has
+a price per token, and a thing costs its size times the prices of all requests that carried it.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tokeneconomizer.cost.requests import Request
+from tokeneconomizer.cost.tally import Tally
+from tokeneconomizer.cost.trace import REMAINDER, THINKING, Item, Trace
+
+
+class Fare(NamedTuple):
+    """What a token paid from the request at which it joined the context until it left."""
+
+    price: float = 0.0
+    thinking_price: float = 0.0
+    requests: int = 0  # in the period
+
+    def cost(self, item: Item) -> float:
+        return item.tokens * (self.thinking_price if item.account[0] == THINKING else self.price)
+
+
+class Pricing:
+    """`requests` has one for each turn. Only those in the period are charged."""
+
+    def __init__(self, trace: Trace, requests: list[Request], tally: Tally) -> None:
+        self._trace, self._requests, self._tally = trace, requests, tally
+        self._prefix_prices = [0.0] * len(trace.prefixes)
+        self._prefix_requests = [0] * len(trace.prefixes)
+        self._fares = self._fares_back_from_the_end(self._prices())
+
+    def stretches(self) -> Iterator[tuple[list[Item], Fare, Request | None]]:
+        """The items between two requests, their fare, and the request that they followed."""
+        yield self._trace.opening, self._fares[0], None
+        items = (turn.items for turn in self._trace.turns)
+        yield from zip(items, self._fares[1:], self._requests, strict=True)
+
+    def book(self) -> None:
+        """A subagent's cost is one part, whatever it carried."""
+        tally, trace = self._tally, self._trace
+        for turn, request in zip(trace.turns, self._requests, strict=True):
+            if request.in_period and trace.agent:
+                tally.book_subagent(request)
+            elif request.in_period:
+                tally.book_main(request, typed=turn.holdable, loop=turn.loop)
+                tally.thinking_written += turn.thinking * tally.weights.output
+        if trace.agent:
+            return
+        for items, fare, after in self.stretches():
+            counted = after.in_period if after else fare.requests > 0
+            for item in items if fare.price or counted else ():
+                if item.account[0] != REMAINDER:
+                    tally.book(item.account, fare.cost(item), counted)
+        self.book_prefix()
+
+    def book_prefix(self) -> None:
+        tally, trace = self._tally, self._trace
+        prefixes = zip(trace.prefixes, self._prefix_prices, self._prefix_requests, strict=True)
+        for items, price, count in prefixes:
+            for item in items if count else ():
+                tally.book(item.account, item.tokens * price, count)
+
+    def _prices(self) -> list[tuple[float, float]]:
+        """For each turn, of a token that was old and of one that was new."""
+        trace, prices = self._trace, []
+        prefix_sizes = [_tokens(items) for items in trace.prefixes]
+        new = _tokens(trace.opening)
+        for turn, request in zip(trace.turns, self._requests, strict=True):
+            old_price = new_price = 0.0
+            if turn.context and request.in_period:
+                self._prefix_requests[turn.prefix] += 1
+                if trace.agent or not turn.loop:  # a loop's request is booked whole
+                    prefix = prefix_sizes[turn.prefix]
+                    old = max(turn.context - prefix - new, 0.0)
+                    to_prefix, to_old, to_end = self._costs(request, turn.context, prefix, old)
+                    self._prefix_prices[turn.prefix] += to_prefix / prefix if prefix else 0.0
+                    old_price = (to_old - to_prefix) / old if old >= 1 else 0.0
+                    new_price = (to_end - to_old) / new if new else 0.0
+            prices.append((old_price, new_price))
+            new = _tokens(turn.items) + (0.0 if turn.context else new)
+        return prices
+
+    def _costs(self, request: Request, context: int, prefix: float, old: float) -> list[float]:
+        """Up to the end of each stretch. Rewritten tokens are booked apart, so are free here."""
+        used, weights = request.tokens, self._tally.weights_of(request.model)
+        read, written = used.cache_read, used.cache_write
+        fresh_from, input_from = read + request.rewritten, read + written
+        write_price, billed = self._tally.write_price(request), input_from + used.input
+        scale = billed / context  # over 1 where a request ran in several iterations
+        return [
+            weights.cache_read * (end if end < read else read)
+            + (write_price * (min(end, input_from) - fresh_from) if end > fresh_from else 0.0)
+            + (weights.input * (end - input_from) if end > input_from else 0.0)
+            for end in (min(prefix * scale, billed), min((prefix + old) * scale, billed), billed)
+        ]
+
+    def _fares_back_from_the_end(self, prices: list[tuple[float, float]]) -> list[Fare]:
+        """The fare of what joined just before each turn, and last that of what none carried."""
+        fares, later, thinking, count = [Fare()], 0.0, 0.0, 0
+        turns = zip(self._trace.turns, self._requests, prices, strict=True)
+        for turn, request, (old, new) in reversed(list(turns)):
+            if not turn.context:
+                fares.append(fares[-1])
+                continue
+            count += request.in_period
+            fares.append(Fare(new + later, new + thinking, count))
+            later, thinking = turn.kept * (old + later), turn.thinking_kept * (old + thinking)
+            if turn.compaction:
+                later, thinking, count = 0.0, 0.0, 0
+        return fares[::-1]
+
+
+def _tokens(items: list[Item]) -> float:
+    return sum([item.tokens for item in items])

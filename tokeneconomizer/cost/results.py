@@ -1,0 +1,106 @@
+"""Telling a conversation's tool results apart, and trying today's filters on each."""
+
+from tokeneconomizer.base.values import text
+from tokeneconomizer.compress import gate
+from tokeneconomizer.compress.decision import Options
+from tokeneconomizer.compress.example import ORIGINAL_PATH
+from tokeneconomizer.cost.trace import (
+    COMMAND,
+    FILE,
+    LOOPS,
+    READS,
+    TOOL,
+    TOOL_OUTPUT,
+    Account,
+    Item,
+    Result,
+)
+from tokeneconomizer.guard.loops import Tracker
+from tokeneconomizer.host.tool_result import READING_TOOLS, ToolResult
+from tokeneconomizer.shell import command, programs
+
+ALREADY, CUT = "already_compressed", "cut_by_host"
+_NOTE_START, _NOTE_CHARS = "[Left out: ", 2_000
+_LEAST_READ_BYTES = 200  # below this it is the host's remark that the file is unchanged
+
+
+def name_of(use: ToolResult) -> tuple[str, str]:
+    """The kind and name under which a result is listed. It holds none of the arguments."""
+    return (COMMAND, command.family(use.command)) if use.command else (TOOL, text(use.tool))
+
+
+def judge(result: ToolResult, options: Options) -> Result:
+    """The same decision as the hook's."""
+    judged = Result(result.id, *name_of(result), result.host_bytes, gate.screen(result) or "")
+    if _has_note(result.text):
+        judged.reason = ALREADY
+    elif result.cut and judged.reason != gate.READBACK:  # a transcript lacks the rest
+        judged.reason = CUT
+    elif not judged.reason:
+        verdict = gate.judge(result, options, ORIGINAL_PATH)
+        judged.reason, judged.eligible = verdict.reason, verdict.eligible
+        judged.avoidable = verdict.host_bytes - verdict.sent_bytes
+    return judged
+
+
+class Sorter:
+    """Finds the results that were read before, and those that only went round a loop."""
+
+    def __init__(self) -> None:
+        self._tracker = Tracker({}, "")
+        self._last_run: dict[int, Item] = {}
+        self._texts: set[int] = set()
+        self._files: set[str] = set()
+        self._summarised: set[str] = set()
+
+    def prompted(self) -> None:
+        """The user may have changed anything, or asked for a rerun."""
+        self._tracker, self._last_run = Tracker({}, ""), {}
+
+    def compacted(self) -> None:
+        self._texts.clear()
+        self._files, self._summarised = set(), self._files
+
+    def is_reread(self, result: ToolResult) -> bool:
+        """Whether it is the first look at a file since a compaction took that file away."""
+        again = result.tool == "Read" and result.file in self._summarised
+        self._summarised.discard(result.file)
+        if result.file:
+            self._files.add(result.file)
+        return again
+
+    def sort(self, result: ToolResult, item: Item, kind: str, name: str) -> None:
+        """Give the item its account. A loop shows late, so an earlier item's may change too."""
+        item.account = self._read_again(result, name) or (TOOL_OUTPUT, kind, name)
+        if result.tool in READING_TOOLS:
+            return
+        loop, key = self._tracker.follow(result), hash(" ".join(result.command.split()))
+        if loop and loop.sure:
+            item.account = (
+                (LOOPS, kind, name) if result.command else (LOOPS, FILE, text(result.file))
+            )
+            # The first failure was news. The second is only now known to have been a loop's.
+            self._last_run.get(key, item).account = item.account
+        if result.command:
+            self._last_run[key] = item
+
+    def _read_again(self, result: ToolResult, family: str) -> Account | None:
+        """Where the context already holds this very text from the same source."""
+        if result.failed:
+            return None
+        if result.tool == "Read":
+            account, asked = (READS, FILE, text(result.file)), result.file
+        elif result.command and family in programs.READERS:
+            account, asked = (READS, COMMAND, family), result.command
+        else:
+            return None
+        key = hash((asked, result.text))
+        again = key in self._texts and len(result.text) >= _LEAST_READ_BYTES
+        self._texts.add(key)
+        return account if again else None
+
+
+def _has_note(result: str) -> bool:
+    """For output from a machine whose ledger is not here."""
+    note = result[-_NOTE_CHARS:].rpartition(_NOTE_START)[2]
+    return _NOTE_START in result[-_NOTE_CHARS:] and " Original: " in note

@@ -1,0 +1,90 @@
+"""What one transcript's context held, in tokens. It has no prompt, output or command line."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from operator import attrgetter
+
+from tokeneconomizer.transcript.prefix import SYSTEM, Piece
+
+# A part of the bill, and the kind and name of a line in it.
+Account = tuple[str, str, str]
+PREFIX, REWRITES, TOOL_OUTPUT = "fixed_prefix", "cache_rewrites", "tool_output"
+READS, LOOPS, SUBAGENTS, OUTPUT = "repeated_reads", "failure_loops", "subagents", "output"
+INPUTS, THINKING, REPLIES, PROMPTS = "tool_inputs", "thinking", "replies", "prompts"
+COMPACTIONS, SIDE, OVERHEAD = "compactions", "side_requests", "plugin_overhead"
+UNKNOWN, REMAINDER = "unknown", "remainder"
+COMMAND, TOOL, FILE = "command", "tool", "file"  # kinds of line
+AUTO, MANUAL = "auto", "manual"
+NOT_ITEMISED = Piece(SYSTEM, "not itemised")
+
+
+class _Row:
+    """Pickled as a plain row of its fields, which is several times as fast."""
+
+    __slots__: tuple[str, ...] = ()
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), _getter(self.__slots__)(self)
+
+
+@cache
+def _getter(names: tuple[str, ...]) -> "attrgetter[tuple[object, ...]]":
+    return attrgetter(*names)
+
+
+@dataclass(slots=True)
+class Result(_Row):
+    """A tool result, and what today's filters make of it."""
+
+    id: str
+    kind: str
+    name: str
+    bytes: int
+    reason: str  # the gate's, or why it was not asked
+    eligible: bool = False
+    avoidable: int = 0  # bytes
+    reread: bool = False  # of a file that the last compaction took out of the context
+
+
+@dataclass(slots=True)
+class Item(_Row):
+    """Something that joined the context. One that no request carried has no tokens."""
+
+    account: Account
+    tokens: float
+    result: Result | None = None
+
+
+@dataclass(slots=True)
+class Turn(_Row):
+    """A request, with the `items` that joined the context between it and the next."""
+
+    id: str
+    session: str
+    time: float
+    started: float
+    model: str
+    counts: tuple[int, ...]  # by counts.NAMES
+    context: int  # 0 where the host reported none
+    items: list[Item] = field(default_factory=list)
+    prefix: int = 0  # which of the trace's prefixes it sent
+    # The share of what the last request carried that this one still has.
+    kept: float = 1.0
+    thinking_kept: float = 1.0
+    compaction: str = ""  # AUTO or MANUAL, where one came just before it
+    at_prompt: bool = False  # it begins the answer to a typed prompt
+    holdable: bool = False  # and that was plain text, in the terminal
+    suspect: str = ""  # what came just before it that is known to lose the cache
+    loop: Account | None = None  # it only went round a failure loop
+    thinking: float = 0.0  # tokens of its output
+    effort: str = ""
+
+
+@dataclass(slots=True)
+class Trace:
+    opening: list[Item] = field(default_factory=list)  # what the first request carried
+    turns: list[Turn] = field(default_factory=list)
+    prefixes: list[list[Item]] = field(default_factory=list)
+    agent: str = ""
+    compactions: list[tuple[float, str]] = field(default_factory=list)  # when, and AUTO or MANUAL
+    summary_tokens: list[int] = field(default_factory=list)

@@ -1,0 +1,188 @@
+"""Turning a transcript's steps into a trace."""
+
+from tokeneconomizer.base.text import size
+from tokeneconomizer.base.values import text
+from tokeneconomizer.compress.decision import Options
+from tokeneconomizer.cost import requests, results
+from tokeneconomizer.cost import trace as parts
+from tokeneconomizer.cost.sizing import UNEXPLAINED, Growth
+from tokeneconomizer.cost.trace import Account, Item, Trace, Turn
+from tokeneconomizer.host import models, tools
+from tokeneconomizer.transcript import counts, prefix, steps
+from tokeneconomizer.transcript.conversation import Offer
+
+TYPED, ADDED = (parts.PROMPTS, "source", "typed"), (parts.PROMPTS, "source", "skills and notices")
+SUMMARIES = (parts.COMPACTIONS, "source", "carrying the summaries")
+
+# First guesses, from real sessions.
+_CALL_TOKENS, _RESULT_TOKENS, _IMAGE_TOKENS = 55, 25, 1_500
+_SIGNATURE_CHARS_PER_TOKEN = (
+    4  # the signature holds all the thinking, even where its text is hidden
+)
+_MOST_TOKENS_PER_BYTE = 0.5
+_MANY_CALLS = 9
+# Attachments that reach the model, for hosts that do not log them as they were sent.
+_ASKED_FOR = ("file", "directory", "queued_command", "invoked_skills")
+_REMINDERS = ("nested_memory", "edited_text_file", "hook_additional_context", "diagnostics")
+
+
+class Tracer:
+    """Takes one conversation's steps in order."""
+
+    def __init__(self, session: str, agent: str, options: Options) -> None:
+        self.trace = Trace(agent=agent)
+        self._session, self._options = session, options
+        self._growth, self._sorter = Growth(), results.Sorter()
+        self._items = self.trace.opening
+        self._bytes_per_token = models.named("").bytes_per_token
+        self._offer: Offer | None = None
+        self._is_new_offer = False
+        self._opening = 0.0  # the first request's prefix, in tokens
+        self._prefix_tokens = self._tokens_per_byte = 0.0
+        self._before: list[steps.Step] = []  # since the last request of known size, but for calls
+        self._called: list[str] = []
+
+    def take(self, step: steps.Step) -> None:
+        if isinstance(step, steps.Request):
+            self._take_request(step)
+        elif isinstance(step, steps.Call):
+            self._take_call(step)
+        elif isinstance(step, steps.Prompt):
+            self._sorter.prompted()
+            self._add(TYPED, size(step.sent), step.images)
+        elif isinstance(step, steps.Attachment):
+            self._take_attachment(step)
+        elif isinstance(step, steps.Compaction):
+            self._growth.compacted()
+            self._sorter.compacted()
+            self.trace.compactions.append((step.time, parts.MANUAL if step.manual else parts.AUTO))
+        elif isinstance(step, Offer):
+            self._offer, self._is_new_offer = step, True
+        if isinstance(step, steps.Prompt | steps.Compaction):
+            self._before.append(step)
+
+    def finish(self) -> Trace:
+        self._growth.compacted()  # no request carried what came last
+        for turn in self.trace.turns:
+            accounts = [item.account for item in turn.items if item.result]
+            if accounts and all(account[0] == parts.LOOPS for account in accounts):
+                turn.loop = accounts[-1]
+        return self.trace
+
+    def _add(
+        self, account: Account, byte_count: int, images: int = 0, *, open_ended: bool = False
+    ) -> Item:
+        item = Item(account, byte_count / self._bytes_per_token + images * _IMAGE_TOKENS)
+        self._items.append(item)
+        self._growth.add(item, open_ended=open_ended or images > 0)
+        return item
+
+    def _take_attachment(self, step: steps.Attachment) -> None:
+        logged = step.kind in (*_ASKED_FOR, *_REMINDERS) and not step.text
+        byte_count = prefix.json_size(step.fields) if logged else size(step.text)
+        if step.kind == steps.SUMMARY:
+            self._add(SUMMARIES, byte_count)
+            self.trace.summary_tokens.append(round(byte_count / self._bytes_per_token))
+        elif byte_count or step.images:
+            asked_for = step.kind == steps.INJECTED or step.kind in _ASKED_FOR
+            account = SUMMARIES if self._compaction() else ADDED if asked_for else UNEXPLAINED
+            self._add(account, byte_count, step.images)
+
+    def _take_call(self, step: steps.Call) -> None:
+        result, judged = step.result, results.judge(step.result, self._options)
+        judged.reread = self._sorter.is_reread(result)
+        # ToolSearch answers with references, which the API turns into schemas.
+        item = self._add(
+            UNEXPLAINED, judged.bytes, result.images, open_ended=result.tool == tools.SEARCH
+        )
+        item.tokens, item.result = item.tokens + _RESULT_TOKENS, judged
+        self._sorter.sort(result, item, judged.kind, judged.name)
+
+    def _take_request(self, step: steps.Request) -> None:
+        used = tuple(step.counts[name] or 0 for name in counts.NAMES)
+        session = step.session or self._session
+        turn = Turn(step.id, session, step.time, step.started, step.model, used, step.context)
+        turn.effort = step.effort
+        self._bytes_per_token = models.named(step.model).bytes_per_token
+        if step.context:
+            self._settle(turn)
+        self.trace.turns.append(turn)
+        self._items = turn.items
+        self._take_response(step, turn)
+
+    def _take_response(self, step: steps.Request, turn: Turn) -> None:
+        calls = [block for block in step.blocks if block.get("type") == "tool_use"]
+        rate, self._called = self._bytes_per_token, [text(call.get("name")) for call in calls]
+        for call, tool in zip(calls, self._called, strict=True):
+            tokens = _CALL_TOKENS + prefix.json_size(call.get("input")) / rate
+            turn.items.append(Item((parts.INPUTS, parts.TOOL, tool), tokens))
+        if reply := step.reply:
+            turn.items.append(Item((parts.REPLIES, "", ""), size(reply) / rate))
+        thoughts = [block for block in step.blocks if text(block.get("type")).endswith("thinking")]
+        thinking = Item((parts.THINKING, "", ""), 0.0)
+        for block in thoughts:
+            sealed = len(text(block.get("signature") or block.get("data")))
+            shown = size(text(block.get("thinking"))) / rate
+            thinking.tokens += max(sealed / _SIGNATURE_CHARS_PER_TOKEN, shown)
+        turn.items += [thinking] * bool(thoughts)
+        output = step.counts["output"]
+        # With no stop reason the count may be a placeholder, which is far below the text's size.
+        counted = step.stop or (output or 0) > sum(item.tokens for item in turn.items) / 2
+        self._growth.add_response([*turn.items], output if counted and turn.items else None)
+        turn.thinking = round(min(thinking.tokens, output or 0))
+
+    def _settle(self, turn: Turn) -> None:
+        """A request of known size tells how large all was that came before it."""
+        prompts = [s for s in self._before if isinstance(s, steps.Prompt) and not s.mid_turn]
+        turn.at_prompt = bool(prompts)
+        turn.holdable = any(
+            p.in_terminal and not (p.is_command or p.has_attachments) for p in prompts
+        )
+        compaction, changed = self._compaction(), self._is_new_offer
+        if compaction and self.trace.prefixes:
+            turn.compaction = parts.MANUAL if compaction.manual else parts.AUTO
+        if compaction:  # what the host puts back beside the summary is mostly not logged
+            self._add(SUMMARIES, 0, open_ended=True)
+        if not self.trace.prefixes:
+            self._measure_prefix(turn.context)
+        if changed or not self.trace.prefixes or turn.context < self._prefix_tokens:
+            self._lay_out_prefix(turn.context)
+        turn.prefix = len(self.trace.prefixes) - 1
+        body = max(turn.context - self._prefix_tokens, 0.0)
+        if unexplained := self._growth.settle(
+            turn, body, new_turn=not self._called or bool(prompts)
+        ):
+            self._items.append(Item(UNEXPLAINED, unexplained))
+        turn.suspect = self._suspect(turn, prefix_changed=changed)
+        self._before, self._is_new_offer = [], False
+
+    def _suspect(self, turn: Turn, *, prefix_changed: bool) -> str:
+        if tools.SEARCH in self._called:
+            return requests.SEARCH
+        if len(self._called) >= _MANY_CALLS:
+            return requests.PARALLEL
+        if prefix_changed:
+            return requests.PREFIX_CHANGED
+        return requests.EDITED if turn.thinking_kept < 1 else ""
+
+    def _compaction(self) -> steps.Compaction | None:
+        return next((s for s in self._before if isinstance(s, steps.Compaction)), None)
+
+    def _measure_prefix(self, context: int) -> None:
+        """The first request is little but prefix, which gives the prefix's size in real tokens."""
+        guess = self._growth.guess()
+        self._opening, self._tokens_per_byte = max(context - guess, 0), 1 / self._bytes_per_token
+        if self._offer and self._offer.whole:
+            sent_bytes = self._offer.sizes.total() + guess * models.named("").bytes_per_token
+            self._tokens_per_byte = min(context / sent_bytes, _MOST_TOKENS_PER_BYTE)
+
+    def _lay_out_prefix(self, context: int) -> None:
+        sizes = self._offer.sizes.items() if self._offer else ()
+        pieces = {piece: byte_count * self._tokens_per_byte for piece, byte_count in sizes}
+        rest = self._opening - sum(pieces.values())
+        if rest > 0 and not (self._offer and self._offer.whole):
+            pieces[parts.NOT_ITEMISED] = rest
+        scale = min(context / (sum(pieces.values()) or 1), 1.0)
+        laid_out = [Item((parts.PREFIX, *piece), n * scale) for piece, n in pieces.items()]
+        self.trace.prefixes.append(laid_out)
+        self._prefix_tokens = min(sum(item.tokens for item in laid_out), context)

@@ -1,0 +1,26 @@
+"""What is known of each model, from models.json. The host's own `costUSD` gives the read weight."""
+
+import os
+
+from tokeneconomizer.base import jsonlite
+from tokeneconomizer.base.frozen import Frozen
+
+
+class Model(Frozen):
+    cache_read: float = 0.0  # what a token read from the cache weighs, against one of input
+    bytes_per_token: float = 0.0  # of code and tool output, in real sessions
+    window: int = 0  # tokens, without the long-context variant
+
+
+with open(os.path.join(os.path.dirname(__file__), "models.json"), encoding="utf-8") as _file:
+    _FACTS = jsonlite.loads(_file.read())
+_named: dict[str, Model] = {}
+
+
+def named(name: str) -> Model:
+    """Also under a cloud's or a gateway's name, such as `us.anthropic.claude-opus-5-6-v1:0`."""
+    if name not in _named:
+        plain = "".join(c if c.isalnum() else "-" for c in name.lower())
+        facts = (known for key, known in _FACTS["models"].items() if f"-{key}-" in f"-{plain}-")
+        _named[name] = Model(**(_FACTS["other"] | next(facts, {})))
+    return _named[name]

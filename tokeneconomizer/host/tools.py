@@ -1,0 +1,25 @@
+"""What is known of Claude Code's own tools."""
+
+# Work stops without these, or others depend on them.
+CORE = frozenset(
+    {
+        *("Bash", "PowerShell", "TaskOutput", "TaskStop"),
+        *("Read", "NotebookRead", "Edit", "MultiEdit", "NotebookEdit", "Write"),
+        *("Grep", "Glob", "LS", "WebSearch", "WebFetch"),
+        *("EnterPlanMode", "ExitPlanMode", "TodoRead", "TodoWrite"),
+        *("TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "SendUserMessage"),
+        # Without ToolSearch, every deferred schema is sent whole.
+        *("ToolSearch", "DeferredToolPlaceholder", "Skill", "SlashCommand", "StructuredOutput"),
+        "McpTaskCheck",
+    }
+)
+SEARCH, ASK, AGENT = "ToolSearch", "AskUserQuestion", "Agent"
+# The bytes of the other large schemas, on the tested host. Only the terminal offers ASK.
+LARGE = {
+    "Workflow": 5_815,
+    AGENT: 5_431,
+    "ScheduleWakeup": 4_763,
+    ASK: 4_250,
+    "ReportFindings": 2_520,
+    "ListAgents": 1_988,
+}

@@ -1,0 +1,182 @@
+"""`te tune`: which profile to use, by a replay of the user's own history."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from tokeneconomizer.base.text import plural
+from tokeneconomizer.context.profiles import BALANCED, LEAN, LOSSLESS, PROFILES
+from tokeneconomizer.cost.bill import Bill
+from tokeneconomizer.cost.forecast import BASELINE
+from tokeneconomizer.cost.premises import ENOUGH_COMPACTIONS, LIKELY
+from tokeneconomizer.ledger.tokens import formula
+from tokeneconomizer.report import usage_text
+from tokeneconomizer.report.document import Chart, Command, Document, Notes
+from tokeneconomizer.report.rate import MIN_SAMPLE, TOO_FEW, Rate
+from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.usage import UsageReport
+from tokeneconomizer.settings import profile
+from tokeneconomizer.transcript.conversation import HUGE, TORN
+
+VERSION = 1
+# The share of the bill that a profile must avoid beyond the one before it, to be worth its loss.
+_WORTH = {BALANCED.name: 0.01, LEAN.name: 0.05}
+_ODD_KINDS_SHOWN = 5
+
+
+def recommended(bill: Bill) -> str | None:
+    """None with too little history."""
+    if bill.forecast.counts["requests"] < MIN_SAMPLE:
+        return None
+    best, avoided = LOSSLESS.name, bill.forecast.avoided
+    for name, worth in _WORTH.items():
+        if avoided(name) > 0 and avoided(name) - avoided(best) >= worth * bill.under(BASELINE):
+            best = name
+    return best
+
+
+def document(bill: Bill, usage: UsageReport, *, complete: bool) -> Document:
+    best, current = recommended(bill), profile.in_force()
+    notes = [*_notes(bill, usage, complete)]
+    shown = Document(_json(bill, usage, complete) | {"notes": notes})
+    shown.say(answer(bill))
+    if best is None:
+        return shown
+    if best != current and not profile.from_environment():
+        shown.add(Command(f"You are on {current}. To change:", f"te tune --apply {best}"))
+    elif best != current:
+        shown.say(f"You are on {current}, by TE_PROFILE, which overrides te tune --apply.")
+    shown.add(table(bill))
+    shown.add(Notes([f"{each.name} gives up {each.gives_up}" for each in PROFILES.values()]))
+    shown.notes(notes)
+    return shown
+
+
+def answer(bill: Bill) -> str:
+    best, counts = recommended(bill), bill.forecast.counts
+    if best is None:
+        return (
+            f"There is too little history to tell: {plural(counts['requests'], 'request')}, and a "
+            f"forecast needs {MIN_SAMPLE}. Work for a while, or choose a longer period."
+        )
+    avoided, share = bill.forecast.avoided(best), _share(bill, best).value or 0.0
+    effect = "avoided" if avoided >= 0 else "cost"
+    opening = f"{'Stay on' if best in (LOSSLESS.name, profile.in_force()) else 'Use'} {best}"
+    compacting = bill.forecast.avoided(BALANCED.name) - bill.forecast.avoided(LOSSLESS.name)
+    because = f", and compacting earlier would have cost ~{-compacting:,.0f} more" * (
+        compacting < 0
+    )
+    return (
+        f"{opening}: on your {plural(counts['sessions'], 'session')} it would have {effect} "
+        f"~{abs(avoided):,.0f} effective tokens, {abs(share):.1%} of the bill{because}."
+    )
+
+
+def table(bill: Bill) -> Chart:
+    headers = ["Profile", "Effective", "Least", "Most", "Avoided", "Compactions", "Mid-turn"]
+    chart = Chart(Table(headers), [])
+    for name in (BASELINE, *PROFILES):
+        outcome, tokens = bill.forecast.outcomes[name, LIKELY], bill.under(name)
+        figures = [f"~{_short(tokens)}", "", "", ""]
+        if name != BASELINE:
+            share = _share(bill, name).value
+            figures[1:] = *map(_short, _range(bill, name)), "-" if share is None else f"{share:.1%}"
+        label = "no plugin" if name == BASELINE else name
+        chart.table.add(label, *figures, outcome.compactions, outcome.mid_turn)
+        chart.values.append(tokens)
+    return chart
+
+
+def odd_rows(rows: Counter[str]) -> Iterator[str]:
+    names = {TORN: "torn", HUGE: "too long to read"}
+    kinds = [
+        f"{n:,} {names.get(kind) or f'of the unknown type {kind}'}"
+        for kind, n in rows.most_common()
+    ]
+    if kinds:
+        more = f", and {len(kinds) - _ODD_KINDS_SHOWN} more kinds" * (len(kinds) > _ODD_KINDS_SHOWN)
+        yield f"Transcript rows that were passed over: {', '.join(kinds[:_ODD_KINDS_SHOWN])}{more}."
+
+
+def _short(tokens: float) -> str:
+    """An estimate has no more digits than fit the table."""
+    return f"{tokens / 1e6:,.1f}M" if tokens >= 1e7 else f"{round(tokens, -2):,.0f}"
+
+
+def _share(bill: Bill, name: str) -> Rate:
+    return Rate(bill.forecast.avoided(name), bill.under(BASELINE), bill.forecast.counts["requests"])
+
+
+def _range(bill: Bill, name: str) -> tuple[float, float]:
+    scenarios = {scenario for _, scenario in bill.forecast.outcomes} or {LIKELY}
+    avoided = [bill.forecast.avoided(name, scenario) for scenario in scenarios]
+    return bill.under(BASELINE) - max(avoided), bill.under(BASELINE) - min(avoided)
+
+
+def _json(bill: Bill, usage: UsageReport, complete: bool) -> dict[str, Any]:
+    def compactions(name: str) -> dict[str, int]:
+        outcome = bill.forecast.outcomes[name, LIKELY]
+        return {"compactions": outcome.compactions, "mid_turn_compactions": outcome.mid_turn}
+
+    return {
+        "version": VERSION,
+        **usage.period.to_json(),
+        "estimate": True,
+        "partial": not complete,
+        "answer": answer(bill),
+        "recommended": recommended(bill) or TOO_FEW,
+        "current": profile.in_force(),
+        "sessions": bill.forecast.counts["sessions"],
+        "requests": bill.forecast.counts["requests"],
+        "billed": bill.total,
+        "replayed": round(bill.replayed),
+        "baseline": round(bill.under(BASELINE)),
+        **{f"baseline_{key}": count for key, count in compactions(BASELINE).items()},
+        "profiles": {
+            name: {
+                "effective": round(bill.under(name)),
+                "range": [round(tokens) for tokens in _range(bill, name)],
+                "avoided": round(bill.forecast.avoided(name)),
+                "avoided_share": _share(bill, name).to_json(),
+                **compactions(name),
+                "gives_up": each.gives_up,
+            }
+            for name, each in PROFILES.items()
+        },
+        "own_compactions": bill.premises.own_compactions,
+        "assumptions": {name: each._asdict() for name, each in bill.premises.scenarios.items()},
+        "odd_rows": dict(bill.odd_rows.most_common()),
+    }
+
+
+def _notes(bill: Bill, usage: UsageReport, complete: bool) -> Iterator[str]:
+    counts, assumed = bill.forecast.counts, bill.premises.scenarios[LIKELY]
+    if not complete:
+        yield "PARTIAL: there was no time to read every transcript. Run it in a terminal."
+    yield (
+        f"This is an estimate from a replay (n={counts['requests']:,} requests, {usage.period}), "
+        "not a saving. It holds the model's behaviour fixed and does not measure quality: te ab "
+        "does. It is net of summaries, cache rewrites, rereading and injected text."
+    )
+    yield (
+        "No plugin is your present Claude Code and its settings. The real bill was "
+        f"{bill.total:,.0f}, and a replay with nothing changed gives {bill.replayed:,.0f}."
+    )
+    own = bill.premises.own_compactions
+    source = f"your own {own:,}" if own >= ENOUGH_COMPACTIONS else "public sessions'"
+    yield (
+        f"From {source} compactions: one writes {assumed.summary:,} tokens, restarts at "
+        f"{assumed.restart:,} above the prefix and rereads {assumed.reread:,}, in an assumed "
+        f"{assumed.requests} requests. Least and Most vary the rereading, and what filters avoid."
+    )
+    if chosen_by := ", ".join(sorted(bill.windows_chosen_by)):
+        yield f"Your own {chosen_by} decides when to compact, so no profile compacts earlier there."
+    if bill.assumed_offers:
+        yield (
+            f"The tools of {plural(bill.assumed_offers, 'session')} are not recorded, and are "
+            "taken to be those of the present Claude Code."
+        )
+    yield f"Effective tokens = {formula(usage.weights)}."
+    yield from odd_rows(bill.odd_rows)
+    for warning in usage_text.warnings(usage):
+        yield warning.replace("--all-sessions", "te usage --all-sessions")
