@@ -6,6 +6,7 @@ from tokeneconomizer.cost.history import History
 from tokeneconomizer.cost.pricing import Pricing
 from tokeneconomizer.cost.requests import Requests
 from tokeneconomizer.cost.tally import Tally
+from tokeneconomizer.ledger import traces
 
 
 class Walk:
@@ -25,8 +26,11 @@ class Walk:
         history = self._history
         history.refresh(lambda _: nullcontext(advance))
         for path, summary in history.summaries():
-            if not history.out_of_time() and (trace := history.trace(path)):
-                pricing = Pricing(trace, self._requests.match(trace), self._tally)
+            if not history.out_of_time() and (packed := history.trace(path)):
+                trace = traces.unpack(packed)
+                matched = self._requests.match(trace)
+                self._requests.claim_all([request.number for request in matched if request.number])
+                pricing = Pricing(trace, matched, self._tally)
                 pricing.book()
                 self._replay.take(pricing, summary.session, self._replay.intercepted)
                 self._tally.used.update(summary.used)

@@ -4,10 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
 from zlib import crc32
 
 from tokeneconomizer import settings
-from tokeneconomizer.cost import forecast, replay
+from tokeneconomizer.cost import forecast, legs, replay
 from tokeneconomizer.cost.forecast import Forecast
 from tokeneconomizer.cost.history import History
 from tokeneconomizer.cost.outputs import Outputs
@@ -16,8 +18,8 @@ from tokeneconomizer.cost.pricing import Pricing
 from tokeneconomizer.cost.requests import Requests
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.trace import AUTO, OVERHEAD, Trace
-from tokeneconomizer.ledger import sums, traces
+from tokeneconomizer.cost.trace import AUTO, OVERHEAD
+from tokeneconomizer.ledger import parallel, sums, traces
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.reconcile import UNLISTED
 from tokeneconomizer.ledger.tokens import Tokens, effective
@@ -26,6 +28,8 @@ from tokeneconomizer.settings.sections.cold_cache import ColdCache
 from tokeneconomizer.settings.sections.weights import Weights
 
 DEFAULT_TOP = 5
+_AT_ONCE = 200  # transcripts, which bounds memory
+_WORK_PER_BYTE = 25  # of a packed trace, against that of a transcript
 
 
 @dataclass
@@ -36,6 +40,14 @@ class Share:
     tally: Tally
     outputs: Outputs
     forecast: Forecast
+
+
+class _Task(NamedTuple):
+    path: str
+    summary: Summary
+    policies: Mapping[str, replay.Policy]
+    removed: Mapping[str, int]  # by call, the bytes that the plugin took out
+    stamp: str
 
 
 class Bill:
@@ -67,10 +79,9 @@ class Bill:
         with ledger.snapshot():  # the total and its parts from one moment, while hooks write
             self._requests = Requests(ledger, selection)
             self._in_ledger = dict(sums.usage(ledger, sums.Selection(all_sessions=True), "session"))
-            for path, summary in history.summaries():
-                if history.out_of_time():
-                    break
-                self._take(path, summary)
+            tasks = (self._task(path, summary) for path, summary in history.summaries())
+            while (some := [*islice(tasks, _AT_ONCE)]) and not history.out_of_time():
+                self._take(some)
             self._take_unclaimed()
             self.used, own = sums.totals(ledger, selection)
             by_model = sums.usage(ledger, selection, "model")
@@ -92,19 +103,33 @@ class Bill:
         unchanged = self.total - self.forecast.billed - self._auto_summaries
         return unchanged + self.forecast.outcomes[policy, LIKELY].effective
 
-    def _take(self, path: str, summary: Summary) -> None:
+    def _task(self, path: str, summary: Summary) -> _Task:
         weights = for_model(self._weights, summary.model)
-        policies = forecast.policies(
-            summary, self.premises, weights.cache_read / (weights.input or 1)
-        )
+        read_weight = weights.cache_read / (weights.input or 1)
+        policies = forecast.policies(summary, self.premises, read_weight)
         removed = sums.removed_bytes(self._ledger, summary.session)
-        stamp = self._stamp(summary, policies, len(removed))
-        share: Share | None = self._history.share(path, stamp)
-        if share is None or not self._requests.reclaim(share.claimed):
-            if (trace := self._history.trace(path)) is None:
-                return
-            share = self._share_of(summary, trace, policies, removed)
-            self._history.note_share(path, stamp, traces.pack(share))
+        return _Task(path, summary, policies, removed, self._stamp(summary, policies, len(removed)))
+
+    def _take(self, tasks: list[_Task]) -> None:
+        history, requests = self._history, self._requests
+        packed = {task.path: history.share(task.path, task.stamp) for task in tasks}
+        new = [(t, trace) for t in tasks if not packed[t.path] and (trace := history.trace(t.path))]
+        requests.load(session for task, _ in new for session in task.summary.sessions)
+        worked_out = parallel.in_order(self._work_out, new, lambda n: len(n[1]) * _WORK_PER_BYTE)
+        for (task, _), data in zip(new, worked_out, strict=True):
+            history.note_share(task.path, task.stamp, data)
+            packed[task.path] = data
+        for task in tasks:
+            share: Share | None = traces.unpack(found) if (found := packed[task.path]) else None
+            if share and not requests.claim_all(share.claimed):  # another file has some of them
+                trace = history.trace(task.path)
+                share = traces.unpack(self._work_out((task, trace))) if trace else None
+                requests.claim_all(share.claimed if share else [])
+            if share:
+                self._add(task.summary, share)
+        requests.release()
+
+    def _add(self, summary: Summary, share: Share) -> None:
         self.tally.add(share.tally)
         self.tally.used.update(summary.used)
         self.outputs.add(share.outputs)
@@ -127,26 +152,22 @@ class Bill:
         )
         return f"{crc32(ascii(grounds).encode()):08x}"
 
-    def _share_of(
-        self,
-        summary: Summary,
-        trace: Trace,
-        policies: Mapping[str, replay.Policy],
-        removed: Mapping[str, int],
-    ) -> Share:
+    def _work_out(self, work: tuple[_Task, bytes]) -> bytes:
+        """A packed trace's share, packed. It may run in another process."""
+        (_, summary, policies, removed, _), trace = work[0], traces.unpack(work[1])
         matched, tally = self._requests.match(trace), Tally(self._weights, self._cold_cache)
         claimed = [request.number for request in matched if request.number]
         share = Share(claimed, tally, Outputs(self._top), Forecast())
         pricing = Pricing(trace, matched, tally)
         pricing.book()
         share.outputs.take(pricing, summary.session, removed)
-        legs = replay.legs(trace, matched, tally, removed)
-        share.forecast.take(legs, policies, self._scenarios, main=not summary.agent)
+        conversation = legs.of(trace, matched, tally, removed)
+        share.forecast.take(conversation, policies, self._scenarios, main=not summary.agent)
         known = (
             request for turn, request in zip(trace.turns, matched, strict=True) if turn.context
         )
         share.forecast.billed = sum(tally.cost(r) for r in known if r.in_period and r.context)
-        return share
+        return traces.pack(share)
 
     def _take_unclaimed(self) -> None:
         for request in self._requests.unclaimed():

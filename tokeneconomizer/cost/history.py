@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
 from zlib import crc32
 
 from tokeneconomizer.base import paths
 from tokeneconomizer.compress import options
 from tokeneconomizer.cost import summary
 from tokeneconomizer.cost.summary import Summary
-from tokeneconomizer.cost.trace import Trace
 from tokeneconomizer.cost.tracing import Tracer
 from tokeneconomizer.ledger import index, parallel, sums, traces
 from tokeneconomizer.ledger.sums import Selection
@@ -89,16 +87,14 @@ class History:
     def summaries(self) -> Iterator[tuple[str, Summary]]:
         for path, stamp in self._stamps.items():
             if found := traces.read(self._ledger, path, stamp, "summary"):
-                yield path, found
+                yield path, traces.unpack(found)
 
-    def trace(self, path: str) -> Trace | None:
-        """None where another process has meanwhile read a later state of the file."""
-        found: Trace | None = traces.read(self._ledger, path, self._stamps[path], "trace")
-        return found
+    def trace(self, path: str) -> bytes | None:
+        """Packed. None where another process has meanwhile read a later state of the file."""
+        return traces.read(self._ledger, path, self._stamps[path], "trace")
 
-    def share(self, path: str, stamp: str) -> Any:
-        data = traces.share(self._ledger, path, f"{self._stamps[path]}:{stamp}")
-        return data and traces.unpack(data)
+    def share(self, path: str, stamp: str) -> bytes | None:
+        return traces.share(self._ledger, path, f"{self._stamps[path]}:{stamp}")
 
     def note_share(self, path: str, stamp: str, packed: bytes) -> None:
         if len(self._shares) < _MOST_SHARES:  # the next report keeps more

@@ -1,15 +1,14 @@
 """One conversation's requests, run again under a policy. The model does just what it did."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from tokeneconomizer.context import compaction, deferral
-from tokeneconomizer.context.profiles import LOSSLESS, Profile
-from tokeneconomizer.cost import summary
-from tokeneconomizer.cost.requests import Request
-from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.trace import INPUTS, MANUAL, Trace
+from tokeneconomizer.context.profiles import LOSSLESS, Profile, Sizes
+from tokeneconomizer.cost.legs import Leg
+from tokeneconomizer.cost.trace import MANUAL
 
 CARRY_OVER_TOKENS = 2_000
 _REREADING_OUTPUT_TOKENS = 100
@@ -49,136 +48,57 @@ class Outcome:
         self.mid_turn += other.mid_turn
 
 
-class Leg(NamedTuple):
-    """A request, apart from the size of its context."""
-
-    charged: bool
-    prefix: float
-    body: float  # as it was
-    growth: float
-    # What the plugin had taken out of that, what today's filters would, and what was reread.
-    removed: float
-    avoidable: float
-    reread: float
-    only_rereads: bool
-    plain: int  # input past the last cache mark
-    read: int
-    lost: int  # of what the last request left in the cache
-    cold: bool
-    at_prompt: bool
-    compaction: str
-    tools: list[str]
-    read_price: float
-    write_price: float
-    input_price: float
-    output_price: float
-    besides: float  # the cost of its output, and of iterations before its last
-
-
-def legs(
-    trace: Trace, requests: list[Request], tally: Tally, removed_bytes: Mapping[str, int]
-) -> list[Leg]:
-    """`removed_bytes` is, by call, what the plugin took out of a result at the time."""
-    found: list[Leg] = []
-    prefixes = [sum([item.tokens for item in items]) for items in trace.prefixes]
-    body, cached, write_price = 0.0, 0, tally.weights.cache_write_5m
-    removed = avoidable = reread = 0.0
-    since_compaction = summary.REREAD_REQUESTS
-    for turn, request in zip(trace.turns, requests, strict=True):
-        known = turn.context and request.context
-        since_compaction = 0 if turn.compaction else since_compaction + 1
-        before = removed, avoidable, reread
-        tools, rereads = list[str](), list[bool]()
-        if known:
-            removed = avoidable = reread = 0.0
-        for item in turn.items:
-            if result := item.result:
-                rate = item.tokens / (result.bytes or 1) if result.bytes > 200 else 0.4
-                if result.id in removed_bytes:
-                    removed += removed_bytes[result.id] * rate
-                else:
-                    avoidable += min(result.avoidable * rate, item.tokens)
-                rereads.append(result.reread and since_compaction < summary.REREAD_REQUESTS)
-                reread += item.tokens * rereads[-1]
-            elif item.account[0] == INPUTS:
-                tools.append(item.account[2])
-        if not known:
-            continue
-        used, weights = request.tokens, tally.weights_of(request.model)
-        write_price = tally.write_price(request) or write_price
-        prefix, plain = prefixes[turn.prefix], min(used.input, turn.context)
-        read = max(turn.context - plain - used.cache_write, 0)
-        besides = weights.output * used.output
-        if request.context != turn.context:
-            besides += weights.cache_read * (used.cache_read - read)
-        found.append(
-            Leg(
-                request.in_period,
-                prefix,
-                turn.context - prefix,
-                turn.context - prefix - body,
-                *before,
-                bool(rereads) and all(rereads),
-                plain,
-                read,
-                cached - read,
-                request.cold,
-                turn.at_prompt,
-                turn.compaction,
-                tools,
-                weights.cache_read,
-                write_price,
-                weights.input,
-                weights.output,
-                besides,
-            )
-        )
-        body, cached = turn.context - prefix, turn.context - plain
-    return found
-
-
 class Replay:
+    """A history has millions of steps under each policy, so the usual one is kept short."""
+
     def __init__(self, policy: Policy, assumed: Assumptions) -> None:
         self._policy, self._assumed = policy, assumed
         self._profile = policy.governor or LOSSLESS
         self._outcome = Outcome()
         self._body = self._cached = 0.0
-        self._base: float | None = None  # the context just after the last compaction
+        self._base = 0.0  # the context just after the last compaction
         self._setbacks = 0
+        self._sizes: Sizes | None = None
+        self._first_limit = math.inf  # below it, nobody compacts
         self._undone = False  # the last real compaction does not happen, nor what it made reread
         self._unloaded = dict(policy.deferred)
 
     def run(self, conversation: list[Leg]) -> Outcome:
-        policy, outcome, sizes, sized_for = self._policy, self._outcome, None, None
-        for number, leg in enumerate(conversation):
-            prefix = max(leg.prefix + policy.prefix_change, 0.0)
-            read = self._advance(leg, prefix)
-            if self._undone and leg.only_rereads:
+        policy, effective = self._policy, 0.0
+        filtered = self._assumed.filtered * policy.filters
+        restored = (not policy.as_it_was) - filtered
+        for leg in conversation:
+            prefix = leg.prefix + policy.prefix_change
+            growth = leg.growth + restored * leg.removed - filtered * leg.avoidable
+            if self._undone:
+                growth -= leg.reread
+            if leg.ordinary:
+                self._body += growth
+                read = self._cached - leg.lost
+            else:
+                read = self._after_an_upset(leg, prefix, growth)
+                self._set_limits(leg, prefix)
+            if leg.only_rereads and self._undone:
                 continue
             context = prefix + self._body
-            if sized_for != (key := (self._base or prefix, leg.read_price, self._setbacks)):
-                weight = leg.read_price / (leg.input_price or 1)
-                sizes = compaction.thresholds(self._profile, round(key[0]), weight, self._setbacks)
-                sized_for = key
-            plain = min(leg.plain, context)
-            read = min(read, context - plain)
-            cost = leg.besides + leg.read_price * read + leg.input_price * plain
-            cost += leg.write_price * (context - plain - read)
-            self._cached = context - plain
-            if number and (
-                context >= (policy.host_compacts_at or context + 1)
-                or compaction.reason(sizes, context, at_prompt=leg.at_prompt, cold=leg.cold)
-            ):
+            self._cached = marked = context - leg.plain
+            if not 0 <= read <= marked:
+                read = max(min(read, marked), 0.0)
+            cost = leg.besides + leg.read_price * read + leg.write_price * (marked - read)
+            if context >= self._first_limit and self._is_due(leg, context, conversation[0]):
                 cost += self._compact(leg, prefix)
-            for tool in leg.tools if self._unloaded else ():
+            for tool in leg.large_tools:
                 cost += self._load(tool, leg)
-            outcome.effective += cost * leg.charged
-        return outcome
+            if leg.charged:
+                effective += cost
+        self._outcome.effective = effective
+        return self._outcome
 
-    def _advance(self, leg: Leg, prefix: float) -> float:
-        """Grow the context to this request's, and return how much of it the cache has."""
+    def _after_an_upset(self, leg: Leg, prefix: float, growth: float) -> float:
+        """Bring the context to this request's, and return how much of it the cache has."""
         policy = self._policy
         of_prefix = max(min(leg.read, leg.prefix) + policy.prefix_change, 0.0) if leg.read else 0.0
+        as_read = of_prefix + max(leg.read - leg.prefix, 0.0)
         if leg.compaction:
             # The user would have typed /compact here too, unless there was little to compact.
             asked = leg.compaction == MANUAL and not compaction.is_setback(self._body, leg.body)
@@ -187,17 +107,21 @@ class Replay:
                 return of_prefix if leg.cold else self._cached
             self._count(leg)
             self._body, self._base = leg.body, prefix + leg.body
-            return of_prefix + max(leg.read - leg.prefix, 0.0)
-        growth = leg.growth - (leg.reread if self._undone else 0.0)
-        if not policy.as_it_was:
-            growth += leg.removed
-            growth -= (leg.removed + leg.avoidable) * self._assumed.filtered * policy.filters
+            return as_read
         self._body = max(self._body + growth, min(leg.body, self._body, self._assumed.restart))
-        if leg.lost > 0 and leg.read <= leg.prefix:  # a real miss recurs
-            return of_prefix
-        if not self._cached:
-            return of_prefix + max(leg.read - leg.prefix, 0.0)
+        if not self._cached or (leg.lost > 0 and leg.read <= leg.prefix):  # a real miss recurs
+            return as_read
         return max(self._cached - leg.lost, of_prefix)
+
+    def _set_limits(self, leg: Leg, prefix: float) -> None:
+        base = round(self._base or prefix)
+        self._sizes = compaction.thresholds(self._profile, base, leg.read_weight, self._setbacks)
+        self._first_limit = min((*(self._sizes or ()), self._policy.host_compacts_at or math.inf))
+
+    def _is_due(self, leg: Leg, context: float, first: Leg) -> bool:
+        ours = compaction.reason(self._sizes, context, at_prompt=leg.at_prompt, cold=leg.cold)
+        hosts = context >= (self._policy.host_compacts_at or math.inf)
+        return leg is not first and bool(ours or hosts)
 
     def _compact(self, leg: Leg, prefix: float) -> float:
         """What it adds. The summary's request sends the old context in this one's place."""
@@ -209,6 +133,7 @@ class Replay:
         self._setbacks = self._setbacks + 1 if compaction.is_setback(before, after) else 0
         self._body, self._base = after - prefix + assumed.reread, after
         self._cached = after + assumed.reread
+        self._set_limits(leg, prefix)
         reads = after - written + assumed.requests * (after + assumed.reread / 2)
         output = assumed.summary + assumed.requests * _REREADING_OUTPUT_TOKENS
         writes = written + assumed.reread

@@ -1,7 +1,7 @@
 """The ledger's requests, each with what it paid to write a lost cache again."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from tokeneconomizer.cost.trace import Trace, Turn
@@ -77,35 +77,34 @@ class Requests:
         self._claimed = bytearray(sums.last_request(ledger) + 1)
         self._by_session: dict[str, dict[tuple[bool, str, float | None], Request]] = {}
 
+    def load(self, sessions: Iterable[str]) -> None:
+        """After this, `match` asks the index nothing for these sessions."""
+        self._by_session |= {s: self._keyed(s) for s in sessions if s not in self._by_session}
+
     def match(self, trace: Trace) -> list[Request]:
-        """One for each turn. That of a turn which a fork copied is in no period."""
-        matched, previous = [], None
+        """One for each turn, still to be claimed. That of a fork's copy is in no period."""
+        matched, taken, previous = [], set(), None
         for turn in trace.turns:
-            request = self.claim(turn, subagent=bool(trace.agent))
-            request = request or Request(turn.time, turn.model, Tokens(*turn.counts))
-            request.started = turn.started
+            request = self._find(turn, subagent=bool(trace.agent))
+            if request is None or request.number in taken:
+                request = Request(turn.time, turn.model, Tokens(*turn.counts))
+            taken.add(request.number)
+            request.started, request.rewritten = turn.started, 0
             if request.context:
                 request.follow(previous, turn.suspect)
                 if turn.compaction:  # what it writes is new
                     request.rewritten, request.cause = 0, ""
                 previous = request
             matched.append(request)
-        self.release()
         return matched
 
     def claim(self, response: Turn, *, subagent: bool) -> Request | None:
         """None for a copy in a fork or an aside."""
-        if response.session not in self._by_session:
-            self._by_session[response.session] = self._keyed(response.session)
-        keyed, name = self._by_session[response.session], (subagent, response.id)
-        request = keyed.get((*name, None)) or keyed.get((*name, response.time))
-        if request is None or self._claimed[request.number]:
-            return None
-        self._claimed[request.number] = True
-        return request
+        request = self._find(response, subagent=subagent)
+        return request if request and self.claim_all([request.number]) else None
 
-    def reclaim(self, numbers: list[int]) -> bool:
-        """Claim what an earlier report did, unless some of it is taken or gone."""
+    def claim_all(self, numbers: list[int]) -> bool:
+        """False, with none claimed, if any of them is taken or gone."""
         if any(number >= len(self._claimed) or self._claimed[number] for number in numbers):
             return False
         for number in numbers:
@@ -113,7 +112,7 @@ class Requests:
         return True
 
     def release(self) -> None:
-        """Free the memory that the claims of one transcript took."""
+        """Free the memory that the sessions' requests took."""
         self._by_session.clear()
 
     def unclaimed(self) -> Iterator[Request]:
@@ -126,6 +125,13 @@ class Requests:
                     previous = request
                 if request.in_period and not self._claimed[request.number]:
                     yield request
+
+    def _find(self, turn: Turn, *, subagent: bool) -> Request | None:
+        if turn.session not in self._by_session:
+            self.load([turn.session])
+        keyed = self._by_session[turn.session]
+        request = keyed.get((subagent, turn.id, None)) or keyed.get((subagent, turn.id, turn.time))
+        return None if request is None or self._claimed[request.number] else request
 
     def _keyed(self, session: str) -> dict[tuple[bool, str, float | None], Request]:
         """By message id, and by time as well where a gateway gives many responses one id."""

@@ -29,10 +29,10 @@ def stamps(ledger: Index) -> dict[str, str]:
     return {os.fsdecode(path): stamp for path, stamp in rows}
 
 
-def read(ledger: Index, path: str, stamp: str, what: Literal["summary", "trace"]) -> Any:
+def read(ledger: Index, path: str, stamp: str, what: Literal["summary", "trace"]) -> bytes | None:
     query = f"SELECT {what} FROM traces WHERE path = ? AND stamp = ?"
     row = ledger.db.execute(query, [os.fsencode(path), stamp]).fetchone()
-    return unpack(row[0]) if row else None
+    return row[0] if row else None
 
 
 def keep(ledger: Index, derived: list[tuple[str, str, bytes, bytes]]) -> None:

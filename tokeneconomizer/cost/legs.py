@@ -1,0 +1,106 @@
+"""A conversation's requests in the form in which a replay can change their context."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from tokeneconomizer.cost import summary
+from tokeneconomizer.cost.requests import Request
+from tokeneconomizer.cost.tally import Tally
+from tokeneconomizer.cost.trace import INPUTS, Trace, Turn
+from tokeneconomizer.host import tools
+
+_FEW_BYTES, _USUAL_RATE = 200, 0.4  # a short result's tokens tell nothing of its tokens a byte
+
+
+@dataclass(slots=True)
+class Leg:
+    """A request, apart from the size of its context."""
+
+    charged: bool
+    prefix: float
+    body: float  # as it was
+    growth: float
+    plain: int  # input past the last cache mark
+    read: int
+    lost: int  # of what the last request left in the cache
+    cold: bool
+    at_prompt: bool
+    compaction: str
+    read_weight: float
+    read_price: float
+    write_price: float
+    output_price: float
+    besides: float  # the cost of its output and plain input, and of iterations before its last
+    # What the plugin had taken out of the growth, what today's filters would, and what was reread.
+    removed: float = 0.0
+    avoidable: float = 0.0
+    reread: float = 0.0
+    ordinary: bool = False  # it grew, and found the cache of a request just like it
+    only_rereads: bool = False
+    large_tools: tuple[str, ...] = ()  # that it called
+
+
+def of(
+    trace: Trace, requests: list[Request], tally: Tally, removed_bytes: Mapping[str, int]
+) -> list[Leg]:
+    """`removed_bytes` is, by call, what the plugin took out of a result at the time."""
+    found: list[Leg] = []
+    prefixes = [sum([item.tokens for item in items]) for items in trace.prefixes]
+    removed = avoidable = reread = 0.0  # since the last leg
+    since_compaction = summary.REREAD_REQUESTS
+    for turn, request in zip(trace.turns, requests, strict=True):
+        since_compaction = 0 if turn.compaction else since_compaction + 1
+        leg = None
+        if turn.context and request.context:
+            last = found[-1] if found else None
+            leg = _leg(turn, request, prefixes[turn.prefix], last, tally)
+            leg.removed, leg.avoidable, leg.reread = removed, avoidable, reread
+            removed = avoidable = reread = 0.0
+            found.append(leg)
+        calls = rereads = 0
+        for item in turn.items:
+            if result := item.result:
+                calls += 1
+                rate = item.tokens / result.bytes if result.bytes > _FEW_BYTES else _USUAL_RATE
+                if result.id in removed_bytes:
+                    removed += removed_bytes[result.id] * rate
+                elif result.avoidable:
+                    avoidable += min(result.avoidable * rate, item.tokens)
+                if result.reread and since_compaction < summary.REREAD_REQUESTS:
+                    rereads, reread = rereads + 1, reread + item.tokens
+            elif leg and item.account[0] == INPUTS and item.account[2] not in tools.CORE:
+                leg.large_tools += (item.account[2],)
+        if leg:
+            leg.only_rereads = 0 < calls == rereads
+    return found
+
+
+def _leg(turn: Turn, request: Request, prefix: float, last: Leg | None, tally: Tally) -> Leg:
+    used, weights = request.tokens, tally.weights_of(request.model)
+    plain, body = min(used.input, turn.context), turn.context - prefix
+    read = max(turn.context - plain - used.cache_write, 0)
+    earlier_reads = used.cache_read - read  # where it ran in several iterations
+    cached = round(last.prefix + last.body) - last.plain if last else 0
+    leg = Leg(
+        charged=request.in_period,
+        prefix=prefix,
+        body=body,
+        growth=body - last.body if last else body,
+        plain=plain,
+        read=read,
+        lost=cached - read,
+        cold=request.cold,
+        at_prompt=turn.at_prompt,
+        compaction=turn.compaction,
+        read_weight=weights.cache_read / (weights.input or 1),
+        read_price=weights.cache_read,
+        write_price=tally.write_price(request)
+        or (last.write_price if last else weights.cache_write_5m),
+        output_price=weights.output,
+        besides=weights.output * used.output
+        + weights.input * plain
+        + weights.cache_read * earlier_reads,
+    )
+    alike = last is not None and (last.prefix, last.read_price) == (prefix, leg.read_price)
+    leg.ordinary = alike and leg.growth >= 0 and not (leg.lost or leg.compaction)
+    return leg
