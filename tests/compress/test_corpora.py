@@ -2,27 +2,17 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.compress.corpora import ALL, BY_ID, CORPORA, decide
 from tokeneconomizer.base.text import size
 from tokeneconomizer.bench import simulation
-from tokeneconomizer.compress.example import trial
 from tokeneconomizer.compress.filters import FILTERS
 from tokeneconomizer.compress.terminal import without_escapes
 
-CORPORA = {
-    "built-in": simulation.load(),
-    **{
-        path.stem: simulation.load(path)
-        for path in sorted(Path(__file__).with_name("corpus").glob("*.jsonl"))
-    },
-}
-ALL = [scenario for corpus in CORPORA.values() for scenario in corpus]
-BY_ID = {scenario.id: scenario for scenario in ALL}
 SHORT = [scenario for scenario in ALL if len(scenario.output) < 9_000]
 ALL_PASS = [
     *("pytest-pass", "pytest-uv-run-pass", "pytest-pass-colour", "pytest-pass-crlf"),
@@ -34,11 +24,6 @@ ALL_PASS = [
 ]
 FAILURE = re.compile(r"\b[1-9]\d* (?:failed|failing|errors?)\b|^FAIL|test result: FAILED", re.M)
 TEST_FILTERS = ("pytest", "unittest", "cargo", "go", "jest", "vitest", "mocha", "node-test")
-
-
-def decide(scenario, **changes):
-    scenario = scenario.model_copy(update=changes)
-    return trial(scenario.command, scenario.output, scenario.exit_code, path="/o.txt")
 
 
 @pytest.mark.parametrize("scenario", ALL, ids=lambda scenario: scenario.id)
