@@ -1,7 +1,10 @@
 # shellcheck shell=sh
-# The real Claude Code, at the version that the tests pin.
-version=$(.venv/bin/python -c 'from tokeneconomizer.host.program import TESTED_VERSION as v; print(v)')
-folder=$TE_DEV_CACHE/host-$version
-[ -d "$folder/node_modules/@anthropic-ai/claude-code" ] && exit 0
-npm install --prefix "$folder" --ignore-scripts --no-audit --no-fund \
-    "@anthropic-ai/claude-code@$version"
+# The real Claude Code, at the version that the tests pin and at a few old ones.
+versions=$(.venv/bin/python -c 'from tests.support import tools
+print(tools.TESTED_VERSION, *tools.OLD_HOSTS)')
+for version in $versions; do
+    folder=$TE_DEV_CACHE/host-$version
+    [ -f "$folder/package-lock.json" ] && continue # npm writes it last
+    npm install --prefix "$folder" --ignore-scripts --no-audit --no-fund \
+        "@anthropic-ai/claude-code@$version"
+done

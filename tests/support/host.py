@@ -16,10 +16,10 @@ TERMINAL_ARGS = ("--permission-mode", "default", "--allowedTools", "Bash")
 
 
 class Host:
-    def __init__(self, top):
+    def __init__(self, top, version=None):
         self.home, self.work = top / "home", top / "work"
         self.config = self.home / ".claude"
-        os.environ["CLAUDE_BIN"] = claude_bin()
+        self.program = os.environ["CLAUDE_BIN"] = claude_bin(version)
 
     def env(self, extra=None):
         return {name: os.environ[name] for name in PASSED_ON if name in os.environ} | (extra or {})
@@ -44,7 +44,7 @@ class Host:
             environment = scripted_claude.sealed_env(self.home, url) | self.env(env)
             command = ["env", "-i", "TERM=xterm-256color"]
             command += [f"{name}={value}" for name, value in environment.items()]
-            command += [claude_bin(), *args, *(["--plugin-dir", str(plugin)] if plugin else [])]
+            command += [self.program, *args, *(["--plugin-dir", str(plugin)] if plugin else [])]
             terminal = Terminal(requests)
             size = ("-x", "120", "-y", "100")
             terminal.tmux("new-session", "-d", *size, "-c", self.work, shlex.join(command))

@@ -6,8 +6,9 @@ import shutil
 import subprocess
 
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.host import versions
 
-TESTED_VERSION = "2.1.358"  # scripts/setup installs this one for the tests
+TESTED_VERSION = versions.name(versions.TESTED)
 
 
 def find() -> str:
