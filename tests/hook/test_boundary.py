@@ -22,7 +22,8 @@ HOST_EVENTS = json.loads((ROOT / "hooks" / "hooks.json").read_text())["hooks"]
 
 
 def test_hooks_json_matches_the_tables():
-    assert set(HOST_EVENTS) == set(events.HANDLERS) - {"ShellExit"}
+    from_the_mod = {name for name in events.HANDLERS if name.startswith(events.MOD_PREFIX)}
+    assert set(HOST_EVENTS) == set(events.HANDLERS) - {"ShellExit"} - from_the_mod
     for event, [group] in HOST_EVENTS.items():
         [hook] = group["hooks"]
         assert hook["command"].endswith(f" {event} || true")

@@ -12,6 +12,7 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "SessionEnd": ("cold_cache", "usage"),
     "ShellExit": ("shell_exit",),  # from hooks/trap.sh, not from the host
 }
+MOD_PREFIX = "Mod"  # of the events that hooks/bridge.js sends
 
 # Seconds after which the host kills the hook.
 _TIMEOUTS = {"UserPromptSubmit": 30.0, "SessionEnd": 1.5}

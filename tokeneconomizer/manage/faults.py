@@ -28,6 +28,7 @@ def advice(name: str) -> str:
         "server_invalid": "Correct routing.server or OLLAMA_HOST.",
         "facts_invalid": "No facts are learned or told until then.",
         "index_unusable": f"Delete {paths.state_dir()}; it is rebuilt from the ledger.",
+        "mod_failed": f"The mod could not run hooks/launch.sh with `sh`. {reinstall}",
         "malformed_input": "Claude Code sent something unexpected. Update it and the plugin.",
         "input_too_large": "The event was passed over. Nothing needs doing.",
         "ledger_locked": "No record was lost. If it goes on, end the te process that hangs.",
