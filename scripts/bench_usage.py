@@ -41,6 +41,22 @@ class Sample(NamedTuple):
     output: bytes
 
 
+def measure(command: tuple[str, ...], folders: dict, stdin: str = "") -> Sample:
+    env = {"PATH": os.environ["PATH"], "TZ": "UTC", **folders}
+    start = time.monotonic()
+    with subprocess.Popen(
+        command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as process:
+        process.stdin.write(stdin.encode())
+        process.stdin.close()
+        output = process.stdout.read()
+        _, status, used = os.wait4(process.pid, 0)
+    if status:
+        raise click.ClickException(f"{' '.join(command)} failed")
+    cpu = used.ru_utime + used.ru_stime
+    return Sample(time.monotonic() - start, cpu, used.ru_maxrss / 1000, output)
+
+
 class History:
     def __init__(self, top: Path, megabytes: float) -> None:
         self.top = top
@@ -65,19 +81,7 @@ class History:
 
     def run(self, *command: str) -> Sample:
         folders = {"HOME": self.top, "CLAUDE_CONFIG_DIR": self.top, "TE_HOME": self.top / "te"}
-        env = {"PATH": os.environ["PATH"], "TZ": "UTC", **folders}
-        start = time.monotonic()
-        with subprocess.Popen(
-            command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
-        ) as process:
-            process.stdin.write(self.status.encode())
-            process.stdin.close()
-            output = process.stdout.read()
-            _, status, used = os.wait4(process.pid, 0)
-        if status:
-            raise click.ClickException(f"{' '.join(command)} failed")
-        cpu = used.ru_utime + used.ru_stime
-        return Sample(time.monotonic() - start, cpu, used.ru_maxrss / 1000, output)
+        return measure(command, folders, self.status)
 
     def first_import(self) -> Sample:
         rmtree(self.top / "te", ignore_errors=True)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from tokeneconomizer.cost.trace import Trace, Turn
 from tokeneconomizer.host import models, tools
@@ -98,5 +99,6 @@ def _reread_tokens(turn: Turn) -> float:
 def _restart(trace: Trace, at: int) -> tuple[int, int, int]:
     turn = trace.turns[at]
     body = turn.context - sum(item.tokens for item in trace.prefixes[turn.prefix])
-    reread = sum(map(_reread_tokens, trace.turns[at : at + REREAD_REQUESTS]))
+    later = takewhile(lambda each: not each.compaction, trace.turns[at + 1 : at + REREAD_REQUESTS])
+    reread = sum(map(_reread_tokens, [turn, *later]))
     return turn.context - turn.counts[1], round(body), round(reread)

@@ -1,0 +1,204 @@
+import json
+import os
+import random
+from pathlib import Path
+
+import pytest
+
+from tests.cost.conftest import TOOLS
+from tests.support.history import Session, passing_tests
+from tokeneconomizer.ledger import append
+
+
+def work(session, prompts, steps=10, tokens=2_000):
+    """Each prompt adds about `steps` times `tokens` to the context."""
+    for _ in range(prompts):
+        for _ in range(steps):
+            session.call("Grep", "x" * (tokens - 100) * 4)
+        session.reply().prompt()
+    return session
+
+
+def host_settings(config, **values):
+    (config / "settings.json").write_text(json.dumps(values))
+
+
+def test_a_long_session_is_compacted_at_its_prompts(session, tune, te):
+    work(session, 15).save()
+    report = tune()
+    lossless, balanced, lean = report["profiles"].values()
+    assert report["baseline"] == report["replayed"] == round(report["billed"])
+    assert (lossless["compactions"], balanced["compactions"], lean["compactions"]) == (0, 2, 3)
+    assert balanced["mid_turn_compactions"] == 0
+    assert (
+        balanced["range"][0] < balanced["effective"] < balanced["range"][1] < lossless["effective"]
+    )
+    shown = te("tune").stdout
+    assert shown.startswith("Stay on balanced: on your 1 session it would have avoided ~")
+    assert "not a saving" in " ".join(shown.split()) and max(map(len, shown.splitlines())) <= 80
+
+
+def test_deferring_avoids_a_write_and_every_read_of_the_schema(session, tune):
+    work(session, 6, tokens=200).save()
+    report = tune()
+    assert report["requests"] == 66
+    assert report["profiles"]["lossless"]["avoided"] == pytest.approx(2_000 * (1.25 + 6.5), abs=2)
+
+
+def test_a_deferred_tools_first_use_costs_a_request(session, tune):
+    session.call("Workflow").reply().save()
+    assert tune()["profiles"]["lossless"]["avoided"] == pytest.approx(
+        -(3_000 * 0.1 + 400 - 200), abs=2
+    )
+
+
+def test_a_compaction_is_charged_in_full_and_can_lose(session, tune, te):
+    work(session, 5).reply().save()
+    report = tune()
+    lossless, balanced, _ = report["profiles"].values()
+    # The summary, the rewrite with the carry-over and the rereading, and five more requests.
+    reads = 3_000 + 5 * (3_000 + 14_500 + 4_000)
+    assert balanced["effective"] - lossless["effective"] == pytest.approx(
+        6_500 * 5 + (14_500 + 8_000) * 1.25 + reads * 0.1, abs=2
+    )
+    assert balanced["avoided"] < 0 and report["recommended"] == "lossless"
+    shown = " ".join(te("tune").stdout.split())
+    assert shown.startswith("Stay on lossless") and "te tune --apply lossless" in shown
+
+
+def test_one_long_turn_meets_the_ceiling(session, tune):
+    work(session, 1, steps=130).save()
+    balanced = tune()["profiles"]["balanced"]
+    assert balanced["compactions"] == balanced["mid_turn_compactions"] == 1
+
+
+def test_cheaper_reads_mean_fewer_compactions(session, tune):
+    work(session.switch("claude-opus-5-6"), 15).save()
+    assert tune()["profiles"]["balanced"]["compactions"] == 2
+
+
+@pytest.mark.parametrize(
+    ("values", "compactions"),
+    [
+        ({}, None),
+        ({"autoCompactWindow": 200_000}, 2),
+        ({"modelSettings": {"claude-opus": {"autoCompactWindow": 200_000}}}, 2),
+        ({"env": {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "200000"}}, 2),
+        ({"autoCompactEnabled": False}, 0),
+    ],
+)
+def test_the_baseline_is_the_present_host_and_the_users_window_wins(
+    session, config, tune, values, compactions
+):
+    work(session, 20).save()
+    host_settings(config, **values)
+    report = tune()
+    assert report["baseline_compactions"] == (1 if compactions is None else compactions)
+    assert (report["profiles"]["balanced"]["compactions"] == compactions) == bool(values)
+
+
+def test_without_tool_search_nothing_is_deferred(session, config, tune):
+    work(session, 6, tokens=200).save()
+    host_settings(config, env={"ENABLE_TOOL_SEARCH": "false"})
+    assert tune()["profiles"]["lossless"]["avoided"] == 0
+
+
+@pytest.mark.parametrize(("trigger", "compactions"), [("auto", 0), ("manual", 1)])
+def test_only_a_compaction_that_the_user_asked_for_recurs(session, tune, trigger, compactions):
+    work(session, 5).compact(20_000).rows[-1]["compactMetadata"] = {"trigger": trigger}
+    work(session, 5).save()
+    report = tune()
+    assert report["baseline_compactions"] == compactions
+    assert (report["baseline"] == report["replayed"]) == bool(compactions)
+
+
+def test_enough_compactions_of_ones_own_give_their_cost(session, tune):
+    for count in range(1, 11):
+        session.call("Read", "r" * 12_000, file_path="a.py").call("Grep", "x" * 400_000).compact(
+            25_000
+        )
+        session.prompt("s" * 4_800, isCompactSummary=True).reply().save()
+        if count == 9:
+            assert tune()["assumptions"]["likely"]["restart"] == 12_500
+    assumed = tune()["assumptions"]["likely"]
+    assert (assumed["restart"], assumed["summary"], assumed["reread"]) == (21_000, 3_000, 2_500)
+
+
+def test_what_the_plugin_already_avoided_is_put_back_in_the_baseline(config, tune):
+    session = Session(config).offer({"Bash": 4_000, "ToolSearch": 4_000})
+    session.attach(type="deferred_tools_delta", addedNames=["Workflow"]).prompt("")
+    session.run("pytest", "p" * 400)
+    sizes = {"host_bytes": 4_400, "sent_bytes": 400, "intercepted": True}
+    ids = {"session": session.id, "tool_use_id": session.call_id}
+    append.append([append.new_record("tool_output", **ids, **sizes)])
+    session.reply().save()
+    report = tune()
+    assert report["profiles"]["lossless"]["effective"] == round(report["billed"])
+    assert report["baseline"] - report["billed"] == pytest.approx(
+        1_250 + 5_815 / 4 * 1.35, rel=0.01
+    )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_replay_with_no_policy_gives_the_real_bill(config, tune, seed):
+    choose, session = random.Random(seed), Session(config).offer(TOOLS).prompt()
+    for _ in range(60):
+        match choose.randrange(12):
+            case 0:
+                session.idle(4_000).prompt()
+            case 1:
+                session.compact(9_000)
+            case 2:
+                session.cached = choose.randrange(session.cached + 1)
+            case 3:
+                session.context = session.cached = max(session.context // 2, 5_000)
+            case 4:
+                session.switch(choose.choice(["claude-opus-5-6", "claude-sonnet-4-5"]))
+        session.run("pytest -v", passing_tests(choose.randrange(200)))
+    session.save()
+    report = tune()
+    assert report["replayed"] == pytest.approx(report["billed"], abs=1)
+    assert report["profiles"]["lossless"]["avoided"] > 0
+
+
+def test_a_period_is_charged_for_its_own_requests(session, tune):
+    work(work(session, 5).idle(86_400), 6).save()
+    early, late = tune("--until", "2026-05-28"), tune("--since", "2026-05-29")
+    assert (early["requests"], late["requests"]) == (55, 66)
+    assert early["baseline"] + late["baseline"] == pytest.approx(tune()["baseline"], abs=1)
+
+
+def test_with_too_little_history_it_says_so(session, te, tune):
+    assert "too little history" in te("tune").stdout
+    session.reply().save()
+    assert "too little history to tell: 1 request," in te("tune").stdout
+    assert tune()["recommended"] == "too few to tell"
+
+
+def test_apply_writes_the_plugins_setting_and_undo_takes_it_back(te, tune, config):
+    path = Path(os.environ["TE_HOME"], "config.toml")
+    path.parent.mkdir()
+    path.write_text(before := "# mine\n[loops]\nstop = true\n")
+    for _ in range(2):
+        te("tune", "--apply", "LEAN")
+    assert tune()["current"] == "lean" and not (config / "settings.json").exists()
+    assert "balanced again" in te("tune", "--undo").stdout
+    assert path.read_text().rstrip() == before.rstrip()
+    assert "Nothing to undo" in te("tune", "--undo").stdout
+
+
+def test_undo_restores_a_chosen_profile_and_leaves_a_later_choice(te, tune):
+    te("config", "set", "context.profile", "lossless")
+    te("tune", "--apply", "lean")
+    assert tune("--undo")["profile"] == "lossless"
+    te("tune", "--apply", "lean")
+    te("config", "set", "context.profile", "balanced")
+    assert tune("--undo") == {"version": 1, "changed": False, "profile": "balanced"}
+
+
+def test_the_variable_overrides_the_setting(te, tune, monkeypatch):
+    monkeypatch.setenv("TE_PROFILE", " Lossless")
+    assert "overrides it" in te("tune", "--apply", "lean").stdout
+    assert tune()["current"] == "lossless"
+    monkeypatch.setenv("TE_PROFILE", "thin")
+    assert "TE_PROFILE is 'thin'" in te("tune", status=1).stderr
