@@ -1,0 +1,137 @@
+"""Playing each scenario in both arms, and keeping what the host, plugin and server made of it."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path, PurePosixPath
+
+import orjson
+
+from tokeneconomizer.base import files, paths
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.bench import processes
+from tokeneconomizer.bench.ab import evidence
+from tokeneconomizer.bench.ab.arms import CONTROL, PLUGIN
+from tokeneconomizer.bench.ab.attempt import HOST_ERROR, LEDGER, TRANSCRIPTS, Launch
+from tokeneconomizer.bench.ab.preflight import last_words
+from tokeneconomizer.bench.run import Result, Run
+from tokeneconomizer.bench.runformat import Call, Case, Slot
+from tokeneconomizer.bench.session import driver, script, server
+from tokeneconomizer.bench.session.model import Model
+from tokeneconomizer.bench.session.script import Scenario, Script, Step
+from tokeneconomizer.host import program
+
+KIND = "session"
+ARMS = (CONTROL, PLUGIN)
+BILL, FIRST_REQUEST, LAST_REQUEST = "bill", "first_request", "last_request"
+OFF_SCRIPT, TOOL_FAILED = "off_script", "tool_failed"
+# An arm's CLAUDE_CONFIG_DIR and TE_HOME, as `Launch` names them.
+PROFILE, HOME = "profile", "home"
+_SECONDS_TO_START, _SECONDS_A_STEP = 120, 10
+
+Advance = Callable[[int], None]
+
+
+def start(folder: Path, scenarios: Mapping[str, Scenario], seeds: Iterable[int], name: str) -> Run:
+    """`name` is the plugin arm's profile. Nothing is written unless the subject exists."""
+    host = program.find()
+    config = {"profile": name, "model": script.MODEL, "host": program.version(host)}
+    _check_subject(host, name)
+    cases = [
+        Case(id=f"{key}-{seed}", input={"scenario": key, "seed": seed, **scenario._asdict()})
+        for key, scenario in scenarios.items()
+        for seed in dict.fromkeys(seeds)
+    ]
+    plan = [Slot(case.id, arm) for case in cases for arm in ARMS]
+    return Run.start(folder, KIND, cases, config, plan)
+
+
+def steps_left(run: Run) -> int:
+    with processes.private_folder() as project:
+        return sum(len(_draw(run.cases[slot.case], project).steps) for slot in run.pending())
+
+
+def execute(run: Run, advance: Advance = lambda _: None) -> None:
+    host, profile = program.find(), run.manifest.config["profile"]
+
+    def perform(slot: Slot, case: Case) -> Result:
+        with processes.private_folder() as project:
+            return _play(host, _draw(case, project), project, slot.variant, profile, advance)
+
+    with processes.signals_as_interrupts():
+        run.execute(perform)
+
+
+def unpack(run: Run, call: Call, folder: Path) -> None:
+    """Lay out an arm's transcripts and ledger, as a CLAUDE_CONFIG_DIR and a TE_HOME."""
+    places = {TRANSCRIPTS: folder / PROFILE / "projects", LEDGER: folder / HOME / "ledger"}
+    for name, kept in call.outputs.items():
+        for prefix, place in places.items():
+            inner = PurePosixPath(name.removeprefix(prefix))
+            # A run's folder may be someone else's, so its names are not trusted as paths.
+            if name.startswith(prefix) and not (inner.is_absolute() or ".." in inner.parts):
+                files.write_atomic(place / inner, run.raw(kept))
+
+
+def _draw(case: Case, project: Path) -> Script:
+    scenario = Scenario(*(case.input[name] for name in Scenario._fields))
+    return script.draw(scenario, case.input["seed"], project)
+
+
+def _check_subject(host: str, profile: str) -> None:
+    for arm in ARMS:
+        with processes.private_folder() as project:
+            greeting = Script([Step("Say that you are ready.", server.say("Ready."))])
+            result = _play(host, greeting, project, arm, profile, lambda _: None)
+        found = evidence.of_outputs(result.outputs)
+        if result.failure:
+            said = last_words(result.outputs["stderr"] or result.outputs["stdout"])
+            raise UserError(f"{host} does not talk to the scripted model ({said}); run te doctor")
+        if arm == PLUGIN and not found.of_kind("session"):
+            cause = ", ".join(found.faults()) or "its hooks did not run"
+            raise UserError(f"the plugin is not active in the plugin arm ({cause}); run te doctor")
+        if arm == CONTROL and found.records:
+            raise UserError(
+                "the plugin is active in the control arm; let TE_DISABLE reach the host"
+            )
+
+
+def _play(
+    host: str, played: Script, project: Path, arm: str, profile: str, advance: Advance
+) -> Result:
+    played.write_project()
+    model = Model(played.steps, advance)
+    command = [host, "--model", script.MODEL, "--plugin-dir", paths.plugin_root()]
+    command += ["--allowedTools", "Bash,Read,Write"]
+    timeout = _SECONDS_TO_START + _SECONDS_A_STEP * len(played.steps)
+    with processes.private_folder() as top, server.serve(model.answer) as url:
+        environment = server.sealed_env(top, url) | {
+            "CLAUDE_CONFIG_DIR": str(top / PROFILE),
+            "CLAUDE_CODE_TMPDIR": str(top),
+            "ENABLE_PROMPT_CACHING_1H": "1",  # as on a subscription
+            "OLLAMA_HOST": url,  # so that no local model answers a prompt
+            "TE_HOME": str(top / HOME),
+            "TE_PYTHON": sys.executable,
+            **({"TE_PROFILE": profile} if arm == PLUGIN else {"TE_DISABLE": "1"}),
+        }
+        try:
+            talk = driver.converse(command, model.prompts(), project, environment, timeout)
+        finally:
+            processes.end_those_with("CLAUDE_CONFIG_DIR", environment["CLAUDE_CONFIG_DIR"])
+        ended = talk.ended.or_interrupt()
+        outputs = Launch(command, environment, top).outputs() | {
+            BILL: orjson.dumps([line._asdict() for line in model.bill]),
+            FIRST_REQUEST: orjson.dumps(model.first_request),
+            LAST_REQUEST: orjson.dumps(model.last_request),
+            "stdout": b"".join(orjson.dumps(result) + b"\n" for result in talk.results),
+            "stderr": ended.stderr,
+        }
+    failure = ended.stopped or _failure(talk, model, played)
+    return Result(outputs, failure, failure == processes.TIMEOUT, seconds=ended.seconds)
+
+
+def _failure(talk: driver.Talk, model: Model, played: Script) -> str | None:
+    if talk.ended.exit_code or any(result.get("is_error") for result in talk.results):
+        return HOST_ERROR
+    if model.played < len(played.steps):
+        return OFF_SCRIPT
+    return TOOL_FAILED if any(line.failed_calls for line in model.bill) else None

@@ -1,0 +1,90 @@
+"""One arm's figures: from the server's bill, and for the control also `te tune`'s forecast."""
+
+import os
+import sys
+
+import orjson
+
+from tokeneconomizer.base import jsonl
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.bench import processes
+from tokeneconomizer.bench.ab import evidence
+from tokeneconomizer.bench.ab.arms import CONTROL
+from tokeneconomizer.bench.ab.preflight import last_words
+from tokeneconomizer.bench.run import Run
+from tokeneconomizer.bench.runformat import Call, Case, Score
+from tokeneconomizer.bench.session import benchmark, script
+from tokeneconomizer.bench.session.model import STEP, SUMMARY, Billed
+from tokeneconomizer.context import compaction, deferral, profiles
+from tokeneconomizer.cost import forecast, premises, replay, summary
+from tokeneconomizer.host import models
+from tokeneconomizer.ledger import tokens
+from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.transcript import counts
+
+_FORECASTING = (compaction, deferral, profiles, forecast, premises, replay, summary)
+MODULES = (__name__, *(module.__name__ for module in _FORECASTING))
+WEIGHTS = Weights()
+WEIGHTS.cache_read = models.named(script.MODEL).cache_read
+_SECONDS_TO_FORECAST = 600
+
+
+def score(run: Run, call: Call, case: Case) -> Score:
+    if call.failure:
+        return Score(passed=False, details={"failure": call.failure})
+    bill = [Billed(**line) for line in orjson.loads(run.raw(call.outputs[benchmark.BILL]))]
+    last_request = run.raw(call.outputs[benchmark.LAST_REQUEST])
+    metrics = of_bill(bill) | {"instruction_kept": script.INSTRUCTION.encode() in last_request}
+    if call.slot.variant == CONTROL:
+        tuned = _tune(run, call)
+        expected = tuned["profiles"][run.manifest.config["profile"]]
+        metrics |= {
+            "forecast_baseline": tuned["baseline"],
+            "forecast_effective": expected["effective"],
+            "forecast_compactions": expected["compactions"],
+        }
+    faults = evidence.of_call(run, call).faults()
+    return Score(passed=True, metrics=metrics, details={"faults": faults})
+
+
+def of_bill(bill: list[Billed]) -> dict[str, float]:
+    used = sum((tokens.Tokens(**counts.read(line.usage)) for line in bill), tokens.Tokens())
+    steps = [line for line in bill if line.kind == STEP]
+    summaries = [line for line in bill if line.kind == SUMMARY]
+    return {
+        "effective": round(tokens.effective(used, WEIGHTS)),
+        "prompts": sum(line.at_prompt for line in steps),
+        "requests": len(bill),
+        "first_request": _context(steps[0]),
+        "largest_request": max(map(_context, steps)),
+        "compactions": len(summaries),
+        "compactions_at_prompt": sum(line.at_prompt for line in summaries),
+    }
+
+
+def _context(line: Billed) -> int:
+    return counts.context_size(line.usage)
+
+
+def _tune(run: Run, call: Call) -> Json:
+    """As a user would run it whose whole history is this session, with no setting of their own."""
+    with processes.private_folder() as top:
+        benchmark.unpack(run, call, top)
+        environment = {
+            "PATH": os.environ.get("PATH", ""),
+            "HOME": str(top),
+            "CLAUDE_CONFIG_DIR": str(top / benchmark.PROFILE),
+            "TE_HOME": str(top / benchmark.HOME),
+            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
+        }
+        command = [sys.executable, "-m", "tokeneconomizer", "tune", "--json"]
+        ended = processes.complete(command, top, environment, _SECONDS_TO_FORECAST)
+    tuned = jsonl.parse(ended.stdout)
+    if not tuned or tuned["partial"]:
+        said = "it ran out of time" if tuned else last_words(ended.stderr)
+        raise UserError(
+            f"te tune gave no forecast for {call.slot.case} ({said}); the run is kept, so try "
+            f"te bench rescore {run.folder}"
+        )
+    return tuned
