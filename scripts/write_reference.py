@@ -55,7 +55,7 @@ def helps(command: click.Command, name: str, parent: click.Context | None) -> It
 def sections() -> Iterator[str]:
     for section, settings in groupby(editing.all_settings(), lambda setting: setting.section):
         rows = (
-            f"| `{s.key}` | `{editing.as_toml(s.default)}` | {s.description.replace('|', '/')} |"
+            f"| `{s.key}` | `{s.default_text}` | {s.description.replace('|', '/')} |"
             for s in settings
         )
         about = " ".join((schema.section_models()[section].__doc__ or "").split())

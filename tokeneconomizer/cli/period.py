@@ -11,10 +11,13 @@ _OPTIONS = (
     click.option(
         "--since",
         metavar="DAY",
-        help="The first day: today, yesterday, a date such as 2026-03-31, or 7d or 2w for the "
+        help="The first day: today, yesterday, a date such as 2026-03-31, the start of a week "
+        "(2026-W14), month (2026-03) or year, or 7d or 2w for the "
         "last 7 days or 2 weeks, today included. Default: all history.",
     ),
-    click.option("--until", metavar="DAY", help="The last day, which is included."),
+    click.option(
+        "--until", metavar="DAY", help="The last day, week, month or year, which is included."
+    ),
     click.option(
         "--tz",
         metavar="ZONE",

@@ -8,7 +8,7 @@ from zlib import crc32
 
 from tokeneconomizer.base import files, paths, state
 from tokeneconomizer.ledger import schema
-from tokeneconomizer.transcript.counts import NAMES
+from tokeneconomizer.transcript.counts import NAMES, PLACEHOLDER
 
 # Raise it where the same tables come to be filled differently. See `path` for all other changes.
 VERSION = 2
@@ -16,7 +16,7 @@ VERSION = 2
 # Every zone's day begins on a quarter of an hour, so quarters can be summed into any of them.
 QUARTER_SECONDS = 900
 _GROUP = ("session", "project", "branch", "agent", "model", "source")
-_SUMS = (*NAMES, "unknown", "n")
+_SUMS = (*NAMES, "unknown", "placeholders", "n")
 _KEY = ", ".join(("ts", *_GROUP))
 
 # The usage table's columns with their types, and the columns that other kinds ask for.
@@ -161,6 +161,7 @@ def _summing() -> list[str]:
         sums = [
             *(f"ifnull({count}, 0)" for count in counts),
             f"({' + '.join(counts)} IS NULL)",
+            f"({row}.output_state = '{PLACEHOLDER}' AND {row}.output IS NOT NULL)",
             "1",
         ]
         return [*(f"{row}.{name}" for name in _GROUP), *(sign + term for term in sums)]

@@ -92,18 +92,19 @@ def _add_again(db: Connection, seen: Json) -> Json | None:
     for rowid, *values, extra in rows:
         kept = _stored(dict(zip(USAGE, values, strict=True)), USAGE) | {"extra": extra}
         if identity.same_response(kept, seen, id_is_reused=reused):
-            if not _improve(kept, seen):
-                return None
-            update = f"UPDATE usage SET ({_COLUMNS}) = ({_BLANKS}) WHERE rowid = ?"
-            db.execute(update, [*_values(kept), kept["extra"], rowid])
-            return kept
+            state = kept["output_state"]
+            is_news = _improve(kept, seen)
+            if is_news or state != kept["output_state"]:
+                update = f"UPDATE usage SET ({_COLUMNS}) = ({_BLANKS}) WHERE rowid = ?"
+                db.execute(update, [*_values(kept), kept["extra"], rowid])
+            return kept if is_news else None
     insert_usage(db, [seen])
     return seen
 
 
 def _improve(kept: Json, seen: Json) -> bool:
     """Take the larger counts. An original takes the response over from a fork or an aside."""
-    rose = counts.keep_largest(kept, seen)
+    rose = _improve_counts(kept, seen)
     if seen.get("extra"):  # fields of a later release are kept, whichever line holds them
         had = jsonlite.loads(kept["extra"] or "{}")
         if len(both := jsonlite.loads(seen["extra"]) | had) > len(had):
@@ -112,6 +113,20 @@ def _improve(kept: Json, seen: Json) -> bool:
         kept.update({name: seen[name] for name in _OWNER})
         return True
     return rose
+
+
+def _improve_counts(kept: Json, seen: Json) -> bool:
+    """Says whether a figure changed. Older records have no `output_state`."""
+    had, state, output = kept["output_state"], seen["output_state"], kept["output"]
+    if bool(had) != bool(state) and kept["id"] == seen["id"] and identity.lack_input(kept, seen):
+        # A record with no state may hold the count of another response with the same message id.
+        kept["output"] = output if had else seen["output"]
+        rose = bool(kept["output"] != output)
+    else:
+        rose = counts.keep_largest(kept, seen)
+    if state == counts.FINAL or (not had and seen["output"] == kept["output"]):
+        kept["output_state"] = state
+    return rose or (had == counts.PLACEHOLDER) != (kept["output_state"] == counts.PLACEHOLDER)
 
 
 def add_record(db: Connection, record: Json, file: str, offset: int) -> None:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, BeforeValidator, NonNegativeInt, create_model
 
 from tokeneconomizer.ledger import schema
 from tokeneconomizer.ledger.tokens import Tokens
-from tokeneconomizer.transcript.counts import NAMES
+from tokeneconomizer.transcript.counts import NAMES, PLACEHOLDER
 
 Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
 Flag = Annotated[bool, BeforeValidator(bool)]
@@ -52,7 +52,8 @@ class Usage(_model("usage", Record)):  # type: ignore[misc]
     def tokens(self) -> Tokens:
         counts = [getattr(self, name) for name in NAMES]
         known = [count or 0 for count in counts]
-        return Tokens(*[*known, int(self.source != "unlisted"), int(None in counts)])
+        placeholder = self.output_state == PLACEHOLDER and self.output is not None
+        return Tokens(*known, *map(int, (self.source != "unlisted", None in counts, placeholder)))
 
 
 class ToolOutput(_model("tool_output", Record)): ...  # type: ignore[misc]

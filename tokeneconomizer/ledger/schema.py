@@ -36,7 +36,7 @@ COMMON |= {"session": "text", "project": "text", "agent": "text"}
 UNKNOWN_KIND = Kind()
 KINDS = {
     "usage": Kind(  # has a table of its own, with a column for every field
-        text="branch model source message request ref",
+        text="branch model source message request ref output_state",
         count="input cache_read cache_write_5m cache_write_1h output",
         flag="copied reused",  # seen only in a fork; its message id also names other responses
         from_transcripts=True,

@@ -25,7 +25,7 @@ GROUPS = {
 }
 _TOKENS = (
     "sum(input), sum(cache_read), sum(cache_write_5m), sum(cache_write_1h), sum(output),"
-    " sum(n * (source != 'unlisted')), sum(unknown)"
+    " sum(n * (source != 'unlisted')), sum(unknown), sum(placeholders)"
 )
 
 
@@ -104,6 +104,12 @@ def totals(ledger: Index, selection: Selection) -> tuple[Tokens, Overhead]:
     return used.get((), Tokens()), own.get((), Overhead())
 
 
+def by_model(ledger: Index, selection: Selection) -> tuple[dict[str, Tokens], Overhead]:
+    """Like `totals`, in the form that effective tokens need."""
+    used = {model: tokens for (model,), tokens in usage(ledger, selection, "model")}
+    return used, dict(overhead(ledger, selection)).get((), Overhead())
+
+
 class ToolBytes:
     """Bytes of tool output, as the host would have sent it. Sizes are of `results` - `unknown`."""
 
@@ -168,6 +174,12 @@ def sessions(ledger: Index, selection: Selection) -> dict[str, tuple[str, str]]:
         f" FROM {selection.usage} GROUP BY session) AS used LEFT JOIN active USING (session)"
     )
     return {session: (plugin, project) for session, plugin, project in rows}
+
+
+def folders_in_git(ledger: Index) -> set[str]:
+    """The projects in which a request had a branch. Outside git, the host names none or HEAD."""
+    query = "SELECT DISTINCT project FROM quarters WHERE n AND branch NOT IN ('', 'HEAD')"
+    return {project for (project,) in ledger.db.execute(query)}
 
 
 def busy_hours(ledger: Index, selection: Selection) -> list[int]:

@@ -12,7 +12,10 @@ OVERHEAD = (*SEPARATE_OVERHEAD, INJECTED_OVERHEAD)
 
 
 class Tokens(SimpleNamespace):
-    """Known counts. Where `unknown` requests lack one, the sums are lower bounds."""
+    """Known counts. Where `unknown` requests lack one, the sums are lower bounds.
+
+    So is the output, where `placeholders` responses were never given their final count.
+    """
 
     def __init__(
         self,
@@ -23,6 +26,7 @@ class Tokens(SimpleNamespace):
         output: int = 0,
         requests: int = 0,
         unknown: int = 0,
+        placeholders: int = 0,
     ) -> None:
         self.input = input
         self.cache_read = cache_read
@@ -31,6 +35,11 @@ class Tokens(SimpleNamespace):
         self.output = output
         self.requests = requests
         self.unknown = unknown
+        self.placeholders = placeholders
+
+    @property
+    def is_lower_bound(self) -> bool:
+        return self.unknown > 0 or self.placeholders > 0
 
     @property
     def cache_write(self) -> int:
@@ -60,11 +69,11 @@ def effective(tokens: Tokens, weights: Weights, overhead: dict[str, int] | None 
     )
 
 
-def formula(weights: Weights) -> str:
-    """The weights in words, to print with the figure."""
+def formula(weights: Weights, read_weight: str = "") -> str:
+    """The weights in words. `read_weight` is a name that stands for the weight of a cache read."""
     terms = (
         (weights.input, "input"),
-        (weights.cache_read, "cache read"),
+        (1, f"{read_weight} × cache read") if read_weight else (weights.cache_read, "cache read"),
         (weights.cache_write_5m, "5-minute write"),
         (weights.cache_write_1h, "1-hour write"),
         (weights.output, "output"),

@@ -1,7 +1,12 @@
-"""The weights that apply to one model's tokens."""
+"""The weights that apply to each model's tokens, and how to state them for a mix of models."""
 
 from tokeneconomizer.host import models
+from tokeneconomizer.ledger import tokens
+from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.transcript.counts import NAMES
+
+ByModel = dict[str, Tokens]
 
 
 def is_users_read_weight(weights: Weights) -> bool:
@@ -13,3 +18,52 @@ def for_model(weights: Weights, model: str) -> Weights:
     own = Weights()
     vars(own).update({"cache_read": models.named(model).cache_read} | vars(weights))
     return own
+
+
+def effective(used: ByModel, weights: Weights, overhead: dict[str, int] | None = None) -> float:
+    billed = sum(tokens.effective(n, for_model(weights, model)) for model, n in used.items())
+    return billed + tokens.effective(Tokens(), weights, overhead)
+
+
+def together(parts: list[ByModel]) -> ByModel:
+    total: ByModel = {}
+    for part in parts:
+        for model, used in part.items():
+            total[model] = total.get(model, Tokens()) + used
+    return total
+
+
+def read_weights(weights: Weights, used: ByModel) -> dict[str, float]:
+    """Of the models that read from the cache, or of all where none did."""
+    readers = [model for model, n in used.items() if n.cache_read] or used
+    return {model: for_model(weights, model).cache_read for model in sorted(readers)}
+
+
+def mean(weights: Weights, used: ByModel) -> Weights:
+    """The weights that give the true figure when they are applied to the sums over all models."""
+    own = read_weights(weights, used)
+    result = for_model(weights, next(iter(own), ""))
+    reads = sum(n.cache_read for n in used.values())
+    if reads and len(set(own.values())) > 1:
+        result.cache_read = sum(own[model] * used[model].cache_read for model in own) / reads
+    return result
+
+
+def formula(weights: Weights, used: ByModel) -> str:
+    """The weights in words, to print with a figure of these models."""
+    own, usual = read_weights(weights, used), for_model(weights, "").cache_read
+    if len(set(own.values())) < 2:
+        return tokens.formula(mean(weights, used))
+    cases = []
+    for weight in sorted(set(own.values()), key=lambda each: (each == usual, each)):
+        named = " and ".join(model for model in own if own[model] == weight)
+        cases.append(f"{weight:g} for {'other models' if weight == usual else named}")
+    return f"{tokens.formula(weights, 'R')}, where R is {', '.join(cases)}"
+
+
+def to_json(weights: Weights, used: ByModel) -> dict[str, dict[str, float]]:
+    overall = mean(weights, used)
+    return {
+        "weights": {name: getattr(overall, name) for name in (*NAMES, "overhead")},
+        "cache_read_weights": read_weights(weights, used),
+    }

@@ -11,8 +11,9 @@ from tokeneconomizer.base.errors import UserError
 
 HOUR = 3600
 BLOCK_SECONDS = 5 * HOUR
+_WEEK, _YEAR = 7 * 24 * HOUR, 366 * 24 * HOUR
 
-_EXAMPLES = "today, yesterday, a date such as 2026-03-31, 7d or 2w"
+_EXAMPLES = "today, yesterday, a date such as 2026-03-31, 2026-W14, 2026-03, 2026, 7d or 2w"
 _FIRST_DAY, _LAST_DAY = date(1970, 1, 2), date(9000, 1, 1)
 
 
@@ -43,6 +44,26 @@ class Period(NamedTuple):
         """The first moment after the period."""
         return self.zone.start_of(self.last + timedelta(days=1)) if self.last else None
 
+    @property
+    def offsets(self) -> list[str]:
+        """From UTC, as the zone has them in the period, or in the last year of a longer one."""
+        end = int(self.until - 1 if self.until else max(time.time(), self.since or 0))
+        start = int(max(self.since or 0, end - _YEAR))
+        moments = (*range(start, end, _WEEK), end)
+        return sorted({_offset(self.zone.at(moment)) for moment in moments})
+
+    def cuts(self, view: str, name: str) -> bool:
+        """Whether the week, month or block of this name reaches beyond the period, or past now."""
+        if view == "block":
+            start = datetime.fromisoformat(name).timestamp()
+            end = start + BLOCK_SECONDS
+        else:
+            first = date.fromisoformat(name if view == "week" else f"{name}-01")
+            last = first + timedelta(days=6) if view == "week" else _end_of_month(first)
+            start = self.zone.start_of(first)
+            end = self.zone.start_of(min(last, _LAST_DAY) + timedelta(days=1))
+        return start < (self.since or start) or end > min(self.until or end, time.time())
+
     def __str__(self) -> str:
         if self.first and self.last:
             days = f"{self.first}" + f" to {self.last}" * (self.first != self.last)
@@ -50,21 +71,29 @@ class Period(NamedTuple):
             days = f"since {self.first}" if self.first else f"until {self.last}"
         else:
             days = "all history"
-        return f"{days} ({self.zone.name})"
+        zone, offsets = self.zone.name, f"UTC{'/'.join(self.offsets)}"
+        if zone not in ("UTC", offsets):
+            zone += f", {offsets}"
+        return f"{days} ({zone}{_remark_on_tz(self.zone)})"
 
     def to_json(self) -> dict[str, str | None]:
         since, until = (day.isoformat() if day else None for day in (self.first, self.last))
-        return {"since": since, "until": until, "tz": self.zone.name}
+        return {
+            "since": since,
+            "until": until,
+            "tz": self.zone.name,
+            "utc_offset": "/".join(self.offsets),
+        }
 
 
 def parse(since: str | None = None, until: str | None = None, tz: str | None = None) -> Period:
     zone = parse_zone(tz)
     today = zone.at(time.time()).date()
-    first = None if since is None else _parse_day("--since", since, today)
-    last = None if until is None else _parse_day("--until", until, today)
+    first = None if since is None else _parse_days("--since", since, today)[0]
+    last = None if until is None else _parse_days("--until", until, today)[1]
     if first and last and last < first:
         raise UserError(
-            f"--until {last} is before --since {first}. Try --since {last} --until {first}"
+            f"--until {last} is before --since {first}. Try --since {until} --until {since}"
         )
     return Period(first, last, zone)
 
@@ -75,7 +104,7 @@ def parse_zone(name: str | None) -> Zone:
     wanted = name.strip()
     if wanted.upper() in ("UTC", "Z"):
         return Zone("UTC", UTC)
-    if offset := re.fullmatch(r"(?i:UTC)?([+-])(0?[0-9]|1[0-4])(?::?(00|15|30|45))?", wanted):
+    if offset := re.fullmatch(r"(?i:UTC|GMT)? ?([+-])(0?[0-9]|1[0-4])(?::?(00|15|30|45))?", wanted):
         shift = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         info = timezone(-shift if offset[1] == "-" else shift)
         return Zone(str(info), info)
@@ -83,8 +112,7 @@ def parse_zone(name: str | None) -> Zone:
 
 
 def _named_zone(name: str) -> Zone:
-    import difflib  # here, as these two would slow every `te usage`
-    import zoneinfo
+    import zoneinfo  # here, as it would slow every `te usage`
 
     try:
         return Zone(name, zoneinfo.ZoneInfo(name))
@@ -93,35 +121,88 @@ def _named_zone(name: str) -> Zone:
     wanted = name.lower().replace(" ", "_")
     if wanted in known:
         return Zone(known[wanted], zoneinfo.ZoneInfo(known[wanted]))
-    close = [key for key in known if key.endswith(f"/{wanted}")]
-    close += difflib.get_close_matches(wanted[:100], known, n=1, cutoff=0.8)
-    hint = f"Did you mean {known[close[0]]}? " if close else ""
     raise UserError(
-        f"unknown time zone {name[:100]!r}. {hint}"
+        f"unknown time zone {name[:100]!r}. {_hint(wanted[:100], known)}"
         "Use a name such as --tz Europe/Berlin, --tz UTC or --tz +05:30"
     )
 
 
+def _hint(wanted: str, known: dict[str, str]) -> str:
+    """Only a place is guessed by its spelling: a like abbreviation or offset is another time."""
+    import difflib
+    import zoneinfo
+
+    places = [key for key in known if "/" in key and not key.startswith("etc/")]
+    year = date.today().year
+    seasons = (
+        datetime(year, month, 15, tzinfo=zoneinfo.ZoneInfo(known[key]))
+        for key in places
+        for month in (1, 7)
+    )
+    if meant := sorted({_offset(each) for each in seasons if each.tzname() == wanted.upper()}):
+        return f"It is short for {' or '.join(f'--tz {offset}' for offset in meant)}. "
+    close = [key for key in places if key.endswith(f"/{wanted}")]
+    close += difflib.get_close_matches(wanted, places, n=1, cutoff=0.8)
+    return f"Did you mean {known[close[0]]}? " if close else ""
+
+
+def _offset(moment: datetime) -> str:
+    digits = moment.strftime("%z")
+    return f"{digits[:3]}:{digits[3:5]}"
+
+
 def _local_zone() -> Zone:
+    """Named for what the system makes of TZ, in which UTC+2 is two hours west of Greenwich."""
     if hasattr(time, "tzset"):
         time.tzset()
-    _, found, name = os.path.realpath("/etc/localtime").rpartition("zoneinfo/")
-    return Zone(os.environ.get("TZ", "").lstrip(":") or (name if found else "local time"), None)
+    if "TZ" not in os.environ:
+        _, found, name = os.path.realpath("/etc/localtime").rpartition("zoneinfo/")
+        return Zone(name if found else "local time", None)
+    name = os.environ["TZ"].lstrip(":")
+    if _is_zone_file(name) or time.daylight:
+        return Zone(name, None)
+    return Zone(str(timezone(timedelta(seconds=-time.timezone))), None)
 
 
-def _parse_day(option: str, text: str, today: date) -> date:
-    """`7d` is the first of the last seven days, today being the last."""
+def _is_zone_file(name: str) -> bool:
+    return os.path.isfile(os.path.join(os.environ.get("TZDIR") or "/usr/share/zoneinfo", name))
+
+
+def _remark_on_tz(zone: Zone) -> str:
+    """Where the zone that was used is not what TZ seems to say."""
+    written = os.environ.get("TZ", "").lstrip(":")
+    if zone.info or written in ("", zone.name):
+        return ""
+    is_rule = re.fullmatch(r"([A-Za-z]{3,}|<.+>)[+-]?[0-9:]+", written)
+    if is_rule or time.timezone:
+        return f", from TZ={written[:40]}"
+    return f", as TZ={written[:40]} is unknown"
+
+
+def _parse_days(option: str, text: str, today: date) -> tuple[date, date]:
+    """The first and last day that the text names. `7d` is the first of the last seven days."""
     word = text.strip().lower()
     try:
         if word in ("today", "yesterday"):
-            day = today - timedelta(days=word == "yesterday")
+            first = last = today - timedelta(days=word == "yesterday")
         elif span := re.fullmatch(r"([1-9][0-9]{0,4}) ?([dw])", word):
-            day = today - timedelta(days=int(span[1]) * (7 if span[2] == "w" else 1) - 1)
+            first = last = today - timedelta(days=int(span[1]) * (7 if span[2] == "w" else 1) - 1)
+        elif week := re.fullmatch(r"([0-9]{4})-?w([0-9]{1,2})", word):
+            first, last = (date.fromisocalendar(int(week[1]), int(week[2]), day) for day in (1, 7))
+        elif month := re.fullmatch(r"([0-9]{4})-([0-9]{2})", word):
+            first = date(int(month[1]), int(month[2]), 1)
+            last = _end_of_month(first)
+        elif re.fullmatch(r"(19|20)[0-9]{2}", word):
+            first, last = date(int(word), 1, 1), date(int(word), 12, 31)
         else:
-            day = date.fromisoformat(word.upper())
+            first = last = date.fromisoformat(word.upper())
     except (ValueError, OverflowError):
         raise UserError(f"{option} {text[:100]!r} is not a day. Use {_EXAMPLES}") from None
-    return min(max(day, _FIRST_DAY), _LAST_DAY)
+    return min(max(first, _FIRST_DAY), _LAST_DAY), min(max(last, _FIRST_DAY), _LAST_DAY)
+
+
+def _end_of_month(first: date) -> date:
+    return (first + timedelta(days=31)).replace(day=1) - timedelta(days=1)
 
 
 def label(view: str, seconds: float, zone: Zone) -> str:

@@ -2,13 +2,15 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 
 from tokeneconomizer.base.outcomes import DIRECT, OUTCOME_OF, REASONS, REFUSALS
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.ledger import reader
+from tokeneconomizer.ledger import index, reader, sums
 from tokeneconomizer.ledger.records import Record
 from tokeneconomizer.report import names, periods
 from tokeneconomizer.report.document import Document, Paragraph
+from tokeneconomizer.report.projects import repository
 from tokeneconomizer.report.rate import Rate
 from tokeneconomizer.report.table import UNKNOWN, Table
 
@@ -89,9 +91,11 @@ class RoutingReport:
         self.projects: defaultdict[str, Tally] = defaultdict(Tally)
         self.unexplained: Counter[str] = Counter()
         records = reader.read(["prompt"], period.since, period.until, real_sessions=True)
+        in_git = index.consult(sums.folders_in_git)
+        project_of = cache(lambda folder: repository(folder, in_git))
         for record in records:
             day = periods.label("day", record.ts, period.zone)
-            for tally in (self.total, self.days[day], self.projects[record.project]):
+            for tally in (self.total, self.days[day], self.projects[project_of(record.project)]):
                 tally.add(record)
             outcome, reason = record.get("outcome"), record.get("reason")
             if OUTCOME_OF.get(reason) != outcome:

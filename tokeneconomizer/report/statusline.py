@@ -6,7 +6,9 @@ from typing import Any
 from tokeneconomizer import settings
 from tokeneconomizer.base import state, values
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.ledger import index, ingest, sums, tokens
+from tokeneconomizer.ledger import index, ingest, sums
+from tokeneconomizer.ledger.tokens import Tokens
+from tokeneconomizer.ledger.weights import effective
 from tokeneconomizer.settings.sections.budget import Budget
 from tokeneconomizer.settings.sections.weights import Weights
 from tokeneconomizer.transcript import counts, find, latest
@@ -63,9 +65,10 @@ def _today(transcript: str) -> list[str]:
 
     def work(ledger: index.Index) -> list[str]:
         complete = _catch_up(ledger, transcript, today.since or 0)
-        used, overhead = sums.totals(ledger, today)
-        weighed = tokens.effective(used, weights, overhead.tokens)
-        bound = "≥" * (not complete or used.unknown > 0)
+        by_model, overhead = sums.by_model(ledger, today)
+        used = sum(by_model.values(), Tokens())
+        weighed = effective(by_model, weights, overhead.tokens)
+        bound = "≥" * (not complete or used.is_lower_bound)
         spent = f"today {bound}{short(used.all)} tokens, {bound}{short(weighed)} effective"
         if bound and not weighed:
             spent = f"today {UNKNOWN}"

@@ -9,8 +9,8 @@ from tokeneconomizer.context.profiles import BALANCED, LEAN, LOSSLESS, PROFILES
 from tokeneconomizer.cost.bill import Bill
 from tokeneconomizer.cost.forecast import BASELINE
 from tokeneconomizer.cost.premises import ENOUGH_COMPACTIONS, LIKELY
-from tokeneconomizer.ledger.tokens import formula
-from tokeneconomizer.report import usage_text
+from tokeneconomizer.ledger import weights
+from tokeneconomizer.report import usage_data, usage_text
 from tokeneconomizer.report.document import Chart, Command, Document, Notes
 from tokeneconomizer.report.rate import MIN_SAMPLE, TOO_FEW, Rate
 from tokeneconomizer.report.table import Table
@@ -129,6 +129,8 @@ def _json(bill: Bill, usage: UsageReport, complete: bool) -> dict[str, Any]:
         "sessions": bill.forecast.counts["sessions"],
         "requests": bill.forecast.counts["requests"],
         "billed": bill.total,
+        **usage_data.bounds(usage.total),
+        **weights.to_json(usage.weights, usage.total.by_model),
         "replayed": round(bill.replayed),
         "baseline": round(bill.under(BASELINE)),
         **{f"baseline_{key}": count for key, count in compactions(BASELINE).items()},
@@ -176,7 +178,7 @@ def _notes(bill: Bill, usage: UsageReport, complete: bool) -> Iterator[str]:
             f"The tools of {plural(bill.assumed_offers, 'session')} are not recorded, and are "
             "taken to be those of the present Claude Code."
         )
-    yield f"Effective tokens = {formula(usage.weights)}."
+    yield f"Effective tokens = {usage.formula}."
     yield from odd_rows(bill.odd_rows)
     for warning in usage_text.warnings(usage):
         yield warning.replace("--all-sessions", "te usage --all-sessions")

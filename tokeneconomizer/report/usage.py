@@ -10,14 +10,15 @@ from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.health import Health
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
-from tokeneconomizer.ledger.tokens import Tokens, effective
-from tokeneconomizer.ledger.weights import for_model
-from tokeneconomizer.report import periods
+from tokeneconomizer.ledger.tokens import SEPARATE_OVERHEAD, Tokens
+from tokeneconomizer.ledger.weights import effective, formula
+from tokeneconomizer.report import periods, projects
 from tokeneconomizer.report.prices import PriceList
 from tokeneconomizer.report.rate import Rate
 from tokeneconomizer.settings.sections.weights import Weights
 
 TIME_VIEWS = ("day", "week", "month", "block")
+SPANS = TIME_VIEWS[1:]  # a period of whole days can hold a part of these
 _GROUPS = {**dict.fromkeys(TIME_VIEWS, "quarter"), "agent": "in_subagent"}
 # The plugin's own calls belong to no branch, and to none of Claude's models.
 _OVERHEAD_ROW = "(plugin overhead)"
@@ -38,8 +39,11 @@ class Line:
 
     @property
     def effective(self) -> float:
-        by_model = (effective(n, for_model(self._weights, m)) for m, n in self.by_model.items())
-        return sum(by_model) + effective(Tokens(), self._weights, self.overhead.tokens)
+        return effective(self.by_model, self._weights, self.overhead.tokens)
+
+    @property
+    def is_lower_bound(self) -> bool:
+        return self.tokens.is_lower_bound or any(map(self.overhead.unknown.get, SEPARATE_OVERHEAD))
 
     @property
     def costs(self) -> dict[str, float | None]:
@@ -80,6 +84,13 @@ class UsageReport:
             for session, line in self.lines.items():
                 plugin, project = self.sessions.get(session, ("active", ""))
                 line.details = {"project": project, "plugin": plugin}
+        if view in SPANS:
+            for name, line in self.lines.items():
+                line.details = {"partial": name != _OVERHEAD_ROW and period.cuts(view, name)}
+
+    @property
+    def formula(self) -> str:
+        return formula(self.weights, self.total.by_model)
 
     @property
     def outcomes(self) -> dict[str, int]:
@@ -147,4 +158,7 @@ class UsageReport:
             return lambda time: periods.label(view, time, zone)
         if view == "agent":
             return lambda in_subagent: "subagents" if in_subagent else "main"
+        if view == "project":
+            in_git = sums.folders_in_git(ledger)
+            return lambda folder: projects.repository(folder, in_git) or "unknown"
         return lambda value: value or "unknown"

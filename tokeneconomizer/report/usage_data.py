@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from tokeneconomizer.ledger import weights
 from tokeneconomizer.ledger.tokens import OVERHEAD, Tokens
 from tokeneconomizer.report.table import Table
-from tokeneconomizer.report.usage import Line, UsageReport
-from tokeneconomizer.transcript.counts import NAMES
+from tokeneconomizer.report.usage import SPANS, Line, UsageReport
 
 VERSION = 1
 
@@ -20,8 +20,8 @@ def to_json(report: UsageReport) -> dict[str, Any]:
         "version": VERSION,
         **report.period.to_json(),
         "partial": not report.coverage.complete,
-        "total": _figures(report, report.total),
-        "weights": {name: getattr(report.weights, name) for name in (*NAMES, "overhead")},
+        "total": _figures(report, report.total) | bounds(report.total),
+        **weights.to_json(report.weights, report.total.by_model),
         "currency": report.prices.currency if report.prices else None,
         "unpriced_models": sorted(m for m, cost in report.total.costs.items() if cost is None),
         "by": report.view,
@@ -60,13 +60,22 @@ def to_csv(report: UsageReport) -> str:
     total = _figures(report, report.total)
     headers = [*([report.view] if report.view else []), *total]
     headers += ["project", "plugin"] * (report.view == "session")
-    rows = _rows(report) if report.view else [total]
+    headers += [*bounds(report.total), *["partial"] * (report.view in SPANS)]
+    rows = _rows(report) if report.view else [total | bounds(report.total)]
     return Table(headers, [[row[name] for name in headers] for row in rows]).csv()
+
+
+def bounds(line: Line) -> dict[str, int]:
+    """Whether the line's effective tokens are a lower bound, and the commonest reason."""
+    return {
+        "requests_with_placeholder_output": line.tokens.placeholders,
+        "lower_bound": line.is_lower_bound,
+    }
 
 
 def _rows(report: UsageReport) -> list[dict[str, Any]]:
     return [
-        {str(report.view): name, **_figures(report, line), **line.details}
+        {str(report.view): name, **_figures(report, line), **line.details, **bounds(line)}
         for name, line in report.lines.items()
     ]
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD, SEPARATE_OVERHEAD, formula
+from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD, SEPARATE_OVERHEAD
 from tokeneconomizer.report import names
 from tokeneconomizer.report.document import Block, Document, Paragraph, Title
 from tokeneconomizer.report.table import UNKNOWN, WIDTH, Table
@@ -52,7 +52,8 @@ def scope(report: UsageReport) -> str:
 
 def _counts(line: Line) -> list[str]:
     tokens = line.tokens
-    return [at_least(getattr(tokens, name), tokens.unknown > 0) for name in _KINDS]
+    *inputs, _ = (at_least(getattr(tokens, name), tokens.unknown > 0) for name in _KINDS)
+    return [*inputs, at_least(tokens.output, tokens.is_lower_bound)]
 
 
 def _overhead_unknown(line: Line) -> bool:
@@ -60,13 +61,13 @@ def _overhead_unknown(line: Line) -> bool:
 
 
 def _effective(line: Line) -> str:
-    return at_least(line.effective, line.tokens.unknown > 0 or _overhead_unknown(line))
+    return at_least(line.effective, line.is_lower_bound)
 
 
 def _cost(line: Line) -> str:
     costs = line.costs.values()
     known = sum(cost or 0 for cost in costs)
-    return at_least(known, None in costs or line.tokens.unknown > 0, ",.2f")
+    return at_least(known, None in costs or line.tokens.is_lower_bound, ",.2f")
 
 
 def _totals(report: UsageReport) -> list[Block]:
@@ -156,6 +157,7 @@ def _labels(report: UsageReport, *, cramped: bool) -> dict[str, str]:
     labels = names.distinct(report.lines, shorten)
     for name, line in report.lines.items():
         labels[name] += _MARKS.get(line.details.get("plugin", ""), "")
+        labels[name] += "*" * line.details.get("partial", False)
         if project := line.details.get("project"):
             labels[name] += f" {names.folder(project)}"
     return labels
@@ -165,12 +167,14 @@ def notes(report: UsageReport) -> Iterator[str]:
     """How to read the figures, and all that they leave out."""
     total, activity = report.total, report.activity
     if total.by_model:
-        yield f"Effective tokens = {formula(report.weights)}."
+        yield f"Effective tokens = {report.formula}."
     if report.unlisted.all:
         yield (
             f"{report.unlisted.all:,} of these tokens are from compaction and side requests, "
             "which only the host's running totals list."
         )
+    if any(line.details.get("partial") for line in report.lines.values()):
+        yield f"* marks a partial {report.view}: the period cuts it, or it is not over yet."
     marked = report.view == "session"
     if count := activity["inactive"]:
         share = f"{count:,} of {plural(len(report.sessions), 'session')}"
@@ -188,6 +192,12 @@ def warnings(report: UsageReport) -> Iterator[str]:
     """What makes the figures incomplete."""
     yield from report.coverage.warnings()
     total = report.total
+    if placeholders := total.tokens.placeholders:
+        yield (
+            f"Output and totals are lower bounds (≥): for {placeholders:,} of "
+            f"{plural(total.tokens.requests, 'request')}, the host logged only a placeholder "
+            "output count."
+        )
     counted = {
         "Requests with unknown usage: {:,}. ≥ marks a lower bound.": total.tokens.unknown,
         "Unknown overhead counts: {:,}.": sum(total.overhead.unknown.values()),

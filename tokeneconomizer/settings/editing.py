@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import tomlkit
 from pydantic import TypeAdapter, ValidationError
@@ -22,6 +22,15 @@ class Setting:
     default: Any
     description: str
     annotation: Any
+    if_unset: str = ""  # in words, where `default` is only the last resort
+
+    @property
+    def default_text(self) -> str:
+        return self.if_unset or as_toml(self.default)
+
+    def value_text(self, chosen: dict[str, Any]) -> str:
+        is_set = self.key in chosen.get(self.section, {})
+        return as_toml(self.value(chosen)) if is_set else self.default_text
 
     @property
     def name(self) -> str:
@@ -33,9 +42,10 @@ class Setting:
 
 def all_settings() -> list[Setting]:
     return [
-        Setting(section, key, field.default, field.description or "", field.annotation)
+        Setting(section, key, field.default, field.description or "", field.annotation, **extra)
         for section, model in schema.section_models().items()
         for key, field in model.model_fields.items()
+        for extra in [cast(dict[str, str], field.json_schema_extra or {})]
     ]
 
 

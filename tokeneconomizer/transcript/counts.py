@@ -8,6 +8,8 @@ from tokeneconomizer.base.values import table, tables, text
 NAMES = ("input", "cache_read", "cache_write_5m", "cache_write_1h", "output")
 SYNTHETIC_MODEL = "<synthetic>"  # the host's own messages, such as errors: no request
 ADVISOR = "advisor_message"
+# What an output count is. Until a row gives a stop reason, it is one from the stream's start.
+PLACEHOLDER, FINAL = "placeholder", "final"
 SHORT_TTL, LONG_TTL = 300, 3600
 LARGEST = 10**12  # far beyond any request, and sums of it still fit 64 bits
 

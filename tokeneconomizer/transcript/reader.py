@@ -75,6 +75,7 @@ class Reader:
             identity.of_row(row, later.counts, later.time),
             stop=request.stop,
             answered=self._answered,
+            content=later.blocks,
         )
 
     def _take_user(self, row: Json) -> None:

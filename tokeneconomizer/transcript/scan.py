@@ -6,7 +6,7 @@ import os
 from zlib import crc32
 
 from tokeneconomizer.base import jsonl
-from tokeneconomizer.base.values import text
+from tokeneconomizer.base.values import table, tables, text
 from tokeneconomizer.transcript import counts, find, identity, rows
 from tokeneconomizer.transcript.rows import LAST_SECOND
 
@@ -45,6 +45,7 @@ class Scan:
         self._context: Json = {}
         self._repeated: object = None  # what a further block of the last response would repeat
         self._open: dict[str, Json] = {}  # the latest response under each message id
+        self._relayed: dict[tuple[str, str], Json] = {}  # of subagents, by agent and message id
         self._changed_at = 0.0
 
     def read(self, parse: jsonl.Parser, most_bytes: int) -> bool:
@@ -75,6 +76,8 @@ class Scan:
         for line, length in jsonl.lines(file):
             if place["opened"] and _is_user_row(line):
                 place["answered"] = True  # most of the bytes, and none of the usage
+            elif place["opened"] and _is_progress_without_usage(line):
+                pass
             elif (row := parse(line)) is not None:
                 self._take(row, line)
             elif jsonl.is_blank(line):
@@ -98,6 +101,8 @@ class Scan:
         self._time(row)
         if kind == "user":
             self.place["answered"] = True
+        elif kind == "progress":
+            self._take_progress(row)
         elif kind == "api-request":
             self.place["announced"].append(text(row.get("id")))
         elif kind == "cost-state":
@@ -137,13 +142,14 @@ class Scan:
         if message.get("model") == counts.SYNTHETIC_MODEL:
             return
         usage = message.get("usage")
-        repeated = message.get("id"), row.get("requestId"), row.get("requestRef"), usage
+        stop, content = message.get("stop_reason"), message.get("content")
+        repeated = message.get("id"), row.get("requestId"), row.get("requestRef"), usage, stop
         if repeated == self._repeated and repeated[0] and not place["answered"]:
             return
         self._repeated, seen = repeated, self._sighting(row, message)
         response = self._open.get(seen["message"])
-        if response and self._continues(response, seen):
-            counts.keep_largest(response, seen)
+        if response and self._continues(response, seen, content):
+            _extend(response, seen)
         else:
             if response:
                 seen["reused"] = True
@@ -152,9 +158,28 @@ class Scan:
             response = self._open[seen["message"]] = seen
             self.responses.append(seen)
         place["last"], place["answered"] = response, False
-        place["stop"] = text(message.get("stop_reason"))
+        place["stop"] = text(stop)
         if isinstance(usage, dict) and isinstance(steps := usage.get("iterations"), list):
             self._take_advice(response, steps)
+
+    def _take_progress(self, row: Json) -> None:
+        """Older hosts relay a subagent's rows in its parent's transcript, some more than once."""
+        data = table(row.get("data"))
+        owner = {"isSidechain": True, "agentId": data.get("agentId")}
+        for inner in tables([data.get("message")]) + tables(data.get("normalizedMessages")):
+            message = table(inner.get("message"))
+            if inner.get("type") != "assistant" or not message.get("usage"):
+                continue
+            if message.get("model") == counts.SYNTHETIC_MODEL:
+                continue
+            seen = self._sighting(row | inner | owner, message)
+            key = seen["agent"], seen["message"]
+            response = self._relayed.get(key)
+            if response and identity.same_response(response, seen, id_is_reused=False):
+                _extend(response, seen)
+            else:
+                seen["reused"], self._relayed[key] = bool(response), seen
+                self.responses.append(seen)
 
     def _sighting(self, row: Json, message: Json) -> Json:
         used = counts.read(message.get("usage"), row.get("promptCacheRequested"))
@@ -179,11 +204,13 @@ class Scan:
             }
         return self._context
 
-    def _continues(self, response: Json, seen: Json) -> bool:
+    def _continues(self, response: Json, seen: Json, content: object) -> bool:
         place = self.place
         if place["last"] is not response:  # a gateway that repeats an id has no others in between
             return identity.same_response(response, seen, id_is_reused=False)
-        return identity.continues(response, seen, stop=place["stop"], answered=place["answered"])
+        return identity.continues(
+            response, seen, stop=place["stop"], answered=place["answered"], content=content
+        )
 
     def _take_advice(self, response: Json, steps: list[object]) -> None:
         """An advisor's tokens are billed, yet absent from the response's own counts."""
@@ -195,7 +222,7 @@ class Scan:
                 advice["id"] += f"#{number}"
                 advice["message"] += f"#{number}"
                 advice["model"] = text(step.get("model")) or response["model"]
-                advice["source"] = "advisor"
+                advice["source"], advice["output_state"] = "advisor", counts.FINAL
                 self.responses.append(advice)
 
     def _mark_copies(self, responses: list[Json]) -> None:
@@ -246,6 +273,22 @@ class Scan:
             }
         )
         place.update(cost_state=name, marks=[], opened=0, compacted_at=0)
+
+
+def _extend(response: Json, seen: Json) -> None:
+    counts.keep_largest(response, seen)
+    if seen["output_state"] == counts.FINAL:
+        response["output_state"] = counts.FINAL
+
+
+def _is_progress_without_usage(line: bytes) -> bool:
+    """False where in doubt, as for a torn row with another behind it."""
+    return (
+        b'"type":"progress","data":' in line[:600]
+        and line.endswith(b'"}\n')
+        and b'"usage"' not in line
+        and line.rfind(b'{"parentUuid":') == 0
+    )
 
 
 def _is_user_row(line: bytes) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 from tokeneconomizer import settings
 from tokeneconomizer.bench.ab.regression import Comparison
 from tokeneconomizer.bench.ab.session import Session
-from tokeneconomizer.ledger import tokens
+from tokeneconomizer.ledger import tokens, weights
 from tokeneconomizer.report.document import Document
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.settings.sections.weights import Weights
@@ -41,11 +41,12 @@ def build(compared: Sequence[Comparison], not_run: Mapping[str, str]) -> Documen
     document = Document({"version": VERSION, "scenarios": rows})
     document.table(table, wide=True)
     if compared:
+        used = weights.together([s.by_model for c in compared for s in (c.with_plugin, c.without)])
         document.say(
             "Input is the Bash output that the host would have sent, and Output what the model "
             "got with the plugin, originals read back included. Savings are in characters; one "
             "pair shows no saving in tokens. Calls are Bash calls. "
-            f"Effective tokens = {tokens.formula(settings.get(Weights))}."
+            f"Effective tokens = {weights.formula(settings.get(Weights), used)}."
         )
     for comparison in compared:
         _details(document, comparison)
@@ -84,7 +85,8 @@ def _usage(session: Session, overhead: dict[str, int | None]) -> dict[str, int |
     used, known = session.tokens, {name: n for name, n in overhead.items() if n is not None}
     effective = None
     if known == overhead:
-        effective = round(tokens.effective(used, settings.get(Weights), known))
+        weighed = weights.mean(settings.get(Weights), session.by_model)
+        effective = round(tokens.effective(used, weighed, known))
     counts = used.input, used.cache_read, used.cache_write, used.output, effective
     return {key: n if session.usage_known else None for key, n in zip(_USAGE, counts, strict=True)}
 

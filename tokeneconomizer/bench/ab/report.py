@@ -23,7 +23,7 @@ from tokeneconomizer.bench.ab.trial import (
 )
 from tokeneconomizer.bench.run import MANIFEST, Run
 from tokeneconomizer.bench.scoring import Row, Scored
-from tokeneconomizer.ledger import tokens
+from tokeneconomizer.ledger.weights import formula, together
 from tokeneconomizer.report.document import Document
 from tokeneconomizer.report.rate import Rate
 from tokeneconomizer.report.table import Table
@@ -93,10 +93,11 @@ def _runs(runs: Sequence[Outcome]) -> Document:
         passed = "yes" if run.passed else f"no{why}"
         table.add(run.call.slot.case, run.arm, passed, *shown, run.activity()["turns"])
     document = Document({"version": VERSION, "runs": [run.to_json() for run in runs]})
-    document.json["formula"] = tokens.formula(weights)
+    stated = formula(weights, together([run.figures.reads for run in runs]))
+    document.json["formula"] = stated
     document.table(table, wide=True)
     document.say(
-        f"Effective tokens = {tokens.formula(weights)}. Text that the plugin injects is an "
+        f"Effective tokens = {stated}. Text that the plugin injects is an "
         "estimate within its overhead, and is counted once, as input. Turns are model requests, "
         "subagents' included."
     )

@@ -8,6 +8,7 @@ from tokeneconomizer.bench.ab.attempt import host_result
 from tokeneconomizer.bench.run import Run
 from tokeneconomizer.bench.runformat import Call, Case, Score
 from tokeneconomizer.ledger import tokens
+from tokeneconomizer.ledger.weights import ByModel, mean
 from tokeneconomizer.settings.sections.weights import Weights
 from tokeneconomizer.transcript.counts import NAMES
 
@@ -31,6 +32,15 @@ class Figures(BaseModel):
     plugin_left_traces: bool
     stood_down: bool
     faults: dict[str, int]
+    cache_read_by_model: dict[str, int] = {}
+
+    @property
+    def reads(self) -> ByModel:
+        """The cache reads. A score that lacks their split has them all as the main model's."""
+        main = self.models[0] if len(self.models) == 1 else ""
+        whole = {main: self.counts["cache_read"]} if self.answered else {}
+        split = self.cache_read_by_model or whole
+        return {model: tokens.Tokens(cache_read=count) for model, count in split.items()}
 
     @property
     def answered(self) -> bool:
@@ -44,7 +54,7 @@ class Figures(BaseModel):
     def at_least(self, weights: Weights) -> float:
         """Effective tokens, with what is unknown left out."""
         overhead = {name: count or 0 for name, count in self.overhead.items()}
-        return tokens.effective(tokens.Tokens(**self.counts), weights, overhead)
+        return tokens.effective(tokens.Tokens(**self.counts), mean(weights, self.reads), overhead)
 
 
 def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") -> Figures:
@@ -68,6 +78,7 @@ def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") 
         plugin_left_traces=bool(found.records) or session.hooked,
         stood_down=any(r.get("reason") == "other_hook" for r in found.of_kind("tool_output")),
         faults=found.faults(),
+        cache_read_by_model={model: n.cache_read for model, n in session.by_model.items()},
     )
 
 

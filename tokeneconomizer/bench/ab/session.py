@@ -27,6 +27,7 @@ class Session:
     first_cache_read: int | None = None
     unmetered: int = 0  # responses for which the host was told no input
     hooked: bool = False  # a hook of this plugin replied with something
+    by_model: dict[str, Tokens] = field(default_factory=dict)  # `tokens`, split
 
     @property
     def turns(self) -> int:
@@ -59,7 +60,8 @@ class Session:
 def read(transcripts: Iterable[str]) -> Session:
     """`transcripts` are main agents'. There are several if the agent itself ran `claude`."""
     transcripts = list(transcripts)
-    session = Session(tokens=sum(ingest.usage_of(transcripts).values(), Tokens()))
+    by_model = ingest.usage_of(transcripts)
+    session = Session(tokens=sum(by_model.values(), Tokens()), by_model=by_model)
     for transcript in transcripts:
         for number, (path, _, _) in enumerate(find.of_session(transcript)):
             _take_file(session, path, is_main=number == 0)

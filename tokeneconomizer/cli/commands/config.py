@@ -30,7 +30,7 @@ def show(as_json: bool) -> None:
         return
     table = Table(["Setting", "Value", "Default, if changed"])
     for setting in editing.all_settings():
-        value, default = (editing.as_toml(v) for v in (setting.value(chosen), setting.default))
+        value, default = setting.value_text(chosen), setting.default_text
         table.add(setting.name, value, default if value != default else "")
     click.echo(f"{table.text()}\n\nFile: {printable(paths.settings_file())}")
     click.echo("Explain one: te config get NAME --explain   Change: te config set NAME VALUE")
@@ -44,6 +44,8 @@ def get(name: str, explain: bool) -> None:
     setting = editing.find(name)
     value = setting.value(settings.chosen())
     click.echo(printable(value if isinstance(value, str) else editing.as_toml(value)))
+    if setting.value_text(settings.chosen()) == setting.if_unset != "":
+        click.echo(f"That is the last resort: unless set, it goes {setting.if_unset}.", err=True)
     if explain:
         click.echo(paragraph(setting.description))
 
@@ -64,7 +66,7 @@ def unset(name: str) -> None:
     """Return one setting to its default."""
     setting = editing.find(name)
     editing.unset(setting)
-    click.echo(f"{setting.name} = {editing.as_toml(setting.default)} (the default)")
+    click.echo(f"{setting.name} = {setting.default_text} (the default)")
 
 
 @command.command()

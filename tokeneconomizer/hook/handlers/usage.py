@@ -6,7 +6,7 @@ from tokeneconomizer import settings
 from tokeneconomizer.base import state
 from tokeneconomizer.hook.call import Call
 from tokeneconomizer.host import replies
-from tokeneconomizer.ledger import index, ingest, sums, tokens
+from tokeneconomizer.ledger import index, ingest, sums, weights
 from tokeneconomizer.settings.sections.budget import Budget
 from tokeneconomizer.settings.sections.weights import Weights
 from tokeneconomizer.transcript import find
@@ -54,10 +54,10 @@ def _watch_budget(call: Call) -> None:
 
     def used_today(ledger: index.Index) -> float:
         ledger.sync()
-        used, overhead = sums.totals(ledger, today)
+        used, overhead = sums.by_model(ledger, today)
         if budget.counts == "all":
-            return used.all
-        return tokens.effective(used, settings.get(Weights), overhead.tokens)
+            return sum(each.all for each in used.values())
+        return weights.effective(used, settings.get(Weights), overhead.tokens)
 
     used = round(index.use(used_today, time.monotonic() + PATIENCE_SECONDS))
     limit = budget.daily_tokens

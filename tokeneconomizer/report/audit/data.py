@@ -5,9 +5,10 @@ from typing import Any
 
 from tokeneconomizer.cost.outputs import Output
 from tokeneconomizer.cost.trace import TOOL_OUTPUT
+from tokeneconomizer.ledger import weights
+from tokeneconomizer.report import usage_data
 from tokeneconomizer.report.audit import advice, views
 from tokeneconomizer.report.audit.result import Audit, Part
-from tokeneconomizer.transcript.counts import NAMES
 
 VERSION = 1
 
@@ -20,7 +21,8 @@ def to_json(audit: Audit) -> dict[str, Any]:
         **audit.period.to_json(),
         "partial": audit.partial,
         "total": audit.known_total,
-        "weights": {name: getattr(audit.usage.weights, name) for name in (*NAMES, "overhead")},
+        **usage_data.bounds(audit.usage.total),
+        **weights.to_json(audit.usage.weights, audit.usage.total.by_model),
         "sessions": len(audit.usage.sessions),
         "requests": audit.requests,
         "requests_without_transcript": audit.unknown_requests,

@@ -53,7 +53,7 @@ def _by(report: UsageReport, top: int) -> Chart:
         used = sum((row[1] for row in rest), Tokens())
         rows[top:] = [(f"{len(rest):,} more", used, sum(row[2] for row in rest))]
     for name, used, tokens in rows:
-        chart.table.add(name, used.requests, at_least(tokens, used.unknown > 0))
+        chart.table.add(name, used.requests, at_least(tokens, used.is_lower_bound))
         chart.values.append(tokens)
     return chart
 

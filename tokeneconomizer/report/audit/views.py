@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.cost import results, trace
 from tokeneconomizer.cost.trace import NOT_ITEMISED
-from tokeneconomizer.ledger.tokens import formula
 from tokeneconomizer.report import usage_text
 from tokeneconomizer.report.audit import advice
 from tokeneconomizer.report.audit.result import Audit, Line, Part
@@ -31,7 +30,7 @@ def title(audit: Audit) -> str:
 
 
 def total(audit: Audit) -> str:
-    return usage_text.at_least(audit.total, audit.usage.total.tokens.unknown > 0)
+    return usage_text.at_least(audit.total, audit.usage.total.is_lower_bound)
 
 
 def answer(audit: Audit) -> str:
@@ -146,7 +145,7 @@ def notes(audit: Audit) -> Iterator[str]:
     if audit.total:
         too_few = f": {TOO_FEW}" * (audit.share(0).value is None)
         yield f"~ marks an estimate. Shares are of the total (n={audit.requests:,}{too_few})."
-        yield f"Effective tokens = {formula(audit.usage.weights)}."
+        yield f"Effective tokens = {audit.usage.formula}."
         yield (
             "The remainder is the host's reminders, and growth of the context that nothing in a "
             "transcript explains. Subagents are counted whole; other parts are the main agent's."

@@ -11,7 +11,16 @@ class Weights:
     """What each kind of token counts for in effective tokens, relative to one of input."""
 
     input: Annotated[float, Field(ge=0, le=1e6, description="Uncached input.")] = 1.0
-    cache_read: Annotated[float, Field(ge=0, le=1e6, description="Input read from cache.")] = 0.1
+    cache_read: Annotated[
+        float,
+        Field(
+            ge=0,
+            le=1e6,
+            description="Input read from cache. Unless you set it, each model has its own: from "
+            "0.025 to 0.1, and 0.1 for an unknown model. Your value holds for all models.",
+            json_schema_extra={"if_unset": "by model"},
+        ),
+    ] = 0.1
     cache_write_5m: Annotated[
         float, Field(ge=0, le=1e6, description="Input written to the 5-minute cache.")
     ] = 1.25
