@@ -104,3 +104,16 @@ def test_a_terminal_session_with_an_aside_a_clear_a_branch_and_a_budget(host, te
     assert totals(te) == billed(len(terminal._all_requests))  # titles and the aside included
     assert report(te)["total"]["requests"] == 3 < len(terminal._all_requests)
     assert "daily budget" not in str(terminal.requests)
+
+
+@pytest.mark.parametrize("model", ["claude-opus-5-6", "claude-fable-5-1", "claude-haiku-4-5"])
+def test_effective_tokens_are_in_proportion_to_the_hosts_own_cost(host, te, monkeypatch, model):
+    def cost(**usage):
+        for key in KEYS:
+            monkeypatch.setitem(USAGE, key, usage.get(key, 0))
+        run = host.run("hello", [say("hi")], plugin=None, args=("--model", model))
+        return run.result["modelUsage"][model]["costUSD"]
+
+    unit = cost(input_tokens=1000, output_tokens=10) / 1050
+    with_reads = cost(input_tokens=1000, output_tokens=10, cache_read_input_tokens=40_000)
+    assert report(te)["total"]["effective"] == pytest.approx(1050 + with_reads / unit)

@@ -128,7 +128,7 @@ class RoutingReport:
         else:
             days = list(self.days.items())[-LAST_DAYS_SHOWN:]
             busiest = sorted(self.projects.items(), key=lambda item: -item[1].prompts)
-            labels = names.distinct(self.projects, names.folder)
+            labels = names.projects(self.projects)
             projects = [(labels[name] or UNKNOWN, n) for name, n in busiest[:PROJECTS_SHOWN]]
             tables = [self._rates(), self._reasons(), self._refusals()]
             tables += [_breakdown("Day", days), _breakdown("Project", projects)]

@@ -146,14 +146,14 @@ def _labels(report: UsageReport, *, cramped: bool) -> dict[str, str]:
     def shorten(name: str) -> str:
         if report.view == "session":
             return name[:8]
-        if report.view == "project":
-            return names.folder(name)
         if report.view == "model" and cramped:
             return re.sub(r"^claude-|-\d{8}$", "", name)
         if report.view == "block" and name[:1].isdigit():
             return name[:16].replace("T", " ")
         return name
 
+    if report.view == "project":
+        return names.projects(report.lines)
     labels = names.distinct(report.lines, shorten)
     for name, line in report.lines.items():
         labels[name] += _MARKS.get(line.details.get("plugin", ""), "")
