@@ -51,7 +51,7 @@ def test_chromium_shows_the_audit_and_hostile_names_stay_text(page, te):
     assert not any(word in page.read_text() for word in ("url(", "@import", "://"))
 
     audit = json.loads(te("audit", "--json").stdout)
-    assert f"{audit['total']:,.0f} effective tokens" in dom.texts
+    assert f"{'≥' * audit['lower_bound']}{audit['total']:,.0f} effective tokens" in dom.texts
     for part in audit["parts"]:
         if part["tokens"]:
             assert f"{'~' * part['estimate']}{part['tokens']:,}" in dom.texts
