@@ -78,21 +78,22 @@ def _draw(case: Case, project: Path) -> Script:
 
 
 def _check_subject(host: str, profile: str) -> None:
+    look = server.tool("Bash", command='echo "mod=${TE_MOD:+running}"')
+    probe = Script([Step("Look at the environment.", look), Step("", server.say("Done."))])
     for arm in ARMS:
         with processes.private_folder() as project:
-            greeting = Script([Step("Say that you are ready.", server.say("Ready."))])
-            result = _play(host, greeting, project, arm, profile, lambda _: None)
-        found = evidence.of_outputs(result.outputs)
+            result = _play(host, probe, project, arm, profile, lambda _: None)
         if result.failure:
             said = last_words(result.outputs["stderr"] or result.outputs["stdout"])
-            raise UserError(f"{host} does not talk to the scripted model ({said}); run te doctor")
-        if arm == PLUGIN and not found.of_kind("session"):
-            cause = ", ".join(found.faults()) or "its hooks did not run"
+            raise UserError(f"{host} cannot play a script ({result.failure}: {said})")
+        found = evidence.of_outputs(result.outputs)
+        has_mod = b"mod=running" in result.outputs[LAST_REQUEST]
+        if arm == CONTROL and (found.records or has_mod):
+            raise UserError("the plugin is active in the control; let TE_DISABLE reach the host")
+        if arm == PLUGIN and not (found.of_kind("session") and has_mod):
+            silent = "its mod" if found.records else "its hooks"
+            cause = ", ".join(found.faults()) or f"the host did not run {silent}"
             raise UserError(f"the plugin is not active in the plugin arm ({cause}); run te doctor")
-        if arm == CONTROL and found.records:
-            raise UserError(
-                "the plugin is active in the control arm; let TE_DISABLE reach the host"
-            )
 
 
 def _play(
