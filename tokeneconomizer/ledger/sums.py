@@ -190,7 +190,8 @@ def busy_hours(ledger: Index, selection: Selection) -> list[int]:
 
 
 def unlisted(ledger: Index, selection: Selection) -> Tokens:
-    return dict(usage(ledger, selection, "source")).get(("unlisted",), Tokens())
+    rows = _grouped(ledger, _TOKENS, f"{selection.usage} AND source = 'unlisted'", ())
+    return Tokens(*rows[0][1]) if rows else Tokens()
 
 
 def last_request(ledger: Index) -> int:
