@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from tokeneconomizer.base.text import word_set
-from tokeneconomizer.web import clutter, signs
+from tokeneconomizer.web import clutter, folds, icons, signs
 from tokeneconomizer.web.measure import SENTENCE, has_data, measure
 from tokeneconomizer.web.tree import MAX_DEPTH, Document, Node
 
@@ -27,6 +27,9 @@ def main_content(document: Document, url: str) -> list[Node]:
     root = document.root
     _place_streamed_parts(root)
     measure(root)
+    icons.spell_out(root)
+    measure(root)
+    folds.keep(root)
     discussion = _is_discussion(root, f"{url} {document.canonical}")
     clutter.remove(root, discussion=discussion)
     content = _container(root, discussion)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 
 from tokeneconomizer.base.text import word_set
-from tokeneconomizer.web import code
+from tokeneconomizer.web import code, formula
 from tokeneconomizer.web.tree import BLOCKS, CELLS, HEADINGS, Node
 
 _BREAK = "\0"  # stands for <br> until white space is collapsed
@@ -15,6 +15,8 @@ _CODE = word_set("code kbd samp tt")
 _SPACED = word_set("button label option")
 _BOXED = word_set("a span time strong b small")
 _NOT_IN_A_CELL = word_set("table h1 h2 article")
+_SCRIPTS = {"sup": "^", "sub": "_"}
+_TERM = re.compile(r"[-−+]?\w[-−+*/=.,\w ]{0,20}")
 _MAX_SPAN = 30
 _MAX_INDENT = 16
 _CONTROLS = re.compile("[\x01-\x08\x0b-\x1f\x7f\xad\u200b\ufeff]")
@@ -184,8 +186,8 @@ class _Writer:
             return _BREAK
         if tag == "img":
             return _image(node)
-        if tag == "math" and node.get("alttext"):
-            return f"${node.get('alttext')}$"
+        if tag == "math":
+            return formula.written(node)
         if (tag in _CODE or tag == "pre") and not any(n.get("href") for n in node.walk()):
             text = code.text_of(node)
             ticks = code.ticks(text, 1)
@@ -196,8 +198,8 @@ class _Writer:
             return _around(text.replace(_BREAK, " "), "[", f"]({address})")
         if tag in _MARKS and not plain and _BREAK not in text:
             return _around(text, _MARKS[tag], _MARKS[tag])
-        if tag == "sup" and text.lstrip("-−").isalnum():
-            return f"^{text}" if text not in ("st", "nd", "rd", "th") else text
+        if tag in _SCRIPTS and _TERM.fullmatch(text) and text not in ("st", "nd", "rd", "th"):
+            return _SCRIPTS[tag] + formula.grouped(text)
         return f" {text} " if tag in BLOCKS or tag in _SPACED else text
 
 

@@ -22,7 +22,7 @@ BLOCKS = (HEADINGS | CELLS) | word_set(
     "figcaption figure footer form header hgroup hr legend li main menu nav noscript ol p pre "
     "section summary table tbody tfoot thead tr ul"
 )
-_UNREAD = word_set("script style svg iframe canvas select datalist noembed title annotation")
+_UNREAD = word_set("script style iframe canvas select datalist noembed title annotation")
 _TRANSPARENT = word_set("html head body")
 
 
@@ -115,12 +115,24 @@ def _document(top: LexborNode | None) -> Document:
             _note(document, node, source)
             if node.tag in _TRANSPARENT:
                 waiting.append(source.first_child)
+            elif stand_in := _stand_in(node, source):
+                path[-1].children.append(stand_in)
             elif node.tag not in _UNREAD:
                 path[-1].children.append(node)
                 path.append(node)
                 content = source.template_fragments() if node.tag == "template" else []
                 waiting += (node, (content[0] if content else source).first_child)
     return document
+
+
+def _stand_in(node: Node, source: LexborNode) -> Node | None:
+    """Of a drawing only the label is read, and of MathJax's script the formula."""
+    if node.tag == "svg":
+        title = next((child.text() for child in source.iter() if child.tag == "title"), "")
+        return Node("svg", {"title": title, **node.attrs}, node.parent)
+    if node.tag == "script" and node.get("type").startswith("math/tex"):
+        return Node("math", {"alttext": source.text()}, node.parent)
+    return None
 
 
 def _note(document: Document, node: Node, source: LexborNode) -> None:
@@ -132,6 +144,9 @@ def _note(document: Document, node: Node, source: LexborNode) -> None:
             document.has_scripts = True
         case "input", _ if node.get("type").lower() == "password":
             document.asks_password |= not any(above.is_hidden for above in node.ancestors())
+        case "annotation", _ if node.get("encoding") == "application/x-tex":
+            if math := next((above for above in node.ancestors() if above.tag == "math"), None):
+                math.attrs.setdefault("alttext", source.text())
         case "base", _:
             document.base = document.base or node.get("href")
         case "link", "canonical":
