@@ -4,7 +4,8 @@
 
 Each scripts/capture/NAME.sh builds a project in a temporary folder and calls `record` for each
 case. The tools that it names must be on PATH; NODE_MODULES is a node_modules folder that has the
-JavaScript ones. Cases of the scripts that are not named stay as they are in the corpus.
+JavaScript ones. Cases of the scripts that are not named stay as they are in the corpus. With no
+name, the corpus's own scripts run again.
 """
 
 import json
@@ -42,7 +43,8 @@ def scrub(text: str, work: str) -> str:
     text = re.sub(r"(?:\.\./)+[\w/]*node_modules/", "../node_modules/", text)
     text = re.sub(r"/\S*/(?=[^/\s]+\.whl)", "/home/dev/wheels/", text)
     text = re.sub(r"(?m)^(Looking in \w+: |WARNING: Location 'file:).*\n", "", text)
-    public = r"127\.0\.0\.1|localhost|[\w.-]*(?:example\.com|docs?\.|github\.|rust-lang|\.dev)"
+    sites = r"example\.com|docs?\.|github\.|apache\.org/confluence|rust-lang|\.dev"
+    public = rf"127\.0\.0\.1|localhost|[\w.-]*(?:{sites})"
     return re.sub(rf"(https?://)(?!{public})[^/\s]+", r"\1registry.example.com", text)
 
 
@@ -72,9 +74,10 @@ def capture(name: str) -> list[dict[str, object]]:
 
 
 def main(corpus: Path, names: list[str]) -> None:
-    names = names or sorted(script.stem for script in SCRIPTS.glob("*.sh"))
     lines = corpus.read_text().split("\n")[:-1] if corpus.exists() else []
-    cases = [case for case in map(json.loads, lines) if case["family"] not in names]
+    cases = list(map(json.loads, lines))
+    names = names or sorted({case["family"] for case in cases})
+    cases = [case for case in cases if case["family"] not in names]
     for name in names:
         cases += capture(name)
     cases.sort(key=lambda case: case["id"])

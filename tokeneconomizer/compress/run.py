@@ -1,6 +1,6 @@
 """What a filter is given, and what it gives back."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from tokeneconomizer.compress import terminal
 from tokeneconomizer.shell.command import Simple
@@ -43,6 +43,22 @@ class Short:
         self.all_passed = all_passed and not any(
             line.startswith(_FAILURES) for line in split(self.text)
         )
+
+
+def without_noise(lines: Iterable[str], is_noise: Callable[[str], object]) -> list[str]:
+    """The other lines, with the blank ones between them. Those beside noise are its layout."""
+    kept: list[str] = []
+    blanks: list[str] | None = None  # None after noise
+    for line in lines:
+        if not line.strip():
+            if blanks is not None:
+                blanks.append(line)
+        elif is_noise(line):
+            blanks = None
+        else:
+            kept += [*(blanks or ()), line]
+            blanks = []
+    return kept
 
 
 def common_folder(paths: list[str]) -> str:

@@ -56,6 +56,8 @@ def runs_tasks(simple: Simple) -> bool:
         return True
     if simple.name in ("docker compose", "docker exec", "docker run"):
         return True
+    if simple.name in ("git commit", "git push"):  # their hooks
+        return True
     interpreted = simple.program in programs.SHELLS or simple.program == "python"
     if not interpreted and (simple.program in programs.PUBLIC or not simple.program):
         return False

@@ -42,7 +42,9 @@ LEADING_OPTIONS = {
     **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _NPX),
 }
 
-_NODE = word_set("add audit build ci i install lint list ls outdated publish remove run start test")
+_NODE = word_set(
+    "add audit build ci i install lint list ls outdated pack publish remove run start test"
+)
 _APT = word_set("autoremove dist-upgrade install list purge remove search show update upgrade")
 
 # Only these are ever named in the ledger: any other word could be a private one.
@@ -61,6 +63,7 @@ SUBCOMMANDS = {
     "pip": word_set("download freeze install list show uninstall wheel"),
     "uv": word_set("add build lock pip remove sync tool tree venv"),
     "brew": word_set("info install list reinstall uninstall update upgrade"),
+    "dotnet": word_set("build pack publish restore run test"),
     "ruff": word_set("check format"),
     "node": word_set("--test"),
     **dict.fromkeys(("apt", "apt-get"), _APT),
@@ -98,6 +101,7 @@ SHELLS = word_set("bash dash sh zsh")
 _COMMON = word_set(
     "aws black c++ cc clang clang++ cmake cp ctest curl date deno df dotnet du eslint g++ gcc "
     "gcloud gradle helm java jest journalctl kill ln make mocha mv mvn mypy next node perl php "
+    "gradlew lint-staged mvnw phpunit tofu "
     "playwright poetry prettier ps pwd pyright pytest python rspec rsync ruby rustc stat tar te "
     "terraform tree tsc unittest unzip vite vitest webpack wget which"
 )

@@ -37,6 +37,10 @@ FILTERS = {
     "git-diff": Use("git diff", never_cut=True),
     "git-log": Use("git log, git show", never_cut=True),
     "git-sync": Use("git push, git pull, git fetch, git clone, git commit, git merge", toml=True),
+    "mise": Use("mise", "] Finished in ", "] $ "),  # before the tools that it runs
+    "bun": Use("bun test", " pass\n"),
+    "playwright": Use("playwright", " › "),
+    "lint-staged": Use("lint-staged", "[STARTED] Running tasks for ", toml=True),
     "pytest": Use("pytest", "test session starts", "%]\n", "short test summary info"),
     "unittest": Use("unittest", "-\nRan "),
     "cargo": Use(
@@ -52,6 +56,16 @@ FILTERS = {
     "mocha": Use("mocha", " passing ("),
     "node-test": Use("node --test", "\n# duration_ms ", "\nℹ duration_ms "),
     "ctest": Use("ctest", "% tests passed"),
+    "ticks": Use("", "✓ ", "✔ ", "✅ "),  # after the runners that it would take for a script
+    "rspec": Use("rspec", " examples, "),
+    "phpunit": Use("phpunit", " by Sebastian Bergmann"),
+    "maven": Use("mvn, mvnw", "[INFO] BUILD "),
+    "gradle": Use("gradle, gradlew", " actionable task"),
+    "dotnet": Use("dotnet build, dotnet test, dotnet publish, dotnet pack", " Warning(s)\n"),
+    "terraform": Use("terraform, tofu", ": Refreshing state... ["),
+    "gh-run": Use("gh run"),
+    "gh-checks": Use("gh pr"),
+    "npm-publish": Use("npm publish, npm pack", "Tarball Contents"),
     "ruff": Use("ruff check", " errors.\n", " error.\n", " fixable with "),
     "mypy": Use("mypy", " source file"),
     "eslint": Use("eslint", " problems (", " problem ("),
