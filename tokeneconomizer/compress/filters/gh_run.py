@@ -1,18 +1,28 @@
-"""The log of a GitHub Actions run, with each job and step named once."""
+"""A GitHub Actions run: its log with each job and step named once, or its last state."""
 
 import re
 from datetime import datetime
 
-from tokeneconomizer.compress.run import Run, Short
+from tokeneconomizer.compress.run import Run, Short, without_noise
 
 _LINE = re.compile(
     r"([^\t]+)\t([^\t]+)\t\ufeff?(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)\.\d+Z(?: (.*))?", re.DOTALL
 )
 _COLOUR = re.compile(r"\^\[\[[\d;]{0,20}m")  # as gh spells an escape out
+_REFRESH = re.compile(r"Refreshing run status every \d+ seconds\. Press Ctrl\+C to quit\.")
+_STATE = re.compile(r"[✓*-] .*(?: · \d+|\(ID \d+\))$|  [✓*-] \S|JOBS$|Triggered via \w+ ")
 _SECONDS_APART = 5
 
 
 def shorten(run: Run) -> Short | None:
+    rounds = [at for at, line in enumerate(run.lines) if _REFRESH.fullmatch(line)]
+    if len(rounds) < 2:
+        return _log(run)
+    earlier = without_noise(run.lines[: rounds[-1]], lambda x: _STATE.match(x) or _REFRESH.match(x))
+    return Short([*earlier, *run.lines[rounds[-1] :]], "earlier rounds")
+
+
+def _log(run: Run) -> Short | None:
     kept: list[str] = []
     step, shown = None, datetime.min
     for line in run.lines:

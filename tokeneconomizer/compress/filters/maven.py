@@ -27,10 +27,11 @@ def shorten(run: Run) -> Short | None:
     if run.command.has(*_ASKS_FOR_DETAIL) or not any(line in _RESULT for line in run.lines):
         return None
     kept: list[str] = []
+    has_total = "[INFO] Results:" in run.lines
     for line in without_noise(_java.without_runner_frames(run.lines), _NOISE.match):
         # A goal or a class is named only above something that it printed.
         last = kept[-1] if kept else ""
-        if (passed := _CLASS_PASSED.match(line)) and "\n[INFO] Results:" in run.text:
+        if (passed := _CLASS_PASSED.match(line)) and has_total:
             if (running := _RUNNING.match(last)) and running[1] == passed[1]:
                 kept.pop()
         elif _GOAL.match(line) and _GOAL.match(last):

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from tokeneconomizer.compress.run import Run, Short
 
-_FILE = re.compile(r"npm notice (\d[\d.]* ?[kMG]?B) +(\S.*?) *")
+_FILE = re.compile(r"npm notice (\d[\d.]* ?[kMG]?B) +(\S.*)")
 _BUILT = re.compile(r"[^.].*?(\.d\.[cm]?ts(?:\.map)?|\.[cm]?js(?:\.map)?|\.css(?:\.map)?)")
 _LARGE = re.compile(r"\d{3}[\d.]* ?kB|.*[MG]B")
 _FEWEST_ALIKE = 4
@@ -23,7 +23,7 @@ def shorten(run: Run) -> Short | None:
             continue
         folders = defaultdict(list)
         for found in filter(None, map(_FILE.fullmatch, group)):
-            folder, _, name = found[2].rpartition("/")
+            folder, _, name = found[2].rstrip().rpartition("/")
             folders[folder or "."].append((name, found[1]))
         for folder, files in folders.items():
             entries = _entries(files, may_count=not is_asked_for and folder != ".")
