@@ -1,5 +1,6 @@
-"""A real Ollama on a free loopback port. Run as a module, it fetches and converts the model."""
+"""A real Ollama on a free loopback port. Run as a module, it fetches the program and the model."""
 
+import asyncio
 import os
 import signal
 import socket
@@ -13,7 +14,9 @@ from tests.support.tools import CACHE, ROOT, require
 
 SOURCE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODEL = "smollm2-test:latest"
-PROGRAM = CACHE / f"ollama-{(ROOT / 'tests' / 'ollama-version').read_text().strip()}/bin/ollama"
+VERSION = (ROOT / "tests" / "ollama-version").read_text().strip()
+PREFIX = CACHE / f"ollama-{VERSION}"
+PROGRAM = PREFIX / "bin" / "ollama"
 MODELS = CACHE / "ollama-models"
 READY = MODELS / "ready"
 
@@ -61,7 +64,20 @@ def real_ollama(home):
         yield env["OLLAMA_HOST"]
 
 
-def _install():
+async def _install_program():
+    import rattler
+
+    packages = await rattler.solve(
+        ["conda-forge"],
+        [f"ollama ={VERSION} cpu*"],
+        gateway=rattler.Gateway(cache_dir=CACHE / "conda"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(packages, PREFIX, cache_dir=CACHE / "conda", show_progress=False)
+
+
+def _install_model():
+    """Converts it once, so that each test only has to start the server."""
     from huggingface_hub import snapshot_download
 
     weights = snapshot_download(
@@ -80,5 +96,6 @@ def _install():
     READY.touch()
 
 
-if __name__ == "__main__" and not READY.exists():
-    _install()
+if __name__ == "__main__" and not (PROGRAM.exists() and READY.exists()):
+    asyncio.run(_install_program())
+    _install_model()
