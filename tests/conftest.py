@@ -57,3 +57,16 @@ def te():
 @pytest.fixture
 def host(sealed):
     return Host(sealed)
+
+
+@pytest.fixture
+def host_version(sealed, monkeypatch):
+    """Makes CLAUDE_BIN a program that only tells its version."""
+
+    def choose(version):
+        program = sealed / "claude"
+        program.write_text(f"#!/bin/sh\necho '{version} (Claude Code)'\n")
+        program.chmod(0o755)
+        monkeypatch.setenv("CLAUDE_BIN", str(program))
+
+    return choose

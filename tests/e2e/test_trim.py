@@ -13,7 +13,7 @@ def first_request(host, **options):
 
 
 def test_the_first_request_shrinks_by_a_third_and_undo_brings_it_back(host, te):
-    host.run("list the files", [tool("Bash", command="ls")])
+    host.run("list the files", [tool("Bash", command="ls")], plugin=None)
     before = first_request(host)
     report = json.loads(te("trim", "--min-sessions", "2", "--apply", "--json").stdout)
     run = host.run("hello", [tool("Bash", command="echo works")], plugin=None)
@@ -51,3 +51,10 @@ def test_what_was_used_stays_and_an_unused_server_goes_whole(host, te, deferred)
     assert [text for text in (*kept, *dropped) if text in after] == list(kept)
     assert "Body of idle" in after
     assert len(after) <= len(before) * 2 / 3
+
+
+def test_with_workflow_kept_the_request_shrinks_as_promised(host, te):
+    before = first_request(host)
+    options = ("--min-sessions", "1", "--keep", "Workflow", "--apply", "--json")
+    promised = sum(each["bytes"] for each in json.loads(te("trim", *options).stdout)["proposed"])
+    assert len(before) - len(first_request(host)) == pytest.approx(promised, rel=0.1)

@@ -9,15 +9,16 @@ import os
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import orjson
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from pydantic import BaseModel, TypeAdapter
 
-from tokeneconomizer.base import files, paths
+from tokeneconomizer.base import files, locks, paths
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench import fingerprints
 from tokeneconomizer.bench.awake import kept_awake
@@ -139,12 +140,12 @@ class Run:
         advance: Callable[[int], None] = lambda _: None,
     ) -> None:
         """Make the pending calls, keeping each as it ends. After an exception it can resume."""
-        lock = FileLock(self.folder / ".lock", timeout=0)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise UserError(f"another process is working on {self.folder}; wait for it") from None
-        try:
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locks.held(str(self.folder / ".lock"), 0))
+            except Timeout:
+                busy = f"another process is working on {self.folder}; wait for it"
+                raise UserError(busy) from None
             self.calls = self._read_calls()
             with kept_awake():
                 for slot in self.pending():
@@ -152,8 +153,6 @@ class Run:
                     result = perform(slot, self.cases[slot.case])
                     self._append(slot, started, time.monotonic() - clock, result)
                     advance(1)
-        finally:
-            lock.release()
 
     def rerun(
         self, slots: Iterable[Slot], cause: str | None, cases: Sequence[Case] | None = None

@@ -25,6 +25,8 @@ class Summary:
     sessions: list[str] = field(default_factory=list)  # a resumed one can hold several
     model: str = ""  # of the last request
     effort: str = ""
+    project: str = ""
+    entrypoint: str = ""
     used: set[Piece] = field(default_factory=set)
     # The fixed prefix as it last stood. Pieces are in bytes.
     offered: Counter[Piece] = field(default_factory=Counter)
@@ -33,7 +35,7 @@ class Summary:
     schema_tokens: dict[str, float] = field(default_factory=dict)
     deferred_by_plugin: dict[str, float] = field(default_factory=dict)
     lists_skills: bool = False
-    instructing_servers: list[str] = field(default_factory=list)
+    instructing_servers: dict[str, int] = field(default_factory=dict)  # in bytes
     compactions: list[tuple[float, str]] = field(default_factory=list)
     # For each compaction: the tokens that the next request wrote, had above the prefix, and reread.
     restarts: list[tuple[int, int, int]] = field(default_factory=list)
@@ -56,12 +58,14 @@ def of(conversation: Conversation, trace: Trace) -> Summary:
         sessions=sorted({turn.session for turn in turns}),
         model=turns[-1].model if turns else "",
         effort=turns[-1].effort if turns else "",
+        project=conversation.project,
+        entrypoint=conversation.entrypoint,
         used=set(conversation.used),
         offered=offer.sizes(),
         schemas=set(offer.schemas),
         compactions=trace.compactions,
         lists_skills=offer.skills is not None,
-        instructing_servers=list(offer.instructions),
+        instructing_servers=dict(offer.instructions),
         restarts=[_restart(trace, at) for at, turn in enumerate(turns) if turn.compaction],
         summary_tokens=trace.summary_tokens,
         odd_rows=conversation.odd_rows,

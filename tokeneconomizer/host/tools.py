@@ -14,6 +14,8 @@ CORE = frozenset(
     }
 )
 SEARCH, ASK, AGENT = "ToolSearch", "AskUserQuestion", "Agent"
+# While the tool is on offer, hiding its skill moves the skill's whole text into the tool's schema.
+TOOL_OF_SKILL = {"workflow-authoring": "Workflow"}
 # The bytes of the other large schemas, on the tested host. Only the terminal offers ASK.
 LARGE = {
     "Workflow": 5_815,

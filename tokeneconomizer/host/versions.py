@@ -18,7 +18,8 @@ TESTED: Version = (2, 1, 358)
 SKIPS_UNKNOWN_EVENTS: Version = (2, 1, 101)  # before it, one voids settings.json
 BASH_REWRITES: Version = (2, 1, 121)  # before it, only an MCP tool's result can be replaced
 SKILL_OVERRIDES: Version = (2, 1, 129)
-ANY_SERVER_NAME: Version = (2, 1, 240)  # before it, a colon in `serverName` voids settings.json
+SKIPS_BAD_SERVER_NAMES: Version = (2, 1, 154)  # before it, one voids settings.json
+ANY_SERVER_NAME: Version = (2, 1, 240)  # before it, a colon or a space makes a `serverName` bad
 MODS: Version = (2, 1, 290)
 
 HOOK_EVENTS: dict[str, Version] = {
@@ -56,7 +57,7 @@ def knows_event(version: Version, event: str) -> bool:
 
 def running(transcript: str = "") -> Version | None:
     """The version of the host that called this hook, or None where nothing tells it."""
-    return _announced() or _last_in(transcript)
+    return _announced() or last_in(transcript)
 
 
 def is_running_before(version: Version, transcript: str = "") -> bool:
@@ -76,7 +77,7 @@ def _announced() -> Version | None:
     return None
 
 
-def _last_in(transcript: str) -> Version | None:
+def last_in(transcript: str) -> Version | None:
     """Each row of a conversation names the host that wrote it."""
     if not os.path.isfile(transcript):
         return None

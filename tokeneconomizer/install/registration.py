@@ -10,27 +10,31 @@ from typing import Any
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.values import table, tables
-from tokeneconomizer.host import folders, shell
+from tokeneconomizer.host import folders, shell, versions
 from tokeneconomizer.host.configured import is_own_command
-from tokeneconomizer.install import user_settings
+from tokeneconomizer.host.versions import Version
+from tokeneconomizer.install import target, user_settings
 from tokeneconomizer.install.user_settings import Settings
 
 _PLUGIN_ONLY = "\nIf `te` is not found"  # the skill's last paragraph
 
 
-def install() -> bool:
+def install(host: target.Target | None = None) -> bool:
     """Returns False where it was installed just so already."""
     if _is_the_hosts_copy():  # its files move with each update, and the hooks would name old ones
         raise UserError("this te is the marketplace plugin's, which needs no `te install`")
     skill = _skill_dir()
     if (skill / "SKILL.md").exists() and not _marker().exists():
         raise UserError(f"{skill} holds a skill that te did not write; move it and try again")
+    host = host or target.current()
+    host.require_support()
+    wanted = wanted_hooks(host.version)
 
     def edit(settings: Settings) -> None:
-        if _own_hooks(settings) != wanted_hooks():
+        if _own_hooks(settings) != wanted:
             remove_hooks(settings)
             hooks = user_settings.section(settings, "hooks", {})
-            for event, groups in wanted_hooks().items():
+            for event, groups in wanted.items():
                 user_settings.section(hooks, event, []).extend(groups)
 
     changed = user_settings.add(edit)
@@ -40,23 +44,35 @@ def install() -> bool:
     return changed
 
 
-def uninstall() -> bool:
-    """Returns False where there was nothing to remove."""
-    changed = user_settings.take_back(remove_hooks)
-    if not _marker().exists():
+def uninstall(config: str = "") -> bool:
+    """Returns False where there was nothing to remove. `config` is the host's folder by default."""
+    changed = user_settings.take_back(remove_hooks, config)
+    if not _marker(config).exists():
         return changed
-    files.remove(_skill_dir() / "SKILL.md")
-    files.remove(_marker())
-    for folder in (_skill_dir(), _skill_dir().parent):
+    skill = _skill_dir(config)
+    files.remove(skill / "SKILL.md")
+    files.remove(_marker(config))
+    for folder in (skill, skill.parent):
         if not folder.is_symlink() and not any(folder.iterdir()):
             folder.rmdir()
     return True
 
 
-def wanted_hooks() -> dict[str, list[Any]]:
-    """The plugin's hooks.json, with commands that name this interpreter and this launcher."""
-    source = Path(paths.plugin_root(), "hooks", "hooks.json")
-    hooks: dict[str, list[Any]] = json.loads(source.read_bytes())["hooks"]
+def misplaced() -> list[str]:
+    """The folder, if any, that an earlier te wrote to by taking CLAUDE_CONFIG_DIR for a list."""
+    in_use = os.path.realpath(folders.config_dir())
+    return [first for first in folders.listed_dirs()[:1] if os.path.realpath(first) != in_use]
+
+
+def left_out(version: Version) -> list[str]:
+    """The plugin's events that this host does not know."""
+    return [event for event in _plugin_hooks() if not versions.knows_event(version, event)]
+
+
+def wanted_hooks(version: Version | None = None) -> dict[str, list[Any]]:
+    """The plugin's hooks that the host knows, naming this interpreter and this launcher."""
+    unknown = left_out(version or target.current().version)
+    hooks = {event: groups for event, groups in _plugin_hooks().items() if event not in unknown}
     # Left to itself, the launcher keeps its own environment up to date.
     python = "" if _is_in_built_environment() else _for_host(sys.executable)
     start = f"TE_PYTHON={shell.quote(python)} sh {shell.quote(_launcher())}"
@@ -91,6 +107,10 @@ def te_command() -> str:
     return shlex.quote(_for_host(Path(root, "bin", "te")))
 
 
+def _plugin_hooks() -> dict[str, list[Any]]:
+    return dict(json.loads(Path(paths.plugin_root(), "hooks", "hooks.json").read_bytes())["hooks"])
+
+
 def _is_in_built_environment() -> bool:
     """Whether hooks/setup.sh made this environment, which does not hold the package."""
     return Path(sys.prefix, "made").exists()
@@ -113,12 +133,12 @@ def _launcher() -> str:
     return _for_host(Path(paths.plugin_root(), "hooks", "launch.sh"))
 
 
-def _skill_dir() -> Path:
-    return Path(folders.config_dir(), "skills", paths.NAME)
+def _skill_dir(config: str = "") -> Path:
+    return Path(config or folders.config_dir(), "skills", paths.NAME)
 
 
-def _marker() -> Path:
-    return _skill_dir() / "launcher"
+def _marker(config: str = "") -> Path:
+    return _skill_dir(config) / "launcher"
 
 
 def _skill_text() -> str:

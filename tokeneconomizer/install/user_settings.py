@@ -4,13 +4,13 @@ import copy
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
-from tokeneconomizer.base import files, paths
+from tokeneconomizer.base import files, locks, paths
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.host import folders, settings_files
 from tokeneconomizer.host.settings_files import BOM
@@ -20,41 +20,59 @@ VERSION = 1
 
 
 def read() -> Settings:
-    return _parse(_current())
+    path = folders.user_settings()
+    return settings_files.parse_exactly(path, settings_files.exact_text(path))
 
 
-def preview(edit: Callable[[Settings], None]) -> tuple[str, str]:
+def preview(edit: Callable[[Settings], None], folder: str = "") -> tuple[str, str]:
     """The file's text now, and as it would be after the edit."""
-    before = _current()
-    settings = _parse(before)
+    path = folders.user_settings(folder)
+    before = settings_files.exact_text(path)
+    settings = settings_files.parse_exactly(path, before)
     edit(settings)
-    unchanged = settings == _parse(before)
+    unchanged = settings == settings_files.parse_exactly(path, before)
     return before or "", (before or "") if unchanged else _render(settings, like=before)
 
 
 def add(edit: Callable[[Settings], None]) -> bool:
     """Apply an edit that adds entries, and keep the text before it. False if nothing changed."""
+    path = folders.user_settings()
     with _lock():
         before, after = preview(edit)
         if before != after:
-            _write(after, [*_earlier_texts(), _current()])
+            _write(path, after, [*_earlier_texts(path), settings_files.exact_text(path)])
     return before != after
 
 
-def take_back(edit: Callable[[Settings], None]) -> bool:
+def take_back(edit: Callable[[Settings], None], folder: str = "") -> bool:
     """Apply an edit that removes entries. If that gives an earlier state, its text returns."""
+    path = folders.user_settings(folder)
+
+    def meaning(text: str | None) -> Any:
+        return _without_empty(settings_files.parse_exactly(path, text))
+
     with _lock():
-        before, after = preview(edit)
+        before, after = preview(edit, folder)
         if before == after:
             return False
-        earlier, remaining = _earlier_texts(), _without_empty(_parse(after))
+        earlier = _earlier_texts(path)
         for position in reversed(range(len(earlier))):
-            if _without_empty(_parse(earlier[position])) == remaining:
-                _write(earlier[position], earlier[:position])
+            if meaning(earlier[position]) == meaning(after):
+                _write(path, earlier[position], earlier[:position])
                 break
         else:
-            _write(after, earlier)
+            _write(path, after, earlier)
     return True
+
+
+def record_key(path: str) -> str:
+    """The name under which te's records keep a settings file, whichever link led to its folder."""
+    return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+
+
+def keys_for(path: str, keys: Iterable[str]) -> list[str]:
+    """Those that name this file. Older records hold the path as it was typed."""
+    return [key for key in keys if os.path.realpath(key) == os.path.realpath(path)]
 
 
 def section(settings: Settings, key: str, empty: Any) -> Any:
@@ -68,14 +86,6 @@ def section(settings: Settings, key: str, empty: Any) -> Any:
 def drop_if_empty(settings: Settings, key: str) -> None:
     if settings.get(key) in ({}, []):
         del settings[key]
-
-
-def _current() -> str | None:
-    return settings_files.exact_text(folders.user_settings())
-
-
-def _parse(text: str | None) -> Settings:
-    return settings_files.parse_exactly(folders.user_settings(), text)
 
 
 def _render(settings: Settings, like: str | None) -> str:
@@ -106,17 +116,19 @@ def _history() -> dict[str, Any]:
         return {}  # entries can still be removed one by one
 
 
-def _earlier_texts() -> list[str | None]:
+def _earlier_texts(path: str) -> list[str | None]:
     """The text before each of our changes; None for no file. Any edit by the user voids them."""
-    known = _history().get(folders.user_settings())
-    return list(known["before"]) if known and known["written"] == _current() else []
+    history, current = _history(), settings_files.exact_text(path)
+    known = (history[key] for key in keys_for(path, history))
+    return next((list(kept["before"]) for kept in known if kept["written"] == current), [])
 
 
-def _write(text: str | None, earlier: list[str | None]) -> None:
-    path, history = folders.user_settings(), _history()
-    history.pop(path, None)
+def _write(path: str, text: str | None, earlier: list[str | None]) -> None:
+    history = _history()
+    for key in keys_for(path, history):
+        del history[key]
     if earlier:
-        history[path] = {"before": earlier, "written": text}
+        history[record_key(path)] = {"before": earlier, "written": text}
     stored = json.dumps({"v": VERSION, "files": history})
     files.write_atomic(_history_file(), stored.encode(), durable=True)
     if text is None:
@@ -129,7 +141,7 @@ def _write(text: str | None, earlier: list[str | None]) -> None:
 def _lock() -> Iterator[None]:
     files.make_private_dir(paths.state_dir())
     try:
-        with FileLock(os.path.join(paths.state_dir(), "host-settings.lock"), 10, mode=0o600):
+        with locks.held(os.path.join(paths.state_dir(), "host-settings.lock"), 10):
             yield
     except Timeout:
         raise UserError("another te command is changing the settings; try again") from None

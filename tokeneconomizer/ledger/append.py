@@ -95,7 +95,9 @@ def _lock() -> Callable[[], None] | None:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             if os.fstat(descriptor).st_nlink:  # else its last holder deleted it meanwhile
                 return lambda: os.close(descriptor)
-        except OSError:
+        except (BlockingIOError, PermissionError):  # another process holds it
             time.sleep(0.002)
+        except OSError:  # this file system has no locks, so O_APPEND alone keeps lines whole
+            return lambda: os.close(descriptor)
         os.close(descriptor)
     return None

@@ -3,9 +3,9 @@
 import os
 import sys
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
-from tokeneconomizer.base import files, paths
+from tokeneconomizer.base import files, locks, paths
 from tokeneconomizer.ledger import index
 from tokeneconomizer.ledger.ingest import Backlog
 from tokeneconomizer.transcript import find
@@ -17,7 +17,7 @@ def main(transcripts: list[str]) -> None:
         return
     files.make_private_dir(paths.state_dir())
     try:
-        with FileLock(os.path.join(paths.state_dir(), "import.lock"), timeout=0, mode=0o600):
+        with locks.held(os.path.join(paths.state_dir(), "import.lock"), 0):
             index.use(lambda ledger: Backlog(ledger).take_in())
     except Timeout:
         pass  # another one is at it

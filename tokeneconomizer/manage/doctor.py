@@ -7,37 +7,26 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Literal
 
 from tokeneconomizer import settings
-from tokeneconomizer.base import files, paths, state
+from tokeneconomizer.base import files, locks, paths, state
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.bench.rig import temporary_rig
 from tokeneconomizer.compress import rulefiles, trust
 from tokeneconomizer.hook import exit_trap
 from tokeneconomizer.hook.boundary import UNRECORDED_NOTE
-from tokeneconomizer.host import configured, folders, program
-from tokeneconomizer.install import registration
+from tokeneconomizer.host import configured, folders
+from tokeneconomizer.install import registration, user_settings
 from tokeneconomizer.ledger import health, reader
-from tokeneconomizer.manage import faults
+from tokeneconomizer.manage import faults, host_check
+from tokeneconomizer.manage.finding import Finding, Findings
 from tokeneconomizer.report.trim_text import OUT_OF_REACH
 from tokeneconomizer.route import health as routing_health
 from tokeneconomizer.settings.sections.compression import Compression
-from tokeneconomizer.trim import changes
+from tokeneconomizer.trim import changes, trims
 
 RECENT_DAYS = 7
-
-
-@dataclass(frozen=True)
-class Finding:
-    status: Literal["ok", "note", "problem"]
-    text: str
-    action: str = ""
-
-
-Findings = Iterator[Finding]
 
 
 def examine() -> Iterator[tuple[str, Finding]]:
@@ -51,22 +40,6 @@ def examine() -> Iterator[tuple[str, Finding]]:
             if str(error) not in said:  # broken settings would fail several checks alike
                 said.add(str(error))
                 yield name, Finding("problem", str(error))
-
-
-def _host() -> Findings:
-    try:
-        found = program.find()
-    except UserError as error:  # an editor's extension brings its own
-        yield Finding("note", str(error))
-        return
-    version = program.version(found)
-    if version == program.TESTED_VERSION:
-        yield Finding("ok", f"Claude Code {version}")
-    elif [*map(int, version.split("."))] > [*map(int, program.TESTED_VERSION.split("."))]:
-        yield Finding("ok", f"Claude Code {version} (tested with {program.TESTED_VERSION})")
-    else:
-        older = f"Claude Code {version} is older than the tested {program.TESTED_VERSION}"
-        yield Finding("note", f"{older}, and may ignore compressed output.", "Run `claude update`.")
 
 
 def _hooks() -> Findings:
@@ -84,11 +57,13 @@ def _hooks() -> Findings:
             yield Finding("problem", "The installed hooks name files that are gone.", _REINSTALL)
             return
         if hooks != registration.wanted_hooks():
-            yield Finding("note", "The installed hooks differ from this te's.", _REINSTALL)
+            yield Finding(
+                "note", "The installed hooks differ from those for this te and host.", _REINSTALL
+            )
         both = " The plugin is on too, and steps aside." * as_plugin
         yield Finding("ok", f"Installed in {folders.user_settings()}.{both}")
     elif as_plugin:
-        yield Finding("ok", "Installed as a plugin.")
+        yield host_check.as_plugin()
     elif any(reader.read(["session"], since=time.time() - 86_400)):
         yield Finding("note", "Not installed, but they ran in the last day, as with --plugin-dir.")
     else:
@@ -156,6 +131,10 @@ def _trims() -> Findings:
     if entries := changes.in_force():
         text = f"{plural(len(entries), 'trim')} in force. {OUT_OF_REACH}"
         yield Finding("note", text, "`te trim --undo` or `te uninstall` removes them.")
+    for entry in entries:
+        if trims.backfires(entry, user_settings.read()):
+            larger = f"Hiding {entry.name} makes requests larger, as its tool is still on offer."
+            yield Finding("problem", larger, "Run `te trim --undo`, then trim again.")
 
 
 def _routing() -> Findings:
@@ -180,6 +159,9 @@ def _ledger() -> Findings:
         yield Finding("note", "Some records could not be written lately (ledger_unwritable).", fix)
     if os.name == "posix" and os.stat(paths.ledger_dir()).st_mode & 0o077:
         yield Finding("note", "Others can list it.", f"Run `chmod 700` on {paths.ledger_dir()}")
+    if not locks.are_supported(paths.ledger_dir()):
+        risk = "Its file system has no locks, so sessions that run at once may damage a record."
+        yield Finding("note", risk, "Set TE_HOME to a folder on a local disk.")
     found = health.check()
     yield Finding("ok", f"{plural(found.records, 'record')} in {paths.ledger_dir()}")
     yield from (Finding("note", warning) for warning in found.warnings())
@@ -200,12 +182,14 @@ def _faults() -> Findings:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(found[-1].ts))
         detail = f": {detail}" if (detail := found[-1].get("detail")) else "."
         text = f"{name}, {plural(len(found), 'time')}, last at {when}{detail}"
-        yield Finding("note", text, faults.advice(name))
+        no_locks = name == "ledger_locked" and not locks.are_supported(paths.ledger_dir())
+        yield Finding("note", text, _NO_LOCKS if no_locks else faults.advice(name))
 
 
 _REINSTALL = "Run `te install` again."
+_NO_LOCKS = "No process hangs: this file system has no locks."
 CHECKS: dict[str, Callable[[], Findings]] = {
-    "host": _host,
+    "host": host_check.examine,
     "hooks": _hooks,
     "status line": _status_line,
     "settings": _settings,

@@ -25,8 +25,13 @@ _NAMES_SHOWN = 8
 def too_little_history(history: History, least: int) -> str:
     return (
         f"Too little history to tell what is unused: {plural(history.sessions, 'session')}, "
-        f"and {least:,} are needed. Come back later, or lower --min-sessions."
+        f"and {least:,} are needed. {_one_offs(history)}Come back later, or lower --min-sessions."
     )
+
+
+def _one_offs(history: History) -> str:
+    runs = f"One-off runs, such as claude -p, are not counted: {history.one_offs:,}. "
+    return runs if history.one_offs else ""
 
 
 def document(
@@ -78,7 +83,11 @@ def notes(history: History, found: Findings, in_force: list[Entry]) -> Iterator[
             "Run te trim in a terminal."
         )
     if found.too_new:
-        yield f"Unused so far, but on offer in too few sessions: {_names(found.too_new)}."
+        yield f"Unused so far, but too new or in too few sessions: {_names(found.too_new)}."
+    for reason, spared in found.spared.items():
+        yield f"Unused but left alone, as {reason}: {_names(spared)}."
+    if history.one_offs:
+        yield _one_offs(history).strip()
     if found.out_of_reach:
         size = sum(unused.bytes for unused in found.out_of_reach)
         yield (
@@ -131,6 +140,12 @@ def to_json(history: History, found: Findings, least: int, in_force: list[Entry]
         "proposed": list(map(_fields, found.proposed)),
         "too_new": list(map(_fields, found.too_new)),
         "out_of_reach": list(map(_fields, found.out_of_reach)),
+        "spared": [
+            {**_fields(unused), "reason": reason}
+            for reason, some in found.spared.items()
+            for unused in some
+        ],
+        "one_off_runs": history.one_offs,
         "settings": folders.user_settings(),
         "in_force": [entry._asdict() for entry in in_force],
     }

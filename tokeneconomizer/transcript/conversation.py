@@ -36,6 +36,7 @@ class Conversation:
         self.path = path
         _, self.session, self.agent = find.owner(path)
         self.prefix = prefix.Prefix()
+        self.project = self.entrypoint = ""  # where it began, and through which front end
         self.used: Counter[Piece] = Counter()
         self.odd_rows: Counter[str] = Counter()  # TORN, HUGE, or the type of an unknown one
 
@@ -52,6 +53,8 @@ class Conversation:
                 self.odd_rows[kind[:40] or "no type"] += 1
             if kind in _NOT_IN_CONTEXT:
                 continue
+            if not self.project:
+                self.project, self.entrypoint = text(row.get("cwd")), text(row.get("entrypoint"))
             for piece in prefix.uses(row):
                 self.used[piece] += 1
             if (row.get("isSidechain") and not self.agent) or self.prefix.take(row):

@@ -82,6 +82,9 @@ def _below(pending: list[str], unreadable: list[str] | None) -> list[Found]:
                 elif (target := os.path.realpath(entry.path)) not in linked:
                     linked.add(target)  # a loop of links is walked once
                     pending.append(target)
-            except OSError:
+            except FileNotFoundError:
                 continue  # the host deleted it meanwhile
+            except OSError:
+                if unreadable is not None:
+                    unreadable.append(entry.path)
     return found

@@ -74,17 +74,17 @@ def apply(entries: list[Entry]) -> list[Entry]:
     return added
 
 
-def undo() -> list[Entry]:
+def undo(folder: str = "") -> list[Entry]:
     """Returns the entries that were removed."""
     removed: list[Entry] = []
 
     def edit(settings: Settings) -> None:
-        applied = _load()
+        applied = _load(folder)
         removed[:] = trims.remove(settings, applied.standing(settings), applied.users_places)
 
-    if _load().entries:
-        user_settings.take_back(edit)
-        _save(_Applied())
+    if _load(folder).entries:
+        user_settings.take_back(edit, folder)
+        _save(_Applied(), folder)
     return removed
 
 
@@ -106,12 +106,18 @@ def _read() -> _Record:
         ) from None
 
 
-def _load() -> _Applied:
-    return _read().files.get(folders.user_settings(), _Applied())
+def _load(folder: str = "") -> _Applied:
+    """One file can have several records, each made through another link."""
+    by_file = _read().files
+    found = [by_file[key] for key in user_settings.keys_for(folders.user_settings(folder), by_file)]
+    entries = dict.fromkeys(entry for applied in found for entry in applied.entries)
+    return _Applied(entries=list(entries), users_places=found[0].users_places if found else [])
 
 
-def _save(applied: _Applied) -> None:
-    record = _read()
-    record.files[folders.user_settings()] = applied
+def _save(applied: _Applied, folder: str = "") -> None:
+    record, file = _read(), folders.user_settings(folder)
+    for key in user_settings.keys_for(file, record.files):
+        del record.files[key]
+    record.files[user_settings.record_key(file)] = applied
     record.files = {path: kept for path, kept in record.files.items() if kept.entries}
     files.write_atomic(_record_file(), json.dumps(record.model_dump()).encode(), durable=True)

@@ -64,6 +64,14 @@ def is_decided(settings: Settings, entry: Entry) -> bool:
     return entry.name in set_skills or holds(settings, entry)
 
 
+def backfires(entry: Entry, settings: Settings, beside: Iterable[Entry] = ()) -> bool:
+    """Whether the entry makes a request larger, given the settings and the entries beside it."""
+    if entry.place != SKILLS or entry.name not in tools.TOOL_OF_SKILL:
+        return False
+    denial = Entry(DENY, tools.TOOL_OF_SKILL[entry.name])
+    return denial not in beside and not holds(settings, denial)
+
+
 def add(settings: Settings, entries: Iterable[Entry]) -> list[Entry]:
     """Put the entries into a settings object, and return those that were new."""
     added = []

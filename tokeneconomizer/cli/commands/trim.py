@@ -5,7 +5,7 @@ from tokeneconomizer.base.text import printable
 from tokeneconomizer.cli import reading
 from tokeneconomizer.cli.output import echo_json, json_option, show
 from tokeneconomizer.host import folders
-from tokeneconomizer.install import user_settings
+from tokeneconomizer.install import registration, user_settings
 from tokeneconomizer.report import trim_text
 from tokeneconomizer.report.table import paragraph
 from tokeneconomizer.trim import changes
@@ -19,7 +19,8 @@ from tokeneconomizer.trim.history import History
     default=20,
     show_default=True,
     metavar="N",
-    help="Propose only what went unused in at least this many sessions.",
+    help="Propose only what went unused in at least this many sessions. "
+    "Below the default, one-off runs and new additions count too.",
 )
 @click.option(
     "--keep",
@@ -58,6 +59,7 @@ def command(
     change = trim_text.diff(*changes.preview(entries))
     enough = history.sessions >= min_sessions
     if apply:
+        history.host.require_support()
         if history.unopened:
             raise UserError(trim_text.unopened(history))
         if not history.complete:
@@ -80,8 +82,12 @@ def command(
 
 
 def _undo(as_json: bool) -> None:
-    removed, path = changes.undo(), printable(folders.user_settings())
+    removed = {f: changes.undo(f) for f in (folders.config_dir(), *registration.misplaced())}
     if as_json:
-        echo_json({"version": 1, "removed": [entry._asdict() for entry in removed]})
-    else:
-        click.echo(f"Removed the trims from {path}" if removed else f"There are no trims in {path}")
+        entries = [entry._asdict() for some in removed.values() for entry in some]
+        echo_json({"version": 1, "removed": entries})
+        return
+    for folder in filter(removed.get, removed):
+        click.echo(f"Removed the trims from {printable(folders.user_settings(folder))}")
+    if not any(removed.values()):
+        click.echo(f"There are no trims in {printable(folders.user_settings())}")

@@ -23,6 +23,9 @@ def command() -> None:
         click.echo(f"There are no hooks from `te install` in {settings_file}")
     if changes.undo():
         click.echo(f"Removed the trims from {settings_file}")
+    for folder in registration.misplaced():
+        if any([registration.uninstall(folder), changes.undo(folder)]):
+            click.echo(f"Removed te's entries from {printable(folders.user_settings(folder))}")
     if paths.NAME in dict(configured.enabled_plugins("")):
         click.echo(f"The marketplace install is still on: claude plugin uninstall {paths.NAME}")
     status_line = configured.status_line_command("")
