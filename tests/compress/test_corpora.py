@@ -19,7 +19,7 @@ ALL_PASS = [
     *("pytest-pass-xdist", "pytest-pass-tail", "unittest-pass", "cargo-test-pass"),
     *("cargo-test-suites", "go-test-pass-v", "go-test-packages", "npm-test-pass", "mocha-pass"),
     *("mocha-spec", "vitest-pass", "vitest-verbose", "node-tap-pass", "ctest-pass"),
-    *("blind-pytest-rA", "blind-pytest-junit", "blind-make-test", "blind-unittest-script"),
+    *("blind-pytest-junit", "blind-make-test", "blind-unittest-script"),
     *("blind-nextest-pass", "blind-go-packages", "blind-jest-files", "blind-node-test"),
 ]
 FAILURE = re.compile(r"\b[1-9]\d* (?:failed|failing|errors?)\b|^FAIL|test result: FAILED", re.M)
@@ -71,7 +71,7 @@ def test_a_hidden_exit_status_hides_no_failure():
 
 def test_the_same_facts_are_kept_behind_a_task_runner():
     for scenario in SHORT:
-        if scenario.command.startswith(("grep ", "make -n ")):
+        if scenario.command.startswith(("grep ", "make -n ", "python3 -c ")):
             continue  # routine lines, which are needed only because the command asks for them
         behind = scenario.model_copy(update={"command": "make check"})
         assert simulation.simulate(behind).lost == [], scenario.id

@@ -29,10 +29,6 @@ FOREIGN = (
     "tenant acme ... ok",
 )
 SAMPLES_EACH, PLACES_EACH, LONGEST = 8, 15, 16_000
-PENDING = {
-    *("git-status", "git-diff", "git-log", "pytest", "unittest", "cargo", "go", "jest", "vitest"),
-    *("mocha", "node-test", "ruff", "mypy", "eslint", "tsc", "pip", "brew", "json", "listing"),
-}
 
 
 @cache
@@ -67,7 +63,7 @@ def test_a_foreign_line_survives_anywhere(name):
     for command, output, exit_code in chosen:
         lines = output.split("\n")
         for at in {0, len(lines), *some(chance, range(len(lines)), PLACES_EACH)}:
-            for foreign in FOREIGN[:1] if name in PENDING else some(chance, FOREIGN, 3):
+            for foreign in some(chance, FOREIGN, 3):
                 planted = "\n".join([*lines[:at], foreign, *lines[at:]])
                 short = shorten(Run(command, planted, exit_code, tight=chance.random() < 0.2))
                 if short and name == "json":  # it is given only what is JSON as a whole

@@ -32,11 +32,11 @@ def test_a_passing_run_is_one_line(decide):
     ("command", "output", "reason"),
     [
         ("pytest", "1 passed in 0.1s", "small"),
-        ("pytest", PASSING + "\0", "binary"),
+        ("pytest", PASSING + "\0" * 99, "binary"),
         ("pytest", PASSING + "\ufffd", "binary"),
         ("pytest", PASSING + "\udcff", "binary"),
         ("cat log", PASSING, "verbatim"),
-        ("pytest; git status", PASSING, "compound"),
+        ("./serve; git status", PASSING, "compound"),
         ("./serve", PASSING, "no_filter"),
         ("curl -s x", "<!DOCTYPE html>\n" + "\x1b[1m10:00:00 INFO got it\n" * 99, "no_filter"),
         ("pytest", PASSES, "unrecognised"),

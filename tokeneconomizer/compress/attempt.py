@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from tokeneconomizer.base.jsonlite import Json
-from tokeneconomizer.compress import filters, select
+from tokeneconomizer.compress import extent, filters, sections, select
 from tokeneconomizer.compress.rule import Rule, TimeLimit
 from tokeneconomizer.compress.run import Run, Short
-from tokeneconomizer.shell.command import Line
+from tokeneconomizer.shell.command import Line, Pipeline, Simple
 
 _RUNNER_BANNERS = ("> ", "$ ", "yarn run v")
 
@@ -19,82 +19,158 @@ class Shortener:
     ) -> None:
         self.filter: str | None = None
         self._line, self._rules = line, [Rule(*rule) for rule in rules]
-        self._run = Run(line.real[0][0], output, exit_code)
+        self._output, self._exit_code, self._tight = output, exit_code, False
 
     @property
     def may_cut(self) -> bool:
-        use = filters.FILTERS.get(self.filter or "")
-        return not (use and use.never_cut)
+        """Whether the middle may go. The host would cut a file beside a failure all the same."""
+        uses = (filters.FILTERS.get(name) for name in (self.filter or "").split("+"))
+        return not all(use and use.never_cut for use in uses)
 
     def shorten(self, *, tight: bool = False) -> Short | None:
-        run, main = self._run, self._line.main
-        run.tight = tight
-        if main and self._rules and (short := self._by_user_rule()):
-            return short
-        if claiming := filters.by_claim(self._line, run.text):
-            return self._by_first([claiming])
-        if select.is_html(run.text):
-            return None
+        self._tight, main = tight, self._line.main
+        if main and self._rules:
+            with TimeLimit(len(self._output)) as limit:
+                if rule := self._users_rule(main, limit):
+                    return rule.shorten(self._run(main, self._output))
+        parts = sections.of(self._line, self._output)
+        if len(parts) == 1:
+            return self._section(parts[0])
+        shorts, used = [], []
+        for part in parts:
+            short = self._section(part)
+            used += (self.filter or "").split("+") if short else []
+            shorts.append(short or Short([part.text], all_passed=True))
+        self.filter = "+".join(dict.fromkeys(used)) or None
+        return _joined([short.text for short in shorts], shorts) if used else None
 
-        own = filters.by_command(main) if main else None
-        runs_tasks = main is not None and select.runs_tasks(main)
-        names = filters.by_content(run.text + "\n") if runs_tasks else []
-        if own and own not in names:
-            names.append(own)
-        short = self._in_turn(names)
-        if short and tight:
-            for name in filters.GENERAL:
-                folded = filters.load(name).shorten(Run(run.command, short.text, run.exit_code))
-                short = _both(short, folded) if folded else short
-            return short
-        if short:
-            return _without_banner(short) if runs_tasks and short.all_passed else short
-        self.filter = own
-        if (own and not runs_tasks) or "\n@@ -" in run.text:
-            return None  # what a tool's own filter does not recognise passes whole, as diffs do
-        return self._by_first(filters.GENERAL)
+    def _run(self, command: Simple, text: str) -> Run:
+        return Run(command, text, self._exit_code, tight=self._tight)
 
-    def _by_user_rule(self) -> Short | None:
-        with TimeLimit(len(self._run.raw)) as limit:
-            for rule in self._rules:
-                self.filter = limit.culprit = rule.name
-                if rule.matches(self._run.command) and rule.applies(self._run):
-                    return rule.shorten(self._run)
+    def _users_rule(self, command: Simple, limit: TimeLimit) -> Rule | None:
+        for rule in self._rules:
+            self.filter = limit.culprit = rule.name
+            if rule.matches(command) and rule.applies(self._run(command, self._output)):
+                return rule
         self.filter = None
         return None
 
-    def _by_first(self, names: list[str]) -> Short | None:
+    def _is_users(self, steps: list[Pipeline]) -> bool:
+        """A user's filter could drop another step's lines, so it only keeps the built-in off."""
+        if self._line.main or not self._rules:
+            return False
+        with TimeLimit(len(self._output)) as limit:
+            return any(self._users_rule(step[0], limit) for step in steps)
+
+    def _section(self, section: sections.Section) -> Short | None:
+        steps, text = section.steps, section.text
+        self.filter = None
+        if not steps or self._is_users(steps):
+            return None
+        line, run = Line(steps), self._run(steps[0][0], text)
+        if select.is_all_data(line):
+            return None
+        if len(steps) > 1:
+            return self._of_several(steps, run)
+        if claiming := filters.by_claim(line, run.text):
+            return self._by_first([claiming], run)
+        if select.is_html(run.text):
+            return None
+        own, runs_tasks = filters.by_command(run.command), select.runs_tasks(run.command)
+        if short := self._in_turn(_suited(steps, run.text), run):
+            return _without_banner(short) if runs_tasks and short.all_passed else short
+        self.filter = own
+        # What a tool's own filter does not recognise passes whole.
+        return None if own and not runs_tasks else self._by_general(run)
+
+    def _of_several(self, steps: list[Pipeline], run: Run) -> Short | None:
+        data = [step for step in steps if select.gives_data(step)]
+        tools = [step for step in steps if not select.gives_data(step)]
+        if not all(map(select.gives_names_or_hits, data)):
+            return self._beside_reads(steps, tools, run)
+        suited = _suited(tools, run.text)
+        shared = {name: tool for name, tool in suited.items() if not filters.FILTERS[name].alone}
+        if short := self._in_turn(shared, run, exact=bool(data)):
+            return short
+        if data or any(filters.by_command(step[0]) for step in tools):
+            return None
+        return self._by_general(run) if all(_may_log(step[0]) for step in tools) else None
+
+    def _beside_reads(self, steps: list[Pipeline], tools: list[Pipeline], run: Run) -> Short | None:
+        for step in tools:
+            if len(step) > 1 or any(each.operator == "||" for each in steps):
+                continue  # a part of its report may be missing, and a file may have that part
+            for name, command in _suited([step], run.text).items():
+                self.filter, run.command = name, command
+                places = {"is_first": step is steps[0], "is_last": step is steps[-1]}
+                if short := extent.between_reads(name, run, **places):
+                    return short
+        self.filter = None
+        return None
+
+    def _by_general(self, run: Run) -> Short | None:
+        if "\n@@ -" in run.text or not _may_log(run.command):
+            return None
+        return self._by_first(filters.GENERAL, run)
+
+    def _by_first(self, names: list[str], run: Run) -> Short | None:
         before = self.filter
         for name in names:
             self.filter = name
-            if short := filters.load(name).shorten(self._run):
+            if short := filters.load(name).shorten(run):
                 return short
         self.filter = before
         return None
 
-    def _in_turn(self, names: list[str]) -> Short | None:
+    def _in_turn(self, suited: dict[str, Simple], run: Run, *, exact: bool = False) -> Short | None:
         """Each filter gets what the one before it left: `make check` may run several tools."""
-        run, used = self._run, []
-        result = Short([], "progress", all_passed=True) if run.lost_progress else None
-        for name in names:
-            self.filter = name
-            short = filters.load(name).shorten(run)
-            if short and short.text.split() != run.text.split():
-                used.append(name)
-                result = _both(result, short) if result else short
-                run = Run(run.command, short.text, run.exit_code, tight=run.tight)
-        self.filter = "+".join(used)
-        return result if used else None
+        text, used, shorts = run.raw, list[str](), list[Short]()
+        general = dict.fromkeys(filters.GENERAL if run.tight and not exact else (), run.command)
+        for name, command in (suited | general).items():
+            self.filter, use = name, filters.FILTERS[name]
+            hidden = None if use.patches or use.alone else extent.HiddenPatches(text)
+            given = self._run(command, hidden.text if hidden else text)
+            short = extent.within_own(name, given, exact=exact) if used or not use.general else None
+            if short and short.text.split() != given.text.split():
+                used += [] if use.general else [name]
+                if hidden and given.lost_progress:
+                    shorts.append(Short([], "progress", all_passed=True))
+                shorts.append(hidden.put_back(short) if hidden else short)
+                text = shorts[-1].text
+        self.filter = "+".join(used) or None
+        return _joined([text], shorts) if used else None
 
 
-def _both(first: Short, second: Short) -> Short:
-    parts = (part for short in (first, second) for part in short.left_out.split(", ") if part)
-    left_out = ", ".join(dict.fromkeys(parts))
-    return Short([second.text], left_out, all_passed=first.all_passed and second.all_passed)
+def _suited(steps: list[Pipeline], text: str) -> dict[str, Simple]:
+    """The filters for these steps, each with the command that it is told of."""
+    found: dict[str, Simple] = {}
+    commands = [step[0] for step in steps]
+    if runner := next(filter(select.runs_tasks, commands), None):
+        found = dict.fromkeys(filters.by_content(text + "\n"), runner)
+    for name, command in {filters.by_command(each): each for each in commands}.items():
+        if name:
+            # What one step asks for with an option must not go with another's output.
+            others = (c for c in commands if c.program == command.program and c is not command)
+            options = [operand for other in others for operand in other.operands]
+            found[name] = Simple([*command.words, *options]) if options else command
+    return found
+
+
+def _may_log(command: Simple) -> bool:
+    """As against printing a file that it is given, or the plan that a dry run is there to show."""
+    is_plan = command.has("--dry-run", "--dryrun", "--dry", "--list", "--what-if")
+    return not (is_plan or select.names_a_data_file(command))
+
+
+def _joined(texts: list[str], shorts: list[Short]) -> Short:
+    parts = (part for short in shorts for part in short.left_out.split(", ") if part)
+    all_passed = all(short.all_passed or not short.left_out for short in shorts)
+    return Short(texts, ", ".join(dict.fromkeys(parts)), all_passed=all_passed)
 
 
 def _without_banner(short: Short) -> Short:
     """Without npm's, pnpm's or yarn's echo of the script, which a passing run has no need of."""
     lines = short.text.split("\n")
-    start = next((n for n, line in enumerate(lines) if not line.startswith(_RUNNER_BANNERS)), 0)
+    is_banner = [not line or line.startswith(_RUNNER_BANNERS) for line in lines]
+    start = is_banner.index(False) if False in is_banner else 0
     return Short(lines[start:], short.left_out, all_passed=True)

@@ -37,7 +37,9 @@ def judge(
     least_gain = passed.least_gain
     if status and passed.host_bytes < size(output.rstrip()):
         least_gain = 0  # the host cuts this run, so showing more of it is a gain at equal size
-        if gain(text) < 0 and shortener.may_cut:
+        if gain(text) < 0 or len(text) > limits.FAILURE_CHARS:
+            if not shortener.may_cut:
+                return passed
             text = _ends(short.text, path)
     if (avoided := gain(text)) < least_gain:
         return passed

@@ -15,6 +15,7 @@ MIN_CHARS = 250
 MAX_CHARS = 32_000_000
 OTHER_TOOL, READBACK = "other_tool", "readback"
 
+_CHARS_PER_NUL = 200  # with fewer NULs it is text that quotes one, as a test's name may
 _WHOLE_RESPONSE = (0, 8, 22)  # success, and an HTTP error as wget and curl report one
 
 
@@ -96,7 +97,7 @@ def _judge_command(
         return verdict
     if _is_binary(output):
         return passed.but(reason="binary")
-    if select.is_verbatim(line := parse(result.command)):
+    if select.is_all_data(line := parse(result.command)):
         return passed.but(reason="verbatim")
     from tokeneconomizer.compress import fitting
 
@@ -120,7 +121,8 @@ def _judge_fetched(
     if not origin.is_public_page:
         return passed.but(reason="markup") if select.is_html(output) else None
     is_cut = not status and passed.host_bytes < size(limits.trimmed(output))
-    page = result.raw if result.raw and _is_binary(output) else output  # UTF-8 is read already
+    is_read = "\0" not in output and not _is_binary(output)  # as UTF-8
+    page = output if is_read else result.raw or output
     verdict = judge_page(passed, origin, page, options, path, is_cut=is_cut)
     if verdict is None or verdict.text is None:
         return verdict
@@ -129,7 +131,9 @@ def _judge_fetched(
 
 
 def _is_binary(output: str) -> bool:
-    if "\0" in output or "\ufffd" in output:  # the host's stand-in for a byte that is not UTF-8
+    if "\ufffd" in output:  # the host's stand-in for a byte that is not UTF-8
+        return True
+    if output.count("\0") * _CHARS_PER_NUL > len(output):
         return True
     try:
         output.encode()

@@ -2,25 +2,68 @@
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.shell import programs
-from tokeneconomizer.shell.command import Line, Simple
+from tokeneconomizer.shell.command import Line, Pipeline, Simple
 
 _GIT_READS = ("blame", "cat-file", "config", "ls-tree", "rev-list", "rev-parse")
 _KEEPS_LISTING = programs.PASS_ALONG | programs.SEARCHERS | {"sort", "uniq"}
+_ANSWER_IN_JSON = ("aws", "az", "cargo", "curl", "docker", "gcloud", "gh", "http", "kubectl")
+_DATA_FILES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".log", ".db", ".sqlite", ".sql")
+_OTHER_OUTPUT = ("stdout", "stderr", "subprocess", "system(", "exec", "spawn", "puts", "echo", "`")
 _SCRIPT_WORDS = ("test", "check", "lint", "build")
 
 
 def is_verbatim(line: Line) -> bool:
     """Whether any of the output is a file's content, or data in a shape that was asked for."""
-    if not line.real:
+    return not line.real or (not is_search(line) and any(map(gives_data, line.real)))
+
+
+def is_all_data(line: Line) -> bool:
+    """Whether no filter can have a say in any part of the output."""
+    return not is_search(line) and all(gives_data(step) or is_quiet(step) for step in line.real)
+
+
+def gives_data(step: Pipeline) -> bool:
+    first, *rest = step
+    return _reads(first) or _searches(first) or not all(map(_passes_along, rest))
+
+
+def is_quiet(step: Pipeline) -> bool:
+    """Whether it edits or writes files, and prints no more than an error or a set phrase."""
+    last = step[-1]
+    if last.writes_to_file:
         return True
-    if is_search(line):
+    if last.program in ("sed", "perl"):
+        return last.has("--in-place") or any("i" in arg[:4] for arg in _short_options(last))
+    if (code := _inline_code(last)) is not None:
+        return _prints_no_data(code)
+    return last.name in programs.QUIET and not last.has("-v", "--verbose", "-n", "-p")
+
+
+def gives_names_or_hits(step: Pipeline) -> bool:
+    """Whether each line starts with a path or a number, and so is like no tool's report."""
+    first = step[0]
+    if not all(later.program in _KEEPS_LISTING for later in step[1:]) or first.has("-exec"):
         return False
-    return any(
-        _reads(first)
-        or _searches(first)
-        or any(later.program not in programs.PASS_ALONG for later in rest)
-        for first, *rest in line.real
+    if any("xargs" in simple.wrappers for simple in step) or first.has("--column", "--vimgrep"):
+        return False
+    if first.name in ("ls", "find", "fd", "wc", "git ls-files", "git status", "git rev-parse"):
+        return True
+    return _searches(first) and any("n" in option for option in _short_options(first))
+
+
+def names_a_data_file(simple: Simple) -> bool:
+    return any(arg.endswith(_DATA_FILES) for arg in simple.args) or any(
+        each.operator == "<" and each.target != "/dev/null" for each in simple.redirections
     )
+
+
+def may_reshape_json(simple: Simple) -> bool:
+    """Whether JSON from it is an answer, as against a file whose layout may matter."""
+    if simple.program in _ANSWER_IN_JSON:
+        return not any("raw" in arg or arg in ("exec", "run", "s3") for arg in simple.args)
+    if any(arg.startswith("-") and arg.endswith("json") for arg in simple.args):
+        return not names_a_data_file(simple)
+    return "json" in simple.args or not (simple.args or simple.program in programs.PUBLIC)
 
 
 def is_search(line: Line) -> bool:
@@ -73,6 +116,39 @@ def _parses(text: str) -> bool:
     return True
 
 
+def _short_options(simple: Simple) -> list[str]:
+    return [arg for arg in simple.operands if arg[:1] == "-" != arg[1:2]]
+
+
+def _passes_along(simple: Simple) -> bool:
+    """`grep -v` only takes lines away. Any other search picks the lines that are wanted."""
+    if simple.program in ("grep", "egrep", "rg"):
+        flags = set("".join(_short_options(simple)))
+        return "v" in flags and flags <= set("-vEFPeiw")
+    return simple.program in programs.PASS_ALONG and "xargs" not in simple.wrappers
+
+
+def _inline_code(simple: Simple) -> str | None:
+    """The program of `python -c PROGRAM`, or of `python - <<END`."""
+    if (options := programs.INTERPRETERS.get(simple.program)) is None:
+        return None
+    for option, code in zip(simple.args, simple.args[1:], strict=False):
+        if option in options:
+            return code
+    if simple.args[:1] not in ([], ["-"]):
+        return None
+    return next((each.document for each in simple.redirections if each.document), None)
+
+
+def _prints_no_data(code: str) -> bool:
+    """Whether it writes a file, and all that it prints is set phrases such as "done"."""
+    if "write" not in code or any(word in code for word in _OTHER_OUTPUT):
+        return False
+    calls = code.replace("console.log", "print").split("print")[1:]
+    phrases = (call.replace("'", '"').split('"', 2) for call in calls)
+    return all(parts[0] == "(" and parts[-1].startswith(")") for parts in phrases)
+
+
 def _searches(simple: Simple) -> bool:
     return simple.program in programs.SEARCHERS or simple.name in ("git grep", "git ls-files")
 
@@ -80,6 +156,10 @@ def _searches(simple: Simple) -> bool:
 def _reads(simple: Simple) -> bool:
     if simple.program in programs.READERS or simple.has("--porcelain", "--help"):
         return True
+    if simple.program in programs.DATA_CLIENTS or _inline_code(simple) is not None:
+        return True
+    if simple.program in programs.FORMATTERS:
+        return not simple.has("--check", "--write", "-w", "-l")
     if simple.program == "git":
         if simple.subcommand == "show":  # REV:FILE
             return any(":" in arg and not arg.startswith("-") for arg in simple.operands)
@@ -88,5 +168,9 @@ def _reads(simple: Simple) -> bool:
             return simple.has("--short") or any("s" in arg or "z" in arg for arg in short)
         return simple.subcommand in _GIT_READS or simple.has("-z")
     if simple.program in programs.REMOTE:
-        return any(word in programs.READERS for arg in simple.args for word in arg.split())
+        words = {word for arg in simple.args for word in arg.split()}
+        return bool(words & (programs.READERS | programs.DATA_CLIENTS)) or any(
+            program in words and not words.isdisjoint(options)
+            for program, options in programs.INTERPRETERS.items()
+        )
     return False

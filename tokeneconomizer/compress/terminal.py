@@ -7,7 +7,9 @@ _ESCAPE = re.compile(
     r"\x1b(?:\[[0-?]{0,64}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|\(B|[78=>])"
 )
 _TO_LINE_START = re.compile(r"\x1b\[[01]?G")
-_PROGRESS = re.compile(r"\d ?%|\d ?/ ?\d|\d ?[kKMG]i?B|\d:\d\d:\d\d|--:--|[█━⠁-⣿]|^\s*[-\\|/]\s*$")
+_PROGRESS = re.compile(r"\d ?%|\d ?/ ?\d|\d ?[kKMG]i?B|--:--|[█━⠁-⣿]|^\s*[-\\|/]\s*$")
+# Fields of a table, whose lines some programs end with a carriage return alone.
+_FIELDS = re.compile(r"\t|;\S|[^\d\s],\S|\S,[^\d\s]|,(?!\d{3}\b)\d")
 _ALARMS = ("error", "fail", "warn", "fatal", "panic", "exception", "denied", "refused")
 _MORE_ALARMS = ("critical", "traceback", "timed out", "cannot", "could not", "unable", "abort")
 
@@ -19,6 +21,10 @@ def is_alarming(line: str) -> bool:
 
 def without_escapes(text: str) -> str:
     return _ESCAPE.sub("", text) if "\x1b" in text else text
+
+
+def _is_progress(frame: str) -> bool:
+    return bool(_PROGRESS.search(frame)) and not (is_alarming(frame) or _FIELDS.search(frame))
 
 
 def as_shown(raw: str) -> tuple[str, bool]:
@@ -33,7 +39,7 @@ def as_shown(raw: str) -> tuple[str, bool]:
             continue
         *earlier, last = [frame for frame in line.split("\r") if frame.strip()] or [""]
         # A message that a later frame overwrote was still printed, so it stays.
-        kept = [frame for frame in earlier if not _PROGRESS.search(frame) or is_alarming(frame)]
+        kept = [frame for frame in earlier if not _is_progress(frame)]
         dropped = dropped or len(kept) < len(earlier)
         lines += [*kept, last]
     return "\n".join(lines), dropped

@@ -14,6 +14,7 @@ from tokeneconomizer.shell import lexer, programs
 _KEYWORDS = frozenset(("!", "{", "}", "if", "then", "elif", "else", "fi", "do", "done", "esac"))
 _ALIASES = {"py.test": "pytest", "pypy": "python", "nodejs": "node", "vue-tsc": "tsc"}
 _VERSIONED = ("python", "pypy", "pip", "gcc", "g++", "clang", "clang++")
+_SYSTEM_FOLDERS = ("/bin/", "/usr/bin/")
 _MAX_NESTED_SHELLS = 3
 
 
@@ -35,8 +36,11 @@ class Simple:
         at = self._unwrap()
         self.path = words[at] if at < len(words) else ""  # the program as it was written
         self.program = _program(self.path)
-        if self.program == "test" and (self.wrappers or "/" in self.path):
-            self.program = "test-script"  # `scripts/test` or `pdm run test`, not the shell's own
+        is_builtin = self.program in programs.BUILTINS
+        if (is_builtin and "/" in self.path and not self.path.startswith(_SYSTEM_FOLDERS)) or (
+            self.program == "test" and self.wrappers
+        ):
+            self.program += "-script"  # `./export` or `pdm run test`, not the shell's own
         self.args = words[at + 1 :]
         at = _after_options(self.args, 0, programs.LEADING_OPTIONS.get(self.program, ()))
         if self.program == "node" and "--test" in self.args[: at + 1]:
@@ -58,6 +62,15 @@ class Simple:
     def has(self, *options: str) -> bool:
         """Whether one of the options is given, alone or as `option=value`."""
         return any(arg.partition("=")[0] in options for arg in self.operands)
+
+    @property
+    def writes_to_file(self) -> bool:
+        """Whether its standard output goes to a file, and so is not in the line's output."""
+        return any(
+            each.operator.removeprefix("1") in (">", ">>", ">|", "&>", "&>>")
+            and each.target not in ("/dev/stdout", "/dev/stderr")
+            for each in self.redirections
+        )
 
     def _unwrap(self) -> int:
         words, at = self.words, 0
@@ -91,7 +104,7 @@ class Pipeline(list[Simple]):
 class Line:
     """A whole command line: its pipelines in order. Those of a `bash -c` stand in its place.
 
-    `redirections` are all that the line itself has, also a group's, which no command holds.
+    `redirections` are all that the line has, also a group's, which no command holds.
     """
 
     def __init__(self, pipelines: list[Pipeline], redirections: tuple[Redirection, ...] = ()):
@@ -140,7 +153,9 @@ def _line(command: str, depth: int) -> Line:
             if piped and pipelines:
                 pipelines[-1].append(simple)
             elif depth and (script := _inline_script(simple)):
-                pipelines += _in_place_of(simple, operator, _line(script, depth - 1))
+                inner = _line(script, depth - 1)
+                redirections += inner.redirections
+                pipelines += _in_place_of(simple, operator, inner)
                 operator = ""
             elif simple.program or simple.assignments:
                 pipelines.append(Pipeline(simple, operator))
@@ -178,9 +193,14 @@ def _commands(command: str) -> list[tuple[Simple, str]]:
 
 
 def _in_place_of(shell: Simple, operator: str, script: Line) -> list[Pipeline]:
-    """A script has lost its quotes, so its commands have no place in the line but the shell's."""
+    """A script has lost its quotes, so its commands have no place in the line but the shell's.
+
+    What the shell's own input and output are redirected to holds for each of them.
+    """
     for simple in script.commands:
         simple.span = shell.span
+    for pipeline in script.pipelines:
+        pipeline[-1].redirections = [*shell.redirections, *pipeline[-1].redirections]
     for pipeline in script.pipelines[:1]:
         pipeline.operator = operator
     return script.pipelines

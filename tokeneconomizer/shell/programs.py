@@ -76,6 +76,12 @@ INCIDENTAL = word_set(
     "touch trap true ulimit umask unset wait"
 )
 
+# With a folder before it, such a name is someone's script.
+BUILTINS = word_set("cd clear exit export set source test trap unset wait")
+
+# They print nothing but their errors, unless they are told to.
+QUIET = word_set("cp kill ln mv pkill rmdir") | {"git add", "git mv", "git restore"}
+
 # They hand on the lines of the command before them.
 PASS_ALONG = word_set("cat head tail tee")
 
@@ -85,6 +91,24 @@ READERS = word_set(
     "json.tool less more nl od paste psql mysql rev sed seq sort sqlite3 strings tac tail tr uniq "
     "wc xxd xzcat yq zcat"
 )
+DATA_CLIENTS = word_set(
+    "bq clickhouse clickhouse-client cqlsh csvcut csvlook dasel duckdb influx litecli mariadb mlr "
+    "mongo mongosh mycli mysqldump pg_dump pgcli qsv redis-cli snowsql sqlcmd sqlite sqlite-utils "
+    "sqlplus trino usql valkey-cli xsv"
+)
+FORMATTERS = word_set(
+    "autopep8 clang-format dprint envsubst gofmt goimports iconv js-beautify json_pp jsonlint "
+    "pandoc prettier pygmentize rustfmt shfmt sqlformat xmllint yapf"
+)
+# With the options that give them a program on the command line.
+INTERPRETERS = {
+    "python": ("-c",),
+    "php": ("-r",),
+    "deno": ("eval",),
+    **dict.fromkeys(("node", "bun", "tsx", "ts-node"), ("-e", "-p", "--eval", "--print")),
+    **dict.fromkeys(("perl", "ruby", "lua", "Rscript"), ("-e", "-E", "-ne", "-pe", "-lne", "-ane")),
+    **dict.fromkeys(("pwsh", "powershell"), ("-c", "-Command")),
+}
 SEARCHERS = word_set("ack ag egrep fd fdfind fgrep find grep ls rg")
 
 # They run a command that is given as their arguments, somewhere else.

@@ -16,7 +16,9 @@ class Use:
     such as `make`, the filter is tried on output that holds one of `marks`. A filter that `claims`
     a line and its output is the only built-in one tried on it. A `general` one is tried where no
     other has a say, and on a failure that is still too long. `never_cut` is for data, which is
-    whole or untouched. `toml` says that the filter is a file of ../rules.
+    whole or untouched. A filter that works `alone` cannot tell its tool's lines from another
+    step's. One for `patches` is the only kind that sees a diff.
+    `toml` says that the filter is a file of ../rules.
     """
 
     def __init__(
@@ -27,15 +29,18 @@ class Use:
         claims: Callable[[Line, str], bool] | None = None,
         general: bool = False,
         never_cut: bool = False,
+        alone: bool = False,
+        patches: bool = False,
     ) -> None:
         self.commands, self.marks, self.toml = commands.split(", ") if commands else [], marks, toml
         self.claims, self.general, self.never_cut = claims, general, never_cut
+        self.alone, self.patches = alone, patches
 
 
 FILTERS = {
-    "git-status": Use("git status"),
-    "git-diff": Use("git diff", never_cut=True),
-    "git-log": Use("git log, git show", never_cut=True),
+    "git-status": Use("git status", alone=True),
+    "git-diff": Use("git diff", never_cut=True, patches=True),
+    "git-log": Use("git log, git show", never_cut=True, patches=True),
     "git-sync": Use("git push, git pull, git fetch, git clone, git commit, git merge", toml=True),
     "mise": Use("mise", "] Finished in ", "] $ "),  # before the tools that it runs
     "bun": Use("bun test", " pass\n"),
@@ -89,9 +94,9 @@ FILTERS = {
         "make, gmake, cmake, ninja, gcc, g++, cc, c++, clang, clang++", ": warning: ", "] Building "
     ),
     "docker": Use("docker build, docker buildx", "[internal] load build definition"),
-    "curl": Use("curl", never_cut=True),
+    "curl": Use("curl", never_cut=True, alone=True),
     "json": Use(
-        claims=lambda line, text: not select.is_search(line) and select.is_json(text),
+        claims=lambda line, text: select.is_json(text) and not select.is_search(line),
         never_cut=True,
     ),
     "listing": Use(claims=lambda line, _: select.is_search(line), never_cut=True),

@@ -11,6 +11,8 @@ class Findings:
         self._before: list[str] = []
         self._after: list[str] = []
         self._count = 0
+        self._examples: set[str] = set()
+        self._blanks: list[str] | None = None  # since the last line that belongs to no finding
         self._found: list[tuple[str, str, list[str], list[str]]] = []  # rule, location, key, text
 
     def __len__(self) -> int:
@@ -18,6 +20,7 @@ class Findings:
 
     def add(self, rule: str, location: str, message: str) -> None:
         self._count += 1
+        self._blanks = None
         self._found.append((rule, location, [message], [message]))
 
     def detail(self, line: str, *, example: bool = False) -> None:
@@ -26,6 +29,8 @@ class Findings:
         text.append(line)
         if not example:
             key.append(line)
+        else:
+            self._examples.add(line)
 
     def other(self, line: str) -> None:
         """A line that belongs to no finding."""
@@ -33,7 +38,10 @@ class Findings:
             self._before += [*self._groups(), *self._after]
             self._found, self._after = [], []
         if line.strip():
-            (self._after if self._found else self._before).append(line)
+            (self._after if self._found else self._before).extend([*(self._blanks or ()), line])
+            self._blanks = []
+        elif self._blanks is not None:
+            self._blanks.append(line)
 
     def lines(self) -> list[str]:
         return [*self._before, *self._groups(), *self._after]
@@ -50,5 +58,7 @@ class Findings:
                 lead = "  "
             for (message, *rest), locations in messages.values():
                 lines.append(f"{lead}{message} @ {', '.join(locations)}")
-                lines += [f"    {line}" for line in rest]
+                for line in rest:
+                    is_example = len(locations) > 1 and line in self._examples
+                    lines.append(f"    {'(first) ' if is_example else ''}{line}")
         return lines

@@ -10,6 +10,8 @@ _INSIDE = re.compile(r" +[|=]| *\d+ +[|+~-]|\.\.\.|(?:help|note): | *(?:-->|:::)
 _RULE = re.compile(r"index\.html#(\w+)|`#\[(?:warn|deny)\((?:clippy::)?(\w+)\)\]`|`-D ([\w-]+)` i")
 _ABOUT_THE_RULE = ("= help: for further information", "= help: to override", "= note: `")
 _QUOTED = re.compile(r"`[^`]*`")
+_MARGIN = re.compile(r"^(?: [/|](?= |$))* *")
+_UNDERLINE = re.compile(r"^(?:= |\.\.\.|\|)(?:[ |^_+~/-]*(?: |$))?")
 _SOURCE = re.compile(r"\d+ +([|+~-])(.*)")
 
 
@@ -44,12 +46,23 @@ def condense(lines: list[str], *, tight: bool) -> tuple[list[str], bool]:
 
 def _add_details(findings: Findings, block: list[str], *, with_source: bool) -> None:
     """What the block says: its labels, help and notes, and the source if that is wanted."""
+    in_help = False
     for line in block:
         text = line.lstrip()
         if text.startswith(_ABOUT_THE_RULE):
             continue
+        in_help = in_help or text.startswith("help: ")
         if source := _SOURCE.fullmatch(text):
-            if with_source and source[1] != "-" and (code := source[2].strip(" |/")):
-                findings.detail(f"{source[1]} {code}", example=True)
-        elif said := text.lstrip(" |^-_+~/" if text.startswith("|") else " =."):
-            findings.detail(said)
+            if (with_source or in_help) and (code := _code(source[2], is_fix=in_help)):
+                # A fix is right for its own place only, so findings with two fixes stay two.
+                findings.detail(f"{source[1]} {code}", example=not in_help)
+        elif text.startswith(("|", "= ", "help: ", "note: ", "...")):
+            if said := _UNDERLINE.sub("", text):
+                findings.detail(said)
+        else:
+            findings.detail(line)
+
+
+def _code(source: str, *, is_fix: bool) -> str:
+    """Without the margin that marks a span of several lines."""
+    return source.strip() if is_fix else _MARGIN.sub("", source).rstrip()

@@ -1,9 +1,11 @@
 """cargo build, check, clippy and test."""
 
 import re
+from collections import Counter
 
+from tokeneconomizer.compress import causes
 from tokeneconomizer.compress.filters import _rustc
-from tokeneconomizer.compress.run import FEW_SKIPS, Run, Short
+from tokeneconomizer.compress.run import FEW_SKIPS, Run, Short, without_noise
 
 _PROGRESS = re.compile(
     r" +(?:(?:Compiling|Checking|Downloaded|Fresh|Adding) [\w-]+ v\d|Downloading crates|"
@@ -14,7 +16,17 @@ _RESULT = re.compile(
     r"(\d{1,9}) filtered out.*"
 )
 _RUNNING = re.compile(r"running \d+ tests?")
-_PASSED = re.compile(r"test .+ \.\.\. ok|[.i]+(?: \d+/\d+)?")
+_PASSED = re.compile(
+    r"test (?:\S+(?: - should panic)?|\S+ - .*\(line \d+\)(?: - [a-z ]+)?) \.\.\. ok"
+)
+_DOTS = re.compile(r"([.i]+)(?: \d+/\d+)?")
+_FAILURE = re.compile(r"---- .+ ----$|failures:$")
+_PLACE = re.compile(r"thread '.*' (?:\(\d+\) )?panicked at \S+:$")
+_IGNORED = re.compile(r"test .+ \.\.\. (ignored.*)")
+LAST = re.compile(
+    r"test result: |running \d+ tests?$|error(?:\[\w+\])?: |warning: |    Finished |"
+    r" +(?:Summary|PASS|FAIL) \[| +(?:Running|Doc-tests) |all doctests ran"
+)
 _NEXTEST_NOISE = re.compile(r" +PASS \[ *[\d.]+s\] .+|─{12}| +Starting \d+ tests? across .+")
 _NEXTEST_PASSED = re.compile(r" +Summary \[ *[\d.]+s\] ([1-9]\d*) tests? run: \1 passed\b")
 _TEST_NOISE = (
@@ -45,19 +57,29 @@ def shorten(run: Run) -> Short | None:
         return None
     left_out = "progress and some source excerpts" if diagnosed else "progress"
     if not tests:
-        return Short(filter(str.strip, build), left_out)
+        return Short(build, left_out)
 
-    build = [line for line in build if line.strip() and not line.startswith("    Finished ")]
+    build = without_noise(build, lambda line: line.startswith("    Finished "))
     many_skips = run.text.count(" ... ignored") > FEW_SKIPS
     passed = (
         not trouble and all(r[1] == "ok" for r in results) and any(r[2] != "0" for r in results)
     )
+    # Only a quiet run has dots, one for each test. Any others are what a test printed.
+    dots = sum(len(found[1]) for line in tests if (found := _DOTS.fullmatch(line)))
+    ran = sum(int(found[2]) + int(found[3]) for found in results)
+    if dots <= ran and not any(map(_PASSED.fullmatch, tests)):
+        tests = [line for line in tests if not _DOTS.fullmatch(line)]
+    if many_skips:
+        reasons = Counter(found[1] for line in tests if (found := _IGNORED.fullmatch(line)))
+        build += [f"{count:,} {reason}" for reason, count in reasons.items()]
+        left_out += ", ignored tests' names"
     kept = [*build, *_tests(tests, passed=passed, many_skips=many_skips)]
     if passed:
         kept.append(_total(results))
     passed = passed or (not trouble and any(map(_NEXTEST_PASSED.match, tests)))
     all_passed = passed and not many_skips and not diagnosed
-    return Short(kept, f"passing tests, {left_out}", all_passed=all_passed)
+    short = Short(kept, f"passing tests, {left_out}", all_passed=all_passed)
+    return causes.merged(short, _FAILURE, _PLACE)
 
 
 def _starts_tests(line: str) -> bool:
@@ -69,16 +91,19 @@ def _starts_tests(line: str) -> bool:
 def _tests(lines: list[str], *, passed: bool, many_skips: bool) -> list[str]:
     kept: list[str] = []
     suite: list[str] = []  # its heading, which is shown only if something follows it
-    captured = False
-    for line in lines:
+    captured = was_printed = False
+    for line in without_noise(lines, lambda line: line.startswith(_TEST_NOISE)):
         if line.startswith("---- ") or line == "failures:":
             captured = line != "failures:"
-        if not line.strip() or line.startswith(_TEST_NOISE):
+        if not line.strip():
+            kept += [line] if was_printed else []
             continue
+        was_printed = False
         if line.lstrip().startswith("at /rustc/") and kept and _FRAME.match(kept[-1]):
             kept.pop()  # a frame of the standard library
         elif captured:
             kept.append(line)
+            was_printed = not _FAILURE.match(line)
         elif line.startswith(_SUITE):
             suite = [line.strip()]
         elif not (
@@ -86,10 +111,12 @@ def _tests(lines: list[str], *, passed: bool, many_skips: bool) -> list[str]:
             or _PASSED.fullmatch(line)
             or _NEXTEST_NOISE.fullmatch(line)
             or (passed and _RESULT.fullmatch(line))
-            or (many_skips and line.startswith("test ") and " ... ignored" in line)
+            or (many_skips and _IGNORED.fullmatch(line))
         ):
             kept += [line] if passed else [*suite, line]
-            suite = []
+            suite, was_printed = [], not line.startswith(("test ", "failures:", "error"))
+    while kept and not kept[-1].strip():
+        kept.pop()
     return kept + ([] if passed else suite)
 
 

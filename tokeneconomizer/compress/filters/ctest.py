@@ -2,7 +2,7 @@
 
 import re
 
-from tokeneconomizer.compress.run import Run, Short
+from tokeneconomizer.compress.run import Run, Short, without_noise
 
 _TOTAL = re.compile(r"\d+% tests passed(?:, (\d+) tests? failed)? out of \d+")
 _NOISE = re.compile(
@@ -15,6 +15,6 @@ def shorten(run: Run) -> Short | None:
     failures = [found[1] for line in run.lines if (found := _TOTAL.fullmatch(line))]
     if not failures:
         return None
-    kept = [line for line in run.lines if line.strip() and not _NOISE.match(line)]
+    kept = without_noise(run.lines, _NOISE.match)
     passed = all(count in (None, "0") for count in failures) and "***Failed" not in run.text
     return Short(kept, "passing tests", all_passed=passed)

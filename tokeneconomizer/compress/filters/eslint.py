@@ -6,6 +6,7 @@ from tokeneconomizer.compress.filters._findings import Findings
 from tokeneconomizer.compress.run import Run, Short, common_folder
 
 _FINDING = re.compile(r" +(\d+:\d+) +(error|warning) +(\S.*)")
+LAST = re.compile(r"✖ \d+ problems? \(")
 _RULE = re.compile(r"[@\w/-]+")
 _SOURCE_FOLDER = re.compile(r"/(?:src|lib|apps?|packages|tests?|scripts|client|server)/")
 

@@ -1,14 +1,16 @@
 """git diff: every changed line whole, with less context. Only lock and generated files collapse."""
 
 import re
+from fnmatch import fnmatchcase
 
+from tokeneconomizer.compress import patch
 from tokeneconomizer.compress.run import Run, Short, split
 from tokeneconomizer.compress.terminal import without_escapes
 
 MIN_CHARS = 4_000  # a shorter diff keeps its context
 _MIN_COLLAPSED_CHARS = 1_000  # of changed lines: one package's new version stays
 _MIN_GAP_CHARS = 40  # a gap in a hunk costs a new heading
-_HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@(.*)")
+_SAID_IN_HEADING = re.compile(r'index [0-9a-f]+\.\.|(?:---|\+\+\+) "?(?:\w/|/dev/null)')
 _GENERATED = (
     *("/package-lock.json", "/npm-shrinkwrap.json", "/pnpm-lock.yaml", "/yarn.lock", "/bun.lock"),
     *("/Cargo.lock", "/uv.lock", "/poetry.lock", "/pdm.lock", "/Pipfile.lock", "/pixi.lock"),
@@ -17,7 +19,9 @@ _GENERATED = (
     *(".min.js", ".min.css", ".js.map", ".css.map", ".pb.go", "_pb2.py", "_pb2_grpc.py"),
 )
 _OTHER_FORMS = ("--word-diff", "--color-words", "--word-diff-regex", "--binary", "--check")
-_ASKS_FOR_CONTEXT = ("-U", "--unified", "-W", "--function-context")
+_ASKS_FOR_CONTEXT = re.compile(r"-[a-z]*[UW]|--unified|--function-context|--inter-hunk|-L")
+_ASKS_FOR_HEADERS = ("--full-index", "--abbrev", "--no-abbrev", "--src-prefix", "--dst-prefix")
+_SEARCHES = ("-S", "-G")  # what they found may be in any file
 
 
 def shorten(run: Run) -> Short | None:
@@ -30,10 +34,10 @@ def lines_of(run: Run) -> list[str]:
 
 
 def condense(lines: list[str], run: Run) -> Short | None:
-    if run.command.has(*_OTHER_FORMS):
+    if run.command.has(*_OTHER_FORMS, *_ASKS_FOR_HEADERS):
         return None
     operands = run.command.operands
-    trim = len(run.raw) >= MIN_CHARS and not any(a.startswith(_ASKS_FOR_CONTEXT) for a in operands)
+    trim = len(run.raw) >= MIN_CHARS and not any(map(_ASKS_FOR_CONTEXT.match, operands))
     starts = [n for n, line in enumerate(lines) if line.startswith("diff --git ")]
     if not starts:
         return None
@@ -57,14 +61,10 @@ def _parse(lines: list[str]) -> tuple[list[str], list[list[str]], list[str]]:
     """One file's header, its whole hunks, and what follows them. A hunk ends by its counts."""
     at = next((n for n, line in enumerate(lines) if line.startswith("@@ ")), len(lines))
     header, hunks = lines[:at], []
-    while at < len(lines) and (found := _HUNK.match(lines[at])):
-        old, new, end = int(found[2] or 1), int(found[4] or 1), at + 1
-        while end < len(lines) and (old > 0 or new > 0 or lines[end].startswith("\\")):
-            mark = lines[end][:1] or " "
-            if mark not in " +-\\":
-                break
-            old, new, end = old - (mark in " -"), new - (mark in " +"), end + 1
-        if old or new:
+    while at < len(lines):
+        end, is_whole = patch.hunk_end(lines, at)
+        # Where more lines follow like the hunk's own, one that it counted was not its own.
+        if not is_whole or "".join(lines[end : end + 1]).startswith((" ", "+", "-")):
             break
         hunks.append(lines[at:end])
         at = end
@@ -73,21 +73,33 @@ def _parse(lines: list[str]) -> tuple[list[str], list[list[str]], list[str]]:
 
 def _collapses(heading: str, hunks: list[list[str]], operands: list[str]) -> bool:
     name = heading.rpartition("/")[2]
+    # By its name, by a glob such as `*.lock`, or by a search of the changes.
+    is_asked_for = any(
+        operand.startswith(_SEARCHES)
+        or operand.endswith(name)
+        or (not operand.startswith((":!", ":^", ":(ex")) and fnmatchcase(name, _last_part(operand)))
+        for operand in operands
+    )
     changed = (line for hunk in hunks for line in hunk if line.startswith(("+", "-")))
     return (
         heading.endswith(_GENERATED)
-        and not any(operand.endswith(name) for operand in operands)  # asked for by name
+        and not is_asked_for
         and sum(map(len, changed)) >= _MIN_COLLAPSED_CHARS
     )
 
 
+def _last_part(pathspec: str) -> str:
+    """What it says of a file's name. A shell's `{a,b}` may stand for anything."""
+    return re.sub(r"\{[^{}]*\}|\$\w+", "*", re.split(r"[/)]", pathspec)[-1])
+
+
 def _brief(header: list[str]) -> list[str]:
-    return [line for line in header if not line.startswith(("index ", "--- ", "+++ "))]
+    return [line for line in header if not _SAID_IN_HEADING.match(line)]
 
 
 def _trim(hunk: list[str]) -> list[str]:
     """The hunk with a line of context around each change, and true numbers in each heading."""
-    found = _HUNK.match(hunk[0])
+    found = patch.HUNK.match(hunk[0])
     body = hunk[1:]
     if not found or "0" in (found[2], found[4]):
         return hunk

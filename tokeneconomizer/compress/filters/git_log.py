@@ -6,8 +6,9 @@ from tokeneconomizer.compress.filters import git_diff
 from tokeneconomizer.compress.run import Run, Short
 
 _COMMIT = re.compile(r"commit ([0-9a-f]{10})[0-9a-f]{30,54}( \(.*\))?")
-_DATE = re.compile(r"Date:   \w{3} (\w{3}) (\d\d?) (\d\d:\d\d):\d\d (\d{4}) [+-]\d{4}")
+_DATE = re.compile(r"Date:   \w{3} (\w{3}) (\d\d?) (\d\d:\d\d):\d\d (\d{4}) ([+-]\d{4})")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_ASKS_FOR_HEADER = ("--no-abbrev", "--no-abbrev-commit", "--abbrev", "--date", "--full-index")
 _MIN_COMMITS = 4  # of fewer, the reader may well want the whole hash or address
 
 
@@ -18,9 +19,9 @@ def shorten(run: Run) -> Short | None:
     if run.command.subcommand == "show" and not lines[0].startswith(("commit ", "tag ")):
         return None  # a file, named by its hash
     brief, commits = _commits(lines)
-    if commits < _MIN_COMMITS:
+    if commits < _MIN_COMMITS or run.command.has(*_ASKS_FOR_HEADER):
         return git_diff.condense(lines, run)
-    left_out = "full hashes, seconds, time zones"
+    left_out = "full hashes, seconds"
     if diff := git_diff.condense(brief, run):
         return Short([diff.text], f"{left_out}, {diff.left_out}")
     return Short(brief, left_out)
@@ -66,4 +67,4 @@ def _date(line: str) -> str:
     found = _DATE.fullmatch(line)
     if not found or found[1] not in _MONTHS:
         return line.removeprefix("Date:").strip()
-    return f"{found[4]}-{_MONTHS.index(found[1]) + 1:02}-{found[2]:0>2} {found[3]}"
+    return f"{found[4]}-{_MONTHS.index(found[1]) + 1:02}-{found[2]:0>2} {found[3]} {found[5]}"

@@ -10,6 +10,7 @@ _ADVICE = re.compile(
 )
 _CLOSING_ADVICE = ("no changes added to commit (use ", "nothing added to commit but untracked ")
 _ENTRY = re.compile(r"\t([^:：\t]{1,30}[:：]) +(\S.*)")
+_STATES = ("modified:", "new file:", "deleted:", "renamed:", "typechange:", "both modified:")
 
 
 def shorten(run: Run) -> Short | None:
@@ -17,16 +18,20 @@ def shorten(run: Run) -> Short | None:
         return None
     kept: list[list[str]] = []
     open_state = None  # the state of the last line, while more paths can join it
+    untracked = False
     for line in run.lines:
         if not line or _ADVICE.match(line) or line.startswith(_CLOSING_ADVICE):
             continue
         if not line.startswith("\t"):
             kept.append([line])
-            open_state = None
+            open_state, untracked = None, line.startswith(("Untracked", "Ignored"))
             continue
         entry = _ENTRY.fullmatch(line)
+        # git pads a state with spaces. An untracked file's name may have a colon too.
+        if entry and (untracked or not (f"{entry[1]}  " in line or entry[1] in _STATES)):
+            entry = None
         state, path = (f"{entry[1]} ", entry[2]) if entry else ("", line[1:])
-        joins = " " not in path and "," not in path
+        joins = not any(mark in path for mark in " ,:")
         if joins and state == open_state:
             kept[-1].append(path)
         else:

@@ -3,17 +3,23 @@
 import re
 
 from tokeneconomizer.base.text import plural
+from tokeneconomizer.compress import causes
 from tokeneconomizer.compress.filters._findings import Findings
-from tokeneconomizer.compress.run import Run, Short
+from tokeneconomizer.compress.run import Run, Short, without_noise
 
 _PACKAGE = re.compile(r"ok  \t\S+\t(?:[\d.]+s|\(cached\))( \[no tests to run\])?")
 _NO_FILES = re.compile(r"\?   \t\S+\t\[no test files\]")
+LAST = re.compile(r"ok  \t|FAIL(?:\t|$)|\?   \t|=== (?:RUN|CONT|NAME|PAUSE) |\S+\.go:\d+:\d+: |\t")
+_PASS = re.compile(r" *--- PASS: \S+ \([\d.]+s\)")
+_FAILURE = re.compile(r" *--- FAIL: |FAIL|panic: ")
 _STARTS = ("=== RUN ", "=== CONT ", "=== NAME ", "=== PAUSE ")
+_OWN = (*_STARTS, "--- ", "FAIL", "ok  \t", "# ", "panic: ")
+_PLACE = re.compile(r" +(?:\S+\.go:\d+: ?|\tError Trace:.*|\tTest: .*)|=== (?:RUN|NAME|CONT) .*")
 _FINDING = re.compile(r"(\S+\.go:\d+:\d+): (.+)")
 
 
 def shorten(run: Run) -> Short | None:
-    lines = [line for line in run.lines if line.strip() and not line.startswith("go: downloading ")]
+    lines = without_noise(run.lines, lambda line: line.startswith("go: downloading "))
     if any(line.startswith(("ok  \t", "FAIL\t")) for line in lines):
         return _tests(lines)
     return None if run.command.subcommand == "test" else _findings(lines, run)
@@ -24,19 +30,21 @@ def _tests(lines: list[str]) -> Short | None:
     heading: list[str] = []  # the running test, named only if it prints something or never ends
     packages = tests = unmatched = without_tests = 0
     finished = True
-    for line in lines:
+    for line, following in zip(lines, [*lines[1:], "ok  \t"], strict=True):
         if line.startswith((*_STARTS, "ok  \t", "FAIL\t")):
             finished = not line.startswith(_STARTS)
         if line.startswith(_STARTS):
             heading = [line]
-        elif line.lstrip().startswith("--- PASS: "):
+        elif _PASS.fullmatch(line):
             heading, tests = [], tests + 1
         elif package := _PACKAGE.fullmatch(line):
             unmatched += bool(package[1])
             packages += not package[1]
         elif _NO_FILES.fullmatch(line):
             without_tests += 1
-        elif line not in ("PASS", "testing: warning: no tests to run"):
+        elif line == "PASS" and following.startswith(("ok  \t", "coverage: ")):
+            continue
+        elif line != "testing: warning: no tests to run":
             if line.startswith("ok  \t") and kept and line.endswith(f"\t{kept[-1]}"):
                 kept.pop()  # -v gives the coverage twice
             kept += [line] if line.lstrip().startswith("--- ") else [*heading, line]
@@ -52,7 +60,11 @@ def _tests(lines: list[str]) -> Short | None:
     ]
     total = [", ".join(filter(None, counts))] if any(counts) else []
     if failed:  # the last word is the failure's
-        return Short([*(f"Besides the failures: {t}" for t in total), *kept, *heading], "passes")
+        first = next(
+            n for n, line in enumerate(kept) if line.startswith(_OWN) or n + 1 == len(kept)
+        )
+        kept[first:first] = [f"Besides the failures: {each}" for each in total]
+        return causes.merged(Short([*kept, *heading], "passes"), _FAILURE, _PLACE)
     ran = packages or any(line.startswith("ok  \t") for line in kept)
     return Short([*kept, *total], "passes and package names", all_passed=bool(ran))
 

@@ -2,11 +2,16 @@
 
 import re
 
+from tokeneconomizer.compress import causes
 from tokeneconomizer.compress.filters import _javascript
 from tokeneconomizer.compress.run import Run, Short
 
 _FILE = re.compile(r" ?(PASS|FAIL) +\S")
 _NOISE = re.compile(r"Snapshots: +0 total$|Time: +[\d.]+ m?s|Ran all test suites")
+_BLOCK = re.compile(r" *(?:● |console\.[a-z]+$)")
+_FAILURE = re.compile(r"  ● | ?FAIL +\S|Test Suites: ")
+_PASSES = re.compile(r"(\d{1,9}) passed")
+LAST = re.compile(rf"Tests: +\d|{_NOISE.pattern}")
 _TOTALS = ("Test Suites: ", "Tests: ")
 
 
@@ -17,14 +22,17 @@ def shorten(run: Run) -> Short | None:
     kept: list[str] = []
     tree: list[str] = []
     heading: list[str] = []  # a passing file's, shown only if something follows it
-    in_tree, failed = True, any("failed" in line for line in totals)
+    # A tree follows its file's line. What is printed before that is the tests' own.
+    in_tree = not any(map(_FILE.match, run.lines))
+    ticks, failed = 0, any("failed" in line for line in totals)
     for line in [*run.lines, "Ran all test suites"]:
         file = _FILE.match(line)
-        if in_tree and not file and line[:1] in " " and not line.lstrip().startswith("● "):
+        if in_tree and not file and line[:1] in " " and not _BLOCK.match(line):
             tree.append(line)
+            ticks += _javascript.is_tick(line)
             continue
         rest, tree, in_tree = _javascript.without_passes(tree), [], bool(file)
-        if rest or line.lstrip().startswith("● "):
+        if rest or _BLOCK.match(line):
             kept += [*heading, *rest]
         heading = []
         if file and file[1] == "PASS":
@@ -35,4 +43,8 @@ def shorten(run: Run) -> Short | None:
             failed = failed or bool(file)
             kept.append(line)
     passed = not failed and all("passed" in line for line in totals)
-    return Short(_javascript.failures(kept), "passing tests, source context", all_passed=passed)
+    counted = sum(int(n) for line in totals[1::2] for n in _PASSES.findall(line))
+    if ticks > counted:
+        return None  # some ticks are not jest's
+    short = Short(_javascript.failures(kept), "passing tests, source context", all_passed=passed)
+    return causes.merged(short, _FAILURE, _javascript.PLACE)

@@ -5,10 +5,12 @@ from itertools import groupby
 
 from tokeneconomizer.compress.run import Run, Short, common_folder, split
 from tokeneconomizer.compress.terminal import without_escapes
+from tokeneconomizer.shell.command import Simple
 
 MIN_CHARS, MIN_LINES = 2_000, 30
 _HIT = re.compile(r"([^\s:][^:\t]{0,300}):")
 _FILE_NAME = re.compile(r"[^\"'(){}=;,]*(?:/[^/]+|\w\.[A-Za-z]\w{0,9})")
+_ONE_FILE = re.compile(r"[^*]*\w\.\w+")
 _LONG_ENTRY = re.compile(r"([-dlbcps][-rwxsStT]{9}[.+@]?) +(\d+) +(\S+) +(\S+) +(\d.*)")
 _LISTS_FILES = ("-l", "-L", "--files", "--files-with-matches", "--files-without-match")
 
@@ -21,13 +23,28 @@ def shorten(run: Run) -> Short | None:
         return None
     if command.program == "ls" and any(map(_LONG_ENTRY.fullmatch, lines)):
         return _long_entries(lines)
-    if sum(1 for line in lines if _file_of(line)) > len(lines) // 8:
+    if _names_files(command) and sum(1 for line in lines if _file_of(line)) > len(lines) // 8:
         return _hits(lines)
     flags = [f"-{flag}" for arg in command.args if arg[:1] == "-" != arg[1:2] for flag in arg]
     greps = "grep" in command.name or command.program in ("rg", "ag", "ack")
     if greps and not any(option in _LISTS_FILES for option in (*flags, *command.args)):
         return None  # lines of one file
     return _paths(lines)
+
+
+def _names_files(command: Simple) -> bool:
+    """Whether each hit starts with its file. With one file, `KEY: value` only seems to."""
+    flags = "".join(arg for arg in command.args if arg[:1] == "-" != arg[1:2])
+    if command.has("--no-filename") or ("I" if command.program == "rg" else "h") in flags:
+        return False
+    if "H" in flags or command.has("--with-filename") or "xargs" in command.wrappers:
+        return True
+    words = [arg for arg in command.operands if arg[:1] != "-" and not arg.isdecimal()]
+    is_one_file = len(words) == 2 and _ONE_FILE.fullmatch(words[1])
+    is_plain_grep = command.program.endswith("grep") and not {"r", "R"} & set(flags)
+    if is_plain_grep and not command.has("--recursive"):
+        return len(words) > 2 or any("*" in word for word in words[1:])
+    return command.program == "git" or not is_one_file
 
 
 def _file_of(line: str) -> str:

@@ -1,40 +1,55 @@
-"""Output of any command: no colour, no progress, and runs of similar log lines folded.
+"""Output of any command: no colour, no progress, and runs of routine log lines folded.
 
-Only lines that look like a log's are folded, since similar lines of anything else may be data.
+Only lines that are marked as a log's are folded, since similar lines of anything else may be data.
 """
 
 import re
-from itertools import groupby
+from collections import Counter
+from itertools import groupby, pairwise
 
 from tokeneconomizer.compress.run import Run, Short
 from tokeneconomizer.compress.terminal import is_alarming
 
 _MIN_SIMILAR = 10
-_MIN_UNMARKED = 50  # of lines such as "Processing item 7", and of lines that may report trouble
+_MIN_UNMARKED = 50  # of lines such as "Processing item 7"
 _MIN_GAP = 3
 _MAX_LINE = 1_000
 _MOST_STATUSES = 6
-_LARGE_AMOUNT = 50  # among amounts like this, a zero is news
+_FAR = 3  # an amount this many times the usual one, or a part this small of it, is news
+_PAUSE_SECONDS = 2  # the least that counts as a gap in time
+_DAY_SECONDS = 86_400
 
 _STAMP = re.compile(
     r"(?:[\w.-]{1,40} +\| |[\d.:a-f]{3,39} - \S+ )?(?:time=|ts=)?[\[\"]?"
-    r"(?:\d{2,4}[-/]\w{2,3}[-/]\d{2,4}[ T:]|[A-Z][a-z]{2} [ \d]\d )?"
-    r"\d\d:\d\d:\d\d(?:[.,]\d{3,9})?(?:Z| ?[+-]\d\d:?\d\d)?[\]\"]?:? "
+    r"(\d{2,4}[-/]\w{2,3}[-/]\d{2,4}[ T:]|[A-Z][a-z]{2} [ \d]\d )?"
+    r"(\d\d):(\d\d):(\d\d)(?:[.,]\d{3,9})?(?:Z| ?[+-]\d\d:?\d\d)?[\]\"]?:? "
 )
 _LEVEL = re.compile(r"(?:[\w.-]{1,40} +\| )?\[?(?:INFO|DEBUG|TRACE|WARN|WARNING|info|debug)[\]: ]")
 _STEP = re.compile(r"(?:\[ *\d+/\d+\] )?[A-Za-z]{2,}(?:ing|ed) ")
-# A time alone does not make a log: a reading or a payment has one too. A log's line also has a
-# level, a request, a process or something that happened.
+# A time alone does not make a log: an order or a commit has one too. A log's line also has a
+# level, a request or a process.
 _EVENT = re.compile(
-    r"(?i:\b(?:info|debug|trace|notice|warn|warning|error|ok)\b)|\b(?:GET|POST|PUT|HEAD|DELETE) /|"
-    r"\w\[\d+\]: |[a-z]{2}(?:ing|ed)(?: |$|\.)"
+    r"(?i:\b(?:info|debug|trace|notice|warn|warning|error)\b)|\b(?:GET|POST|PUT|HEAD|DELETE) /|"
+    r"\w\[\d+\]: "
 )
 _WORDS = re.compile(r"[A-Za-z]{2}[^ ]{0,200} [^A-Za-z]{0,200}[A-Za-z]{2}")
 _VALUE = re.compile(r"\b([^\W\d]*\d[\w.]*)")
-_AMOUNT = re.compile(r"(\d{1,15}(?:\.\d+)?)[A-Za-z]{0,3}\.?")
-_SEVERE = re.compile(r'\b(?:ERROR|FATAL|CRITICAL|PANIC|SEVERE)\b|(?:=|\[)error\b|" [45]\d\d\b')
+_AMOUNT = re.compile(r"(\d{1,15}(?:\.\d+)?)([A-Za-zµ]{0,3})\.?")
+_NUMBERED = re.compile(r"\D*(\d{1,15})(?:\.[A-Za-z]\w*)?\.?")
+_SEVERE = re.compile(r"(?i)\b(?:err|severe|crit|alert|emerg|rejected|invalid|timeout|killed)\b")
+_BEFORE_STATUS = re.compile(
+    r'(?i)(?:status|code|exit(?:ed)?(?: with)?|\brc|errno|signal|")\W{0,3}$'
+)
+_FINE_STATUSES = {"200", "201", "204", "304"}
+
 _PERCENT = re.compile(r"(\d{1,3})(?:\.\d{1,9})? ?%")
-_BAR = re.compile(r"\|[ #█-▏]{5}|\[[ #=>.-]{5}|[█━#]{5}|\dK \.{10}|(?i:progress|download|\beta\b)")
+_BAR = re.compile(r"\|[ #█-▏]{5,}\||\[[ #=>.-]{5,}\]|[█━#╸╺]{5,}|^ *\d+K(?: [. ]{10})+")
+_SAYS_PROGRESS = re.compile(r"(?i)progress|downloading|uploading|\beta\b")
+# All that changes from one drawing of a bar to the next: shares, counts, rates and times left.
+_MEASURE = re.compile(
+    r"(?<![\w.])(?:[\d.]+ ?%|[\d.]+ ?(?:[kKMG]i?)?B? ?/ ?[\d.]+ ?(?:[kKMG]i?)?B?|"
+    r"[\d.?]+ ?(?:[kKMG]i?)?(?:B|it)?/s|[\d.]+s/it|(?i:eta):? [\d:hms]+)|\[[\d:]+<[\d:?]+"
+)
 
 
 def shorten(run: Run) -> Short | None:
@@ -59,61 +74,103 @@ def _without_progress(lines: list[str]) -> list[str]:
 
 
 def _bar_label(line: str) -> str | None:
-    if "%" not in line or not _PERCENT.search(line) or not _BAR.search(line) or is_alarming(line):
+    """What stays the same in each drawing. A table's rows differ in more than their measures."""
+    if "%" not in line or len(line) > _MAX_LINE or not _PERCENT.search(line) or is_alarming(line):
         return None
-    return "".join(filter(str.isalpha, _VALUE.sub("", line)))
+    if not (bar := _BAR.search(line)) and not _SAYS_PROGRESS.search(line):
+        return None
+    if bar and "K ." in bar[0]:
+        return "wget"
+    return "".join(filter(str.isalnum, _MEASURE.sub("", _BAR.sub(" ", line))))
 
 
 def _similar(lines: list[str], *, succeeded: bool) -> set[int]:
     """The numbers of the lines that say nothing that the lines which stay do not."""
-    kinds: dict[tuple[bool, str], list[tuple[int, list[str]]]] = {}
+    kinds: dict[tuple[bool, tuple[str, ...]], list[tuple[int, list[str]]]] = {}
+    stamps: dict[int, re.Match[str]] = {}
     for number, line in enumerate(lines):
         if len(line) > _MAX_LINE:
             continue
-        stamp = _STAMP.match(line)
-        marked = bool(stamp or _LEVEL.match(line))
-        if marked or (succeeded and _STEP.match(line)):
-            message = line[stamp.end() :] if stamp else line
-            # An error is like another only if it is the same, word for word.
-            parts = [message] if _SEVERE.search(message) else _VALUE.split(message)
-            kinds.setdefault((marked, "\0".join(parts[::2])), []).append((number, parts[1::2]))
+        if stamp := _STAMP.match(line):
+            stamps[number] = stamp
+        marked = bool(_EVENT.search(line) if stamp else _LEVEL.match(line))
+        message = line[stamp.end() :] if stamp else line
+        if marked or (succeeded and _STEP.match(message)):
+            # Trouble is like other trouble only if it is the same, word for word.
+            is_trouble = is_alarming(message) or _SEVERE.search(message)
+            parts = [message] if is_trouble else _VALUE.split(message)
+            kinds.setdefault((marked, tuple(parts[::2])), []).append((number, parts[1::2]))
 
     hidden: set[int] = set()
     routine: set[int] = set()
-    for (marked, template), members in kinds.items():
-        least = _MIN_SIMILAR if marked and not is_alarming(template) else _MIN_UNMARKED
-        is_log = len(members) >= least and _EVENT.search(lines[members[0][0]])
-        if is_log and _WORDS.search(template):
-            numbers = [number for number, _ in members]
-            routine.update(numbers)
-            rare = {numbers[n] for n in _unusual([values for _, values in members])}
-            hidden.update(set(numbers[1:-1]) - rare)
+    for (marked, words), members in kinds.items():
+        if len(members) < (_MIN_SIMILAR if marked else _MIN_UNMARKED):
+            continue
+        numbers = [number for number, _ in members]
+        columns = list(zip(*(values for _, values in members), strict=True))
+        if not _WORDS.search("\0".join(words)) or not (marked or all(map(_only_counts, columns))):
+            continue
+        rare = _after_pauses([stamps[number] for number in numbers if number in stamps])
+        for before, column in zip(words, columns, strict=False):
+            rare |= _unusual(column, is_status=bool(_BEFORE_STATUS.search(before[-20:])))
+        routine.update(numbers)
+        hidden.update(number for row, number in enumerate(numbers[1:-1], 1) if row not in rare)
     # The line before a rare one says what was going on.
     return {number for number in hidden if number + 1 in routine}
 
 
-def _unusual(rows: list[list[str]]) -> set[int]:
-    """The rows with a value that few others have, or an amount far from the rest."""
-    found: set[int] = set()
-    few = max(len(rows) // 20, 2)
-    for column in zip(*rows, strict=True):
-        places: dict[str, list[int]] = {}
-        for row, value in enumerate(column):
-            places.setdefault(value, []).append(row)
-        if max(map(len, places.values())) > len(rows) // 2:  # a status, with one usual value
-            for each in places.values():
-                found.update(each if len(each) <= few else each[:1])
-            continue
-        if len(places) <= max(few, _MOST_STATUSES):  # a status, with several usual values
-            rare = min(few, len(rows) // len(places) // 4)
-            found.update(row for each in places.values() if len(each) <= rare for row in each)
-        amounts = [float(amount[1]) for value in column if (amount := _AMOUNT.fullmatch(value))]
-        if len(amounts) == len(rows):
-            usual = sorted(amounts)[(len(rows) - 1) * 9 // 10]
-            found.update(row for row, amount in enumerate(amounts) if amount > 3 * usual)
-            if amounts.count(0) <= few and usual > _LARGE_AMOUNT:  # "wrote 0 rows"
-                found.update(row for row, amount in enumerate(amounts) if not amount)
-    return found
+def _steps(column: tuple[str, ...]) -> list[int]:
+    """By how much each value is more than the last, if the column counts up. Else nothing."""
+    counts = [int(found[1]) for value in column if (found := _NUMBERED.fullmatch(value))]
+    steps = [after - before for before, after in pairwise(counts)]
+    if len(counts) < len(column):
+        return []
+    usual, times = Counter(steps).most_common(1)[0]
+    return steps if usual and times > len(steps) * 3 // 4 else []
+
+
+def _only_counts(column: tuple[str, ...]) -> bool:
+    return len(set(column)) == 1 or bool(_steps(column))
+
+
+def _unusual(column: tuple[str, ...], *, is_status: bool) -> set[int]:
+    """The rows with another status than the usual, a break in a count, or an amount far off."""
+    times = Counter(column)
+    usual, most = times.most_common(1)[0]
+    if is_status and any(value[:1] in "45" and len(value) == 3 for value in times):
+        usual = "200"  # however many requests fail, each of them counts
+    elif is_status and (len(times) > 1 or usual.isdecimal()) and len(usual) < 3:
+        usual = "0"
+    if is_status or most > len(column) // 2 or len(times) <= _MOST_STATUSES:
+        fine = {usual} | {value for value in _FINE_STATUSES if times[value] > len(column) // 10}
+        return {row for row, value in enumerate(column) if value not in fine}
+    if steps := _steps(column):
+        step = Counter(steps).most_common(1)[0][0]
+        return {row + side for row, each in enumerate(steps) if each != step for side in (0, 1)}
+    found = [_AMOUNT.fullmatch(value) for value in column]
+    unit, count = Counter(each and each[2] for each in found).most_common(1)[0]
+    if unit is None or count <= len(column) // 2:
+        return set()  # names, such as those of requests
+    amounts = {row: float(each[1]) for row, each in enumerate(found) if each and each[2] == unit}
+    ordered = sorted(amounts.values())
+    low, middle, high = (ordered[len(ordered) * quarter // 4] for quarter in (1, 2, 3))
+    reach = max(_FAR * (high - low), middle / 10)
+    least, greatest = max(low - reach, low / _FAR), min(high + reach, middle * _FAR)
+    usual_rows = {row for row, amount in amounts.items() if least <= amount <= greatest}
+    return set(range(len(column))) - usual_rows
+
+
+def _after_pauses(stamps: list[re.Match[str]]) -> set[int]:
+    """The rows on both sides of a gap in time, of a step back, or of a change of day."""
+    seconds = [int(each[2]) * 3_600 + int(each[3]) * 60 + int(each[4]) for each in stamps]
+    pauses = [(after - before) % _DAY_SECONDS for before, after in pairwise(seconds)]
+    usual = sorted(pauses)[len(pauses) // 2] if pauses else 0
+    return {
+        row + side
+        for row, pause in enumerate(pauses)
+        if pause > 1.5 * usual + _PAUSE_SECONDS or stamps[row][1] != stamps[row + 1][1]
+        for side in (0, 1)
+    }
 
 
 def _fold(lines: list[str], hidden: set[int]) -> list[str]:

@@ -3,9 +3,10 @@
 import re
 
 from tokeneconomizer.compress.filters import _javascript
-from tokeneconomizer.compress.run import Run, Short
+from tokeneconomizer.compress.run import Run, Short, without_noise
 
-_PASSING = re.compile(r"  (\d+) passing \(\w+\)")
+_PASSING = re.compile(r"  (\d{1,9}) passing \(\w+\)")
+_DOTS = re.compile(r"  [.․]+")
 _FAILURE = re.compile(r"  \d+ failing$| +\d+\) ")
 
 
@@ -14,7 +15,13 @@ def shorten(run: Run) -> Short | None:
     if not totals:
         return None
     end = totals[-1][0]
-    tree = [line for line in _javascript.without_passes(run.lines[:end]) if line.strip(" .․")]
+    counted, tree = sum(int(count) for _, count in totals), run.lines[:end]
+    if ticks := sum(map(_javascript.is_tick, tree)):
+        if ticks > counted:
+            return None  # some ticks are not mocha's
+        tree = _javascript.without_passes(tree)
+    else:
+        tree = without_noise(tree, _DOTS.fullmatch)
     passed = all(count != "0" for _, count in totals) and not any(map(_FAILURE.match, run.lines))
     kept = [*tree, *_javascript.failures(run.lines[end:])]
     return Short(kept, "passing tests, library frames", all_passed=passed)

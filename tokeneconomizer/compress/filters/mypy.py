@@ -6,6 +6,7 @@ from tokeneconomizer.compress.filters._findings import Findings
 from tokeneconomizer.compress.run import Run, Short
 
 _LINE = re.compile(r"([^\s:][^:]*\.pyi?(?::\d+){1,4}): (error|note): (.+)")
+LAST = re.compile(r"Found \d+ errors? in \d+ files? \(")
 _CODE = re.compile(r"  \[([a-z-]+)\]$")
 
 

@@ -1,15 +1,21 @@
 """pytest: the verdict, every failure, and whatever else was printed or asked for."""
 
 import re
+from collections import Counter
 
-from tokeneconomizer.compress.run import FEW_SKIPS, Run, Short
-from tokeneconomizer.compress.terminal import is_alarming
+from tokeneconomizer.compress import causes
+from tokeneconomizer.compress.run import FEW_SKIPS, Run, Short, without_noise
+from tokeneconomizer.compress.tracebacks import Failure, tell
 from tokeneconomizer.host.limits import FAILURE_CHARS
+from tokeneconomizer.shell.command import Simple
 
 _SUMMARY = re.compile(
     r"(?:=+ )?((?:no tests ran|\d{1,9} [a-z]+(?: [a-z]+)?(?:, \d{1,9} [a-z]+(?: [a-z]+)?)*)"
     r" in [\d.]+ ?s(?:econds)?(?: \([\d:]+\))?)(?: =+)?"
 )
+LAST = re.compile(rf"{_SUMMARY.pattern}$")
+_STARTS = re.compile(r"=+ test session starts =+$")
+_FAILURES_START = re.compile(r"=+ (?:FAILURES|ERRORS) =+$")
 _HEADER = re.compile(
     r"platform \w+ -- Python|(?:cachedir|rootdir|configfile|inifile|testpaths|plugins|asyncio|"
     r"django|benchmark|metadata|timeout(?: method| func_only)?|created): |hypothesis profile |"
@@ -24,16 +30,20 @@ _UV_RUN = re.compile(
 _COLLECTED = re.compile(r"collected (\d{1,9}) item|workers? \[(\d{1,9}) item")
 _DOTS = re.compile(r"(?:\S+\.\w+ )?([.sxXFERu,]+)")
 _RESULTS = "PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS"
-_RESULT_LAST = re.compile(rf"(?=\S+::)(.+?) ({_RESULTS})(?: \(.{{0,300}}\))?")
+_RESULT_LAST = re.compile(rf"(?=\S+::)(.+?) ({_RESULTS})( \(.{{0,300}}\))?")
 _RESULT_FIRST = re.compile(rf"\[gw\d+\] (?:\[[ \d%/]+\] )?({_RESULTS}) (.+)")
 _PERCENT = re.compile(r"\[ *\d+(?:%|/\d+)\]")
 _WITH_BLOCKS = ("FAILURES", "ERRORS", "PASSES", "XFAILURES", "XPASSES")
 _SECTIONS = (*_WITH_BLOCKS, "short test summary info")
 _LISTED = ("FAILED ", "ERROR ")
-_OWN_FRAMES = ("/_pytest/", "/pluggy/")  # which only --tb=native shows
 _FAILED = {"failed", "error", "errors", "subtests failed"}
 _RAN = ("passed", "failed", "skipped", "xfailed", "xpassed", "deselected", "error", "errors")
-_CONTEXT_LINES = 3  # of a function's source, above the line that failed
+_STOPS = ("Interrupted", "stopping after", "KeyboardInterrupt", "_pytest.outcomes.Exit", "xdist.")
+_LONG_LIST_CHARS = 3_000
+
+
+def opening(command: Simple) -> re.Pattern[str]:
+    return _FAILURES_START if command.has("-q", "-qq", "--quiet") else _STARTS
 
 
 def shorten(run: Run) -> Short | None:
@@ -49,13 +59,13 @@ def shorten(run: Run) -> Short | None:
     if not finished and not (run.exit_code and collected and len(run.text) > FAILURE_CHARS):
         return None
 
-    report = _Report(run, finished=finished, failed=failed)
+    report = _Report(run, finished=finished, failed=failed, ran=ran)
     passed = finished and not failed and all("passed" in each for each in counts)
-    return Short(
-        report.kept,
-        "passing tests and source context" if failed else "the header and test progress",
-        all_passed=passed and not report.saw_failure and not report.dropped_skips,
-    )
+    left_out = ["passing tests and source context" if failed else "the header and test progress"]
+    left_out += ["skipped tests' names"] if report.skips else []
+    left_out += ["details of failures with one cause"] if report.grouped else []
+    is_plain = not (report.saw_failure or report.skips or report.has_surplus)
+    return Short(report.kept, ", ".join(left_out), all_passed=passed and is_plain)
 
 
 def _counts(summary: str) -> dict[str, int]:
@@ -84,136 +94,167 @@ def _without_percent(line: str) -> str:
     return (before if _PERCENT.fullmatch(bracket + after) else line).rstrip()
 
 
+def _marks(line: str) -> int:
+    """How many tests a line of progress stands for, where nothing but its marks says so."""
+    bare = _without_percent(line)
+    return len(dots[1]) if (dots := _DOTS.fullmatch(bare)) else bare.endswith("PASSED")
+
+
 class _Report:
     """Reads a run section by section, and collects the lines to keep."""
 
-    def __init__(self, run: Run, *, finished: bool, failed: bool) -> None:
+    def __init__(self, run: Run, *, finished: bool, failed: bool, ran: int) -> None:
         self.kept: list[str] = []
-        self.saw_failure = self.dropped_skips = False
+        self.saw_failure = self.grouped = False
+        self.skips: Counter[str] = Counter()
+        # With more marks than tests, some are what a test printed.
+        self.has_surplus = finished and sum(map(_marks, run.lines)) > ran
         self._tight, self._finished, self._failed = run.tight, finished, failed
         self._many_skips = run.text.count("SKIPPED") + run.text.count("XFAIL") > FEW_SKIPS
-        self._listed = {_test_of(line) for line in run.lines if line.startswith(_LISTED)}
+        self._listed = [_test_of(line) for line in run.lines if line.startswith(_LISTED)]
+        self._is_listed, self._named = set(self._listed), set[str]()
         # xdist names a test once when it starts, and again with its result.
         self._with_result = {
             found[2].rstrip() for line in run.lines if (found := _RESULT_FIRST.fullmatch(line))
         }
-        self._section, self._before_tests = "start", "test session starts" in run.text
-        self._source: list[str] = []
-        self._shown: set[str] = set()  # failing source lines
-        self._captured = self._in_header = self._in_own_frame = False
+        self._has_header = any(map(_STARTS.match, run.lines))
+        self._section = "outside" if self._has_header else "start"
+        self._body: list[str] = []
+        self._in_header = self._captured = self._has_blocks = False
         for line in run.lines:
             self._read(line)
-        self.kept += self._source
+        self._close()
 
     def _read(self, line: str) -> None:
         title = _title(line, "=")
         if summary := _SUMMARY.fullmatch(line):
-            self._heading(summary[1])
-            self._section = "start"
+            self._open("outside" if self._has_header and line[0] == "=" else "start")
+            self.kept.append(summary[1])
         elif title == "test session starts":
-            self._section, self._in_header, self._before_tests = "start", True, False
-        elif title and (title in _SECTIONS or not self._captured):
-            self._heading(f"= {title} =")
-            self._section, self._captured = title, False
+            self._open("start")
+            self._in_header = True
+        elif title in _SECTIONS or (title and not self._captured and self._section != "outside"):
+            self._open(title)
             self.saw_failure |= title in ("FAILURES", "ERRORS")
-        elif stop := _title(line, "!"):
-            self._heading(f"! {stop} !")
+        elif (stop := _title(line, "!")).startswith(_STOPS):
+            self._open("stopped")
+            self.kept.append(f"! {stop} !")
             self.saw_failure = True
-        elif self._section in _WITH_BLOCKS or self._in_cut_failure(line):
-            self._failure(line)
-        elif self._section == "start":
-            self._progress(line)
-        elif line.startswith(_LISTED):
-            said_above = self._tight and self._shown
-            self.kept.append(f"{line.split()[0]} {_test_of(line)}" if said_above else line)
-            self.saw_failure = True
-        elif line.strip(" -") and not line.startswith(("-- Docs: https://docs.pytest", "PASSED ")):
-            self.kept.append(line)
+        else:
+            if self._section == "start" and self._failed and line.startswith((">   ", "E   ")):
+                self._open("cut")  # `| tail` can start in the middle of the failures
+            self._captured |= _title(line, "-").startswith("Captured ")
+            self._body.append(line)
 
-    def _heading(self, line: str) -> None:
-        self.kept += self._source
-        self._source = []
-        if line[0] not in "_-" and self.kept[-1:] == [f"= {self._section} ="]:
-            self.kept.pop()  # a section with nothing in it
-        self.kept.append(line)
+    def _open(self, section: str) -> None:
+        self._close()
+        self._section, self._body, self._captured = section, [], False
 
-    def _in_cut_failure(self, line: str) -> bool:
-        """`| tail` can start in the middle of the failures."""
-        if self._section == "start" and self._failed and line.startswith((">   ", "E   ")):
-            self._section = "FAILURES"
-            return True
-        return False
+    def _close(self) -> None:
+        section, body = self._section, self._body
+        if section == "outside":
+            self.kept += [line for line in body if self._failed or not _UV_RUN.match(line)]
+        elif section == "start":
+            self.kept += self._progress(body)
+        else:
+            with_blocks = section in (*_WITH_BLOCKS, "cut")
+            lines = self._blocks(body) if with_blocks else self._table(body)
+            has_title = section not in ("cut", "stopped") and (lines or section not in _SECTIONS)
+            self.kept += [f"= {section} =", *lines] if has_title else lines
 
-    def _progress(self, line: str) -> None:
+    def _progress(self, body: list[str]) -> list[str]:
+        before = self.skips.copy()
+        kept = without_noise(body, self._is_progress)
+        skips = [f"{count:,} {result}" for result, count in (self.skips - before).items()]
+        return [_without_percent(line) if _is_result(line) else line for line in kept] + skips
+
+    def _is_progress(self, line: str) -> bool:
         bare = _without_percent(line)
-        self._in_header &= bool(bare)
-        if not bare or bare in self._with_result or bare == "PASSED":
-            return
-        if self._before_tests and not self._failed and _UV_RUN.match(line):
-            return
-        if line.startswith(_XDIST) or ("::" in line and " SUBPASSED" in line):
-            return
-        if self._in_header and self._is_header(line):
-            return
+        if self._in_header:
+            # What follows the count was printed by the tests' own code.
+            self._in_header = not line.startswith("collect")
+            if _HEADER.match(line):
+                return True
+        if not bare or bare in self._with_result or line.startswith(_XDIST):
+            return True
+        if "::" in line and " SUBPASSED" in line:
+            return True
+        is_sure = bare != line.rstrip() or not self.has_surplus
+        if bare == "PASSED":
+            return is_sure
         if dots := _DOTS.fullmatch(bare):
             if "F" in dots[1] or "E" in dots[1]:
                 self.saw_failure = True
-                if self._finished and self._listed:
-                    return
-            elif bare != line.rstrip() or "." in dots[1]:
-                return
-        elif found := _RESULT_FIRST.fullmatch(bare):
-            if self._is_noise(found[2], found[1]):
-                return
-        elif (found := _RESULT_LAST.fullmatch(bare)) and self._is_noise(found[1], found[2]):
-            return
-        self.kept.append(bare)
+                return self._finished and bool(self._listed) and is_sure
+            return bare != line.rstrip() or ("." in dots[1] and is_sure)
+        if found := _RESULT_FIRST.fullmatch(bare):
+            return self._is_noise(found[2], found[1], "")
+        if found := _RESULT_LAST.fullmatch(bare):
+            return self._is_noise(found[1], found[2], found[3] or "")
+        return False
 
-    def _is_header(self, line: str) -> bool:
-        if line.startswith("collect"):
-            self._in_header = False  # what follows was printed by the tests' own code
-        elif self._finished and not self._failed:  # a plugin's seed or setting matters to a failure
-            return not is_alarming(line) or bool(_HEADER.match(line))
-        return bool(_HEADER.match(line))
-
-    def _is_noise(self, test: str, result: str) -> bool:
+    def _is_noise(self, test: str, result: str, reason: str) -> bool:
         if result in ("FAILED", "ERROR"):
             self.saw_failure = True
-            return test in self._listed
-        if result in ("SKIPPED", "XFAIL") and self._many_skips:
-            self.dropped_skips = True
-            return True
+            return test in self._is_listed
         # What follows the name, outside its parameters, is something that the test printed.
-        return result == "PASSED" and (" " not in test or test.endswith("]") or " <- " in test)
+        is_name = " " not in test or test.endswith("]") or " <- " in test
+        if result in ("SKIPPED", "XFAIL") and self._many_skips and is_name:
+            self.skips[result + reason] += 1
+            return True
+        return result == "PASSED" and is_name
 
-    def _failure(self, line: str) -> None:
-        if line.startswith("_ _ _ ") or not line.strip():
-            return
-        if (name := _title(line, "_")) and "_ _" not in name:
-            self._heading(f"_ {name} _")
-            self._captured = False
-        elif (stream := _title(line, "-")).startswith("Captured "):
-            self._heading(f"- {stream} -")
-            self._captured = True
-        elif self._captured:
-            self.kept.append(line)
-        elif line.startswith("    "):
-            if line.strip(" ^~") and not self._in_own_frame:
-                self._source.append(line)
-        else:
-            is_frame = line.startswith('  File "')
-            self._in_own_frame = is_frame and any(part in line for part in _OWN_FRAMES)
-            if line.rstrip() != "E" and not line.startswith("[gw") and not self._in_own_frame:
-                self._statement(line.rstrip())
+    def _blocks(self, body: list[str]) -> list[str]:
+        blocks: list[tuple[str, list[str], list[str]]] = [("", [], [])]
+        for line in body:
+            _, traceback, captured = blocks[-1]
+            if (name := _title(line, "_")) and "_ _" not in name:
+                blocks.append((name, [], []))
+            elif (stream := _title(line, "-")).startswith("Captured "):
+                captured.append(f"- {stream} -")
+            else:
+                (captured or traceback).append(line)
+        failures = []
+        for name, traceback, captured in blocks:
+            failures.append(Failure(name, tight=self._tight))
+            failures[-1].read(traceback, captured)
+        if self._section not in ("FAILURES", "ERRORS", "cut"):
+            return [line for failure in failures for line in failure.shown]
+        lines, named = tell(failures[1:], self._listed, tight=self._tight)
+        self._named |= named
+        self.grouped |= bool(named)
+        self._has_blocks |= len(failures) > 1
+        return failures[0].shown + lines
 
-    def _statement(self, line: str) -> None:
-        """A line of a failure that is not plain source: what failed, why, where, with what."""
-        is_repeat = line in self._shown
-        if line.startswith(">   "):
-            del self._source[: len(self._source) if self._tight else -_CONTEXT_LINES]
-            self._shown.add(line)
-        self.kept += self._source
-        self._source = []
-        is_argument = " = " in line and line.partition(" = ")[0].isidentifier()
-        if not (self._tight and (is_argument or is_repeat)):
-            self.kept.append(line)
+    def _table(self, body: list[str]) -> list[str]:
+        """Any other section: the list of failures, warnings, coverage, durations."""
+        kept: list[str] = []
+        by_message: dict[tuple[str, str], list[str]] = {}
+        listed = [x for x in body if x.startswith(_LISTED) and _test_of(x) not in self._named]
+        is_long = sum(map(len, listed)) > _LONG_LIST_CHARS
+        for line in body:
+            if not line.startswith(_LISTED):
+                is_noise = not line.strip(" -") or line.startswith("-- Docs: https://docs.pytest")
+                kept += [] if is_noise else [line]
+                continue
+            self.saw_failure = True
+            result, test = line.partition(" ")[0], _test_of(line)
+            message = "" if self._tight and self._has_blocks else line.partition(test or " ")[2]
+            if test in self._named:
+                continue
+            if is_long and "::" in test:
+                by_message.setdefault((result, message), []).append(test)
+            else:
+                kept.append(f"{result} {test}{message}")
+        for (result, message), tests in by_message.items():
+            if len(tests) < causes.MIN_GROUP:
+                kept += [f"{result} {test}{message}" for test in tests]
+            else:
+                kept += [f"{len(tests):,} {result}{message}", *causes.names(tests)]
+                self.grouped = True
+        return kept
+
+
+def _is_result(line: str) -> bool:
+    bare = _without_percent(line)
+    return any(pattern.fullmatch(bare) for pattern in (_RESULT_LAST, _DOTS))

@@ -8,6 +8,7 @@ from tokeneconomizer.compress.run import Run, Short
 _RULE = r"((?:[A-Z]{1,6}\d{1,4}|[a-z]+(?:-[a-z]+)+|SyntaxError):?(?: \[\*\])?) (.+)"
 _HEADING = re.compile(_RULE)
 _ONE_LINE = re.compile(rf"(\S[^:]*(?::cell \d+)?:\d+:\d+): {_RULE}")
+LAST = re.compile(r"Found \d+ errors?\b")
 _ARROW = re.compile(r" *--> (.+:\d+:\d+)")
 _SOURCE = re.compile(r" *(?:\d+ +)?[|+-](?: |$)| *\d+ *$|\.\.\.$| *:::")
 
@@ -35,4 +36,8 @@ def shorten(run: Run) -> Short | None:
         else:
             inside = False
             findings.other(line)
-    return Short(findings.lines(), "source excerpts" if dropped else "") if findings else None
+    return (
+        Short(findings.lines(), "source excerpts and repeated advice" if dropped else "")
+        if findings
+        else None
+    )

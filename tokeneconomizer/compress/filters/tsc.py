@@ -6,6 +6,7 @@ from tokeneconomizer.compress.filters._findings import Findings
 from tokeneconomizer.compress.run import Run, Short
 
 _ERROR = re.compile(r"(\S.{0,300}?(?:\(\d+,\d+\)|:\d+:\d+))(?::| -) (error TS\d+): (.+)")
+_SOURCE = re.compile(r" *\d+ ")
 
 
 def shorten(run: Run) -> Short | None:
@@ -14,7 +15,7 @@ def shorten(run: Run) -> Short | None:
         if found := _ERROR.fullmatch(line):
             findings.add(found[2], found[1], found[3])
             inside = True
-        elif inside and (_is_underline(line) or _is_underline(following)):
+        elif inside and (_is_underline(line) or (_is_underline(following) and _SOURCE.match(line))):
             dropped = dropped or bool(line)
         elif inside and line.startswith(" "):
             findings.detail(line[2:] if line.startswith("  ") else line)

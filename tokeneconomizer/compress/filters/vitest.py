@@ -2,13 +2,23 @@
 
 import re
 
+from tokeneconomizer.compress import causes
 from tokeneconomizer.compress.filters import _javascript
 from tokeneconomizer.compress.run import Run, Short
+from tokeneconomizer.shell.command import Simple
 
 _TOTAL = re.compile(r" +(?:Test Files|Tests|Errors)  (?:\d|no tests)")
 # Passes go to stdout and errors to stderr, so a pass can arrive in the middle of the errors.
 _PASSED = re.compile(r" ✓ .{0,300}?\.\w+ (?:> |\(\d+ tests?)")
 _NOISE = re.compile(r" +(?:RUN  v\d|Start at  \d|Duration  \d)|·+$|⎯+(?:\[\d+/\d+\]⎯*)?$")
+_RUN = re.compile(r" +RUN  v\d")
+_TICK = re.compile(r"   +✓ | ✓ .* \d+ms$| ✓ \S+ +\(\d+")
+_FAILURE = re.compile(r" FAIL  |Test Files |= ")
+LAST = re.compile(r" +Duration  \d")
+
+
+def opening(_: Simple) -> re.Pattern[str]:
+    return _RUN
 
 
 def shorten(run: Run) -> Short | None:
@@ -16,17 +26,24 @@ def shorten(run: Run) -> Short | None:
     if not any("Test Files" in line for line in totals):
         return None
     kept: list[str] = []
-    in_errors = failed = False
-    for line in run.lines:
+    in_errors = in_print = failed = False
+    # What comes before vitest's own heading is another step's.
+    start = next((n for n, line in enumerate(run.lines) if _RUN.match(line)), 0)
+    for line in run.lines[start:]:
+        in_print = line.startswith(("stdout | ", "stderr | ")) or (in_print and bool(line))
         if _TOTAL.match(line):
             kept.append(" ".join(line.split()))
             in_errors = False
+        elif in_print and not _PASSED.match(line):
+            kept.append(line)
         elif _NOISE.match(line) or _PASSED.match(line):
             continue
         elif line.startswith("⎯"):
             kept.append(f"= {line.strip('⎯ ')} =")
             in_errors = failed = True
-        elif in_errors or not (line.startswith(" ") and line.lstrip().startswith("✓ ")):
+        elif in_errors or not _TICK.match(line):
             kept.append(line)
     passed = not failed and all("passed" in line and "failed" not in line for line in totals)
-    return Short(_javascript.failures(kept), "passing tests, source context", all_passed=passed)
+    lines = [*run.lines[:start], *_javascript.failures(kept)]
+    short = Short(lines, "passing tests, source context", all_passed=passed)
+    return causes.merged(short, _FAILURE, _javascript.PLACE)
