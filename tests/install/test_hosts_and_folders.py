@@ -48,6 +48,13 @@ def test_with_no_host_it_goes_by_the_latest_session_or_else_the_oldest(te, file,
     assert "PostToolBatch" in events(file)
 
 
+def test_a_host_that_tells_no_version_gets_the_safe_events_and_is_a_problem(te, file, host_version):
+    host_version("oops")
+    te("install")
+    assert "PostToolBatch" not in events(file)
+    assert any("prints no version" in finding for finding in host_findings(te, 1))
+
+
 def test_after_an_upgrade_doctor_asks_for_the_install_that_adds_the_rest(te, file, host_version):
     host_version("2.1.100")
     te("install")

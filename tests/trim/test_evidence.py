@@ -143,6 +143,15 @@ def test_a_tool_that_is_deferred_by_now_is_not_promised(te, config):
     assert set(proposed(te)) == ALL - {"Workflow"}
 
 
+def test_nor_is_one_that_a_fresh_install_is_about_to_defer(te, config, host_version):
+    save(sessions(config))
+    host_version("2.1.358")
+    te("install")
+    assert set(proposed(te)) == ALL - {"Workflow"}
+    host_version("2.1.240")
+    assert set(proposed(te)) == ALL
+
+
 def test_an_old_host_is_promised_only_what_it_does(te, config, host_version):
     made = sessions(config, tools={"mcp__plugin_kit_db__query": 700})
     delta = {"addedNames": ["plugin:kit:db"], "addedBlocks": ["x" * 99]}

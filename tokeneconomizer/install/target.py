@@ -16,6 +16,7 @@ _TRANSCRIPTS_TRIED = 5
 class Target(NamedTuple):
     version: Version
     doubt: str = ""  # where the program did not tell: why not, and what was assumed
+    is_broken: bool = False  # the program is there, but does not tell its version
 
     @property
     def refusal(self) -> str:
@@ -35,13 +36,15 @@ class Target(NamedTuple):
 
 def current(assumed: Version = versions.OLDEST) -> Target:
     """The program, else the host of the latest session: an editor's extension brings its own."""
+    found = ""
     try:
-        return Target(versions.parse(program.version(program.find())) or assumed)
+        found = program.find()
+        return Target(versions.parse(program.version(found)) or assumed)
     except UserError as error:
         latest = of_latest_session()
         whose = "as in your latest session" if latest else "to be safe"
         version = latest or assumed
-        return Target(version, f"{error}. Assuming {versions.name(version)}, {whose}.")
+        return Target(version, f"{error}. Assuming {versions.name(version)}, {whose}.", bool(found))
 
 
 def of_latest_session() -> Version | None:

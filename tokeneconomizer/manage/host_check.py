@@ -19,7 +19,7 @@ _LOST_BEFORE = {
 def examine() -> Findings:
     host = target.current()
     if host.doubt:
-        yield Finding("note", host.doubt)
+        yield Finding("problem" if host.is_broken else "note", host.doubt)
     else:
         yield _age(host)
     latest = target.of_latest_session()

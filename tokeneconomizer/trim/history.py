@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
+from tokeneconomizer.base import paths
 from tokeneconomizer.cost.history import History as Transcripts
 from tokeneconomizer.cost.history import Progress
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.host import configured, tools, versions
-from tokeneconomizer.install import target
+from tokeneconomizer.install import registration, target
 from tokeneconomizer.install.user_settings import Settings
 from tokeneconomizer.ledger import index, sums
 from tokeneconomizer.ledger.fold import is_real_session
@@ -64,6 +65,7 @@ class History:
         self._sizes: list[Counter[Piece]] = []
         self._with_schema: set[Piece] = set()
         self._deferred: set[Piece] = set()
+        self._plugin_has_run = False
         self._server_names: defaultdict[Piece, dict[str, int]] = defaultdict(dict)
 
     @cached_property
@@ -99,6 +101,8 @@ class History:
         self.used.update(map(prefix.of_tool, sums.tools_called(ledger)))
         self.used.update(Piece(prefix.SKILL, name) for name in configured.skills_used())
         self.used.update(map(prefix.of_server, configured.servers_of_hooks(os.getcwd())))
+        states = sums.sessions(ledger, sums.Selection()).values()
+        self._plugin_has_run = any(state != "inactive" for state, _ in states)
         self.unopened, self.complete = history.unopened, synced and history.complete
 
     def findings(self, settings: Settings, least_sessions: int, keep: Iterable[str]) -> Findings:
@@ -160,10 +164,22 @@ class History:
             return f"Claude Code {versions.name(self.host.version)} is too old for te"
         if piece.kind == prefix.SKILL and self.host.version < versions.SKILL_OVERRIDES:
             return f"Claude Code hides no skill before {versions.name(versions.SKILL_OVERRIDES)}"
+        if self._may_soon_be_deferred(piece):
+            return "the plugin may defer it from your next session on"
         is_local = self._is_local(piece) and not written.is_the_users(piece)
         if is_local or written.is_a_projects(piece):
             return "not every project has it, and a trim would hold in all"
         return "CLAUDE.md, a rule, an agent or a skill names it" if written.names(piece) else ""
+
+    def _may_soon_be_deferred(self, piece: Piece) -> bool:
+        """Just after an install, no transcript shows yet what the plugin takes out by itself."""
+        is_large = piece.kind == prefix.TOOL and piece.name in tools.LARGE.keys() - {tools.AGENT}
+        can_defer = Piece(prefix.TOOL, tools.SEARCH) in self._with_schema
+        if self._plugin_has_run or not (is_large and can_defer):
+            return False
+        as_plugin = paths.NAME in dict(configured.enabled_plugins(os.getcwd()))
+        is_on = as_plugin or bool(registration.installed_hooks())
+        return is_on and self.host.version >= versions.MODS
 
     def _is_local(self, piece: Piece) -> bool:
         """Whether a project that was at work in the piece's time never had it."""
