@@ -70,6 +70,21 @@ def usage(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Toke
     return [(key, Tokens(*values)) for key, values in rows]
 
 
+def usage_by_size(
+    ledger: Index, selection: Selection, steps: set[int], *by: str
+) -> list[tuple[Key, Tokens]]:
+    """Like `usage`, for prices that rise with a request's input. Each key ends in two more values.
+
+    They are a size that passes the same `steps` as the requests do, and whether the rows are
+    unlisted usage, each of which may stand for several smaller requests.
+    """
+    whole = "input + cache_read + cache_write_5m + cache_write_1h"
+    cases = " ".join(f"WHEN {whole} > {n:d} THEN {n + 1}" for n in sorted(steps, reverse=True))
+    groups = (*by, f"(CASE {cases} ELSE 0 END)", "(source = 'unlisted')")
+    rows = _grouped(ledger, _TOKENS, f"singles WHERE {selection.where}", groups)
+    return [(key, Tokens(*values)) for key, values in rows]
+
+
 class Overhead:
     """The plugin's own tokens by name. `unknown` counts the records that lack a figure."""
 

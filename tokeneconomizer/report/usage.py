@@ -30,6 +30,9 @@ class Line:
     def __init__(self, weights: Weights, prices: PriceList | None) -> None:
         self.by_model: defaultdict[str, Tokens] = defaultdict(Tokens)
         self.overhead = sums.Overhead()
+        # For the models whose price depends on a request's size.
+        self.by_size: dict[str, defaultdict[int, Tokens]] = {}
+        self.has_unsized = False  # some of their tokens may be due a higher price
         self.details: dict[str, Any] = {}
         self._weights, self._prices = weights, prices
 
@@ -50,7 +53,12 @@ class Line:
         """By model; None where there is no price."""
         if not self._prices:
             return {}
-        return {model: self._prices.cost(model, used) for model, used in self.by_model.items()}
+        costs: dict[str, float | None] = {}
+        for model, used in self.by_model.items():
+            sized = self.by_size.get(model) or {0: used}
+            parts = [self._prices.cost(model, tokens, size) for size, tokens in sized.items()]
+            costs[model] = None if None in parts else sum(filter(None, parts), 0.0)
+        return costs
 
 
 class UsageReport:
@@ -130,6 +138,8 @@ class UsageReport:
         for (value, model), tokens in sums.usage(ledger, chosen, column, "model"):
             for line in lines(value):
                 line.by_model[model] += tokens
+        if self.prices:
+            self._sum_by_size(ledger, chosen, self.prices, column, lines)
         by = [] if column in ("branch", "model") else [column]
         for key, overhead in sums.overhead(ledger, chosen, *by):
             for line in lines(key[0] if by else _OVERHEAD_ROW):
@@ -141,6 +151,23 @@ class UsageReport:
         else:
             order = sorted(self.lines, key=lambda name: (-self.lines[name].effective, name))
         self.lines = {name: self.lines[name] for name in order} if view else {}
+
+    def _sum_by_size(
+        self,
+        ledger: Index,
+        chosen: sums.Selection,
+        prices: PriceList,
+        column: str,
+        lines: Callable[[Any], list[Line]],
+    ) -> None:
+        steps = {model: prices.steps(model) for model in self.total.by_model}
+        every = {step for own in steps.values() for step in own}
+        rows = sums.usage_by_size(ledger, chosen, every, column, "model") if every else []
+        for (value, model, size, is_unlisted), tokens in rows:
+            for line in lines(value) if steps[model] else ():
+                sized = line.by_size.setdefault(model, defaultdict(Tokens))
+                sized[0 if is_unlisted else size] += tokens
+                line.has_unsized |= bool(is_unlisted) and size > steps[model][0]
 
     def _namer(self, ledger: Index, chosen: sums.Selection) -> Callable[[Any], str]:
         view, zone = self.view, self.period.zone

@@ -98,6 +98,6 @@ def _figures(report: UsageReport, line: Line) -> dict[str, Any]:
     if report.prices:
         costs = line.costs.values()
         priced = round(sum(cost or 0.0 for cost in costs), 6)
-        figures["cost"] = None if None in costs or tokens.unknown else priced
+        figures["cost"] = None if None in costs or tokens.unknown or line.has_unsized else priced
         figures["cost_at_least"] = priced
     return figures

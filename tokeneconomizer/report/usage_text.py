@@ -67,7 +67,7 @@ def _effective(line: Line) -> str:
 def _cost(line: Line) -> str:
     costs = line.costs.values()
     known = sum(cost or 0 for cost in costs)
-    return at_least(known, None in costs or line.tokens.is_lower_bound, ",.2f")
+    return at_least(known, None in costs or line.tokens.is_lower_bound or line.has_unsized, ",.2f")
 
 
 def _totals(report: UsageReport) -> list[Block]:
@@ -185,6 +185,8 @@ def notes(report: UsageReport) -> Iterator[str]:
         yield "Bytes avoided are not a saving: that takes the same task with and without."
     if unpriced := sorted(model or UNKNOWN for model, cost in total.costs.items() if cost is None):
         yield f"The cost is unknown for {', '.join(unpriced)}: your price file lacks a price."
+    if total.has_unsized:
+        yield "The cost is a lower bound: unlisted requests may be due a long-context price."
     yield from warnings(report)
 
 

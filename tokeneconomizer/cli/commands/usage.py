@@ -27,7 +27,8 @@ VIEWS = ("day", "week", "month", "block", "session", "project", "branch", "model
     "--prices",
     "price_file",
     metavar="FILE",
-    help="Show costs from this price file, instead of the one in the settings.",
+    help="Show costs from this price file (TOML, or LiteLLM's JSON), instead of the one in "
+    "the settings.",
 )
 @click.option("--all-sessions", is_flag=True, help="Also count sessions whose id is no UUID.")
 @json_option

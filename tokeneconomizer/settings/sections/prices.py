@@ -13,7 +13,7 @@ class Prices:
     file: Annotated[
         str,
         Field(
-            description="The TOML file with your prices per million tokens. A relative path "
+            description="Your prices: a TOML file, or LiteLLM's JSON file. A relative path "
             "starts at the settings file's folder. Default: prices.toml there, if it exists."
         ),
     ] = ""
