@@ -117,3 +117,14 @@ def test_redirections_and_here_documents_are_kept_apart_from_the_words():
         (">", "all", None),
     ]
     assert [len(simple.redirections) for simple in line.commands] == [2, 1, 0]
+
+
+def test_a_script_is_not_the_builtin_of_its_name():
+    assert parse("./export --all").main.program == "export-script"
+    assert parse("export A=1; /usr/bin/test -f a").main is None
+
+
+def test_the_redirections_of_a_shell_hold_for_its_script():
+    line = parse("bash -c 'a | b; c 2> err' > out; d >&2")
+    assert [simple.writes_to_file for simple in line.commands] == [False, True, True, False]
+    assert [each.target for each in line.redirections] == ["out", "err", "2"]
