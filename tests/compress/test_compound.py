@@ -27,7 +27,8 @@ def one_cause(names):
     blocks = "".join(
         f"____ {name} ____\n\ncart = <Cart at 0x7f00{n:08x}>\n\n    def {name}(cart):\n"
         f">       cart.total({n})\n\nt/test_a.py:{n}: \n_ _ _ _ _\n\n>       return self.rate\n"
-        "E       AttributeError: 'Cart' object has no attribute 'rate'\n\ncart.py:9: AttributeError\n"
+        "E       AttributeError: 'Cart' object has no attribute 'rate'\n\n"
+        "cart.py:9: AttributeError\n"
         for n, name in enumerate(names)
     )
     listed = "".join(f"FAILED t/test_a.py::{name} - AttributeError: ...\n" for name in names)
@@ -122,11 +123,11 @@ def test_a_later_step_of_a_task_is_not_taken_for_the_tool(decide, tool):
 
 def test_each_tool_of_a_line_has_its_filter(decide):
     verdict = decide("go test -v ./... && pytest -v", GO + PASSING)
-    assert verdict.filter == "go+pytest" and len(verdict.text) < 200
+    assert verdict.filter == "go+pytest" and len(verdict.text) < 300 and verdict.needs_original
 
 
 def test_what_one_step_asks_for_holds_for_the_line(decide):
-    diff = BY_ID["git-diff-large"].output
+    diff = BY_ID["fault-diff-pU"].output
     assert decide("git diff a; git diff b", diff).text
     assert decide("git diff -U9 a; git diff b", diff).text is None
 
@@ -144,3 +145,15 @@ def test_a_users_filter_keeps_the_built_in_one_off_and_drops_no_other_steps_line
 
 def test_one_nul_does_not_make_output_binary(decide):
     assert decide("pytest -v", PASSING.replace("test_", "test_\0", 1)).filter == "pytest"
+
+
+def test_a_long_failure_that_no_filter_knows_keeps_its_last_step(decide):
+    output = FILE + "".join(f"odd thing {n}\n" for n in range(3_000)) + "boom: no such table\n"
+    text = decide("cat a.txt && ./migrate", output, 1).text
+    assert text.startswith(FILE) and "boom: no such table" in text and "the middle" in text
+
+
+def test_failing_names_outlast_a_cut_of_the_middle(decide):
+    failures = (f"--- FAIL: Test{n} (0.00s)\n    a.go:1: {f'{n} ' * 60}\n" for n in range(200))
+    text = decide("go test", f"{''.join(failures)}FAIL\tshop\t0.1s\n", 1).text
+    assert "[...]" in text and all(f"Test{n}," in text for n in range(199))

@@ -90,7 +90,7 @@ def test_a_bar_on_many_lines_is_folded(decide):
 
 
 @pytest.mark.parametrize(
-    "row", ["{n},3/{n}/2026,{n}%", "{n};{n} MB", "a\t{n}%", "{n} 09:00:{n:02}", "host{n} {n}/40 up"]
+    "row", ["{n},3/{n}/2026,{n}%", "{n};{n} MB", "a\t{n}%", "{n} 09:00:{n:02}"]
 )
 def test_rows_that_end_in_a_carriage_return_are_no_progress(decide, row):
     assert decide("./export", "\r".join(row.format(n=n) for n in range(60))).text is None

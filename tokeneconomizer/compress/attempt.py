@@ -1,5 +1,6 @@
 """Running the filters that suit one output, the most specific first."""
 
+import re
 from collections.abc import Iterable
 
 from tokeneconomizer.base.jsonlite import Json
@@ -8,7 +9,8 @@ from tokeneconomizer.compress.rule import Rule, TimeLimit
 from tokeneconomizer.compress.run import Run, Short
 from tokeneconomizer.shell.command import Line, Pipeline, Simple
 
-_RUNNER_BANNERS = ("> ", "$ ", "yarn run v")
+_ECHO_SCRIPTS = ("bun", "npm", "pnpm", "yarn")
+_BANNER = re.compile(r"\A\n*(?:> (?:\S+@\S* .+|\S+)\n> .+|(?:yarn run v.+\n)?\$ .+)\n+")
 
 
 class Shortener:
@@ -34,13 +36,17 @@ class Shortener:
                 if rule := self._users_rule(main, limit):
                     return rule.shorten(self._run(main, self._output))
         parts = sections.of(self._line, self._output)
-        if len(parts) == 1:
-            return self._section(parts[0])
+        short = self._section(parts[0]) if len(parts) == 1 else self._sections(parts)
+        if short and len(sections.printing(self._line)) > 1:
+            short.all_passed = False  # one tool's summary does not speak for the whole line
+        return short
+
+    def _sections(self, parts: list[sections.Section]) -> Short | None:
         shorts, used = [], []
         for part in parts:
             short = self._section(part)
             used += (self.filter or "").split("+") if short else []
-            shorts.append(short or Short([part.text], all_passed=True))
+            shorts.append(short or Short([part.text]))
         self.filter = "+".join(dict.fromkeys(used)) or None
         return _joined([short.text for short in shorts], shorts) if used else None
 
@@ -78,14 +84,15 @@ class Shortener:
             return None
         own, runs_tasks = filters.by_command(run.command), select.runs_tasks(run.command)
         if short := self._in_turn(_suited(steps, run.text), run):
-            return _without_banner(short) if runs_tasks and short.all_passed else short
+            has_banner = run.command.program in _ECHO_SCRIPTS and short.all_passed
+            return _without_banner(short) if has_banner else short
         self.filter = own
         # What a tool's own filter does not recognise passes whole.
         return None if own and not runs_tasks else self._by_general(run)
 
     def _of_several(self, steps: list[Pipeline], run: Run) -> Short | None:
-        data = [step for step in steps if select.gives_data(step)]
-        tools = [step for step in steps if not select.gives_data(step)]
+        data = [step for step in steps if _may_give_data(step)]
+        tools = [step for step in steps if not _may_give_data(step)]
         if not all(map(select.gives_names_or_hits, data)):
             return self._beside_reads(steps, tools, run)
         suited = _suited(tools, run.text)
@@ -156,6 +163,11 @@ def _suited(steps: list[Pipeline], text: str) -> dict[str, Simple]:
     return found
 
 
+def _may_give_data(step: Pipeline) -> bool:
+    is_known = filters.by_command(step[0]) or select.runs_tasks(step[0])
+    return select.gives_data(step) or (not is_known and select.names_a_data_file(step[0]))
+
+
 def _may_log(command: Simple) -> bool:
     """As against printing a file that it is given, or the plan that a dry run is there to show."""
     is_plan = command.has("--dry-run", "--dryrun", "--dry", "--list", "--what-if")
@@ -164,13 +176,11 @@ def _may_log(command: Simple) -> bool:
 
 def _joined(texts: list[str], shorts: list[Short]) -> Short:
     parts = (part for short in shorts for part in short.left_out.split(", ") if part)
-    all_passed = all(short.all_passed or not short.left_out for short in shorts)
+    lossy = [short for short in shorts if short.left_out]
+    all_passed = bool(lossy) and all(short.all_passed for short in lossy)
     return Short(texts, ", ".join(dict.fromkeys(parts)), all_passed=all_passed)
 
 
 def _without_banner(short: Short) -> Short:
     """Without npm's, pnpm's or yarn's echo of the script, which a passing run has no need of."""
-    lines = short.text.split("\n")
-    is_banner = [not line or line.startswith(_RUNNER_BANNERS) for line in lines]
-    start = is_banner.index(False) if False in is_banner else 0
-    return Short(lines[start:], short.left_out, all_passed=True)
+    return Short([_BANNER.sub("", short.text)], short.left_out, all_passed=True)

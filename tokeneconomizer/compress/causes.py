@@ -9,6 +9,7 @@ from tokeneconomizer.compress.run import Short, split
 MIN_GROUP = 5  # fewer failures are each told in full
 _WHOLE_NAMES_CHARS = 1_200  # up to this, each name can be copied as it stands
 _NAMES_CHARS = 1_700  # past this, the longest lists of parameters are counted instead
+_MOST_PLACES = 2  # the line of source that failed, and its file
 _ADDRESS = re.compile(r"\b0x[0-9a-f]{6,}")
 
 
@@ -59,22 +60,19 @@ def merged(short: Short, heading: re.Pattern[str], place: re.Pattern[str]) -> Sh
     counts = Counter(filter(None, says))
     if max(counts.values(), default=0) < MIN_GROUP:
         return short
-    kept, seen = lines[: starts[0]], set[str]()
-    numbers: dict[str, int] = {}
+    kept = lines[: starts[0]]
+    told: dict[str, tuple[int, set[str]]] = {}  # each text's number, and its first telling
     for block, said in zip(blocks, says, strict=True):
         if counts[said] < MIN_GROUP:
             kept += block
-        elif said in numbers:
-            places = [line for line in block[1:] if line not in seen and place.match(line)]
-            kept += [f"{block[0]} [error {numbers[said]}]", *places[:1]]
+        elif said in told:
+            number, first = told[said]
+            places = [line for line in block[1:] if line not in first and place.match(line)]
+            kept += [f"{block[0]} [as text {number}]", *places[:_MOST_PLACES]]
         else:
-            numbers[said] = len(numbers) + 1
-            kept += [
-                f"{block[0]} [error {numbers[said]}, the same in {counts[said]:,}]",
-                *block[1:],
-            ]
-        seen.update(block)
-    return Short(kept, f"{short.left_out}, repeats of a numbered error")
+            told[said] = (len(told) + 1, set(block))
+            kept += [f"{block[0]} [text {len(told)}, the same in {counts[said]:,}]", *block[1:]]
+    return Short(kept, f"{short.left_out}, repeats of a numbered text")
 
 
 def _after(place: re.Pattern[str], line: str) -> str:

@@ -53,7 +53,7 @@ def between_reads(name: str, run: Run, *, is_first: bool, is_last: bool) -> Shor
     start, end = starts[0], ends[0] + 1
     if is_last and "".join(lines[end:]).strip():
         return None
-    if is_first and "".join(lines[:start]).strip() and not run.command.has("-q", "-qq"):
+    if is_first and not all(line.endswith("%]") or not line for line in lines[:start]):  # progress
         return None
     if not (short := module.shorten(_part(run, raw[start:end]))):
         return None

@@ -1,5 +1,7 @@
 """Fitting the filters' short form, with its note, into less than the host would have sent."""
 
+import re
+
 from tokeneconomizer.base.text import size
 from tokeneconomizer.compress.attempt import Shortener
 from tokeneconomizer.compress.decision import Options, Verdict, note
@@ -8,6 +10,12 @@ from tokeneconomizer.host import limits
 from tokeneconomizer.shell.command import Line
 
 _END_CHARS = 500
+_BOTH_ENDS = "ends"  # stands for a filter's name where only the middle was cut
+# How test runners name a test that failed.
+_FAILED_TEST = re.compile(
+    r"(?m)^ *(?:--- FAIL: (\S+)|(?:FAIL|ERROR): (\w+) \(|FAILED (\S+::\S+)|FAIL  (.+)|● (.+)|"
+    r"not ok \d+ - (.+)|\(fail\) (.+)|test (\S+) \.\.\. FAILED)"
+)
 
 
 def judge(
@@ -22,11 +30,15 @@ def judge(
     except Exception as error:
         return passed.but(filter=shortener.filter).after(error)
     passed = passed.but(filter=shortener.filter, reason="no_gain")
+    is_unread = short is None and status and size(output) > options.byte_limit
+    if is_unread and (len(line.real) > 1 or _FAILED_TEST.search(output)):
+        # The host would not read as far as the step or the tests that failed.
+        short, passed = Short([output.removesuffix("\n")]), passed.but(filter=_BOTH_ENDS)
     if short is None:
         unfiltered = "no_filter" if line.main else "compound"
         return passed.but(reason="unrecognised" if passed.filter else unfiltered)
     text = _with_note(short, status, path) + ("\n" if output.endswith("\n") else "")
-    if size(text) >= size(output):
+    if size(text) >= size(output) and passed.filter != _BOTH_ENDS:
         return passed
 
     def gain(text: str) -> int:
@@ -40,7 +52,7 @@ def judge(
         if gain(text) < 0 or len(text) > limits.FAILURE_CHARS:
             if not shortener.may_cut:
                 return passed
-            text = _ends(short.text, path)
+            text = _ends(short, path)
     if (avoided := gain(text)) < least_gain:
         return passed
     return passed.but(
@@ -57,12 +69,20 @@ def _with_note(short: Short, exit_code: int, path: str) -> str:
     return f"{short.text}\n{note(short.left_out, path)}".lstrip("\n")
 
 
-def _ends(text: str, path: str) -> str:
-    """The start and the end of a failure that is too long in any form, within the host's limit."""
-    ending = note("noise, and the middle at [...]", path)
-    data = text.encode()
+def _ends(short: Short, path: str) -> str:
+    """The start and the end of a failure that is too long in any form, within the host's limit.
+
+    The names of the tests that failed stand between the two, in up to half of the room.
+    """
+    ending = note(", ".join(filter(None, [short.left_out, "the middle at [...]"])), path)
+    data = short.text.encode()
     room = min(max(limits.FAILURE_CHARS - size(ending) - 10, 3), len(data))
+    failed = dict.fromkeys("".join(found) for found in _FAILED_TEST.findall(short.text))
+    names = f"[Failed: {', '.join(failed)}]\n" if failed else ""
+    if size(names) > room // 2:
+        names = names.encode()[: room // 2].decode(errors="ignore") + " ...]\n"
+    room -= size(names)
     head = data[: room // 3].decode(errors="ignore")
     tail = data[len(data) - room * 2 // 3 :].decode(errors="ignore")
     head, tail = head.rpartition("\n")[0] or head, tail.partition("\n")[2] or tail
-    return f"{head}\n[...]\n{tail}\n{ending}\n"
+    return f"{head}\n[...]\n{names}{tail}\n{ending}\n"

@@ -59,11 +59,12 @@ def names_a_data_file(simple: Simple) -> bool:
 
 def may_reshape_json(simple: Simple) -> bool:
     """Whether JSON from it is an answer, as against a file whose layout may matter."""
+    if names_a_data_file(simple):
+        return False
     if simple.program in _ANSWER_IN_JSON:
         return not any("raw" in arg or arg in ("exec", "run", "s3") for arg in simple.args)
-    if any(arg.startswith("-") and arg.endswith("json") for arg in simple.args):
-        return not names_a_data_file(simple)
-    return "json" in simple.args or not (simple.args or simple.program in programs.PUBLIC)
+    asks_for_json = any(arg.endswith("json") for arg in simple.args)
+    return asks_for_json or not (simple.args or simple.program in programs.PUBLIC)
 
 
 def is_search(line: Line) -> bool:
@@ -141,12 +142,15 @@ def _inline_code(simple: Simple) -> str | None:
 
 
 def _prints_no_data(code: str) -> bool:
-    """Whether it writes a file, and all that it prints is set phrases such as "done"."""
+    """Whether it writes a file, and all that it prints is remarks such as "done"."""
     if "write" not in code or any(word in code for word in _OTHER_OUTPUT):
         return False
     calls = code.replace("console.log", "print").split("print")[1:]
     phrases = (call.replace("'", '"').split('"', 2) for call in calls)
-    return all(parts[0] == "(" and parts[-1].startswith(")") for parts in phrases)
+    return all(
+        parts[0] in ("(", "(f") and "".join(parts[1:2])[:1].isalpha() and "\\n" not in parts[1]
+        for parts in phrases
+    )
 
 
 def _searches(simple: Simple) -> bool:

@@ -19,8 +19,8 @@ _LONG_CHARS = 3_000  # past this, failures that raise one exception count as hav
 class Failure:
     """One block. Its `errors` and what it `printed` tell it from a failure of another cause."""
 
-    def __init__(self, title: str, *, tight: bool) -> None:
-        self.title, self._tight = title, tight
+    def __init__(self, title: str, *, tight: bool, with_locals: bool) -> None:
+        self.title, self._tight, self._with_locals = title, tight, with_locals
         self.lines: list[str] = []
         self.errors: list[str] = []
         self.printed: list[str] = []  # and any line that is not pytest's
@@ -70,7 +70,9 @@ class Failure:
             self.place = line.rstrip()
             self._keep(self.place)
         elif " = " in line and line.partition(" = ")[0].rstrip().isidentifier():
-            if not self._tight:
+            if self._with_locals:
+                self._keep(line, self.printed)
+            elif not self._tight:
                 self._keep(line)
                 self._context.add(len(self.lines) - 1)
         else:

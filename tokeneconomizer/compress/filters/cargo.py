@@ -41,6 +41,8 @@ _MOST_SUITES_LISTED = 8
 
 
 def shorten(run: Run) -> Short | None:
+    if run.command.subcommand and run.command.has("-v", "-vv", "--verbose"):
+        return None  # the steps are what was asked for
     results = [found for line in run.lines if (found := _RESULT.fullmatch(line))]
     started = sum(1 for line in run.lines if _RUNNING.fullmatch(line))
     trouble = any(line.startswith("error") or line.endswith("FAILED") for line in run.lines)

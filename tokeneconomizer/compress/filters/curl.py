@@ -30,7 +30,11 @@ def shorten(run: Run) -> Short | None:
     start = next((n for n, line in enumerate(lines) if line in ("{", "[")), len(lines))
     end = max((n + 1 for n, line in enumerate(lines) if line in ("}", "]")), default=0)
     body = "\n".join(lines[start:end])
-    if len(body) >= json.MIN_CHARS and select.is_json(body):
+    if (
+        len(body) >= json.MIN_CHARS
+        and select.may_reshape_json(run.command)
+        and select.is_json(body)
+    ):
         lines[start:end] = [json.compact(body)]
     elif not left_out:
         return None

@@ -11,10 +11,13 @@ _PACKAGE = re.compile(r"ok  \t\S+\t(?:[\d.]+s|\(cached\))( \[no tests to run\])?
 _NO_FILES = re.compile(r"\?   \t\S+\t\[no test files\]")
 LAST = re.compile(r"ok  \t|FAIL(?:\t|$)|\?   \t|=== (?:RUN|CONT|NAME|PAUSE) |\S+\.go:\d+:\d+: |\t")
 _PASS = re.compile(r" *--- PASS: \S+ \([\d.]+s\)")
-_FAILURE = re.compile(r" *--- FAIL: |FAIL|panic: ")
+# With -v, what a test says comes below its start. Without, it comes below its result.
+_HEADING = re.compile(r" *--- (?:FAIL|SKIP): |FAIL|ok  \t|panic: |=== (?:RUN|NAME|CONT) ")
+_FEW_PACKAGES = 3
 _STARTS = ("=== RUN ", "=== CONT ", "=== NAME ", "=== PAUSE ")
+_ROUTINE = (*_STARTS, "--- PASS", "PASS", "ok  \t", "?   \t", "testing: warning")
 _OWN = (*_STARTS, "--- ", "FAIL", "ok  \t", "# ", "panic: ")
-_PLACE = re.compile(r" +(?:\S+\.go:\d+: ?|\tError Trace:.*|\tTest: .*)|=== (?:RUN|NAME|CONT) .*")
+_PLACE = re.compile(r" +(?:\S+\.go:\d+: ?|\tError Trace:.*|\tTest: .*)")
 _FINDING = re.compile(r"(\S+\.go:\d+:\d+): (.+)")
 
 
@@ -30,6 +33,9 @@ def _tests(lines: list[str]) -> Short | None:
     heading: list[str] = []  # the running test, named only if it prints something or never ends
     packages = tests = unmatched = without_tests = 0
     finished = True
+    # Among other lines, the place of a package's verdict may tell which of two runs it is from.
+    is_mixed = not all(line.startswith(_ROUTINE) or not line for line in map(str.lstrip, lines))
+    names_packages = is_mixed and sum(x.startswith("ok  \t") for x in lines) <= _FEW_PACKAGES
     for line, following in zip(lines, [*lines[1:], "ok  \t"], strict=True):
         if line.startswith((*_STARTS, "ok  \t", "FAIL\t")):
             finished = not line.startswith(_STARTS)
@@ -37,7 +43,7 @@ def _tests(lines: list[str]) -> Short | None:
             heading = [line]
         elif _PASS.fullmatch(line):
             heading, tests = [], tests + 1
-        elif package := _PACKAGE.fullmatch(line):
+        elif not names_packages and (package := _PACKAGE.fullmatch(line)):
             unmatched += bool(package[1])
             packages += not package[1]
         elif _NO_FILES.fullmatch(line):
@@ -64,8 +70,8 @@ def _tests(lines: list[str]) -> Short | None:
             n for n, line in enumerate(kept) if line.startswith(_OWN) or n + 1 == len(kept)
         )
         kept[first:first] = [f"Besides the failures: {each}" for each in total]
-        return causes.merged(Short([*kept, *heading], "passes"), _FAILURE, _PLACE)
-    ran = packages or any(line.startswith("ok  \t") for line in kept)
+        return causes.merged(Short([*kept, *heading], "passes"), _HEADING, _PLACE)
+    ran = packages or any(x.startswith("ok  \t") and "[no tests" not in x for x in kept)
     return Short([*kept, *total], "passes and package names", all_passed=bool(ran))
 
 

@@ -1,7 +1,7 @@
 """Long listings and search hits, regrouped in their order. Every line can be rebuilt."""
 
 import re
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from tokeneconomizer.compress.run import Run, Short, common_folder, split
 from tokeneconomizer.compress.terminal import without_escapes
@@ -12,6 +12,7 @@ _HIT = re.compile(r"([^\s:][^:\t]{0,300}):")
 _FILE_NAME = re.compile(r"[^\"'(){}=;,]*(?:/[^/]+|\w\.[A-Za-z]\w{0,9})")
 _ONE_FILE = re.compile(r"[^*]*\w\.\w+")
 _LONG_ENTRY = re.compile(r"([-dlbcps][-rwxsStT]{9}[.+@]?) +(\d+) +(\S+) +(\S+) +(\d.*)")
+_WITH_VALUE = ("-e", "-f", "-A", "-B", "-C", "-m", "-g", "-t", "--glob", "--type", "--include")
 _LISTS_FILES = ("-l", "-L", "--files", "--files-with-matches", "--files-without-match")
 
 
@@ -39,12 +40,16 @@ def _names_files(command: Simple) -> bool:
         return False
     if "H" in flags or command.has("--with-filename") or "xargs" in command.wrappers:
         return True
-    words = [arg for arg in command.operands if arg[:1] != "-" and not arg.isdecimal()]
-    is_one_file = len(words) == 2 and _ONE_FILE.fullmatch(words[1])
-    is_plain_grep = command.program.endswith("grep") and not {"r", "R"} & set(flags)
-    if is_plain_grep and not command.has("--recursive"):
-        return len(words) > 2 or any("*" in word for word in words[1:])
-    return command.program == "git" or not is_one_file
+    paths = [
+        arg
+        for before, arg in pairwise(["", *command.operands])
+        if arg[:1] != "-" and before not in _WITH_VALUE
+    ][0 if command.has("-e", "-f", "--regexp") else 1 :]
+    if len(paths) > 1 or any("*" in path for path in paths):
+        return True
+    if command.program.endswith("grep") and not command.has("--recursive"):
+        return "r" in flags.lower() and not any(map(_ONE_FILE.fullmatch, paths))
+    return command.program == "git" or not any(map(_ONE_FILE.fullmatch, paths))
 
 
 def _file_of(line: str) -> str:

@@ -103,8 +103,10 @@ def _similar(lines: list[str], *, succeeded: bool) -> set[int]:
 
     hidden: set[int] = set()
     routine: set[int] = set()
+    sizes = {words: len(rows) for (_, words), rows in kinds.items() if len(rows) >= _MIN_SIMILAR}
+    exceptions = _exceptions(sizes)
     for (marked, words), members in kinds.items():
-        if len(members) < (_MIN_SIMILAR if marked else _MIN_UNMARKED):
+        if len(members) < (_MIN_SIMILAR if marked else _MIN_UNMARKED) or words in exceptions:
             continue
         numbers = [number for number, _ in members]
         columns = list(zip(*(values for _, values in members), strict=True))
@@ -117,6 +119,20 @@ def _similar(lines: list[str], *, succeeded: bool) -> set[int]:
         hidden.update(number for row, number in enumerate(numbers[1:-1], 1) if row not in rare)
     # The line before a rare one says what was going on.
     return {number for number in hidden if number + 1 in routine}
+
+
+def _exceptions(sizes: dict[tuple[str, ...], int]) -> set[tuple[str, ...]]:
+    """The kinds of line that are a commoner kind but for one word, as `is down` is of `is up`."""
+    alike: dict[tuple[int, int], list[tuple[str, ...]]] = {}
+    for kind in sizes:
+        words = "\0".join(kind).split()
+        for at in range(len(words)):
+            alike.setdefault((at, hash((*words[:at], *words[at + 1 :]))), []).append(kind)
+    found: set[tuple[str, ...]] = set()
+    for kinds in alike.values():
+        most = max(sizes[kind] for kind in kinds)
+        found.update(kind for kind in kinds if sizes[kind] < most - 1)
+    return found
 
 
 def _steps(column: tuple[str, ...]) -> list[int]:

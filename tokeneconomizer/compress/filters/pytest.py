@@ -110,6 +110,7 @@ class _Report:
         # With more marks than tests, some are what a test printed.
         self.has_surplus = finished and sum(map(_marks, run.lines)) > ran
         self._tight, self._finished, self._failed = run.tight, finished, failed
+        self._with_locals = run.command.has("-l", "--showlocals") and not run.tight
         self._many_skips = run.text.count("SKIPPED") + run.text.count("XFAIL") > FEW_SKIPS
         self._listed = [_test_of(line) for line in run.lines if line.startswith(_LISTED)]
         self._is_listed, self._named = set(self._listed), set[str]()
@@ -216,7 +217,7 @@ class _Report:
                 (captured or traceback).append(line)
         failures = []
         for name, traceback, captured in blocks:
-            failures.append(Failure(name, tight=self._tight))
+            failures.append(Failure(name, tight=self._tight, with_locals=self._with_locals))
             failures[-1].read(traceback, captured)
         if self._section not in ("FAILURES", "ERRORS", "cut"):
             return [line for failure in failures for line in failure.shown]

@@ -10,7 +10,7 @@ _HEADING = re.compile(_RULE)
 _ONE_LINE = re.compile(rf"(\S[^:]*(?::cell \d+)?:\d+:\d+): {_RULE}")
 LAST = re.compile(r"Found \d+ errors?\b")
 _ARROW = re.compile(r" *--> (.+:\d+:\d+)")
-_SOURCE = re.compile(r" *(?:\d+ +)?[|+-](?: |$)| *\d+ *$|\.\.\.$| *:::")
+_SOURCE = re.compile(r"(?: *\d+)? +[|+-](?: |$)| *\d+ *$|\.\.\.$| *:::")
 
 
 def shorten(run: Run) -> Short | None:

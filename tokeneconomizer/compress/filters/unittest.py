@@ -18,7 +18,7 @@ _DJANGO = re.compile(
 LAST = re.compile(rf"{_VERDICT.pattern}$|Destroying test database for alias ")
 _FRAME = '  File "'
 _FAILURE = re.compile(r"(?:ERROR|FAIL): \w+ \(|Ran \d+ tests? in ")
-_PLACE = re.compile(r'  File ".*')
+_PLACE = re.compile(r'  File ".*|    \S.*\)$')
 _RULES = ("=" * 70, "-" * 70)
 
 
