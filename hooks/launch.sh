@@ -22,6 +22,7 @@ sys.path.append(sys.argv[1])
 from tokeneconomizer.hook.main import main; main(sys.argv[2])' "$code" "$1" 2>/dev/null)
     case $?$reply in
         '0{}') exit 0 ;;
+        '0"'*'"') reply=${reply#?}; printf '%s\n' "${reply%?}"; exit 0 ;; # plain text
         '0{'*'}') printf '%s\n' "$reply"; exit 0 ;;
     esac
     sh "$hooks/fault.sh" "$1" environment_broken

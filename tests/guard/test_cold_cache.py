@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.hooks import call_hook, faults, ledger, payload, write_settings
-from tokeneconomizer.guard import handoff
+from tokeneconomizer.context import carry_over
 
 PROMPT = "now add the refund endpoint"
 
@@ -123,7 +123,7 @@ def test_a_long_handoff_fits_and_loses_none_of_the_held_prompt(hold):
     history(before=rows + step(99, "Bash", "Exit code 1", command="pytest -k " + "x" * 900))
     send("退款 " * 3000)
     text = clear()
-    assert len(text.encode()) <= handoff.MAX_BYTES
+    assert len(text.encode()) <= carry_over.CLEAR_BYTES
     for part in ("Task: build the shop", "changed: src/module_89.py", "command: pytest -k"):
         assert part in text
     assert Path(re.search(r"whole in (.*?)\)", text)[1]).read_text() == "退款 " * 3000

@@ -2,15 +2,19 @@
 
 # Modules of `handlers/`, run in this order.
 HANDLERS: dict[str, tuple[str, ...]] = {
-    "SessionStart": ("session", "cold_cache", "facts"),
+    "SessionStart": ("session", "cold_cache", "facts", "compaction", "briefing"),
     "UserPromptSubmit": ("routing", "slash_command", "cold_cache"),
     "PostToolUse": ("tool_output", "facts"),
     "PostToolUseFailure": ("tool_output", "facts"),
     "PostToolBatch": ("other_output", "loops"),
+    "PreCompact": ("compaction", "briefing"),
     "Stop": ("usage",),
     "SubagentStop": ("usage",),
     "SessionEnd": ("cold_cache", "usage"),
     "ShellExit": ("shell_exit",),  # from hooks/trap.sh, not from the host
+    "ModPlan": ("deferral", "compaction"),  # the mod has met a session
+    "ModMeasured": ("deferral", "compaction"),  # a first response, or the first after a change
+    "ModWindow": ("compaction",),  # the context has reached a size that Python asked to hear of
 }
 MOD_PREFIX = "Mod"  # of the events that hooks/bridge.js sends
 

@@ -5,7 +5,7 @@ import sys
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.hook import boundary
-from tokeneconomizer.host import events
+from tokeneconomizer.host import events, replies
 
 
 class _SitePackagesOnDemand:
@@ -35,9 +35,11 @@ def main(event_name: str) -> None:
         return events.parse(event_name, sys.stdin.buffer.read(events.MAX_INPUT_BYTES + 1))
 
     reply = boundary.run(event_name, read_event)
+    # The launcher takes the quotes off plain text. They show that it is whole.
+    written = f'"{reply[replies.PLAIN]}"' if replies.PLAIN in reply else jsonlite.dumps(reply)
     try:
         with open(reply_pipe, "wb") as pipe:
-            pipe.write(jsonlite.dumps(reply).encode())
+            pipe.write(written.encode())
     finally:
         # Status 0 tells the launcher that the records are written. Skipping clean-up saves time.
         os._exit(0)

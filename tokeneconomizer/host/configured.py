@@ -30,6 +30,11 @@ def settings_layers(project: str) -> list[tuple[str, Json]]:
     ]
 
 
+def managed_by_option() -> list[Json]:
+    """All that --managed-settings asks for. The host itself keeps only some of it."""
+    return [_parse(written) for written in _host_option("--managed-settings")]
+
+
 def enabled_plugins(project: str) -> list[tuple[str, str]]:
     """The name and folder of each plugin that is switched on."""
     enabled: Json = {}

@@ -34,6 +34,10 @@ class Event:
         value = self.fields.get(key)
         return value if isinstance(value, str) else ""
 
+    def count(self, key: str) -> int:
+        value = self.fields.get(key)
+        return value if type(value) is int and 0 <= value < 2**53 else 0
+
     @property
     def machine_sent(self) -> bool:
         """The host says that no person or script wrote this prompt. It does not always say."""

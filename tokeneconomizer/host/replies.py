@@ -5,6 +5,7 @@ from __future__ import annotations
 from tokeneconomizer.base.jsonlite import Json
 
 _SPECIFIC = "hookSpecificOutput"
+PLAIN = "plain"
 
 
 def block(text: str) -> Json:
@@ -25,6 +26,11 @@ def notice(text: str) -> Json:
 def context(text: str) -> Json:
     """Tell the model."""
     return {_SPECIFIC: {"additionalContext": text}}
+
+
+def plain(text: str) -> Json:
+    """Print the text, and no JSON. PreCompact adds it to the summary's instructions."""
+    return {PLAIN: text}
 
 
 def as_injected(event_name: str, text: str) -> str:

@@ -18,10 +18,10 @@ SEARCH, ASK, AGENT = "ToolSearch", "AskUserQuestion", "Agent"
 TOOL_OF_SKILL = {"workflow-authoring": "Workflow"}
 # The bytes of the other large schemas, on the tested host. Only the terminal offers ASK.
 LARGE = {
-    "Workflow": 5_815,
-    AGENT: 5_431,
-    "ScheduleWakeup": 4_763,
+    "Workflow": 5_773,
+    AGENT: 5_392,
+    "ScheduleWakeup": 4_705,
     ASK: 4_250,
-    "ReportFindings": 2_520,
-    "ListAgents": 1_988,
+    "ReportFindings": 2_514,
+    "ListAgents": 1_973,
 }

@@ -28,6 +28,7 @@ _FITS: dict[str, Callable[[object], bool]] = {
     "count": lambda v: v is None or count(v) is not None,
     "total": lambda v: count(v) is not None,
     "overhead": lambda v: v is None or (type(v) is dict and all(map(_FITS["count"], v.values()))),
+    "counts": lambda v: type(v) is dict and all(map(_FITS["total"], v.values())),
     "totals_by_model": lambda v: type(v) is dict and all(map(_is_totals, v.values())),
     **dict.fromkeys(("flag", "unchecked"), lambda _: True),
 }

@@ -23,6 +23,7 @@ _TYPES: dict[str, Any] = {
     "total": (int, ...),
     "flag": (Flag, False),
     "overhead": (dict[str, Count] | None, None),
+    "counts": (dict[str, int], ...),
     "totals_by_model": (dict[str, dict[str, Any]], ...),
 }
 

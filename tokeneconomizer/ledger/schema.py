@@ -67,6 +67,8 @@ KINDS = {
     ),
     "session": Kind(text="source", unchecked="plugin"),
     "guard": Kind(text="mechanism action", unchecked="failure"),
+    "deferral": Kind(text="reason profile model", counts="tools"),
+    "compaction": Kind(text="cause reason profile", number="at", count="before after"),
     "fault": Kind(text="name event detail"),
 }
 

@@ -9,7 +9,10 @@ _RECENT_BYTES = 1_000_000
 
 
 class LastRequest:
-    def __init__(self, time: float, model: str, context: int | None, ttl: int | None) -> None:
+    def __init__(
+        self, time: float, model: str, context: int | None, ttl: int | None, started: float = 0.0
+    ) -> None:
+        self.started = started or time  # the cache's lifetime runs from here
         self.time = time  # of the response's last row, in epoch seconds
         self.model = model
         self.context = context  # tokens that it sent; None if unreported, or compacted since
@@ -17,7 +20,7 @@ class LastRequest:
 
     def cache_seconds_left(self, now: float) -> float | None:
         """Negative once the cache has expired."""
-        return None if self.ttl is None else min(self.time - now, 0) + self.ttl
+        return None if self.ttl is None else min(self.started - now, 0) + self.ttl
 
 
 def last_request(transcript: str) -> LastRequest | None:
@@ -29,7 +32,7 @@ def last_request(transcript: str) -> LastRequest | None:
             continue
         if last is None:
             context = None if compacted else step.context or None
-            last = LastRequest(step.ended, step.model, context, None)
+            last = LastRequest(step.ended, step.model, context, None, step.started)
         last.ttl, seen = step.ttl, seen + 1
         if last.ttl or seen == _REQUESTS_TO_FIND_TTL:
             break

@@ -30,6 +30,7 @@ class Prompt(Step):
         self.has_attachments = others or any(t.startswith("<ide_") for t in _texts(content))
         self.is_command = prompts.command_in(self.sent) is not None
         self.in_terminal = row.get("entrypoint", "cli") == "cli"
+        self.parent = text(row.get("parentUuid"))  # the row that it followed
         self.mid_turn = mid_turn  # typed while the model was at work
 
 

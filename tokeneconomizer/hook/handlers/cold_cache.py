@@ -7,8 +7,8 @@ import time
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import outcomes, state, text
-from tokeneconomizer.host import front_end, prompts, replies
-from tokeneconomizer.route import decision, unroutable
+from tokeneconomizer.host import front_end, mod, prompts, replies
+from tokeneconomizer.route import decision
 from tokeneconomizer.settings.sections.cold_cache import ColdCache
 
 TYPE_CHECKING = False
@@ -49,16 +49,34 @@ def _cold(call: Call, chosen: ColdCache) -> tuple[Cold, str] | None:
         return None
     from tokeneconomizer.guard import cache
 
-    cold = cache.check(last.context, time.time() - last.time, last.ttl, chosen.min_tokens)
+    cold = cache.check(last.context, time.time() - last.started, last.ttl, chosen.min_tokens)
     return (cold, f"{call.event.session}.{last.time}") if cold else None
 
 
 def _on_resume(call: Call) -> None:
     chosen = settings.get(ColdCache)
-    if chosen.warn and (found := _cold(call, chosen)):
+    if chosen.warn and (found := _cold(call, chosen)) and not _will_be_compacted(call):
         state.first_time(f"cold.warned.{found[1]}")
         call.record("guard", mechanism="cold_cache", action="warned")
         call.send(replies.notice(found[0].on_resume()))
+
+
+def _will_be_compacted(call: Call) -> bool:
+    """The mod has not started yet, so this goes by the last run. If wrong, the prompt warns."""
+    from tokeneconomizer.context import compaction
+    from tokeneconomizer.hook import governed
+    from tokeneconomizer.host import configured, window
+    from tokeneconomizer.transcript import latest
+
+    event = call.event
+    memory, last = governed.load(event.session), latest.last_request(event.transcript)
+    if not (memory and memory.started and last and last.context):
+        return False
+    layers = [layer for _, layer in configured.settings_layers(event.project)]
+    if window.in_force(layers, os.environ, last.model).chosen_by:
+        return False
+    sizes = governed.thresholds(memory, last.model)
+    return bool(compaction.reason(sizes, last.context, at_prompt=True, cold=True))
 
 
 def _on_prompt(call: Call) -> None:
@@ -78,7 +96,7 @@ def _on_prompt(call: Call) -> None:
         call.record("guard", mechanism="cold_cache", action="held")
         call.send(replies.block(cold.on_hold(text.printable(prompt, lines=True))))
         call.decide("cold_cache_hold")
-    elif chosen.warn and is_first:
+    elif chosen.warn and is_first and not mod.lowered_window():  # or it is compacted now
         call.record("guard", mechanism="cold_cache", action="warned")
         call.send(replies.notice(cold.on_prompt()))
 
@@ -88,21 +106,13 @@ def _hand_off(call: Call) -> None:
     state.forget(_held_note(call))
     if not held:
         return
-    from tokeneconomizer.guard import handoff
-    from tokeneconomizer.hook import injection
+    from tokeneconomizer.context import carry_over
+    from tokeneconomizer.hook import injection, past_work
     from tokeneconomizer.host import originals
-    from tokeneconomizer.transcript import reader, steps
 
-    work = handoff.Work(call.event.project)
-    for step in reader.forwards(held["transcript"]):
-        if isinstance(step, steps.Prompt) and unroutable.reason(step.text) is None:
-            work.prompted(prompts.as_typed(step.text))
-        elif isinstance(step, steps.Call) and step.result.is_edit:
-            work.edited(step.result.file)
-        elif isinstance(step, steps.Call) and step.result.command:
-            work.ran(step.result.command, failed=bool(step.result.exit_code))
+    work = past_work.read(held["transcript"], call.event.project)
     path = originals.new_path(call.event.transcript)
-    message, names_path = handoff.write(work, held["prompt"], path)
+    message, names_path = carry_over.after_clear(work, held["prompt"], path)
     if names_path:
         originals.save(path, held["prompt"].encode(errors="replace"))
     injection.tell_model(call, "cold_cache", "handed_off", message)

@@ -1,0 +1,277 @@
+"""The governor on the real host, which does the deferring and the compacting."""
+
+import json
+import os
+import subprocess
+import threading
+
+import pytest
+
+from tests.support.governed import (
+    FIRST,
+    MODEL,
+    OVER_CEILING,
+    OVER_PROMPT,
+    PREFIX,
+    Model,
+    answered,
+    asks_for_summary,
+    compactions,
+    echo,
+    summaries,
+)
+from tests.support.hooks import faults, ledger, write_settings
+from tests.support.scripted_claude import say, tool
+from tests.support.tools import claude_bin, require
+from tokeneconomizer.context import briefs
+from tokeneconomizer.host import tools, window
+
+ARGS = ("--allowedTools", "Bash")
+RARE = {"Workflow", "ScheduleWakeup", "ReportFindings", "ListAgents"}
+AT_CEILING = ("plugin", "ceiling", answered(OVER_CEILING), 30_000)
+
+
+@pytest.fixture
+def model(monkeypatch):
+    return Model(monkeypatch)
+
+
+def size(value):
+    return len(json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode())
+
+
+def whole(request):
+    """The schemas that are part of the cached prefix."""
+    return {t["name"]: t for t in request["tools"] if not t.get("defer_loading")}
+
+
+def resuming(run, *more):
+    return (*ARGS, "--resume", run.result["session_id"], *more)
+
+
+def test_the_first_request_is_smaller_and_a_deferred_tool_loads_with_the_cache_kept(host):
+    [absent] = host.run("look", plugin=None).requests
+    assert {name: size(whole(absent)[name]) for name in RARE} == pytest.approx(
+        {name: tools.LARGE[name] for name in RARE}, rel=0.02
+    )
+    steps = [tool("ToolSearch", query="select:ListAgents"), tool("ListAgents"), say("done")]
+    run = host.run("look", steps)
+    first, *_, last = run.requests
+    assert size(first) <= 0.72 * size(absent)
+    assert whole(absent).keys() - whole(first).keys() == RARE
+    assert (whole(last), last["system"]) == (whole(first), first["system"])
+    assert not any(result.get("is_error") for result in run.tool_results)
+    assert len(run.tool_results) == 2
+    [record] = ledger("deferral")
+    assert (record["tools"].keys(), faults()) == (RARE, [])
+
+
+def test_without_tool_search_nothing_is_deferred_or_booked(host):
+    run = host.run("look", env={"ENABLE_TOOL_SEARCH": "false"})
+    assert whole(run.requests[0]).keys() >= RARE
+    assert ledger("deferral") == faults() == []
+
+
+def test_a_prompt_compacts_and_a_resume_and_a_fork_go_on_from_there(host, model):
+    began = host.run(FIRST, model.growing_to(OVER_PROMPT))
+    assert summaries(began.requests) == []
+    write_settings("[context]\ndefer_tools = false")  # for new conversations only
+
+    second = host.run("Now the cart.", model.play((30_000, say("ok"))), args=resuming(began))
+    summary, after = second.requests
+    assert whole(summary) == whole(after) == whole(began.requests[0])
+    assert briefs.SUMMARY_GUIDANCE in json.dumps(summary["messages"][-2:])
+    assert FIRST in json.dumps(after) and "Now the cart." in json.dumps(after)
+    assert "To stop:" not in json.dumps(after)
+    assert compactions() == [("plugin", "prompt", OVER_PROMPT, 30_000)]
+
+    # The same size again is now less above the last compaction than the threshold.
+    steps = model.play((OVER_CEILING, echo()), (OVER_CEILING + 10_000, echo()), (31_000, say("ok")))
+    fork = host.run("Now the till.", steps, args=resuming(began, "--fork-session"))
+    assert summaries(fork.requests) == [2]
+    assert whole(fork.requests[0]) == whole(after)
+    assert json.dumps(fork.requests[-1]).count(FIRST) == 1
+
+    [resumed] = host.run("Go on.", model.play(), args=resuming(began)).requests
+    assert whole(resumed) == whole(after)
+    assert json.dumps(resumed).count(FIRST) == 1
+    assert ([r["reason"] for r in ledger("deferral")], faults()) == (
+        ["rarely_called", "forked"],
+        [],
+    )
+
+
+@pytest.mark.parametrize("args", [(), ("--managed-settings", '{"cleanupPeriodDays": 31}')])
+def test_a_long_turn_is_compacted_once_and_no_command_sees_the_window(host, model, args):
+    look = f'echo "window=${window.VARIABLE}."'
+    steps = model.play(
+        (PREFIX, tool("Bash", command="ls missing")),
+        (OVER_CEILING, echo() + tool("Bash", command=f"sleep 0.3; {look}")),
+        (30_000, tool("Bash", command=look)),
+    )
+    run = host.run(FIRST, steps, args=(*ARGS, *args))
+    assert summaries(run.requests) == [2]
+    assert [r["content"].split("\n")[0] for r in run.tool_results[-2:]] == ["window=."] * 2
+    last = json.dumps(run.requests[-1])
+    assert FIRST in last and "No such file" in last
+    assert RARE.isdisjoint(whole(run.requests[0]))
+    assert (compactions(), faults()) == ([AT_CEILING], [])
+    assert not (host.config / "settings.json").exists()
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        {"settings": {"autoCompactWindow": 500_000}},
+        {"settings": {"modelSettings": {MODEL: {"autoCompactWindow": 500_000}}}},
+        {"settings": {"autoCompactEnabled": False}},
+        {"env": {window.VARIABLE: "500k"}},
+        {"env": {"DISABLE_AUTO_COMPACT": "1"}},
+        {"args": ("--autocompact", "500k")},
+        {"args": ("--managed-settings", '{"autoCompactWindow": 500000}')},
+        {"env": {"TE_PROFILE": "lossless"}},
+    ],
+    ids=str,
+)
+def test_the_users_own_choice_wins(host, model, chosen):
+    (host.config / "settings.json").write_text(json.dumps(chosen.get("settings", {})))
+    args = (*ARGS, *chosen.get("args", ()))
+    run = host.run(FIRST, model.long_turn(), args=args, env=chosen.get("env"))
+    assert (len(run.requests), ledger("guard"), faults()) == (3, [], [])
+
+
+def test_an_organisations_window_wins(host, model, monkeypatch):
+    """The host reads its policy from /etc, so it is given a private one."""
+    (host.home / "policy").mkdir()
+    (host.home / "policy" / "managed-settings.json").write_text('{"autoCompactWindow": 500000}')
+    mounts = f"--dev-bind / / --tmpfs /etc --ro-bind {host.home}/policy /etc/claude-code"
+    wrapper = host.home / "claude"
+    wrapper.write_text(f'#!/bin/sh\nexec {require("bwrap")} {mounts} {claude_bin()} "$@"\n')
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("CLAUDE_BIN", str(wrapper))
+    run = host.run(FIRST, model.long_turn())
+    assert (len(run.requests), len(ledger("deferral")), faults()) == (3, 1, [])
+
+
+def test_a_nested_claude_does_not_take_the_outer_ones_window_for_the_users(host, model):
+    inherited = {window.VARIABLE: "100000", "TE_WINDOW": "100000", "TE_MOD": "1 outer /plugin"}
+    steps = model.play(
+        (PREFIX, echo()), (90_000, echo()), (OVER_CEILING, echo()), (30_000, say("."))
+    )
+    assert summaries(host.run(FIRST, steps, env=inherited).requests) == [3]
+    assert compactions() == [AT_CEILING]
+
+
+def test_after_a_summary_that_fails_the_turn_goes_on_and_the_governor_backs_off(host, model):
+    model.summary = ""
+    steps = model.play((PREFIX, echo()), *[(OVER_CEILING, echo())] * 3, (OVER_CEILING, say("end")))
+    run = host.run(FIRST, steps)
+    assert run.result["result"] == "end"
+    assert not any(map(asks_for_summary, run.requests[-3:]))
+    assert [r["action"] for r in ledger("guard")].count("backed_off") == 1
+    assert compactions() == []
+
+
+def test_when_python_fails_the_hosts_own_window_stays(host, model):
+    python = host.home / "python"
+    real = os.environ["TE_PYTHON"]
+    python.write_text(f'#!/bin/sh\ncase "$*" in *ModWindow) exit 1 ;; esac\nexec {real} "$@"\n')
+    python.chmod(0o755)
+    steps = model.play((PREFIX, echo()), (OVER_CEILING, echo()), (OVER_CEILING, echo()))
+    run = host.run(FIRST, steps, env={"TE_PYTHON": str(python)})
+    assert (len(run.requests), faults()) == (4, ["environment_broken"])
+
+
+def is_subagents(request):
+    return "Count the files" in json.dumps(request["messages"][0])
+
+
+def agent(**options):
+    return tool("Agent", description="count", prompt="Count the files", **options)
+
+
+def test_no_compaction_while_a_subagent_runs_in_a_worktree(host, model):
+    identity = "git -c user.name=a -c user.email=a@example.com"
+    subprocess.run(
+        f"git init -q && {identity} commit -q --allow-empty -m a", shell=True, check=True
+    )
+    launch = agent(isolation="worktree", run_in_background=True)
+    main = iter([(PREFIX, launch), (OVER_CEILING, echo()), (OVER_CEILING, say("waiting"))])
+    own = iter([tool("Bash", command="pwd"), say("none")])
+    main_has_gone_on = threading.Event()
+
+    def answer(request):
+        if asks_for_summary(request):
+            return say(model.summary)
+        if is_subagents(request):
+            assert main_has_gone_on.wait(30)
+            return model.at(OVER_CEILING * 2, next(own))
+        context, reply = next(main, (30_000, say("done")))
+        if reply == say("waiting"):
+            threading.Timer(0.3, main_has_gone_on.set).start()
+        return model.at(context, reply)
+
+    run = host.run(FIRST, answer)
+    subagents = [request for request in run.requests if is_subagents(request)]
+    assert len(subagents) == 2
+    assert "worktrees" in json.dumps(subagents[-1]["messages"][-2:])
+    assert all(at > run.requests.index(subagents[-1]) for at in summaries(run.requests))
+    assert faults() == []
+
+
+def test_a_subagents_own_compaction_is_not_told_the_users_instructions(host, model):
+    steps = model.play(
+        (PREFIX, agent(run_in_background=False)),
+        (PREFIX, echo()),
+        (150_000, echo()),
+        (PREFIX, say("none")),
+    )
+    run = host.run(FIRST, steps, env={window.VARIABLE: "100000"})
+    [at] = summaries(run.requests)
+    assert FIRST not in json.dumps(run.requests[at + 1])
+    assert compactions() == faults() == []
+
+
+def test_lean_defers_the_agent_tool_and_sends_its_brief_once(host):
+    [request] = host.run("look", env={"TE_PROFILE": "lean"}).requests
+    assert tools.AGENT not in whole(request)
+    assert json.dumps(request).count(briefs.FEWER_STEPS) == 1
+
+
+def test_a_host_without_mods_keeps_its_window_and_runs_the_command_hooks(host, model, monkeypatch):
+    monkeypatch.setenv("CLAUDE_BIN", claude_bin("2.1.240"))
+    run = host.run(FIRST, model.long_turn(), args=(*ARGS, "--model", "claude-opus-4-6[1m]"))
+    assert (len(run.requests), len(ledger("tool_output"))) == (3, 3)
+    assert ledger("deferral") == faults() == []
+
+
+def test_in_a_terminal_the_user_is_told_and_their_autocompact_then_wins(host, model):
+    steps = model.play(
+        (PREFIX, echo()),
+        (OVER_PROMPT, say("first done")),
+        (30_000, say("second done")),
+        (OVER_CEILING * 2, say("third done")),
+        (OVER_CEILING * 2, say("fourth done")),
+    )
+    with host.terminal(steps) as terminal:
+        terminal.send(FIRST)
+        terminal.wait_for("first done")
+        terminal.send("/tokeneconomizer help")  # no request follows, so the window goes back
+        terminal.wait_for("Add --help")
+        terminal.tmux("send-keys", "C-u")
+        terminal.send("Now the cart.")
+        terminal.wait_for("second done")
+        terminal.wait_for("tokens to 30,000. To stop: /tokeneconomizer config set context.compact")
+        terminal.send("/autocompact 900k")
+        terminal.wait_until(lambda: "900000" in "".join(map(_text, host.config.glob("settings.*"))))
+        terminal.send("Now the till.")
+        terminal.wait_for("third done")
+        terminal.send("Now the rest.")
+        terminal.wait_for("fourth done")
+    assert tools.ASK not in whole(terminal.requests[0])
+    assert summaries(terminal.requests) == [2]
+    assert (compactions(), faults()) == ([("plugin", "prompt", answered(OVER_PROMPT), 30_000)], [])
+
+
+def _text(path):
+    return path.read_text()

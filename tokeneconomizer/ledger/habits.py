@@ -1,0 +1,52 @@
+"""What the index knows of the latest sessions: the tools that they called, and their sizes."""
+
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from tokeneconomizer.context.deferral import Habits
+from tokeneconomizer.ledger import traces
+from tokeneconomizer.ledger.index import Index
+from tokeneconomizer.transcript.prefix import TOOL
+
+SESSIONS = 100
+_SIZES = """
+SELECT session, sum(n), sum(input + cache_read + cache_write_5m + cache_write_1h) FROM quarters
+WHERE session IN (SELECT session FROM active ORDER BY since DESC LIMIT ?)
+AND ifnull(agent, '') = '' AND source = 'response' GROUP BY session HAVING sum(n)"""
+_CALLED = """
+SELECT DISTINCT session, tool FROM records WHERE kind = 'tool_output' AND ifnull(agent, '') = ''
+AND ts >= (SELECT min(since) FROM (SELECT since FROM active ORDER BY since DESC LIMIT ?))"""
+_SUMMARIES = """
+SELECT summary FROM traces LEFT JOIN transcripts USING (path)
+WHERE NOT instr(path, CAST('subagents' AS BLOB)) ORDER BY changed DESC LIMIT ?"""
+
+
+def read(ledger: Index) -> tuple[Habits, dict[str, float]]:
+    """The habits, and the tokens of each tool's schema where a report has measured them."""
+    sizes = {session: size for session, *size in ledger.db.execute(_SIZES, [SESSIONS])}
+    called: defaultdict[str, set[str]] = defaultdict(set)
+    for session, tool in ledger.db.execute(_CALLED, [SESSIONS]):
+        called[session].add(tool)
+    schemas: dict[str, float] = {}
+    for summary in _summaries(ledger):
+        sizes.setdefault(summary.session, [summary.requests, summary.context])
+        called[summary.session].update(used.name for used in summary.used if used.kind == TOOL)
+        schemas = summary.schema_tokens | schemas
+    if not sizes:
+        return Habits(), schemas
+    requests, context = map(sum, zip(*sizes.values(), strict=True))
+    used = Counter(tool for session in sizes for tool in called[session])
+    return Habits(len(sizes), used, requests / len(sizes), context / requests), schemas
+
+
+def _summaries(ledger: Index) -> Iterator[Any]:
+    """Those that `te audit` and `te tune` left (cost/summary.py), newest first."""
+    for (packed,) in ledger.db.execute(_SUMMARIES, [SESSIONS]).fetchall():
+        try:
+            summary = traces.unpack(packed)
+        except (sqlite3.DatabaseError, AttributeError, ImportError):
+            continue  # written by another version
+        if summary.requests and not summary.agent:
+            yield summary
