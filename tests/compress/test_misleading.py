@@ -187,3 +187,17 @@ def test_two_fixes_of_one_lint_stay_with_their_places(decide):
     text = shown(decide, "cargo clippy", BY_ID["fault-lint-fix"].output, 101)
     places = [text.index(part) for part in ("lib.rs:1:29", "&[u32]", "lib.rs:4:27", "&[String]")]
     assert places == sorted(places)
+
+
+def test_a_print_is_not_taken_for_pytests_heading_or_verdict(decide):
+    printed, scenario = "___ x ___\n\n3 passed in 1.0s\n\n....\nend \n", BY_ID["pytest-fail"]
+    above = "=========================== short test summary"
+    output = scenario.output.replace(above, f"--- Captured stdout call ---\n{printed}{above}")
+    assert printed in decide(scenario.command, output, 1).text
+
+
+def test_errors_of_one_line_each_are_counted(decide):
+    errors = "E   KeyError: 'rate'\n/app/cart.py:3: KeyError: 'rate'\n" * 99
+    output = f"=== FAILURES ===\n{errors}/app/tax.py:8: assert 1 == 2\n100 failed in 1.00s\n"
+    text = shown(decide, "pytest -q --tb=line", output, 1)
+    assert "cart.py:3: KeyError: 'rate' [99 times]\n/app/tax.py:8: assert 1 == 2\n" in text

@@ -104,8 +104,9 @@ class Shortener:
         return self._by_general(run) if all(_may_log(step[0]) for step in tools) else None
 
     def _beside_reads(self, steps: list[Pipeline], tools: list[Pipeline], run: Run) -> Short | None:
-        for step in tools:
-            if len(step) > 1 or any(each.operator == "||" for each in steps):
+        is_sure_to_run = not any(step.operator == "||" for step in steps)
+        for step in (steps[0], steps[-1]):
+            if step not in tools or len(step) > 1 or not is_sure_to_run:
                 continue  # a part of its report may be missing, and a file may have that part
             for name, command in _suited([step], run.text).items():
                 self.filter, run.command = name, command

@@ -43,7 +43,7 @@ def between_reads(name: str, run: Run, *, is_first: bool, is_last: bool) -> Shor
     the report must stand at that end of the output where its step stands in the line.
     """
     module, raw = filters.load(name), split(run.raw)
-    if not hasattr(module, "opening") or not (is_first or is_last):
+    if not hasattr(module, "opening"):
         return None
     lines = split(without_escapes(run.raw))
     starts = _matching(module.opening(run.command), lines)

@@ -1,7 +1,7 @@
 """The blocks of pytest's FAILURES and ERRORS, and those of them that have one cause."""
 
 import re
-from collections import deque
+from collections import Counter, deque
 
 from tokeneconomizer.compress import causes
 from tokeneconomizer.host.limits import FAILURE_CHARS
@@ -10,6 +10,7 @@ _CONTEXT_LINES = 3  # of a function's source, above the line that failed
 _OWN_FRAMES = ("/_pytest/", "/pluggy/")  # which only --tb=native shows
 _PLACE = re.compile(r"[^\s:][^:]*(?::[\\/][^:]*)?:\d+:(?: in \S+| [\w.]*)?$")
 _RAISED = re.compile(r"""\b([A-Z]\w{0,80}(?:Error|Exception))(?:: (.+)|\((["'])(.+?)\3\))""")
+_ONE_LINE = re.compile(r"E   \w+(?:Error|Exception)\b|E   assert |\S+\.py:\d+: ")
 _NUMBER = re.compile(r"\d+")
 _DURING = re.compile(r"^ERROR (?:at \w+ of |collecting )")
 _MOST_EXAMPLES = 3
@@ -41,10 +42,11 @@ class Failure:
         self.printed += captured
 
     def _read(self, line: str) -> None:
-        after_unknown = bool(self.printed) and self.lines[-1] is self.printed[-1]
+        after_unknown = self.printed and self.lines[-1] is self.printed[-1]
+        in_message = after_unknown and not (self._source or self._in_own_frame)
         if line.startswith(("_ _ _ ", "[gw")):
             return
-        if after_unknown and not self._source and line.startswith(" ") and not line.strip(" ^~"):
+        if in_message and line.startswith(" ") and not line.strip(" ^~"):
             self._keep(line, self.printed if line.strip() else None)
         elif line.startswith("    ") or not line.strip():
             if line.strip(" ^~") and not self._in_own_frame:
@@ -136,6 +138,19 @@ def tell(failures: list[Failure], listed: list[str], *, tight: bool) -> tuple[li
         lines += [*first.brief, _heading(group), *causes.names(members)]
         lines += [line for failure in examples for line in failure.brief]
     return _without_repeats(lines) if tight else lines, named
+
+
+def counted(lines: list[str]) -> list[str]:
+    """`--tb=line` has no blocks, only errors and their places. Those that repeat come once."""
+    counts = Counter(line for line in lines if _ONE_LINE.match(line))
+    often = {line: count for line, count in counts.items() if count >= causes.MIN_GROUP}
+    kept = []
+    for line in lines:
+        if line not in often:
+            kept.append(line)
+        elif count := counts.pop(line, 0):
+            kept.append(f"{line} [{count:,} times]")
+    return kept
 
 
 def _without_repeats(lines: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ from collections import Counter
 
 from tokeneconomizer.compress import causes
 from tokeneconomizer.compress.run import FEW_SKIPS, Run, Short, without_noise
-from tokeneconomizer.compress.tracebacks import Failure, tell
+from tokeneconomizer.compress.tracebacks import Failure, counted, tell
 from tokeneconomizer.host.limits import FAILURE_CHARS
 from tokeneconomizer.shell.command import Simple
 
@@ -39,6 +39,7 @@ _LISTED = ("FAILED ", "ERROR ")
 _FAILED = {"failed", "error", "errors", "subtests failed"}
 _RAN = ("passed", "failed", "skipped", "xfailed", "xpassed", "deselected", "error", "errors")
 _STOPS = ("Interrupted", "stopping after", "KeyboardInterrupt", "_pytest.outcomes.Exit", "xdist.")
+_LEAST_WIDTH = 40  # pytest draws no narrower heading
 _LONG_LIST_CHARS = 3_000
 
 
@@ -122,13 +123,18 @@ class _Report:
         self._section = "outside" if self._has_header else "start"
         self._body: list[str] = []
         self._in_header = self._captured = self._has_blocks = False
+        self._summaries_left = sum(1 for line in run.lines if _SUMMARY.fullmatch(line))
         for line in run.lines:
             self._read(line)
         self._close()
 
     def _read(self, line: str) -> None:
         title = _title(line, "=")
-        if summary := _SUMMARY.fullmatch(line):
+        summary = _SUMMARY.fullmatch(line)
+        self._summaries_left -= bool(summary)
+        if summary and self._captured and self._summaries_left and line[0] != "=":
+            self._body.append(line)  # a test printed it
+        elif summary:
             self._open("outside" if self._has_header and line[0] == "=" else "start")
             self.kept.append(summary[1])
         elif title == "test session starts":
@@ -209,7 +215,8 @@ class _Report:
         blocks: list[tuple[str, list[str], list[str]]] = [("", [], [])]
         for line in body:
             _, traceback, captured = blocks[-1]
-            if (name := _title(line, "_")) and "_ _" not in name:
+            is_print = captured and len(line) < _LEAST_WIDTH
+            if (name := _title(line, "_")) and "_ _" not in name and not is_print:
                 blocks.append((name, [], []))
             elif (stream := _title(line, "-")).startswith("Captured "):
                 captured.append(f"- {stream} -")
@@ -225,7 +232,8 @@ class _Report:
         self._named |= named
         self.grouped |= bool(named)
         self._has_blocks |= len(failures) > 1
-        return failures[0].shown + lines
+        untitled = failures[0].shown
+        return (counted(untitled) if self._section == "FAILURES" else untitled) + lines
 
     def _table(self, body: list[str]) -> list[str]:
         """Any other section: the list of failures, warnings, coverage, durations."""
