@@ -22,7 +22,7 @@ from tests.support.governed import (
 )
 from tests.support.hooks import faults, ledger, write_settings
 from tests.support.scripted_claude import say, tool
-from tests.support.tools import claude_bin, require
+from tests.support.tools import ROOT, claude_bin, require
 from tokeneconomizer.context import briefs
 from tokeneconomizer.host import tools, window
 
@@ -182,6 +182,16 @@ def test_when_python_fails_the_hosts_own_window_stays(host, model):
     assert (len(run.requests), faults()) == (4, ["environment_broken"])
 
 
+def test_te_install_carries_the_mod_and_beside_the_plugin_only_one_governs(host, model, te):
+    te("install")
+    for count, plugin in enumerate((None, ROOT), 1):
+        run = host.run(FIRST, model.long_turn(), plugin=plugin)
+        assert json.dumps(run.requests[-1]).count(FIRST) == 1
+        assert compactions() == [AT_CEILING] * count
+    assert "backed_off" not in [record["action"] for record in ledger("guard")]
+    assert (len(ledger("deferral")), faults()) == (2, [])
+
+
 def is_subagents(request):
     return "Count the files" in json.dumps(request["messages"][0])
 
@@ -261,7 +271,7 @@ def test_in_a_terminal_the_user_is_told_and_their_autocompact_then_wins(host, mo
         terminal.tmux("send-keys", "C-u")
         terminal.send("Now the cart.")
         terminal.wait_for("second done")
-        terminal.wait_for("tokens to 30,000. To stop: /tokeneconomizer config set context.compact")
+        terminal.wait_for("tokens to 30,000. To stop: te config set context.compact false")
         terminal.send("/autocompact 900k")
         terminal.wait_until(lambda: "900000" in "".join(map(_text, host.config.glob("settings.*"))))
         terminal.send("Now the till.")

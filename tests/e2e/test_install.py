@@ -93,6 +93,7 @@ def test_a_marketplace_install_builds_its_environment_behind_the_prompt(host, so
     host.run("hello", plugin=None, env=path | INDEX_ACCESS)
     wait_for((host.home / "te" / "state" / "python").exists)
     assert is_compressed(host)
+    assert len(ledger("deferral")) == 1
     assert "Cache read" in host.run("/tokeneconomizer usage", plugin=None).result["result"]
     [te] = host.config.glob("plugins/cache/**/bin/te")
     assert "Cache read" in run(te, "usage")
@@ -109,16 +110,18 @@ def test_a_wheel_installs_alone_and_beside_the_plugin_no_hook_runs_twice(host, s
     te = venv / "bin" / "te"
     run(te, "install")
     assert is_compressed(host)
+    assert len(ledger("deferral")) == 1
     assert "Cache read" in host.run("/tokeneconomizer usage", plugin=None).result["result"]
     assert "268 tests" in run(te, "demo")
 
     install_plugin(source)
-    before = len(ledger("prompt")), len(ledger("tool_output")), len(ledger("session"))
+    kinds = ("prompt", "tool_output", "session", "deferral")
+    before = [len(ledger(kind)) for kind in kinds]
     assert is_compressed(host, {"TE_PYTHON": sys.executable})
-    after = len(ledger("prompt")), len(ledger("tool_output")), len(ledger("session"))
-    assert after == tuple(count + 1 for count in before)
+    assert [len(ledger(kind)) for kind in kinds] == [count + 1 for count in before]
 
     run(te, "uninstall")
+    assert not (host.config / "skills").exists()
     assert "hooks" not in json.loads((host.config / "settings.json").read_text())
     assert is_compressed(host, {"TE_PYTHON": sys.executable})
     assert faults() == []

@@ -16,6 +16,7 @@ from tokeneconomizer.settings.sections.context import Context
 class Memory:
     started: int = 0  # the host's mark of a conversation, which a resume and a fork keep
     origin: str = ""  # the transcript in which the conversation began
+    has_tool_search: bool = True
     deferred: dict[str, int] = field(default_factory=dict)  # by tool, its schema's tokens
     deferral_reason: str = ""  # until the deferral is recorded
     base: int = 0  # the first request's context, or the first since a compaction

@@ -13,7 +13,7 @@ from tokeneconomizer.base.values import table, tables
 from tokeneconomizer.host import folders, shell, versions
 from tokeneconomizer.host.configured import is_own_command
 from tokeneconomizer.host.versions import Version
-from tokeneconomizer.install import target, user_settings
+from tokeneconomizer.install import mod, target, user_settings
 from tokeneconomizer.install.user_settings import Settings
 
 _PLUGIN_ONLY = "\nIf `te` is not found"  # the skill's last paragraph
@@ -26,6 +26,7 @@ def install(host: target.Target | None = None) -> bool:
     skill = _skill_dir()
     if (skill / "SKILL.md").exists() and not _marker().exists():
         raise UserError(f"{skill} holds a skill that te did not write; move it and try again")
+    mod.require_free_place()
     host = host or target.current()
     host.require_support()
     wanted = wanted_hooks(host.version)
@@ -41,12 +42,17 @@ def install(host: target.Target | None = None) -> bool:
     # hooks/launch.sh reads the marker, and then leaves each event to this install.
     files.write_atomic(_marker(), f"{_launcher()}\n".encode(errors="surrogateescape"))
     files.write_atomic(skill / "SKILL.md", _skill_text().encode(errors="surrogateescape"))
-    return changed
+    return mod.install(_python(), _launcher()) or changed
+
+
+def has_current_mod() -> bool:
+    return mod.is_current(_python(), _launcher())
 
 
 def uninstall(config: str = "") -> bool:
     """Returns False where there was nothing to remove. `config` is the host's folder by default."""
     changed = user_settings.take_back(remove_hooks, config)
+    mod.uninstall(config)
     if not _marker(config).exists():
         return changed
     skill = _skill_dir(config)
@@ -73,9 +79,7 @@ def wanted_hooks(version: Version | None = None) -> dict[str, list[Any]]:
     """The plugin's hooks that the host knows, naming this interpreter and this launcher."""
     unknown = left_out(version or target.current().version)
     hooks = {event: groups for event, groups in _plugin_hooks().items() if event not in unknown}
-    # Left to itself, the launcher keeps its own environment up to date.
-    python = "" if _is_in_built_environment() else _for_host(sys.executable)
-    start = f"TE_PYTHON={shell.quote(python)} sh {shell.quote(_launcher())}"
+    start = f"TE_PYTHON={shell.quote(_python())} sh {shell.quote(_launcher())}"
     for event, groups in hooks.items():
         for hook in (hook for group in groups for hook in group["hooks"]):
             # Without `|| true`, a launcher that pip has removed would exit 2 and block prompts.
@@ -127,6 +131,11 @@ def _is_the_hosts_copy() -> bool:
 def _for_host(path: str | Path) -> str:
     """A path as the host's shell reads it: UTF-8 in any locale, and with slashes on Windows."""
     return os.fsencode(Path(path).as_posix()).decode(errors="surrogateescape")
+
+
+def _python() -> str:
+    """Empty where the launcher, left to itself, keeps its own environment up to date."""
+    return "" if _is_in_built_environment() else _for_host(sys.executable)
 
 
 def _launcher() -> str:

@@ -19,7 +19,7 @@ from tokeneconomizer.hook.boundary import UNRECORDED_NOTE
 from tokeneconomizer.host import configured, folders
 from tokeneconomizer.install import registration, user_settings
 from tokeneconomizer.ledger import health, reader
-from tokeneconomizer.manage import faults, host_check
+from tokeneconomizer.manage import faults, governor_check, host_check
 from tokeneconomizer.manage.finding import Finding, Findings
 from tokeneconomizer.report.trim_text import OUT_OF_REACH
 from tokeneconomizer.route import health as routing_health
@@ -193,6 +193,7 @@ CHECKS: dict[str, Callable[[], Findings]] = {
     "hooks": _hooks,
     "status line": _status_line,
     "settings": _settings,
+    "governor": governor_check.examine,
     "compression": _compression,
     "filters": _filters,
     "trims": _trims,

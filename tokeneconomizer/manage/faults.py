@@ -24,6 +24,7 @@ def advice(name: str) -> str:
         "environment_setup_failed": f"Read {log}; the next session tries again.",
         "dependency_missing": reinstall,
         "settings_invalid": "Correct the setting that the message names.",
+        "profile_invalid": "Set TE_PROFILE to lossless, balanced or lean, or unset it.",
         "mode_invalid": "Set TE_ENFORCE to off, shadow, soft or hard, or unset it.",
         "server_invalid": "Correct routing.server or OLLAMA_HOST.",
         "facts_invalid": "No facts are learned or told until then.",

@@ -14,7 +14,7 @@ from tokeneconomizer.transcript import latest, reader
 from tokeneconomizer.transcript.steps import Compaction, Request
 
 PLUGIN, HOST, USER = "plugin", "host", "user"
-SWITCH_OFF = "/tokeneconomizer config set context.compact false"
+SWITCH_OFF = "te config set context.compact false"
 
 
 def handle(call: Call) -> None:

@@ -34,7 +34,11 @@ def _plan(call: Call) -> None:
     elif memory is None:
         # A conversation that began without the mod keeps the tools that it had.
         deferred = {} if is_resumed else _choose(call)
-        memory = Memory(started, event.transcript, deferred, "rarely_called")
+        memory = Memory(
+            started, event.transcript, deferred=deferred, deferral_reason="rarely_called"
+        )
+    memory.started = started
+    memory.has_tool_search = tools.SEARCH in texts(event.fields.get("tools"))
     governed.save(event.session, memory)
     call.send({"defer": [*memory.deferred]})
 
