@@ -97,7 +97,7 @@ def _judge_command(
         return verdict
     if _is_binary(output):
         return passed.but(reason="binary")
-    if select.is_all_data(line := parse(result.command)):
+    if select.is_verbatim(line := parse(result.command)) and select.is_all_data(line):
         return passed.but(reason="verbatim")
     from tokeneconomizer.compress import fitting
 
