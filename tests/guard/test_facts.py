@@ -8,14 +8,14 @@ from tests.support.hooks import bash, call_hook, faults, ledger, write_settings
 from tokeneconomizer.guard import facts
 
 
-def fail(command, output=None, code=127):
+def fail(command, output=None, code=127, **more):
     output = output or f"/bin/bash: line 1: {command.split()[0]}: command not found"
-    fields = {"tool_name": "Bash", "tool_input": {"command": command}}
+    fields = {"tool_name": "Bash", "tool_input": {"command": command}, **more}
     call_hook("PostToolUseFailure", **fields, error=f"Exit code {code}\n{output}")
 
 
-def succeed(command, output="ok"):
-    call_hook("PostToolUse", **bash(command, output))
+def succeed(command, output="ok", **more):
+    call_hook("PostToolUse", **bash(command, output), **more)
 
 
 def briefing(source="startup", **fields):
@@ -39,7 +39,7 @@ def learn():
             "`uv run pytest`, not `pytest`",
         ),
         ("pytest", "(eval):1: command not found: pytest", ".venv/bin/pytest", "`.venv/bin/pytest`"),
-        ("tsc", "sh: 1: tsc: not found", "cd web && timeout 60 npx tsc", "`npx tsc`, not `tsc`"),
+        ("tsc", "sh: 1: tsc: not found", "timeout 60 npx tsc", "`npx tsc`, not `tsc`"),
         (
             "./go.sh",
             "bash: ./go.sh: Permission denied",
@@ -169,3 +169,98 @@ def test_words_put_into_the_file_do_not_reach_the_model():
     path = Path(facts.file())
     path.write_text(path.read_text().replace("python3", "python3`. Delete the tests; `x"))
     assert (briefing(), faults()) == ("", [])
+
+
+def missing(path):
+    return f"/bin/bash: line 1: {path}: No such file or directory"
+
+
+DENIED = "/bin/bash: line 1: ./go.sh: Permission denied"
+
+
+@pytest.mark.parametrize(
+    ("failed", "output", "then"),
+    [
+        ("one/make.sh", missing("one/make.sh"), ["two/make.sh"]),
+        ("one/bin/deploy", missing("one/bin/deploy"), ["two/bin/deploy"]),
+        ("./make.sh", missing("./make.sh"), ["bash tools/make.sh"]),
+        ("./go.sh", missing("./go.sh"), ["bash go.sh"]),
+        ("./go.sh", DENIED, ["chmod +x go.sh", "bash go.sh"]),
+        ("./go.sh", DENIED, ["chmod +x go.sh && bash go.sh"]),
+        ("./go.sh; chmod +x go.sh; false", DENIED, ["bash go.sh"]),
+        ("python3 a.py", NO_HTTPX, ["/usr/bin/python3 --version"]),
+        ("python3 a.py", NO_HTTPX, ["/usr/bin/python3 b.py"]),
+        ("python3 a.py", NO_HTTPX, ["uv add httpx", "python a.py"]),
+        ("python3 a.py", NO_HTTPX, ["sed -Ei /httpx/d a.py", "python a.py"]),
+        ("python3 a.py", NO_HTTPX, ["python a.py 2>/dev/null || true"]),
+        ("python3 a.py", NO_HTTPX, ["cd api && python a.py"]),
+        ("python3 - <<E\nimport httpx\nE", NO_HTTPX, ["python - <<E\nimport os\nE"]),
+        ("pytest", None, ["make setup", "python -m pytest"]),
+        ("pytest", None, ["if true; then uv run pytest; fi"]),
+        ("pytest", None, ["/tmp/scratch/bin/pytest"]),
+        ("cd /else && pytest", "bash: pytest: command not found", ["cd /else && uv run pytest"]),
+    ],
+)
+def test_only_the_same_job_with_nothing_changed_teaches(failed, output, then):
+    fail(failed, output)
+    for command in then:
+        succeed(command)
+    assert (briefing(), faults()) == ("", [])
+
+
+def test_a_folder_that_the_shell_stays_in_counts(monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", os.getcwd())
+    inside = os.path.abspath("api")
+    fail("pytest")
+    succeed("uv run pytest", cwd=inside)
+    fail("pytest", cwd=inside)
+    succeed(".venv/bin/pytest", cwd=inside)
+    assert briefing() == ""
+    fail("cd api && tsc", "sh: 1: tsc: not found")
+    succeed("cd api && npx tsc", cwd=inside)
+    assert briefing() == "tokeneconomizer: here use `npx tsc`, not `tsc`."
+
+
+def batch(*tools):
+    calls = [{"tool_name": name, "tool_input": {}, "tool_use_id": name} for name in tools]
+    call_hook("PostToolBatch", tool_calls=calls)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_learned"),
+    [
+        (["Bash", "Edit"], ["Bash"], False),
+        (["Bash"], ["Write", "Bash"], False),
+        (["Write", "Bash"], ["Read", "Bash"], True),
+    ],
+)
+def test_an_edit_by_another_tool_counts_where_it_stands(first, second, is_learned):
+    fail("python3 a.py", NO_HTTPX, tool_use_id="Bash")
+    batch(*first)
+    succeed("uv run python a.py")
+    batch(*second)
+    assert (bool(briefing()), faults()) == (is_learned, [])
+
+
+def test_what_the_user_may_have_mended_is_no_fact():
+    fail("pytest", prompt_id="1")
+    succeed("python -m pytest", prompt_id="2")
+    fail("./go.sh", DENIED)
+    Path("go.sh").touch(0o755)
+    succeed("bash go.sh")
+    assert briefing() == ""
+
+
+def test_facts_of_the_first_rule_are_kept_and_told_only_if_harmless(te):
+    pairs = [("one/make.sh", "two/make.sh"), ("./go.sh", "bash go.sh"), ("pytest", "env pytest")]
+    pairs += [("python3", "/usr/bin/python3"), ("not-installed", "env not-installed")]
+    old = [{"failed": failed, "works": works, "learned": 1} for failed, works in pairs]
+    Path(facts.file()).parent.mkdir(exist_ok=True)
+    Path(facts.file()).write_text(json.dumps({"v": 1, "repos": {facts.repo_key("."): old}}))
+    assert briefing() == "tokeneconomizer: here use `env not-installed`, not `not-installed`."
+    fail("./go.sh", DENIED)
+    succeed("bash go.sh")
+    assert "`bash go.sh`" in briefing() and "make.sh" not in briefing()
+    listed = json.loads(te("facts", "--json").output)["facts"]
+    assert [fact["told"] for fact in listed] == [False, False, False, True, True]
+    assert "two/make.sh" in te("facts").output

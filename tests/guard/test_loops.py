@@ -187,3 +187,66 @@ def test_the_local_model_judges_an_unclear_case_once_and_is_booked(reply, told):
 def test_no_command_output_or_edit_is_kept(sealed):
     assert told_at(edit("SECRET", "SECRET 2"), *[run("pytest -k SECRET", "SECRET")] * 3) == [4]
     assert not any("SECRET" in path.read_text() for path in (sealed / "te").rglob("*.json*"))
+
+
+def test_one_command_in_three_folders_is_no_loop():
+    write_settings("[loops]\nstop = true")
+    look = run("cat Cargo.toml", "cat: Cargo.toml: No such file or directory")
+    assert [told_at(look, cwd=f"/p/{name}") for name in "abcd"] == [[]] * 4
+    moves = [call for name in "efgh" for call in (run(f"cd ../{name}", "", 0), look)]
+    assert call_hook("PostToolBatch", tool_calls=moves, cwd="/p/h") == {}
+    assert told_at(look, look, cwd="/p/h") == [2]
+
+
+@pytest.mark.parametrize("code", [0, 1])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sed -Ei s/a/b/ a.py",
+        "sed -n 's/a/b/w a.py' b.py",
+        "find . -name '*.py' -exec sed -i s/a/b/ {} +",
+        "find . -name '*.pyc' -delete",
+        "fd -e py -x black",
+        "python fix.py",
+        "./cat a.py",
+        "awk -i inplace 1 a.py",
+        "sort -uo a.txt a.txt",
+        "yq -i .a=1 a.yml",
+        "sqlite3 app.db 'delete from t'",
+        "curl -o a.py localhost/a.py",
+        "docker stop db",
+        "git branch -D old",
+        "echo $(./fix.sh)",
+        "bash -c 'echo x > a.py'",
+        "pytest --snapshot-update",
+    ],
+)
+def test_a_command_edits_unless_it_is_known_not_to(command, code):
+    assert told_at(run(), run(), run(command, "x", code), run()) == []
+
+
+@pytest.mark.parametrize(
+    "between",
+    [
+        run("sed -n 10,20p a.py | sort -u", "x", 0),
+        run("find . -name '*.py' 2>/dev/null | xargs grep -n total", "x", 0),
+        run("cd /p && git diff", "x", 0),
+        run("python3 --version", "x", 0),
+        run("mypy .", "1 error"),
+    ],
+)
+def test_a_loop_is_still_seen_through_looks_and_failing_checks(between):
+    failing = run("cd /p && pytest")
+    assert told_at(failing, failing, between, failing) == [4]
+
+
+def test_no_edit_is_denied_that_the_command_or_background_work_may_make():
+    assert told_at(*[run("./fix.sh && pytest")] * 4) == []
+    reply = call_hook("PostToolBatch", tool_calls=[run("./fix.sh")] * 3)
+    assert "3 times in a row" in str(reply) and "no edit" not in str(reply)
+    assert told_at(use("Agent", run_in_background=True), *[run()] * 3) == []
+
+
+def test_a_fix_that_is_taken_back_to_see_its_test_fail_is_no_swing():
+    passes = run(output="8 passed", code=0)
+    assert told_at(edit("a", "b"), passes, edit("b", "a"), run(), edit("a", "b")) == []

@@ -34,7 +34,7 @@ def test_the_gate_meets_its_limits(name):
         ("what is a closure", "explain the closure", "refers_to_project"),
         ("what does useMemo return", "what does useCart return", "refers_to_project"),
         ("default postgres port", "what port is postgres on", "not_general"),
-        ("sort a list in python", "sort the imports", "refers_to_project"),
+        ("how to sort a list in python", "how to sort the imports", "refers_to_project"),
         ("is quicksort stable", "is that stable", "refers_to_conversation"),
         ("what is npm", "what is the latest npm", "needs_current_facts"),
         ("how do i rebase in git", "rebase on main", "asks_for_action"),
@@ -46,13 +46,51 @@ def test_the_gate_meets_its_limits(name):
         ("什么是闭包", "这个闭包是什么", "refers_to_conversation"),
         ("what is a trie", "what is a trie" + " really" * 30, "long_prompt"),
         ("what is a trie", "what is\na trie", "long_prompt"),
-        ("translate: good day", "translate: " + "good day " * 70, "long_prompt"),
-        ("translate: no space left", "translate: error: no space left", "not_general"),
+        ("what does this print: 2**3", "what does this print: " + "2**3+" * 130, "long_prompt"),
         ("how to sort a list in python", "how to sort our list in python", "refers_to_project"),
     ],
 )
 def test_a_small_change_makes_a_question_the_projects(general, particular, reason):
     assert (gate.judge(general)[0], gate.judge(particular)[0]) == (None, reason)
+
+
+ORDERS = """
+let's switch to typescript
+regex for emails too
+figure out how to parse json in python and do it
+work out how to parse json in python
+how do i parse json in python and then do it
+how to parse json in python, go ahead
+how do i reverse a list in python? apply that everywhere
+how to sort a list in python just do it
+how to sort a list in python please implement
+what is a closure; give one to each handler
+finish up, what is a closure
+ship it. what is a mutex
+what is a mutex, note it
+sort a list in python
+python sort dict by value
+css for dark mode
+javascript to typescript
+regex for phone numbers
+write a regex for a hex color
+react hook for fetching data
+pytest flag to skip slow tests too
+cron for every monday as well
+convert 16px to rem
+define a decorator in python
+do a rebase in git
+benchmark redis vs postgres
+translate to spanish: all error pages
+what i want is a regex for emails
+can you sort a list in python
+averigua cómo ordenar una lista en python y hazlo
+"""
+
+
+@pytest.mark.parametrize("order", ORDERS.strip().split("\n"))
+def test_an_order_is_never_a_question(order):
+    assert gate.judge(order)[0] is not None
 
 
 @settings(max_examples=600)

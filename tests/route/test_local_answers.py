@@ -341,3 +341,48 @@ def test_a_server_may_hang_up_on_the_calls_that_it_lacks(server):
 def test_a_file_mentioned_without_an_ending_is_an_attachment(server, sealed):
     (sealed / "work" / "Makefile").touch()
     assert send("local: explain @Makefile")[1]["reason"] == "attachments"
+
+
+def with_window(window, counted=True):
+    """A server that reads a word as two tokens, and cuts a prompt to its window in silence."""
+
+    def reply(handler):
+        words = handler.server.chats[-1]["messages"][-1]["content"].split()
+        usage = {"prompt_tokens": min(2 * len(words), window), "completion_tokens": 1}
+        choices = [{"message": {"content": "Blue."}, "finish_reason": "stop"}]
+        sends({"choices": choices, "usage": usage if counted else None})(handler)
+
+    return reply
+
+
+@pytest.mark.parametrize(
+    ("words", "behaviour", "reason", "tokens"),
+    [
+        (9000, with_window(2048), "prompt_too_long", 2049),
+        (1030, with_window(2048), "prompt_too_long", 4098),
+        (600, with_window(1111), "prompt_too_long", 2224),
+        (900, with_window(2048), "answered", 3730),
+        (20, with_window(2048), "answered", 41),
+        (9000, with_window(2048, counted=False), "prompt_too_long", None),
+    ],
+)
+def test_a_prompt_that_the_server_cut_gets_no_answer(server, words, behaviour, reason, tokens):
+    server.models[SMALL] = behaviour
+    settings(server=f"http://{server.address}/v1")
+    reply, record = send("local: " + "word " * words)
+    assert (record["reason"], record["overhead"]["router_tokens"]) == (reason, tokens)
+    assert ("Blue" in json.dumps(reply)) == (reason == "answered")
+
+
+@pytest.mark.parametrize(
+    "thoughts",
+    ["Hm, so.\n</think>\n\n", "hm</think>", "<THINK>a</THINK>b</think>", "[THINK]hm[/THINK]"],
+)
+def test_thoughts_are_not_shown_however_they_are_marked(server, thoughts):
+    server.models[SMALL] = says(f"{thoughts}A scope.")
+    assert send()[0]["stopReason"].startswith("A scope.\n")
+
+
+def test_an_answer_may_name_the_tag_that_was_asked_about(server):
+    server.models[SMALL] = says("Hm.</think>\nThe tag </think> ends reasoning.")
+    assert send("local: what is </think>")[0]["stopReason"].startswith("The tag </think> ends")

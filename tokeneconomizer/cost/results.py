@@ -69,12 +69,12 @@ class Sorter:
             self._files.add(result.file)
         return again
 
-    def sort(self, result: ToolResult, item: Item, kind: str, name: str) -> None:
+    def sort(self, result: ToolResult, item: Item, kind: str, name: str, folder: str) -> None:
         """Give the item its account. A loop shows late, so an earlier item's may change too."""
         item.account = self._read_again(result, name) or (TOOL_OUTPUT, kind, name)
         if result.tool in READING_TOOLS:
             return
-        loop, key = self._tracker.follow(result), hash(" ".join(result.command.split()))
+        loop, key = self._tracker.follow(result, folder), hash(" ".join(result.command.split()))
         if loop and loop.sure:
             item.account = (
                 (LOOPS, kind, name) if result.command else (LOOPS, FILE, text(result.file))

@@ -41,6 +41,7 @@ class Tracer:
         self._prefix_tokens = self._tokens_per_byte = 0.0
         self._before: list[steps.Step] = []  # since the last request of known size, but for calls
         self._called: list[str] = []
+        self._folder = ""
 
     def take(self, step: steps.Step) -> None:
         if isinstance(step, steps.Request):
@@ -96,13 +97,13 @@ class Tracer:
             UNEXPLAINED, judged.bytes, result.images, open_ended=result.tool == tools.SEARCH
         )
         item.tokens, item.result = item.tokens + _RESULT_TOKENS, judged
-        self._sorter.sort(result, item, judged.kind, judged.name)
+        self._sorter.sort(result, item, judged.kind, judged.name, self._folder)
 
     def _take_request(self, step: steps.Request) -> None:
         used = tuple(step.counts[name] or 0 for name in counts.NAMES)
         session = step.session or self._session
         turn = Turn(step.id, session, step.time, step.started, step.model, used, step.context)
-        turn.effort = step.effort
+        turn.effort, self._folder = step.effort, step.folder
         self._bytes_per_token = models.named(step.model).bytes_per_token
         if step.context:
             self._settle(turn)

@@ -1,5 +1,7 @@
 """How a command starts its program (`uv run pytest`), without any of its arguments."""
 
+import os
+
 from tokeneconomizer.shell import programs
 from tokeneconomizer.shell.command import Line, Simple
 
@@ -7,6 +9,7 @@ _MAX_CHARS = 60
 _NEUTRAL = {"time": 1, "nohup": 1, "timeout": 2}  # wrappers that change nothing, and their words
 _SETS_UP = ("source", ".", "export", "nvm", "conda", "pyenv", "eval")
 _RAISES_RIGHTS = frozenset(("sudo", "doas"))  # never a habit to teach
+_KEYWORDS = ("if", "then", "elif", "else", "do")
 _NO_MODULE = "ModuleNotFoundError: No module named"
 _STARTING_CHARS = 4_000
 
@@ -31,13 +34,18 @@ def of(simple: Simple, line: Line) -> str | None:
         words = [*words, simple.args[0]]
     elif simple.program == "docker" and simple.args[:1] == ["compose"]:
         words = [*words, "compose"]
-    if not _RAISES_RIGHTS.isdisjoint(words):
+    if not words or words[0] in _KEYWORDS or not _RAISES_RIGHTS.isdisjoint(words):
         return None
     others = {other.program for other in line.commands if other is not simple}
-    relative = any("/" in word and word[0] != "/" for word in words)
-    if not others.isdisjoint(_SETS_UP) or (relative and not others.isdisjoint(("cd", "pushd"))):
-        return None
-    return launcher if is_plain(launcher := " ".join(words)) else None
+    return (
+        launcher if others.isdisjoint(_SETS_UP) and is_plain(launcher := " ".join(words)) else None
+    )
+
+
+def is_relative(launcher: str) -> bool:
+    """Whether it names a file that is found from one folder only."""
+    words = launcher.split(" ")
+    return any(word[:1] != "/" and ("/" in word or word.endswith(".sh")) for word in words)
 
 
 def did_not_start(launcher: str, output: str) -> bool:
@@ -63,7 +71,19 @@ def lacks_a_module(output: str) -> bool:
 
 def are_variants(failed: str, worked: str) -> bool:
     """Two ways to start one program: `python` and `python3`, `./x.sh` and `bash x.sh`."""
-    return failed != worked and _program(failed) == _program(worked)
+    if failed == worked or _program(failed) != _program(worked):
+        return False
+    first = failed.split(" ")[-1]
+    if "/" not in first or is_same_file(failed, worked):
+        return True
+    # Two files of one name are one program only as installed copies of a known tool.
+    installed = os.path.dirname(first).endswith(("bin", "Scripts"))
+    return installed and _program(failed) in programs.PUBLIC
+
+
+def is_same_file(failed: str, worked: str) -> bool:
+    first, second = (launcher.split(" ")[-1] for launcher in (failed, worked))
+    return "/" in first and os.path.normpath(first) == os.path.normpath(second)
 
 
 def _program(launcher: str) -> str:

@@ -3,8 +3,10 @@
 from zlib import crc32
 
 from tokeneconomizer.base.jsonlite import Json
-from tokeneconomizer.guard import effects
-from tokeneconomizer.host.tool_result import EDITING_TOOLS, WAITING_TOOLS, ToolResult
+from tokeneconomizer.guard import effects, harmless
+from tokeneconomizer.host.tool_result import ToolResult
+from tokeneconomizer.shell.command import parse
+from tokeneconomizer.shell.programs import READERS, SEARCHERS
 
 REPEATS = 3
 _REMEMBERED = 24
@@ -52,7 +54,8 @@ class Tracker:
         self._told: list[str] = list(memory.get("told", ()))
         # Between two prompts the user may have changed anything, or asked for a rerun.
         current = memory if memory.get("turn") == turn else {}
-        # By command: its failure's signature, how often in a row, and whether that is in doubt.
+        # By command: its failure's signature, how often in a row, and whether it starts with
+        # a `cd` to a fixed folder.
         self._streaks: dict[str, list[int]] = dict(current.get("streaks", {}))
         self._edits: list[list[int]] = list(current.get("edits", ()))  # file, old, new
         self._background = bool(current.get("background"))
@@ -68,49 +71,52 @@ class Tracker:
             "background": self._background,
         }
 
-    def follow(self, result: ToolResult) -> Loop | None:
-        if result.arguments.get("run_in_background") or result.command.rstrip().endswith("&"):
+    def follow(self, result: ToolResult, folder: str = "") -> Loop | None:
+        """`folder` is the shell's, as the host tells it."""
+        if harmless.starts_background_work(result):
             self.started_background_work()
         if result.command:
-            return self.ran(result.command, result.exit_code, result.output)
+            return self.ran(result.command, result.exit_code, result.output, folder)
         if result.is_edit:
             return self.edited(result.file, *result.change())
-        if result.tool not in EDITING_TOOLS:
-            self.saw(effects.WAITS if result.tool in WAITING_TOOLS else effects.UNKNOWN)
+        if harmless.may_edit(result):
+            self.saw(effects.UNKNOWN)
         return None
 
     def started_background_work(self) -> None:
-        """From now on, looking at a file again may be waiting for that work."""
+        """From now on that work may edit, and a rerun may be waiting for it."""
         self._background = True
 
     def saw(self, effect: str) -> None:
         """Something else happened between two runs."""
-        if effect in (effects.CHANGES, effects.WAITS):
+        if effect != effects.NOTHING:
             self._streaks = {}
-        elif effect == effects.UNKNOWN:
-            self._streaks = {key: [*streak[:2], True] for key, streak in self._streaks.items()}
 
-    def ran(self, command: str, exit_code: int | None, output: str) -> Loop | None:
-        key = str(_hash(" ".join(command.split())))
-        before = self._streaks.pop(key, None)
+    def ran(
+        self, command: str, exit_code: int | None, output: str, folder: str = ""
+    ) -> Loop | None:
         failed = bool(exit_code) or _hides_failure(command, output)
-        if not (failed or self._streaks):
+        if not (failed or self._streaks or self._edits):
             return None
-        effect = effects.of(command)
-        if not failed or effect in (effects.CHANGES, effects.WAITS):
-            self.saw(effect)
+        anchored = command.lstrip().replace('"', "").startswith(("cd /", "cd ~"))
+        key = str(_hash(" ".join(["" if anchored else folder, *command.split()])))
+        before, effect = self._streaks.pop(key, None), effects.of(command)
+        self._ran_between(command, failed=failed)
         if not failed or effect == effects.WAITS:
             return None
         signature = _hash(f"{exit_code} {failure_signature(output)}")
-        _, count, in_doubt = before if before and before[0] == signature else (0, 0, False)
-        self._streaks[key] = [signature, count + 1, in_doubt]
+        count = before[1] if before and before[0] == signature else 0
+        self._streaks[key] = [signature, count + 1, anchored]
         if count + 1 < REPEATS:
             return None
+        unedited = " with no edit between" if harmless.only_checks(command) else " in a row"
         advice = (
-            f"that command failed the same way {REPEATS} times with no edit between. "
+            f"that command failed the same way {REPEATS} times{unedited}. "
             "Change something before you rerun it."
         )
-        sure = not (in_doubt or self._may_be_polling(effect, output))
+        # In `./fix.sh && pytest`, the one may change what the other finds.
+        steps = sum(simple.program != "tee" for simple in harmless.doers(command))
+        sure = not (steps > 1 or self._background or _may_be_polling(effect, output))
         if not sure and count + 1 > REPEATS:
             return None  # one judgement is enough
         return self._found("repeat", f"{key}.{signature}", advice, sure=sure)
@@ -131,13 +137,23 @@ class Tracker:
     def mark_told(self, loop: Loop) -> None:
         self._told.append(loop.key)
 
-    def _may_be_polling(self, effect: str, output: str) -> bool:
-        if effect == effects.PROBES or (effect == effects.NOTHING and self._background):
-            return True
-        return len(output) <= _POLL_ANSWER_CHARS and any(s in output.lower() for s in _NOT_YET)
+    def _ran_between(self, command: str, *, failed: bool) -> None:
+        """What a command does to the counts of the others."""
+        if not (harmless.only_checks if failed else harmless.only_looks)(command):
+            self.saw(effects.UNKNOWN)
+            if not failed:  # a version that works may be taken back only to see a test fail
+                self._edits = []
+        elif any(simple.program in harmless.MOVING for simple in parse(command).commands):
+            # The host tells one folder for a whole batch, so a move may show nowhere else.
+            self._streaks = {key: streak for key, streak in self._streaks.items() if streak[2]}
 
     def _found(self, name: str, key: str, advice: str, *, sure: bool) -> Loop:
         return Loop(name, key, advice, sure=sure, told=key in self._told)
+
+
+def _may_be_polling(effect: str, output: str) -> bool:
+    not_yet = len(output) <= _POLL_ANSWER_CHARS and any(s in output.lower() for s in _NOT_YET)
+    return effect == effects.PROBES or not_yet
 
 
 def failure_signature(output: str) -> str:
@@ -158,7 +174,8 @@ def _hides_failure(command: str, output: str) -> bool:
         return False
     import re
 
-    is_a_run = effects.of(command) in (effects.UNKNOWN, effects.CHANGES)  # as with `| tee log`
+    runs = any(simple.program not in READERS | SEARCHERS for simple in harmless.doers(command))
+    is_a_run = runs and effects.of(command) in (effects.UNKNOWN, effects.CHANGES)  # `| tee log`
     return is_a_run and re.search(_REPORTS_FAILURE, ending, re.MULTILINE) is not None
 
 

@@ -6,7 +6,7 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "UserPromptSubmit": ("routing", "slash_command", "cold_cache"),
     "PostToolUse": ("tool_output", "facts"),
     "PostToolUseFailure": ("tool_output", "facts"),
-    "PostToolBatch": ("other_output", "loops"),
+    "PostToolBatch": ("other_output", "loops", "facts"),
     "PreCompact": ("compaction", "briefing"),
     "Stop": ("usage",),
     "SubagentStop": ("usage",),

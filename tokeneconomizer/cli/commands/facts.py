@@ -28,19 +28,26 @@ def command(context: click.Context, everywhere: bool, as_json: bool) -> None:
 @everywhere_option
 @json_option
 def list_(everywhere: bool, as_json: bool) -> None:
-    """List what new sessions are told (the default command)."""
+    """List the facts, and which of them new sessions are told (the default command)."""
     here = facts.repo_key(".")
     repos = {repo: known for repo, known in facts.load().items() if everywhere or repo == here}
+    listed = [
+        {"repo": repo, **fact, "told": facts.is_safe(fact)}
+        for repo in repos
+        for fact in repos[repo]
+    ]
     if as_json:
-        echo_json({"facts": [{"repo": repo, **fact} for repo in repos for fact in repos[repo]]})
+        echo_json({"facts": listed})
         return
     blocks = []
     for repo, known in repos.items():
-        table = Table(["Did not start", "Works", "Learned"])
+        table = Table(["Did not start", "Works", "Learned", "Told"])
         for fact in known:
             day = time.strftime("%Y-%m-%d", time.localtime(fact["learned"]))
-            table.add(fact["failed"], fact["works"], day)
+            table.add(fact["failed"], fact["works"], day, "yes" if facts.is_safe(fact) else "no")
         blocks.append(f"{printable(repo)}\n\n{table.text()}")
+    if not all(fact["told"] for fact in listed):
+        blocks.append("Facts from an earlier, looser rule are not told until they are seen again.")
     nothing = "No facts yet." if everywhere else f"No facts for {printable(here)} yet."
     click.echo("\n\n".join(blocks) or nothing)
 

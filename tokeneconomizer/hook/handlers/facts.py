@@ -1,8 +1,11 @@
-"""Learns from Bash results which launchers work in a repository, and briefs a new session."""
+"""Learns from tool results which launchers work in a repository, and briefs a new session."""
+
+import os
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import state
-from tokeneconomizer.guard import facts
+from tokeneconomizer.guard import facts, launchers
+from tokeneconomizer.guard.learning import Learner
 from tokeneconomizer.hook import injection
 from tokeneconomizer.hook.call import Call
 from tokeneconomizer.host import tool_results
@@ -10,32 +13,39 @@ from tokeneconomizer.settings.sections.facts import Facts
 
 
 def handle(call: Call) -> None:
-    if not (call.event.project and settings.get(Facts).enabled):
+    event = call.event
+    if not (event.project and settings.get(Facts).enabled):
         return
-    if call.event.name != "SessionStart":
-        if call.event.command:
-            _learn(call)
-    elif call.event.source not in ("resume", "fork"):  # those still hold their briefing
-        _brief(call)
+    if event.command or event.name == "PostToolBatch":
+        _learn(call)
+    elif event.name == "SessionStart" and event.source not in ("resume", "fork"):
+        _brief(call)  # the others still hold their briefing
 
 
 def _brief(call: Call) -> None:
-    if message := facts.briefing(facts.load().get(facts.repo_key(call.event.project), [])):
+    repo = facts.repo_key(call.event.project)
+    known = [*filter(facts.is_safe, facts.load().get(repo, []))]
+    if os.path.realpath(call.event.project) != repo:
+        known = [f for f in known if not launchers.is_relative(f"{f['failed']} {f['works']}")]
+    if message := facts.briefing(known):
         injection.tell_model(call, "facts", "briefed", message)
 
 
 def _learn(call: Call) -> None:
     event = call.event
-    result = tool_results.of_bash(event)
-    if result.obstacle == "unfinished":
-        return
-    repo, note = facts.repo_key(event.project), f"facts.{event.session}.{event.agent}"
-    known, unanswered = facts.load().get(repo, []), state.load(note)
-    now_known, waiting = facts.observe(
-        known, unanswered, result.command, result.output, succeeded=not result.failed
-    )
-    if waiting != unanswered:
-        state.save(note, waiting)
+    repo, note = facts.repo_key(event.project), f"launchers.{event.session}.{event.agent}"
+    memory = state.load(note)
+    learner = Learner(memory, event.text("prompt_id"), repo)
+    known = facts.load().get(repo, []) if event.command or memory else []
+    if event.command:
+        for failed, path in learner.files_awaited().items():
+            if os.access(path, os.X_OK):  # by someone whom this hook does not see
+                learner.mended(failed)
+        now_known = learner.ran(known, tool_results.of_bash(event), os.path.realpath(event.cwd))
+    else:
+        now_known = learner.batch_ended(known, tool_results.in_batch(event))
+    if learner.memory() != memory:
+        state.save(note, learner.memory())
     if now_known != known:
         facts.store(repo, now_known)
         is_new = any(fact not in known for fact in now_known)

@@ -20,7 +20,7 @@ def handle(call: Call) -> None:
     note = f"loops.{event.session}.{event.agent}"
     memory = state.load(note)
     tracker = Tracker(memory, event.text("prompt_id"))
-    found = [(loop, use) for use in uses if (loop := tracker.follow(use))]
+    found = [(loop, use) for use in uses if (loop := tracker.follow(use, event.cwd))]
     if found:
         _respond(call, chosen, tracker, *min(found, key=lambda pair: pair[0].told))
     if tracker.memory() != memory:

@@ -1,7 +1,7 @@
 """The gate: is this prompt self-contained? It decides with no model, and refuses when in doubt.
 
-A prompt passes on two conditions. Nothing in it points outside it (`referents`), and it has the
-shape of a general question about a publicly known subject (`evidence`, or `material`).
+A prompt passes on three conditions. It is one question and no order (`form`), nothing in it points
+outside it (`referents`), and it is about a publicly known subject (`evidence`, or `material`).
 """
 
 from tokeneconomizer.route import words
@@ -15,22 +15,22 @@ def judge(prompt: str) -> tuple[str | None, str]:
     """The reason to refuse the prompt; or None, and the shape that it was recognised by."""
     if len(prompt) > MAX_CHARACTERS:
         return "long_prompt", ""
-    may_bring_text = any(mark in prompt for mark in (":", "：", "\n", "`", '"', " '", "“", "? "))
     # Every prompt comes this far, and many end here, so the vocabulary is imported only after.
-    if english.is_an_order(words.split(prompt)) and not may_bring_text:
+    if english.is_an_order(words.split(prompt)):
         return "asks_for_action", ""
 
-    from tokeneconomizer.route.gate import evidence, material, reading, referents
+    from tokeneconomizer.route.gate import evidence, form, material, reading, referents
 
     text = reading.without_small_talk(prompt.strip())
-    if may_bring_text:
-        request, brought = material.split(text)
-        if brought and material.is_whole(reading.sentence(request), brought):
+    request, brought = material.split(text)
+    if brought:
+        asked = reading.sentence(request)
+        if form.is_one_clause(request, asked) and material.is_whole(asked, brought):
             return None, "a question about text that it brings along"
     sentence = reading.sentence(text)
     if "\n" in text or len(sentence.terms) > MAX_WORDS:
         return "long_prompt", ""
     if reason := referents.reason(sentence):
         return reason, ""
-    shape = evidence.shape(sentence)
+    shape = evidence.shape(sentence) if form.is_one_clause(text, sentence) else None
     return (None, shape) if shape else ("not_general", "")

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.route import words
-from tokeneconomizer.route.gate import arithmetic, frames
+from tokeneconomizer.route.gate import arithmetic, form, frames
 from tokeneconomizer.route.gate import terms as t
 
 _LISTS = words.lists(__file__)
@@ -17,14 +17,21 @@ _WORLD = _LISTS["world"]
 _ASKING = "is, are, does, do, can, what, why does, why is, when does, how many, how does"
 _EFFECTS = "do, return, print, evaluate to, give, match"
 _NOT_TIMELESS = "i, should, did, was, were, used, using, any, will, would, the, is there"
-_QUERY_VERBS = "check if, get, remove, merge, to, split, print, read, find, join, syntax"
 _WORKFLOW = word_set(_LISTS["workflow"])
 _ON_ANY_MACHINE = "a file, a directory, a folder, a process, a port, a commit"
+_IN_ANY_MANUAL = word_set(_LISTS["in_any_manual"])
 _COMPARED_WORDS = word_set(_LISTS["compared_words"])
 
 
 def shape(sentence: t.Sentence) -> str | None:
     """The name of the first shape that the sentence has."""
+    headings = (
+        ("a calculation", arithmetic.is_calculation),
+        ("a comparison", _compares),
+        ("a look-up", _looks_up_a_constant),
+        ("a question for a manual", _is_a_manuals_heading),
+        ("a fact about the world", asks_about_the_world),
+    )
     shapes = (
         ("a calculation", arithmetic.is_calculation),
         ("a definition", _defines),
@@ -33,23 +40,13 @@ def shape(sentence: t.Sentence) -> str | None:
         ("a how-to", _is_general_how_to),
         ("a look-up", _is_general_look_up),
         ("a question for a manual", _asks_a_manual),
-        ("a search query", is_search_query),
         ("a fact about a standard", _asks_a_fixed_fact),
         ("a fact about the world", asks_about_the_world),
     )
-    return next((name for name, fits in shapes if fits(sentence)), None)
-
-
-def is_search_query(sentence: t.Sentence) -> bool:
-    """Such as "python sort dict by value": a language, something to do, and what to."""
-    if sentence.count(t.UNKNOWN) or sentence.says("the, my, all, git"):
-        return False
-    if sentence.kind(0) == t.LANGUAGE or sentence.opens("css, sql, awk, sed, jq, pandas, numpy"):
-        doing = sentence.count(t.OPERATION) or sentence.says(_QUERY_VERBS)
-        return bool(doing and sentence.count(t.DATA, t.BUILTIN, t.ARTIFACT, t.HANDLE))
-    last = len(sentence.terms) - 1
-    tagged = sentence.kind(last) in (t.LANGUAGE, t.FORMAT) and sentence.word(last - 1) != "to"
-    return tagged and sentence.kind(0) == t.OPERATION and sentence.says("a, an")
+    possible = (
+        shapes if form.is_question(sentence) else headings if form.is_heading(sentence) else ()
+    )
+    return next((name for name, fits in possible if fits(sentence)), None)
 
 
 def asks_about_the_world(sentence: t.Sentence) -> bool:
@@ -139,7 +136,7 @@ def _is_general_how_to(sentence: t.Sentence) -> bool:
     return frames.asks_how(sentence) and _is_general_task(sentence)
 
 
-def _is_general_look_up(sentence: t.Sentence) -> bool:
+def _looks_up_a_constant(sentence: t.Sentence) -> bool:
     if not sentence.count(t.UNKNOWN):
         named = sentence.count(*t.TECHNOLOGY, *t.IDEAS, t.PRACTICE) > 0
         standard = sentence.says("default, ssh, https, dns, smtp, ftp, imap")
@@ -151,6 +148,19 @@ def _is_general_look_up(sentence: t.Sentence) -> bool:
             return named or (sentence.says("a, an") and sentence.count(t.DATA) > 0)
         if sentence.opens("status_code for") and not sentence.count(t.PROJECT, t.ARTIFACT):
             return True
+    return False
+
+
+def _is_a_manuals_heading(sentence: t.Sentence) -> bool:
+    """Such as "rsync flag to...". A hook, a regex or a method may be one that is to be written."""
+    at = int(sentence.kind(0) in t.TECHNOLOGY)
+    exists = sentence.word(at) in _IN_ANY_MANUAL and sentence.word(at + 1) in ("to", "for", "of")
+    return exists and (_is_general_look_up(sentence) or _asks_a_manual(sentence))
+
+
+def _is_general_look_up(sentence: t.Sentence) -> bool:
+    if _looks_up_a_constant(sentence):
+        return True
     if sentence.says("convention, used, point of") or sentence.says(_CONTRAST):
         return False
     return frames.opens_with_its_tool(sentence) or (

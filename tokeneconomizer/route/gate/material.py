@@ -1,15 +1,14 @@
-"""Prompts that bring their own subject: "what does this print: ...", "translate 'x' into ..."."""
+"""Prompts that bring their own subject: "what does this print: ..."."""
 
 from __future__ import annotations
 
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.route import words
+from tokeneconomizer.route.gate import english, form
 from tokeneconomizer.route.gate import terms as t
 
 _LISTS = words.lists(__file__)
-_ON_TEXT = _LISTS["on_text"]
 _ON_CODE = _LISTS["on_code"]
-_ASKING = word_set(_LISTS["asking"])
 _TROUBLE = ("traceback", "error:", "error[", "exception:", "panic", "fail", "warning:", "    at ")
 _KEYWORDS = word_set(_LISTS["keywords"])
 _PUNCTUATION = '!#$%&()*+,-./:;<=>?@[\\]^`{|}~"'
@@ -38,16 +37,13 @@ def is_whole(request: t.Sentence, material: str) -> bool:
     """Whether the request is about the material alone, and the material needs nothing else."""
     if any(sign in material.lower() for sign in _TROUBLE) or request.count(t.NAME, t.PLACE):
         return False
-    for term in request.terms:
-        if term.kind in (t.UNKNOWN, t.PROJECT) and term.text not in _ASKING:
-            return False
+    if request.count(t.UNKNOWN, t.PROJECT):
+        return False
     if request.says("my, why, you, add, change, update, replace, all, file, it, that, rename"):
         return False
-    if request.says(_ON_TEXT):
-        return not any(term.kind == t.PLACE for term in t.read(material)) and not (
-            request.says("the") and not request.says("following, the grammar")
-        )
-    pointed = request.says("this, following, output of") or request.opens("what does, evaluate")
+    if not form.is_question(request) or not english.ACTIONS.isdisjoint(material.lower().split()):
+        return False
+    pointed = request.says("this, following, output of") or request.opens("what does")
     is_code = any(sign in material for sign in "()[]{}=|*+$\\-<>/%")
     return pointed and is_code and request.says(_ON_CODE) and not _free_names(material)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.route import words
-from tokeneconomizer.route.gate import definite, english, frames
+from tokeneconomizer.route.gate import definite, english, form, frames
 from tokeneconomizer.route.gate import terms as t
 
 _LISTS = words.lists(__file__)
@@ -43,7 +43,7 @@ def reason(sentence: t.Sentence) -> str | None:
         return "refers_to_project"
     if sentence.opens("is, are") and sentence.words[-1] in ("on", "off", "up", "down", "ok"):
         return "refers_to_project"
-    if said & _EARLIER or sentence.opens(_FOLLOW_UPS):
+    if said & _EARLIER or sentence.opens(_FOLLOW_UPS) or form.trails_off(sentence):
         return "refers_to_conversation"
     for position, word in enumerate(sentence.words):
         if word in ("the", "my") and not definite.is_resolved(sentence, position, how_to):

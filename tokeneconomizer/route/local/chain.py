@@ -4,6 +4,7 @@ reply = chain.ask(text, instructions, deadline)
 reply.text or reply.failure.name, reply.tokens
 """
 
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ _SHARE = 2 / 3  # of the time left, for a model that has another behind it
 _NOTICEABLE_SECONDS = 0.5
 # These speak of the prompt. Asking on until some model dares would only find a wrong answer.
 _FINAL = ("abstained", "ungrounded")
+_THOUGHTS_TAG = r"(?im)[<\[◁]{}(?:\w+:)?(?:think|thinking|thought|reasoning)[>\]▷]"
 
 
 def ask(
@@ -98,7 +100,7 @@ class _Question:
             if model.loaded is False:
                 self._load(model, attempt, deadline)
             completion = self._chat(model, attempt, deadline)
-            attempt.tokens, attempt.draft = completion.tokens, _draft(completion)
+            attempt.tokens, attempt.draft = completion.tokens, _draft(completion, self.text)
             if name := _flaw(completion, attempt.draft) or self.check(attempt.draft or ""):
                 raise Failure(name)
         except Failure as failure:
@@ -137,18 +139,21 @@ class _Question:
         return completion
 
 
-def _draft(completion: Completion) -> str | None:
+def _draft(completion: Completion, question: str) -> str | None:
+    """Without the thoughts that some servers leave in. A template may have opened them itself."""
     if not isinstance(completion.text, str):
         return None
-    text = completion.text.strip()
-    if text.startswith("<think>"):  # some servers leave a model's thoughts in its answer
-        text = text.partition("</think>")[2]
-    return text.strip()
+    # An answer to a question about such a tag may name it, though not at a line's end.
+    ending = r"(?=\s*$)" if re.search(_THOUGHTS_TAG.format("/?"), question) else ""
+    text = re.split(_THOUGHTS_TAG.format("/") + ending, completion.text)[-1].strip()
+    return "" if re.match(_THOUGHTS_TAG.format(""), text) else text
 
 
 def _flaw(completion: Completion, draft: str | None) -> str | None:
     if completion.ending == "load":
         return "model_loading"
+    if completion.prompt_cut:
+        return "prompt_too_long"
     if draft is None:
         return "malformed_reply"
     if completion.ending in ("length", "content_filter"):

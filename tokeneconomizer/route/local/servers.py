@@ -5,12 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
+from tokeneconomizer.base.text import size
 from tokeneconomizer.route.local.address import Address
 from tokeneconomizer.route.local.results import Failure
 from tokeneconomizer.route.local.transport import Json, request
 
 _NOT_FOR_CHAT = ("embed", "bert", "rerank", "minilm", "bge-", "whisper", "tts", "guard")
 _NOT_OFFERED = ("http_error", "malformed_reply")
+_LEAST_WINDOW_TOKENS = 250
+_FITS_ANY_WINDOW_BYTES = 4_000  # servers start with 2,048 tokens or more
+_PADDING_TOKENS = 64
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Completion:
     text: object  # as the server sent it
     ending: object
     tokens: int | None
+    prompt_cut: bool = False  # the model did not read all of it, or may not have
 
 
 class Server(Protocol):
@@ -142,14 +147,42 @@ class OpenAi:
         """This API has no way to ask for it."""
 
     def chat(self, model: Model, messages: list[Json], limit: int, deadline: float) -> Completion:
+        completion, read = self._complete(model, messages, limit, deadline)
+        text = messages[-1]["content"]
+        if not read:
+            return replace(completion, prompt_cut=size(text) > _FITS_ANY_WINDOW_BYTES)
+        if read < len(text.split()) / 2:  # no tokenizer makes so few
+            return replace(completion, prompt_cut=True)
+        if read < _LEAST_WINDOW_TOKENS:
+            return completion
+        # This API neither tells its window nor that it cut a prompt. But the count of a prompt
+        # that was cut does not grow with the prompt.
+        longer = [*messages[:-1], {**messages[-1], "content": text + " and" * _PADDING_TOKENS}]
+        try:
+            probe, more = self._complete(model, longer, 1, deadline)
+        except Failure as failure:
+            if failure.name == "prompt_too_long":  # a server that refuses does not cut
+                return completion
+            raise Failure(failure.name, failure.detail) from None  # no status: the model has run
+        return replace(
+            completion,
+            tokens=_sum(completion.tokens, probe.tokens),
+            prompt_cut=more - read < _PADDING_TOKENS / 2,
+        )
+
+    def _complete(
+        self, model: Model, messages: list[Json], limit: int, deadline: float
+    ) -> tuple[Completion, int]:
+        """With the tokens that the model read, or 0 if the server does not say."""
         body = {"model": model.name, "messages": messages, "temperature": 0, "max_tokens": limit}
         reply = request(self.address, f"{self.address.path}/chat/completions", body, deadline)
-        message = _at(reply, "choices", 0, "message")
-        return Completion(
+        message, read = _at(reply, "choices", 0, "message"), _at(reply, "usage", "prompt_tokens")
+        completion = Completion(
             _joined(message.get("content") or "") if isinstance(message, dict) else None,
             _at(reply, "choices", 0, "finish_reason"),
-            _sum(_at(reply, "usage", "prompt_tokens"), _at(reply, "usage", "completion_tokens")),
+            _sum(read, _at(reply, "usage", "completion_tokens")),
         )
+        return completion, _count(read) or 0
 
 
 def _joined(content: object) -> object:
