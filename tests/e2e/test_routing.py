@@ -67,3 +67,14 @@ def test_a_headless_run_and_a_failure_both_reach_claude_with_nothing_added(host)
     assert run.result["result"] == "From Claude."
     assert "sent to Claude" not in json.dumps(run.requests)
     assert reasons() == ["headless", "no_server"]
+
+
+def test_a_prompt_that_a_real_server_cuts_behind_v1_is_named(tmp_path):
+    def failure(words):
+        reply = chain.ask("word " * words, "", time.monotonic() + 300, max_tokens=1)
+        return reply.failure and reply.failure.name
+
+    with real_ollama(tmp_path, OLLAMA_CONTEXT_LENGTH="384") as address:
+        write_settings(f'[routing]\nserver = "http://{address}/v1"\ntimeout_seconds = 300\n')
+        assert failure(250) in (None, "cut_off")  # read whole, though one token is a short answer
+        assert failure(400) == "prompt_too_long"

@@ -250,3 +250,7 @@ def test_no_edit_is_denied_that_the_command_or_background_work_may_make():
 def test_a_fix_that_is_taken_back_to_see_its_test_fail_is_no_swing():
     passes = run(output="8 passed", code=0)
     assert told_at(edit("a", "b"), passes, edit("b", "a"), run(), edit("a", "b")) == []
+
+
+def test_a_file_that_moved_on_between_has_more_than_two_versions():
+    assert told_at(edit("a", "b"), edit("x", "y"), edit("b", "a"), edit("a", "b")) == []

@@ -22,7 +22,7 @@ READY = MODELS / "ready"
 
 
 @contextmanager
-def _serving(home):
+def _serving(home, **variables):
     """Yields the environment in which `ollama` commands reach the new server."""
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -34,6 +34,7 @@ def _serving(home):
         "OLLAMA_MODELS": str(MODELS),
         "OLLAMA_NOPRUNE": "1",  # several servers share the folder
         "OLLAMA_NO_CLOUD": "1",
+        **variables,
     }
     log = Path(home) / "ollama.log"
     with log.open("wb") as output:
@@ -57,10 +58,10 @@ def _serving(home):
 
 
 @contextmanager
-def real_ollama(home):
+def real_ollama(home, **variables):
     """Yields the value for OLLAMA_HOST."""
     assert READY.exists(), f"{MODEL} is missing: run scripts/test, which installs it"
-    with _serving(home) as env:
+    with _serving(home, **variables) as env:
         yield env["OLLAMA_HOST"]
 
 

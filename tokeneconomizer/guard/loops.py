@@ -122,14 +122,14 @@ class Tracker:
         return self._found("repeat", f"{key}.{signature}", advice, sure=sure)
 
     def edited(self, path: str, old: str | None, new: str) -> Loop | None:
-        """A swing is an edit that was made, taken back, and is now made again."""
+        """A swing is an edit that was made, taken back, and is now made again, with no other between."""
         self.saw(effects.CHANGES)
         file = _hash(path)
         earlier = [edit for edit in self._edits if edit[0] == file]
         before = _hash(old) if old is not None else earlier[-1][2] if earlier else 0
         edit, undone = [file, before, _hash(new)], [file, _hash(new), before]
         self._edits.append(edit)
-        if edit == undone or edit not in earlier or undone not in earlier[earlier.index(edit) :]:
+        if edit == undone or earlier[-2:] != [edit, undone]:
             return None
         advice = "your edits are swinging between two versions. Find why neither works first."
         return self._found("swing", f"{file}.{edit[1] ^ edit[2]}", advice, sure=True)
