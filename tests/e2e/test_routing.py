@@ -76,5 +76,5 @@ def test_a_prompt_that_a_real_server_cuts_behind_v1_is_named(tmp_path):
 
     with real_ollama(tmp_path, OLLAMA_CONTEXT_LENGTH="384") as address:
         write_settings(f'[routing]\nserver = "http://{address}/v1"\ntimeout_seconds = 300\n')
-        assert failure(250) in (None, "cut_off")  # read whole, though one token is a short answer
+        assert failure(250) in (None, "cut_off", "empty_answer")  # it has one token to answer
         assert failure(400) == "prompt_too_long"

@@ -69,7 +69,7 @@ class Sorter:
             self._files.add(result.file)
         return again
 
-    def sort(self, result: ToolResult, item: Item, kind: str, name: str, folder: str) -> None:
+    def sort(self, result: ToolResult, item: Item, kind: str, name: str, folder: str = "") -> None:
         """Give the item its account. A loop shows late, so an earlier item's may change too."""
         item.account = self._read_again(result, name) or (TOOL_OUTPUT, kind, name)
         if result.tool in READING_TOOLS:
