@@ -141,3 +141,20 @@ def test_pasted_lines_are_shown_and_handed_off_as_they_were_typed(hold):
     shown = send('\n\n<pasted_content id="ba31">\none\n  two\n</pasted_content id="ba31">\n')
     assert "once:\n\none\n  two\n\nIt would" in shown["reason"]
     assert clear().endswith("answered: one\n  two")
+
+
+def test_the_caches_lifetime_runs_from_the_start_of_a_slow_request():
+    asked = datetime.fromtimestamp(time.time() - 420, UTC).isoformat()
+    history(idle=200, before=[{"type": "user", "timestamp": asked, "message": {"content": "go"}}])
+    assert "idle for 7 min" in send()["systemMessage"]
+
+
+def test_after_an_advisor_turn_the_size_is_that_of_the_last_iteration():
+    history(context=240_000)
+    path = Path(payload("")["transcript_path"])
+    row = json.loads(path.read_text())
+    own = {"type": "message", "input_tokens": 2, "cache_creation_input_tokens": 0}
+    own |= {"cache_read_input_tokens": 120_000, "output_tokens": 5}
+    row["message"]["usage"]["iterations"] = [own, own | {"type": "advisor_message"}, own]
+    path.write_text(json.dumps(row) + "\n")
+    assert "about 120,002 tokens" in send()["systemMessage"]
