@@ -8,6 +8,7 @@ from tokeneconomizer.bench.ab.sources import Sources
 
 TASK = '[[task]]\nid = "a"\nrepo = "repo"\nprompt = "Fix it."\n'
 GRADED = TASK + 'check = "true"\n'
+UNASKED = GRADED.replace('prompt = "Fix it."\n', "")
 
 
 def test_the_starter_is_a_valid_task_file_and_replaces_nothing(te):
@@ -33,6 +34,12 @@ def test_the_starter_is_a_valid_task_file_and_replaces_nothing(te):
         (GRADED.replace('"repo"', '"repo/src"'), "is only a folder of the repository"),
         (GRADED.replace('"repo"', '"."'), "is not a git repository"),
         ("", "has no [[task]]"),
+        (GRADED + 'prompts = ["More."]', "the task a has both prompt and prompts"),
+        (UNASKED, "the task a has no prompt"),
+        (UNASKED + "prompts = []", "line 5: task.1.prompts: must list one prompt or more"),
+        (UNASKED + 'prompts = "Fix it."', "must list one prompt or more"),
+        (UNASKED + 'prompts = ["Fix it.", " "]', "task.1.prompts.2.prompt: is empty"),
+        (UNASKED + 'prompts = [{prompt = "a", chek = "b"}]', "did you mean check?"),
     ],
 )
 def test_a_bad_task_file_is_refused_before_anything_runs(te, text, message):
@@ -49,6 +56,19 @@ def test_a_file_from_windows_reads_alike_and_repo_is_relative_to_it(tmp_path):
     (tmp_path / "tasks.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     (task,) = tasks.load(tmp_path / "tasks.toml", only=("a",))
     assert (task.repo, task.check, task.allowed_tools) == (str(tmp_path / "repo"), "true", ["Edit"])
+
+
+@pytest.mark.parametrize(
+    "prompts",
+    [
+        'prompts = [{ prompt = "One.", check = "make" }, "Two."]',
+        '[[task.prompts]]\nprompt = "One."\ncheck = "make"\n[[task.prompts]]\nprompt = "Two."',
+    ],
+)
+def test_a_turn_is_a_prompt_or_a_table_with_its_own_check(tmp_path, prompts):
+    (tmp_path / "tasks.toml").write_text(UNASKED + prompts)
+    (task,) = tasks.load(tmp_path / "tasks.toml")
+    assert [(turn.prompt, turn.check) for turn in task.prompts] == [("One.", "make"), ("Two.", "")]
 
 
 @pytest.mark.parametrize("scheme", ["", "file://"])

@@ -1,10 +1,14 @@
 """One run: a fresh clone, its set-up, the agent, and then the grader."""
 
+import math
 import sys
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+
+import orjson
 
 from tokeneconomizer.base import jsonl, paths
 from tokeneconomizer.bench import processes
@@ -12,8 +16,10 @@ from tokeneconomizer.bench.ab import sources
 from tokeneconomizer.bench.ab.arms import Arm
 from tokeneconomizer.bench.ab.profile import UserProfile, neutral_environment
 from tokeneconomizer.bench.ab.redaction import Redactor
+from tokeneconomizer.bench.ab.tasks import Turn
 from tokeneconomizer.bench.processes import INTERRUPTED, TIMEOUT, Ended
 from tokeneconomizer.bench.run import Result
+from tokeneconomizer.bench.session import driver
 from tokeneconomizer.host import program
 
 SETUP_FAILED, HOST_ERROR, GRADER_TIMEOUT = "setup_failed", "host_error", "grader_timeout"
@@ -36,6 +42,11 @@ class Job:
     timeout: float
     commit: str = ""  # as the user wrote it
     variables: Mapping[str, str] = field(default_factory=dict)
+    prompts: Sequence[Turn] = ()  # in place of `prompt`
+
+    @property
+    def turns(self) -> Sequence[Turn]:
+        return self.prompts or [Turn(prompt=self.prompt)]
 
 
 @dataclass(frozen=True)
@@ -78,6 +89,33 @@ class Launch:
                 if path.is_file():
                     found[prefix + path.relative_to(top).as_posix()] = path.read_bytes()
         return found
+
+
+class _Conversation:
+    """A job's turns, each under its own deadline, and the checks between them."""
+
+    def __init__(self, place: Workspace, over_cap: Callable[[], bool]) -> None:
+        self.checks: dict[int, Ended] = {}  # by the number of the turn
+        self.finished = False
+        self._place, self._over_cap = place, over_cap
+        self._turn_began = self._cap_checked = time.monotonic()
+
+    def prompts(self) -> Iterator[str]:
+        for number, turn in enumerate(self._place.job.turns, 1):
+            yield turn.prompt
+            if turn.check:
+                self.checks[number] = self._place.shell(turn.check)
+            self._turn_began = time.monotonic()
+        self.finished = True
+
+    def stop_for(self) -> str | None:
+        now = time.monotonic()
+        if now - self._turn_began > self._place.job.timeout:
+            return TIMEOUT
+        if now - self._cap_checked < 1:
+            return None
+        self._cap_checked = now
+        return TOKEN_CAP if self._over_cap() else None
 
 
 class Runner:
@@ -139,24 +177,28 @@ class Runner:
                 return SETUP_FAILED
 
         repo = job.source.repo if job.source else ""
-        with self.launch(arm, place.folder, repo) as launch, ExitStack() as stack:
+        with self.launch(arm, place.folder, repo) as launch:
             tools = ["--allowedTools", *job.allowed_tools] if job.allowed_tools else []
-            agent = processes.run(
-                stack,
-                [*launch.command, "-p", "--output-format", "json", *tools],
+            talk = _Conversation(place, lambda: over_cap(launch))
+            agent, answers = driver.converse(
+                [*launch.command, *tools],
+                talk.prompts(),
                 place.folder,
                 {**launch.environment, **job.variables},
-                job.timeout,
-                stdin=job.prompt.encode(),
-                stop_for=lambda: TOKEN_CAP if over_cap(launch) else None,
+                math.inf,
+                talk.stop_for,
             )
-            outputs.update(launch.outputs(), stdout=agent.stdout, stderr=agent.stderr)
+            stdout = b"".join(orjson.dumps(answer) + b"\n" for answer in answers)
+            outputs.update(launch.outputs(), stdout=stdout, stderr=agent.stderr)
+        outputs.update({f"check-{n}": ended.stdout for n, ended in talk.checks.items()})
+        if talk.checks:
+            result.details["turn_checks"] = {str(n): e.exit_code for n, e in talk.checks.items()}
         result.seconds, result.details["exit_code"] = agent.seconds, agent.exit_code
         if job.source:
             outputs["changes"] = sources.changes(place.folder, job.source.commit)
         if agent.stopped:
             return agent.stopped
-        if agent.exit_code or host_result(agent.stdout).get("is_error"):
+        if agent.exit_code or host_result(stdout).get("is_error") or not talk.finished:
             return HOST_ERROR
 
         if job.check:  # by now the profile and the ledger are gone

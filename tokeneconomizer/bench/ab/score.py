@@ -88,9 +88,10 @@ def figures_of(run: Run, call: Call, case: Case) -> Figures:
 
 
 def score(run: Run, call: Call, case: Case) -> Score:
-    """Only the grader's exit code passes a run."""
+    """Only the graders' exit codes pass a run."""
     found = figures_of(run, call, case)
-    passed = call.failure is None and call.details.get("check_exit_code") == 0
+    checks = [call.details.get("check_exit_code"), *call.details.get("turn_checks", {}).values()]
+    passed = call.failure is None and all(code == 0 for code in checks)
     metrics: dict[str, float] = {}
     if not found.unseen:
         metrics |= {"turns": found.turns, "tool_calls": found.tool_calls}

@@ -33,10 +33,28 @@ Text = Annotated[OptionalText, AfterValidator(_not_empty)]
 Texts = Annotated[list[Text], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
+def _runs_nothing(command: str) -> bool:
+    return all(line.strip()[:1] in ("", "#") for line in command.split("\n"))
+
+
+class Turn(tomlfile.UserModel):
+    """One prompt of a conversation. Its `check` runs before the next prompt is typed."""
+
+    prompt: Text
+    check: OptionalText = ""
+
+
+def _as_turns(prompts: Any) -> Any:
+    if not isinstance(prompts, list) or not prompts:
+        raise ValueError('must list one prompt or more, such as ["Fix it.", "Now test it."]')
+    return [{"prompt": turn} if isinstance(turn, str) else turn for turn in prompts]
+
+
 class Task(tomlfile.UserModel):
     id: Annotated[Text, BeforeValidator(lambda v: str(v) if type(v) is int else v)]
     repo: Text
-    prompt: Text
+    prompt: Text = ""
+    prompts: Annotated[list[Turn], BeforeValidator(_as_turns)] = Field(default_factory=list)
     check: OptionalText = ""
     commit: OptionalText = ""
     setup: OptionalText = ""
@@ -52,8 +70,17 @@ class Task(tomlfile.UserModel):
         return tools
 
     @model_validator(mode="after")
+    def _asks_in_one_way(self) -> "Task":
+        if bool(self.prompt) == bool(self.prompts):
+            found = "both prompt and prompts" if self.prompt else "no prompt"
+            raise ValueError(
+                f"the task {self.id} has {found}; give prompt for one turn, or prompts for several"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _has_a_grader(self) -> "Task":
-        if all(line.strip()[:1] in ("", "#") for line in self.check.split("\n")):
+        if _runs_nothing(self.check):
             raise ValueError(
                 f"the task {self.id} has no grader; add check, a shell command that exits 0 "
                 "when the task is solved"

@@ -69,7 +69,8 @@ def jobs_for(tasks: Sequence[Task], sources: Sources, folder: Path) -> list[Job]
             source = sources.get(task.repo, commit)
         except UserError as error:
             raise UserError(f"task {task.id}: {error}") from None
-        jobs.append(Job(source=source, **task.model_dump(exclude={"repo"})))
+        asked = {name: value for name, value in task if name != "repo"}
+        jobs.append(Job(source=source, **asked))
     return jobs
 
 
@@ -157,15 +158,20 @@ class Trial:
 
     def _case(self, job: Job) -> Case:
         redactor, repo = self.runner.redactor, job.source.repo if job.source else ""
-        redactor.add(redaction.secrets_in([repo, job.setup, job.check]))
+        checks = [turn.check for turn in job.prompts]
+        redactor.add(redaction.secrets_in([repo, job.setup, job.check, *checks]))
         texts = {"repo": repo, "prompt": job.prompt, "setup": job.setup, "check": job.check}
-        asked = {
+        asked: dict[str, object] = {
             **{name: redactor.clean_text(text) for name, text in texts.items()},
             "asked_commit": job.commit,
             "commit": job.source and job.source.commit,
             "allowed_tools": list(job.allowed_tools),
             "timeout": job.timeout,
         }
+        if job.prompts:
+            asked["prompts"] = [
+                {name: redactor.clean_text(text) for name, text in turn} for turn in job.prompts
+            ]
         return Case(id=job.id, input=asked, expected={"commands": list(job.expected_commands)})
 
 
