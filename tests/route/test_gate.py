@@ -82,6 +82,10 @@ define a decorator in python
 do a rebase in git
 benchmark redis vs postgres
 translate to spanish: all error pages
+how do i sort a list in python add a helper
+what is a debounce add one
+can i get a regex for emails
+is it possible to switch to typescript
 what i want is a regex for emails
 can you sort a list in python
 averigua cómo ordenar una lista en python y hazlo

@@ -122,7 +122,7 @@ class Tracker:
         return self._found("repeat", f"{key}.{signature}", advice, sure=sure)
 
     def edited(self, path: str, old: str | None, new: str) -> Loop | None:
-        """A swing is an edit that was made, taken back, and is now made again, with no other between."""
+        """A swing is three edits of a file in a row: one made, taken back, and made again."""
         self.saw(effects.CHANGES)
         file = _hash(path)
         earlier = [edit for edit in self._edits if edit[0] == file]

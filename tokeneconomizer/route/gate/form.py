@@ -20,6 +20,8 @@ def is_question(sentence: t.Sentence) -> bool:
         return len(sentence.terms) == 2
     for position, term in enumerate(sentence.terms):
         following = sentence.word(position + 1)
+        if sentence.opens("can i get, can i have, is it possible to"):  # polite orders
+            return False
         if term.text in _ASKS:
             statement = position > 0 and term.text in ("is", "are", "does", "can")
             wish = term.text == "what" and following in ("i", "id", "im")  # "what I need is..."
@@ -45,13 +47,26 @@ def is_one_clause(text: str, sentence: t.Sentence) -> bool:
     body = " ".join(word for word in text.split() if word.strip("?!")).rstrip("?!.。？")
     if sentence.kind(0) in t.TECHNOLOGY:  # "python: how do I..."
         body = body.partition(" ")[2]
+    if _goes_past_its_setting(sentence):
+        return False
     joins = [word for word in sentence.words[:-1] if word in _JOINS]
     pairs = joins == ["and"] and sentence.says("between, difference")
     sums = joins == ["plus"] and sentence.count(t.NUMBER) > 1
     return (pairs or sums or not joins) and not any(mark in body for mark in _CLAUSE_ENDS)
 
 
+def _goes_past_its_setting(sentence: t.Sentence) -> bool:
+    """A question ends at "... in python", unless a word such as "with" ties more to it."""
+    return not sentence.translated and any(
+        sentence.word(at - 1) == "in" and sentence.kind(at + 1) not in ("", t.GRAMMAR, t.NUMBER)
+        for at in range(3, len(sentence.terms))
+        if sentence.kind(at) == t.LANGUAGE
+    )
+
+
 def trails_off(sentence: t.Sentence) -> bool:
     """Its last words lean on what went before: "... too", "... do it"."""
     last = sentence.word(len(sentence.words) - 1)
-    return last in ("too", "well", "it", "them") or sentence.says("for me")
+    return last in ("too", "it", "them", "one") or sentence.says(
+        "for me, as well, too please, go ahead, go with"
+    )
