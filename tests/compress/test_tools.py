@@ -67,11 +67,11 @@ def test_a_ticked_heading_is_no_pass():
 def test_bun_keeps_the_callers_of_an_error_in_a_failing_run():
     assert "glaze.test.ts:12" in sent("bun-fail")
     assert "glaze.test.ts:12" not in sent("bun-logged-errors")
-    assert decide(BY_ID["bun-logged-errors"]).needs_original
+    assert "[Left out: source context and callers. " in sent("bun-logged-errors")
 
 
 def test_a_hooks_difference_keeps_its_blank_lines():
-    hook = BY_ID["playwright-fail"].output
+    hook = BY_ID["playwright-fail"].output + "[main 1a2b3c4] x\n create mode 100644 a.js\n"
     text = decide(BY_ID["playwright-fail"], command="git commit -m x", output=hook).text
     assert "      top\n\n    - row\n    + row \n" in text
 

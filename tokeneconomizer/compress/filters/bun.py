@@ -24,7 +24,8 @@ def shorten(run: Run) -> Short | None:
     passed = not any(map(_FAILS.fullmatch, own))
     listed = _without_passes(own)
     kept = _without_context(listed, first_frame_only=passed or run.tight)
-    left_out = ["passing tests"] * (len(listed) < len(own) - 1)
+    gone = set(own) - set(listed)
+    left_out = ["passing tests"] * any(line.startswith(("(pass) ", "✓ ")) for line in gone)
     left_out += ["source context and callers"] * (len(kept) < len(listed))
     if not left_out:
         return None
