@@ -27,7 +27,9 @@ def test_the_whole_report(te):
     tool_result(5000, 100, eligible=True, intercepted=True)
     tool_result(700, 700, eligible=True)
     tool_result(300, 300, readback=True)
-    assert te("usage", "--since", "2026-06-01", "--until", "2026-06-01").stdout == (
+    shown = te("usage", "--since", "2026-06-01", "--until", "2026-06-01").stdout
+    assert shown.startswith("You used 3,780 effective tokens, and the plugin cost an estimated ")
+    assert shown[shown.index("Usage, ") :] == (
         """\
 Usage, 2026-06-01 (UTC)
 
@@ -63,7 +65,9 @@ Bytes avoided  4,600  of all: too few to tell (n=3)
 
 - Effective tokens = input + 0.1 × cache read + 1.25 × 5-minute write + 2 ×
   1-hour write + 5 × output + overhead.
-- Bytes avoided are not a saving: that takes the same task with and without.
+- What was avoided is an estimate, not a saving: a replay holds the model's
+  behaviour fixed, and does not measure quality. te ab can prove it on your own
+  tasks.
 """
     )
 

@@ -13,8 +13,9 @@ from tokeneconomizer.cost import forecast, legs, replay
 from tokeneconomizer.cost.forecast import Forecast
 from tokeneconomizer.cost.history import History
 from tokeneconomizer.cost.outputs import Outputs
-from tokeneconomizer.cost.premises import LIKELY, Premises
+from tokeneconomizer.cost.premises import Premises
 from tokeneconomizer.cost.pricing import Pricing
+from tokeneconomizer.cost.replay import LIKELY
 from tokeneconomizer.cost.requests import Requests
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tally import Tally

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from tokeneconomizer.context import deferral
 from tokeneconomizer.context.profiles import PROFILES, Profile
 from tokeneconomizer.cost.legs import Leg
-from tokeneconomizer.cost.premises import LIKELY, Premises
-from tokeneconomizer.cost.replay import Assumptions, Outcome, Policy, Replay
+from tokeneconomizer.cost.premises import Premises
+from tokeneconomizer.cost.replay import LIKELY, Assumptions, Outcome, Policy, Replay
 from tokeneconomizer.cost.summary import Summary
 
 BASELINE = "baseline"

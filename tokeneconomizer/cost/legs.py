@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from tokeneconomizer.cost import summary
 from tokeneconomizer.cost.requests import Request
 from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.trace import INPUTS, Trace, Turn
+from tokeneconomizer.cost.trace import INPUTS, REREAD_REQUESTS, Trace, Turn
 from tokeneconomizer.host import tools
 
 _FEW_BYTES, _USUAL_RATE = 200, 0.4  # a short result's tokens tell nothing of its tokens a byte
@@ -47,16 +46,16 @@ def of(
     found: list[Leg] = []
     prefixes = [sum([item.tokens for item in items]) for items in trace.prefixes]
     removed = avoidable = reread = 0.0  # since the last leg
-    since_compaction = summary.REREAD_REQUESTS
+    since_compaction = REREAD_REQUESTS
     for turn, request in zip(trace.turns, requests, strict=True):
         since_compaction = 0 if turn.compaction else since_compaction + 1
-        leg = None
+        made = None
         if turn.context and request.context:
             last = found[-1] if found else None
-            leg = _leg(turn, request, prefixes[turn.prefix], last, tally)
-            leg.removed, leg.avoidable, leg.reread = removed, avoidable, reread
+            made = leg(turn, request, prefixes[turn.prefix], last, tally)
+            made.removed, made.avoidable, made.reread = removed, avoidable, reread
             removed = avoidable = reread = 0.0
-            found.append(leg)
+            found.append(made)
         calls = rereads = 0
         for item in turn.items:
             if result := item.result:
@@ -66,22 +65,22 @@ def of(
                     removed += removed_bytes[result.id] * rate
                 elif result.avoidable:
                     avoidable += min(result.avoidable * rate, item.tokens)
-                if result.reread and since_compaction < summary.REREAD_REQUESTS:
+                if result.reread and since_compaction < REREAD_REQUESTS:
                     rereads, reread = rereads + 1, reread + item.tokens
-            elif leg and item.account[0] == INPUTS and item.account[2] not in tools.CORE:
-                leg.large_tools += (item.account[2],)
-        if leg:
-            leg.only_rereads = 0 < calls == rereads
+            elif made and item.account[0] == INPUTS and item.account[2] not in tools.CORE:
+                made.large_tools += (item.account[2],)
+        if made:
+            made.only_rereads = 0 < calls == rereads
     return found
 
 
-def _leg(turn: Turn, request: Request, prefix: float, last: Leg | None, tally: Tally) -> Leg:
+def leg(turn: Turn, request: Request, prefix: float, last: Leg | None, tally: Tally) -> Leg:
     used, weights = request.tokens, tally.weights_of(request.model)
     plain, body = min(used.input, turn.context), turn.context - prefix
     read = max(turn.context - plain - used.cache_write, 0)
     earlier_reads = used.cache_read - read  # where it ran in several iterations
     cached = round(last.prefix + last.body) - last.plain if last else 0
-    leg = Leg(
+    made = Leg(
         charged=request.in_period,
         prefix=prefix,
         body=body,
@@ -101,6 +100,6 @@ def _leg(turn: Turn, request: Request, prefix: float, last: Leg | None, tally: T
         + weights.input * plain
         + weights.cache_read * earlier_reads,
     )
-    alike = last is not None and (last.prefix, last.read_price) == (prefix, leg.read_price)
-    leg.ordinary = alike and leg.growth >= 0 and not (leg.lost or leg.compaction)
-    return leg
+    alike = last is not None and (last.prefix, last.read_price) == (prefix, made.read_price)
+    made.ordinary = alike and made.growth >= 0 and not (made.lost or made.compaction)
+    return made

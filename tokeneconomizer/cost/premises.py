@@ -8,14 +8,13 @@ from statistics import mean
 from tokeneconomizer import settings
 from tokeneconomizer.base.values import table, texts
 from tokeneconomizer.context.deferral import Habits
-from tokeneconomizer.cost.replay import Assumptions
+from tokeneconomizer.cost.replay import Assumptions, scenarios
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.host import configured, tools, window
 from tokeneconomizer.settings.sections.compression import Compression
 from tokeneconomizer.transcript.prefix import TOOL
 
 ENOUGH_COMPACTIONS = 10
-LIKELY, WORSE, BETTER = "likely", "worse", "better"
 # The model writes an analysis before the summary, and the host keeps the summary alone.
 _WRITTEN_PER_TOKEN_KEPT = 1.5
 
@@ -46,13 +45,7 @@ class Premises:
             self.habits = Habits(sessions, used, requests / sessions, context / requests)
         self.own_compactions = len(restarts)
         likely = _measured(restarts, kept) if len(restarts) >= ENOUGH_COMPACTIONS else Assumptions()
-        self.scenarios = {
-            LIKELY: likely,
-            WORSE: likely._replace(
-                reread=max(likely.reread * 2, 20_000), requests=10, filtered=0.5
-            ),
-            BETTER: likely._replace(reread=likely.reread // 2, requests=2),
-        }
+        self.scenarios = scenarios(likely)
 
     def window(self, summary: Summary) -> window.Window:
         return window.in_force(self._layers, os.environ, summary.model, largest=summary.largest)

@@ -10,6 +10,7 @@ from tokeneconomizer.context.profiles import LOSSLESS, Profile, Sizes
 from tokeneconomizer.cost.legs import Leg
 from tokeneconomizer.cost.trace import MANUAL
 
+LIKELY, WORSE, BETTER = "likely", "worse", "better"
 CARRY_OVER_TOKENS = 2_000
 _REREADING_OUTPUT_TOKENS = 100
 
@@ -23,6 +24,14 @@ class Assumptions(NamedTuple):
     reread: int = 8_000
     requests: int = 5  # that do the rereading
     filtered: float = 1.0  # the share of the bytes taken out that the model does not read back
+
+
+def scenarios(likely: Assumptions) -> dict[str, Assumptions]:
+    return {
+        LIKELY: likely,
+        WORSE: likely._replace(reread=max(likely.reread * 2, 20_000), requests=10, filtered=0.5),
+        BETTER: likely._replace(reread=likely.reread // 2, requests=2),
+    }
 
 
 class Policy(NamedTuple):
@@ -55,6 +64,7 @@ class Replay:
         self._policy, self._assumed = policy, assumed
         self._profile = policy.governor or LOSSLESS
         self._outcome = Outcome()
+        self.costs: list[float] = []  # of each request
         self._body = self._cached = 0.0
         self._base = 0.0  # the context just after the last compaction
         self._setbacks = 0
@@ -64,7 +74,7 @@ class Replay:
         self._unloaded = dict(policy.deferred)
 
     def run(self, conversation: list[Leg]) -> Outcome:
-        policy, effective = self._policy, 0.0
+        policy, costs = self._policy, self.costs
         filtered = self._assumed.filtered * policy.filters
         restored = (not policy.as_it_was) - filtered
         for leg in conversation:
@@ -79,6 +89,7 @@ class Replay:
                 read = self._after_an_upset(leg, prefix, growth)
                 self._set_limits(leg, prefix)
             if leg.only_rereads and self._undone:
+                costs.append(0.0)
                 continue
             context = prefix + self._body
             self._cached = marked = context - leg.plain
@@ -89,9 +100,8 @@ class Replay:
                 cost += self._compact(leg, prefix)
             for tool in leg.large_tools:
                 cost += self._load(tool, leg)
-            if leg.charged:
-                effective += cost
-        self._outcome.effective = effective
+            costs.append(cost * leg.charged)
+        self._outcome.effective = sum(costs)
         return self._outcome
 
     def _after_an_upset(self, leg: Leg, prefix: float, growth: float) -> float:

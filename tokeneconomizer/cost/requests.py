@@ -69,6 +69,11 @@ class Request:
             self.rewritten, self.cause = lost, suspect or OTHER
 
 
+def of_ledger(ledger: Index, selection: Selection, session: str) -> list[Request]:
+    rows = sums.requests(ledger, selection, session)
+    return [Request(time, model, used, *rest) for (time, model, *rest), used in rows]
+
+
 class Requests:
     """Hands each request out once: to the transcript that shows it, or else as `unclaimed`."""
 
@@ -119,7 +124,7 @@ class Requests:
         numbered = sums.request_numbers(self.ledger, self.selection)
         for session in sorted({name for number, name in numbered if not self._claimed[number]}):
             previous = None
-            for request in self._of_session(session):
+            for request in of_ledger(self.ledger, self.selection, session):
                 if request.source == "response" and not request.agent and request.context:
                     request.follow(previous)
                     previous = request
@@ -135,12 +140,10 @@ class Requests:
 
     def _keyed(self, session: str) -> dict[tuple[bool, str, float | None], Request]:
         """By message id, and by time as well where a gateway gives many responses one id."""
-        listed = [r for r in self._of_session(session) if r.source == "response"]
+        listed = [
+            r for r in of_ledger(self.ledger, self.selection, session) if r.source == "response"
+        ]
         ids = Counter(r.message for r in listed)
         return {
             (bool(r.agent), r.message, r.time if ids[r.message] > 1 else None): r for r in listed
         }
-
-    def _of_session(self, session: str) -> list[Request]:
-        rows = sums.requests(self.ledger, self.selection, session)
-        return [Request(time, model, used, *rest) for (time, model, *rest), used in rows]

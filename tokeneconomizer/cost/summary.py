@@ -4,12 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from tokeneconomizer.cost.trace import Trace, Turn
+from tokeneconomizer.cost.trace import REREAD_REQUESTS, Trace, Turn
 from tokeneconomizer.host import models, tools
 from tokeneconomizer.transcript.conversation import Conversation
 from tokeneconomizer.transcript.prefix import TOOL, Piece
-
-REREAD_REQUESTS = 20  # a file read later than this after a compaction belongs to new work
 
 
 @dataclass(slots=True)

@@ -15,6 +15,7 @@ COMPACTIONS, SIDE, OVERHEAD = "compactions", "side_requests", "plugin_overhead"
 UNKNOWN, REMAINDER = "unknown", "remainder"
 COMMAND, TOOL, FILE = "command", "tool", "file"  # kinds of line
 AUTO, MANUAL = "auto", "manual"
+REREAD_REQUESTS = 20  # a file read later than this after a compaction belongs to new work
 NOT_ITEMISED = Piece(SYSTEM, "not itemised")
 
 

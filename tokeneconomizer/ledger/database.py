@@ -48,13 +48,18 @@ TABLES = {
     "active": "session TEXT PRIMARY KEY, since",
     # The sessions whose id is neither a UUID nor its first 8 digits.
     "odd_sessions": "session TEXT PRIMARY KEY",
+    # See receipts.py. A session leaves `receipted` when it gains a record.
+    "receipts": "session TEXT, ts, mechanism, times, likely, worse, better",
+    "receipted": "session TEXT PRIMARY KEY, stamp",
     "facts": "name TEXT PRIMARY KEY, value",
 }
 _INDEXES = {
     "usage_by_message": "usage (message, ts)",
     "usage_by_session": "usage (session, ts)",
     "records_by_time": "records (kind, ts)",
-    "intercepted_by_session": "records (session) WHERE intercepted",
+    "records_by_session": "records (session, ts)",
+    "receipts_by_session": "receipts (session)",
+    "receipts_by_time": "receipts (ts)",
     "records_with_overhead": "records (ts) WHERE overhead IS NOT NULL",
     "cost_states_by_session": "cost_states (session)",
     "cost_states_by_start": "cost_states (started)",

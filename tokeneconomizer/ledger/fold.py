@@ -12,7 +12,11 @@ from tokeneconomizer.ledger.database import USAGE, quoted
 from tokeneconomizer.transcript import counts, identity
 
 # How a value of each type goes into a column, where not as it is.
-_STORED: dict[str, Callable[[object], object]] = {"count": counts.count, "flag": bool}
+_STORED: dict[str, Callable[[object], object]] = {
+    "counts": lambda value: jsonlite.dumps(value or {}),
+    "count": counts.count,
+    "flag": bool,
+}
 _STORED |= dict.fromkeys(("name", "text", "text_or_null"), text)
 _OWNER = ("session", "project", "branch", "agent", "copied")
 _LONGEST_RESPONSE_SECONDS = 3600

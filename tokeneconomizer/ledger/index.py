@@ -79,6 +79,8 @@ class Index:
                 result = change()
                 fold.note_odd_sessions(self.db, self._seen | self._touched)
                 reconcile.update(self.db, self._touched)
+                changed = [[session] for session in self._seen | self._touched]
+                self.db.executemany("DELETE FROM receipted WHERE session = ?", changed)
                 return result
         finally:
             self._seen.clear()

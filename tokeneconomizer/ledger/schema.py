@@ -66,9 +66,11 @@ KINDS = {
         "eligible intercepted readback",
     ),
     "session": Kind(text="source", unchecked="plugin"),
-    "guard": Kind(text="mechanism action", unchecked="failure"),
-    "deferral": Kind(text="reason profile model", counts="tools"),
-    "compaction": Kind(text="cause reason profile", number="at", count="before after"),
+    "guard": Kind(text="mechanism action", unchecked="failure", indexed="mechanism"),
+    "deferral": Kind(text="reason profile model", counts="tools", indexed="tools"),
+    "compaction": Kind(
+        text="cause reason profile", number="at", count="before after", indexed="cause at"
+    ),
     "fault": Kind(text="name event detail"),
 }
 

@@ -8,7 +8,8 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.context.profiles import BALANCED, LEAN, LOSSLESS, PROFILES
 from tokeneconomizer.cost.bill import Bill
 from tokeneconomizer.cost.forecast import BASELINE
-from tokeneconomizer.cost.premises import ENOUGH_COMPACTIONS, LIKELY
+from tokeneconomizer.cost.premises import ENOUGH_COMPACTIONS
+from tokeneconomizer.cost.replay import LIKELY
 from tokeneconomizer.ledger import weights
 from tokeneconomizer.report import usage_data, usage_text
 from tokeneconomizer.report.document import Chart, Command, Document, Notes

@@ -15,6 +15,7 @@ from tokeneconomizer.ledger.weights import effective, formula
 from tokeneconomizer.report import periods, projects
 from tokeneconomizer.report.prices import PriceList
 from tokeneconomizer.report.rate import Rate
+from tokeneconomizer.report.receipt import Receipt
 from tokeneconomizer.settings.sections.weights import Weights
 
 TIME_VIEWS = ("day", "week", "month", "block")
@@ -72,6 +73,7 @@ class UsageReport:
         weights: Weights,
         prices: PriceList | None,
         all_sessions: bool = False,
+        with_receipt: bool = False,
     ) -> None:
         self.period, self.view, self.coverage = period, view, coverage
         self.weights, self.prices = weights, prices
@@ -79,6 +81,7 @@ class UsageReport:
         self.total = Line(weights, prices)
         self.lines: dict[str, Line] = {}
         self.unlisted = Tokens()
+        self.receipt = Receipt(ledger, chosen, weights) if with_receipt else None
         with ledger.snapshot():
             self._sum_tokens(ledger, chosen)
             self.sessions = sums.sessions(ledger, chosen)

@@ -22,6 +22,7 @@ def to_json(report: UsageReport) -> dict[str, Any]:
         "partial": not report.coverage.complete,
         "total": _figures(report, report.total) | bounds(report.total),
         **weights.to_json(report.weights, report.total.by_model),
+        "receipt": report.receipt and report.receipt.to_json(),
         "currency": report.prices.currency if report.prices else None,
         "unpriced_models": sorted(m for m, cost in report.total.costs.items() if cost is None),
         "by": report.view,

@@ -8,6 +8,7 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD, SEPARATE_OVERHEAD
 from tokeneconomizer.report import names
 from tokeneconomizer.report.document import Block, Document, Paragraph, Title
+from tokeneconomizer.report.receipt import CAVEAT, Receipt
 from tokeneconomizer.report.table import UNKNOWN, WIDTH, Table
 from tokeneconomizer.report.usage import Line, UsageReport
 
@@ -25,6 +26,10 @@ _MARKS = {"inactive": "*", "partly": "+"}
 
 def document(report: UsageReport) -> Document:
     shown = Document()
+    if report.receipt and (report.total.by_model or any(report.receipt.total)):
+        shown.say(opening(report, report.receipt))
+        if any(report.receipt.total) and not report.view:
+            shown.add(report.receipt.table())
     shown.add(Title(f"Usage, {report.period}" + ": PARTIAL" * (not report.coverage.complete)))
     if not (report.total.by_model or report.prompts or report.tool_bytes.results):
         shown.say("No usage in this period.")
@@ -36,6 +41,13 @@ def document(report: UsageReport) -> Document:
         shown.add(_tool_output(report))
     shown.notes(notes(report))
     return shown
+
+
+def opening(report: UsageReport, receipt: Receipt) -> str:
+    used = _effective(report.total)
+    return receipt.sentence(
+        f"{'an unknown number of' if used == UNKNOWN else used} effective tokens"
+    )
 
 
 def at_least(count: float, unknown: bool, form: str = ",.0f") -> str:
@@ -181,8 +193,13 @@ def notes(report: UsageReport) -> Iterator[str]:
         yield f"The plugin was inactive in {share}{' (*)' * marked}. Their tokens are counted."
     if count := activity["partly"]:
         yield f"The plugin started late in {plural(count, 'session')}{' (+)' * marked}."
-    if report.tool_bytes.avoided > 0 and not report.view:
-        yield "Bytes avoided are not a saving: that takes the same task with and without."
+    if receipt := report.receipt:
+        if not receipt.complete:
+            yield "What was avoided is PARTIAL: some sessions are still to be worked out."
+        if any(receipt.total):
+            yield CAVEAT
+        elif total.by_model:
+            yield "te tune estimates what the plugin would have avoided."
     if unpriced := sorted(model or UNKNOWN for model, cost in total.costs.items() if cost is None):
         yield f"The cost is unknown for {', '.join(unpriced)}: your price file lacks a price."
     if total.has_unsized:

@@ -43,7 +43,7 @@ def command(
     as_json: bool,
     as_csv: bool,
 ) -> None:
-    """Show the tokens used, prompt outcomes and bytes avoided.
+    """Show the tokens used, and an estimate of those avoided.
 
     New transcripts are taken into the ledger first, also those from before the install.
 
@@ -66,6 +66,7 @@ def command(
             weights=weights,
             prices=price_list,
             all_sessions=all_sessions,
+            with_receipt=not as_csv,
         ),
         period.since,
     )

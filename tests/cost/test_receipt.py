@@ -1,0 +1,143 @@
+"""The receipt beside the true difference between two sessions that did the same work."""
+
+import json
+
+import pytest
+
+from tests.cost.conftest import TOOLS
+from tests.support.history import Session
+from tokeneconomizer.cost import receipt as cost_model
+from tokeneconomizer.ledger import append
+
+
+def record(session, kind, **fields):
+    append.append([append.new_record(kind, session=session.id, ts=session.now + 1, **fields)])
+
+
+def begun(config, tools=TOOLS):
+    session = Session(config).offer(tools).prompt("")
+    record(session, "session")
+    return session
+
+
+def steps(session, count, tokens=2_000):
+    for _ in range(count):
+        session.call("Grep", "x" * (tokens - 100) * 4)
+    return session
+
+
+@pytest.fixture
+def usage(te):
+    return lambda *options: json.loads(te("usage", "--json", *options).stdout)
+
+
+@pytest.fixture
+def receipt(usage):
+    def run(*options):
+        found = usage(*options)["receipt"]
+        lines = {name: line["avoided"] for name, line in found["mechanisms"].items()}
+        assert sum(lines.values()) == pytest.approx(found["avoided"], abs=3)
+        assert found["range"][0] <= found["avoided"] <= found["range"][1]
+        return {name: avoided for name, avoided in lines.items() if avoided}
+
+    return run
+
+
+@pytest.fixture
+def difference(usage):
+    def run(control, treated):
+        control.save(), treated.save()
+        used = {row["session"]: row["effective"] for row in usage("--by", "session")["rows"]}
+        return used[control.id] - used[treated.id]
+
+    return run
+
+
+def test_where_the_plugin_did_nothing_it_avoided_nothing(config, receipt, te):
+    session = steps(begun(config), 60).compact(20_000)
+    record(session, "compaction", cause="host", at=session.now)
+    record(steps(session, 9), "prompt", outcome="BYPASS")
+    session.save()
+    assert receipt() == {}
+    first = " ".join(te("usage").stdout.split("\n\n")[0].split())
+    assert first.startswith("You used ") and first.endswith("and the plugin avoided none.")
+
+
+@pytest.mark.parametrize("used", [False, True])
+def test_deferred_tools(config, receipt, difference, used):
+    control = steps(Session(config).offer(TOOLS).prompt(""), 20)
+    treated = steps(begun(config, {"Bash": 4_000, "ToolSearch": 4_000}), 20)
+    record(treated, "deferral", tools={"Workflow": 2_000})
+    if used:
+        control.call("Workflow")
+        record(
+            treated.call("ToolSearch", "s" * 7_600).call("Workflow"), "tool_output", tool="Workflow"
+        )
+    true = difference(steps(control, 10), steps(treated, 10))
+    assert receipt() == {"deferred_tools": pytest.approx(true, abs=600 if used else 1)}
+    assert (true < 0) == used
+
+
+@pytest.mark.parametrize(("later", "sign"), [(60, 1), (2, -1)])
+def test_a_compaction_is_charged_its_summary_and_its_rereading(
+    config, receipt, difference, te, later, sign
+):
+    control = steps(Session(config).offer(TOOLS).prompt(""), 60 + later)
+    treated = steps(begun(config), 60)
+    summary = treated.cached * 0.1 + 6_000 * 5  # which no transcript lists
+    treated.compact(19_000).cached = 5_000
+    record(treated, "compaction", cause="plugin", at=treated.now)
+    true = difference(control, steps(steps(steps(treated, 1), 5, 1_600), later - 1)) - summary
+    assert true * sign > 0 and receipt() == {
+        "compactions": pytest.approx(true, rel=0.03, abs=8_000)
+    }
+    shown = te("usage").stdout
+    assert ("cost an estimated" in " ".join(shown.split())) == (sign < 0)
+    assert shown.count("not a saving") == 1 and max(map(len, shown.splitlines())) <= 80
+
+
+def test_filters_are_charged_the_originals_that_were_read_back(config, receipt):
+    session = begun(config).run("pytest", "ok")
+    record(session, "tool_output", host_bytes=2_402, sent_bytes=2, intercepted=True)
+    steps(session, 11, 100).save()
+    assert receipt() == {"filters": 1_000 * (1.25 + 10 * 0.1)}
+    record(session.call("Read", "x" * 4_000), "tool_output", sent_bytes=2_400, readback=True)
+    steps(session, 11, 100).save()
+    until_read, again = 12 * 100, 6_200 * 0.1 + 80 * 5
+    assert receipt() == {"filters": pytest.approx(until_read - again, abs=1)}
+
+
+def test_guards_and_the_brief_are_charged_their_text(config, receipt):
+    session = begun(config)
+    for mechanism, tokens in (("facts", 40), ("brief", 200), ("carry_over", 900)):
+        record(session, "guard", mechanism=mechanism, overhead={"optimizer_tokens": tokens})
+    record(session, "guard", mechanism="loops", overhead={"spiral_judge_tokens": 300})
+    steps(session, 6).save()
+    assert receipt() == {"guards": -40 * 1.75 - 300, "brief": -200 * 1.75}
+
+
+def test_a_rejected_local_answer_spared_nothing(config, receipt):
+    session = begun(config).reply()
+    session.save()
+    record(session, "prompt", outcome="DIRECT", overhead={"router_tokens": 90})
+    assert receipt() == {"local_answers": 5_000 * 0.1 + 200 * 5 - 90}
+    record(session, "prompt", outcome="BYPASS", reason="answer_rejected")
+    assert receipt() == {"local_answers": -90}
+
+
+def test_periods_divide_a_receipt_and_only_a_change_works_it_out_again(
+    config, receipt, te, monkeypatch
+):
+    session = steps(begun(config), 3)
+    record(session, "deferral", tools={"Workflow": 2_000})
+    session.now += 86_400
+    record(steps(session, 4), "prompt")
+    session.save()
+    assert receipt("--until", "2026-05-28") == {"deferred_tools": 2_000 * 1.45}
+    worked_out, keep = [], cost_model.keep
+    monkeypatch.setattr(cost_model, "keep", lambda *given: worked_out.append(keep(*given)))
+    assert receipt("--since", "2026-05-29") == {"deferred_tools": 800} and not worked_out
+    session.reply().save()
+    assert receipt("--since", "2026-05-29") == {"deferred_tools": 1_000}
+    te("config", "set", "weights.cache_read", "0.2")
+    assert receipt("--since", "2026-05-29") == {"deferred_tools": 2_000} and len(worked_out) == 2
