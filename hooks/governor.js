@@ -42,11 +42,14 @@ async function plan($) {
   });
 }
 
-/** Runs one of the functions below. After a fault the host goes on as if there were no mod. */
-export async function govern($, work) {
+/**
+ * Runs one of the functions below. After a fault the host goes on as if there were no mod.
+ * Each call on `$` is a round trip, so a usual step makes none, and trusts the last session seen.
+ */
+export async function govern($, work, { inTurn = false } = {}) {
   if (!isActive()) return undefined;
   try {
-    return await work(await current($));
+    return await work(inTurn && session ? session : await current($));
   } catch {
     await restoreWindow($);
     await recordFault($, "ModGovern", "mod_failed");
@@ -65,7 +68,10 @@ export async function atPrompt($, state, e) {
   if (e.turnId !== undefined) return; // typed in mid-turn
   await restoreWindow($);
   const { context, promptCache } = await $.session.usage();
-  if (context.tokens === undefined) return;
+  if (context.tokens === undefined) {
+    state.isNews = true; // the host knows no size at first, and after /compact
+    return;
+  }
   if (state.isNews && !state.model) state.watch = (await state.plan).watch ?? {}; // a resume
   if (context.tokens !== state.sent) state.size = context.tokens;
   const expiry = promptCache?.expiresAt;
@@ -77,15 +83,19 @@ export async function beforeRequest($, state) {
   state.results = 0;
   state.calls = undefined;
   state.wasLowered ||= lowered;
+  state.isNews ||= lowered;
   await restoreWindow($);
-  // The host knows no size at first, and after a compaction.
-  state.isNews ||= state.wasLowered || (await $.session.usage()).context.tokens === undefined;
 }
 
 export async function afterResponse($, state, e, { usage, toolUses }) {
   if (!usage) return;
-  const { tokens = 0 } = (await $.session.usage()).context;
+  let tokens =
+    usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens;
   const isNews = state.isNews || tokens < state.sent || e.model !== state.model;
+  if (isNews || tokens + usage.output_tokens >= state.watch.step) {
+    // With an advisor the sum counts the context more than once, and the host's figure does not.
+    tokens = (await $.session.usage()).context.tokens ?? 0;
+  }
   Object.assign(state, { sent: tokens, size: tokens + usage.output_tokens, model: e.model });
   if (isNews && tokens) {
     await state.plan;

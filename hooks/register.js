@@ -13,6 +13,8 @@ import {
   restoreWindow,
 } from "./governor.js";
 
+const IN_TURN = { inTurn: true };
+
 export function register(on) {
   on("session.start", async ($, e, next) => {
     await claim($);
@@ -36,14 +38,14 @@ export function register(on) {
 
   on("turn.step", async function* ($, e, next) {
     if (e.agentId) return yield* next(e);
-    await govern($, (state) => beforeRequest($, state));
+    await govern($, (state) => beforeRequest($, state), IN_TURN);
     const response = yield* next(e);
-    await govern($, (state) => afterResponse($, state, e, response));
+    await govern($, (state) => afterResponse($, state, e, response), IN_TURN);
     return response;
   });
 
   on("session.append", { door: "tool-result" }, async ($, e, next) => {
-    if (!e.agentId) await govern($, (state) => afterResult($, state));
+    if (!e.agentId) await govern($, (state) => afterResult($, state), IN_TURN);
     return next(e);
   });
 

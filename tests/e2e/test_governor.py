@@ -129,7 +129,6 @@ def test_a_long_turn_is_compacted_once_and_no_command_sees_the_window(host, mode
         {"env": {"DISABLE_AUTO_COMPACT": "1"}},
         {"args": ("--autocompact", "500k")},
         {"args": ("--managed-settings", '{"autoCompactWindow": 500000}')},
-        {"env": {"TE_PROFILE": "lossless"}},
     ],
     ids=str,
 )
@@ -248,6 +247,15 @@ def test_lean_defers_the_agent_tool_and_sends_its_brief_once(host):
     assert json.dumps(request).count(briefs.FEWER_STEPS) == 1
 
 
+def test_the_hosts_own_compaction_is_recorded_as_its_own(host, model):
+    limit = window.in_force([], {}, MODEL).compacts_at
+    steps = model.play((PREFIX, echo()), (limit - 2_000, echo()), (limit, echo()), (30_000, echo()))
+    run = host.run(FIRST, steps, env={"TE_PROFILE": "lossless"})
+    assert summaries(run.requests) == [3]
+    assert [(cause, after) for cause, _, _, after in compactions()] == [("host", 30_000)]
+    assert ledger("guard") == faults() == []
+
+
 def test_a_host_without_mods_keeps_its_window_and_runs_the_command_hooks(host, model, monkeypatch):
     monkeypatch.setenv("CLAUDE_BIN", claude_bin("2.1.240"))
     run = host.run(FIRST, model.long_turn(), args=(*ARGS, "--model", "claude-opus-4-6[1m]"))
@@ -272,8 +280,9 @@ def test_in_a_terminal_the_user_is_told_and_their_autocompact_then_wins(host, mo
         terminal.send("Now the cart.")
         terminal.wait_for("second done")
         terminal.wait_for("tokens to 30,000. To stop: te config set context.compact false")
+        saved = host.config / "settings.json"
         terminal.send("/autocompact 900k")
-        terminal.wait_until(lambda: "900000" in "".join(map(_text, host.config.glob("settings.*"))))
+        terminal.wait_until(lambda: saved.exists() and "900000" in saved.read_text())
         terminal.send("Now the till.")
         terminal.wait_for("third done")
         terminal.send("Now the rest.")
@@ -283,5 +292,26 @@ def test_in_a_terminal_the_user_is_told_and_their_autocompact_then_wins(host, mo
     assert (compactions(), faults()) == ([("plugin", "prompt", answered(OVER_PROMPT), 30_000)], [])
 
 
-def _text(path):
-    return path.read_text()
+def test_a_prompt_in_mid_turn_compacts_nothing_and_clear_starts_afresh(host, model):
+    wait = tool("Bash", command="until [ -e go ]; do sleep 0.1; done")
+    steps = model.play((PREFIX, echo()), (OVER_PROMPT, wait), (OVER_PROMPT, say("first done")))
+    with host.terminal(steps) as terminal:
+        terminal.send(FIRST)
+        terminal.wait_until(lambda: len(terminal.requests) == 2)
+        terminal.send("Use Postgres.")
+        terminal.wait_until(lambda: len(ledger("prompt")) == 2 or "queued" in terminal.screen())
+        (host.work / "go").touch()
+        terminal.wait_for("first done")
+        assert "Use Postgres." in json.dumps(terminal.requests[2])
+        terminal.send("/compact")
+        terminal.wait_for("Compacted")
+        terminal.send("Now the cart.")
+        terminal.wait_until(compactions)
+        assert "[Later] Use Postgres." in json.dumps(terminal.requests[-1])
+        terminal.send("/clear")
+        terminal.wait_until(lambda: "clear" in [record["source"] for record in ledger("session")])
+        terminal.send("Something else.")
+        terminal.wait_until(lambda: len(ledger("deferral")) == 2)
+    assert summaries(terminal.requests) == [3]
+    assert whole(terminal.requests[-1]).keys() == whole(terminal.requests[0]).keys()
+    assert (compactions(), faults()) == ([("user", "manual", OVER_PROMPT, PREFIX)], [])
