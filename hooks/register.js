@@ -12,10 +12,13 @@ import {
   govern,
   restoreWindow,
 } from "./governor.js";
+import { registerResults } from "./results.js";
 
 const IN_TURN = { inTurn: true };
 
 export function register(on) {
+  registerResults(on);
+
   on("session.start", async ($, e, next) => {
     await claim($);
     if (isActive()) await forgetWindow($);

@@ -16,7 +16,10 @@ __te_look() {
 __te_exit() {
     # From 128 up, a signal ended the command: the host may be cancelling it.
     [[ $1 -gt 0 && $1 -lt 128 ]] && __te_look 9 || \builtin return 0
-    [[ $__te_inode == "$__te_first_inode" && $__te_written -ge 300 ]] || \builtin return 0
+    # The mod, where it runs, needs the trap only for an output that the host will cut.
+    __te_least=300
+    [[ ${TE_MOD-} != "${CLAUDE_PID-} "* ]] || __te_least=${__te_uncut-300}
+    [[ $__te_inode == "$__te_first_inode" && $__te_written -ge $__te_least ]] || \builtin return 0
     __te_launch "{$__te_session,\"shell\":$$,\"exit_code\":$1,\"inode\":$__te_inode}"
 }
 

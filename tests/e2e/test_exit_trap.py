@@ -1,6 +1,5 @@
-"""Failing commands in the real host, with each hazard of the EXIT trap, in bash and zsh."""
+"""Each hazard of the EXIT trap, in bash and zsh, on a real host with no mod."""
 
-import json
 import re
 import time
 from pathlib import Path
@@ -8,9 +7,15 @@ from pathlib import Path
 import pytest
 
 from tests.support.hooks import faults, ledger, write_settings
+from tests.support.host import Host
 from tests.support.projects import write_pytest_suite
 from tests.support.scripted_claude import say, tool
 from tests.support.tools import require
+
+
+@pytest.fixture
+def host(sealed):
+    return Host(sealed, "2.1.240")
 
 
 @pytest.fixture(params=["bash", "zsh"])
@@ -172,12 +177,3 @@ def test_in_a_terminal_the_models_command_is_shortened_and_the_users_own_is_not(
         terminal.send("pytest -v")
         terminal.wait_for("● two")
         assert is_raw(str(terminal.requests[-1]["messages"]))
-
-
-def test_in_the_sandbox_a_failure_passes_whole_and_a_success_is_compressed(host, run):
-    sandbox = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
-    (host.config / "settings.json").write_text(json.dumps({"sandbox": sandbox}))
-    denied, failed, passed = run("touch $TE_HOME/x", "pytest -v", "pytest -v -k 'not 59'")
-    assert "read-only file system" in denied.lower()
-    assert is_raw(failed) and failed.endswith("=")
-    assert passed.startswith("59 passed")

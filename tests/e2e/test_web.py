@@ -68,15 +68,17 @@ def test_an_mcp_page_of_each_size_has_one_true_record(host, tmp_path):
     (tmp_path / "answers.json").write_text(json.dumps(answers))
     arguments = [str(ROOT / "tests/support/mcp_pages.py"), str(tmp_path / "answers.json")]
     servers = json.dumps({"mcpServers": {"pages": {"command": sys.executable, "args": arguments}}})
-    args = ("--mcp-config", servers, "--allowedTools", "mcp__pages__fetch")
+    args = ("--mcp-config", servers, "--allowedTools", "mcp__pages")
     steps = [tool("mcp__pages__fetch", url=url) for url in answers]
+    steps.append(tool("mcp__pages__fetch_long", url="https://example.com/previewed"))
 
     sent = results(host.run("read", steps, args=args))
     unaided = results(host.run("read", steps, args=args, env={"TE_DISABLE": "1"}))
-    assert ["# Tides" in text for text in sent] == [True, False, False, False, False, True, False]
+    assert [at for at, text in enumerate(sent) if "# Tides" in text] == [0, 5]
+    assert "Note 69 5." in sent[-1] and len(unaided[-1]) > 50_000  # by the tool's own limit
     assert all("## Chapter 0" in text for text in sent[1:5])
     records = ledger("tool_output")
     assert [r["sent_bytes"] for r in records] == sizes(sent)
     assert [r["host_bytes"] for r in records] == sizes(unaided)
-    assert [r["sent_bytes"] < r["host_bytes"] for r in records] == [True] * 6 + [False]
+    assert [r["sent_bytes"] < r["host_bytes"] for r in records] == [True] * 6 + [False, True]
     assert faults() == []

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.hooks import bash, call_hook, faults, ledger, write_settings
 from tokeneconomizer.bench.hooks import passing_pytest_output
-from tokeneconomizer.compress import select
+from tokeneconomizer.compress import filters
 from tokeneconomizer.shell import lexer
 
 PASSING = passing_pytest_output(268).strip()
@@ -61,7 +61,7 @@ def test_in_doubt_the_original_passes(response, reason):
 
 
 def test_a_filter_that_raises_passes_the_original(monkeypatch):
-    monkeypatch.setattr(select, "is_verbatim", lambda _: 1 / 0)
+    monkeypatch.setattr(filters, "load", lambda _: 1 / 0)
     assert run_pytest() == {}
     assert faults() == ["filter_failed"]
 

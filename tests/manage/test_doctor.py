@@ -48,13 +48,21 @@ def test_recent_faults_come_with_advice(doctor, host_settings):
     assert "TE_PYTHON" in doctor()[-1]
 
 
-def test_another_hook_and_disabled_hooks_are_named(doctor, host_settings):
+def test_another_hook_and_disabled_hooks_are_named(te, doctor, host_settings, monkeypatch):
     settings = json.loads(host_settings.read_text()) | {"disableAllHooks": True}
     settings["hooks"]["PostToolUse"].append({"hooks": [{"type": "command", "command": "redact"}]})
     host_settings.write_text(json.dumps(settings))
-    disabled, standing_down = doctor(status=1)
+    [disabled] = doctor(status=1)
     assert "disableAllHooks" in disabled
-    assert "compression.beside_other_hooks" in standing_down
+    assert "On, after another hook" in te("doctor", status=1).output
+    monkeypatch.setenv("CLAUDE_BIN", claude_bin("2.1.240"))
+    assert "compression.beside_other_hooks" in doctor(status=1)[-1]
+
+
+def test_a_linked_projects_folder_is_named(doctor, host_settings, tmp_path):
+    (host_settings.parent / "projects").symlink_to(tmp_path)
+    [finding] = doctor()
+    assert "projects is a link" in finding
 
 
 def test_hooks_whose_files_are_gone(doctor, host_settings):

@@ -17,7 +17,9 @@ def answer(method, params):
         }
     if method == "tools/list":
         schema = {"type": "object", "properties": {"url": {"type": "string"}}}
-        return {"tools": [{"name": "fetch", "description": "Fetches.", "inputSchema": schema}]}
+        fetch = {"name": "fetch", "description": "Fetches.", "inputSchema": schema}
+        own_limit = {"anthropic/maxResultSizeChars": 400_000}
+        return {"tools": [fetch, {**fetch, "name": "fetch_long", "_meta": own_limit}]}
     if method == "tools/call":
         return json.loads(Path(sys.argv[1]).read_text())[params["arguments"]["url"]]
     return {}

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import orjson
 
-from tokeneconomizer.base import process
+from tokeneconomizer.base import paths, process
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench import stats
 from tokeneconomizer.bench.rig import Json, Rig, bash_call, bash_result, temporary_rig
@@ -34,6 +34,7 @@ class Case:
     calls_in_session: int = 0  # in a session of one prompt and SESSION_STEPS tool calls
     expected_reply: bytes = b""
     milliseconds: list[float] = field(default_factory=list)
+    has_mod: bool = True
 
     @property
     def median(self) -> float:
@@ -62,6 +63,7 @@ def measure(
         _fill_ledger(rig, ledger_records)
         Path(rig.env["TE_HOME"], "config.toml").write_text(settings, "utf-8")
         rig.env["CLAUDE_CODE_ENTRYPOINT"] = "cli"  # where a prompt meets the gate
+        rig.env["CLAUDE_PID"] = str(os.getpid())
         _write_transcript(rig)
         cases = _cases(rig)
         rig.run(process.module_command("tokeneconomizer", "usage"))  # builds the index
@@ -115,20 +117,18 @@ def _cases(rig: Rig) -> list[Case]:
     general = {"prompt": "what is the difference between let and const in JavaScript?"}
     read = {"tool_name": "Read", "tool_input": {"file_path": "a.py"}, "tool_response": "x" * 4000}
     ran = {**bash_call("ls"), "tool_response": "README.md"}
+    long = result("pytest -v", passing_pytest_output(370))
+    appended = {**long, "content": long["tool_response"]["stdout"], "is_response_final": True}
     return [
         Case(BASELINE),
         Case("Bypassed prompt", "UserPromptSubmit", {"prompt": "/review"}, 2.5),
         Case("Prompt for Claude", "UserPromptSubmit", question, 2.5, 1),
         Case("Prompt that passes the gate", "UserPromptSubmit", general, 2.5),
         Case("Short Bash output", "PostToolUse", result("ls", "README.md\n"), None, 6),
-        Case(
-            "30 KB compressed",
-            "PostToolUse",
-            result("pytest -v", passing_pytest_output(370)),
-            5.0,
-            4,
-            b"370 passed",
-        ),
+        Case("30 KB, before the mod", "PostToolUse", long, None, 4),
+        Case("30 KB compressed", "ModResult", appended, 5.0, 4, b"370 passed"),
+        Case("30 KB, with no mod", "PostToolUse", long, 5.0, 0, b"370 passed", has_mod=False),
+        Case("First command", "ModReadLimit", {}, None, 1),
         Case(
             "Failed command", "PostToolUseFailure", {**bash_call("ls"), "error": _FAILURE}, None, 2
         ),
@@ -140,8 +140,11 @@ def _cases(rig: Rig) -> list[Case]:
 
 def _time(rig: Rig, case: Case) -> float:
     command = [sys.executable, "-c", "pass"]
-    if case.event:
+    if case.event in rig.commands:
         command = ["sh", "-c", rig.commands[case.event]]
+    elif case.event:  # as the mod starts it
+        command = ["sh", os.path.join(paths.plugin_root(), "hooks", "launch.sh"), case.event]
+    rig.env["TE_MOD"] = f"{os.getpid()} {rig.session} " if case.has_mod else ""
     ended = rig.timed(command, rig.payload(case.event, **case.fields))
     if case.expected_reply not in ended.stdout:
         raise UserError(f'the hook did not do its work in "{case.name}"; run `te doctor`')

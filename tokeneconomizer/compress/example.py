@@ -14,5 +14,6 @@ ORIGINAL_PATH = (
 def trial(
     command: str, printed: bytes | str, exit_code: int, project: str = "", path: str = ORIGINAL_PATH
 ) -> Verdict:
-    result = tool_results.of_shell(command, printed, exit_code, path)
-    return gate.judge(result, options.in_force(project), path)
+    chosen = options.in_force(project)
+    result = tool_results.of_shell(command, printed, exit_code, path, chosen.byte_limit)
+    return gate.judge(result, chosen, path)

@@ -40,8 +40,7 @@ def judge(result: ToolResult, options: Options, path: str) -> Verdict:
     if page:
         passed = passing("markup", result.host_bytes - result.bytes_beside(page[1]))
     elif result.tool == "Bash":
-        sent = limits.as_sent(result.parts[0], status, path, options.byte_limit)
-        passed = passing("small", size(sent))
+        passed = passing("small", result.host_bytes - result.remark_bytes)
     else:
         return passing(OTHER_TOOL, result.host_bytes)
     try:

@@ -11,6 +11,8 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "Stop": ("usage",),
     "SubagentStop": ("usage",),
     "SessionEnd": ("cold_cache", "usage"),
+    "ModReadLimit": ("read_limit",),
+    "ModResult": ("mod_result", "usual_preview"),
     "ShellExit": ("shell_exit",),  # from hooks/trap.sh, not from the host
     "ModPlan": ("deferral", "compaction"),  # the mod has met a session
     "ModMeasured": ("deferral", "compaction"),  # a first response, or the first after a change

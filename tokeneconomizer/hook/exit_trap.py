@@ -7,7 +7,8 @@ import zlib
 from tokeneconomizer import settings
 from tokeneconomizer.base import jsonlite, paths, state
 from tokeneconomizer.base.jsonlite import Json
-from tokeneconomizer.host import shell
+from tokeneconomizer.base.values import text
+from tokeneconomizer.host import limits, shell
 from tokeneconomizer.host.events import Event
 from tokeneconomizer.settings.sections.compression import Compression
 
@@ -25,6 +26,9 @@ def set_for_session(event: Event) -> None:
 
 
 def _script(event: Event) -> str:
+    from tokeneconomizer.host import configured
+
+    setting = configured.bash_output_chars(event.project)
     hooks = os.path.join(paths.plugin_root(), "hooks")
     session = {
         "session_id": event.session,
@@ -35,6 +39,7 @@ def _script(event: Event) -> str:
     launcher = shell.quote(os.path.join(hooks, "launch.sh"))
     return (
         f"__te_session={shell.quote(jsonlite.dumps(session)[1:-1])}\n"
+        f"__te_uncut={min(limits.byte_limit(setting), limits.FAILURE_CHARS)}\n"
         f"__te_scratch={shell.quote(scratch)}\n"
         f'__te_launch() {{ \\builtin printf %s "$1" | TE_HOME={shell.quote(paths.home())} '
         f"TE_PYTHON={shell.quote(sys.executable)} /bin/sh {launcher} {EVENT} 9>&-; }}\n"
@@ -61,6 +66,22 @@ def take_counts(session: str, sent_output: str) -> Json:
     counts = state.load(name)
     state.forget(name)
     return counts
+
+
+def leave_output(session: str, command: str, output: str) -> None:
+    """For the mod, which is given only the two ends of a long failure."""
+    state.save(_output_name(session, command), {"output": output})
+
+
+def take_output(session: str, command: str) -> str:
+    name = _output_name(session, command)
+    output = text(state.load(name).get("output"))
+    state.forget(name)
+    return output
+
+
+def _output_name(session: str, command: str) -> str:
+    return f"output.{session}.{zlib.crc32(command.encode(errors='replace')):08x}"
 
 
 def _note_name(session: str, sent_output: str) -> str:

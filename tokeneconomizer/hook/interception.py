@@ -24,11 +24,15 @@ def intercept(
     counts: Json,
     send: Callable[[int, str], object] | None,
     in_reach: Callable[[], bool] = lambda: True,
+    *,
+    after_hooks: bool = False,
+    may_save: bool = True,
 ) -> None:
     """Have `send` put a shorter text in the place of one of the result's parts, if one may.
 
     `counts` come from `passing.counts`, and are true at each step, so they stand after a fault.
     With no `send`, or where `in_reach` denies it at the last moment, the result is only judged.
+    `after_hooks` says that the other hooks have had their turn, so no rewrite can undo theirs.
     """
     if reason := gate.screen(result, enabled=settings.get(Compression).enabled):
         counts["reason"] = reason
@@ -37,30 +41,35 @@ def intercept(
 
     result, path = tool_results.whole(result), originals.new_path(call.event.transcript)
     verdict = gate.judge(result, options.in_force(call.event.project), path)
-    if not may_send(call, counts, verdict, result.tool):
+    if not may_send(call, counts, verdict, result.tool, after_hooks):
         return
     text = verdict.text or ""
     if result.tool == "Bash" and not result.failed:
         text = text.rstrip()  # as the host trims an output of its own
-    sent_bytes = size(text) + result.bytes_beside(verdict.part)
+    sent_bytes = size(result.headed(text) if result.failed else text)
+    sent_bytes += result.bytes_beside(verdict.part)
     if send is None or not in_reach():
         counts["reason"] = "out_of_reach"
     elif not result.failed and sent_bytes >= result.host_bytes:  # the user set a lower limit
         counts["reason"] = "no_gain"
+    elif verdict.needs_original and not (may_save and originals.can_be_kept(call.event.transcript)):
+        counts["reason"] = "no_original"  # nothing is dropped that cannot be read back
     else:
         save_files(verdict, path, result.raw or result.parts[verdict.part].encode(errors="replace"))
         send(verdict.part, text)
         counts.update(sent_bytes=sent_bytes, intercepted=True, reason=verdict.reason)
 
 
-def may_send(call: Call, counts: Json, decision: Verdict, tool: str) -> bool:
+def may_send(
+    call: Call, counts: Json, decision: Verdict, tool: str, after_hooks: bool = False
+) -> bool:
     """Enter the decision in `counts`, with the reason if its text is not to be sent."""
     if decision.fault:
         call.fault(*decision.fault)
     counts.update(filter=decision.filter, eligible=decision.eligible)
     if decision.text is None:
         counts["reason"] = decision.reason
-    elif other_hooks(call, tool):
+    elif not after_hooks and other_hooks(call, tool):
         counts["reason"] = "other_hook"
     else:
         return True
@@ -77,11 +86,11 @@ def save_files(decision: Verdict, path: str, raw: bytes) -> None:
 
 def other_hooks(call: Call, tool: str) -> list[str]:
     """Hooks that we give way to: the last rewrite wins, and theirs may be a redaction."""
-    from tokeneconomizer.host import configured
+    from tokeneconomizer.host import other_hooks as scan
 
     if settings.get(Compression).beside_other_hooks:
         return []
-    return configured.other_output_hooks(tool, call.event.project)
+    return scan.on_output_of(tool, call.event.project)
 
 
 def explain_standing_down(call: Call, tool: str) -> None:

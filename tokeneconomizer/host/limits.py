@@ -7,7 +7,11 @@ READ_CHARS = 30_000  # the host reads no more bytes of a failure than this
 FAILURE_CHARS = 10_000  # of which it sends the two ends
 PREVIEW_CHARS = 2_000
 NO_OUTPUT = "(Bash completed with no output)"
+# What the mod has the host read of a command's output, where the user has set no limit. It is one
+# short of the most that the host allows, so that a nested host can tell it from a user's own.
+RAISED_READ_BYTES = 149_999
 
+_LEAST_SETTING, _MOST_SETTING, _MOST_VARIABLE = 4_000, 128_000, 150_000
 _FAILURE_SLACK = 1_024  # a failure this little over the limit is still sent whole
 
 
@@ -42,9 +46,22 @@ def preview(head: str, whole_bytes: int, saved_path: str) -> str:
     )
 
 
-def byte_limit() -> int:
-    lowered = os.environ.get("BASH_MAX_OUTPUT_LENGTH", "")
-    return min(int(lowered), READ_CHARS) or READ_CHARS if lowered.isdecimal() else READ_CHARS
+def read_limit(setting: int | None = None) -> int:
+    """The bytes of an output that the host reads. `setting` is the user's `bashOutputMaxChars`."""
+    if setting:
+        return min(max(setting, _LEAST_SETTING), _MOST_SETTING)
+    variable = os.environ.get("BASH_MAX_OUTPUT_LENGTH", "")
+    chosen = int(variable) if variable.isdecimal() and len(variable) < 20 else 0
+    return READ_CHARS if chosen in (0, RAISED_READ_BYTES) else min(chosen, _MOST_VARIABLE)
+
+
+def byte_limit(setting: int | None = None) -> int:
+    """The bytes of a success that are sent whole. The variable can only lower them."""
+    return read_limit(setting) if setting else min(read_limit(), SUCCESS_CHARS)
+
+
+def length(text: str) -> int:
+    return len(_units(text)) // 2
 
 
 def _both_ends(text: str) -> str:

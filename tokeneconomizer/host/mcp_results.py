@@ -21,13 +21,13 @@ def of(event: Event, most_bytes: int = MAX_OUTPUT_BYTES) -> ToolResult:
     """A part for each block, read back from the host's file if they were too large to pass."""
     response, folder = event.fields.get("tool_response"), folders.tool_results_dir(event.transcript)
     sent, path = content_text(response), ""
-    if isinstance(response, str) and (path := _saved_path(response, folder)):
+    if isinstance(response, str) and (path := saved_file(response, event.transcript)):
         response = _read(path, response, most_bytes)
     if isinstance(response, str):
         response = [{"type": "text", "text": _unwrapped(response)}]
     listed = response if isinstance(response, list) else []
     blocks = listed if all(isinstance(block, dict) for block in listed) else []
-    if len(sent.encode("utf-16-le", "replace")) > 2 * WHOLE_CHARS:
+    if limits.length(sent) > WHOLE_CHARS:
         path = os.path.join(folder, event.tool_use_id + (".json" if len(blocks) > 1 else ".txt"))
         if len(blocks) > 1:
             import json
@@ -40,11 +40,11 @@ def of(event: Event, most_bytes: int = MAX_OUTPUT_BYTES) -> ToolResult:
     )
 
 
-def _saved_path(response: str, folder: str) -> str:
+def saved_file(response: object, transcript: str) -> str:
     """A server could write such a message too, so only the host's own folder is believed."""
-    first_line = response.partition("\n")[0]
+    first_line = content_text(response).partition("\n")[0]
     path = first_line.partition(_SAVED)[2].removesuffix(".")
-    is_hosts = os.path.dirname(path) == folder
+    is_hosts = os.path.dirname(path) == folders.tool_results_dir(transcript)
     return path if first_line.startswith("Error: result (") and is_hosts else ""
 
 

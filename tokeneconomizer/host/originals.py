@@ -10,10 +10,28 @@ from tokeneconomizer.host import folders
 _PREFIX = "te-"
 
 
-def new_path(transcript: str) -> str:
+def new_path(transcript: str, *, own: bool = True) -> str:
+    """`own` is false for a file that the host would have saved too: reading it is not charged."""
     # As long as the host's own names, so that a preview's size can be worked out with it.
-    name = f"{_PREFIX}{os.urandom(3).hex()}.txt"
+    name = f"{_PREFIX if own else 'out'}{os.urandom(3).hex()}.txt"
     return os.path.join(folders.tool_results_dir(transcript), name)
+
+
+def can_be_kept(transcript: str) -> bool:
+    """Whether the session may leave a file, and the model could read it without approval."""
+    from tokeneconomizer.host import command_line
+
+    if os.environ.get("CLAUDE_CODE_STARTER_SAVES_NOTHING") == "1":
+        return False
+    if "--no-session-persistence" in (command_line.words() or []):
+        return False
+    # The host follows a link above its own folder, and asks about any link inside it.
+    top, folder = folders.config_dir(), folders.tool_results_dir(transcript)
+    while folder.startswith(top + os.sep):
+        if os.path.islink(folder):
+            return False
+        folder = os.path.dirname(folder)
+    return True
 
 
 def save(path: str, data: bytes) -> None:

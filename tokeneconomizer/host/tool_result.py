@@ -30,9 +30,9 @@ class ToolResult(Frozen):
     parts: tuple[str, ...] = ()  # the tool's own texts, of which a replacement stands for one
     raw: bytes | None = None  # the one part before it was decoded, where that is at hand
     raw_bytes: int | None = None  # of the tool's whole output, where that is known
-    remark_bytes = 0  # the host's own remarks, such as a reset of the folder, which stay
+    remark = ""  # the host's own remarks, such as a reset of the folder, which stay
     saved_path = ""  # where the host keeps an output that is too long to send
-    obstacle = ""  # why nothing may replace it: "unfinished", "not_text" or "over_limit"
+    obstacle = ""  # why nothing may replace it: "unfinished", "not_text", "over_limit" and so on
     response: object = None  # in the host's own shape, which a replacement must have
 
     def __init__(
@@ -73,6 +73,14 @@ class ToolResult(Frozen):
     @property
     def host_bytes(self) -> int:
         return size(self.text)
+
+    @property
+    def remark_bytes(self) -> int:
+        return size(self.remark)
+
+    def headed(self, output: str) -> str:
+        """A command's output as the host sends it: after the exit code, if it failed."""
+        return (f"Exit code {self.exit_code}\n{output}" if self.failed else output).rstrip()
 
     def bytes_beside(self, part: int) -> int:
         """What is sent along with that part's replacement."""

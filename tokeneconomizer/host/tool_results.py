@@ -1,9 +1,11 @@
 """Tool results out of hook events, and their replacements in the host's own shapes."""
 
+import os
+
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import size
 from tokeneconomizer.base.values import table, tables
-from tokeneconomizer.host import limits
+from tokeneconomizer.host import folders, limits
 from tokeneconomizer.host.events import Event
 from tokeneconomizer.host.tool_result import ToolResult, content_text
 
@@ -21,27 +23,33 @@ def of_bash(event: Event) -> ToolResult:
     saved_path = content_text(response.get("persistedOutputPath"))
     saved_size = response.get("persistedOutputSize")
     raw_bytes = saved_size if isinstance(saved_size, int) else size(output)
-    sent = limits.preview(output, raw_bytes, saved_path) if saved_path else output
     remark = f"\n{content_text(response.get('stderr')).strip()}".rstrip()
-    sent = (sent or limits.NO_OUTPUT) + remark
+    if saved_path:
+        sent = limits.preview(output, raw_bytes, saved_path) + remark
+    elif _is_too_long(sent := (output or limits.NO_OUTPUT) + remark, event.project):
+        folder = folders.tool_results_dir(event.transcript)
+        saved_path = os.path.join(folder, f"{event.tool_use_id}.txt")  # once the hooks have run
+        sent = limits.preview(sent, limits.length(sent), saved_path)
     return ToolResult("Bash", event.tool_input, sent, False, event.tool_use_id).but(
         exit_code=None,
         output=output,
         parts=(output,),
         raw_bytes=raw_bytes,
-        remark_bytes=size(remark),
+        remark=remark,
         saved_path=saved_path,
         obstacle=_obstacle(response, raw_bytes),
         response=response,
     )
 
 
-def of_shell(command: str, printed: bytes | str, exit_code: int, saved_path: str) -> ToolResult:
+def of_shell(
+    command: str, printed: bytes | str, exit_code: int, saved_path: str, limit: int | None = None
+) -> ToolResult:
     """What a command printed, before the host reads it. A long success would go to `saved_path`."""
     raw, output = None, printed
     if not isinstance(output, str):
         raw, output = output, output.decode(errors="replace")
-    sent = limits.as_sent(output, exit_code, saved_path)
+    sent = limits.as_sent(output, exit_code, saved_path, limit)
     return ToolResult("Bash", {"command": command}, sent, bool(exit_code)).but(
         exit_code=exit_code or None,
         output=output,
@@ -64,8 +72,8 @@ def in_batch(event: Event) -> list[ToolResult]:
 
 
 def whole(result: ToolResult) -> ToolResult:
-    """With all of a Bash output that the host has saved."""
-    if not (result.tool == "Bash" and result.saved_path):
+    """With all of a Bash output of which the hooks are given only the start."""
+    if not is_partial(result) or result.raw is not None:
         return result
     with open(result.saved_path, "rb") as file:
         raw = file.read(MAX_OUTPUT_BYTES)
@@ -73,8 +81,16 @@ def whole(result: ToolResult) -> ToolResult:
     return result.but(raw=raw, output=output, parts=(output,))
 
 
+def is_partial(result: ToolResult) -> bool:
+    return bool(content_text(table(result.response).get("persistedOutputPath")))
+
+
 def background_task(result: ToolResult) -> str:
-    return content_text(table(result.response).get("backgroundTaskId"))
+    return task_in(result.response)
+
+
+def task_in(response: object) -> str:
+    return content_text(table(response).get("backgroundTaskId"))
 
 
 def is_excused(result: ToolResult) -> bool:
@@ -91,6 +107,15 @@ def replaced(result: ToolResult, part: int, text: str) -> object:
     # With the persisted keys left in, the host would wrap the replacement as a preview.
     kept = {k: v for k, v in table(result.response).items() if not k.startswith("persisted")}
     return {**kept, "stdout": text}
+
+
+def _is_too_long(text: str, project: str) -> bool:
+    """Where BASH_MAX_OUTPUT_LENGTH is raised, hooks get more than the host will send."""
+    if limits.length(text) <= limits.SUCCESS_CHARS:
+        return False
+    from tokeneconomizer.host import configured
+
+    return configured.bash_output_chars(project) is None
 
 
 def _obstacle(response: Json, raw_bytes: int) -> str:

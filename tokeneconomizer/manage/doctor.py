@@ -16,8 +16,8 @@ from tokeneconomizer.bench.rig import temporary_rig
 from tokeneconomizer.compress import rulefiles, trust
 from tokeneconomizer.hook import exit_trap
 from tokeneconomizer.hook.boundary import UNRECORDED_NOTE
-from tokeneconomizer.host import configured, folders
-from tokeneconomizer.install import registration, user_settings
+from tokeneconomizer.host import configured, folders, other_hooks, versions
+from tokeneconomizer.install import registration, target, user_settings
 from tokeneconomizer.ledger import health, reader
 from tokeneconomizer.manage import faults, governor_check, host_check
 from tokeneconomizer.manage.finding import Finding, Findings
@@ -101,9 +101,13 @@ def _settings() -> Findings:
 
 def _compression() -> Findings:
     chosen = settings.get(Compression)
-    others = ", ".join(configured.other_output_hooks("Bash", os.getcwd()))
+    others = ", ".join(other_hooks.on_output_of("Bash", os.getcwd()))
+    host = target.current()
+    has_mod = not host.doubt and host.version >= versions.MODS
     if not chosen.enabled:
         yield Finding("note", "Off.", "Run `te config set compression.enabled true`.")
+    elif others and has_mod:
+        yield Finding("ok", f"On, after another hook ({others}): what it takes out stays out.")
     elif others and not chosen.beside_other_hooks:
         yield Finding(
             "note",
@@ -113,8 +117,17 @@ def _compression() -> Findings:
     elif others:
         yield Finding("note", f"On beside another hook ({others}), whose rewrite it may undo.")
     else:
-        failing = "also for" if exit_trap.is_on() else "but not for"
-        yield Finding("ok", f"On, {failing} failing commands.")
+        is_reached = chosen.failing_commands if has_mod else exit_trap.is_on()
+        yield Finding("ok", f"On, {'also' if is_reached else 'but not'} for failing commands.")
+    if chosen.enabled and os.path.islink(
+        projects := os.path.join(folders.config_dir(), "projects")
+    ):
+        yield Finding(
+            "note",
+            f"{projects} is a link, behind which the model cannot read a saved original without "
+            "approval. Output that would need one passes whole.",
+            f"Link {folders.config_dir()} itself instead.",
+        )
 
 
 def _filters() -> Findings:

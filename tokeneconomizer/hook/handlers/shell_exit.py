@@ -1,11 +1,14 @@
-"""The EXIT trap's call: shortens a failing command's output in the host's own file."""
+"""The EXIT trap's call: reaches the whole of a failing command's output, in the host's own file.
+
+With the mod there, the output is only set aside for it. Otherwise it is shortened in place.
+"""
 
 import time
 
 from tokeneconomizer.base.text import size
 from tokeneconomizer.hook import exit_trap, interception, passing
 from tokeneconomizer.hook.call import Call
-from tokeneconomizer.host import front_end, limits, originals, shell, tool_results
+from tokeneconomizer.host import configured, front_end, limits, mod, originals, shell, tool_results
 from tokeneconomizer.transcript import latest
 
 _FLUSH_SECONDS = 0.3
@@ -20,9 +23,25 @@ def handle(call: Call) -> None:
         return
     if exit_trap.is_background(file.task):
         return
+    if mod.is_present(event.session):
+        _set_aside(call, command, file)
+    else:
+        _shorten(call, command, file, exit_code)
 
+
+def _set_aside(call: Call, command: str, file: shell.OutputFile) -> None:
+    if interception.other_hooks(call, "Bash") or not originals.can_be_kept(call.event.transcript):
+        return
+    if _is_models(call, command):
+        exit_trap.leave_output(call.event.session, command, file.read().decode(errors="replace"))
+
+
+def _shorten(call: Call, command: str, file: shell.OutputFile, exit_code: int) -> None:
+    event = call.event
     path = originals.new_path(event.transcript)  # as long as the host's own
-    result = tool_results.of_shell(command, file.read(), exit_code, path)
+    setting = configured.bash_output_chars(event.project)
+    limit = limits.read_limit(setting)
+    result = tool_results.of_shell(command, file.read(), exit_code, path, limit)
     counts, shorter = passing.counts(result, "out_of_reach"), list[str]()
     interception.intercept(
         call,
@@ -35,7 +54,8 @@ def handle(call: Call) -> None:
         exit_trap.leave_counts(event.session, result.output, counts)
         return
     # The note comes first, since what cannot be counted is not done.
-    counts["success_bytes"] = size(limits.as_sent(result.output, 0, path))
+    as_success = limits.as_sent(result.output, 0, path, limits.byte_limit(setting))
+    counts["success_bytes"] = size(as_success)
     exit_trap.leave_counts(event.session, shorter[0], counts)
     file.replace(shorter[0].encode())
 

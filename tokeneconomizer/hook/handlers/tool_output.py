@@ -1,4 +1,7 @@
-"""Takes each Bash result, and each page from an MCP tool, through the interception."""
+"""Takes each Bash result, and each page from an MCP tool, through the interception.
+
+That is the way on a host with no mod. Where the mod runs, mod_result.py has them instead.
+"""
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import state
@@ -6,7 +9,7 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.compress import gate
 from tokeneconomizer.hook import exit_trap, interception, passing
 from tokeneconomizer.hook.call import Call
-from tokeneconomizer.host import replies, tool_results
+from tokeneconomizer.host import mod, replies, tool_results, versions
 from tokeneconomizer.host.tool_result import MCP_PREFIX, ToolResult
 from tokeneconomizer.settings.sections.compression import Compression
 from tokeneconomizer.shell.command import family
@@ -14,6 +17,10 @@ from tokeneconomizer.web import source
 
 
 def handle(call: Call) -> None:
+    if task := tool_results.task_in(call.event.fields.get("tool_response")):
+        exit_trap.mark_background(task)
+    if mod.is_present(call.event.session):
+        return
     result = tool_results.of_bash(call.event) if call.event.tool == "Bash" else _page(call)
     if result is None:
         return
@@ -24,12 +31,16 @@ def handle(call: Call) -> None:
     record = passing.record(call, result, "fault")
     if result.tool == "Bash":
         record["family"] = family(result.command)
-    if task := tool_results.background_task(result):
-        exit_trap.mark_background(task)
     if counts := _from_trap(call, result):
         record.update(counts)
-    else:  # no hook can replace a failure
-        interception.intercept(call, result, record, None if result.failed else send)
+    else:
+        interception.intercept(
+            call,
+            result,
+            record,
+            None if result.failed else send,  # no hook can replace a failure
+            lambda: not versions.is_running_before(versions.BASH_REWRITES, call.event.transcript),
+        )
     if record["reason"] == "other_hook":
         interception.explain_standing_down(call, result.tool)
 

@@ -14,14 +14,14 @@ class Compression:
     beside_other_hooks: Annotated[
         bool,
         Field(
-            description="Compress even where another hook runs on the same tool's output. "
-            "This can undo that hook's redaction."
+            description="Use the raw output even where another hook runs on the same tool: on a "
+            "host with no mod, and behind the host's cut. This can undo that hook's redaction."
         ),
     ] = False
     failing_commands: Annotated[
         bool,
         Field(
-            description="Also compress a failing command's output, through an EXIT trap in the "
-            "host's shell. Linux only; switching it on takes effect in the next session."
+            description="Also compress a failing command's output, and have the host read a long "
+            "one to its end. Switching it on takes effect in the next session."
         ),
     ] = True

@@ -1,0 +1,93 @@
+"""The mod's results, where a fault has to be injected or the real host lacks the tool."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support.hooks import SESSION, bash, call_hook, faults, ledger, payload, write_settings
+from tests.support.redactors import failing_run, write
+from tests.support.tools import ROOT
+from tokeneconomizer.compress import gate
+from tokeneconomizer.hook import exit_trap
+from tokeneconomizer.host import folders, limits
+
+RUN, LONG = failing_run("a").strip(), failing_run("a", 3_000, 1_500)
+
+
+@pytest.fixture(autouse=True)
+def with_the_mod(monkeypatch):
+    monkeypatch.setenv("CLAUDE_PID", str(os.getpid()))
+    monkeypatch.setenv("TE_MOD", f"{os.getpid()} {SESSION} {ROOT}")
+
+
+def appended(call, content, **fields):
+    """Each event of one call, in the host's order. Returns what is sent, and the one record."""
+    assert call_hook("PostToolUse", **call) == {}
+    reply = call_hook("ModResult", **call, content=content, is_response_final=True, **fields)
+    sent = reply.get("content", content)
+    call_hook("PostToolBatch", tool_calls=[{**call, "tool_response": sent}])
+    [record] = ledger("tool_output")
+    assert record["sent_bytes"] == len(sent.encode())
+    return sent, record
+
+
+def test_the_mods_size_test_is_the_gates():
+    source = (ROOT / "hooks" / "results.js").read_text()
+    assert int(re.search(r"MIN_CHARS = (\d+)", source)[1]) == gate.MIN_CHARS
+
+
+def test_the_hosts_remark_stays():
+    remark = "\nShell cwd was reset to /work"
+    sent, _ = appended(bash("pytest -v", RUN, stderr=remark), RUN + remark)
+    assert sent.endswith(f".txt]{remark}")
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        (r"cd C:\shop; python -m pytest -v 2>&1", "compressed"),
+        ("Get-Content run.log; pytest -v", "other_shell"),
+        ("pytest -v $(gc tests.txt)", "other_shell"),
+    ],
+)
+def test_a_failure_of_the_powershell_tool(command, reason):
+    call = {**bash(command, ""), "tool_name": "PowerShell"}
+    sent, record = appended(call, "Exit code 1\n" + RUN.replace("\n", "\r\n"), is_error=True)
+    assert (record["tool"], record["reason"]) == ("PowerShell", reason)
+    assert sent.startswith("Exit code 1\n") and "[a-b] FAILED" in sent
+
+
+@pytest.mark.parametrize("is_redacted", [False, True])
+def test_a_hook_that_the_scan_misses_shows_in_the_response(is_redacted):
+    folder = Path(folders.tool_results_dir(payload("")["transcript_path"]))
+    path = str(write(folder / "b1.txt", LONG))
+    seen = LONG[:30_000].replace("case-300", "[hidden]" if is_redacted else "case-300").strip()
+    call = bash("pytest -v", seen, persistedOutputPath=path, persistedOutputSize=len(LONG))
+    _, record = appended(call, limits.as_sent(LONG, 0, path))
+    assert record["reason"] == ("other_hook" if is_redacted else "compressed")
+
+
+@pytest.mark.parametrize("is_redacted", [False, True])
+def test_the_traps_output_is_used_only_if_the_failure_is_cut_from_it(is_redacted):
+    exit_trap.leave_output(SESSION, "pytest -v", LONG)
+    ends = limits.as_sent(LONG, 1, "").replace("case-3]", "hidden]" if is_redacted else "case-3]")
+    sent, _ = appended(bash("pytest -v", ""), ends, is_error=True)
+    assert ("[a-b] FAILED" in sent) != is_redacted
+    assert exit_trap.take_output(SESSION, "pytest -v") == ""
+
+
+def test_after_a_fault_no_more_is_sent_than_the_host_would(monkeypatch):
+    monkeypatch.setattr(gate, "judge", lambda *_: 1 / 0)
+    output = "é" * 20_000
+    sent, _ = appended(bash("pytest -v", output), output, is_limit_raised=True)
+    assert (sent[:18], faults()) == ("<persisted-output>", ["internal_error"])
+
+
+def test_the_switch_for_failing_commands():
+    assert call_hook("ModReadLimit") == {"value": "149999"}
+    write_settings("[compression]\nfailing_commands = false")
+    assert call_hook("ModReadLimit") == {}
+    _, record = appended(bash("pytest -v", ""), f"Exit code 1\n{RUN}", is_error=True)
+    assert (record["reason"], record["eligible"]) == ("out_of_reach", True)
