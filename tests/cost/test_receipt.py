@@ -96,6 +96,18 @@ def test_a_compaction_is_charged_its_summary_and_its_rereading(
     assert shown.count("not a saving") == 1 and max(map(len, shown.splitlines())) <= 80
 
 
+@pytest.mark.parametrize(("stop", "charged"), [("end_turn", 9_000), (None, 6_000)])
+def test_the_summarys_own_count_is_used_unless_placeholders_blur_it(config, receipt, stop, charged):
+    session = steps(begun(config), 60).compact(19_000)
+    record(session, "compaction", cause="plugin", at=session.now)
+    for row in steps(session, 20).rows:
+        row.get("message", {})["stop_reason"] = stop
+    session.save()
+    assumed = receipt()["compactions"]
+    session.totals(output=9_000, cache_read=123_000).save()
+    assert receipt()["compactions"] == pytest.approx(assumed - (charged - 6_000) * 5, abs=1)
+
+
 def test_filters_are_charged_the_originals_that_were_read_back(config, receipt):
     session = begun(config).run("pytest", "ok")
     record(session, "tool_output", host_bytes=2_402, sent_bytes=2, intercepted=True)

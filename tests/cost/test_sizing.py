@@ -53,6 +53,9 @@ def test_a_placeholder_output_count_does_not_hide_the_response(session, audit):
     session.rows[-1]["message"]["stop_reason"] = None
     session.reply().save()
     assert audit()["tool_inputs"] == 3_000 * 1.25
+    session.totals(output=2_998).save()
+    report = audit()
+    assert (report["output"], report["side_requests"]) == (3_100 * 5, 0)
 
 
 def test_what_a_rewind_takes_away_is_no_longer_charged(session, audit):

@@ -81,6 +81,16 @@ class Session:
         self.context, self.cached = to, 0
         return self._add("system", subtype="compact_boundary")
 
+    def totals(self, output=0, cache_read=0):
+        """The host's running totals: what the rows have, and this much more."""
+        used = [row["message"]["usage"] for row in self.rows if row["type"] == "assistant"]
+        totals = {
+            "cacheReadInputTokens": sum(u["cache_read_input_tokens"] for u in used) + cache_read,
+            "cacheCreationInputTokens": sum(u["cache_creation_input_tokens"] for u in used),
+            "outputTokens": sum(u["output_tokens"] for u in used) + output,
+        }
+        return self._add("cost-state", startTime=START * 1_000, modelUsage={self.model: totals})
+
     def subagent(self, model="claude-haiku"):
         agent = Session(
             self.config, project=self.project, branch=self.branch, start=self.now, ids=self._ids

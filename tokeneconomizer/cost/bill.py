@@ -19,7 +19,7 @@ from tokeneconomizer.cost.replay import LIKELY
 from tokeneconomizer.cost.requests import Requests
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.trace import AUTO, OVERHEAD
+from tokeneconomizer.cost.trace import AUTO, OUTPUT, OVERHEAD
 from tokeneconomizer.ledger import parallel, sums, traces
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.reconcile import UNLISTED
@@ -77,6 +77,7 @@ class Bill:
         self.latest: Summary | None = None  # of the main agent
         self._compactions: dict[float, str] = {}
         self._auto_summaries = 0.0
+        self._uncounted: Counter[str] = Counter()  # output tokens, by session
         with ledger.snapshot():  # the total and its parts from one moment, while hooks write
             self._requests = Requests(ledger, selection)
             self._in_ledger = dict(sums.usage(ledger, sums.Selection(all_sessions=True), "session"))
@@ -136,6 +137,7 @@ class Bill:
         self.outputs.add(share.outputs)
         self.forecast.add(share.forecast)
         self.odd_rows += summary.odd_rows
+        self._uncounted[summary.session] += round(summary.uncounted_output) * (not summary.agent)
         self._compactions.update(summary.compactions)
         if share.forecast.counts:
             self.latest = max(self.latest or summary, summary, key=lambda each: each.ended)
@@ -172,6 +174,14 @@ class Bill:
 
     def _take_unclaimed(self) -> None:
         for request in self._requests.unclaimed():
+            if request.source == UNLISTED:  # the host's totals make up for placeholder counts
+                written = min(request.tokens.output, self._uncounted[request.session])
+                self._uncounted[request.session] -= written
+                request.tokens.output -= written
+                if written:
+                    self.tally.book(
+                        (OUTPUT, "model", request.model), written * self._weights.output, 0
+                    )
             compaction = self._compactions.get(request.time) if request.source == UNLISTED else None
             self.tally.book_unread(request, summarises=compaction is not None)
             if compaction == AUTO:

@@ -4,10 +4,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, suppress
 from functools import cache
-from pathlib import Path
 from zlib import crc32
 
-from tokeneconomizer.base import paths
+from tokeneconomizer.base import code
 from tokeneconomizer.compress import options
 from tokeneconomizer.cost import summary
 from tokeneconomizer.cost.summary import Summary
@@ -20,7 +19,7 @@ from tokeneconomizer.transcript.conversation import Conversation
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
 _Derived = tuple[str, str, bytes, bytes]
 _KEPT_AT_ONCE, _MOST_SHARES = 50, 10_000
-_DERIVED_BY = ("compress", "cost", "guard", "host", "shell", "transcript", "web")
+_DERIVED_BY = ("compress", "context", "cost", "guard", "host", "shell", "transcript", "web")
 
 
 class _OutOfTime(Exception):
@@ -52,8 +51,8 @@ class History:
         files = sorted(
             wanted, key=lambda f: (bool(selection) and sessions[f] not in chosen, -f[2], f[0])
         )
-        kept, code = traces.stamps(ledger), _code_checksum()
-        self._stamps = {file[0]: self._stamp(file, code) for file in files}
+        kept, checksum = traces.stamps(ledger), code.checksum(*_DERIVED_BY)
+        self._stamps = {file[0]: self._stamp(file, checksum) for file in files}
         self._stale = {f[0]: f[1] for f in files if kept.get(f[0]) != self._stamps[f[0]]}
 
     @property
@@ -119,9 +118,9 @@ class History:
     def _project(self, path: str) -> str:
         return self._projects.get(find.owner(path)[1], "")
 
-    def _stamp(self, file: find.Found, code: int) -> str:
+    def _stamp(self, file: find.Found, checksum: int) -> str:
         filters = ascii(vars(self._options(self._project(file[0]))))
-        return f"{file[1]}:{file[2]}:{crc32(filters.encode(), code)}"
+        return f"{file[1]}:{file[2]}:{crc32(filters.encode(), checksum)}"
 
     def _derive(self, path: str) -> _Derived | OSError | _OutOfTime:
         def watch_the_time(_bytes_read: int) -> None:
@@ -140,13 +139,3 @@ class History:
         trace = tracer.finish()
         about = summary.of(conversation, trace)
         return path, self._stamps[path], traces.pack(about), traces.pack(trace)
-
-
-def _code_checksum() -> int:
-    """An update can change the filters or the model, and leave the version as it was."""
-    checksum = 0
-    for package in _DERIVED_BY:
-        for file in sorted(Path(paths.PACKAGE, package).rglob("*.*")):
-            if file.suffix in (".py", ".toml", ".json"):
-                checksum = crc32(file.read_bytes(), checksum)
-    return checksum

@@ -117,7 +117,12 @@ def _summary_cost(requests: list[Request], events: list[Json], tally: Tally) -> 
     # Such a row bears the time of the last compaction that it covers, which precedes the record's.
     if not (times and unlisted and unlisted[-1].time >= times[-1] - _HOOK_SECONDS):
         return None
-    return sum(map(tally.cost, unlisted)) / len(times)
+    cost = sum(map(tally.cost, unlisted)) / len(times)
+    if any(request.tokens.placeholders for request in requests):
+        # The totals also make up for those counts, so they only bound the summary's.
+        output = sum(request.tokens.output for request in unlisted) / len(times)
+        cost -= tally.weights.output * max(output - Assumptions().summary, 0)
+    return cost
 
 
 def _book_local_models(

@@ -35,6 +35,7 @@ class Request:
     before: int | None = None  # the context of the request before it
     rewritten: int = 0  # tokens that were in the cache, and were written again
     cause: str = ""
+    session: str = ""
     started: float = 0.0  # where a transcript tells it
     cold: bool = False  # it came after the cache had expired
 
@@ -71,7 +72,9 @@ class Request:
 
 def of_ledger(ledger: Index, selection: Selection, session: str) -> list[Request]:
     rows = sums.requests(ledger, selection, session)
-    return [Request(time, model, used, *rest) for (time, model, *rest), used in rows]
+    return [
+        Request(time, model, used, *rest, session=session) for (time, model, *rest), used in rows
+    ]
 
 
 class Requests:

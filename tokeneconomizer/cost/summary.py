@@ -38,6 +38,7 @@ class Summary:
     # For each compaction: the tokens that the next request wrote, had above the prefix, and reread.
     restarts: list[tuple[int, int, int]] = field(default_factory=list)
     summary_tokens: list[int] = field(default_factory=list)
+    uncounted_output: float = 0.0
     odd_rows: Counter[str] = field(default_factory=Counter)
 
 
@@ -66,6 +67,7 @@ def of(conversation: Conversation, trace: Trace) -> Summary:
         instructing_servers=dict(offer.instructions),
         restarts=[_restart(trace, at) for at, turn in enumerate(turns) if turn.compaction],
         summary_tokens=trace.summary_tokens,
+        uncounted_output=trace.uncounted_output,
         odd_rows=conversation.odd_rows,
     )
     if trace.prefixes:

@@ -88,4 +88,5 @@ class Trace:
     prefixes: list[list[Item]] = field(default_factory=list)
     agent: str = ""
     compactions: list[tuple[float, str]] = field(default_factory=list)  # when, and AUTO or MANUAL
+    uncounted_output: float = 0.0  # the tokens that placeholder counts leave out, as estimated
     summary_tokens: list[int] = field(default_factory=list)

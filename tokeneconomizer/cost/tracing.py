@@ -41,6 +41,7 @@ class Tracer:
         self._prefix_tokens = self._tokens_per_byte = 0.0
         self._before: list[steps.Step] = []  # since the last request of known size, but for calls
         self._called: list[str] = []
+        self._uncounted: list[Item] = []
         self._folder = ""
 
     def take(self, step: steps.Step) -> None:
@@ -64,6 +65,7 @@ class Tracer:
 
     def finish(self) -> Trace:
         self._growth.compacted()  # no request carried what came last
+        self.trace.uncounted_output = sum(item.tokens for item in self._uncounted)
         for turn in self.trace.turns:
             accounts = [item.account for item in turn.items if item.result]
             if accounts and all(account[0] == parts.LOOPS for account in accounts):
@@ -130,6 +132,8 @@ class Tracer:
         # With no stop reason the count may be a placeholder, which is far below the text's size.
         counted = step.stop or (output or 0) > sum(item.tokens for item in turn.items) / 2
         self._growth.add_response([*turn.items], output if counted and turn.items else None)
+        if not counted:
+            self._uncounted += turn.items
         turn.thinking = round(min(thinking.tokens, output or 0))
 
     def _settle(self, turn: Turn) -> None:

@@ -9,7 +9,7 @@ from tokeneconomizer.base import jsonlite
 from tokeneconomizer.ledger.database import QUARTER_SECONDS
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.tokens import OVERHEAD, Tokens
-from tokeneconomizer.transcript.counts import NAMES
+from tokeneconomizer.transcript.counts import NAMES, PLACEHOLDER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -223,6 +223,7 @@ def requests(ledger: Index, selection: Selection, session: str) -> list[tuple[Ke
     """All of a session's, in order: time, model, number, agent, source, message, is selected."""
     counts = ", ".join(f"ifnull({name}, 0)" for name in NAMES)
     columns = f"ts, model, rowid, agent, source, message, {selection.where}, {counts}"
+    columns += f", 0, 0, output_state IS '{PLACEHOLDER}'"
     query = f"SELECT {columns} FROM usage WHERE session = ? ORDER BY ts, rowid"
     return [(row[:7], Tokens(*row[7:])) for row in ledger.db.execute(query, [session])]
 

@@ -3,13 +3,12 @@
 from functools import partial
 from typing import Any, NamedTuple
 
-from tokeneconomizer import __version__
+from tokeneconomizer.base import code
 from tokeneconomizer.cost.mechanisms import BRIEF, TITLES
 from tokeneconomizer.ledger import index, receipts, sums
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.settings.sections.weights import Weights
 
-METHOD = 1  # raise it where the same ledger comes to give other figures
 CAVEAT = (
     "What was avoided is an estimate, not a saving: a replay holds the model's behaviour fixed, "
     "and does not measure quality. te ab can prove it on your own tasks."
@@ -40,7 +39,7 @@ class Receipt:
         weights: Weights,
         session: str | None = None,
     ) -> None:
-        stamp = f"{__version__}:{METHOD}:{sorted(vars(weights).items())}"
+        stamp = f"{code.checksum('cost')}:{sorted(vars(weights).items())}"
         due = [each for each in receipts.due(ledger, selection, stamp) if session in (None, each)]
         self.complete = not due or _work_out(ledger, due, weights, stamp)
         found = receipts.sums(ledger, selection, session)
