@@ -13,11 +13,13 @@ import {
   restoreWindow,
 } from "./governor.js";
 import { registerResults } from "./results.js";
+import { noteLimits } from "./limits.js";
 
 const IN_TURN = { inTurn: true };
 
 export function register(on) {
   registerResults(on);
+  on("session.measure", noteLimits);
 
   on("session.start", async ($, e, next) => {
     await claim($);

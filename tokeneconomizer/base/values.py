@@ -22,3 +22,16 @@ def table(value: object) -> Json:
 
 def tables(value: object) -> list[Json]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def number(value: object) -> float | None:
+    """Finite, and not below zero."""
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 2**53:
+        return value
+    return None
+
+
+def moment(value: object) -> float | None:
+    """Epoch seconds that every platform's calendar can show."""
+    seconds = number(value)
+    return seconds if seconds and seconds < 2**34 else None

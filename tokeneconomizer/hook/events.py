@@ -13,6 +13,7 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "SessionEnd": ("cold_cache", "usage"),
     "ModReadLimit": ("read_limit",),
     "ModResult": ("mod_result", "usual_preview"),
+    "ModLimits": ("limits",),  # a reading of the subscription's limits has changed
     "ShellExit": ("shell_exit",),  # from hooks/trap.sh, not from the host
     "ModPlan": ("deferral", "compaction"),  # the mod has met a session
     "ModMeasured": ("deferral", "compaction"),  # a first response, or the first after a change

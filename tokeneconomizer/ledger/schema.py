@@ -57,6 +57,7 @@ KINDS = {
         indexed="outcome reason",
     ),
     "overhead": Kind(),
+    "limit": Kind(text="window", number="percent resets_at", indexed="window percent resets_at"),
     "tool_output": Kind(
         text="tool tool_use_id family reason",
         text_or_null="filter",

@@ -10,6 +10,7 @@ NAMES = ("/tokeneconomizer", "/tokeneconomizer:tokeneconomizer")
 # For each command, the subcommands that change nothing; None where the whole command does not.
 READ_ONLY: dict[str, tuple[str, ...] | None] = {
     "usage": None,
+    "limits": None,
     "audit": None,
     "tune": None,
     "report": None,
