@@ -1,11 +1,12 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 
 from tests.support.hooks import SESSION, ledger, write_settings
-from tests.support.transcripts import OTHER_SESSION, recent, write
+from tests.support.transcripts import NOON, OTHER_SESSION, recent, response, write
 from tokeneconomizer.ledger import append, ingest
 from tokeneconomizer.report import statusline
 
@@ -14,24 +15,85 @@ def line(te, path, **fields):
     return te("statusline", stdin=json.dumps({"transcript_path": str(path), **fields})).stdout
 
 
+def clock(seconds):
+    return time.strftime("%H:%M", time.localtime(seconds))
+
+
+def context(size, percent=None):
+    usage = {"input_tokens": size}
+    return {"context_window_size": 1_000_000, "current_usage": usage, "used_percentage": percent}
+
+
+def limits(reset):
+    week = {"used_percentage": 99.7, "resets_at": reset + 86_400}
+    return {"five_hour": {"used_percentage": 42.4, "resets_at": reset}, "seven_day": week, "x": 1}
+
+
 def test_the_line(te):
     write([recent(3 * 86_400), recent(0, (1000, 0, 0, 0))], OTHER_SESSION)
     path = write([recent(1, (0, 120_000, 4000, 200))])
     sizes = {"host_bytes": 30_000, "sent_bytes": 500}
     append.append([append.new_record("tool_output", session=SESSION, **sizes)])
-    assert line(te, path) == (
-        "context 124k | cache 4m left | today 125k tokens, 19.0k effective | 29.5kB avoided\n"
-    )
+    context, cache, rest = line(te, path).split(" | ", 2)
+    assert (context, cache[:-5]) == ("context 124k, 243k to compaction", "cache until ")
+    assert rest == "today 125k tokens, 19.0k effective | 29.5kB avoided\n"
     write_settings("[budget]\ndaily_tokens = 38000")
     window = {"context_window_size": 200_000, "current_usage": {"input_tokens": 7}}
     shown = line(te, path, context_window=window)
-    assert shown.startswith("context 7 of 200k |")
+    assert shown.startswith("context 7, 167k to compaction |")
     assert "(50% of budget)" in shown
 
 
-@pytest.mark.parametrize(("ttl", "shown"), [("5m", "cache expired"), ("1h", "cache 49m left")])
-def test_the_cache_lasts_as_the_session_shows(te, ttl, shown):
-    assert shown in line(te, write([recent(630, promptCacheRequested=ttl)]))
+def test_an_older_hosts_cache_lasts_as_the_session_shows(te):
+    began = time.time() // 60 * 60 - 630
+    assert "cache expired" in line(te, write([response(began - NOON, promptCacheRequested="5m")]))
+    shown = line(te, write([response(began - NOON, promptCacheRequested="1h")]))
+    assert f"cache until {clock(began + 3600)} " in shown
+
+
+def test_the_hosts_word_on_the_cache_comes_first(te):
+    path, soon = write([recent(0, promptCacheRequested="1h")]), time.time() + 100
+    assert f"until {clock(soon)} " in line(te, path, prompt_cache={"expires_at": soon})
+    assert "cache expired" in line(te, path, prompt_cache={"warm": False, "expires_at": None})
+    assert "no cache" in line(te, path, prompt_cache={"warm": False, "caching_observed": False})
+
+
+def test_limits_are_percentages_until_they_reset(te):
+    assert "| 5h 42%, 7d 99% |" in line(te, "", rate_limits=limits(time.time() + 60))
+    assert "| 7d 99% |" in line(te, "", rate_limits=limits(time.time() - 1))
+
+
+@pytest.mark.parametrize(
+    ("chosen", "percent", "shown"),
+    [
+        ({}, 23, "context 90.2k, 277k to compaction"),
+        ({"autoCompactWindow": 150_000}, 60, "context 90.2k, 26.8k to compaction"),
+        ({"autoCompactWindow": 100_000}, 90, "context 90.2k, compacts at next prompt"),
+        ({"autoCompactEnabled": False}, 9, "context 90.2k of 1.0M, auto-compact off"),
+        ({}, 9, "context 90.2k, 877k to compaction"),  # the host uses the model's whole window
+        ({}, 30, "context 90.2k, ~177k to compaction"),  # a window from the host's command line
+    ],
+)
+def test_the_room_before_the_host_compacts(te, sealed, chosen, percent, shown):
+    (sealed / "home" / ".claude" / "settings.json").write_text(json.dumps(chosen))
+    assert line(te, "", context_window=context(90_200, percent)).startswith(f"{shown} |")
+
+
+def test_it_fits_any_width_and_keeps_what_matters_most(te, monkeypatch):
+    path, soon = write([recent()]), time.time() + 100
+    told = {"context_window": context(90_200, 23), "prompt_cache": {"expires_at": soon}}
+    shown = {}
+    for width in range(20, 140, 5):
+        monkeypatch.setenv("COLUMNS", str(width))
+        shown[width] = line(te, path, rate_limits=limits(soon), **told).rstrip()
+        assert len(shown[width]) <= width - 4
+    assert shown[30] == "277k left | 5h 42% 7d 99%"
+    assert shown[50] == f"277k left | 5h 42% 7d 99% | cache {clock(soon)}"
+    assert shown[80].endswith(f"to compaction | 5h 42%, 7d 99% | cache until {clock(soon)}")
+    assert shown[135].endswith("avoided")
+    write_settings("[budget]\ndaily_tokens = -1")
+    monkeypatch.setenv("COLUMNS", "80")
+    assert line(te, path, rate_limits=limits(soon), **told).endswith("run te doctor\n")
 
 
 @pytest.mark.parametrize("stdin", ["", "[", '{"transcript_path": 1, "context_window": []}'])
@@ -63,7 +125,7 @@ def test_an_unfinished_import_is_a_lower_bound_and_goes_on(te, monkeypatch):
 
 def test_the_control_arm_records_nothing(te, monkeypatch):
     monkeypatch.setenv("TE_DISABLE", "1")
-    assert line(te, write([recent()])).startswith("context 111 |")
+    assert line(te, write([recent()])).startswith("context 111, ")
     assert ledger() == []
 
 

@@ -37,10 +37,10 @@ class Host:
         )
 
     @contextmanager
-    def terminal(self, steps=(), *, plugin=ROOT, env=None, args=TERMINAL_ARGS):
+    def terminal(self, steps=(), *, plugin=ROOT, env=None, args=TERMINAL_ARGS, headers=None):
         """The interactive host under tmux, ready for a prompt."""
         self._skip_onboarding()
-        with scripted_claude.scripted_api(steps) as (url, requests):
+        with scripted_claude.scripted_api(steps, headers) as (url, requests):
             environment = scripted_claude.sealed_env(self.home, url) | self.env(env)
             command = ["env", "-i", "TERM=xterm-256color"]
             command += [f"{name}={value}" for name, value in environment.items()]

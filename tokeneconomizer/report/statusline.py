@@ -1,11 +1,18 @@
 """One line for Claude Code's status line. It runs after every message, so it imports little."""
 
+import math
 import time
+from collections.abc import Callable
 from typing import Any
 
 from tokeneconomizer import settings
-from tokeneconomizer.base import state, values
+from tokeneconomizer.base import clock, state
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import printable
+from tokeneconomizer.context import compaction
+from tokeneconomizer.context.profiles import Sizes
+from tokeneconomizer.host import rate_limits
+from tokeneconomizer.host.status import Status, columns
 from tokeneconomizer.ledger import index, ingest, sums
 from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.ledger.weights import effective
@@ -16,16 +23,27 @@ from tokeneconomizer.transcript import counts, find, latest
 PATIENCE_SECONDS = 0.3
 REFRESH_SECONDS = 600  # between searches for sessions that no hook reports
 UNKNOWN = "unknown"
+_WINDOWS = {"five_hour": "5h", "seven_day": "7d"}
+SEPARATOR = " | "
+_TROUBLE = "run te doctor"
+
+Forms = list[str]  # of one part of the line, each shorter than the one before
+Governor = Callable[[Status], Sizes | None]  # the sizes at which the plugin will compact
 
 
-def line(status: dict[str, Any]) -> str:
+def line(status: dict[str, Any], governor: Governor = lambda status: None) -> str:
     """`status` is what Claude Code sends on stdin. Whatever cannot be told is unknown."""
-    transcript = values.text(status.get("transcript_path")).replace("\0", "")
-    try:
-        last = latest.last_request(transcript)
-    except OSError:
-        last = None
-    return " | ".join([_context(status, last), _cache(last), *_today(transcript)])
+    told, now = Status(status), time.time()
+    used = counts.read(told.usage)
+    size, expiry = counts.context(used), told.cache_expires_at
+    if not (size and expiry) and (last := _last_request(told.transcript)):
+        size, told.model = size or last.context or 0, told.model or last.model
+        if not expiry and (left := last.cache_seconds_left(now)) is not None:
+            expiry = now + left
+    is_cold = not told.has_no_cache and (told.is_cache_cold or (expiry or math.inf) <= now)
+    context = _context(told, size, used["output"] or 0, governor, is_cold=is_cold)
+    cache = _cache(told, expiry, now, is_cold=is_cold)
+    return _fitted(context, _limits(told, now), cache, _today(told.transcript))
 
 
 def short(count: float) -> str:
@@ -37,52 +55,100 @@ def short(count: float) -> str:
     return f"{count:,.0f}T"
 
 
-def _context(status: dict[str, Any], last: latest.LastRequest | None) -> str:
-    window = status.get("context_window")
-    window = window if isinstance(window, dict) else {}
-    size = counts.context(counts.read(window.get("current_usage"))) or (last and last.context)
+def _fitted(context: Forms, limits: Forms, cache: Forms, today: Forms) -> str:
+    """Today's figures give way first. Then the words are shortened, and then parts left out."""
+    parts, width = (context, limits, cache), columns()
+    long, brief = ([forms[which] for forms in parts if forms] for which in (0, -1))
+    choices = [[*long, form] for form in today]
+    choices += [[*brief, _TROUBLE]] * (_TROUBLE in today) + [long, brief]
+    choices += [brief[:count] for count in range(len(brief) - 1, 0, -1)]
+    lines = [SEPARATOR.join(choice) for choice in choices]
+    return next((each for each in lines if width is None or len(each) <= width), lines[-1])
+
+
+def _last_request(transcript: str) -> latest.LastRequest | None:
+    try:
+        return latest.last_request(transcript)
+    except OSError:
+        return None
+
+
+def _context(told: Status, size: int, output: int, governor: Governor, *, is_cold: bool) -> Forms:
     if not size:
-        return f"context {UNKNOWN}"
-    room = counts.count(window.get("context_window_size"))
-    return f"context {short(size)}" + (f" of {short(room)}" if room else "")
+        return [f"context {UNKNOWN}"]
+    lead, carried = f"context {short(size)}", size + output
+    window, is_estimate = told.window(size)
+    if window.compacts_at is None:
+        whole = f" of {short(told.capacity)}" * bool(told.capacity)
+        return [f"{lead}{whole}, auto-compact off", lead + whole]
+    try:
+        sizes = None if window.chosen_by else governor(told)
+    except UserError:
+        sizes = None  # with invalid settings the governor does nothing
+    room = min(window.compacts_at, sizes.at_prompt if sizes else math.inf) - carried
+    if room <= 0 or compaction.reason(sizes, carried, at_prompt=True, cold=is_cold):
+        return [f"{lead}, compacts at next prompt", "compacts next"]
+    left = "~" * is_estimate + short(room)
+    return [f"{lead}, {left} to compaction", f"{left} left"]
 
 
-def _cache(last: latest.LastRequest | None) -> str:
-    left = last.cache_seconds_left(time.time()) if last else None
-    if left is None:
-        return f"cache {UNKNOWN}"
-    if left <= 0:
-        return "cache expired"
-    return f"cache {int(left // 60)}m left" if left >= 60 else f"cache {int(left)}s left"
+def _limits(told: Status, now: float) -> Forms:
+    readings = rate_limits.from_status_line(told.rate_limits, now)
+    shown = [
+        f"{_WINDOWS.get(each.kind) or printable(each.name)} {_percent(each.percent_used)}%"
+        for each in readings
+        if each.is_current(now)
+    ]
+    return [", ".join(shown), " ".join(shown)] if shown else []
 
 
-def _today(transcript: str) -> list[str]:
+def _percent(used: float) -> int:
+    """100 is kept for a limit that is used up."""
+    return round(used) if used >= 100 else min(round(used), 99)
+
+
+def _cache(told: Status, expiry: float | None, now: float, *, is_cold: bool) -> Forms:
+    """A clock time, since the line is not drawn again while the user is idle."""
+    if told.has_no_cache:
+        return ["no cache"]
+    if is_cold:
+        return ["cache expired"]
+    if not expiry:
+        return [f"cache {UNKNOWN}"]
+    until = clock.moment(expiry, now)
+    return [f"cache until {until}", f"cache {until}"]
+
+
+def _today(transcript: str) -> Forms:
     try:
         weights, budget = settings.get(Weights), settings.get(Budget)
     except UserError:
-        return ["settings invalid: run te doctor"]
+        return ["settings invalid: run te doctor", _TROUBLE]
     today = sums.today()
 
-    def work(ledger: index.Index) -> list[str]:
+    def work(ledger: index.Index) -> Forms:
         complete = _catch_up(ledger, transcript, today.since or 0)
         by_model, overhead = sums.by_model(ledger, today)
         used = sum(by_model.values(), Tokens())
         weighed = effective(by_model, weights, overhead.tokens)
         bound = "≥" * (not complete or used.is_lower_bound)
+        brief = f"today {bound}{short(weighed)} effective"
         spent = f"today {bound}{short(used.all)} tokens, {bound}{short(weighed)} effective"
         if bound and not weighed:
-            spent = f"today {UNKNOWN}"
+            spent = brief = f"today {UNKNOWN}"
         elif budget.daily_tokens:
             counted = weighed if budget.counts == "effective" else used.all
-            spent += f" ({bound}{counted / budget.daily_tokens:.0%} of budget)"
-        if not ledger.sync():
-            return [spent, f"bytes avoided {UNKNOWN}"]
-        return [spent, f"{short(sums.tool_bytes(ledger, today).avoided)}B avoided"]
+            share = f"{bound}{counted / budget.daily_tokens:.0%} of budget"
+            spent, brief = f"{spent} ({share})", f"today {share}"
+        avoided = f"bytes avoided {UNKNOWN}"
+        if ledger.sync():
+            avoided = f"{short(sums.tool_bytes(ledger, today).avoided)}B avoided"
+        return [spent + SEPARATOR + avoided, spent, brief]
 
     try:
         return index.consult(work, time.monotonic() + PATIENCE_SECONDS)
     except (OSError, index.Unusable):
-        return [f"today {UNKNOWN}: run te doctor"]
+        return [f"today {UNKNOWN}: run te doctor", _TROUBLE]
 
 
 def _catch_up(ledger: index.Index, transcript: str, today: float) -> bool:

@@ -4,7 +4,7 @@ import json
 import os
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -54,7 +54,7 @@ def events(model: str, reply: list[Json], usage: Json | None) -> Iterator[Json]:
 
 
 @contextmanager
-def serve(answer: Answer) -> Iterator[str]:
+def serve(answer: Answer, reply_headers: Mapping[str, str] | None = None) -> Iterator[str]:
     """Yield the API's URL. It keeps no request, and `answer` can be called from several threads."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -79,6 +79,8 @@ def serve(answer: Answer) -> Iterator[str]:
             self.send_header("Content-Type", kind)
             self.send_header("Content-Length", str(len(body)))
             self.send_header("request-id", _new_id("req"))
+            for name, value in (reply_headers or {}).items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body)
 
