@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.hooks import SESSION, ledger, write_settings
 from tests.support.transcripts import NOON, OTHER_SESSION, recent, response, write
+from tokeneconomizer.hook import governed
 from tokeneconomizer.ledger import append, ingest
 from tokeneconomizer.report import statusline
 
@@ -77,6 +78,28 @@ def test_limits_are_percentages_until_they_reset(te):
 def test_the_room_before_the_host_compacts(te, sealed, chosen, percent, shown):
     (sealed / "home" / ".claude" / "settings.json").write_text(json.dumps(chosen))
     assert line(te, "", context_window=context(90_200, percent)).startswith(f"{shown} |")
+
+
+def test_the_room_is_the_governors_only_where_it_will_act(te, monkeypatch):
+    def shown(size, **fields):
+        told = line(te, "", session_id=SESSION, context_window=context(size), **fields)
+        return told.split(" | ")[0].partition(", ")[2]
+
+    governed.save(SESSION, governed.Memory(base=40_000))
+    monkeypatch.setenv("CLAUDE_PID", "7")
+    monkeypatch.setenv("TE_MOD", "8 session /of/an/outer/host")
+    assert shown(120_000) == "247k to compaction"
+    monkeypatch.setenv("TE_MOD", f"7 {SESSION} /plugin")
+    assert shown(120_000) == "10.0k to compaction"
+    assert shown(120_000, model={"id": "claude-opus-5-6"}) == "47.3k to compaction"
+    assert shown(130_000) == "compacts at next prompt"
+    assert shown(120_000, prompt_cache={"warm": False}) == "compacts at next prompt"
+    for profile in ("lossless", "misspelt"):
+        monkeypatch.setenv("TE_PROFILE", profile)
+        assert shown(120_000) == "247k to compaction"
+    monkeypatch.delenv("TE_PROFILE")
+    monkeypatch.setenv("CLAUDE_CODE_AUTO_COMPACT_WINDOW", "500000")
+    assert shown(120_000) == "347k to compaction"
 
 
 def test_it_fits_any_width_and_keeps_what_matters_most(te, monkeypatch):

@@ -13,6 +13,11 @@ def is_present(session: str) -> bool:
     return os.environ.get("TE_MOD", "").startswith(f"{os.environ.get('CLAUDE_PID')} {session} ")
 
 
+def is_in_this_host() -> bool:
+    """Also after /resume, where the mod takes up the session only at its next prompt."""
+    return os.environ.get("TE_MOD", "").startswith(f"{os.environ.get('CLAUDE_PID')} ")
+
+
 def lowered_window() -> bool:
     """Whether the host's window is, at this moment, one that the governor set."""
     ours = os.environ.get(WINDOW_MARK)

@@ -4,7 +4,7 @@ import os
 
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import moment, number, table, text
-from tokeneconomizer.host import configured, window
+from tokeneconomizer.host import configured, mod, window
 
 _PADDING = 4  # columns of the terminal that the host keeps for itself
 
@@ -33,12 +33,13 @@ class Status:
         That shows a window which no settings file does, such as the one of --autocompact.
         """
         layers = [layer for _, layer in configured.settings_layers(self.project)]
+        layers += configured.managed_by_option()
         found = window.in_force(layers, os.environ, self.model, largest=max(size, self.capacity))
         if found.compacts_at is None:
             return found, False
         tokens = min(found.compacts_at + window.MARGIN, self.capacity or window.LONGEST)
         percent = self.percent_used
-        if not percent or self._agrees(size, tokens):
+        if not percent or mod.lowered_window() or self._agrees(size, tokens):
             return found._replace(compacts_at=tokens - window.MARGIN), False
         if self.capacity and self._agrees(size, self.capacity):
             return window.Window(self.capacity - window.MARGIN, "the host"), False

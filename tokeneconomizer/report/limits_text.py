@@ -44,7 +44,8 @@ def document(report: LimitsReport, top: int) -> Document:
 def _state(window: Window, now: float) -> Iterator[Block]:
     reading, pace = window.reading, window.pace
     used = f"{reading.name.capitalize()} limit: {reading.percent_used:g}% used"
-    yield Paragraph(f"{used}, read {clock.span(now - reading.read_at)} ago")
+    age = now - reading.read_at
+    yield Paragraph(f"{used}, read {f'{clock.span(age)} ago' if age >= 60 else 'just now'}")
     if not (reset := reading.resets_at):
         yield Paragraph("When it resets is unknown.", "  ")
         return
