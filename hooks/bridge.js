@@ -15,13 +15,17 @@ export function isActive() {
  * which therefore names the process and the session.
  */
 export async function claim($) {
-  active = false;
-  if (!["", "0", "false"].includes((await $.env.get("TE_DISABLE")) ?? "")) return;
+  // Other hooks run meanwhile, so the answer changes only once it is known.
+  active = await take($).catch(() => false);
+}
+
+async function take($) {
+  if (!["", "0", "false"].includes((await $.env.get("TE_DISABLE")) ?? "")) return false;
   const { CLAUDE_PID } = await $.process.hookEnv();
   const [pid, , ...root] = ((await $.env.get("TE_MOD")) ?? "").split(" ");
-  if (pid === CLAUDE_PID && root.join(" ") !== $.plugin.root) return;
+  if (pid === CLAUDE_PID && root.join(" ") !== $.plugin.root) return false;
   await $.env.set("TE_MOD", `${CLAUDE_PID} ${await $.session.id()} ${$.plugin.root}`);
-  active = true;
+  return true;
 }
 
 export async function release($) {

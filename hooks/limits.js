@@ -1,12 +1,12 @@
 // Passes the host's readings of a subscription's limits to Python, when they change.
 
-import { ask } from "./bridge.js";
+import { ask, isActive } from "./bridge.js";
 
 let passedOn;
 
 export async function noteLimits($, e, next) {
   const reading = JSON.stringify(e.rateLimits);
-  if (e.rateLimits.length && reading !== passedOn) {
+  if (isActive() && e.rateLimits.length && reading !== passedOn) {
     passedOn = reading;
     const { warnings = [] } = await ask($, "ModLimits", { windows: e.rateLimits });
     for (const warning of warnings) $.ui.log(warning); // the model is not sent this
