@@ -1,5 +1,7 @@
 """The `te` command, and the one place where its errors become messages."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -60,6 +62,13 @@ def _use_utf8() -> None:
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
 
 
+def _collect_less() -> None:
+    """A short command would spend a sixth of its time looking for cycles among its modules."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # what is left goes with the process
+
+
 def main() -> None:
+    _collect_less()
     _use_utf8()
     te(prog_name="te")
