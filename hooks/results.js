@@ -12,9 +12,10 @@ let hasLaterMod = false;
 
 export function registerResults(on) {
   // A mod that loads after this one also sees a result after it, and may be redacting it there.
-  on("plugin.register", { tier: ["user", "append"] }, ($, e, next) => {
+  on("plugin.register", { tier: ["user", "append"] }, (_, e, next) => {
     const appends = e.uses.events.some((name) => /^(session\.(append|\*)|\*|!.*)$/.test(name));
-    hasLaterMod ||= appends && e.name !== $.plugin.name; // a second install of ours does nothing
+    const isOurs = /^tokeneconomizer(-mod)?$/.test(e.name); // a second install does nothing
+    hasLaterMod ||= appends && !isOurs;
     return next(e);
   });
 

@@ -77,7 +77,8 @@ def test_aliases_and_functions_named_like_builtins_are_not_run(host, run):
     for rc_file in (".bashrc", ".zshrc"):
         aliases = "".join(f"alias {name}='echo MINE'\n" for name in names)
         (host.home / rc_file).write_text("read() { echo MINE; }\n" + aliases)
-    quiet, failed = run(tool("Bash", command="echo hi", timeout=20_000), "pytest -v")
+    tests = f"{require('pytest')} -v"  # with these aliases, this host loses its PATH
+    quiet, failed = run(tool("Bash", command="echo hi", timeout=20_000), tests)
     assert quiet == "hi"
     assert is_short(failed) and "MINE" not in failed
 

@@ -10,6 +10,7 @@ import pytest
 
 from tests.support import redactors
 from tests.support.redactors import document, hooks, plugin, write
+from tests.support.tools import claude_bin
 from tokeneconomizer.host import command_line, other_hooks
 
 SETTINGS = {"hooks": hooks("x")}
@@ -50,6 +51,13 @@ def test_from_a_worktrees_subfolder(sealed, path, content):
     assert found(project) == []
     write(sealed / path, content)
     assert found(project) == [str(sealed / path)]
+
+
+def test_what_te_install_writes_is_no_other_hook(te, sealed, monkeypatch):
+    monkeypatch.setenv("CLAUDE_BIN", claude_bin())
+    te("install")
+    assert list(sealed.rglob("results.js"))
+    assert (found(), other_hooks.has_other_mod(str(Path.cwd()))) == ([], False)
 
 
 def test_a_skill_that_only_speaks_of_hooks_is_none(sealed):

@@ -4,6 +4,7 @@ import os
 import sys
 
 NAME = "tokeneconomizer"
+MOD_NAME = f"{NAME}-mod"  # the plugin in which `te install` puts the mod
 PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _DATA_DIRS = {"linux": "~/.local/share", "darwin": "~/Library/Application Support"}
 

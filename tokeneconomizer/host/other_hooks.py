@@ -96,7 +96,7 @@ def _plugins(project: str) -> list[tuple[str, str, Json]]:
             entry, source = _marketplace_entry(name, marketplace)
             roots = [*configured.install_folders(key), *source]
             found += [(name, root, entry) for root in roots or [""]]
-    return [plugin for plugin in found if plugin[0] != paths.NAME]
+    return [plugin for plugin in found if plugin[0] not in (paths.NAME, paths.MOD_NAME)]
 
 
 def _plugins_in(folder: str) -> list[tuple[str, str, Json]]:

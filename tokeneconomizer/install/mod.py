@@ -9,7 +9,7 @@ from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.host import folders, shell
 
-NAME = f"{paths.NAME}-mod"
+NAME = paths.MOD_NAME
 _MANIFEST, _LAUNCHER = ".claude-plugin/plugin.json", "hooks/launch.sh"
 _MARK = "# Written by `te install`, and removed by `te uninstall`.\n"
 

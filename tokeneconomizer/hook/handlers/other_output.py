@@ -2,12 +2,10 @@
 
 from tokeneconomizer.base import state
 from tokeneconomizer.base.text import size
-from tokeneconomizer.compress import gate
 from tokeneconomizer.hook import passing
 from tokeneconomizer.hook.call import Call
 from tokeneconomizer.host import mod, tool_results
 from tokeneconomizer.host.tool_result import MCP_PREFIX, ToolResult
-from tokeneconomizer.shell.command import family
 
 
 def handle(call: Call) -> None:
@@ -18,8 +16,15 @@ def handle(call: Call) -> None:
         if result.tool != "Bash":
             passing.record(call, result, "other_tool")
         elif has_mod:  # without it, PostToolUse records every command
-            record = passing.record(call, result, gate.screen(result) or "out_of_reach")
-            record.update(family=family(result.command), raw_bytes=size(result.output))
+            _record_command(call, result)
+
+
+def _record_command(call: Call, result: ToolResult) -> None:
+    from tokeneconomizer.compress import gate
+    from tokeneconomizer.shell.command import family
+
+    record = passing.record(call, result, gate.screen(result) or "out_of_reach")
+    record.update(family=family(result.command), raw_bytes=size(result.output))
 
 
 def _is_recorded(result: ToolResult) -> bool:
