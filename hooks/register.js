@@ -12,8 +12,8 @@ import {
   govern,
   restoreWindow,
 } from "./governor.js";
-import { registerResults } from "./results.js";
 import { noteLimits } from "./limits.js";
+import { registerResults } from "./results.js";
 
 const IN_TURN = { inTurn: true };
 
