@@ -20,7 +20,7 @@ BASH_REWRITES: Version = (2, 1, 121)  # before it, only an MCP tool's result can
 SKILL_OVERRIDES: Version = (2, 1, 129)
 SKIPS_BAD_SERVER_NAMES: Version = (2, 1, 154)  # before it, one voids settings.json
 ANY_SERVER_NAME: Version = (2, 1, 240)  # before it, a colon or a space makes a `serverName` bad
-MODS: Version = (2, 1, 290)
+MODS: Version = (2, 1, 358)  # 2.1.290 has mods, but refuses this one and runs the command hooks
 
 HOOK_EVENTS: dict[str, Version] = {
     "SessionStart": OLDEST,

@@ -23,13 +23,13 @@ def examine() -> Findings:
     layers = [layer for _, layer in configured.settings_layers(os.getcwd())]
     if settings.is_disabled() or any(layer.get("disableAllHooks") is True for layer in layers):
         return  # the check of the hooks has said so
-    if obstacle := _obstacle(layers):
+    latest = _latest_session()
+    if not (latest and latest.started) and (obstacle := _obstacle(layers)):
         yield obstacle
         return
     if registration.installed_hooks() and not registration.has_current_mod():
         yield Finding("note", "The installed mod is missing or old.", "Run `te install` again.")
         return
-    latest = _latest_session()
     if latest and not latest.started:
         why = "as under a policy against mods, or before an install or update"
         yield Finding("note", f"The mod did not run in the latest session, {why}. {_WITHOUT_MOD}.")
@@ -46,8 +46,8 @@ def examine() -> Findings:
 def _obstacle(layers: list[Json]) -> Finding | None:
     host = target.current()
     if host.version < versions.MODS and not host.doubt:
-        why = f"Claude Code runs mods from {versions.name(versions.MODS)}"
-        return Finding("note", f"{_WITHOUT_MOD}: {why}.", "Run `claude update`.")
+        why = f"The mod is not known to run before Claude Code {versions.name(versions.MODS)}"
+        return Finding("note", f"{why}. {_WITHOUT_MOD} without it.", "Run `claude update`.")
     if any(layer.get("allowManagedModsOnly") is True for layer in layers):
         return Finding("note", f"{_WITHOUT_MOD}: your organisation set allowManagedModsOnly.")
     return None
