@@ -32,6 +32,8 @@ class Source:
         options = ("--quiet", "--no-hardlinks", "--origin", "origin", "--branch", BRANCH)
         _git(folder.parent, "clone", *options, str(self.template), str(folder))
         _git(folder, "remote", "remove", "origin")
+        # The reflog names the template, beside which lie those of later commits.
+        shutil.rmtree(folder / ".git" / "logs", ignore_errors=True)
 
 
 class Sources:
@@ -51,7 +53,7 @@ class Sources:
             wanted = f"{pinned}:refs/heads/{BRANCH}"
             fetch = ("-c", "protocol.version=2", "fetch", "--quiet", "--update-shallow")
             _git(template, "--git-dir=.", *fetch, str(local), wanted)
-            dirty = not commit and bool(_run(local, "status", "--porcelain", "-uno").stdout)
+            dirty = not commit and bool(run_git(local, "status", "--porcelain", "-uno").stdout)
             self._known[repo, commit] = Source(repo, pinned, template, dirty)
         return self._known[repo, commit]
 
@@ -67,14 +69,14 @@ def changes(clone: Path, commit: str) -> bytes:
     """What a run did to the clone: the files that it touched, and the diff of the tracked ones."""
     if not (clone / ".git").exists():
         return b""
-    diff = _run(clone, "diff", "--no-ext-diff", "--no-color", commit, "--")
-    return _run(clone, "status", "--porcelain").stdout + diff.stdout
+    diff = run_git(clone, "diff", "--no-ext-diff", "--no-color", commit, "--")
+    return run_git(clone, "status", "--porcelain").stdout + diff.stdout
 
 
 def _top_of(repo: str) -> Path:
     if not os.path.isdir(repo):
         raise UserError(f"{repo} is not a folder; `repo` is relative to the task file")
-    found = _run(Path(repo), "rev-parse", "--show-cdup")
+    found = run_git(Path(repo), "rev-parse", "--show-cdup")
     if found.returncode:
         said = found.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise UserError(f"{repo} is not a git repository that can be cloned ({said})")
@@ -85,18 +87,20 @@ def _top_of(repo: str) -> Path:
 
 
 def _resolve(local: Path, commit: str, repo: str) -> str:
-    found = _run(local, "rev-parse", "--verify", "-q", "--end-of-options", f"{commit}^{{commit}}")
+    found = run_git(
+        local, "rev-parse", "--verify", "-q", "--end-of-options", f"{commit}^{{commit}}"
+    )
     if found.returncode:
         raise UserError(f"{repo} has no commit {commit}; name one that it has")
     return found.stdout.decode().strip()
 
 
 def _git(folder: Path, *arguments: str) -> None:
-    if (done := _run(folder, *arguments)).returncode:
+    if (done := run_git(folder, *arguments)).returncode:
         raise UserError(f"git could not clone: {done.stderr.decode(errors='replace').strip()}")
 
 
-def _run(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+def run_git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
     """Not through `processes`: git keeps the terminal, where it may ask for a password."""
     if not shutil.which("git"):
         raise UserError("`git` is not on PATH; install it")

@@ -33,7 +33,7 @@ Text = Annotated[OptionalText, AfterValidator(_not_empty)]
 Texts = Annotated[list[Text], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
 
 
-def _runs_nothing(command: str) -> bool:
+def runs_nothing(command: str) -> bool:
     return all(line.strip()[:1] in ("", "#") for line in command.split("\n"))
 
 
@@ -80,7 +80,7 @@ class Task(tomlfile.UserModel):
 
     @model_validator(mode="after")
     def _has_a_grader(self) -> "Task":
-        if _runs_nothing(self.check):
+        if runs_nothing(self.check):
             raise ValueError(
                 f"the task {self.id} has no grader; add check, a shell command that exits 0 "
                 "when the task is solved"
@@ -124,8 +124,12 @@ def is_url(repo: str) -> bool:
 
 
 def write_starter(path: Path) -> None:
+    write_new(path, STARTER.read_bytes())
+
+
+def write_new(path: Path, data: bytes) -> None:
     try:
         with path.open("xb") as file:
-            file.write(STARTER.read_bytes())
+            file.write(data)
     except FileExistsError:
         raise UserError(f"{path} exists already; name another file") from None
