@@ -1,0 +1,48 @@
+"""`te bench session` on the real host."""
+
+import json
+
+import pytest
+
+from tests.support.tools import claude_bin
+from tokeneconomizer.bench.session import script
+
+
+@pytest.fixture(autouse=True)
+def real_host(sealed, monkeypatch):
+    monkeypatch.setenv("CLAUDE_BIN", claude_bin())
+
+
+def test_the_defaults_lower_the_bill_as_te_tune_forecasts(te, sealed, monkeypatch):
+    # The smallest session that the defaults compact, in place of a long one.
+    monkeypatch.setitem(script.SCENARIOS, "230k", script.Scenario("to 170k", 170_000))
+    options = ("--scenario", "short", "--scenario", "230k", "--unpack", "kept", "--json")
+    report = json.loads(te("bench", "session", *options).stdout)
+
+    assert report["failures"] == []
+    short, long = report["scenarios"]["short"], report["scenarios"]["230k"]
+    assert short["lower"] >= 0.03
+    assert short["first_request_smaller"] >= 0.28
+    assert (short["control"]["compactions"], short["plugin"]["compactions"]) == (0, 0)
+    assert (long["control"]["compactions"], long["plugin"]["compactions"]) == (0, 1)
+    assert long["forecast"]["compactions"] == long["plugin"]["instruction_kept"] == 1
+    assert long["plugin"]["requests"] == long["control"]["requests"] + 6
+    for figures in (short, long):
+        assert figures["forecast"]["lower"] == pytest.approx(figures["lower"], abs=0.04)
+
+    kept = sealed / "work" / "kept" / "230k-0" / "plugin"
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(kept / "profile"))
+    monkeypatch.setenv("TE_HOME", str(kept / "home"))
+    assert json.loads(te("tune", "--json").stdout)["billed"] == pytest.approx(
+        long["plugin"]["effective"], rel=0.001
+    )
+
+
+def test_a_host_that_hides_the_plugin_is_refused(te, sealed, monkeypatch):
+    wrapper = sealed / "claude"
+    wrapper.write_text(f'#!/bin/sh\nTE_DISABLE=1 exec "{claude_bin()}" "$@"\n')
+    wrapper.chmod(0o755)
+    monkeypatch.setenv("CLAUDE_BIN", str(wrapper))
+    refusal = te("bench", "session", "--out", "run", status=1).output
+    assert "not active in the plugin arm" in " ".join(refusal.split())
+    assert not (sealed / "work" / "run").exists()
