@@ -109,12 +109,13 @@ def _answer(profile: str, scenarios: list[Json]) -> str:
 
 
 def _table(scenarios: list[Json]) -> Table:
-    columns = [[*_column(each)] for each in scenarios]
+    several = any(len(each["seeds"]) > 1 for each in scenarios)
+    columns = [[*_column(each, with_range=several)] for each in scenarios]
     rows = ([line[0][0], *(cell for _, cell in line)] for line in zip(*columns, strict=True))
     return Table(["", *(each["label"] for each in scenarios)], [*rows])
 
 
-def _column(figures: Json) -> Iterator[tuple[str, object]]:
+def _column(figures: Json, *, with_range: bool) -> Iterator[tuple[str, object]]:
     def by_arm(title: str, name: str) -> Iterator[tuple[str, object]]:
         yield f"{title}, control", figures[CONTROL][name]
         yield "  with the plugin", figures[PLUGIN][name]
@@ -124,8 +125,9 @@ def _column(figures: Json) -> Iterator[tuple[str, object]]:
     yield from by_arm("Requests", "requests")
     yield from by_arm("Effective tokens", "effective")
     yield "  lower by", f"{figures['lower']:.1%}"
-    yield "  least in a session", f"{min(figures['lower_by_session']):.1%}"
-    yield "  most in a session", f"{max(figures['lower_by_session']):.1%}"
+    if with_range:
+        yield "  least in a session", f"{min(figures['lower_by_session']):.1%}"
+        yield "  most in a session", f"{max(figures['lower_by_session']):.1%}"
     yield "  te tune's forecast", f"{figures['forecast']['lower']:.1%}"
     yield from by_arm("First request", "first_request")
     yield "  smaller by", f"{figures['first_request_smaller']:.1%}"
