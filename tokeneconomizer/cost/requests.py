@@ -73,7 +73,8 @@ class Request:
 def of_ledger(ledger: Index, selection: Selection, session: str) -> list[Request]:
     rows = sums.requests(ledger, selection, session)
     return [
-        Request(time, model, used, *rest, session=session) for (time, model, *rest), used in rows
+        Request(time, model, used, number, agent, source, message, in_period, session=session)
+        for (time, model, number, agent, source, message, in_period), used in rows
     ]
 
 
