@@ -30,6 +30,7 @@ def test_the_defaults_lower_the_bill_as_te_tune_forecasts(te, sealed, monkeypatc
     assert long["plugin"]["requests"] == long["control"]["requests"] + 6
     for figures in (short, long):
         assert figures["forecast"]["lower"] == pytest.approx(figures["lower"], abs=0.04)
+        assert figures["receipt"] == pytest.approx(figures["lower"], abs=0.05)
 
     kept = sealed / "work" / "kept" / "230k-0" / "plugin"
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(kept / "profile"))

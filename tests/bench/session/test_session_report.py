@@ -66,6 +66,7 @@ def reported(folder, effective):
             "forecast_baseline": tokens,
             "forecast_effective": tokens * 0.9,
             "forecast_compactions": 1,
+            "receipt": 3_000_000,
         }
         return Score(passed=True, metrics=metrics, details={"faults": {"mod_slow": 1}})
 
@@ -87,6 +88,7 @@ def test_sessions_are_pooled_and_a_loss_is_called_one(tmp_path):
     long = shown.json["scenarios"]["400k"]
     assert (long["lower"], long["lower_by_session"]) == (0.4, [0.5, 0.1])
     assert (long["forecast"]["lower"], long["forecast"]["compactions"]) == (0.1, 2)
+    assert long["receipt"] == 0.15
     assert [long[arm]["instruction_kept"] for arm in benchmark.ARMS] == [0, 2]
     assert orjson.loads(orjson.dumps(shown.json)) == shown.json
 

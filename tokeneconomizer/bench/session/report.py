@@ -73,6 +73,7 @@ def _figures(sessions: list[Session]) -> Json:
             for before, after in zip(controls, plugins, strict=True)
         ],
         "first_request_smaller": _lower(control["first_request"], plugin["first_request"]),
+        "receipt": round(sum(each["receipt"] for each in plugins) / control["effective"], 4),
         "forecast": {
             "baseline": baseline,
             "effective": expected,
@@ -129,6 +130,7 @@ def _column(figures: Json, *, with_range: bool) -> Iterator[tuple[str, object]]:
         yield "  least in a session", f"{min(figures['lower_by_session']):.1%}"
         yield "  most in a session", f"{max(figures['lower_by_session']):.1%}"
     yield "  te tune's forecast", f"{figures['forecast']['lower']:.1%}"
+    yield "  te usage's receipt", f"{figures['receipt']:.1%}"
     yield from by_arm("First request", "first_request")
     yield "  smaller by", f"{figures['first_request_smaller']:.1%}"
     yield from by_arm("Largest request", "largest_request")

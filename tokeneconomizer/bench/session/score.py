@@ -1,4 +1,4 @@
-"""One arm's figures: from the server's bill, and for the control also `te tune`'s forecast."""
+"""One arm's figures: from the server's bill, with `te tune`'s forecast or `te usage`'s receipt."""
 
 import os
 import sys
@@ -17,13 +17,13 @@ from tokeneconomizer.bench.runformat import Call, Case, Score
 from tokeneconomizer.bench.session import benchmark, script
 from tokeneconomizer.bench.session.model import STEP, SUMMARY, Billed
 from tokeneconomizer.context import compaction, deferral, profiles
-from tokeneconomizer.cost import forecast, premises, replay, summary
+from tokeneconomizer.cost import forecast, premises, receipt, replay, summary
 from tokeneconomizer.host import models
 from tokeneconomizer.ledger import tokens
 from tokeneconomizer.settings.sections.weights import Weights
 from tokeneconomizer.transcript import counts
 
-_FORECASTING = (compaction, deferral, profiles, forecast, premises, replay, summary)
+_FORECASTING = (compaction, deferral, profiles, forecast, premises, receipt, replay, summary)
 MODULES = (__name__, *(module.__name__ for module in _FORECASTING))
 WEIGHTS = Weights()
 WEIGHTS.cache_read = models.named(script.MODEL).cache_read
@@ -37,13 +37,15 @@ def score(run: Run, call: Call, case: Case) -> Score:
     last_request = run.raw(call.outputs[benchmark.LAST_REQUEST])
     metrics = of_bill(bill) | {"instruction_kept": script.INSTRUCTION.encode() in last_request}
     if call.slot.variant == CONTROL:
-        tuned = _tune(run, call)
+        tuned = _report(run, call, "tune")
         expected = tuned["profiles"][run.manifest.config["profile"]]
         metrics |= {
             "forecast_baseline": tuned["baseline"],
             "forecast_effective": expected["effective"],
             "forecast_compactions": expected["compactions"],
         }
+    else:
+        metrics["receipt"] = _report(run, call, "usage")["receipt"]["avoided"]
     faults = evidence.of_call(run, call).faults()
     return Score(passed=True, metrics=metrics, details={"faults": faults})
 
@@ -67,7 +69,7 @@ def _context(line: Billed) -> int:
     return counts.context_size(line.usage)
 
 
-def _tune(run: Run, call: Call) -> Json:
+def _report(run: Run, call: Call, name: str) -> Json:
     """As a user would run it whose whole history is this session, with no setting of their own."""
     with processes.private_folder() as top:
         benchmark.unpack(run, call, top)
@@ -78,13 +80,13 @@ def _tune(run: Run, call: Call) -> Json:
             "TE_HOME": str(top / benchmark.HOME),
             "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
         }
-        command = [sys.executable, "-m", "tokeneconomizer", "tune", "--json"]
+        command = [sys.executable, "-m", "tokeneconomizer", name, "--json"]
         ended = processes.complete(command, top, environment, _SECONDS_TO_FORECAST)
-    tuned = jsonl.parse(ended.stdout)
-    if not tuned or tuned["partial"]:
-        said = "it ran out of time" if tuned else last_words(ended.stderr)
+    report = jsonl.parse(ended.stdout)
+    if not report or report["partial"]:
+        said = "it ran out of time" if report else last_words(ended.stderr)
         raise UserError(
-            f"te tune gave no forecast for {call.slot.case} ({said}); the run is kept, so try "
+            f"te {name} gave no figure for {call.slot.case} ({said}); the run is kept, so try "
             f"te bench rescore {run.folder}"
         )
-    return tuned
+    return report
