@@ -275,7 +275,7 @@ def test_in_a_terminal_the_user_is_told_and_their_autocompact_then_wins(host, mo
         terminal.send(FIRST)
         terminal.wait_for("first done")
         terminal.send("/tokeneconomizer help")  # no request follows, so the window goes back
-        terminal.wait_for("Add --help")
+        terminal.wait_for("blocked by hook")
         terminal.tmux("send-keys", "C-u")
         terminal.send("Now the cart.")
         terminal.wait_for("second done")
