@@ -1,3 +1,3 @@
-from tokeneconomizer.cli.main import main
+from tokeneconomizer.cli.start import main
 
 main()

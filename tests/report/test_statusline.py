@@ -159,3 +159,4 @@ def test_pydantic_is_not_imported(command):
     done = subprocess.run(arguments, input="{}", capture_output=True, text=True, check=True)
     assert "sqlite3" in done.stderr
     assert "pydantic" not in done.stderr
+    assert ("click" in done.stderr) == (command == "usage")

@@ -1,5 +1,7 @@
-"""Starting this package's own code in another process."""
+"""Starting this package's own code in another process, and keeping a short one short."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -29,3 +31,9 @@ def start_detached(module: str, *arguments: str) -> None:
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
+
+
+def collect_less() -> None:
+    """A short command would spend much of its time looking for cycles among its modules."""
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # what is left goes with the process

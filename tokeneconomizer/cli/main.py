@@ -1,7 +1,5 @@
 """The `te` command, and the one place where its errors become messages."""
 
-import atexit
-import gc
 import io
 import os
 import sys
@@ -62,13 +60,7 @@ def _use_utf8() -> None:
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
 
 
-def _collect_less() -> None:
-    """A short command would spend a sixth of its time looking for cycles among its modules."""
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)  # what is left goes with the process
-
-
 def main() -> None:
-    _collect_less()
+    process.collect_less()  # an older install's `te` starts here, and not in start.py
     _use_utf8()
     te(prog_name="te")

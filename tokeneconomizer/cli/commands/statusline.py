@@ -1,16 +1,9 @@
-import sys
-
 import click
 
-from tokeneconomizer.base import jsonl
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.context.profiles import Sizes
-from tokeneconomizer.hook import governed
-from tokeneconomizer.host import mod
-from tokeneconomizer.host.status import Status
-from tokeneconomizer.report import statusline
+from tokeneconomizer.cli import status_line
 
-MAX_INPUT_BYTES = 1_000_000
+MAX_INPUT_BYTES = status_line.MAX_INPUT_BYTES
 
 
 @click.command("statusline")
@@ -31,11 +24,4 @@ def command(install: bool, replace: bool) -> None:
         return
     if replace:
         raise UserError("--replace goes with --install")
-    is_piped = sys.stdin is not None and not sys.stdin.isatty()
-    sent = sys.stdin.buffer.read(MAX_INPUT_BYTES) if is_piped else b""
-    click.echo(statusline.line(jsonl.parse(sent) or {}, _governed_sizes))
-
-
-def _governed_sizes(status: Status) -> Sizes | None:
-    memory = governed.load(status.session) if mod.is_in_this_host() else None
-    return governed.thresholds(memory, status.model) if memory else None
+    click.echo(status_line.from_stdin())

@@ -1,0 +1,17 @@
+"""Where `te` starts. The status line runs after every message, and so does without click."""
+
+import sys
+
+from tokeneconomizer.base import process
+
+
+def main() -> None:
+    process.collect_less()
+    if sys.argv[1:] == ["statusline"] and sys.getfilesystemencoding() == "utf-8":
+        from tokeneconomizer.cli import status_line
+
+        sys.stdout.buffer.write(f"{status_line.from_stdin()}\n".encode())
+    else:
+        from tokeneconomizer.cli import main as every_command
+
+        every_command.main()

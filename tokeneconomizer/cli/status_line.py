@@ -1,0 +1,23 @@
+"""The status line for the session that Claude Code sends."""
+
+import sys
+
+from tokeneconomizer.base import jsonl
+from tokeneconomizer.context.profiles import Sizes
+from tokeneconomizer.hook import governed
+from tokeneconomizer.host import mod
+from tokeneconomizer.host.status import Status
+from tokeneconomizer.report import statusline
+
+MAX_INPUT_BYTES = 1_000_000
+
+
+def from_stdin() -> str:
+    is_piped = sys.stdin is not None and not sys.stdin.isatty()
+    sent = sys.stdin.buffer.read(MAX_INPUT_BYTES) if is_piped else b""
+    return statusline.line(jsonl.parse(sent) or {}, _governed_sizes)
+
+
+def _governed_sizes(status: Status) -> Sizes | None:
+    memory = governed.load(status.session) if mod.is_in_this_host() else None
+    return governed.thresholds(memory, status.model) if memory else None
