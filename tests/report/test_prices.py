@@ -47,8 +47,9 @@ def test_an_unpriced_model_is_unknown_and_the_total_a_lower_bound(te):
     found = report(te, "--by", "model")
     assert {row["model"]: row["cost"] for row in found["rows"]} == {"opus": 13.1, "other": None}
     assert (found["total"]["cost"], found["unpriced_models"]) == (None, ["other"])
-    last_words = [line.split()[-1:] for line in te("usage", "--by", "model").stdout.split("\n")]
-    assert [last_words[n] for n in (4, 5, 7)] == [["13.10"], ["unknown"], ["≥13.10"]]
+    rows = filter(None, map(str.split, te("usage", "--by", "model").stdout.split("\n")))
+    costs = {words[0]: words[-1] for words in rows}
+    assert [costs[name] for name in ("opus", "other", "Total")] == ["13.10", "unknown", "≥13.10"]
 
 
 @pytest.mark.parametrize(
