@@ -21,6 +21,11 @@ _GENERATED = (
 _OTHER_FORMS = ("--word-diff", "--color-words", "--word-diff-regex", "--binary", "--check")
 _ASKS_FOR_CONTEXT = re.compile(r"-[a-z]*[UW]|--unified|--function-context|--inter-hunk|-L")
 _ASKS_FOR_HEADERS = ("--full-index", "--abbrev", "--no-abbrev", "--src-prefix", "--dst-prefix")
+# A line that git may name in a heading: by its default rule, or by that for the file's language.
+_OPENS_FUNCTION = re.compile(
+    r"[A-Za-z_$]|\s+(?:(?:async|pub|export|static) )*(?:def|class|fn|func|function) \w"
+)
+_HEADING_CHARS = 80  # git cuts a function's line there
 _SEARCHES = ("-S", "-G")  # what they found may be in any file
 
 
@@ -105,22 +110,25 @@ def _trim(hunk: list[str]) -> list[str]:
         return hunk
     changed = [False, *(line[:1] not in " " for line in body), False]
     wanted = [any(changed[n : n + 3]) for n in range(len(body))]
-    pieces: list[tuple[int, int, list[str]]] = []
+    pieces: list[tuple[int, int, str, list[str]]] = []
     gap: list[str] = []
+    # git names the last function that opens above the hunk. A dropped line may open another.
+    function = found[5]
     old, new = int(found[1]), int(found[3])
     for line, is_wanted in zip(body, wanted, strict=True):
         if not is_wanted:
             gap.append(line)
+            if _OPENS_FUNCTION.match(line, 1):
+                function = f" {line.strip()[:_HEADING_CHARS]}"
         else:
             if not pieces or sum(map(len, gap)) >= _MIN_GAP_CHARS:
-                pieces.append((old, new, []))
+                pieces.append((old, new, function, []))
                 gap = []
-            pieces[-1][2].extend([*gap, line])
-            gap = []
+            pieces[-1][3].extend([*gap, line])
+            gap, function = [], ""
         old, new = old + (line[:1] in " -"), new + (line[:1] in " +")
     lines: list[str] = []
-    for old, new, piece in pieces:
+    for old, new, function, piece in pieces:
         olds, news = (sum(line[:1] in marks for line in piece) for marks in (" -", " +"))
-        # git's function name is true only for the start of the hunk.
-        lines += [f"@@ -{old},{olds} +{new},{news} @@{'' if lines else found[5]}", *piece]
+        lines += [f"@@ -{old},{olds} +{new},{news} @@{function}", *piece]
     return lines

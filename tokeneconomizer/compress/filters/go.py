@@ -31,7 +31,9 @@ def shorten(run: Run) -> Short | None:
 def _tests(lines: list[str]) -> Short | None:
     kept: list[str] = []
     heading: list[str] = []  # the running test, named only if it prints something or never ends
-    packages = tests = unmatched = without_tests = 0
+    packages = cached = tests = 0
+    unmatched: list[str] = []
+    without_tests: list[str] = []
     finished = True
     # Among other lines, the place of a package's verdict may tell which of two runs it is from.
     is_mixed = not all(line.startswith(_ROUTINE) or not line for line in map(str.lstrip, lines))
@@ -44,10 +46,11 @@ def _tests(lines: list[str]) -> Short | None:
         elif _PASS.fullmatch(line):
             heading, tests = [], tests + 1
         elif not names_packages and (package := _PACKAGE.fullmatch(line)):
-            unmatched += bool(package[1])
+            unmatched += [line.split("\t")[1]] if package[1] else []
             packages += not package[1]
+            cached += line.endswith("(cached)")
         elif _NO_FILES.fullmatch(line):
-            without_tests += 1
+            without_tests.append(line.split("\t")[1])
         elif line == "PASS" and following.startswith(("ok  \t", "coverage: ")):
             continue
         elif line != "testing: warning: no tests to run":
@@ -60,9 +63,10 @@ def _tests(lines: list[str]) -> Short | None:
         return None  # it broke off, or `| head` cut it
     counts = [
         f"{plural(packages, 'package')} ok" if packages else "",
+        f"{cached:,} of them cached" if cached else "",
         f"{plural(tests, 'test')} passed" if tests else "",
-        f"no tests to run in {plural(unmatched, 'package')}" if unmatched else "",
-        f"no test files in {without_tests:,}" if without_tests else "",
+        f"no tests to run in {_named(unmatched)}" if unmatched else "",
+        f"no test files in {_named(without_tests)}" if without_tests else "",
     ]
     total = [", ".join(filter(None, counts))] if any(counts) else []
     if failed:  # the last word is the failure's
@@ -72,19 +76,29 @@ def _tests(lines: list[str]) -> Short | None:
         kept[first:first] = [f"Besides the failures: {each}" for each in total]
         return causes.merged(Short([*kept, *heading], "passes"), _HEADING, _PLACE)
     ran = packages or any(x.startswith("ok  \t") and "[no tests" not in x for x in kept)
-    return Short([*kept, *total], "passes and package names", all_passed=bool(ran))
+    # A package in which nothing ran is no pass, and may be the very one that was to be tested.
+    all_passed = bool(ran) and max(len(unmatched), len(without_tests)) <= _FEW_PACKAGES
+    return Short([*kept, *total], "passes and package names", all_passed=all_passed)
+
+
+def _named(packages: list[str]) -> str:
+    is_few = len(packages) <= _FEW_PACKAGES
+    return " and ".join(packages) if is_few else plural(len(packages), "package")
 
 
 def _findings(lines: list[str], run: Run) -> Short | None:
-    findings, inside = Findings(), False
+    findings, inside, interrupted = Findings(), False, False
     for line in lines:
         if found := _FINDING.fullmatch(line):
+            if interrupted:
+                return None  # a linter's excerpt, or more of a message: grouping would move it
             findings.add("", found[1], found[2])
             inside = True
         elif inside and line.startswith("\t"):
             findings.detail(line[1:])
         else:
             findings.other(line)
+            interrupted |= inside and bool(line) and not line.startswith("# ")
             inside = False
     downloads = "go: downloading " in run.text
     if not findings and (run.exit_code or not downloads):

@@ -7,11 +7,11 @@ from tokeneconomizer.compress.filters import _javascript
 from tokeneconomizer.compress.run import Run, Short
 
 _FILE = re.compile(r" ?(PASS|FAIL) +\S")
-_NOISE = re.compile(r"Snapshots: +0 total$|Time: +[\d.]+ m?s|Ran all test suites")
+_NOISE = re.compile(r"Snapshots: +0 total$|Time: +[\d.]+ m?s|Ran all test suites\.?$")
 _BLOCK = re.compile(r" *(?:● |console\.[a-z]+$)")
 _FAILURE = re.compile(r"  ● | ?FAIL +\S|Test Suites: ")
 _PASSES = re.compile(r"(\d{1,9}) passed")
-LAST = re.compile(rf"Tests: +\d|{_NOISE.pattern}")
+LAST = re.compile(rf"Tests: +\d|Ran all test suites|{_NOISE.pattern}")
 _TOTALS = ("Test Suites: ", "Tests: ")
 
 
@@ -35,7 +35,9 @@ def shorten(run: Run) -> Short | None:
         if rest or _BLOCK.match(line):
             kept += [*heading, *rest]
         heading = []
-        if file and file[1] == "PASS":
+        if file and file[1] == "PASS" and line.endswith(" heap size)"):
+            kept.append(line)  # --logHeapUsage
+        elif file and file[1] == "PASS":
             heading = [line]
         elif line in totals[-2:]:
             kept.append(" ".join(line.split()))

@@ -59,7 +59,9 @@ def shorten(run: Run) -> Short | None:
         folded = _fold(lines, hidden)
         left_out += ["similar lines"] if len(folded) < len(lines) else []
         lines = folded
-    return Short(lines, ", ".join(left_out)) if left_out or "\x1b" in run.raw else None
+    # Of an unknown program, colour may be all that tells one state from another.
+    left_out += ["escape codes"] if run.text.count("\x1b") < run.raw.count("\x1b") else []
+    return Short(lines, ", ".join(left_out)) if left_out else None
 
 
 def _without_progress(lines: list[str]) -> list[str]:

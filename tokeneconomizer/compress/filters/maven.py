@@ -2,7 +2,7 @@
 
 import re
 
-from tokeneconomizer.compress.filters import _java
+from tokeneconomizer.compress.filters import _java, _surefire
 from tokeneconomizer.compress.run import Run, Short, without_noise
 
 _ASKS_FOR_DETAIL = ("-X", "--debug", "-e", "--errors", "-DtrimStackTrace")
@@ -11,9 +11,12 @@ _NOISE = re.compile(
     r"\[INFO\] ?(?:-{20,}|-+(?:< \S+ >|\[ \S+ \])-+|Scanning for projects\.\.\.| T E S T S|"
     r"Results:|  from \S*pom\.xml|Finished at: \S+|skip non existing resourceDirectory .+|"
     r"Copying \d+ resources?(?: from .+)?|Changes detected - recompiling the module!.*|"
+    r"Recompiling the module because of [a-z ]+\.|"
+    r"Compiling \d+ source files? (?:with javac \[[\w .-]+\] )?to \S+|"
     r"Nothing to compile - all classes are up to date\.?|Using auto detected provider \S+|)$|"
     r"(?:\[INFO\] )?Download(?:ing|ed) from \S+: \S+(?: \([^)]+\))?$|Progress \(\d+\): \d|"
     r"\[ERROR\] ?(?:-> \[Help 1\]|\[Help 1\] http\S+|Re-run Maven using the -X switch .+|"
+    r"Please refer to dump files \(if any exist\) .+|"
     r"To see the full stack trace of the errors, .+|For more information about the errors .+|)$"
 )
 _GOAL = re.compile(r"\[INFO\] --- \S+ \(\S+\) @ \S+ ---$")
@@ -21,6 +24,7 @@ _RUNNING = re.compile(r"\[INFO\] Running (\S+)$")
 _CLASS_PASSED = re.compile(
     r"\[INFO\] Tests run: [1-9]\d*, Failures: 0, Errors: 0, Skipped: 0, Time elapsed: .* in (\S+)$"
 )
+_CLASS_FAILED = re.compile(r"\[ERROR\] Tests run: .*, Skipped: 0, .* <<< FAILURE! -+ in (\S+)$")
 
 
 def shorten(run: Run) -> Short | None:
@@ -28,14 +32,20 @@ def shorten(run: Run) -> Short | None:
         return None
     kept: list[str] = []
     has_total = "[INFO] Results:" in run.lines
-    for line in without_noise(_java.without_runner_frames(run.lines), _NOISE.match):
+    lines = without_noise(_java.without_runner_frames(run.lines), _NOISE.match)
+    # The results name each test that failed, so without them every trace must stay.
+    told = _surefire.each_cause_once(lines, tight=run.tight) if has_total else lines
+    for line in told:
         # A goal or a class is named only above something that it printed.
         last = kept[-1] if kept else ""
-        if (passed := _CLASS_PASSED.match(line)) and has_total:
-            if (running := _RUNNING.match(last)) and running[1] == passed[1]:
+        ended = _CLASS_PASSED.match(line) or (_CLASS_FAILED.match(line) if run.tight else None)
+        if ended and has_total:
+            if (running := _RUNNING.match(last)) and running[1] == ended[1]:
                 kept.pop()
         elif _GOAL.match(line) and _GOAL.match(last):
             kept[-1] = line
         else:
             kept.append(line)
+    if told != lines:
+        return Short(kept, "routine steps, classes' counts, repeated traces, some stack frames")
     return Short(kept, "routine steps, passing classes, the runner's stack frames")

@@ -5,7 +5,8 @@ import re
 from tokeneconomizer.compress.run import Run, Short, without_noise
 
 _COUNT = re.compile(r"[#ℹ] (tests|suites|pass|fail|cancelled|skipped|todo|duration_ms) ([\d.]+)")
-_PASSED = re.compile(r" *(?:ok \d+ - (?!.* # (?:SKIP|TODO))|[✔▶] .* \([\d.]+ms\)$)")
+_TAP_PASSED = re.compile(r" *ok \d+ - (?!.* # (?:SKIP|TODO))")
+_SPEC_PASSED = re.compile(r" *[✔▶] .* \([\d.]+ms\)$")
 _FRAMING = re.compile(r"TAP version \d+$| *(?:# Subtest: |1\.\.\d+$)")
 _SUITE_END = re.compile(r"( *)[✔✖▶] (.*) \([\d.]+ms\)")
 _QUOTE = re.compile(r"( +)(?!stack:)\w+: [|>][-+]?")
@@ -18,6 +19,11 @@ def shorten(run: Run) -> Short | None:
     counts = [(found[1], found[2]) for line in run.lines if (found := _COUNT.fullmatch(line))]
     if not {"tests", "pass", "fail"} <= {name for name, _ in counts}:
         return None
+    is_tap = "\n# tests " in f"\n{run.text}"
+    passes = _TAP_PASSED if is_tap else _SPEC_PASSED
+    counted = sum(int(n) for name, n in counts if name in ("pass", "suites") and n.isdecimal())
+    if not is_tap and sum(bool(passes.match(x)) and "✔" in x for x in run.lines) > counted:
+        return None  # some ticks are what a test printed
     suites = {f"{end[1]}▶ {end[2]}" for line in run.lines if (end := _SUITE_END.fullmatch(line))}
     in_error = False  # an error's message may itself look like a report
     quoted = None  # the indent of a text that TAP quotes
@@ -26,7 +32,8 @@ def shorten(run: Run) -> Short | None:
         nonlocal in_error, quoted
         if quoted and line.startswith(quoted):
             return False
-        quoted = f"{found[1]}  " if (found := _QUOTE.fullmatch(line)) else None
+        quote = _QUOTE.fullmatch(line)
+        quoted = f"{quote[1]}  " if quote else None
         if count := _COUNT.fullmatch(line):
             is_news = count[1] in ("cancelled", "skipped", "todo") and count[2] != "0"
             return not (is_news or count[1] in ("pass", "fail"))
@@ -34,10 +41,9 @@ def shorten(run: Run) -> Short | None:
             in_error = in_error and line.strip() != "..."
             return True
         in_error = in_error or line.lstrip().startswith(("not ok ", "✖ failing tests:"))
-        is_routine = line in suites or _PASSED.match(line) or _FRAMING.match(line)
+        is_routine = line in suites or passes.match(line) or _FRAMING.match(line)
         return bool(_OWN_FRAME.fullmatch(line) or (is_routine and not in_error))
 
-    is_tap = "\n# tests " in f"\n{run.text}"
     kept = without_noise(run.lines, is_noise)
     passed = all(n == "0" for name, n in counts if name in ("fail", "cancelled")) and not (
         ("pass", "0") in counts or any(line.lstrip().startswith(("not ok ", "✖ ")) for line in kept)

@@ -65,7 +65,7 @@ def shorten(run: Run) -> Short | None:
     left_out = ["passing tests and source context" if failed else "the header and test progress"]
     left_out += ["skipped tests' names"] if report.skips else []
     left_out += ["details of failures with one cause"] if report.grouped else []
-    is_plain = not (report.saw_failure or report.skips or report.has_surplus)
+    is_plain = not (report.saw_failure or report.saw_skip or report.skips or report.has_surplus)
     return Short(report.kept, ", ".join(left_out), all_passed=passed and is_plain)
 
 
@@ -106,7 +106,7 @@ class _Report:
 
     def __init__(self, run: Run, *, finished: bool, failed: bool, ran: int) -> None:
         self.kept: list[str] = []
-        self.saw_failure = self.grouped = False
+        self.saw_failure = self.saw_skip = self.grouped = False
         self.skips: Counter[str] = Counter()
         # With more marks than tests, some are what a test printed.
         self.has_surplus = finished and sum(map(_marks, run.lines)) > ran
@@ -193,6 +193,7 @@ class _Report:
             if "F" in dots[1] or "E" in dots[1]:
                 self.saw_failure = True
                 return self._finished and bool(self._listed) and is_sure
+            self.saw_skip |= bool(dots[1].strip("."))
             return bare != line.rstrip() or ("." in dots[1] and is_sure)
         if found := _RESULT_FIRST.fullmatch(bare):
             return self._is_noise(found[2], found[1], "")

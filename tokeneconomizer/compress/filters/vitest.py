@@ -13,6 +13,8 @@ _PASSED = re.compile(r" ✓ .{0,300}?\.\w+ (?:> |\(\d+ tests?)")
 _NOISE = re.compile(r" +(?:RUN  v\d|Start at  \d|Duration  \d)|·+$|⎯+(?:\[\d+/\d+\]⎯*)?$")
 _RUN = re.compile(r" +RUN  v\d")
 _TICK = re.compile(r"   +✓ | ✓ .* \d+ms$| ✓ \S+ +\(\d+")
+# More than a pass: skips in the file, a pass on a later try, and what --logHeapUsage asks for.
+_REMARK = re.compile(r"\| \d+ (?:skipped|todo)|\((?:retry|repeat) x\d|MB heap used")
 _FAILURE = re.compile(r" FAIL  |Test Files |= ")
 LAST = re.compile(r" +Duration  \d")
 
@@ -34,7 +36,7 @@ def shorten(run: Run) -> Short | None:
         if _TOTAL.match(line):
             kept.append(" ".join(line.split()))
             in_errors = False
-        elif in_print and not _PASSED.match(line):
+        elif (in_print and not _PASSED.match(line)) or _REMARK.search(line):
             kept.append(line)
         elif _NOISE.match(line) or _PASSED.match(line):
             continue
