@@ -1,0 +1,1 @@
+"""Tasks made from the commits of a repository."""
