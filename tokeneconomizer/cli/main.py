@@ -16,7 +16,7 @@ from tokeneconomizer.cli.discovery import PackageGroup
 
 # The order of `te --help`. A test checks that it names every command.
 GROUPS = {
-    "Every day": ("usage", "limits", "audit", "tune", "report", "doctor"),
+    "Every day": ("usage", "limits", "session", "audit", "tune", "report", "doctor"),
     "Set up": ("demo", "install", "uninstall", "config", "statusline"),
     "Use fewer tokens": ("trim", "facts", "filters", "compress", "routing", "route"),
     "Measure and maintain": ("ab", "bench", "ledger"),

@@ -1,7 +1,7 @@
 """The traces of the user's transcripts. One is derived again only when its inputs change."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, closing, suppress
 from functools import cache
 from zlib import crc32
@@ -30,10 +30,15 @@ class History:
     """The transcripts of the selected sessions, or with None all, newest first.
 
     `complete` is false if the deadline, on the monotonic clock, came before all were read.
+    With `only`, it has just the main transcripts of those sessions.
     """
 
     def __init__(
-        self, ledger: index.Index, selection: Selection | None, deadline: float = index.NO_DEADLINE
+        self,
+        ledger: index.Index,
+        selection: Selection | None,
+        deadline: float = index.NO_DEADLINE,
+        only: Collection[str] | None = None,
     ) -> None:
         self._ledger, self._deadline = ledger, deadline
         self.complete = True
@@ -48,6 +53,8 @@ class History:
         wanted = (
             file for file, name in sessions.items() if name in chosen or name not in everything
         )
+        if only is not None:
+            wanted = (f for f, name in sessions.items() if name in only and not find.owner(f[0])[2])
         files = sorted(
             wanted, key=lambda f: (bool(selection) and sessions[f] not in chosen, -f[2], f[0])
         )

@@ -219,6 +219,20 @@ def session_ids(ledger: Index, selection: Selection) -> set[str]:
     return {session for (session,) in rows}
 
 
+def latest_sessions(ledger: Index) -> list[str]:
+    """Every session with usage, by its last request. Those whose id is no UUID come last."""
+    order = f"{REAL_SESSION} DESC, max(ts) DESC"
+    rows = ledger.db.execute(f"SELECT session FROM usage GROUP BY session ORDER BY {order}")
+    return [session for (session,) in rows]
+
+
+def subagents(ledger: Index, session: str) -> list[tuple[Key, Tokens]]:
+    """The session's tokens for each subagent and model."""
+    source = "singles WHERE session = ? AND agent != '' GROUP BY agent, model"
+    rows = ledger.db.execute(f"SELECT agent, model, {_TOKENS} FROM {source}", [session])
+    return [(row[:2], Tokens(*row[2:])) for row in rows]
+
+
 def requests(ledger: Index, selection: Selection, session: str) -> list[tuple[Key, Tokens]]:
     """All of a session's, in order: time, model, number, agent, source, message, is selected."""
     counts = ", ".join(f"ifnull({name}, 0)" for name in NAMES)

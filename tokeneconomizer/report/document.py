@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from tokeneconomizer.base.text import printable
+from tokeneconomizer.report.levels import Levels
 from tokeneconomizer.report.table import WIDTH, Table, markdown_text, paragraph
 
 Paint = Callable[[str, str], str]  # gives a text a style: "bold", or a colour's name
@@ -66,14 +67,27 @@ class Columns(NamedTuple):
 
 
 class Group(NamedTuple):
-    """On a page, a "card" frames its blocks; "halves" and "thirds" set them side by side."""
+    """On a page, a "card" frames its blocks; the other layouts set them side by side.
+
+    Those are "halves", "thirds", and "tiles" for a row of single figures.
+    """
 
     layout: str
     blocks: Sequence["Block"]
 
 
 Block: TypeAlias = (
-    Title | Heading | Paragraph | Notes | Command | Listing | Table | Chart | Columns | Group
+    Title
+    | Heading
+    | Paragraph
+    | Notes
+    | Command
+    | Listing
+    | Table
+    | Chart
+    | Columns
+    | Levels
+    | Group
 )
 
 
@@ -130,6 +144,8 @@ def _text(block: Block, paint: Paint) -> str:
             return "\n".join(paint(line, colour) if colour else line for line, colour in styled)
         case Table():
             return block.text(None if block.wide else WIDTH)
+        case Levels():
+            return block.text() if block.values else ""
         case _:
             return _joined("\n\n", (_text(each, paint) for each in _undrawn(block)))
 
@@ -150,6 +166,8 @@ def _markdown(block: Block) -> str:
             return _fenced(printable("\n".join(lines), lines=True))
         case Table():
             return block.markdown()
+        case Levels():
+            return _fenced(block.text()) if block.values else ""
         case _:
             return _joined("\n\n", map(_markdown, _undrawn(block)))
 

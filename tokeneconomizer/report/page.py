@@ -6,10 +6,12 @@ from importlib import resources
 
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.report import document as doc
+from tokeneconomizer.report.levels import Levels
 from tokeneconomizer.report.table import Table
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-_GRIDS = {"halves": "grid", "thirds": "grid thirds"}
+_GRIDS = {"halves": "grid", "thirds": "grid thirds", "tiles": "grid tiles"}
+_MOST_COLUMNS = 400
 
 
 def render(document: doc.Document, title: str) -> str:
@@ -49,8 +51,10 @@ def _block(block: doc.Block, width: str) -> str:
             return _table(table, values, width) if values else ""
         case doc.Columns():
             return _columns(block)
+        case Levels():
+            return _levels(block) if block.values else ""
         case doc.Group(layout, blocks):
-            inside = _blocks(blocks, "narrow" if layout == "thirds" else width)
+            inside = _blocks(blocks, "narrow" if layout in _GRIDS else width)
             grid = _GRIDS.get(layout)
             return f'<div class="{grid}">\n{inside}\n</div>' if grid else _card(inside)
 
@@ -74,7 +78,7 @@ def _table(table: Table, values: Sequence[float], width: str) -> str:
     for number, cells in enumerate(table.cells()):
         name = _text(cells[0])
         if number < len(values):
-            bar = f'<i style="width:{100 * values[number] / most:.2f}%"></i>'
+            bar = f'<i style="width:{100 * max(values[number], 0) / most:.2f}%"></i>'
             name = f'<div class="bar"><span>{name}</span><span>{bar}</span></div>'
         line = row("td", name, cells)
         rows.append(line if number < len(table.rows) else f"<tfoot>{line}</tfoot>")
@@ -103,6 +107,24 @@ def _columns(chart: doc.Columns) -> str:
         f'<div class="days" role="img" aria-label="{described}">{"".join(columns)}</div>'
         f'<div class="axis"><span>{labels[0]}</span><span>{labels[-1]}</span></div>'
     )
+
+
+def _levels(chart: Levels) -> str:
+    count = min(len(chart.values), _MOST_COLUMNS)
+    heights, marks = chart.columns(count)
+    outline = "".join(f"V{100 - 100 * height:.1f}h1" for height in heights)
+    first, last = map(_text, chart.ends)
+    rows = [
+        f'<span class="scale"><span>{_text(chart.top_label)}</span><span>0</span></span>'
+        f'<svg viewBox="0 0 {count} 100" preserveAspectRatio="none" role="img" '
+        f'aria-label="{_text(chart.title)}"><path d="M0 100{outline}V100"/></svg>'
+    ]
+    for kind, (name, marked) in enumerate(marks.items()):
+        if marked:
+            dots = "".join(f'<i style="left:{100 * n / count:.1f}%"></i>' for n in marked)
+            rows.append(f'<span>{_text(name)}</span><div class="marks m{kind}">{dots}</div>')
+    rows.append(f'<span></span><div class="axis"><span>{first}</span><span>{last}</span></div>')
+    return _card(f'<h2>{_text(chart.title)}</h2><div class="levels">{"".join(rows)}</div>')
 
 
 def _text(text: str) -> str:

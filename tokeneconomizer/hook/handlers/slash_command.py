@@ -11,6 +11,7 @@ NAMES = ("/tokeneconomizer", "/tokeneconomizer:tokeneconomizer")
 READ_ONLY: dict[str, tuple[str, ...] | None] = {
     "usage": None,
     "limits": None,
+    "session": None,
     "audit": None,
     "tune": None,
     "report": None,

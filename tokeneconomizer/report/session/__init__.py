@@ -1,0 +1,1 @@
+"""`te session`: one session's context, its costliest items, its subagents and its receipt."""

@@ -1,0 +1,130 @@
+"""`te session` for people."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tokeneconomizer.base.text import plural
+from tokeneconomizer.cost.session import SessionCost
+from tokeneconomizer.cost.trace import PREFIX
+from tokeneconomizer.ledger import weights
+from tokeneconomizer.report import names
+from tokeneconomizer.report.document import Document, Title
+from tokeneconomizer.report.levels import Levels
+from tokeneconomizer.report.periods import Zone
+from tokeneconomizer.report.receipt import CAVEAT
+from tokeneconomizer.report.session.result import VERSION, SessionReport
+from tokeneconomizer.report.table import UNKNOWN, Table
+from tokeneconomizer.report.usage import Line
+from tokeneconomizer.report.usage_text import at_least
+
+_REQUESTS_NAMED = 3
+
+
+def none_yet() -> Document:
+    shown = Document({"version": VERSION, "session": None})
+    shown.say("There is no session yet. One shows here after Claude's first reply.")
+    return shown
+
+
+def document(report: SessionReport) -> Document:
+    shown, cost = Document(report.to_json()), report.cost
+    shown.say(_answer(report))
+    title = Title(
+        name(cost, report.project, report.usage.period.zone) + ": PARTIAL" * report.partial
+    )
+    shown.add(title, chart(cost, "Context in tokens, request by request"))
+    if report.items:
+        shown.add(_items(report))
+    if cost.misses:
+        shown.add(_misses(cost))
+    if report.subagents:
+        shown.add(_subagents(report))
+    if any(report.receipt.total):
+        shown.add(report.receipt.table())
+    shown.notes(_notes(report))
+    return shown
+
+
+def name(cost: SessionCost, project: str, zone: Zone) -> str:
+    began = [f"{zone.at(request.time):%Y-%m-%d %H:%M}" for request in cost.requests[:1]]
+    return ", ".join(filter(None, [f"Session {cost.id[:8]}", names.folder(project), *began]))
+
+
+def chart(cost: SessionCost, title: str) -> Levels:
+    sizes = [request.context for request in cost.requests]
+    marks = {"prompt": cost.prompts, "compaction": cost.compactions, "cache miss": {*cost.misses}}
+    return Levels(title, sizes, ("request 1", f"{len(sizes):,}" * (len(sizes) > 1)), marks)
+
+
+def _effective(line: Line) -> str:
+    return at_least(line.effective, line.is_lower_bound)
+
+
+def _answer(report: SessionReport) -> str:
+    used = _effective(report.total).replace(UNKNOWN, "an unknown number of")
+    requests = plural(report.total.tokens.requests, "request")
+    used = f"{used} effective tokens in this session's {requests}"
+    if report.plugin == "inactive":
+        return f"You used {used}. The plugin was inactive in it."
+    return report.receipt.sentence(used)
+
+
+def _items(report: SessionReport) -> Table:
+    table = Table(["Costliest items", "After request", "Tokens", "Times sent", "Effective"])
+    for label, each in report.items:
+        joined = "-" if each.item.account[0] == PREFIX else each.joined
+        table.add(label, joined, f"~{each.item.tokens:,.0f}", each.requests, f"~{each.cost:,.0f}")
+    return table
+
+
+def _misses(cost: SessionCost) -> Table:
+    by_cause, misses = defaultdict(list), cost.misses
+    for place in sorted(misses, key=lambda each: -misses[each].rewritten):
+        by_cause[misses[place].cause].append(place)
+    table = Table(["Cache misses", "Times", "Largest at request", "Effective"])
+    for cause, places in by_cause.items():
+        largest = ", ".join(f"#{place + 1}" for place in places[:_REQUESTS_NAMED])
+        tokens = sum(cost.rewrite_cost(misses[place]) for place in places)
+        table.add(cause, len(places), largest, f"~{tokens:,.0f}")
+    return table
+
+
+def _subagents(report: SessionReport) -> Table:
+    def figures(lines: list[Line]) -> tuple[int, str]:
+        tokens = at_least(sum(n.effective for n in lines), any(n.is_lower_bound for n in lines))
+        return sum(line.tokens.requests for line in lines), tokens
+
+    table = Table(["Subagent", "Model", "After request", "Requests", "Effective"])
+    agents, lines = list(report.subagents), list(report.subagents.values())
+    short = names.distinct(agents, lambda agent: agent[:8])
+    for agent, line in zip(agents[: report.top], lines, strict=False):
+        models = ", ".join(model or UNKNOWN for model in sorted(line.by_model))
+        table.add(short[agent], models, report.started_after(agent), *figures([line]))
+    if rest := lines[report.top :]:
+        table.add(f"{len(rest):,} more", "", "", *figures(rest))
+    if len(lines) > 1:
+        table.footer = ["All", "", "", *figures(lines)]
+    return table
+
+
+def _notes(report: SessionReport) -> Iterator[str]:
+    if report.items:
+        yield (
+            "~ marks an estimate. An item's cost is that of sending it with each request until "
+            "it left the context. Writing it, and cache misses, are not in that."
+        )
+    if not report.read_in_time:
+        yield "PARTIAL: there was no time to read the transcript. Run it in a terminal."
+    elif not report.cost.path:
+        yield (
+            "The transcript is deleted or unreadable, so what the context held is unknown, and "
+            "only the prompts and compactions that the plugin recorded are marked."
+        )
+    if report.subagents:
+        yield "The chart and the items are the main agent's. The total includes the subagents."
+    if report.total.is_lower_bound:
+        yield "≥ marks a lower bound: the host did not log every count in full."
+    if any(report.receipt.total):
+        yield CAVEAT
+    yield f"Effective tokens = {weights.formula(report.usage.weights, report.total.by_model)}."
+    yield from report.usage.coverage.warnings()
