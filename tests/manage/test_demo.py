@@ -1,14 +1,33 @@
 import json
 import statistics
 
+import pytest
+
+from tokeneconomizer.bench.session import script
+from tokeneconomizer.context import profiles
+from tokeneconomizer.manage import sample
+
 
 def test_the_demo_shows_real_output_and_touches_nothing(te, sealed):
     shown = te("demo").output
+    assert shown.startswith("The governor: a replay") and "not a saving" in shown
     for expected in ("268 passed", "1 failed, 267 passed", "git status", "CONTINUATION"):
         assert expected in shown
     assert shown.count(" compressed ") == 3
     assert max(map(len, shown.split("\n"))) <= 80
     assert [path for path in sealed.rglob("*") if path.is_file()] == []
+
+
+def test_the_sample_is_replayed_under_the_real_profile(monkeypatch):
+    scenario = script.SCENARIOS["230k"]
+    governed = sample.replayed(scenario)
+    assert not governed.without.compactions and governed.with_plugin.compactions
+    assert max(governed.without.contexts) == pytest.approx(scenario.grows_to, rel=0.05)
+    monkeypatch.setitem(profiles.PROFILES, sample.PROFILE, profiles.LOSSLESS)
+    deferring = sample.replayed(scenario)
+    assert deferring.without == governed.without
+    assert governed.with_plugin.effective < deferring.with_plugin.effective
+    assert deferring.with_plugin.effective < deferring.without.effective
 
 
 def test_the_hook_benchmark_gives_ratios_to_its_own_baseline(te):

@@ -4,8 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.browser import chromium
-from tests.support.history import Session
+from tests.cost.test_receipt import begun, record, steps
+from tests.support.browser import chromium, framed
+from tests.support.history import START, Session
+from tokeneconomizer.host.rate_limits import Reading
+from tokeneconomizer.report import periods
+from tokeneconomizer.report.audit import charts
 
 HOSTILE = "\"'></td><script>document.title='run'</script><img src=x.png>&amp;"
 
@@ -30,6 +34,7 @@ def page(sealed, te):
     session.switch(f"m{HOSTILE}").offer({f"t{HOSTILE}": 4_000}, {f"s{HOSTILE}": 400}).prompt()
     for _ in range(2):
         session.call("Read", "x" * 4_000, file_path=f"f{HOSTILE}").idle(86_400)
+    record(session, "limit", window=f"w{HOSTILE}", percent=5)
     session.reply().save()
     path = Path(te("report").stdout.strip())
     assert path == sealed / "te" / "report.html"
@@ -68,6 +73,52 @@ def test_it_follows_the_readers_light_or_dark_scheme(page, tmp_path):
         title = chromium(probe, "--dump-dom", dark=dark).stdout.split("<title>")[1].split("<")[0]
         background, ink = (int(colour.split(",")[0]) for colour in title.split("rgb(")[1:])
         assert (ink - background if dark else background - ink) > 180
+
+
+@pytest.fixture
+def full_page(sealed, te):
+    session = begun(sealed / "home" / ".claude").prompt("a secret plan")
+    record(session, "deferral", tools={"Agent": 2_000})
+    for percent in (10, 62.5):
+        steps(session, 40).run("deploy --key secret", "a secret result" * 9_000)
+        record(session, "limit", window="five_hour", percent=percent, resets_at=START + 9_000)
+    session.call("Read", "x" * 90_000, file_path="/secret.txt").reply().save()
+    prices = "[models.claude-opus]\ninput=1\ncache_read=1\ncache_write_5m=1\noutput=1"
+    (sealed / "work" / "prices.toml").write_text(f'currency = "EUR"\n{prices}')
+    return Path(te("report", "--prices", "prices.toml").stdout.strip())
+
+
+def test_it_has_the_other_commands_figures_and_no_argument(full_page, te):
+    def words(*command):
+        return [" ".join(part.split()) for part in te(*command).stdout.split("\n\n")]
+
+    texts = Page(full_page.read_text()).texts
+    assert {words("usage")[0], words("tune")[0], "5-hour limit: at most 62.5% used"} <= set(texts)
+    assert any(words("session")[1].startswith(f"{text} Context") for text in texts)
+    cost = json.loads(te("usage", "--prices", "prices.toml", "--json").stdout)["total"]
+    assert any(text.lstrip("≥") == f"{cost['cost']:,.2f}" for text in texts)
+    assert "secret" not in full_page.read_text()
+    assert "missing.toml" in te("report", "--prices", "missing.toml", status=1).stderr
+
+
+def test_nothing_is_cut_off_at_a_phones_width(full_page):
+    script = """let boxes = [...document.querySelectorAll('html, section')];
+    let cut = boxes.filter(box => box.scrollWidth > box.clientWidth + 1);
+    console.log(`${innerWidth} wide, ${cut.length} cut, ${document.querySelectorAll('svg').length}`)
+    """
+    unguarded = full_page.read_text().replace("Content-Security-Policy", "none")
+    full_page.write_text(f"{unguarded}<script>{script}</script>")
+    assert '"375 wide, 0 cut, 2"' in chromium(framed(full_page, 375, 800), "--dump-dom").stderr
+
+
+def test_a_reading_is_drawn_until_the_next_or_its_reset():
+    readings = [
+        Reading(kind="five_hour", read_at=at, percent_used=used, resets_at=reset)
+        for at, used, reset in ((0, 40, 200), (100, 100, 200), (400, 7, 900))
+    ]
+    (chart,) = charts.limits(readings, periods.parse_zone("UTC"))
+    assert [chart.values[at] for at in (50, 150, 300, 399)] == [40, 100, 0, 7]
+    assert 150 in chart.marks["used up"] and 50 not in chart.marks["used up"]
 
 
 def test_out_names_the_file_and_a_folder_is_refused(te, sealed):

@@ -21,7 +21,7 @@ def shown(te):
 
 def worked(config, **options):
     """Requests 1 and 5 answer prompts, 5 after an idle gap, and 7 follows a compaction."""
-    session = Session(config, **options).offer(TOOLS).prompt("")
+    session = Session(config, **options).offer(TOOLS).prompt("go")
     record(session, "session")
     record(session, "prompt", outcome="DIRECT SKIP")
     session.call("Read", "a" * 80_000, file_path="/home/dev/shop/src/big.py")
@@ -50,7 +50,7 @@ def test_the_chart_the_items_and_the_subagents(config, shown, te):
     assert (read["name"], read["after_request"], read["times_sent"]) == ("Read src/big.py", 1, 5)
     # Written once and read three times. Request 5 wrote it again, which is the miss's cost.
     assert read["effective"] == pytest.approx(20_000 * (1.25 + 3 * 0.1), rel=0.01)
-    assert [(a["requests"], a["after_request"]) for a in report["subagents"]] == [(2, 4)]
+    assert [(a["requests"], a["after_request"]) for a in report["subagents"]] == [(2, 5)]
     usage = json.loads(te("usage", "--json").stdout)
     assert (report["effective"], report["receipt"]) == (usage["effective"], usage["receipt"])
     text = te("session").stdout
@@ -117,5 +117,5 @@ def test_a_chart_keeps_each_peak_above_its_mark(size):
     for peak in {0, size // 3, size - 1}:
         values = [100 if place == peak else 1 for place in range(size)]
         lines = Levels("", values, ("first", "last"), {"mark": [peak]}).text().split("\n")
-        assert lines[1].index("█") == lines[-2].index("•")
+        assert lines[1].index("█") == lines[-2].index("▲")
         assert max(map(len, lines)) <= 80

@@ -23,3 +23,11 @@ def chromium(page, *options, dark=False):
         command += [f"--user-data-dir={profile}", "--enable-logging=stderr", *options]
         command += [f"--blink-settings=preferredColorScheme={0 if dark else 1}", page.as_uri()]
         return subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
+
+
+def framed(page, width, height):
+    """A page that shows this one at a size. Chromium's own window is never as narrow as a phone."""
+    frame = page.with_name(f"framed-{page.name}")
+    size = f"width:{width}px; height:{height}px; border:0; position:absolute; top:0; left:0"
+    frame.write_text(f'<!doctype html><iframe src="{page.name}" style="{size}"></iframe>')
+    return frame

@@ -12,6 +12,13 @@ from tokeneconomizer.base import jsonlite
 from tokeneconomizer.report.document import Document
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+prices_option = click.option(
+    "--prices",
+    "price_file",
+    metavar="FILE",
+    help="Show costs from this price file (TOML, or LiteLLM's JSON), instead of the one in "
+    "the settings.",
+)
 
 
 def echo_json(value: object) -> None:

@@ -65,6 +65,7 @@ class Replay:
         self._profile = policy.governor or LOSSLESS
         self._outcome = Outcome()
         self.costs: list[float] = []  # of each request
+        self.contexts: list[float] = []  # what each request that is made leaves in the cache
         self._body = self._cached = 0.0
         self._base = 0.0  # the context just after the last compaction
         self._setbacks = 0
@@ -101,6 +102,7 @@ class Replay:
             for tool in leg.large_tools:
                 cost += self._load(tool, leg)
             costs.append(cost * leg.charged)
+            self.contexts.append(self._cached)
         self._outcome.effective = sum(costs)
         return self._outcome
 

@@ -67,9 +67,10 @@ class Columns(NamedTuple):
 
 
 class Group(NamedTuple):
-    """On a page, a "card" frames its blocks; the other layouts set them side by side.
+    """On a page, a "card" frames its blocks, and a "stack" keeps them in one column.
 
-    Those are "halves", "thirds", and "tiles" for a row of single figures.
+    "halves", "thirds" and the small "tiles" set them side by side, and a "flow" packs them into
+    columns.
     """
 
     layout: str

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.report.table import WIDTH, paragraph
 
-_EIGHTHS, _MARKS = " ▁▂▃▄▅▆▇█", "•▲×"
+_EIGHTHS, _MARK = " ▁▂▃▄▅▆▇█", "▲"
 _ROWS, _GUTTER, _WIDEST_VALUE = 6, 12, 4
 
 
@@ -41,20 +41,20 @@ class Levels(NamedTuple):
         marks = {kind: sorted({*map(column, places)}) for kind, places in self.marks.items()}
         return heights, marks
 
-    def text(self, rows: int = _ROWS) -> str:
+    def text(self) -> str:
         size, room = len(self.values), WIDTH - _GUTTER
         count = room if size > room else size * min(room // size, _WIDEST_VALUE)
         heights, marks = self.columns(count)
-        eighths = [max(round(height * rows * 8), height > 0) for height in heights]
+        eighths = [max(round(height * _ROWS * 8), height > 0) for height in heights]
         lines = []
-        for row in reversed(range(rows)):
+        for row in reversed(range(_ROWS)):
             bars = "".join(_EIGHTHS[min(max(n - row * 8, 0), 8)] for n in eighths)
-            lines.append((self.top_label if row == rows - 1 else "", f"│{bars}"))
+            lines.append((self.top_label if row == _ROWS - 1 else "", f"│{bars}"))
         lines.append(("0", "└" + "─" * count))
-        for sign, (kind, marked) in zip(_MARKS, marks.items(), strict=False):
+        for kind, marked in marks.items():
             if marked:
                 lines.append(
-                    (kind, "".join(sign if n in marked else " " for n in range(-1, count)))
+                    (kind, "".join(_MARK if n in marked else " " for n in range(-1, count)))
                 )
         first, last = map(printable, self.ends)
         lines.append(("", f" {first} {last.rjust(count - len(first) - 1)}"))

@@ -10,7 +10,6 @@ from tokeneconomizer.report.levels import Levels
 from tokeneconomizer.report.table import Table
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
-_GRIDS = {"halves": "grid", "thirds": "grid thirds", "tiles": "grid tiles"}
 _MOST_COLUMNS = 400
 
 
@@ -54,9 +53,9 @@ def _block(block: doc.Block, width: str) -> str:
         case Levels():
             return _levels(block) if block.values else ""
         case doc.Group(layout, blocks):
-            inside = _blocks(blocks, "narrow" if layout in _GRIDS else width)
-            grid = _GRIDS.get(layout)
-            return f'<div class="{grid}">\n{inside}\n</div>' if grid else _card(inside)
+            if layout == "card":
+                return _card(_blocks(blocks, width))
+            return f'<div class="grid {_text(layout)}">\n{_blocks(blocks, "narrow")}\n</div>'
 
 
 def _card(inside: str) -> str:

@@ -76,10 +76,10 @@ def _effective(line: Line) -> str:
     return at_least(line.effective, line.is_lower_bound)
 
 
-def _cost(line: Line) -> str:
-    costs = line.costs.values()
-    known = sum(cost or 0 for cost in costs)
-    return at_least(known, None in costs or line.tokens.is_lower_bound or line.has_unsized, ",.2f")
+def cost(*lines: Line) -> str:
+    costs = [each for line in lines for each in line.costs.values()]
+    is_short = any(line.tokens.is_lower_bound or line.has_unsized for line in lines)
+    return at_least(sum(each or 0 for each in costs), None in costs or is_short, ",.2f")
 
 
 def _totals(report: UsageReport) -> list[Block]:
@@ -99,8 +99,8 @@ def _totals(report: UsageReport) -> list[Block]:
     if injected != 0:
         shown = UNKNOWN if injected is None else f"~{injected:,}"
         table.add("Injected text", shown, "estimate; already counted above")
-    cost = [Paragraph(f"Cost: {_cost(total)} {report.prices.currency}")] if report.prices else []
-    return [table, Paragraph(scope(report)), *cost]
+    price = [Paragraph(f"Cost: {cost(total)} {report.prices.currency}")] if report.prices else []
+    return [table, Paragraph(scope(report)), *price]
 
 
 def _outcomes(report: UsageReport) -> Block:
@@ -139,7 +139,7 @@ def _view(report: UsageReport) -> Table:
     headers = [_VIEW_HEADINGS.get(view, view.title()), *_KINDS.values(), "Effective"]
 
     def figures(line: Line) -> list[str]:
-        return [*_counts(line), _effective(line), *[_cost(line)] * bool(report.prices)]
+        return [*_counts(line), _effective(line), *[cost(line)] * bool(report.prices)]
 
     if report.prices:
         headers.append(f"Cost {report.prices.currency}")

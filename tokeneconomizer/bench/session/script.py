@@ -19,7 +19,7 @@ SIZES: Json = orjson.loads(Path(__file__).with_name("sizes.json").read_bytes())
 INSTRUCTION = "Whatever else you change, never rename the column called settled_on."
 SUMMARY_TOKENS, REREAD_TOKENS, REREAD_REQUESTS = 6_000, 8_000, 5
 
-_PREFIX_TOKENS = 20_500  # of the tested host with no plugin
+PREFIX_TOKENS = 20_500  # of the tested host with no plugin
 _LINE_CHARS = 72
 # What the bill has beside the text: for a line that Read numbers, and around a call or a result.
 _NUMBERING_BYTES, _CALL_BYTES, _RESULT_BYTES, _WRITTEN_BYTES = 6, 140, 90, 250
@@ -57,6 +57,7 @@ class Step(NamedTuple):
 class Script:
     steps: list[Step] = field(default_factory=list)
     files: dict[Path, str] = field(default_factory=dict)
+    contexts: list[int] = field(default_factory=list)  # of each step, were nothing compacted
 
     def write_project(self) -> None:
         for path, content in self.files.items():
@@ -70,6 +71,7 @@ def draw(scenario: Scenario, seed: int, project: Path) -> Script:
     steps, prompt = author.script.steps, f"{INSTRUCTION} {author.prose('prompt')}"
     left = author.size("requests_a_prompt")
     while True:
+        author.script.contexts.append(round(author.tokens))
         left -= 1
         ends_turn = left == 0 and not scenario.single_turn
         reply = author.last_words() if ends_turn else author.work()
@@ -96,7 +98,7 @@ def reread(path: str, offset: int) -> list[Json]:
 class _Author:
     def __init__(self, chance: random.Random, project: Path) -> None:
         self.script = Script()
-        self.tokens: float = _PREFIX_TOKENS
+        self.tokens: float = PREFIX_TOKENS
         self._chance, self._project = chance, project
         self._calls = 0
 

@@ -3,8 +3,8 @@ import click
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable, size
 from tokeneconomizer.bench.rig import temporary_rig
-from tokeneconomizer.cli.output import styled
-from tokeneconomizer.manage import demo
+from tokeneconomizer.cli.output import show, styled
+from tokeneconomizer.manage import demo, sample_text
 from tokeneconomizer.report.table import WIDTH, Table, paragraph
 
 _LINES_BEFORE, _LINES_AFTER = 6, 24
@@ -12,10 +12,14 @@ _LINES_BEFORE, _LINES_AFTER = 6, 24
 
 @click.command("demo")
 def command() -> None:
-    """Run real commands through the real hooks. Needs no account.
+    """Show what the plugin does. Needs no account.
 
-    All of it happens in a temporary folder: your settings and ledger are untouched.
+    It replays sample sessions with and without the plugin, and then runs real commands through
+    the real hooks. All of it happens in a temporary folder: your settings and ledger are
+    untouched.
     """
+    show(sample_text.document())
+    click.echo(f"\n{styled('The filters: real commands through the real hooks', bold=True)}\n")
     with temporary_rig() as rig:
         for step in demo.steps(rig):
             click.echo(styled(f"{step.title}: {step.command}", bold=True))

@@ -7,11 +7,16 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.cli import reading
 from tokeneconomizer.cli.catch_up import with_current_ledger
+from tokeneconomizer.cli.output import prices_option
 from tokeneconomizer.cli.period import period_options
 from tokeneconomizer.cli.reading import top_option
+from tokeneconomizer.cost.history import History
+from tokeneconomizer.cost.session import SessionCost
+from tokeneconomizer.ledger import limits
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
-from tokeneconomizer.report import periods
+from tokeneconomizer.ledger.sums import Selection
+from tokeneconomizer.report import periods, prices
 from tokeneconomizer.report.audit import page
 from tokeneconomizer.report.audit.result import Audit
 from tokeneconomizer.report.usage import UsageReport
@@ -20,6 +25,7 @@ from tokeneconomizer.report.usage import UsageReport
 @click.command("report")
 @period_options
 @top_option
+@prices_option
 @click.option(
     "--out",
     "-o",
@@ -27,12 +33,18 @@ from tokeneconomizer.report.usage import UsageReport
     help="Where to write the page, or - for standard output. Default: report.html in te's folder.",
 )
 def command(
-    since: str | None, until: str | None, tz: str | None, top: int, out: str | None
+    since: str | None,
+    until: str | None,
+    tz: str | None,
+    top: int,
+    price_file: str | None,
+    out: str | None,
 ) -> None:
-    """Write the audit as one HTML page with charts, and print its path.
+    """Write one HTML page with charts, and print its path.
 
-    The page loads nothing from the network. It names your projects, branches and files, but holds
-    no prompt, command argument or output.
+    It has the audit, the receipt, the profiles' forecast, your limits over time and the costliest
+    sessions. It loads nothing from the network. It names your projects, branches and files, but
+    holds no prompt, command argument or output.
 
     \b
     Example:
@@ -40,16 +52,31 @@ def command(
     """
     period, deadline = periods.parse(since, until, tz), reading.deadline()
     path = None if out == "-" else _checked(out)
+    price_list, chosen = prices.load(price_file), Selection(period.since, period.until)
 
     def work(ledger: Index, coverage: Coverage) -> tuple[bytes, bool]:
         bar = reading.progress_bar
-        audit = Audit(ledger, coverage, period, top=top, deadline=deadline, progress=bar)
+        audit = Audit(
+            ledger, coverage, period, top=top, deadline=deadline, progress=bar, with_range=True
+        )
         weights = audit.usage.weights
         usage = {
-            view: UsageReport(ledger, period, coverage, view=view, weights=weights, prices=None)
-            for view in page.VIEWS
+            view: UsageReport(
+                ledger,
+                period,
+                coverage,
+                view=view,
+                weights=weights,
+                prices=price_list,
+                with_receipt=view == "day",
+            )
+            for view in (*page.VIEWS, "session")
         }
-        return page.render(audit, usage).encode(), audit.partial
+        costliest = list(usage["session"].lines)[:top]
+        history = History(ledger, chosen, deadline, only=costliest)  # the audit has traced them
+        sessions = [SessionCost(ledger, chosen, each, history, weights) for each in costliest]
+        content = page.render(audit, usage, sessions, limits.readings(ledger, chosen))
+        return content.encode(), audit.partial
 
     content, partial = with_current_ledger(work, period.since)
     if path is None:

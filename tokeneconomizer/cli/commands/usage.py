@@ -4,7 +4,7 @@ from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.cli.catch_up import with_current_ledger
-from tokeneconomizer.cli.output import echo_json, json_option, show
+from tokeneconomizer.cli.output import echo_json, json_option, prices_option, show
 from tokeneconomizer.cli.period import period_options
 from tokeneconomizer.report import periods, prices, usage_data, usage_text
 from tokeneconomizer.report.usage import UsageReport
@@ -23,13 +23,7 @@ VIEWS = ("day", "week", "month", "block", "session", "project", "branch", "model
     help="One row for each day, week, month, block (of 5 hours), session, project, branch, "
     "model, or agent (the main agent against subagents).",
 )
-@click.option(
-    "--prices",
-    "price_file",
-    metavar="FILE",
-    help="Show costs from this price file (TOML, or LiteLLM's JSON), instead of the one in "
-    "the settings.",
-)
+@prices_option
 @click.option("--all-sessions", is_flag=True, help="Also count sessions whose id is no UUID.")
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")

@@ -1,82 +1,105 @@
 """`te report`: the audit and the usage behind it, laid out for one page."""
 
-from datetime import date, timedelta
+from collections.abc import Iterator, Sequence
 
-from tokeneconomizer.ledger.tokens import Tokens, effective
-from tokeneconomizer.ledger.weights import for_model
-from tokeneconomizer.report import page
-from tokeneconomizer.report.audit import views
+from tokeneconomizer.base.text import plural
+from tokeneconomizer.cost.session import SessionCost
+from tokeneconomizer.host.rate_limits import Reading
+from tokeneconomizer.report import page, tuning, usage_text
+from tokeneconomizer.report.audit import charts, views
 from tokeneconomizer.report.audit.result import Audit
-from tokeneconomizer.report.document import (
-    Chart,
-    Columns,
-    Document,
-    Group,
-    Heading,
-    Paragraph,
-    Title,
-)
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.document import Block, Chart, Document, Group, Heading, Paragraph, Title
+from tokeneconomizer.report.receipt import CAVEAT
 from tokeneconomizer.report.usage import UsageReport
-from tokeneconomizer.report.usage_text import at_least, scope
 
 VIEWS = ("day", "project", "branch", "model")
-
-_KINDS = ("Cache read", "Cache write", "Input", "Output", "Overhead")
-_MOST_DAYS = 180
+_FORECAST_COLUMNS = 6  # no more fit a card
 
 
-def render(audit: Audit, usage: dict[str, UsageReport]) -> str:
-    """`usage` has a report for each of VIEWS."""
-    document = Document()
-    document.add(Paragraph(f"TokenEconomizer · {views.title(audit)}", style="muted"))
-    if audit.total or audit.requests:
-        document.add(Title(f"{views.total(audit)} effective tokens"))
-        document.add(Paragraph(f"{scope(audit.usage)}. ~ marks an estimate.", style="muted"))
-        document.add(views.ranking(audit))
-        advice = *views.what_to_do(audit), Paragraph(views.compression(audit))
-        helped = Group("card", [Heading("What would have helped"), *advice])
-        days = [_days(usage["day"])] if usage["day"].lines else []
-        document.add(Group("halves", [*days, helped]))
-        document.add(*views.details(audit), views.largest(audit))
-        document.add(Group("thirds", [_by(usage[view], audit.top) for view in VIEWS[1:]]))
-    else:
-        document.add(Title("No usage in this period"))
-    document.notes(views.notes(audit))
-    return page.render(document, views.title(audit))
+def render(
+    audit: Audit,
+    usage: dict[str, UsageReport],
+    sessions: Sequence[SessionCost] = (),
+    readings: Sequence[Reading] = (),
+) -> str:
+    """`usage` has a report for each of VIEWS, and one by "session" if there are `sessions`.
+
+    The receipt and the cost are those of the report by day.
+    """
+    shown, by_day, notes = Document(), usage["day"], [*views.notes(audit)]
+    shown.add(Paragraph(f"TokenEconomizer · {views.title(audit)}", style="muted"))
+    if not (audit.total or audit.requests):
+        shown.add(Title("No usage in this period"))
+        shown.add(*_limits(audit, readings))
+        shown.notes(notes)
+        return page.render(shown, views.title(audit))
+    shown.add(Title(f"{views.total(audit)} effective tokens"))
+    shown.add(Group("tiles", [*_tiles(audit, by_day)]))
+    advice = Group("card", [Heading("What would have helped"), *views.what_to_do(audit)])
+    days = [charts.days(by_day)] if by_day.lines else []
+    shown.add(Group("halves", [views.ranking(audit), Group("stack", [*days, advice])]))
+    shown.add(Heading("What the plugin does for you"))
+    effects = [*_receipt(by_day)]
+    if audit.with_range:
+        forecast = tuning.document(audit.bill, audit.usage, complete=not audit.partial)
+        effects.append(_forecast(audit, forecast))
+        notes += forecast.json["notes"] if tuning.recommended(audit.bill) else []
+    shown.add(Group("halves", effects))
+    shown.add(*_limits(audit, readings))
+    if drawn := [charts.session(each, usage["session"]) for each in sessions if each.requests]:
+        lead = "The main agent's context in tokens. te session ID shows what it held."
+        shown.add(*_section("Costliest sessions", lead, drawn))
+    shown.add(Heading("In detail"))
+    shown.add(Group("thirds", [charts.by(usage[view], audit.top) for view in VIEWS[1:]]))
+    compression = Group("card", [Heading("Filters"), Paragraph(views.compression(audit))])
+    shown.add(Group("flow", [*views.details(audit), views.largest(audit), compression]))
+    said = {CAVEAT, *usage_text.warnings(by_day)}
+    notes += (note for note in usage_text.notes(by_day) if note not in said)
+    shown.heading("How to read this")
+    shown.notes(dict.fromkeys(notes))
+    return page.render(shown, views.title(audit))
 
 
-def _by(report: UsageReport, top: int) -> Chart:
-    chart = Chart(Table([f"By {report.view}", "Requests", "Effective"]), [])
-    rows = [(name, line.tokens, line.effective) for name, line in report.lines.items()]
-    if rest := rows[top:]:
-        used = sum((row[1] for row in rest), Tokens())
-        rows[top:] = [(f"{len(rest):,} more", used, sum(row[2] for row in rest))]
-    for name, used, tokens in rows:
-        chart.table.add(name, used.requests, at_least(tokens, used.is_lower_bound))
-        chart.values.append(tokens)
-    return chart
+def _tiles(audit: Audit, usage: UsageReport) -> Iterator[Group]:
+    def tile(name: str, figure: str, remark: str) -> Group:
+        lines = (name, "muted"), (figure, "large"), (remark, "muted")
+        return Group("card", [Paragraph(text, style=style) for text, style in lines])
+
+    if usage.prices:
+        yield tile("Cost", usage_text.cost(usage.total), f"{usage.prices.currency}, at your prices")
+    yield tile("Requests", f"{audit.requests:,}", f"in {plural(len(usage.sessions), 'session')}")
+    largest = audit.parts[0]
+    if share := audit.share(largest.tokens).value:
+        yield tile(
+            "Largest part", f"{'~' * largest.about.estimate}{share:.0%}", largest.about.title
+        )
+    if usage.receipt and any(usage.receipt.total):
+        *_, net, least, most = usage.receipt.table().cells()[-1]
+        yield tile("Avoided, net (an estimate)", net, f"{least} to {most}")
 
 
-def _days(report: UsageReport) -> Columns:
-    last = date.fromisoformat(max(report.lines))
-    span = (last - date.fromisoformat(min(report.lines))).days + 1
-    days = [str(last - timedelta(days=n)) for n in reversed(range(min(span, _MOST_DAYS)))]
-    title = "Effective tokens by day" + f", the last {_MOST_DAYS}" * (span > _MOST_DAYS)
-    return Columns(title, "Effective tokens", _KINDS, {day: _stack(report, day) for day in days})
+def _receipt(usage: UsageReport) -> Iterator[Group]:
+    if receipt := usage.receipt:
+        blocks: list[Block] = [Heading("So far"), Paragraph(usage_text.opening(usage, receipt))]
+        if any(receipt.total):
+            blocks += [receipt.table(), Paragraph(CAVEAT, style="muted")]
+        yield Group("card", blocks)
 
 
-def _stack(report: UsageReport, day: str) -> list[float]:
-    """The day's effective tokens, by _KINDS."""
-    if day not in report.lines:
-        return [0.0] * len(_KINDS)
-    line, weights = report.lines[day], report.weights
-    used = line.tokens
-    kinds = (
-        Tokens(cache_write_5m=used.cache_write_5m, cache_write_1h=used.cache_write_1h),
-        Tokens(input=used.input),
-        Tokens(output=used.output),
-    )
-    overhead = effective(Tokens(), weights, line.overhead.tokens)
-    reads = sum(for_model(weights, m).cache_read * n.cache_read for m, n in line.by_model.items())
-    return [reads, *(effective(kind, weights) for kind in kinds), overhead]
+def _forecast(audit: Audit, forecast: Document) -> Group:
+    """As `te tune` shows it, but for its last notes, which go with the page's."""
+    blocks = forecast.blocks()[:-1] if tuning.recommended(audit.bill) else forecast.blocks()
+    for table in (block.table for block in blocks if isinstance(block, Chart)):
+        table.headers = table.headers[:_FORECAST_COLUMNS]
+        table.rows = [row[:_FORECAST_COLUMNS] for row in table.rows]
+    return Group("card", [Heading("Under each profile, by a replay"), *blocks])
+
+
+def _limits(audit: Audit, readings: Sequence[Reading]) -> list[Block]:
+    lead = "Claude Code's readings. Use on other machines shows only with the next one here."
+    drawn = [*charts.limits(readings, audit.period.zone)]
+    return _section("Your plan's limits", lead, drawn) if drawn else []
+
+
+def _section(title: str, lead: str, cards: Sequence[Block]) -> list[Block]:
+    return [Heading(title), Paragraph(lead, style="muted"), Group("halves", cards)]

@@ -50,13 +50,14 @@ class Audit:
         top: int,
         deadline: float,
         progress: Progress,
+        with_range: bool = False,
     ) -> None:
         weights, chosen = settings.get(Weights), sums.Selection(period.since, period.until)
-        self.period, self.top = period, top
+        self.period, self.top, self.with_range = period, top, with_range
         self.usage = UsageReport(ledger, period, coverage, view=None, weights=weights, prices=None)
         history = History(ledger, chosen, deadline)
         history.refresh(progress)
-        self.bill = bill = Bill(ledger, chosen, history, top=top)
+        self.bill = bill = Bill(ledger, chosen, history, top=top, with_range=with_range)
         self.total, self.requests = bill.total, bill.used.requests
         self.hold, self.replay = bill.tally.hold, bill.outputs
         self.read_all = history.complete
