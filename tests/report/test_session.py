@@ -52,7 +52,8 @@ def test_the_chart_the_items_and_the_subagents(config, shown, te):
     assert read["effective"] == pytest.approx(20_000 * (1.25 + 3 * 0.1), rel=0.01)
     assert [(a["requests"], a["after_request"]) for a in report["subagents"]] == [(2, 5)]
     usage = json.loads(te("usage", "--json").stdout)
-    assert (report["effective"], report["receipt"]) == (usage["effective"], usage["receipt"])
+    assert report["effective"] == usage["total"]["effective"]
+    assert report["receipt"] == usage["receipt"]
     text = te("session").stdout
     assert text.startswith(f"You used {'≥' * report['lower_bound']}{report['effective']:,.0f} ")
     assert "secret" not in text + json.dumps(report)

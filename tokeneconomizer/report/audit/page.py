@@ -75,7 +75,7 @@ def _tiles(audit: Audit, usage: UsageReport) -> Iterator[Group]:
         )
     if usage.receipt and any(usage.receipt.total):
         *_, net, least, most = usage.receipt.table().cells()[-1]
-        yield tile("Avoided, net (an estimate)", net, f"{least} to {most}")
+        yield tile("Estimated avoided", net, f"net; {least} to {most}")
 
 
 def _receipt(usage: UsageReport) -> Iterator[Group]:
