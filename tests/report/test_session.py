@@ -4,6 +4,7 @@ import pytest
 
 from tests.cost.conftest import TOOLS
 from tests.cost.test_receipt import record
+from tests.hook.test_slash_command import answer
 from tests.support.history import START, Session
 from tokeneconomizer.cost import history
 from tokeneconomizer.report.levels import Levels
@@ -104,6 +105,19 @@ def test_no_other_transcript_is_traced(config, shown, monkeypatch):
     monkeypatch.setattr(history.History, "_derive", lambda h, p: traced.append(p) or derive(h, p))
     shown()
     assert traced == [str(latest)]
+
+
+def test_unknown_usage_is_not_shown_as_zero(config, shown, te):
+    session = Session(config).prompt().reply()
+    del session.rows[-1]["message"]["usage"]
+    session.save()
+    assert (shown()["effective"], shown()["context"]) == (None, [])
+    assert all(said in te("session").stdout for said in ("an unknown number", "no chart"))
+
+
+def test_the_slash_command_shows_it(config, te):
+    worked(config).save()
+    assert answer("/tokeneconomizer session") == te("session").stdout.rstrip()
 
 
 def test_names_stay_text(config, te):

@@ -10,6 +10,7 @@ from tokeneconomizer.cost.pricing import Pricing
 from tokeneconomizer.cost.requests import Request, Requests, of_ledger
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import PREFIX, REMAINDER, Item, Trace
+from tokeneconomizer.cost.tracing import SUMMARIES
 from tokeneconomizer.ledger import receipts, traces
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.sums import Selection
@@ -118,10 +119,13 @@ class SessionCost:
 
 
 def _items(trace: Trace, pricing: Pricing, numbers: list[int]) -> Iterator[Carried]:
+    """All that one compaction kept is one item."""
     messages = ["", *(turn.id for turn in trace.turns)]
     for (items, fare, _), number, message in zip(
         pricing.stretches(), numbers, messages, strict=True
     ):
+        summary = Item(SUMMARIES, sum(item.tokens for item in items if item.account == SUMMARIES))
+        yield Carried(summary, fare.cost(summary), fare.requests, number)
         for place, item in enumerate(items):
-            if item.account[0] != REMAINDER:
+            if item.account != SUMMARIES and item.account[0] != REMAINDER:
                 yield Carried(item, fare.cost(item), fare.requests, number, message, place)

@@ -223,7 +223,7 @@ def latest_sessions(ledger: Index) -> list[str]:
     """Every session with usage, by its last request. Those whose id is no UUID come last."""
     order = f"{REAL_SESSION} DESC, max(ts) DESC"
     rows = ledger.db.execute(f"SELECT session FROM usage GROUP BY session ORDER BY {order}")
-    return [session for (session,) in rows]
+    return [session for (session,) in rows if session]
 
 
 def subagents(ledger: Index, session: str) -> list[tuple[Key, Tokens]]:

@@ -24,7 +24,8 @@ def render(
 ) -> str:
     """`usage` has a report for each of VIEWS, and one by "session" if there are `sessions`.
 
-    The receipt and the cost are those of the report by day.
+    The receipt and the cost are those of the report by day. An audit without a range, which
+    a forecast needs, shows nothing of the plugin's effect.
     """
     shown, by_day, notes = Document(), usage["day"], [*views.notes(audit)]
     shown.add(Paragraph(f"TokenEconomizer · {views.title(audit)}", style="muted"))
@@ -38,13 +39,10 @@ def render(
     advice = Group("card", [Heading("What would have helped"), *views.what_to_do(audit)])
     days = [charts.days(by_day)] if by_day.lines else []
     shown.add(Group("halves", [views.ranking(audit), Group("stack", [*days, advice])]))
-    shown.add(Heading("What the plugin does for you"))
-    effects = [*_receipt(by_day)]
     if audit.with_range:
         forecast = tuning.document(audit.bill, audit.usage, complete=not audit.partial)
-        effects.append(_forecast(audit, forecast))
+        shown.add(Heading("What the plugin does for you"), *_effects(audit, by_day, forecast))
         notes += forecast.json["notes"] if tuning.recommended(audit.bill) else []
-    shown.add(Group("halves", effects))
     shown.add(*_limits(audit, readings))
     if drawn := [charts.session(each, usage["session"]) for each in sessions if each.requests]:
         lead = "The main agent's context in tokens. te session ID shows what it held."
@@ -78,12 +76,17 @@ def _tiles(audit: Audit, usage: UsageReport) -> Iterator[Group]:
         yield tile("Estimated avoided", net, f"net; {least} to {most}")
 
 
-def _receipt(usage: UsageReport) -> Iterator[Group]:
+def _effects(audit: Audit, usage: UsageReport, forecast: Document) -> Iterator[Block]:
+    """With nothing avoided, the receipt is a sentence and no card."""
+    cards = [_forecast(audit, forecast)]
     if receipt := usage.receipt:
-        blocks: list[Block] = [Heading("So far"), Paragraph(usage_text.opening(usage, receipt))]
+        opening = usage_text.opening(usage, receipt)
         if any(receipt.total):
-            blocks += [receipt.table(), Paragraph(CAVEAT, style="muted")]
-        yield Group("card", blocks)
+            lines = Paragraph(opening), receipt.table(), Paragraph(CAVEAT, style="muted")
+            cards.insert(0, Group("card", [Heading("So far"), *lines]))
+        else:
+            yield Paragraph(opening, style="muted")
+    yield Group("halves", cards)
 
 
 def _forecast(audit: Audit, forecast: Document) -> Group:

@@ -10,7 +10,7 @@ from tokeneconomizer.shell import command
 from tokeneconomizer.transcript import reader, steps
 
 _LONGEST = 200
-_NAMING_ARGUMENTS = ("skill", "subagent_type", "path")
+_NAMING_ARGUMENTS = ("skill", "subagent_type")
 _FILE_PRINTERS = ("cat", "head", "nl", "sed", "tail")
 _NAMES = {
     trace.PREFIX: "Fixed prefix: system prompt, tools",
@@ -62,9 +62,12 @@ def _subject(call: ToolResult) -> str:
     """A file, a page, or a command's programs. Other arguments might hold a secret."""
     if call.command:
         line = command.parse(call.command)
-        return ", ".join(dict.fromkeys(_program(each[0]) for each in line.real or line.pipelines))
+        run = (first for first, *_ in line.real or line.pipelines if first.program != "for")
+        return ", ".join(dict.fromkeys(map(_program, run)))
     if url := text(call.arguments.get("url")):
         return url.partition("?")[0].partition("#")[0].rpartition("@")[2].split("://")[-1]
+    if folder := text(call.arguments.get("path")):
+        return f"in {folder}"
     named = (text(call.arguments.get(name)) for name in _NAMING_ARGUMENTS)
     return call.file or next(filter(None, named), "")
 

@@ -82,10 +82,10 @@ def _misses(cost: SessionCost) -> Table:
     for place in sorted(misses, key=lambda each: -misses[each].rewritten):
         by_cause[misses[place].cause].append(place)
     table = Table(["Cache misses", "Times", "Largest at request", "Effective"])
-    for cause, places in by_cause.items():
+    costs = {c: sum(cost.rewrite_cost(misses[p]) for p in own) for c, own in by_cause.items()}
+    for cause, places in sorted(by_cause.items(), key=lambda each: -costs[each[0]]):
         largest = ", ".join(f"#{place + 1}" for place in places[:_REQUESTS_NAMED])
-        tokens = sum(cost.rewrite_cost(misses[place]) for place in places)
-        table.add(cause, len(places), largest, f"~{tokens:,.0f}")
+        table.add(cause, len(places), largest, f"~{costs[cause]:,.0f}")
     return table
 
 
@@ -113,6 +113,8 @@ def _notes(report: SessionReport) -> Iterator[str]:
             "~ marks an estimate. An item's cost is that of sending it with each request until "
             "it left the context. Writing it, and cache misses, are not in that."
         )
+    if not report.cost.requests:
+        yield "There is no chart: no request of the main agent has a known size."
     if not report.read_in_time:
         yield "PARTIAL: there was no time to read the transcript. Run it in a terminal."
     elif not report.cost.path:
