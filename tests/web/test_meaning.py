@@ -74,3 +74,12 @@ def test_a_cell_says_what_its_icon_or_button_does(html, expected):
 
 def test_a_crossed_out_item_does_not_read_as_included():
     assert "- [Not included] SSO" in sent("<ul><li><svg aria-label='Not included'></svg>SSO</ul>")
+
+
+def test_a_task_list_says_which_tasks_are_done():
+    tasks = "<ul><li><input type=checkbox checked> Back up<li><input type=checkbox> Migrate</ul>"
+    assert "- [x] Back up\n- [ ] Migrate" in sent(tasks)
+
+
+def test_a_list_item_keeps_its_own_number():
+    assert "5. Pay\n9. Ship\n10. Rest" in sent("<ol start=5><li>Pay<li value=9>Ship<li>Rest</ol>")

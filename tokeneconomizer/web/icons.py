@@ -26,8 +26,8 @@ def _value_of(cell: Node) -> str:
         is_linked = any(n.get("href") for n in inside) and any(n.get("alt") for n in inside)
         return "" if is_linked else " ".join(labels)
     for node in inside:
-        if node.get("type") in ("checkbox", "radio"):
-            return "[x]" if "checked" in node.attrs else "[ ]"
+        if box := _box(node):
+            return box
         if node.tag in _ICON_TAGS or "icon" in node.get("class"):
             names = f"{node.get('class')} {node.get('data-icon')} {node.get('src')[-40:]}"
             if meaning := _MEANING.search(names.lower()):
@@ -39,9 +39,18 @@ def _label_beside_text(holder: Node) -> None:
     for at, child in enumerate(holder.children):
         if isinstance(child, str) or child.chars or child.tag in ("a", "button", "img"):
             continue
+        if box := _box(child):
+            holder.children[at] = f" {box} "
+            continue
         label = next(filter(None, map(_label, child.walk())), "")
         if 0 < len(label) <= _LONGEST_LABEL and label not in holder.text():
             holder.children[at] = f" [{label}] "
+
+
+def _box(node: Node) -> str:
+    if node.get("type") not in ("checkbox", "radio"):
+        return ""
+    return "[x]" if "checked" in node.attrs else "[ ]"
 
 
 def _label(node: Node) -> str:

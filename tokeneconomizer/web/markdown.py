@@ -113,8 +113,7 @@ class _Writer:
         self._indent = before
 
     def _list(self, node: Node) -> None:
-        start = node.get("start")
-        number = int(start) if start.isdecimal() and len(start) < 10 else 1
+        number = _number(node.get("start"), 1)
         written = len(self.out)
         for child in node.children:
             if isinstance(child, str):
@@ -123,6 +122,7 @@ class _Writer:
                 self.write(child)
             else:
                 self.end_paragraph()
+                number = _number(child.get("value"), number)
                 marker = f"{number}. " if node.tag == "ol" else "- "
                 self._marker = self._indent[:_MAX_INDENT] + marker
                 self._tight = len(self.out) > written or self._indent.endswith("  ")
@@ -232,6 +232,10 @@ def _around(text: str, before: str, after: str) -> str:
     if not core:
         return text
     return f"{' ' * text[0].isspace()}{before}{core}{after}{' ' * text[-1].isspace()}"
+
+
+def _number(written: str, otherwise: int) -> int:
+    return int(written) if written.isdecimal() and len(written) < 10 else otherwise
 
 
 def _span_of(cell: Node, name: str, most: int = _MAX_SPAN) -> int:
