@@ -1,10 +1,13 @@
 import os
 import select
+import subprocess
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+from tests.support.transcripts import wait_until
 from tokeneconomizer.bench import processes
 
 
@@ -56,6 +59,32 @@ def test_what_it_leaves_running_lasts_as_long_as_the_stack(has_ended):
         processes.run(stack, ["sh", "-c", "exec 3>alive; sleep 20 &"], Path.cwd(), os.environ, 30)
         assert not has_ended(0.1)
     assert has_ended()
+
+
+PARENT = """
+import os, sys
+from tokeneconomizer.bench import leftovers, processes
+with processes.signals_as_interrupts(), processes.private_folder() as top:
+    print(top, flush=True)
+    with leftovers.noted(leftovers.SPARED, top / "a" / "kept"):
+        processes.complete(["sh", "-c", sys.argv[1]], top, os.environ, 60)
+"""
+
+
+def test_after_kill_9_the_group_ends_and_its_folder_keeps_only_what_is_spared(has_ended):
+    line = (
+        f"exec 3>{Path.cwd()}/alive; trap '' TERM; sleep 60 & mkdir a; touch a/kept a/secret; wait"
+    )
+    command, environment = (
+        [sys.executable, "-c", PARENT, line],
+        os.environ | {"TMPDIR": os.getcwd()},
+    )
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as parent:
+        top = Path(parent.stdout.readline().strip())
+        wait_until((top / "a/secret").exists)
+        parent.kill()
+    assert has_ended(30)
+    wait_until(lambda: os.listdir(top / "a") == ["kept"])
 
 
 def test_ctrl_c_is_passed_on():

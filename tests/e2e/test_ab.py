@@ -12,15 +12,23 @@ from pathlib import Path
 import pytest
 
 from tests.support import trials
+from tests.support.governed import OVER_PROMPT, asks_for_summary
 from tests.support.metered import commands, prompt_of, results_of, step_of
 from tests.support.projects import write_pytest_suite
 from tests.support.scripted_claude import say, tool
+from tests.support.transcripts import wait_until
 from tests.support.trials import by_arm, route, write_tasks
 from tokeneconomizer.guard import facts
 from tokeneconomizer.trim import changes
 from tokeneconomizer.trim.trims import DENY, Entry
 
 RUN = ("ab", "run", "tasks.toml", "--out", "out", "--yes", "--json")
+BILLED = {
+    "input": "input_tokens",
+    "cache_write": "cache_creation_input_tokens",
+    "cache_read": "cache_read_input_tokens",
+    "output": "output_tokens",
+}
 
 
 @pytest.fixture(autouse=True)
@@ -40,6 +48,23 @@ def work(sealed, monkeypatch):
 
 def snapshot(*folders):
     return {p: p.read_bytes() for folder in folders for p in folder.rglob("*") if p.is_file()}
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+def by_session(exchanges):
+    sessions = dict.fromkeys(exchange.session for exchange in exchanges)
+    return [[each for each in exchanges if each.session == session] for session in sessions]
+
+
+def billed(exchanges):
+    return [sum(each.usage[name] for each in exchanges) for name in BILLED.values()]
+
+
+def counts(run):
+    return [run[name] for name in BILLED]
 
 
 def arm_of(request):
@@ -82,16 +107,12 @@ def test_a_win_is_counted_exactly_and_the_arms_differ_only_by_the_plugin(te, wor
         result = te(*RUN)
 
     runs = by_arm(result.stdout)
-    sessions = list(dict.fromkeys(exchange.session for exchange in exchanges))
     sent = {}
-    for run, session in zip(runs.values(), sessions, strict=True):
-        made = [exchange for exchange in exchanges if exchange.session == session]
+    for run, made in zip(runs.values(), by_session(exchanges), strict=True):
         assert any(prompt_of(exchange.request) == "Look around." for exchange in made)
         assert run["pass"] is True
         assert run["turns"] == len(made)
-        assert [run[name] for name in ("input", "cache_write", "cache_read", "output")] == [
-            sum(exchange.usage[name] for exchange in made) for name in made[0].usage
-        ]
+        assert counts(run) == billed(made)
         assert {exchange.headers["x-api-key"] for exchange in made} == {trials.API_KEY}
         assert made[0].request["model"] == "claude-sonnet-4-5"
         sent[run["arm"]] = json.dumps(made[0].request)
@@ -113,6 +134,7 @@ def test_a_win_is_counted_exactly_and_the_arms_differ_only_by_the_plugin(te, wor
     assert {path: after[path] for path in before} == before
     assert [path for path in after.keys() - before.keys() if "state" not in path.parts] == []
     assert "This starts 2 paid runs" in result.stderr
+    assert "In the plugin arm alone, your trims: Workflow." in json.loads(result.stdout)["setup"]
 
 
 def test_a_loss_on_a_login_where_the_agents_word_does_not_count(te, work, sealed, monkeypatch):
@@ -121,6 +143,8 @@ def test_a_loss_on_a_login_where_the_agents_word_does_not_count(te, work, sealed
     credentials = sealed / "home" / ".claude" / ".credentials.json"
     credentials.write_text(json.dumps({"claudeAiOauth": login}))
     monkeypatch.delenv("CLAUDE_CONFIG_DIR")
+    prompts = [{"prompt": "Solve it.", "check": "test -e solved"}, "Go on."]
+    write_tasks(work / "tasks.toml", {"prompts": prompts, "check": "true"})
 
     def model(request):
         if step_of(request) and arm_of(request) == "plugin":
@@ -163,9 +187,8 @@ def test_a_timeout_and_missing_usage_stay_in_the_denominator(te, work, sealed):
     assert runs["plugin"]["effective_tokens"] > 0 and runs["plugin"]["lower_bound"]
     assert runs["control"]["pass"] is True
     assert runs["control"]["input"] is None and runs["control"]["effective_tokens"] is None
-    assert report["exclusions"][0]["reason"] == (
-        "control: usage unknown: the host reported none for a request; plugin: timeout"
-    )
+    reason = report["exclusions"][0]["reason"]
+    assert reason == "control: usage unknown: the host reported none for a request"
     plugin = report["arms"]["plugin"]
     assert (plugin["runs"], plugin["abandoned_runs"], plugin["deadline_hits"]) == (1, 1, 1)
 
@@ -197,10 +220,70 @@ def test_a_trial_resumes_at_its_commit_after_ctrl_c_and_the_token_cap(te, work, 
     assert [run["reason"] for run in report["repeated_runs"]] == ["interrupted"]
 
 
-def test_the_token_cap_ends_a_run_that_is_under_way(te):
-    with route(commands("sleep 300")) as exchanges:
-        assert "after 0 of 2 runs" in te(*RUN, "--max-tokens", 1000, status=1).stderr
-    assert len(exchanges) == 1
+def test_after_kill_9_nothing_goes_on_and_every_token_is_counted(te, work, sealed):
+    """The plugin arm is killed, then stopped at the cap, and then made whole."""
+    waits = (
+        f"setsid sleep 300 & echo $! $$ $CLAUDE_PID >{sealed}/p; mv {sealed}/p {sealed}/pids; wait"
+    )
+    with route(
+        commands("echo said $ANTHROPIC_AUTH_TOKEN, $ANTHROPIC_CUSTOM_HEADERS", waits)
+    ) as cut:
+        write_tasks(work / "tasks.toml", {"timeout": 60})
+        secrets = "ANTHROPIC_AUTH_TOKEN=from-wrapper-1 ANTHROPIC_CUSTOM_HEADERS='X: from-wrapper-2'"
+        wrap_host(work, f"export {secrets}")
+        with subprocess.Popen([sys.executable, "-m", "tokeneconomizer", *RUN]) as process:
+            wait_until((sealed / "pids").exists)
+            process.kill()
+        wait_until(lambda: not any(map(is_running, (sealed / "pids").read_text().split())))
+        wait_until(lambda: len(list((sealed / "tmp").glob("te-ab-*"))) == 1)
+        wait_until(lambda: not list((sealed / "tmp").rglob("settings.json")))
+        assert "was killed; a resume counts it" in words(te("ab", "report", "out").stdout)
+
+        te("config", "set", "loops.enabled", "false")
+        assert "loops.enabled was unset, and is now false" in words(te(*RUN, status=1).stderr)
+        (sealed / "te/config.toml").unlink()
+        assert list((sealed / "tmp").glob("te-ab-*")) == [] and len(cut) == 2
+
+        cap = json.loads(te("ab", "report", "out", "--json").stdout)["spent"] + 1
+        assert "token cap after 0 of 2" in te(*RUN, "--max-tokens", int(cap), status=1).stderr
+    with route(commands()) as whole:
+        report = json.loads(te(*RUN).stdout)
+
+    assert [run["reason"] for run in report["repeated_runs"]] == ["killed", "token_cap"]
+    assert counts(report["runs"][0]) == billed([*cut, whole[0]])
+    kept = trials.kept_bytes(work / "out")
+    assert b"said [redacted], [redacted]" in kept and b"from-wrapper" not in kept
+
+
+def test_a_long_task_is_one_conversation_and_only_the_plugin_arm_compacts(te, work):
+    prompts = [{"prompt": "Build it.", "check": "test -e one && test ! -e two"}, "Now ship it."]
+    write_tasks(work / "tasks.toml", {"prompts": prompts, "check": "test -e one -a -e two"})
+    helper = tool("Agent", description="Look", prompt="Look around.", run_in_background=False)
+    musing = say("Hm. " * OVER_PROMPT)  # a token each
+    turns = [musing + tool("Bash", command="touch one"), say("Built.")]
+    turns += [tool("Bash", command="touch two"), helper, say("Seen."), say("Shipped.")]
+    replies = iter(turns * 2)
+
+    def model(request):
+        return say("<summary>Little.</summary>") if asks_for_summary(request) else next(replies)
+
+    with route(model) as exchanges:
+        result = te(*RUN, "--profile", "balanced", "--against", "lossless")
+
+    report, runs = json.loads(result.stdout), by_arm(result.stdout)
+    for run, made in zip(runs.values(), by_session(exchanges), strict=True):
+        assert (run["pass"], run["turn_checks"]) == (True, {"1": 0})
+        assert counts(run) == billed(made)
+        summaries = sum(asks_for_summary(exchange.request) for exchange in made)
+        assert summaries == run["compactions"] == (run["arm"] == "plugin")
+        assert len(made) == len(turns) + summaries
+    fired = report["mechanisms"]["compaction"]
+    assert (fired["plugin"]["times"], fired["control"]["times"]) == (1, 0)
+    assert report["arms_verified"] and not report["tested_nothing"]
+    forecast = report["forecast"]
+    assert forecast["control"] == pytest.approx(runs["control"]["effective_tokens"], rel=0.02)
+    assert forecast["compactions"] == forecast["measured"]["compactions"] == 1
+    assert "4 prompts at" in words(result.stderr) and "can detect no effect" in result.stderr
 
 
 def test_a_model_that_never_answers_stops_the_trial(te):
@@ -228,15 +311,6 @@ def wrap_host(work, lines):
     script.write_text(f'#!/bin/sh\n{lines}\nexec {os.environ["CLAUDE_BIN"]} "$@"\n')
     script.chmod(0o700)
     os.environ["CLAUDE_BIN"] = str(script)
-
-
-def test_credentials_that_a_wrapper_sets_stay_out_of_the_folder(te, work):
-    with route(commands("echo said $ANTHROPIC_AUTH_TOKEN, $ANTHROPIC_CUSTOM_HEADERS")):
-        secrets = "ANTHROPIC_AUTH_TOKEN=from-wrapper-1 ANTHROPIC_CUSTOM_HEADERS='X: from-wrapper-2'"
-        wrap_host(work, f"export {secrets}")
-        te(*RUN)
-    kept = trials.kept_bytes(work / "out")
-    assert b"said [redacted], [redacted]" in kept and b"from-wrapper" not in kept
 
 
 def test_a_wrapper_that_moves_the_profile_is_refused(te, work):

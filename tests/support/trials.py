@@ -35,15 +35,18 @@ def commit(folder, files):
 
 
 def write_tasks(path, *tasks):
-    usual = {"id": "fix", "repo": "repo", "prompt": "Solve it.", "check": "test -e solved"}
-    path.write_text(tomlkit.dumps({"task": [usual | task for task in tasks or [{}]]}))
+    usual = {"id": "fix", "repo": "repo", "check": "test -e solved"}
+    asked = (
+        task if "prompts" in task else {"prompt": "Solve it."} | task for task in tasks or [{}]
+    )
+    path.write_text(tomlkit.dumps({"task": [usual | task for task in asked]}))
     return path
 
 
 @contextmanager
-def route(model, **options):
+def route(model, api=metered_api, **options):
     """Point this process's environment at the real host and a metered model. Yields exchanges."""
-    with metered_api(model, **options) as (url, exchanges):
+    with api(model, **options) as (url, exchanges):
         variables = {
             "CLAUDE_BIN": claude_bin(),
             "ANTHROPIC_BASE_URL": url,

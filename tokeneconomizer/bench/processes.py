@@ -1,9 +1,7 @@
 """Running a program under a deadline, and leaving nothing of it behind."""
 
 import os
-import shutil
 import signal
-import stat
 import subprocess
 import sys
 import tempfile
@@ -15,6 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Literal, Self
 
+from tokeneconomizer.bench import leftovers
+from tokeneconomizer.bench.leftovers import end_those_with as end_those_with
+
+FOLDER_PREFIX = "te-ab-"
 TIMEOUT, INTERRUPTED = "timeout", "interrupted"
 MAX_KEPT_BYTES = 20_000_000
 _REAP_SECONDS = 3.0
@@ -44,7 +46,7 @@ def run(
     stdin: bytes = b"",
     stop_for: Callable[[], str | None] = lambda: None,
     poll: float = 1.0,
-    grace: float = 3.0,
+    grace: float = leftovers.GRACE_SECONDS,
     streams: Literal["files", "pipes"] | tuple[Path, Path] = "files",
 ) -> Ended:
     """Wait for the program. What it leaves running in its group ends when `stack` closes.
@@ -77,6 +79,7 @@ def run(
             stderr=ends[2],
             start_new_session=True,
         )
+    stack.enter_context(leftovers.noted(leftovers.GROUP, process.pid))
     stack.callback(_end_group, process)
     waiter = _Waiter(process, stdin if piped else None)
     try:
@@ -106,37 +109,29 @@ def complete(
         return run(stack, command, folder, environment, timeout, **options).or_interrupt()
 
 
-def end_those_with(name: str, value: str) -> None:
-    """End the descendants that left their group, known by a variable that only they were given.
-
-    The host starts each shell in a session of its own. Needs Linux's /proc.
-    """
-    entry = os.fsencode(f"{name}={value}")
-    for path in Path("/proc").glob("[0-9]*/environ"):
-        with suppress(OSError):
-            if entry in path.read_bytes().split(b"\0"):
-                os.kill(int(path.parent.name), signal.SIGKILL)
-
-
 @contextmanager
 def private_folder() -> Iterator[Path]:
     """A temporary folder that is its owner's alone. Every such path has the same length."""
-    folder = Path(tempfile.mkdtemp(prefix="te-ab-")).resolve()
-    try:
-        yield folder
-    finally:
+    folder = Path(tempfile.mkdtemp(prefix=FOLDER_PREFIX)).resolve()
+    with leftovers.noted(leftovers.FOLDER, folder):
         try:
-            _remove(folder)
-        except KeyboardInterrupt:
-            _remove(folder)
-            raise
+            yield folder
+        finally:
+            try:
+                leftovers.remove(folder)
+            except KeyboardInterrupt:
+                leftovers.remove(folder)
+                raise
 
 
 @contextmanager
 def signals_as_interrupts() -> Iterator[None]:
-    """Let `kill` and a closed terminal unwind as Ctrl-C does, unless they are being ignored."""
+    """Let `kill` and a closed terminal unwind as Ctrl-C does, unless they are being ignored.
+
+    After `kill -9`, a watcher ends the programs and removes the private folders.
+    """
     in_main_thread = threading.current_thread() is threading.main_thread()
-    with ExitStack() as stack:
+    with leftovers.watched(), ExitStack() as stack:
         for number in (signal.SIGTERM, signal.SIGHUP) if in_main_thread else ():
             if signal.getsignal(number) == signal.SIG_DFL:
                 signal.signal(number, signal.default_int_handler)
@@ -185,14 +180,3 @@ def _scratch_file(stack: ExitStack) -> IO[bytes]:
 def _end_of(file: IO[bytes]) -> bytes:
     size = os.fstat(file.fileno()).st_size
     return os.pread(file.fileno(), min(size, MAX_KEPT_BYTES), max(size - MAX_KEPT_BYTES, 0))
-
-
-def _remove(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    if folder.exists():  # some tools leave folders read-only
-        for parent, names, _ in os.walk(folder):
-            for path in (os.path.join(parent, name) for name in names):
-                if not os.path.islink(path):
-                    with suppress(OSError):
-                        os.chmod(path, stat.S_IRWXU)
-        shutil.rmtree(folder, ignore_errors=True)

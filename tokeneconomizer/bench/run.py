@@ -8,8 +8,8 @@ print(kinds.find("replay").report(kinds.scored(run)).text)
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -140,6 +140,16 @@ class Run:
         advance: Callable[[int], None] = lambda _: None,
     ) -> None:
         """Make the pending calls, keeping each as it ends. After an exception it can resume."""
+        with self.locked(), kept_awake():
+            for slot in self.pending():
+                started, clock = time.time(), time.monotonic()
+                result = perform(slot, self.cases[slot.case])
+                self.add(slot, started, time.monotonic() - clock, result)
+                advance(1)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Calls may be added only within this."""
         with ExitStack() as stack:
             try:
                 stack.enter_context(locks.held(str(self.folder / ".lock"), 0))
@@ -147,12 +157,7 @@ class Run:
                 busy = f"another process is working on {self.folder}; wait for it"
                 raise UserError(busy) from None
             self.calls = self._read_calls()
-            with kept_awake():
-                for slot in self.pending():
-                    started, clock = time.time(), time.monotonic()
-                    result = perform(slot, self.cases[slot.case])
-                    self._append(slot, started, time.monotonic() - clock, result)
-                    advance(1)
+            yield
 
     def rerun(
         self, slots: Iterable[Slot], cause: str | None, cases: Sequence[Case] | None = None
@@ -193,7 +198,7 @@ class Run:
     def cases_of(self, corpus: str) -> dict[str, Case]:
         return {case.id: case for case in TypeAdapter(list[Case]).validate_json(self.raw(corpus))}
 
-    def _append(self, slot: Slot, started: float, seconds: float, result: Result) -> None:
+    def add(self, slot: Slot, started: float, seconds: float, result: Result) -> None:
         call = Call(
             slot=slot,
             started=started,

@@ -16,6 +16,7 @@ EXACT_UP_TO = 12
 SIGNIFICANT, NOT_SIGNIFICANT = "significant", "not significant"
 
 _RESAMPLES = 2**EXACT_UP_TO - 1
+_Z = sum(map(statistics.NormalDist().inv_cdf, (1 - ALPHA / 2, 0.8)))  # 0.8: four times in five
 
 
 def percentile(values: Iterable[float], percent: float) -> float | None:
@@ -110,9 +111,12 @@ def pairs_needed(deviation: float, effect: float) -> int | None:
     """About how many pairs would show this effect four times in five. None for no effect."""
     if not effect:
         return None
-    normal = statistics.NormalDist()
-    z = normal.inv_cdf(1 - ALPHA / 2) + normal.inv_cdf(0.8)
-    return max(MIN_PAIRS, math.ceil((z * deviation / effect) ** 2) + 2)
+    return max(MIN_PAIRS, math.ceil((_Z * deviation / effect) ** 2) + 2)
+
+
+def detectable(deviation: float, pairs: int) -> float | None:
+    """About the least effect that these pairs would show four times in five. None for too few."""
+    return _Z * deviation / math.sqrt(pairs - 2) if pairs >= MIN_PAIRS else None
 
 
 def _subset_sums(values: Sequence[float]) -> list[float]:

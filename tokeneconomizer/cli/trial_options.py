@@ -10,7 +10,7 @@ import click
 from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
-from tokeneconomizer.bench.ab import preflight, results
+from tokeneconomizer.bench.ab import attempt, killed, outlook, preflight, results
 from tokeneconomizer.bench.ab.attempt import Job, Runner
 from tokeneconomizer.bench.ab.profile import UserProfile
 from tokeneconomizer.bench.ab.score import Figures
@@ -60,7 +60,6 @@ def tell(text: str) -> None:
 
 
 def runner_for(design: Design) -> Runner:
-
     if sys.platform == "win32":
         raise UserError("a trial needs a POSIX shell and process groups; run it in WSL")
     user = UserProfile(
@@ -76,11 +75,18 @@ def conduct(
     trial = Trial(folder, jobs, design, runner_for(design))
     planned, pending = len(trial.plan), len(trial.pending())
     if trial.run and not pending:
+        killed.recover(trial.run, trial.runner)
         return trial.run
     version = preflight.check_host(trial.runner, design.arms)
+    answered = trial.take_up()
     limit = f"It stops at {cap:,} effective tokens" if cap else "There is no token cap"
     made = f" {planned - pending:,} of {planned:,} were made before." * (pending < planned)
     tell(f"This starts {plural(pending, 'paid run')} of Claude Code {version}.{made} {limit}.")
+    if trial.spent:
+        tell(f"The trial has spent at least {trial.spent:,.0f} effective tokens so far.")
+    if not design.scenarios:
+        for line in forewarning(trial, answered):
+            tell(line)
     if any("Bash" in job.allowed_tools for job in jobs):
         tell("The agent runs shell commands as you, unasked; allowed_tools can narrow that.")
     tell(f"Results go to {folder}")
@@ -88,18 +94,28 @@ def conduct(
         raise UserError("no run was started; answer y, or pass --yes")
 
     def after_run(call: Call, figures: Figures) -> None:
-        passed = {0: "pass", None: "done"}.get(call.details.get("check_exit_code"), "fail")
-        run = results.Outcome(
-            call, figures, passed == "pass", figures.at_least(settings.get(Weights))
-        )
-        ending = run.wrong_arm or (call.failure or passed).replace("_", " ")
-        used = "unknown" if run.effective is None else f"{'≥' * run.abandoned}{run.effective:,.0f}"
+        spent = figures.at_least(settings.get(Weights))
+        run = results.Outcome(call, figures, attempt.passed(call), spent)
+        graded = "pass" if run.passed else "fail" if "check_exit_code" in call.details else "done"
+        ending = run.wrong_arm or (call.failure or graded).replace("_", " ")
+        used = "unknown" if run.effective is None else f"{'≥' * run.is_lower_bound}{spent:,.0f}"
         click.echo(f"{ending}, {call.seconds:,.0f} s, {used} effective tokens", err=True)
 
     def before_run(number: int, name: str) -> None:
         click.echo(printable(f"[{number:,}/{planned:,}] {name}: "), nl=False, err=True)
 
     return trial.execute(cap, before_run, after_run)
+
+
+def forewarning(trial: Trial, answered: Sequence[tuple[Call, float]] = ()) -> list[str]:
+    """What the pending runs will cost, what the trial can find, and what shapes its arms."""
+    prompts = {name: len(job.turns) for name, job in trial.jobs.items()}
+    whole = [(call.slot.case, tokens) for call, tokens in answered if not call.failure]
+    return [
+        outlook.cost(trial.pending(), prompts, whole),
+        outlook.reach(len(trial.jobs), trial.design.pairs),
+        *trial.setup().lines(trial.design.arms),
+    ]
 
 
 def _confirmed() -> bool:

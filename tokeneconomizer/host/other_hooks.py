@@ -29,7 +29,7 @@ def on_output_of(tool: str, project: str) -> list[str]:
         if not os.path.isdir(root):  # an archive, or one that is yet to be installed
             unknown.append(f"the plugin {name}")
             continue
-        sources += [(f"the plugin {name}", hooks) for hooks in _hooks_files(root, entry)]
+        sources += [(f"the plugin {name}", hooks) for hooks in hooks_files(root, entry)]
         documents += _documents(root, entry)
     found = [where for where, content in sources if content.get("modules") or _is_on(tool, content)]
     found += [path for top in documents for path in _markdown(top) if _declares_hook(path)]
@@ -37,7 +37,7 @@ def on_output_of(tool: str, project: str) -> list[str]:
 
 
 def has_other_mod(project: str) -> bool:
-    files = (hooks for _, root, entry in _plugins(project) for hooks in _hooks_files(root, entry))
+    files = (hooks for _, root, entry in _plugins(project) for hooks in hooks_files(root, entry))
     return any(hooks.get("modules") for hooks in files)
 
 
@@ -121,7 +121,7 @@ def _declared(key: str, root: str, entry: Json) -> list[object]:
     return [*_listed(configured.manifest(root).get(key)), *_listed(entry.get(key))]
 
 
-def _hooks_files(root: str, entry: Json) -> list[Json]:
+def hooks_files(root: str, entry: Json) -> list[Json]:
     return [
         configured.read(os.path.join(root, hooks)) if isinstance(hooks, str) else table(hooks)
         for hooks in ["hooks/hooks.json", *_declared("hooks", root, entry)]

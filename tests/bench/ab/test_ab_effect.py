@@ -3,14 +3,16 @@ from collections import Counter
 import pytest
 
 from tests.support.made_up_trials import claims
+from tokeneconomizer.bench.ab import outlook
 from tokeneconomizer.bench.ab.effect import LOSS, SAVING, Sample, estimate
 from tokeneconomizer.bench.ab.trial import Design
 
 
+@pytest.mark.parametrize("rough", [False, True])
 @pytest.mark.parametrize(("tasks", "repeats"), [(1, 8), (3, 3), (8, 2)])
-def test_with_no_true_effect_it_seldom_claims_one(tasks, repeats):
-    verdicts = claims(2000, tasks, repeats)
-    assert verdicts[SAVING] + verdicts[LOSS] <= 0.06 * 2000
+def test_with_no_true_effect_it_seldom_claims_one(tasks, repeats, rough):
+    verdicts = claims(1000, tasks, repeats, rough=rough)
+    assert verdicts[SAVING] + verdicts[LOSS] <= 0.05 * 1000
 
 
 def test_repeats_do_not_turn_effects_that_cancel_between_tasks_into_a_claim():
@@ -21,6 +23,35 @@ def test_repeats_do_not_turn_effects_that_cancel_between_tasks_into_a_claim():
 def test_it_finds_a_planted_fifth():
     verdicts = claims(100, 12, 3, saving=0.2)
     assert verdicts[SAVING] >= 90 and not verdicts[LOSS]
+
+
+def test_a_planted_fall_in_the_pass_rate_is_a_loss_though_tokens_fell():
+    verdicts = claims(100, 10, 2, saving=0.2, fall=0.5)
+    assert verdicts[LOSS] >= 90 and not verdicts[SAVING]
+
+
+def test_solving_nothing_is_a_loss_however_the_tokens_scatter():
+    spent = [(9000, 100), *[(100, 110)] * 5]
+    samples = [Sample(str(n), *pair, True, False) for n, pair in enumerate(spent)]
+    assert estimate(samples).verdict() == LOSS
+
+
+def test_more_tokens_are_no_loss_where_they_solve_more():
+    samples = [Sample(str(n), 1000, 1100, n < 4, True) for n in range(8)]
+    assert estimate(samples).verdict() == "not significant"
+
+
+def test_the_effect_that_a_trial_is_said_to_detect_is_found():
+    assert "6 pairs can detect a difference of about 42%" in outlook.reach(6, 1)
+    assert claims(200, 6, 1, saving=0.42)[SAVING] >= 160
+    assert "can detect no effect" in outlook.reach(5, 1)
+
+
+def test_the_cost_follows_the_prompts_and_then_the_runs_made():
+    plan, prompts = Design().plan(["short", "long"]), {"short": 1, "long": 4}
+    assert "10 prompts at" in outlook.cost(plan, prompts, [])
+    made = [("short", 30_000), ("short", 50_000)]
+    assert "about 320,000 effective tokens" in outlook.cost(plan[2:], prompts, made)
 
 
 def test_a_wider_spread_calls_for_more_pairs():

@@ -5,7 +5,7 @@ import pytest
 
 from tokeneconomizer import settings
 from tokeneconomizer.bench.ab.arms import Arm
-from tokeneconomizer.bench.ab.mechanisms import MECHANISMS
+from tokeneconomizer.bench.ab.mechanisms import MECHANISMS, NEEDS
 from tokeneconomizer.bench.ab.profile import UserProfile, neutral_environment
 from tokeneconomizer.bench.ab.redaction import Redactor, secrets_in
 from tokeneconomizer.compress import rulefiles, trust
@@ -39,7 +39,7 @@ def test_one_mechanism_alone_switches_the_others_off(te, tmp_path, monkeypatch, 
     monkeypatch.setenv("TE_HOME", str(tmp_path))
     first = {name: switches[0] for name, switches in MECHANISMS.items() if switches}
     on = {name for name, (at, key, _, off) in first.items() if settings.chosen()[at][key] != off}
-    assert on == {mechanism} - {"trims"}
+    assert on == {mechanism, NEEDS.get(mechanism)} - {"trims", None}
 
 
 def test_trust_in_a_projects_filters_goes_to_the_plugin_arm_alone(tmp_path, monkeypatch):

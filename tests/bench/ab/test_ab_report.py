@@ -12,9 +12,11 @@ from tokeneconomizer.bench.runformat import Case
 from tokeneconomizer.ledger import append
 
 
-def result(slot, tokens, *, passed=True, model="opus", overhead=None, failure=None):
+def result(
+    slot, tokens, *, passed=True, model="opus", overhead=None, failure=None, stop="end_turn"
+):
     usage = {"input_tokens": tokens, "output_tokens": 0}
-    message = {"id": "msg_1", "model": model, "usage": usage, "content": []}
+    message = {"id": "msg_1", "model": model, "usage": usage, "content": [], "stop_reason": stop}
     row = {"type": "assistant", "timestamp": "2026-01-01T00:00:00Z", "message": message}
     outputs = {"transcripts/project/session.jsonl": json.dumps(row).encode() + b"\n"}
     if slot.variant == "plugin":
@@ -36,6 +38,10 @@ def cheaper(slot, **options):
 
 def report(te, *options):
     return json.loads(te("ab", "report", "out", "--json", *options).stdout)
+
+
+def words(te):
+    return " ".join(te("ab", "report", "out").stdout.split())
 
 
 def test_a_win_with_the_plugins_overhead_counted_once(te):
@@ -75,9 +81,10 @@ def test_repeats_of_one_task_tell_of_that_task_only(te):
     assert report(te)["verdict_on_other_tasks"] == "too few to tell"
 
 
-def test_giving_up_early_is_no_saving(te):
+def test_giving_up_early_is_a_loss(te):
     make(lambda slot: cheaper(slot, passed=slot.variant == "control" or slot.case < "task|3"))
-    assert report(te)["verdict"] == "fewer tokens, but less solved"
+    assert report(te)["verdict"] == "loss"
+    assert "solved fewer tasks, though it used fewer tokens" in words(te)
     assert report(te)["arms"]["plugin"]["effective_tokens_per_solved_task"] == 1600
 
 
@@ -104,12 +111,57 @@ def test_exclusions_have_reasons_and_stay_in_the_pass_rate(te):
     make(lambda slot: cheaper(slot, **odd.get(slot.case, {}) if slot.variant == "plugin" else {}))
     found = report(te)
     assert [exclusion["reason"] for exclusion in found["exclusions"]] == [
-        "plugin: timeout",
-        "plugin: the plugin's overhead is unknown",
+        "plugin: the plugin's overhead is unknown"
     ]
-    assert (found["verdict"], found["difference"]["pairs"]) == ("too few to tell", 4)
+    assert (found["verdict"], found["difference"]["pairs"]) == ("too few to tell", 5)
     plugin = found["arms"]["plugin"]
     assert (plugin["solved"], plugin["runs"], plugin["effective_tokens"]) == (5, 6, None)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [{"failure": "timeout"}, {"failure": "host_error"}, {"overhead": {"router_tokens": None}}],
+)
+def test_a_run_that_ran_away_counts_against_a_saving(te, ending):
+    def perform(slot):
+        if slot.case != "task|6":
+            return cheaper(slot)
+        if slot.variant == "plugin":
+            return result(slot, 450_000, **ending)
+        return result(slot, 1000, passed=False)
+
+    make(perform, tasks=7)
+    assert report(te)["verdict"] == "not significant"
+    assert "plugin ≥" in words(te) and "control 1,167 (6 of 7 solved)" in words(te)
+
+
+@pytest.mark.parametrize("failure", ["token_cap", "interrupted", "killed"])
+def test_a_try_that_was_made_again_counts_in_the_totals_and_the_verdict(te, failure):
+    first = Design().plan(["task|0"])[0]
+    make(lambda slot: result(slot, 50_000, failure=failure) if slot == first else cheaper(slot))
+    run = Run("out")
+    run.rerun([first], "runtime")
+    assert report(te)["spent"] == 50_000 + 5 * 800 + 6 * 1000
+    run.execute(lambda slot, _: cheaper(slot))
+    found = report(te)
+    plugin = found["arms"]["plugin"]
+    assert (plugin["effective_tokens"], plugin["lower_bound"]) == (50_000 + 6 * 800, True)
+    assert (found["runs"][0]["input"], found["runs"][0]["turns"]) == (50_800, 2)
+    assert found["verdict"] == "not significant"
+
+
+def test_totals_that_rest_on_a_placeholder_are_lower_bounds(te):
+    make(lambda slot: cheaper(slot, stop=None if slot.variant == "plugin" else "end_turn"))
+    arms = report(te)["arms"]
+    assert (arms["plugin"]["lower_bound"], arms["control"]["lower_bound"]) == (True, False)
+    assert "Effective tokens 6,000 ≥4,800" in words(te)
+
+
+def test_a_mechanism_that_never_fired_was_not_tested(te):
+    make(cheaper, mechanism="web")
+    assert (report(te)["verdict"], report(te)["tested_nothing"]) == ("tested nothing", True)
+    assert "This trial tested nothing: web never fired." in words(te)
+    assert "Verified" not in words(te)
 
 
 def test_drift_and_an_effect_of_order_are_named(te):

@@ -3,6 +3,7 @@
 import orjson
 
 from tokeneconomizer.bench import scoring
+from tokeneconomizer.bench.ab import as_history
 from tokeneconomizer.bench.run import Result, Run
 from tokeneconomizer.bench.runformat import Case, Score, Slot
 from tokeneconomizer.bench.session import benchmark, report, score
@@ -110,7 +111,7 @@ def test_a_kept_name_cannot_lead_out_of_the_folder(tmp_path):
     run = Run.start(tmp_path / "run", "session", [Case(id="a", input={})], {})
     names = ("transcripts/p/s.jsonl", "ledger/l.jsonl", "ledger/../../x", f"ledger/{tmp_path}/y")
     run.execute(lambda slot, case: Result(dict.fromkeys(names, b"kept")))
-    benchmark.unpack(run, run.calls[0], tmp_path / "out")
+    as_history.unpack(run, run.calls[0], tmp_path / "out")
     written = {path for path in tmp_path.rglob("*") if path.is_file()} - {*run.folder.rglob("*")}
     assert written == {
         tmp_path / "out/profile/projects/p/s.jsonl",

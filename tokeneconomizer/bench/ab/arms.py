@@ -10,35 +10,59 @@ import tomlkit
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import files, paths
-from tokeneconomizer.bench.ab.mechanisms import MECHANISMS, TRIMS
+from tokeneconomizer.bench.ab.mechanisms import MECHANISMS, NEEDS, PROFILES, TRIMS
 from tokeneconomizer.compress import rulefiles, trust
 from tokeneconomizer.guard import facts
+from tokeneconomizer.settings import profile
 
 CONTROL, PLUGIN, SECOND_CONTROL = "control", "plugin", "control-2"
 
 
 @dataclass(frozen=True)
 class Arm:
-    """The plugin arm has the user's own settings, or else one `mechanism` alone."""
+    """An arm with the plugin has the user's own settings, or else one `mechanism` alone.
+
+    A control has the plugin only if it is given a `profile`.
+    """
 
     name: str
     mechanism: str | None = None
+    profile: str | None = None
 
     @property
     def has_plugin(self) -> bool:
-        return self.name == PLUGIN
+        return self.name == PLUGIN or self.profile is not None
 
     @property
     def has_trims(self) -> bool:
         return self.has_plugin and self.mechanism in (None, TRIMS)
 
-    def plugin_settings(self) -> dict[str, dict[str, object]]:
-        chosen = {section: dict(values) for section, values in settings.chosen().items()}
+    def profile_in_force(self) -> str:
+        """The one asked for; else the user's own, unless that lacks the arm's mechanism."""
+        usual = self.profile or profile.in_force()
+        having = PROFILES.get(self.mechanism or "", profile.NAMES)
+        return usual if usual in having else having[0]
+
+    def switches(self) -> dict[tuple[str, str], object]:
+        """The settings that the trial decides, by section and key."""
+        decided: dict[tuple[str, str], object] = {("context", "profile"): self.profile_in_force()}
+        wanted = (self.mechanism, NEEDS.get(self.mechanism or ""))
         for name, switches in MECHANISMS.items() if self.mechanism else ():
             for section, key, on, off in switches:
-                if (value := on if name == self.mechanism else off) is not None:
-                    chosen.setdefault(section, {})[key] = value
+                if (value := on if name in wanted else off) is not None:
+                    decided[section, key] = value
+        return decided
+
+    def plugin_settings(self) -> dict[str, dict[str, object]]:
+        chosen = {section: dict(values) for section, values in settings.chosen().items()}
+        for (section, key), value in self.switches().items():
+            chosen.setdefault(section, {})[key] = value
         return chosen
+
+    def plugin_variables(self) -> dict[str, str]:
+        """The user's own that override a setting. TE_PROFILE is among the switches."""
+        inherited = () if self.mechanism else ("TE_ENFORCE",)
+        return {name: os.environ[name] for name in inherited if name in os.environ}
 
     def write_home(self, home: Path, clone: Path, repo: str) -> dict[str, str]:
         """Fill the run's own TE_HOME, and return the variables that select it and the arm."""
@@ -59,13 +83,7 @@ class Arm:
             if trusted is not None:
                 trust.grant(str(clone / rulefiles.IN_PROJECT), trusted)
             settings.chosen()  # validated now, so that no hook has to
-        inherited = {} if self.mechanism else _plugin_variables()
-        return {**inherited, "TE_HOME": str(home)}
-
-
-def _plugin_variables() -> dict[str, str]:
-    own = ("TE_HOME", "TE_DISABLE", "TE_PYTHON")
-    return {n: value for n, value in os.environ.items() if n.startswith("TE_") and n not in own}
+        return {**self.plugin_variables(), "TE_HOME": str(home)}
 
 
 @contextmanager

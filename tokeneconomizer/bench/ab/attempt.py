@@ -4,14 +4,15 @@ import math
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import orjson
 
 from tokeneconomizer.base import jsonl, paths
-from tokeneconomizer.bench import processes
+from tokeneconomizer.bench import driver, leftovers, processes
 from tokeneconomizer.bench.ab import sources
 from tokeneconomizer.bench.ab.arms import Arm
 from tokeneconomizer.bench.ab.profile import UserProfile, neutral_environment
@@ -19,11 +20,13 @@ from tokeneconomizer.bench.ab.redaction import Redactor
 from tokeneconomizer.bench.ab.tasks import Turn
 from tokeneconomizer.bench.processes import INTERRUPTED, TIMEOUT, Ended
 from tokeneconomizer.bench.run import Result
-from tokeneconomizer.bench.session import driver
+from tokeneconomizer.bench.runformat import Call
 from tokeneconomizer.host import program
 
 SETUP_FAILED, HOST_ERROR, GRADER_TIMEOUT = "setup_failed", "host_error", "grader_timeout"
-TOKEN_CAP = "token_cap"
+TOKEN_CAP, KILLED = "token_cap", "killed"
+PROFILE, HOME = "profile", "home"  # in a launch's folder: its CLAUDE_CONFIG_DIR and TE_HOME
+_CAP_POLL_SECONDS = 1.0
 # The folders of a run's kept outputs.
 TRANSCRIPTS, LEDGER = "transcripts/", "ledger/"
 
@@ -73,6 +76,10 @@ def workspace(job: Job) -> Iterator[Workspace]:
         yield Workspace(job, folder, stack)
 
 
+def output_folders(launch: Path) -> dict[str, Path]:
+    return {TRANSCRIPTS: launch / PROFILE / "projects", LEDGER: launch / HOME / "ledger"}
+
+
 @dataclass(frozen=True)
 class Launch:
     """The host with one arm's profile and ledger, which last as long as this does."""
@@ -83,12 +90,14 @@ class Launch:
 
     def outputs(self) -> dict[str, bytes]:
         found = {}
-        tops = {TRANSCRIPTS: "profile/projects", LEDGER: "home/ledger"}
-        for prefix, top in ((prefix, self.folder / top) for prefix, top in tops.items()):
+        for prefix, top in output_folders(self.folder).items():
             for path in sorted([*top.rglob("*.jsonl"), *top.rglob("tool-results/*")]):
                 if path.is_file():
                     found[prefix + path.relative_to(top).as_posix()] = path.read_bytes()
         return found
+
+
+UnderWay = Callable[[Launch, Workspace], AbstractContextManager[None]]  # lasts while the host runs
 
 
 class _Conversation:
@@ -112,7 +121,7 @@ class _Conversation:
         now = time.monotonic()
         if now - self._turn_began > self._place.job.timeout:
             return TIMEOUT
-        if now - self._cap_checked < 1:
+        if now - self._cap_checked < _CAP_POLL_SECONDS:
             return None
         self._cap_checked = now
         return TOKEN_CAP if self._over_cap() else None
@@ -131,8 +140,8 @@ class Runner:
         with processes.private_folder() as top:
             environment = {
                 **neutral_environment(),
-                **self.user.write(top / "profile", clone, repo, trims=arm.has_trims),
-                **arm.write_home(top / "home", clone, repo),
+                **self.user.write(top / PROFILE, clone, repo, trims=arm.has_trims),
+                **arm.write_home(top / HOME, clone, repo),
                 "TE_PYTHON": sys.executable,
                 "CLAUDE_CODE_TMPDIR": str(top),
                 "DISABLE_AUTOUPDATER": "1",
@@ -140,31 +149,47 @@ class Runner:
             command = [self.host, *(["--model", self.model] if self.model else [])]
             for root in (*self.user.plugins, paths.plugin_root()):
                 command += ["--plugin-dir", root]
-            try:
-                yield Launch(command, environment, top)
-            finally:
-                processes.end_those_with("CLAUDE_CONFIG_DIR", environment["CLAUDE_CONFIG_DIR"])
+            with leftovers.noted(leftovers.VARIABLE, f"CLAUDE_CONFIG_DIR={top / PROFILE}"):
+                try:
+                    yield Launch(command, environment, top)
+                finally:
+                    leftovers.end_those_with("CLAUDE_CONFIG_DIR", str(top / PROFILE))
 
-    def attempt(self, job: Job, arm: Arm, over_cap: Callable[[Launch], bool]) -> Result:
+    def details(self, arm: Arm) -> dict[str, Any]:
+        """What is known of a run before it starts."""
+        trimmed = arm.has_trims and self.user.has_trims
+        return {"profile": self.user.fingerprint(), "plugin": arm.has_plugin, "trimmed": trimmed}
+
+    def attempt(
+        self,
+        job: Job,
+        arm: Arm,
+        over_cap: Callable[[Launch], bool],
+        under_way: UnderWay = lambda *_: nullcontext(),
+    ) -> Result:
         outputs: dict[str, bytes] = {}
-        result = Result(details={"profile": self.user.fingerprint()}, seconds=0)
+        result = Result(details=self.details(arm), seconds=0)
         try:
             with workspace(job) as place:
-                result.failure = self._steps(place, arm, over_cap, outputs, result)
+                result.failure = self._steps(place, arm, over_cap, under_way, outputs, result)
         except KeyboardInterrupt:
             if not outputs.keys() - {"setup"}:
                 raise
             result.failure = INTERRUPTED  # it was paid for, so it is kept
-        self.redactor.add(self.user.secrets())
-        result.outputs = {name: self.redactor.clean(data) for name, data in outputs.items()}
+        result.outputs = self.cleaned(outputs)
         result.hit_deadline = result.failure in (TIMEOUT, GRADER_TIMEOUT)
         return result
+
+    def cleaned(self, outputs: Mapping[str, bytes]) -> dict[str, bytes]:
+        self.redactor.add(self.user.secrets())
+        return {name: self.redactor.clean(data) for name, data in outputs.items()}
 
     def _steps(
         self,
         place: Workspace,
         arm: Arm,
         over_cap: Callable[[Launch], bool],
+        under_way: UnderWay,
         outputs: dict[str, bytes],
         result: Result,
     ) -> str | None:
@@ -177,7 +202,7 @@ class Runner:
                 return SETUP_FAILED
 
         repo = job.source.repo if job.source else ""
-        with self.launch(arm, place.folder, repo) as launch:
+        with self.launch(arm, place.folder, repo) as launch, under_way(launch, place):
             tools = ["--allowedTools", *job.allowed_tools] if job.allowed_tools else []
             talk = _Conversation(place, lambda: over_cap(launch))
             agent, answers = driver.converse(
@@ -200,6 +225,8 @@ class Runner:
             return agent.stopped
         if agent.exit_code or host_result(stdout).get("is_error") or not talk.finished:
             return HOST_ERROR
+        if any(check.stopped for check in talk.checks.values()):
+            return GRADER_TIMEOUT
 
         if job.check:  # by now the profile and the ledger are gone
             place.folder.mkdir(exist_ok=True)  # an agent may have deleted it
@@ -211,7 +238,17 @@ class Runner:
         return None
 
 
+def host_results(stdout: bytes) -> list[dict[str, Any]]:
+    """The object that `claude -p` prints after each turn. A wrapper script may print around it."""
+    rows = map(jsonl.parse, stdout.splitlines())
+    return [row for row in rows if row and row.get("type") == "result"]
+
+
 def host_result(stdout: bytes) -> dict[str, object]:
-    """The object that `claude -p` prints last. A wrapper script may print around it."""
-    rows = map(jsonl.parse, reversed(stdout.splitlines()))
-    return next((row for row in rows if row and row.get("type") == "result"), {})
+    return [{}, *host_results(stdout)][-1]
+
+
+def passed(call: Call) -> bool:
+    """Only the graders' exit codes pass a run."""
+    checks = [call.details.get("check_exit_code"), *call.details.get("turn_checks", {}).values()]
+    return call.failure is None and all(code == 0 for code in checks)

@@ -70,6 +70,7 @@ def _conduct(runs: Sequence[Outcome]) -> Iterator[str]:
     checks: list[tuple[str, Callable[[Outcome], object]]] = [
         (f"The plugin met faults ({_some(faults)})", lambda run: run.figures.faults),
         ("Compression stood down for another hook", lambda run: run.figures.stood_down),
+        ("A hook of yours rewrote tool calls", lambda run: run.figures.rewritten_calls),
         ("Tool calls were denied; see allowed_tools", lambda run: run.figures.denied_calls),
         (
             f"Expected commands were not run ({_some(left_out)})",

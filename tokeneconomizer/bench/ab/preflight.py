@@ -42,7 +42,7 @@ def check_host(runner: Runner, arms: Sequence[Arm]) -> str:
             if arm.has_plugin and not found.of_kind("session"):
                 cause = ", ".join(found.faults()) or "its hooks did not run"
                 raise UserError(
-                    f"the plugin is not active in the plugin arm ({cause}). Run te doctor, and "
+                    f"the plugin is not active in the {arm.name} arm ({cause}). Run te doctor, and "
                     "look for disableAllHooks in the settings or TE_DISABLE in a wrapper script."
                 )
             if not arm.has_plugin and found.records:

@@ -10,8 +10,9 @@ from pathlib import Path
 from tokeneconomizer.base import paths
 from tokeneconomizer.bench import fingerprints, processes
 from tokeneconomizer.bench.ab import redaction, sources
-from tokeneconomizer.host import configured, folders, settings_files
+from tokeneconomizer.host import configured, folders, mod, settings_files, window
 from tokeneconomizer.install import user_settings
+from tokeneconomizer.install.mod import NAME as INSTALLED_MOD
 from tokeneconomizer.install.user_settings import Settings
 
 Edit = Callable[[Settings], object]
@@ -26,14 +27,26 @@ _OF_A_SESSION = (
     *("CLAUDE_CODE_MESSAGING_", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_EXECPATH"),
 )
 _ROUTING = ("ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL", "CLAUDE_CODE_USE_")
-_LINKED = ("agents", "commands", "hooks", "output-styles", "rules", "*.md", "*.sh", "*.py")
+_LINKED = (
+    "agents",
+    "commands",
+    "hooks",
+    "output-styles",
+    "rules",
+    "*.md",
+    "*.sh",
+    "*.py",
+    "skills/*",
+)
 _HOLD_SECRETS = ("primaryApiKey", "mcpServers")  # in .claude.json
 _HELPER_SECONDS = 30
 
 
 def neutral_environment() -> dict[str, str]:
     """The user's environment, with nothing that tells of the plugin or of an arm."""
-    dropped = ("TE_", "OLDPWD", *_OF_A_SESSION, *sources.GIT_REDIRECTS)
+    dropped: tuple[str, ...] = ("TE_", "OLDPWD", *_OF_A_SESSION, *sources.GIT_REDIRECTS)
+    if os.environ.get(window.VARIABLE) == os.environ.get(mod.WINDOW_MARK):  # not the user's own
+        dropped += (window.VARIABLE,)
     return {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
 
 
@@ -51,7 +64,10 @@ class UserProfile:
         for key in ("enabledPlugins", "extraKnownMarketplaces"):
             self.trimmed.pop(key, None)
         variables = user_settings.section(self.trimmed, "env", {})
-        for name in [n for n in variables if n.startswith(("TE_", "CLAUDE_CONFIG_DIR"))]:
+        self.dropped_variables = [
+            n for n in variables if n.startswith(("TE_", "CLAUDE_CONFIG_DIR"))
+        ]
+        for name in self.dropped_variables:
             del variables[name]
         self.untrimmed = copy.deepcopy(self.trimmed)
         remove_trims(self.untrimmed)
@@ -59,6 +75,15 @@ class UserProfile:
     @property
     def has_trims(self) -> bool:
         return self.trimmed != self.untrimmed
+
+    @property
+    def servers(self) -> list[str]:
+        return list(self._state.get("mcpServers") or ())
+
+    def linked(self) -> list[Path]:
+        """The instructions, skills, agents and scripts that a run's profile links to."""
+        found = (path for pattern in _LINKED for path in self._folder.glob(pattern))
+        return [path for path in found if path.name not in (paths.NAME, INSTALLED_MOD)]
 
     def fingerprint(self) -> str:
         """Of the settings and the route, to show a change between two sittings of a trial."""
@@ -72,10 +97,8 @@ class UserProfile:
         project = self._state.get("projects", {}).get(repo)
         state = {**self._state, "projects": {str(clone): project} if project else {}}
         (folder / ".claude.json").write_text(json.dumps(state))
-        for pattern in (*_LINKED, "skills/*"):
-            for path in self._folder.glob(pattern):
-                if path.name != paths.NAME:
-                    (folder / path.relative_to(self._folder)).symlink_to(path)
+        for path in self.linked():
+            (folder / path.relative_to(self._folder)).symlink_to(path)
         login = os.environ.get(LOGIN_FOLDER, str(self._folder) if self._moved else "")
         return {"CLAUDE_CONFIG_DIR": str(folder), LOGIN_FOLDER: login}
 

@@ -10,7 +10,20 @@ from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.bench import scoring, stats
-from tokeneconomizer.bench.ab import confounders, evidence, finding, results, score, session
+from tokeneconomizer.bench.ab import (
+    attempt,
+    confounders,
+    evidence,
+    finding,
+    firing,
+    forecast,
+    killed,
+    mechanisms,
+    results,
+    score,
+    session,
+    setups,
+)
 from tokeneconomizer.bench.ab.attempt import SETUP_FAILED
 from tokeneconomizer.bench.ab.results import ABANDONED, ACTIVITY, Outcome, Pair
 from tokeneconomizer.bench.ab.trial import (
@@ -30,7 +43,10 @@ from tokeneconomizer.report.table import Table
 from tokeneconomizer.settings.sections.weights import Weights
 
 VERSION = 1
-SCORER = scoring.Scorer(score.score, (score.__name__, evidence.__name__, session.__name__))
+SCORER = scoring.Scorer(
+    score.score,
+    tuple(module.__name__ for module in (score, evidence, session, attempt, mechanisms)),
+)
 COLUMNS = (
     *("Task", "Arm", "Pass?", "Input", "Cache read", "Cache write", "Output"),
     *("Plugin overhead", "Effective tokens", "Turns"),
@@ -60,21 +76,32 @@ def unfinished(run: Run) -> Document:
     """The runs so far, and no result."""
     calls = [(run.cases[slot.case], call) for slot, call in run.counted().items()]
     rows = [Row(case, call, score.score(run, call, case)) for case, call in calls]
-    document = _runs(results.outcomes(rows, settings.get(Weights)))
+    weights = settings.get(Weights)
+    document = _runs(results.charged(run, rows, weights))
+    tries = [*results.outcomes(rows, weights), *results.earlier_tries(run, weights)]
+    spent = sum(each.at_least for each in tries)
     document.say(f"Unfinished: {progress(run)} made, and no result yet. {resume_advice(run)}")
-    document.json |= {"finished": False, "planned_runs": len(run.manifest.plan)}
+    document.say(
+        f"Spent so far, with the runs that were cut short: at least {spent:,.0f} effective tokens."
+        + " One more run is under way or was killed; a resume counts it." * killed.is_noted(run)
+    )
+    document.json |= {"finished": False, "planned_runs": len(run.manifest.plan), "spent": spent}
     return document
 
 
 def build(scored: Scored, noise: Run | None = None) -> Document:
-    design, runs = design_of(scored.run), results.outcomes(scored.rows(), settings.get(Weights))
+    design, runs = design_of(scored.run), _outcomes(scored)
     pairs = results.pairs(runs)
     document = _runs(runs)
     document.json["finished"] = True
     finding.add(document, pairs, design, _noise_floor(noise, scored.run) if noise else None)
-    _arms(document, runs, design, enough=sum(not p.exclusion for p in pairs) >= stats.MIN_PAIRS)
+    enough = sum(not pair.exclusion for pair in pairs) >= stats.MIN_PAIRS
+    _arms(document, runs, design, enough=enough)
     graders = {case.id: case.input["check"] for case in scored.run.cases.values()}
     document.table(Table(["Task", "Grader (exit code 0 passes)"], list(graders.items())))
+    firing.add(document, runs, design)
+    forecast.add(document, scored.run, pairs, design, shares=enough)
+    _setup(document, runs, design)
     found = confounders.detect(pairs)
     document.heading("Confounders")
     document.points(found, "None detected in order, cache warmth, model, version or faults.")
@@ -84,11 +111,15 @@ def build(scored: Scored, noise: Run | None = None) -> Document:
     return document
 
 
+def _outcomes(scored: Scored) -> list[Outcome]:
+    return results.charged(scored.run, scored.rows(), settings.get(Weights))
+
+
 def _runs(runs: Sequence[Outcome]) -> Document:
     weights, table = settings.get(Weights), Table(COLUMNS)
     for run in runs:
         used = [*run.counts().values(), run.overhead, run.effective]
-        shown = [_tokens(count, at_least=run.abandoned) for count in used]
+        shown = [_tokens(count, at_least=run.was_cut_short) for count in used]
         why = f" ({run.call.failure.replace('_', ' ')})" if run.call.failure else ""
         passed = "yes" if run.passed else f"no{why}"
         table.add(run.call.slot.case, run.arm, passed, *shown, run.activity()["turns"])
@@ -101,6 +132,13 @@ def _runs(runs: Sequence[Outcome]) -> Document:
         "estimate within its overhead, and is counted once, as input. Turns are model requests, "
         "subagents' included."
     )
+    if any(run.was_cut_short for run in runs):
+        document.say("≥ marks a lower bound: the run, or an earlier try at it, was cut short.")
+    if unsure := sum(run.placeholders > 0 for run in runs):
+        document.say(
+            f"In {plural(unsure, 'run')}, a response has only a placeholder for its output count. "
+            "Their tokens are lower bounds, and so are the totals."
+        )
     return document
 
 
@@ -115,7 +153,7 @@ def _sum(counts: Iterable[int | None]) -> int | None:
 
 def _arm(runs: Sequence[Outcome], *, enough: bool) -> dict[str, Any]:
     """Every run counts here: a failed one adds its tokens, and solves nothing."""
-    paid = [run for run in runs if run.call.failure != SETUP_FAILED]
+    paid = [run for run in runs if run.call.failure != SETUP_FAILED or run.earlier]
     known = all(run.figures.known or run.abandoned for run in paid)
     total = (sum(run.at_least for run in paid) or None) if known else None
     solved = sum(run.passed for run in runs)
@@ -130,7 +168,7 @@ def _arm(runs: Sequence[Outcome], *, enough: bool) -> dict[str, Any]:
         "pass_rate": Rate(solved, len(runs)),
         "effective_tokens": total,
         "effective_tokens_per_solved_task": total / solved if solved and total else None,
-        "lower_bound": any(run.abandoned for run in paid),
+        "lower_bound": any(run.is_lower_bound for run in paid),
         "overhead": overhead,
         "overhead_share": share,
         **activity,
@@ -164,12 +202,22 @@ def _arm_cells(arm: dict[str, Any]) -> dict[str, object]:
         "Overhead's share (n: turns)": arm["overhead_share"],
         "Turns": arm["turns"],
         "Tool calls": arm["tool_calls"],
+        "Compactions": arm["compactions"],
         "Repeated failures": arm["repeated_failures"],
         "Abandoned runs": arm["abandoned_runs"],
         "Runs that hit a deadline": arm["deadline_hits"],
         "Median seconds, all runs": arm["median_seconds"],
         "Median seconds, passing runs": arm["median_seconds_passing"],
     }
+
+
+def _setup(document: Document, runs: Sequence[Outcome], design: Design) -> None:
+    setup = setups.of_call(runs[-1].call)
+    lines = setup.lines(design.arms) if setup else []
+    usual = "Nothing in it departs from the defaults." if setup else "This trial did not record it."
+    document.heading("Your set-up")
+    document.points(lines, usual)
+    document.json["setup"] = lines if setup else None
 
 
 def _exclusions(document: Document, run: Run, pairs: Sequence[Pair]) -> None:
@@ -183,7 +231,9 @@ def _exclusions(document: Document, run: Run, pairs: Sequence[Pair]) -> None:
     void = [call for call in run.calls if call not in counted]
     for call in void:
         why = ABANDONED.get(call.failure or "", "rerun")
-        lines.append(f"An earlier try at {name_of(call.slot)}: {why}, and made again.")
+        lines.append(
+            f"An earlier try at {name_of(call.slot)}: {why}, and made again. Its tokens count."
+        )
     document.heading("Exclusions")
     if excluded:
         document.say("These pairs are left out of the difference. They stay in each arm's figures.")
@@ -202,8 +252,14 @@ def _provenance(
     active = Counter(run.arm for run in runs if run.figures.plugin_left_traces)
     counts = (f"{active[arm.name]:,} of {began[arm.name]:,} {arm.name} runs" for arm in design.arms)
     verified = f"NOT VERIFIED in {', '.join(wrong)}" if wrong else "Verified"
+    if not wrong and (why := firing.untested(runs, design)) and design.mechanism:
+        verified = f"Not verified, since {why}"
     order = "alternated" if design.seed is None else f"was shuffled from the seed {design.seed}"
     alone = f" Its only mechanism was {design.mechanism}." if design.mechanism else ""
+    if needed := mechanisms.NEEDS.get(design.mechanism or ""):
+        alone = f" Its only mechanisms were {design.mechanism} and {needed}, which that needs."
+    if (setup := setups.of_call(runs[-1].call)) and setup.profile:
+        alone += f" The profile was {setup.profile}, against {design.against or 'no plugin'}."
     models = ", ".join(sorted({model for run in runs for model in run.figures.models}))
     versions = ", ".join(sorted({version for run in runs for version in run.figures.versions}))
     document.heading("How it was run")
@@ -218,13 +274,16 @@ def _provenance(
 def _noise_floor(noise: Run, trial: Run) -> float:
     if not design_of(noise).aa:
         raise UserError(f"{noise.folder} is no noise trial; make one with te ab run --aa")
-    if (noise.cases, design_of(noise).model) != (trial.cases, design_of(trial).model):
+    kinds = [
+        (each.cases, design_of(each).model, design_of(each).against) for each in (noise, trial)
+    ]
+    if kinds[0] != kinds[1]:
         raise UserError(
-            f"{noise.folder} has other tasks, commits or another --model than {trial.folder}, so "
-            "its noise says nothing about it; give that trial's command again with --aa"
+            f"{noise.folder} has other tasks or commits, or another --model or --against than "
+            f"{trial.folder}, so its noise says nothing about it; give that trial's command again "
+            "with --aa"
         )
-    runs = results.outcomes(from_raw(noise).rows(), settings.get(Weights))
-    floor = finding.estimate(results.pairs(runs)).difference.noise_floor
+    floor = finding.estimate(results.pairs(_outcomes(from_raw(noise)))).difference.noise_floor
     if floor is None:
         least = plural(stats.MIN_PAIRS, "pair")
         raise UserError(f"{noise.folder} gives no noise floor, which takes {least}; make more")

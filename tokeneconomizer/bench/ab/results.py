@@ -1,14 +1,15 @@
 """A trial's runs and pairs, and which pairs can be compared."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tokeneconomizer.bench import processes
-from tokeneconomizer.bench.ab import attempt
+from tokeneconomizer.bench.ab import attempt, score
 from tokeneconomizer.bench.ab.arms import CONTROL, PLUGIN
 from tokeneconomizer.bench.ab.score import Figures
 from tokeneconomizer.bench.ab.trial import name_of
+from tokeneconomizer.bench.run import Run
 from tokeneconomizer.bench.runformat import Call
 from tokeneconomizer.bench.scoring import Row
 from tokeneconomizer.settings.sections.weights import Weights
@@ -20,8 +21,9 @@ ABANDONED = {
     attempt.SETUP_FAILED: "set-up failed",
     processes.INTERRUPTED: "interrupted",
     attempt.TOKEN_CAP: "stopped at the token cap",
+    attempt.KILLED: "killed",
 }
-ACTIVITY = ("turns", "tool_calls", "repeated_failures")
+ACTIVITY = ("turns", "tool_calls", "repeated_failures", "compactions")
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,32 @@ class Outcome:
     call: Call
     figures: Figures
     passed: bool
-    at_least: float  # effective tokens, with what is unknown left out
+    at_least: float  # effective tokens, with the earlier tries' and without what is unknown
+    earlier: Sequence["Outcome"] = ()  # tries at this run that were cut short
+
+    @property
+    def tries(self) -> list["Outcome"]:
+        return [*self.earlier, self]
+
+    @property
+    def last_try(self) -> float:
+        return self.at_least - sum(each.at_least for each in self.earlier)
+
+    @property
+    def was_cut_short(self) -> bool:
+        return any(each.abandoned for each in self.tries)
+
+    @property
+    def placeholders(self) -> int:
+        return sum(each.figures.placeholders for each in self.tries)
+
+    @property
+    def is_lower_bound(self) -> bool:
+        return self.was_cut_short or self.placeholders > 0
+
+    @property
+    def has_plugin(self) -> bool:
+        return bool(self.call.details.get("plugin", self.arm == PLUGIN))
 
     @property
     def arm(self) -> str:
@@ -49,13 +76,13 @@ class Outcome:
 
     @property
     def overhead(self) -> int | None:
-        counts = self.figures.overhead.values()
+        counts = [count for each in self.tries for count in each.figures.overhead.values()]
         return None if None in counts else sum(count or 0 for count in counts)
 
     @property
     def wrong_arm(self) -> str | None:
         """Why the run was not what its arm is meant to be."""
-        if self.arm != PLUGIN:
+        if not self.has_plugin:
             return (
                 "the plugin was active in the control" if self.figures.plugin_left_traces else None
             )
@@ -64,9 +91,11 @@ class Outcome:
 
     @property
     def unfit(self) -> str | None:
-        """Why its tokens cannot be compared."""
-        if self.wrong_arm or self.abandoned:
-            return self.wrong_arm or ABANDONED[self.call.failure or ""]
+        """Why its tokens cannot be compared. Those of a run that failed or timed out can."""
+        if self.wrong_arm:
+            return self.wrong_arm
+        if self.abandoned and not self.figures.answered:
+            return ABANDONED[self.call.failure or ""]
         if self.figures.unseen:
             return "usage unknown: the host left no transcript"
         if not self.figures.usage_known:
@@ -74,7 +103,7 @@ class Outcome:
         return None if self.figures.known else "the plugin's overhead is unknown"
 
     def counts(self) -> dict[str, int | None]:
-        used = self.figures.counts
+        used = {n: sum(each.figures.counts[n] for each in self.tries) for n in self.figures.counts}
         shown = {
             "input": used["input"],
             "cache_read": used["cache_read"],
@@ -84,8 +113,8 @@ class Outcome:
         return {name: n if self.figures.usage_known else None for name, n in shown.items()}
 
     def activity(self) -> dict[str, int | None]:
-        found = self.figures
-        return {name: None if found.unseen else getattr(found, name) for name in ACTIVITY}
+        made = {name: sum(getattr(each.figures, name) for each in self.tries) for name in ACTIVITY}
+        return {name: None if self.figures.unseen else n for name, n in made.items()}
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -96,7 +125,10 @@ class Outcome:
             **self.counts(),
             "plugin_overhead": self.overhead,
             "effective_tokens": self.effective,
-            "lower_bound": self.abandoned,
+            "lower_bound": self.is_lower_bound,
+            "earlier_tries": len(self.earlier),
+            "turn_checks": self.call.details.get("turn_checks", {}),
+            "fired": self.figures.fired,
             "plugin_active": self.figures.plugin_left_traces,
             "failure": self.call.failure,
             "seconds": round(self.call.seconds, 3),
@@ -134,6 +166,24 @@ class Pair:
 def outcomes(rows: Sequence[Row], weights: Weights) -> list[Outcome]:
     found = [(row, Figures.model_validate(row.score.details)) for row in rows]
     return [Outcome(row.call, f, bool(row.score.passed), f.at_least(weights)) for row, f in found]
+
+
+def earlier_tries(run: Run, weights: Weights) -> list[Outcome]:
+    """The calls that were made again, or are still to be."""
+    counted = list(run.counted().values())
+    void = (call for call in run.calls if call not in counted)
+    found = [(call, score.figures_of(run, call, run.cases[call.slot.case])) for call in void]
+    return [Outcome(call, figures, False, figures.at_least(weights)) for call, figures in found]
+
+
+def charged(run: Run, rows: Sequence[Row], weights: Weights) -> list[Outcome]:
+    """Each run with all that was spent on it, so that no token drops out of a total or a pair."""
+    tries, found = earlier_tries(run, weights), []
+    for outcome in outcomes(rows, weights):
+        earlier = [each for each in tries if each.call.slot == outcome.call.slot]
+        spent = outcome.at_least + sum(each.at_least for each in earlier)
+        found.append(replace(outcome, at_least=spent, earlier=earlier))
+    return found
 
 
 def pairs(runs: Sequence[Outcome]) -> list[Pair]:

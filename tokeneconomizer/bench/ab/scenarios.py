@@ -132,7 +132,7 @@ def report(scored: Scored, not_run: dict[str, str]) -> Document:
 
 def _obstacle(run: results.Outcome) -> str | None:
     if run.wrong_arm or run.abandoned:
-        return run.unfit
+        return run.wrong_arm or results.ABANDONED[run.call.failure or ""]
     if run.figures.left_out:
         return f"the model did not run {', '.join(run.figures.left_out)}"
     return "a tool call was denied" if run.figures.denied_calls else None

@@ -3,8 +3,8 @@
 from pydantic import BaseModel
 
 from tokeneconomizer.base.outcomes import DIRECT
-from tokeneconomizer.bench.ab import evidence
-from tokeneconomizer.bench.ab.attempt import host_result
+from tokeneconomizer.base.values import tables
+from tokeneconomizer.bench.ab import attempt, evidence, mechanisms
 from tokeneconomizer.bench.run import Run
 from tokeneconomizer.bench.runformat import Call, Case, Score
 from tokeneconomizer.ledger import tokens
@@ -33,6 +33,10 @@ class Figures(BaseModel):
     stood_down: bool
     faults: dict[str, int]
     cache_read_by_model: dict[str, int] = {}
+    placeholders: int = 0  # responses that were never given their final output count
+    compactions: int = 0
+    rewritten_calls: int = 0
+    fired: dict[str, int] = {}  # by mechanism
 
     @property
     def reads(self) -> ByModel:
@@ -58,18 +62,18 @@ class Figures(BaseModel):
 
 
 def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") -> Figures:
-    session, result = found.session, host_result(stdout)
-    denials = result.get("permission_denials")
+    session, results = found.session, attempt.host_results(stdout)
+    denials = (denial for each in results for denial in tables(each.get("permission_denials")))
     answered_locally = any(record.get("outcome") == DIRECT for record in found.of_kind("prompt"))
     return Figures(
         counts={name: getattr(session.tokens, name) for name in NAMES},
         usage_known=session.usage_known or (answered_locally and not session.turns),
-        unseen=bool(result.get("modelUsage")) and not session.turns,
+        unseen=any(each.get("modelUsage") for each in results) and not session.turns,
         overhead=found.overhead(),
         turns=session.turns,
         tool_calls=len(session.calls),
         repeated_failures=session.repeated_failures(),
-        denied_calls=len(denials) if isinstance(denials, list) else 0,
+        denied_calls=len({str(denial) for denial in denials}),
         left_out=session.left_out(expected),
         models=sorted(session.models),
         versions=sorted(session.versions),
@@ -79,6 +83,10 @@ def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") 
         stood_down=any(r.get("reason") == "other_hook" for r in found.of_kind("tool_output")),
         faults=found.faults(),
         cache_read_by_model={model: n.cache_read for model, n in session.by_model.items()},
+        placeholders=session.tokens.placeholders,
+        compactions=session.compactions,
+        rewritten_calls=session.rewritten_calls,
+        fired=mechanisms.fired(found.records),
     )
 
 
@@ -88,14 +96,11 @@ def figures_of(run: Run, call: Call, case: Case) -> Figures:
 
 
 def score(run: Run, call: Call, case: Case) -> Score:
-    """Only the graders' exit codes pass a run."""
     found = figures_of(run, call, case)
-    checks = [call.details.get("check_exit_code"), *call.details.get("turn_checks", {}).values()]
-    passed = call.failure is None and all(code == 0 for code in checks)
     metrics: dict[str, float] = {}
     if not found.unseen:
         metrics |= {"turns": found.turns, "tool_calls": found.tool_calls}
     if found.usage_known and not call.failure:
         metrics |= found.counts
-    verdict = passed if case.input["check"] else None
+    verdict = attempt.passed(call) if case.input["check"] else None
     return Score(passed=verdict, metrics=metrics, details=found.model_dump())

@@ -12,7 +12,7 @@ from tokeneconomizer.ledger import ingest
 from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.shell.command import parse
 from tokeneconomizer.transcript import find, reader
-from tokeneconomizer.transcript.steps import Attachment, Call, Request
+from tokeneconomizer.transcript.steps import Attachment, Call, Compaction, Request
 
 _OWN_HOOK = "hooks/launch.sh"
 
@@ -28,6 +28,8 @@ class Session:
     unmetered: int = 0  # responses for which the host was told no input
     hooked: bool = False  # a hook of this plugin replied with something
     by_model: dict[str, Tokens] = field(default_factory=dict)  # `tokens`, split
+    compactions: int = 0
+    rewritten_calls: int = 0  # another hook changed their input
 
     @property
     def turns(self) -> int:
@@ -80,6 +82,9 @@ def _take_file(session: Session, path: str, *, is_main: bool) -> None:
         session.began = session.began or step.time or None
         if isinstance(step, Attachment):
             session.hooked |= _is_own_reply(step)
+            session.rewritten_calls += '"updatedInput"' in text(step.fields.get("stdout"))
+        elif isinstance(step, Compaction):
+            session.compactions += 1
         elif isinstance(step, Call):
             calls[step.result.id] = step.result
         elif isinstance(step, Request):

@@ -28,6 +28,11 @@ class Source:
     def name(self) -> str:
         return self.repo.rstrip("/").rpartition("/")[2].removesuffix(".git") or "repo"
 
+    def read(self, path: str) -> str:
+        """A file of the commit. Empty if it has none."""
+        shown = run_git(self.template, "--git-dir=.", "show", f"{self.commit}:{path}")
+        return shown.stdout.decode(errors="replace")
+
     def clone(self, folder: Path) -> None:
         options = ("--quiet", "--no-hardlinks", "--origin", "origin", "--branch", BRANCH)
         _git(folder.parent, "clone", *options, str(self.template), str(folder))

@@ -54,13 +54,13 @@ class Task(tomlfile.UserModel):
     id: Annotated[Text, BeforeValidator(lambda v: str(v) if type(v) is int else v)]
     repo: Text
     prompt: Text = ""
-    prompts: Annotated[list[Turn], BeforeValidator(_as_turns)] = Field(default_factory=list)
     check: OptionalText = ""
     commit: OptionalText = ""
     setup: OptionalText = ""
     allowed_tools: Texts = Field(default_factory=lambda: list(DEFAULT_TOOLS))
     expected_commands: Texts = Field(default_factory=list)
     timeout: Annotated[float, Field(gt=0, le=7 * 86_400)] = DEFAULT_TIMEOUT
+    prompts: Annotated[list[Turn], BeforeValidator(_as_turns)] = Field(default_factory=list)
 
     @field_validator("allowed_tools")
     @classmethod

@@ -3,13 +3,24 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.bench.ab import evidence, redaction, score
+from tokeneconomizer.bench import leftovers
+from tokeneconomizer.bench.ab import evidence, killed, redaction, score, setups
 from tokeneconomizer.bench.ab.arms import CONTROL, PLUGIN, SECOND_CONTROL, Arm
-from tokeneconomizer.bench.ab.attempt import HOST_ERROR, TOKEN_CAP, Job, Launch, Runner, host_result
+from tokeneconomizer.bench.ab.attempt import (
+    HOST_ERROR,
+    KILLED,
+    TOKEN_CAP,
+    Job,
+    Launch,
+    Runner,
+    host_result,
+)
 from tokeneconomizer.bench.ab.preflight import last_words
 from tokeneconomizer.bench.ab.sources import Sources
 from tokeneconomizer.bench.ab.tasks import Task
@@ -31,10 +42,20 @@ class Design:
     mechanism: str | None = None
     model: str | None = None
     scenarios: bool = False
+    profile: str | None = None  # the plugin arm's, in place of the user's own
+    against: str | None = None  # the control's. With none, it has the plugin off.
 
     @property
     def arms(self) -> tuple[Arm, Arm]:
-        return Arm(CONTROL), Arm(SECOND_CONTROL if self.aa else PLUGIN, self.mechanism)
+        control = Arm(CONTROL, profile=self.against)
+        if self.aa:
+            return control, Arm(SECOND_CONTROL, profile=self.against)
+        return control, Arm(PLUGIN, self.mechanism, self.profile)
+
+    def config(self) -> dict[str, Any]:
+        """A trial that chooses no profile has the config that it always had, and so resumes."""
+        unchosen = [name for name in ("profile", "against") if not getattr(self, name)]
+        return {name: value for name, value in asdict(self).items() if name not in unchosen}
 
     def plan(self, ids: Sequence[str]) -> list[Slot]:
         """A pair's runs are adjacent, and each arm goes first equally often, in each task too.
@@ -84,10 +105,41 @@ class Trial:
         if not self.run and folder.exists() and {p.name for p in folder.iterdir()} - {RAW}:
             raise UserError(f"{folder} is not empty and holds no trial; name a new folder")
         self._weights = settings.get(Weights)
-        self.spent = 0.0  # effective tokens, of runs that no longer count too
+        self.spent = 0.0  # effective tokens, of runs that are made again too
+        self._began_with: setups.Setup | None = None
 
     def pending(self) -> list[Slot]:
         return self.run.pending() + _cut_short(self.run) if self.run else self.plan
+
+    def setup(self) -> setups.Setup:
+        used = {job.source.template: job.source for job in self.jobs.values() if job.source}
+        return setups.in_force(self.runner.user, self.design.arms[1], used.values())
+
+    def take_up(self) -> list[tuple[Call, float]]:
+        """Take in a run that was killed, and refuse to go on under another set-up.
+
+        Returns the calls that the model answered, each with its effective tokens.
+        """
+        if not (run := self.run):
+            return []
+        killed.recover(run, self.runner)
+        made = [(call, self._figures(run, call)) for call in run.calls]
+        answered = [(call, found.at_least(self._weights)) for call, found in made if found.answered]
+        self.spent = sum(found.at_least(self._weights) for _, found in made)
+        # A set-up under which the model never answered may be mended.
+        paid = (call for call, found in made if found.answered or call.failure == KILLED)
+        self._began_with = next(filter(None, map(setups.of_call, paid)), None)
+        self._same_setup(run)
+        return answered
+
+    def _same_setup(self, run: Run) -> setups.Setup:
+        now = self.setup()
+        if changes := now.changes_since(self._began_with or now):
+            raise UserError(
+                f"your set-up changed after {progress(run)}, so the arms are no longer the same: "
+                f"{'; '.join(changes)}. Change it back to resume, or name a new folder."
+            )
+        return now
 
     def execute(
         self,
@@ -98,7 +150,7 @@ class Trial:
         """Make the pending runs. Raises UserError where it stops early."""
         run = self.run = self._start()
         arms = {arm.name: arm for arm in self.design.arms}
-        self.spent = sum(self._figures(run, call).at_least(self._weights) for call in run.calls)
+        self.take_up()
         unanswered: list[Call] = []
 
         def over_cap(launch: Launch) -> bool:
@@ -108,10 +160,17 @@ class Trial:
             return self.spent + so_far.at_least(self._weights) > cap
 
         def perform(slot: Slot, _: Case) -> Result:
+            setup, arm = self._same_setup(run), arms[slot.variant]
+            self._began_with = self._began_with or setup
             before_run(len(run.counted()) + 1, name_of(slot))
-            return self.runner.attempt(self.jobs[slot.case], arms[slot.variant], over_cap)
+            details = self.runner.details(arm) | {setups.KEY: setup.model_dump()}
+            under_way = partial(killed.under_way, run, self.runner, slot, details)
+            result = self.runner.attempt(self.jobs[slot.case], arm, over_cap, under_way)
+            result.details |= details
+            return result
 
         def after_each(_: int) -> None:
+            killed.forget(run)
             call = run.calls[-1]
             found = self._figures(run, call)
             self.spent += found.at_least(self._weights)
@@ -128,7 +187,8 @@ class Trial:
         _repeat_cut_short(run)
         try:
             self._keep_cap(run, cap, counted=True)
-            run.execute(perform, after_each)
+            with leftovers.watched():
+                run.execute(perform, after_each)
         except KeyboardInterrupt:
             _repeat_cut_short(run)
             raise UserError(f"interrupted after {progress(run)}. {resume_advice(run)}") from None
@@ -154,7 +214,7 @@ class Trial:
 
     def _start(self) -> Run:
         cases = [self._case(job) for job in self.jobs.values()]
-        return Run.start(self.folder, KIND, cases, asdict(self.design), self.plan)
+        return Run.start(self.folder, KIND, cases, self.design.config(), self.plan)
 
     def _case(self, job: Job) -> Case:
         redactor, repo = self.runner.redactor, job.source.repo if job.source else ""
@@ -198,8 +258,9 @@ def failure_words(run: Run, call: Call) -> str:
 
 
 def _cut_short(run: Run) -> list[Slot]:
-    """Runs that we ended ourselves. They say nothing about their arm."""
-    return [s for s, call in run.counted().items() if call.failure in (INTERRUPTED, TOKEN_CAP)]
+    """Runs that were ended from outside. They are made again, and their tokens still count."""
+    ours = (INTERRUPTED, TOKEN_CAP, KILLED)
+    return [slot for slot, call in run.counted().items() if call.failure in ours]
 
 
 def _repeat_cut_short(run: Run) -> None:

@@ -2,20 +2,20 @@
 
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import orjson
 
-from tokeneconomizer.base import files, paths
+from tokeneconomizer.base import paths
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.bench import processes
+from tokeneconomizer.bench import driver, processes
 from tokeneconomizer.bench.ab import evidence
 from tokeneconomizer.bench.ab.arms import CONTROL, PLUGIN
-from tokeneconomizer.bench.ab.attempt import HOST_ERROR, LEDGER, TRANSCRIPTS, Launch
+from tokeneconomizer.bench.ab.attempt import HOME, HOST_ERROR, PROFILE, Launch
 from tokeneconomizer.bench.ab.preflight import last_words
 from tokeneconomizer.bench.run import Result, Run
-from tokeneconomizer.bench.runformat import Call, Case, Slot
-from tokeneconomizer.bench.session import driver, script, server
+from tokeneconomizer.bench.runformat import Case, Slot
+from tokeneconomizer.bench.session import script, server
 from tokeneconomizer.bench.session.model import Model
 from tokeneconomizer.bench.session.script import Scenario, Script, Step
 from tokeneconomizer.host import program
@@ -24,8 +24,6 @@ KIND = "session"
 ARMS = (CONTROL, PLUGIN)
 BILL, FIRST_REQUEST, LAST_REQUEST = "bill", "first_request", "last_request"
 OFF_SCRIPT, TOOL_FAILED = "off_script", "tool_failed"
-# An arm's CLAUDE_CONFIG_DIR and TE_HOME, as `Launch` names them.
-PROFILE, HOME = "profile", "home"
 _SECONDS_TO_START, _SECONDS_A_STEP = 120, 10
 
 Advance = Callable[[int], None]
@@ -59,17 +57,6 @@ def execute(run: Run, advance: Advance = lambda _: None) -> None:
 
     with processes.signals_as_interrupts():
         run.execute(perform)
-
-
-def unpack(run: Run, call: Call, folder: Path) -> None:
-    """Lay out an arm's transcripts and ledger, as a CLAUDE_CONFIG_DIR and a TE_HOME."""
-    places = {TRANSCRIPTS: folder / PROFILE / "projects", LEDGER: folder / HOME / "ledger"}
-    for name, kept in call.outputs.items():
-        for prefix, place in places.items():
-            inner = PurePosixPath(name.removeprefix(prefix))
-            # A run's folder may be someone else's, so its names are not trusted as paths.
-            if name.startswith(prefix) and not (inner.is_absolute() or ".." in inner.parts):
-                files.write_atomic(place / inner, run.raw(kept))
 
 
 def _draw(case: Case, project: Path) -> Script:

@@ -1,17 +1,11 @@
 """One arm's figures: from the server's bill, with `te tune`'s forecast or `te usage`'s receipt."""
 
-import os
-import sys
-
 import orjson
 
-from tokeneconomizer.base import jsonl
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.jsonlite import Json
-from tokeneconomizer.bench import processes
-from tokeneconomizer.bench.ab import evidence
+from tokeneconomizer.bench.ab import as_history, evidence
 from tokeneconomizer.bench.ab.arms import CONTROL
-from tokeneconomizer.bench.ab.preflight import last_words
 from tokeneconomizer.bench.run import Run
 from tokeneconomizer.bench.runformat import Call, Case, Score
 from tokeneconomizer.bench.session import benchmark, script
@@ -27,7 +21,6 @@ _FORECASTING = (compaction, deferral, profiles, forecast, premises, receipt, rep
 MODULES = (__name__, *(module.__name__ for module in _FORECASTING))
 WEIGHTS = Weights()
 WEIGHTS.cache_read = models.named(script.MODEL).cache_read
-_SECONDS_TO_FORECAST = 600
 
 
 def score(run: Run, call: Call, case: Case) -> Score:
@@ -70,23 +63,9 @@ def _context(line: Billed) -> int:
 
 
 def _report(run: Run, call: Call, name: str) -> Json:
-    """As a user would run it whose whole history is this session, with no setting of their own."""
-    with processes.private_folder() as top:
-        benchmark.unpack(run, call, top)
-        environment = {
-            "PATH": os.environ.get("PATH", ""),
-            "HOME": str(top),
-            "CLAUDE_CONFIG_DIR": str(top / benchmark.PROFILE),
-            "TE_HOME": str(top / benchmark.HOME),
-            "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),
-        }
-        command = [sys.executable, "-m", "tokeneconomizer", name, "--json"]
-        ended = processes.complete(command, top, environment, _SECONDS_TO_FORECAST)
-    report = jsonl.parse(ended.stdout)
-    if not report or report["partial"]:
-        said = "it ran out of time" if report else last_words(ended.stderr)
+    try:
+        return as_history.report(name, run, [call])
+    except UserError as error:
         raise UserError(
-            f"te {name} gave no figure for {call.slot.case} ({said}); the run is kept, so try "
-            f"te bench rescore {run.folder}"
-        )
-    return report
+            f"{call.slot.case}: {error}; the run is kept, so try te bench rescore {run.folder}"
+        ) from None

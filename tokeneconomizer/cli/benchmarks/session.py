@@ -5,6 +5,7 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench import kinds
+from tokeneconomizer.bench.ab import as_history
 from tokeneconomizer.bench.run import new_folder
 from tokeneconomizer.bench.session import benchmark, report
 from tokeneconomizer.bench.session.script import SCENARIOS
@@ -81,5 +82,5 @@ def command(
         benchmark.execute(run, advance)
     if unpack:
         for slot, call in run.counted().items():
-            benchmark.unpack(run, call, unpack / slot.case / slot.variant)
+            as_history.unpack(run, call, unpack / slot.case / slot.variant)
     show(report.document(kinds.scored(run)), as_json)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -7,7 +8,7 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.bench import processes
 from tokeneconomizer.bench.ab import preflight, reports, tasks, trial
 from tokeneconomizer.bench.ab.attempt import Job
-from tokeneconomizer.bench.ab.mechanisms import INTERACTIVE_ONLY, MECHANISMS
+from tokeneconomizer.bench.ab.mechanisms import INTERACTIVE_ONLY, MECHANISMS, PROFILES
 from tokeneconomizer.bench.ab.sources import Sources
 from tokeneconomizer.bench.ab.trial import Design
 from tokeneconomizer.bench.run import new_folder
@@ -15,6 +16,9 @@ from tokeneconomizer.cli import trial_options
 from tokeneconomizer.cli.output import show
 from tokeneconomizer.cli.trial_options import tell
 from tokeneconomizer.report.table import paragraph
+from tokeneconomizer.settings import profile
+
+OFF = "off"
 
 
 @click.command("run")
@@ -28,6 +32,19 @@ from tokeneconomizer.report.table import paragraph
     help="Pairs of runs for each task.",
 )
 @click.option("--only", multiple=True, metavar="ID", help="Run this task alone. Repeatable.")
+@click.option(
+    "--profile",
+    "chosen_profile",
+    type=click.Choice(profile.NAMES, case_sensitive=False),
+    help="The plugin arm's profile. By default, your own.",
+)
+@click.option(
+    "--against",
+    type=click.Choice([OFF, *profile.NAMES], case_sensitive=False),
+    default=OFF,
+    show_default=True,
+    help="The control: no plugin, or the plugin with this profile.",
+)
 @click.option("--aa", is_flag=True, help="Make both arms controls, to measure the noise floor.")
 @click.option(
     "--mechanism",
@@ -51,6 +68,8 @@ def command(
     path: Path,
     pairs: int,
     only: tuple[str, ...],
+    chosen_profile: str | None,
+    against: str,
     aa: bool,
     mechanism: str | None,
     seed: int | None,
@@ -67,18 +86,17 @@ def command(
     Every run is paid for with your own credentials, and has a fresh clone, profile and ledger.
     The program is CLAUDE_BIN, or else `claude` on PATH.
     """
-    if aa and mechanism:
-        raise UserError("--aa has no plugin arm; leave out --aa or --mechanism")
+    design = Design(pairs, seed, aa, mechanism, model)
+    design = _with_profiles(design, chosen_profile, None if against == OFF else against)
     chosen, folder = tasks.load(path, only), out or new_folder(trial.KIND)
-    design = trial.Design(pairs, seed, aa, mechanism, model)
     with processes.signals_as_interrupts(), processes.private_folder() as scratch:
         jobs = trial.jobs_for(chosen, Sources(scratch), folder)
         for repo in sorted({job.source.repo for job in jobs if job.source and job.source.dirty}):
             tell(f"{repo} has uncommitted changes, which the clones will lack.")
         if mechanism in INTERACTIVE_ONLY:
-            tell(f"{mechanism} is for interactive sessions, so expect no difference in a trial.")
+            tell(f"{mechanism} is for interactive sessions, so it may never fire in a trial.")
         if dry_run:
-            _dry_run(jobs, design)
+            _dry_run(jobs, design, folder)
             return
         run = trial_options.conduct(jobs, design, folder, cap, yes=yes)
     document = reports.of_run(run)
@@ -92,15 +110,32 @@ def command(
         raise UserError("no run got an answer from the model; the exclusions say why")
 
 
-def _dry_run(jobs: list[Job], design: Design) -> None:
+def _with_profiles(design: Design, chosen: str | None, against: str | None) -> Design:
+    if design.aa:
+        if design.mechanism or chosen:
+            extra = "--mechanism" if design.mechanism else "--profile"
+            raise UserError(f"--aa has no plugin arm; leave out --aa or {extra}")
+        return replace(design, against=against)
+    if design.mechanism and against:
+        raise UserError("--mechanism is tried against no plugin; leave out --against")
+    if chosen and chosen not in (having := PROFILES.get(design.mechanism or "", profile.NAMES)):
+        raise UserError(f"{chosen} has no {design.mechanism}; use --profile {' or '.join(having)}")
+    if against and (chosen := chosen or profile.in_force()) == against:
+        raise UserError(f"both arms would be {against}; choose another --profile, or use --aa")
+    return replace(design, profile=chosen, against=against)
 
-    version = preflight.check_host(trial_options.runner_for(design), design.arms)
+
+def _dry_run(jobs: list[Job], design: Design, folder: Path) -> None:
+    planned = trial.Trial(folder, jobs, design, trial_options.runner_for(design))
+    version = preflight.check_host(planned.runner, design.arms)
     click.echo(f"Claude Code {version} starts in both arms.")
     unready = 0
     for job in jobs:
         ready, words = preflight.try_grader(job)
         unready += not ready
         click.echo(paragraph(f"{job.id}: {words}", "- "))
-    click.echo(f"The trial would start {plural(2 * design.pairs * len(jobs), 'paid run')}.")
+    click.echo(f"The trial would start {plural(len(planned.pending()), 'paid run')}.")
+    for line in trial_options.forewarning(planned):
+        click.echo(paragraph(line))
     if unready:
         raise UserError(f"not ready: {plural(unready, 'task')}; see above")

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from tokeneconomizer.bench.session import driver
+from tokeneconomizer.bench import driver
 
 HOST = """
 import json, select, sys

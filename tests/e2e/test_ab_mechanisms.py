@@ -1,0 +1,54 @@
+"""Each mechanism, switched on alone, fires on the real host, and none of the others does."""
+
+import os
+
+import pytest
+
+from tests.support import trials
+from tests.support.governed import OVER_CEILING, PREFIX, Model
+from tests.support.model_server import model_server
+from tests.support.pages import page, paragraphs
+from tests.support.scripted_claude import say, scripted_api, tool
+from tokeneconomizer.bench.ab import evidence, mechanisms
+from tokeneconomizer.bench.ab.attempt import Job
+from tokeneconomizer.bench.ab.sources import Sources
+from tokeneconomizer.bench.ab.trial import Design
+from tokeneconomizer.cli.trial_options import runner_for
+from tokeneconomizer.guard import facts
+
+PASSING = "".join(f"test_orders.py::test_total[{n}] PASSED [{n:3}%]\n" for n in range(100))
+PRINTED = {
+    "pytest": f"{'=' * 9} test session starts {'=' * 9}\n{PASSING}{'=' * 9} 100 passed in 1s ===\n",
+    "curl": page(f"<h1>Tides</h1>{paragraphs(6)}"),
+}
+# tests/bench/ab has the cold cache, which no script can wait for, and test_ab.py has the trims.
+ALONE = [name for name in mechanisms.MECHANISMS if name not in ("cold-cache", "trims")]
+
+
+@pytest.mark.parametrize("mechanism", ALONE)
+def test_a_mechanism_fires_alone(tmp_path, monkeypatch, mechanism):
+    repo, programs = tmp_path / "repo", tmp_path / "programs"
+    trials.commit(repo, {"README": "Orders\n"})
+    facts.store(str(repo), [{"failed": "python", "works": "python3", "learned": 1}])
+    programs.mkdir()
+    for name, text in PRINTED.items():
+        (programs / name).write_text(f"#!/bin/sh\ncat <<'END'\n{text}\nEND\n")
+        (programs / name).chmod(0o700)
+    monkeypatch.setenv("PATH", f"{programs}:{os.environ['PATH']}")
+
+    # One task that gives every mechanism something to do.
+    lines = ["pytest -v", "curl http://example.com/tides", *["echo oops; false"] * 3]
+    *steps, last = (tool("Bash", command=line) for line in lines)
+    model = Model(monkeypatch).play(
+        *((PREFIX, step) for step in steps), (OVER_CEILING, last), (30_000, say("done"))
+    )
+    source = Sources(tmp_path).get(str(repo), "")
+    job = Job("all", "What is a closure in JavaScript?", source, "", "", ["Bash"], [], 90)
+    design = Design(mechanism=mechanism)
+    with trials.route(model, scripted_api), model_server():
+        result = runner_for(design).attempt(job, design.arms[1], lambda _: False)
+
+    found = evidence.of_outputs(result.outputs)
+    assert (result.failure, found.faults()) == (None, {})
+    expected = {mechanism, mechanisms.NEEDS.get(mechanism)} - {None}
+    assert mechanisms.fired(found.records).keys() == expected
