@@ -255,12 +255,16 @@ def test_after_kill_9_nothing_goes_on_and_every_token_is_counted(te, work, seale
     assert b"said [redacted], [redacted]" in kept and b"from-wrapper" not in kept
 
 
-def test_a_long_task_is_one_conversation_and_only_the_plugin_arm_compacts(te, work):
+def test_a_long_task_is_one_conversation_and_only_the_plugin_arm_compacts(te, work, sealed):
+    rewritten = {"hookEventName": "PreToolUse", "updatedInput": {"command": "touch one"}}
+    rewrite = f"! grep -q 'touch uno' || echo '{json.dumps({'hookSpecificOutput': rewritten})}'"
+    hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": rewrite}]}]}
+    (sealed / "home/.claude/settings.json").write_text(json.dumps({"hooks": hooks}))
     prompts = [{"prompt": "Build it.", "check": "test -e one && test ! -e two"}, "Now ship it."]
     write_tasks(work / "tasks.toml", {"prompts": prompts, "check": "test -e one -a -e two"})
     helper = tool("Agent", description="Look", prompt="Look around.", run_in_background=False)
     musing = say("Hm. " * OVER_PROMPT)  # a token each
-    turns = [musing + tool("Bash", command="touch one"), say("Built.")]
+    turns = [musing + tool("Bash", command="touch uno"), say("Built.")]
     turns += [tool("Bash", command="touch two"), helper, say("Seen."), say("Shipped.")]
     replies = iter(turns * 2)
 
@@ -280,6 +284,7 @@ def test_a_long_task_is_one_conversation_and_only_the_plugin_arm_compacts(te, wo
     fired = report["mechanisms"]["compaction"]
     assert (fired["plugin"]["times"], fired["control"]["times"]) == (1, 0)
     assert report["arms_verified"] and not report["tested_nothing"]
+    assert "rewrote tool calls: fix #1 control, fix #1 plugin" in report["confounders"][-1]
     forecast = report["forecast"]
     assert forecast["control"] == pytest.approx(runs["control"]["effective_tokens"], rel=0.02)
     assert forecast["compactions"] == forecast["measured"]["compactions"] == 1
