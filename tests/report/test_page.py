@@ -78,7 +78,7 @@ def test_it_follows_the_readers_light_or_dark_scheme(page, tmp_path):
 @pytest.fixture
 def full_page(sealed, te):
     session = begun(sealed / "home" / ".claude").prompt("a secret plan")
-    record(session, "deferral", tools={"Agent": 2_000})
+    record(session, "deferral", tools={"Agent": 2_000_000})  # for figures of eight digits
     for percent in (10, 62.5):
         steps(session, 40).run("deploy --key secret", "a secret result" * 9_000)
         record(session, "limit", window="five_hour", percent=percent, resets_at=START + 9_000)
