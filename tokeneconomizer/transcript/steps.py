@@ -102,6 +102,7 @@ class Call(Step):
         name, failed = text(answer.get("tool_use_id")), bool(answer.get("is_error"))
         content = answer.get("content")
         self.result = ToolResult(asked.get("name"), asked.get("input"), content, failed, name)
+        self.is_rewritten = bool(row.get("toolResultRewritten"))  # by a mod
 
 
 class Compaction(Step):

@@ -52,7 +52,9 @@ def _shows_plugin(found: Evidence) -> bool:
     # A shortened failure comes from no hook, but names its original.
     failures = (call.text for call in found.session.calls if call.failed)
     shortened = any("/tool-results/te-" in result for result in failures)
-    return bool(found.records) or found.session.hooked or shortened
+    return (
+        bool(found.records or found.session.rewritten_results) or found.session.hooked or shortened
+    )
 
 
 def _transcript(given: str) -> str:

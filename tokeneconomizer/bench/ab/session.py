@@ -30,6 +30,7 @@ class Session:
     by_model: dict[str, Tokens] = field(default_factory=dict)  # `tokens`, split
     compactions: int = 0
     rewritten_calls: int = 0  # another hook changed their input
+    rewritten_results: int = 0  # by a mod, which may be another plugin's
 
     @property
     def turns(self) -> int:
@@ -87,6 +88,7 @@ def _take_file(session: Session, path: str, *, is_main: bool) -> None:
             session.compactions += 1
         elif isinstance(step, Call):
             calls[step.result.id] = step.result
+            session.rewritten_results += step.is_rewritten
         elif isinstance(step, Request):
             calls.update((call.id, call) for call in step.calls if call.id not in calls)
             # A gateway may report the output alone, and no real request is empty.
