@@ -15,14 +15,16 @@ from tokeneconomizer.bench.ab.sources import Sources
 from tokeneconomizer.bench.ab.trial import Design
 from tokeneconomizer.cli.trial_options import runner_for
 from tokeneconomizer.guard import facts
+from tokeneconomizer.trim import changes
+from tokeneconomizer.trim.trims import DENY, Entry
 
 PASSING = "".join(f"test_orders.py::test_total[{n}] PASSED [{n:3}%]\n" for n in range(100))
 PRINTED = {
     "pytest": f"{'=' * 9} test session starts {'=' * 9}\n{PASSING}{'=' * 9} 100 passed in 1s ===\n",
     "curl": page(f"<h1>Tides</h1>{paragraphs(6)}"),
 }
-# tests/bench/ab has the cold cache, which no script can wait for, and test_ab.py has the trims.
-ALONE = [name for name in mechanisms.MECHANISMS if name not in ("cold-cache", "trims")]
+# tests/bench/ab has the cold cache, which no script can wait for.
+ALONE = [name for name in mechanisms.MECHANISMS if name != "cold-cache"]
 
 
 @pytest.mark.parametrize("mechanism", ALONE)
@@ -30,6 +32,7 @@ def test_a_mechanism_fires_alone(tmp_path, monkeypatch, mechanism):
     repo, programs = tmp_path / "repo", tmp_path / "programs"
     trials.commit(repo, {"README": "Orders\n"})
     facts.store(str(repo), [{"failed": "python", "works": "python3", "learned": 1}])
+    changes.apply([Entry(DENY, "WebSearch")])
     programs.mkdir()
     for name, text in PRINTED.items():
         (programs / name).write_text(f"#!/bin/sh\ncat <<'END'\n{text}\nEND\n")
@@ -45,10 +48,12 @@ def test_a_mechanism_fires_alone(tmp_path, monkeypatch, mechanism):
     source = Sources(tmp_path).get(str(repo), "")
     job = Job("all", "What is a closure in JavaScript?", source, "", "", ["Bash"], [], 90)
     design = Design(mechanism=mechanism)
-    with trials.route(model, scripted_api), model_server():
+    with trials.route(model, scripted_api) as requests, model_server():
         result = runner_for(design).attempt(job, design.arms[1], lambda _: False)
 
     found = evidence.of_outputs(result.outputs)
     assert (result.failure, found.faults()) == (None, {})
-    expected = {mechanism, mechanisms.NEEDS.get(mechanism)} - {None}
+    expected = {mechanism, mechanisms.NEEDS.get(mechanism)} - {None, "trims"}
     assert mechanisms.fired(found.records).keys() == expected
+    assert result.details["trimmed"] == (mechanism == "trims")
+    assert all(("WebSearch" in str(r)) == (mechanism != "trims") for r in requests[:1])

@@ -150,6 +150,16 @@ def test_a_try_that_was_made_again_counts_in_the_totals_and_the_verdict(te, fail
     assert found["verdict"] == "not significant"
 
 
+def test_a_failed_check_between_turns_fails_the_run_and_is_named(te):
+    def perform(slot):
+        made = cheaper(slot)
+        made.details["turn_checks"] = {"1": 0, "2": int(slot.variant == "plugin")}
+        return made
+
+    make(perform, tasks=1)
+    assert "plugin no (turn 2)" in words(te) and "control yes" in words(te)
+
+
 def test_totals_that_rest_on_a_placeholder_are_lower_bounds(te):
     make(lambda slot: cheaper(slot, stop=None if slot.variant == "plugin" else "end_turn"))
     arms = report(te)["arms"]

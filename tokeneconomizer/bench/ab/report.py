@@ -120,7 +120,9 @@ def _runs(runs: Sequence[Outcome]) -> Document:
     for run in runs:
         used = [*run.counts().values(), run.overhead, run.effective]
         shown = [_tokens(count, at_least=run.was_cut_short) for count in used]
-        why = f" ({run.call.failure.replace('_', ' ')})" if run.call.failure else ""
+        turns = (f"turn {n}" for n, code in run.call.details.get("turn_checks", {}).items() if code)
+        cause = (run.call.failure or next(turns, "")).replace("_", " ")
+        why = f" ({cause})" if cause else ""
         passed = "yes" if run.passed else f"no{why}"
         table.add(run.call.slot.case, run.arm, passed, *shown, run.activity()["turns"])
     document = Document({"version": VERSION, "runs": [run.to_json() for run in runs]})
@@ -137,7 +139,7 @@ def _runs(runs: Sequence[Outcome]) -> Document:
     if unsure := sum(run.placeholders > 0 for run in runs):
         document.say(
             f"In {plural(unsure, 'run')}, a response has only a placeholder for its output count. "
-            "Their tokens are lower bounds, and so are the totals."
+            "The tokens there are lower bounds, and so are the totals."
         )
     return document
 
