@@ -55,6 +55,8 @@ def surface():
     for name, tree in modules():
         module, names = importlib.import_module(name), found.setdefault(name, {})
         for node in defined(tree):
+            if node.name not in vars(module).get("__all__", [node.name]):
+                continue
             value = getattr(module, node.name)
             names[node.name] = parameters(value)
             for method in defined(node) if isinstance(node, ast.ClassDef) else ():

@@ -1,7 +1,10 @@
+import importlib
 import re
 import subprocess
 import sys
 
+from tests.contract import names
+from tests.contract.test_names import RELEASED
 from tests.support.history import Session, passing_tests
 from tests.support.tools import ROOT
 from tokeneconomizer import api
@@ -11,6 +14,20 @@ PAGE = (ROOT / "docs" / "api.md").read_text()
 
 def test_the_page_describes_just_the_declared_names():
     assert sorted(re.findall(r"^\| `(\w+)", PAGE, re.M)) == api.__all__
+
+
+def test_no_module_offers_a_function_or_class_that_was_not_released():
+    released = {}
+    for name, offered in RELEASED.items():
+        released.setdefault(importlib.import_module(name).__name__, set()).update(offered)
+    new = [
+        f"{name}.{node.name}"
+        for name, tree in names.modules()
+        for node in names.defined(tree)
+        if node.name not in released.get(name, ())
+        and node.name in vars(importlib.import_module(name)).get("__all__", [node.name])
+    ]
+    assert not new, "leave these out of their module's __all__"
 
 
 def test_the_pages_example_runs(sealed, capsys):

@@ -5,6 +5,8 @@ from zlib import crc32
 
 from tokeneconomizer.base import paths
 
+__all__: list[str] = []
+
 
 def checksum(*packages: str) -> int:
     total = 0

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from tokeneconomizer.base.jsonlite import Json
 
+__all__: list[str] = []
+
 
 def text(value: object) -> str:
     """Always valid Unicode."""

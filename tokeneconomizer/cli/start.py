@@ -4,6 +4,8 @@ import sys
 
 from tokeneconomizer.base import process
 
+__all__: list[str] = []
+
 
 def main() -> None:
     process.collect_less()

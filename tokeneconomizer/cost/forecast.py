@@ -10,6 +10,8 @@ from tokeneconomizer.cost.premises import Premises
 from tokeneconomizer.cost.replay import LIKELY, Assumptions, Outcome, Policy, Replay
 from tokeneconomizer.cost.summary import Summary
 
+__all__: list[str] = []
+
 BASELINE = "baseline"
 
 

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+__all__: list[str] = []
+
 
 @dataclass(frozen=True)
 class Finding:

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 
+__all__ = ["distinct", "folder"]
+
 _MOST_PARTS = 4
 
 

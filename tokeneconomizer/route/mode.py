@@ -9,6 +9,8 @@ from tokeneconomizer.host.prompts import PASTE_TAG
 from tokeneconomizer.route import decision
 from tokeneconomizer.settings.sections.routing import Routing
 
+__all__ = ["current"]
+
 MODES = ("off", "shadow", "soft", "hard")
 
 

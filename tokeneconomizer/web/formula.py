@@ -2,6 +2,8 @@
 
 from tokeneconomizer.web.tree import Node
 
+__all__: list[str] = []
+
 # What stands before each of an element's parts after the first.
 _JOINS = {
     "mfrac": "/",

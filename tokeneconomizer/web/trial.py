@@ -6,6 +6,8 @@ import threading
 import time
 from collections.abc import Callable
 
+__all__: list[str] = []
+
 _POLL_SECONDS = 0.005
 
 

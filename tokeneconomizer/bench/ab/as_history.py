@@ -18,6 +18,8 @@ from tokeneconomizer.bench.ab.preflight import last_words
 from tokeneconomizer.bench.run import Run
 from tokeneconomizer.bench.runformat import Call
 
+__all__: list[str] = []
+
 _SECONDS = 600
 
 

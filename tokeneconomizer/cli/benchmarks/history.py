@@ -15,6 +15,8 @@ from tokeneconomizer.report.rate import Rate
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.transcript import find
 
+__all__: list[str] = []
+
 SAMPLE_SIZE = 100
 
 

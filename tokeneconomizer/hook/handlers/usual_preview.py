@@ -3,6 +3,8 @@
 from tokeneconomizer.hook.call import Call
 from tokeneconomizer.host import appended, originals
 
+__all__: list[str] = []
+
 
 def handle(call: Call) -> None:
     event = call.event

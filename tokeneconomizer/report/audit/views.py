@@ -14,6 +14,20 @@ from tokeneconomizer.report.table import UNKNOWN, Table
 from tokeneconomizer.report.tuning import odd_rows
 from tokeneconomizer.transcript import prefix
 
+__all__ = [
+    "avoidable_share",
+    "compression",
+    "details",
+    "hold",
+    "hold_command",
+    "is_unknown",
+    "largest",
+    "notes",
+    "ranking",
+    "title",
+    "total",
+]
+
 _FROM_TRANSCRIPTS = (trace.PREFIX, trace.TOOL_OUTPUT, trace.READS, trace.LOOPS)
 _ALWAYS_SHOWN = (*_FROM_TRANSCRIPTS, trace.REWRITES, trace.SUBAGENTS)
 _PREFIX_TITLES = {
