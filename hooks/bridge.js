@@ -14,22 +14,23 @@ export function isActive() {
  * TE_MOD tells the command hooks so (host/mod.py). A nested `claude` inherits the variable,
  * which therefore names the process and the session.
  */
-export async function claim($) {
+export async function claim(host) {
   // Other hooks run meanwhile, so the answer changes only once it is known.
-  active = await take($).catch(() => false);
+  // An older host has no `hookEnv`, and is left to the command hooks.
+  active = await take(host).catch(() => false);
 }
 
-async function take($) {
-  if (!["", "0", "false"].includes((await $.env.get("TE_DISABLE")) ?? "")) return false;
-  const { CLAUDE_PID } = await $.process.hookEnv();
-  const [pid, , ...root] = ((await $.env.get("TE_MOD")) ?? "").split(" ");
-  if (pid === CLAUDE_PID && root.join(" ") !== $.plugin.root) return false;
-  await $.env.set("TE_MOD", `${CLAUDE_PID} ${await $.session.id()} ${$.plugin.root}`);
+async function take(host) {
+  if (!["", "0", "false"].includes((await host.env.TE_DISABLE.get()) ?? "")) return false;
+  const { CLAUDE_PID } = await host.hookEnv();
+  const [pid, , ...root] = ((await host.env.TE_MOD.get()) ?? "").split(" ");
+  if (pid === CLAUDE_PID && root.join(" ") !== host.pluginRoot()) return false;
+  await host.env.TE_MOD.set(`${CLAUDE_PID} ${await host.sessionId()} ${host.pluginRoot()}`);
   return true;
 }
 
-export async function release($) {
-  if (active) await $.env.set("TE_MOD", undefined);
+export async function release(host) {
+  if (active) await host.env.TE_MOD.set(undefined);
   active = false;
 }
 
@@ -37,32 +38,36 @@ export async function release($) {
  * Runs the handlers that hook/events.py lists for `event`, and returns their reply.
  * It never throws: after a fault, which is recorded by name, the reply is {}.
  */
-export async function ask($, event, fields) {
+export async function ask(host, event, fields) {
   if (!active) return {};
   const began = Date.now();
   try {
     const stdin = JSON.stringify({
-      session_id: await $.session.id(),
-      transcript_path: (await $.session.info()).transcriptPath,
-      cwd: await $.session.cwd(),
+      session_id: await host.sessionId(),
+      transcript_path: (await host.sessionInfo()).transcriptPath,
+      cwd: await host.cwd(),
       hook_event_name: event,
       ...fields,
     });
-    const { exitCode, stdout } = await run($, ["launch.sh", event], stdin);
-    if (exitCode === 0) return JSON.parse(stdout || "{}");
+    const { exitCode, stdout } = await run(host, ["launch.sh", event], stdin);
+    if (exitCode === 0) {
+      const reply = JSON.parse(stdout || "{}");
+      if (reply.systemMessage) host.tellUser(reply.systemMessage);
+      return reply;
+    }
   } catch {
     // Named below.
   }
-  await recordFault($, event, Date.now() - began >= TIMEOUT_MS ? "deadline" : "mod_failed");
+  await recordFault(host, event, Date.now() - began >= TIMEOUT_MS ? "deadline" : "mod_failed");
   return {};
 }
 
-export async function recordFault($, event, name) {
-  await run($, ["fault.sh", event, name], "").catch(() => {});
+export async function recordFault(host, event, name) {
+  await run(host, ["fault.sh", event, name], "").catch(() => {});
 }
 
-async function run($, [script, ...args], stdin) {
-  const env = await $.process.hookEnv();
-  const argv = ["sh", `${$.plugin.root}/hooks/${script}`, ...args];
-  return $.process.run(argv, { stdin, env, timeoutMs: TIMEOUT_MS });
+async function run(host, [script, ...args], stdin) {
+  const env = await host.hookEnv();
+  const argv = ["sh", `${host.pluginRoot()}/hooks/${script}`, ...args];
+  return host.run(argv, { stdin, env, timeoutMs: TIMEOUT_MS });
 }

@@ -12,12 +12,12 @@ const AT_WORK = ["pending", "running", "waiting"];
 let session; // see `current`
 let lowered = false;
 
-async function current($) {
-  const id = await $.session.id();
+async function current(host) {
+  const id = await host.sessionId();
   if (session?.id !== id) {
     session = {
       id,
-      plan: plan($),
+      plan: plan(host),
       deferred: new Set(),
       watch: {}, // the sizes from which to ask: at a `prompt`, and at a `step`
       isNews: true, // Python has yet to hear what the last request measured
@@ -32,27 +32,27 @@ async function current($) {
   return session;
 }
 
-async function plan($) {
-  const { startedAt, context } = await $.session.usage();
-  return ask($, "ModPlan", {
+async function plan(host) {
+  const { startedAt, context } = await host.usage();
+  return ask(host, "ModPlan", {
     started: startedAt,
     context: context.tokens,
-    model: await $.session.model(),
-    tools: (await $.tool.list()).map((tool) => tool.name),
+    model: await host.model(),
+    tools: (await host.tools()).map((tool) => tool.name),
   });
 }
 
 /**
  * Runs one of the functions below. After a fault the host goes on as if there were no mod.
- * Each call on `$` is a round trip, so a usual step makes none, and trusts the last session seen.
+ * Each call on the host is a round trip, so a usual step makes none, and trusts the last session seen.
  */
-export async function govern($, work, { inTurn = false } = {}) {
+export async function govern(host, work, { inTurn = false } = {}) {
   if (!isActive()) return undefined;
   try {
-    return await work(inTurn && session ? session : await current($));
+    return await work(inTurn && session ? session : await current(host));
   } catch {
-    await restoreWindow($);
-    await recordFault($, "ModGovern", "mod_failed");
+    await restoreWindow(host);
+    await recordFault(host, "ModGovern", "mod_failed");
     return undefined;
   }
 }
@@ -64,10 +64,10 @@ export async function defers(state, e) {
   return true;
 }
 
-export async function atPrompt($, state, e) {
+export async function atPrompt(host, state, e) {
   if (e.turnId !== undefined) return; // typed in mid-turn
-  await restoreWindow($);
-  const { context, promptCache } = await $.session.usage();
+  await restoreWindow(host);
+  const { context, promptCache } = await host.usage();
   if (context.tokens === undefined) {
     state.isNews = true; // the host knows no size at first, and after /compact
     return;
@@ -75,66 +75,65 @@ export async function atPrompt($, state, e) {
   if (state.isNews && !state.model) state.watch = (await state.plan).watch ?? {}; // a resume
   if (context.tokens !== state.sent) state.size = context.tokens;
   const expiry = promptCache?.expiresAt;
-  const cold = expiry === undefined ? undefined : expiry < (await $.clock.now());
-  await consider($, state, TYPED_BY.includes(e.origin.kind) ? "prompt" : "step", cold);
+  const cold = expiry === undefined ? undefined : expiry < (await host.now());
+  await consider(host, state, TYPED_BY.includes(e.origin.kind) ? "prompt" : "step", cold);
 }
 
-export async function beforeRequest($, state) {
+export async function beforeRequest(host, state) {
   state.results = 0;
   state.calls = undefined;
   state.wasLowered ||= lowered;
   state.isNews ||= lowered;
-  await restoreWindow($);
+  await restoreWindow(host);
 }
 
-export async function afterResponse($, state, e, { usage, toolUses }) {
+export async function afterResponse(host, state, e, { usage, toolUses }) {
   if (!usage) return;
   let tokens =
     usage.input_tokens + usage.cache_read_input_tokens + usage.cache_creation_input_tokens;
   const isNews = state.isNews || tokens < state.sent || e.model !== state.model;
   if (isNews || tokens + usage.output_tokens >= state.watch.step) {
     // With an advisor the sum counts the context more than once, and the host's figure does not.
-    tokens = (await $.session.usage()).context.tokens ?? 0;
+    tokens = (await host.usage()).context.tokens ?? 0;
   }
   Object.assign(state, { sent: tokens, size: tokens + usage.output_tokens, model: e.model });
   if (isNews && tokens) {
     await state.plan;
-    const { watch = {}, systemMessage } = await ask($, "ModMeasured", {
+    const { watch = {} } = await ask(host, "ModMeasured", {
       context: tokens,
       model: e.model,
       deferred: [...state.deferred],
       was_lowered: state.wasLowered,
     });
     Object.assign(state, { watch, isNews: false, wasLowered: false });
-    if (systemMessage) $.ui.log(systemMessage);
   }
   state.calls = toolUses.length;
-  await afterTools($, state);
+  await afterTools(host, state);
 }
 
-export async function afterResult($, state) {
+export async function afterResult(host, state) {
   state.results += 1;
-  await afterTools($, state);
+  await afterTools(host, state);
 }
 
 // Not before the last result, since a command or an agent would inherit the lowered window.
-async function afterTools($, state) {
+async function afterTools(host, state) {
   if (!state.calls || state.results < state.calls) return;
   state.calls = undefined;
-  await consider($, state, "step", false);
+  await consider(host, state, "step", false);
 }
 
-async function consider($, state, moment, cold) {
+async function consider(host, state, moment, cold) {
   if (!(state.size >= state.watch[moment])) return;
   // The window belongs to the process, so a subagent would be compacted too.
-  if ((await $.agent.list()).some((agent) => AT_WORK.includes(agent.status))) return;
-  const { breakdown } = (await $.session.usage({ breakdown: "summary" })).context;
-  const { watch, window } = await ask($, "ModWindow", {
+  if ((await host.agents()).some((agent) => AT_WORK.includes(agent.status))) return;
+  const { breakdown } = (await host.usage({ breakdown: "summary" })).context;
+  const { watch, window } = await ask(host, "ModWindow", {
     context: state.size,
     at_prompt: moment === "prompt",
     cold,
-    model: await $.session.model(),
-    settings: await $.settings.read(),
+    model: await host.model(),
+    settings: await host.settings(),
     window_source: breakdown.autocompactSource,
     compacts: breakdown.isAutoCompactEnabled,
   });
@@ -142,20 +141,20 @@ async function consider($, state, moment, cold) {
   state.watch = watch ?? { prompt: state.watch.prompt };
   if (!window) return;
   lowered = true;
-  await $.env.set("TE_WINDOW", `${window}`);
-  await $.env.set("CLAUDE_CODE_AUTO_COMPACT_WINDOW", `${window}`);
+  await host.env.TE_WINDOW.set(`${window}`);
+  await host.env.CLAUDE_CODE_AUTO_COMPACT_WINDOW.set(`${window}`);
 }
 
-export async function restoreWindow($) {
-  if (lowered) await forgetWindow($);
+export async function restoreWindow(host) {
+  if (lowered) await forgetWindow(host);
 }
 
 /** Also at the start: TE_WINDOW tells a value that an outer `claude` set from the user's own. */
-export async function forgetWindow($) {
-  const ours = await $.env.get("TE_WINDOW");
-  if (ours && ours === (await $.env.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW"))) {
-    await $.env.set("CLAUDE_CODE_AUTO_COMPACT_WINDOW", undefined);
+export async function forgetWindow(host) {
+  const ours = await host.env.TE_WINDOW.get();
+  if (ours && ours === (await host.env.CLAUDE_CODE_AUTO_COMPACT_WINDOW.get())) {
+    await host.env.CLAUDE_CODE_AUTO_COMPACT_WINDOW.set(undefined);
   }
-  if (ours) await $.env.set("TE_WINDOW", undefined);
+  if (ours) await host.env.TE_WINDOW.set(undefined);
   lowered = false;
 }

@@ -4,12 +4,12 @@ import { ask, isActive } from "./bridge.js";
 
 let passedOn;
 
-export async function noteLimits($, e, next) {
+export async function noteLimits(host, e, next) {
   const reading = JSON.stringify(e.rateLimits);
   if (isActive() && e.rateLimits.length && reading !== passedOn) {
     passedOn = reading;
-    const { warnings = [] } = await ask($, "ModLimits", { windows: e.rateLimits });
-    for (const warning of warnings) $.ui.log(warning); // the model is not sent this
+    const { warnings = [] } = await ask(host, "ModLimits", { windows: e.rateLimits });
+    for (const warning of warnings) host.tellUser(warning);
   }
   return next(e);
 }

@@ -10,51 +10,49 @@ let readLimit; // what Python wants BASH_MAX_OUTPUT_LENGTH to be, asked for once
 let runningCommands = 0;
 let hasLaterMod = false;
 
-export function registerResults(on) {
-  // A mod that loads after this one also sees a result after it, and may be redacting it there.
-  on("plugin.register", { tier: ["user", "append"] }, (_, e, next) => {
-    const appends = e.uses.events.some((name) => /^(session\.(append|\*)|\*|!.*)$/.test(name));
-    const isOurs = /^tokeneconomizer(-mod)?$/.test(e.name); // a second install does nothing
-    hasLaterMod ||= appends && !isOurs;
-    return next(e);
-  });
+/** A mod that loads after this one also sees a result after it, and may be redacting it there. */
+export function noteMod(e) {
+  const appends = e.uses.events.some((name) => /^(session\.(append|\*)|\*|!.*)$/.test(name));
+  const isOurs = /^tokeneconomizer(-mod)?$/.test(e.name); // a second install does nothing
+  hasLaterMod ||= appends && !isOurs;
+}
 
-  on("tool.call", { tool: ["Bash", "PowerShell"] }, async ($, e, next) => {
-    if (!isActive()) return next(e);
-    // A download is left at the usual limit, past which the host saves its very bytes.
-    const raised = !/\b(curl|wget)\b/.test(e.command) && (await raiseReadLimit($));
-    try {
-      return await remembered(e, next, raised);
-    } finally {
-      if (raised && --runningCommands === 0) await $.env.set("BASH_MAX_OUTPUT_LENGTH", undefined);
-    }
-  });
+export async function callShell(host, e, next) {
+  if (!isActive()) return next(e);
+  // A download is left at the usual limit, past which the host saves its very bytes.
+  const raised = !/\b(curl|wget)\b/.test(e.command) && (await raiseReadLimit(host));
+  try {
+    return await remembered(e, next, raised);
+  } finally {
+    if (raised && --runningCommands === 0) await host.env.BASH_MAX_OUTPUT_LENGTH.set(undefined);
+  }
+}
 
-  on("tool.call", { tool: /^mcp__/ }, async (_, e, next) => {
-    const mayFetch = isActive() && /"url":|"https?:/.test(JSON.stringify(e));
-    return mayFetch ? remembered(e, next, false) : next(e);
-  });
+export async function callMcpTool(e, next) {
+  const mayFetch = isActive() && /"url":|"https?:/.test(JSON.stringify(e));
+  return mayFetch ? remembered(e, next, false) : next(e);
+}
 
-  on("session.append", { door: "tool-result", origin: { kind: "tool" } }, async ($, e, next) => {
-    let content = e.message.content;
-    try {
-      content = await Promise.all(content.map((block) => shortened($, block)));
-    } catch {
-      await recordFault($, "ModResult", "mod_failed");
-    }
-    const isSame = content.every((block, at) => block === e.message.content[at]);
-    return next(isSame ? e : { ...e, message: { ...e.message, content } });
-  });
+/** The event, with its results as they are to be sent. */
+export async function shorten(host, e) {
+  let content = e.message.content;
+  try {
+    content = await Promise.all(content.map((block) => shortened(host, block)));
+  } catch {
+    await recordFault(host, "ModResult", "mod_failed");
+  }
+  const isSame = content.every((block, at) => block === e.message.content[at]);
+  return isSame ? e : { ...e, message: { ...e.message, content } };
 }
 
 /** Has the host read on to the true end of an output, unless the user has set a limit. */
-async function raiseReadLimit($) {
-  readLimit ??= ask($, "ModReadLimit", {});
+async function raiseReadLimit(host) {
+  readLimit ??= ask(host, "ModReadLimit", {});
   const { value } = await readLimit;
-  if (!value || (await $.settings.read()).bashOutputMaxChars) return false;
-  if (((await $.env.get("BASH_MAX_OUTPUT_LENGTH")) ?? value) !== value) return false;
+  if (!value || (await host.settings()).bashOutputMaxChars) return false;
+  if (((await host.env.BASH_MAX_OUTPUT_LENGTH.get()) ?? value) !== value) return false;
   runningCommands += 1;
-  await $.env.set("BASH_MAX_OUTPUT_LENGTH", value);
+  await host.env.BASH_MAX_OUTPUT_LENGTH.set(value);
   return true;
 }
 
@@ -67,13 +65,13 @@ async function remembered(e, next, raised) {
   return answer;
 }
 
-async function shortened($, block) {
+async function shortened(host, block) {
   const call = calls.get(block.tool_use_id);
   calls.delete(block.tool_use_id); // so one that passes again after a compaction is left alone
   const text = call ? textOf(block.content) : "";
   if (text.length < MIN_CHARS) return block;
-  const isFinal = call.isOutermost && text === call.answer.text && !(await hasManagedHooks($));
-  const { content } = await ask($, "ModResult", {
+  const isFinal = call.isOutermost && text === call.answer.text && !(await hasManagedHooks(host));
+  const { content } = await ask(host, "ModResult", {
     agent_id: call.agentId,
     tool_name: call.tool,
     tool_use_id: block.tool_use_id,
@@ -84,7 +82,7 @@ async function shortened($, block) {
     is_limit_raised: call.raised,
     is_response_final: isFinal,
     has_later_mod: hasLaterMod,
-    is_read_refused: await isReadRefused($),
+    is_read_refused: await isReadRefused(host),
   });
   return content ? { ...block, content } : block;
 }
@@ -94,15 +92,15 @@ function textOf(content) {
 }
 
 /** An organisation's hooks run after `tool.call`, and leave no trace in it. */
-async function hasManagedHooks($) {
-  const policy = await $.settings.read({ source: "policy" });
+async function hasManagedHooks(host) {
+  const policy = await host.settings({ source: "policy" });
   return Object.keys(policy).some((key) => /hooks|plugins/i.test(key));
 }
 
 /** Whether the model would be refused a saved original, or would have to ask for it. */
-async function isReadRefused($) {
-  const { transcriptPath } = await $.session.info();
+async function isReadRefused(host) {
+  const { transcriptPath } = await host.sessionInfo();
   const file_path = transcriptPath.replace(/\.jsonl$/, "/tool-results/te-000000.txt");
-  const verdict = await $.tool.check({ tool: "Read", input: { file_path } }).catch(() => ({}));
+  const verdict = await host.checkTool({ tool: "Read", input: { file_path } }).catch(() => ({}));
   return ["ask", "deny"].includes(verdict.decision);
 }

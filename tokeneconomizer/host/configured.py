@@ -49,7 +49,7 @@ def from_option(option: str, project: str) -> list[tuple[str, Json]]:
 
 def bash_output_chars(project: str) -> int | None:
     """The setting that moves the host's limits on a command's output."""
-    if versions.is_running_before(versions.MODS):  # 2.1.240 does not know it
+    if versions.is_running_before(versions.BASH_OUTPUT_SETTING):
         return None
     chosen = (layer.get("bashOutputMaxChars") for _, layer in reversed(settings_layers(project)))
     return next((chars for chars in chosen if isinstance(chars, int) and chars > 0), None)

@@ -22,7 +22,8 @@ BASH_REWRITES: Version = (2, 1, 121)  # before it, only an MCP tool's result can
 SKILL_OVERRIDES: Version = (2, 1, 129)
 SKIPS_BAD_SERVER_NAMES: Version = (2, 1, 154)  # before it, one voids settings.json
 ANY_SERVER_NAME: Version = (2, 1, 240)  # before it, a colon or a space makes a `serverName` bad
-MODS: Version = (2, 1, 358)  # 2.1.290 has mods, but refuses this one and runs the command hooks
+BASH_OUTPUT_SETTING: Version = (2, 1, 290)  # `bashOutputMaxChars`
+MODS: Version = (2, 1, 326)  # before it, a mod cannot run a process as a hook, and ours rests
 
 HOOK_EVENTS: dict[str, Version] = {
     "SessionStart": OLDEST,

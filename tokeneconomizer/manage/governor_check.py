@@ -48,7 +48,7 @@ def examine() -> Findings:
 def _obstacle(layers: list[Json]) -> Finding | None:
     host = target.current()
     if host.version < versions.MODS and not host.doubt:
-        why = f"The mod is not known to run before Claude Code {versions.name(versions.MODS)}"
+        why = f"The mod does not run before Claude Code {versions.name(versions.MODS)}"
         return Finding("note", f"{why}. {_WITHOUT_MOD} without it.", "Run `claude update`.")
     if any(layer.get("allowManagedModsOnly") is True for layer in layers):
         return Finding("note", f"{_WITHOUT_MOD}: your organisation set allowManagedModsOnly.")
