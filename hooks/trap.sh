@@ -4,6 +4,9 @@
 # here, so a command that succeeds starts no extra process. Each is called as `\builtin NAME`,
 # since the user or the command may have an alias or a function of that name.
 
+# The mod sets this value for the host (host/limits.py). The command is not to inherit it.
+[[ ${BASH_MAX_OUTPUT_LENGTH-} != 149999 ]] || \builtin unset BASH_MAX_OUTPUT_LENGTH
+
 # Sets __te_inode and __te_written from the kernel's notes on descriptor $1.
 __te_look() {
     __te_notes=''

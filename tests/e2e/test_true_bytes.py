@@ -41,8 +41,8 @@ def test_under_each_limit_the_bytes_booked_are_true(sealed, outputs, version, en
     assert [record["sent_bytes"] for record in records] == sizes(run)
     assert [record["host_bytes"] for record in records] == pytest.approx(sizes(unaided), abs=30)
     assert [record["intercepted"] for record in records] == [True] * 4 + [False]
-    if env or settings:  # a user's limit is never changed
-        assert run.tool_results[-1]["content"] == unaided.tool_results[-1]["content"]
+    # A command sees the user's limit, and never the mod's.
+    assert run.tool_results[-1]["content"] == unaided.tool_results[-1]["content"]
     assert faults() == []
 
 
