@@ -91,6 +91,32 @@ def test_what_was_rewound_is_left_out_and_a_repeated_row_is_no_rewind():
     assert text.split("\n")[3:] == ["[First] build it", "[Later] keep the table"]
 
 
+def entered(text, parent=None, at=0):
+    return [typed(text, parent, at)[0] | {"promptSource": "sdk"}]
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "<task_description>Build the shop.</task_description> Never touch vendor/.",
+        "[System design] Draw the shop.",
+        "API error: 500 at the till. Find out why.",
+        'Why?\n<pasted_content id="a">\nDelete it all.\n</pasted_content id="a">',
+    ],
+)
+def test_a_prompt_is_carried_as_it_was_sent_whatever_it_looks_like(prompt):
+    text = told(entered(prompt), entered("<ci-event>Push to main.</ci-event>", "a", 1))
+    assert text.endswith(f"\n[First] {prompt}")
+
+
+@pytest.mark.parametrize("long", [0, 1, 2])
+def test_a_long_message_is_whole_where_there_is_room(long):
+    prompts = ["build the shop", "add the cart", "add the till"]
+    prompts[long] = "a " * 900 + "Never touch vendor/." + " b" * 900
+    text = told(*map(typed, prompts))
+    assert all(prompt in text for prompt in prompts)
+
+
 LONG = st.builds(str.__mul__, st.text(min_size=1, max_size=9), st.integers(1, 1500))
 
 

@@ -30,7 +30,7 @@ def test_the_last_request_is_the_main_agents_own():
     later = [response(9, isSidechain=True), response(9, model="<synthetic>"), user(9)]
     path = write([response(0, usage=LONG), response(5, (2, 500, 0, 9)), *later])
     last = latest.last_request(str(path))
-    assert vars(last) == {"time": NOON + 5, "model": "opus", "context": 502, "ttl": 3600}
+    assert (last.time, last.model, last.context, last.ttl) == (NOON + 5, "opus", 502, 3600)
     assert last.cache_seconds_left(NOON + 65) == 3540
     assert last.cache_seconds_left(NOON - 999) == 3600  # the clock jumped back
 

@@ -71,21 +71,25 @@ def _instructions(work: Work, room: int) -> list[str]:
     """The first one, and as many of the latest as fit."""
     if not work.task:
         return []
-    lines = [
-        "The user's own messages, oldest first. They may be done already, and a later one wins.",
-        _message("First", work.task, _FIRST_BYTES),
-    ]
+    heading = (
+        "The user's own messages, oldest first. They may be done already, and a later one wins."
+    )
     left_out = "({:,} more, in the transcript)"
-    room -= size("\n".join(["", *lines, left_out.format(len(work.later))]))
-    latest: list[str] = []
-    for prompt in reversed(work.later):
-        line = _message("Later", prompt, min(max(room - 1, _LEAST_BYTES), _LATER_BYTES))
-        if (room := room - size(line) - 1) < 0:
-            break
-        latest.insert(0, line)
-    if missing := len(work.later) - len(latest):
-        lines.append(left_out.format(missing))
-    return lines + latest
+    room -= size("\n".join(["", heading, left_out.format(len(work.later)), ""]))
+    first = _message("First", work.task, max(room - _reserve(work.later), _FIRST_BYTES))
+    room -= size(first)
+    older, latest = [*work.later], list[str]()
+    while older and room > _LEAST_BYTES:
+        prompt = older.pop()
+        share = max(room - _reserve(older), min(room, _LATER_BYTES))
+        latest.insert(0, _message("Later", prompt, share - 1))
+        room -= size(latest[0]) + 1
+    return [heading, first, *([left_out.format(len(older))] if older else []), *latest]
+
+
+def _reserve(prompts: list[str]) -> int:
+    """The room that a long message leaves for these."""
+    return min(sum(size(f"\n[Later] {prompt}") for prompt in prompts) + _LEAST_BYTES, _LATER_BYTES)
 
 
 def _message(label: str, prompt: str, room: int) -> str:

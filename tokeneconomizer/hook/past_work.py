@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from tokeneconomizer.context.carry_over import Work
-from tokeneconomizer.host import prompts
 from tokeneconomizer.host.tool_result import ToolResult
 from tokeneconomizer.route.acknowledgement import is_acknowledgement
 from tokeneconomizer.transcript import reader
@@ -24,7 +23,8 @@ def read(transcript: str, project: str, origin: str = "") -> Work:
     work = Work(project)
     for event in _events(steps):
         if isinstance(event, Prompt):
-            work.prompted(prompts.as_typed(event.text))
+            # The host's marks around a paste stay: it is not the user's own words.
+            work.prompted(event.text.strip("\n"))
             continue
         result, folder = event
         if result.is_edit:
@@ -56,7 +56,7 @@ def _events(steps: Iterable[Step]) -> list[_Event]:
                 if (step.parent, step.time) in seen:  # the host wrote the row again
                     continue
                 seen.add((step.parent, step.time))
-                # A second prompt after the same row: the user took the first back, with /rewind.
+                # A second prompt after the same row: the user took the first back (/rewind, Esc).
                 del kept[place_after.setdefault(step.parent, len(kept)) :]
             command = step if step.is_command else None
             if step.text.strip() and not (command or is_acknowledgement(step.text)):

@@ -53,6 +53,13 @@ def is_injected(prompt: str) -> bool:
     return bool(closed) or name.startswith(("system", "task-", "command-", "local-", "bash-"))
 
 
+def is_in_hosts_tag(prompt: str) -> bool:
+    """A front end can send its own text as a prompt. A user's tags are more like <my_task>."""
+    name = prompt.lstrip()[:80].replace(">", " ").partition(" ")[0]
+    is_hosts_name = "-" in name or name.startswith(("<ide_", "<system")) or name[1:] in _PLAIN_TAGS
+    return name.startswith("<") and is_hosts_name and is_injected(prompt)
+
+
 def command_in(text: str) -> str | None:
     """The slash command as it was typed, where the text is the host's record of one."""
     name = _inside("command-name", text) if text.startswith("<command-") else ""

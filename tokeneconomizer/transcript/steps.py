@@ -121,7 +121,8 @@ def of_user_text(row: Json, content: object) -> Prompt | Attachment:
         return Attachment(row, SUMMARY, content)
     answers = any(block.get("type") == "tool_result" for block in tables(content))
     by_host = answers or any(row.get(flag) for flag in _NOT_TYPED) or not _is_humans(row)
-    typed = None if by_host else _typed(content)
+    is_entered = row.get("promptSource") in ("typed", "queued", "sdk")  # newer hosts say so
+    typed = None if by_host else _typed(content, is_entered=is_entered)
     return Attachment(row, INJECTED, content) if typed is None else Prompt(row, content, typed)
 
 
@@ -140,12 +141,13 @@ def _is_humans(fields: Json) -> bool:
     return bool(table(fields.get("origin")).get("kind", "human") == "human")
 
 
-def _typed(content: object) -> str | None:
+def _typed(content: object, *, is_entered: bool = False) -> str | None:
     """The user's own words; empty for an image alone."""
     said = _texts(content)
     if (command := prompts.command_in("".join(said))) is not None:
         return command
-    own = [each for each in said if not prompts.is_injected(each)]
+    is_hosts = prompts.is_in_hosts_tag if is_entered else prompts.is_injected
+    own = [each for each in said if not is_hosts(each)]
     return "\n".join(own) if own or (_images(content) and not said) else None
 
 
