@@ -45,6 +45,7 @@ def cold_transcript(context):
 def governed(monkeypatch):
     monkeypatch.setenv("CLAUDE_PID", "7")
     monkeypatch.setenv("TE_MOD", f"7 {SESSION} /plugin")
+    write_transcript()
     plan()
     measured(PREFIX)
 
@@ -111,6 +112,28 @@ def test_a_compaction_that_frees_little_doubles_the_way_to_the_next(governed, mo
     after = SIZES.ceiling - 5_000
     growth = measured(after)["watch"]["step"] - after
     assert growth == pytest.approx(2 * (SIZES.ceiling - PREFIX), abs=1)
+
+
+def test_a_session_that_is_not_saved_is_left_to_the_host(governed):
+    assert asked(SIZES.ceiling)
+    os.remove(payload("")["transcript_path"])
+    assert not asked(SIZES.ceiling)
+
+
+def test_after_esc_in_a_compaction_the_next_prompt_goes_straight_on(governed, monkeypatch):
+    lower(monkeypatch, asked(SIZES.at_prompt))
+    call_hook("PreCompact", trigger="auto")
+    assert not asked(SIZES.at_prompt)
+    assert "To stop" in measured(SIZES.at_prompt, was_lowered=True)["systemMessage"]
+    assert asked(SIZES.at_prompt)
+
+
+def test_after_a_failed_summary_the_governor_tries_again_at_twice_the_growth(governed):
+    assert asked(SIZES.at_prompt)
+    measured(SIZES.at_prompt, was_lowered=True)
+    twice = 2 * SIZES.at_prompt - PREFIX
+    assert not asked(twice - 10, cold=False)
+    assert asked(twice + 10, cold=False)
 
 
 @pytest.mark.parametrize(("trigger", "cause"), [("auto", "host"), ("manual", "user")])

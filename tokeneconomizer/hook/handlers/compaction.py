@@ -48,9 +48,15 @@ def _base_in(transcript: str) -> int:
 def _decide(call: Call, memory: Memory) -> None:
     event = call.event
     context, sizes = event.count("context"), governed.thresholds(memory, event.text("model"))
-    if sizes is None or memory.compacted or _is_window_chosen(call):
+    # With no transcript, nothing that a summary drops could be carried over or looked up.
+    is_saved = os.path.exists(event.transcript)
+    if sizes is None or memory.compacted or not is_saved or _is_window_chosen(call):
         # Any of these can change, so the next prompt asks again.
         call.send({"watch": {"prompt": context}})
+        return
+    if memory.asked.get("cause") == PLUGIN:  # begun and never ended: after Esc, the prompt goes on
+        memory.asked = {}
+        call.send({"watch": governed.watch(sizes)})
         return
     at_prompt = event.fields.get("at_prompt") is True
     why = compaction.reason(sizes, context, at_prompt=at_prompt, cold=at_prompt and _is_cold(call))
@@ -112,13 +118,19 @@ def _measured(call: Call, memory: Memory) -> None:
             call.send(replies.notice(f"compacted {sizes}. To stop: {SWITCH_OFF}"))
         little = done["cause"] != USER and compaction.is_setback(done["before"] or 0, context)
         memory.base, memory.setbacks = context, memory.setbacks + 1 if little else 0
-    elif call.event.fields.get("was_lowered"):  # it failed, and so freed nothing
-        call.record("guard", mechanism="compaction", action="backed_off")
-        memory.base, memory.setbacks = context, memory.setbacks + 1
     else:
         memory.base = min(memory.base or context, context)
+        if call.event.fields.get("was_lowered"):
+            _unfinished(call, memory)
     memory.asked, memory.compacted = {}, {}
     _send_watch(call, memory)
+
+
+def _unfinished(call: Call, memory: Memory) -> None:
+    if memory.asked:  # it failed
+        call.record("guard", mechanism="compaction", action="backed_off")
+        memory.setbacks += 1
+    call.send(replies.notice(f"put off an early compaction. To stop them: {SWITCH_OFF}"))
 
 
 def _send_watch(call: Call, memory: Memory) -> None:
