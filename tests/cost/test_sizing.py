@@ -47,12 +47,13 @@ def test_thinking_that_the_model_drops_at_a_prompt_costs_no_more(session, audit)
     assert audit()["thinking"] == pytest.approx(1_945 * 1.25, rel=0.01)
 
 
-def test_a_placeholder_output_count_does_not_hide_the_response(session, audit):
+def test_a_placeholder_output_count_does_not_hide_the_response(session, audit, te):
     write = {"type": "tool_use", "id": "a", "name": "Write", "input": {"content": "x" * 9_000}}
     session.reply(write, output=3_000).rows[-1]["message"]["usage"]["output_tokens"] = 2
     session.rows[-1]["message"]["stop_reason"] = None
     session.reply().save()
     assert audit()["tool_inputs"] == 3_000 * 1.25
+    assert "Writing the output ≥510" in " ".join(te("audit").stdout.split())
     session.totals(output=2_998).save()
     report = audit()
     assert (report["output"], report["side_requests"]) == (3_100 * 5, 0)

@@ -165,7 +165,8 @@ def _notes(bill: Bill, usage: UsageReport, complete: bool) -> Iterator[str]:
     )
     yield (
         "No plugin is your present Claude Code and its settings. The real bill was "
-        f"{bill.total:,.0f}, and a replay with nothing changed gives {bill.replayed:,.0f}."
+        f"{usage_text.at_least(bill.total, usage.total.is_lower_bound)}, and a replay with nothing "
+        f"changed gives {bill.replayed:,.0f}."
     )
     own = bill.premises.own_compactions
     source = f"your own {own:,}" if own >= ENOUGH_COMPACTIONS else "public sessions'"

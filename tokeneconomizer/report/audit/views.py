@@ -29,6 +29,7 @@ __all__ = [
 ]
 
 _FROM_TRANSCRIPTS = (trace.PREFIX, trace.TOOL_OUTPUT, trace.READS, trace.LOOPS)
+_WITH_OUTPUT = (trace.OUTPUT, trace.SUBAGENTS)  # which placeholder counts leave too low
 _ALWAYS_SHOWN = (*_FROM_TRANSCRIPTS, trace.REWRITES, trace.SUBAGENTS)
 _PREFIX_TITLES = {
     prefix.TOOL: "Prefix: tool schemas",
@@ -79,6 +80,8 @@ def ranking(audit: Audit) -> Chart:
         tokens = rest if part is audit.remainder else part.tokens
         share = audit.share(tokens).value
         figure = _figure(tokens, part.about.estimate)
+        if tokens and part.key in _WITH_OUTPUT and audit.usage.total.tokens.placeholders:
+            figure = f"≥{figure}"
         percent = "-" if share is None else f"{share:.1%}"
         if is_unknown(audit, part):
             figure, percent = UNKNOWN, "-"
