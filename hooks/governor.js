@@ -21,6 +21,7 @@ async function current(host) {
       deferred: new Set(),
       watch: {}, // the sizes from which to ask: at a `prompt`, and at a `step`
       isNews: true, // Python has yet to hear what the last request measured
+      wasHeard: true, // false after a fault or Esc, and then it is told again after a prompt
       sent: 0,
       size: 0, // what was sent, and the response
       model: "",
@@ -67,6 +68,7 @@ export async function defers(state, e) {
 export async function atPrompt(host, state, e) {
   if (e.turnId !== undefined) return; // typed in mid-turn
   await restoreWindow(host);
+  state.isNews ||= !state.wasHeard;
   const { context, promptCache } = await host.usage();
   if (context.tokens === undefined) {
     state.isNews = true; // the host knows no size at first, and after /compact
@@ -99,13 +101,18 @@ export async function afterResponse(host, state, e, { usage, toolUses }) {
   Object.assign(state, { sent: tokens, size: tokens + usage.output_tokens, model: e.model });
   if (isNews && tokens) {
     await state.plan;
-    const { watch = {} } = await ask(host, "ModMeasured", {
+    const { watch } = await ask(host, "ModMeasured", {
       context: tokens,
       model: e.model,
       deferred: [...state.deferred],
       was_lowered: state.wasLowered,
     });
-    Object.assign(state, { watch, isNews: false, wasLowered: false });
+    Object.assign(state, {
+      watch: watch ?? {},
+      wasHeard: !!watch,
+      isNews: false,
+      wasLowered: false,
+    });
   }
   state.calls = toolUses.length;
   await afterTools(host, state);

@@ -181,6 +181,21 @@ def test_when_python_fails_the_hosts_own_window_stays(host, model):
     assert (len(run.requests), faults()) == (4, ["environment_broken"])
 
 
+def test_after_one_fault_the_governor_goes_on_from_the_next_prompt(host, model):
+    python, real = host.home / "python", os.environ["TE_PYTHON"]
+    once = f'case "$*" in *ModMeasured) mkdir {host.home}/failed && exit 1 ;; esac'
+    python.write_text(f'#!/bin/sh\n{once}\nexec {real} "$@"\n')
+    python.chmod(0o755)
+    steps = model.play((PREFIX, say("first done")), (PREFIX, echo()), (OVER_CEILING, echo()))
+    with host.terminal(steps, env={"TE_PYTHON": str(python)}) as terminal:
+        terminal.send(FIRST)
+        terminal.wait_until(faults)
+        terminal.wait_until(lambda: ledger("usage"))  # the turn has ended
+        terminal.send("Now the cart.")
+        terminal.wait_until(compactions)
+    assert summaries(terminal.requests) == [3]
+
+
 def test_te_install_carries_the_mod_and_beside_the_plugin_only_one_governs(host, model, te):
     te("install")
     for count, plugin in enumerate((None, ROOT), 1):
