@@ -15,6 +15,7 @@ import {
 } from "./governor.js";
 import { noteLimits } from "./limits.js";
 import { callMcpTool, callShell, noteMod, shorten } from "./results.js";
+import { clearAnswered } from "./slash.js";
 
 const IN_TURN = { inTurn: true };
 
@@ -53,6 +54,7 @@ export function register(on) {
     await govern(host, (state) => atPrompt(host, state, e));
     const result = await next(e);
     if (result.drop !== undefined && e.turnId === undefined) await restoreWindow(host);
+    if (result.drop !== undefined) clearAnswered(host, e.text);
     return result;
   });
 
@@ -87,13 +89,16 @@ export function register(on) {
 /** All that the other files may ask of the host, which wants each variable named in the source. */
 function hostOf($) {
   return {
+    after: (ms, work) => $.clock.after(ms, work),
     agents: () => $.agent.list(),
     checkTool: (call) => $.tool.check(call),
     cwd: () => $.session.cwd(),
+    fillBox: (text) => $.prompt.fill({ text }),
     hookEnv: () => $.process.hookEnv(),
     model: () => $.session.model(),
     now: () => $.clock.now(),
     pluginRoot: () => $.plugin.root,
+    readBox: () => $.prompt.read(),
     run: (argv, options) => $.process.run(argv, options),
     sessionId: () => $.session.id(),
     sessionInfo: () => $.session.info(),

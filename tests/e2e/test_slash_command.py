@@ -21,6 +21,9 @@ def test_in_the_terminal_it_shows_usage_and_later_turns_do_not_see_it(host):
         terminal.send("/tokeneconomizer usage --since today")
         terminal.wait_for("Cache read")
         assert len(terminal.requests) == 1
+        terminal.wait_until(
+            lambda: "❯\xa0/tokeneconomizer" not in terminal.screen(), "an empty box"
+        )
         terminal.send("and now more")
         terminal.wait_for("second answer")
         assert "Cache read" not in json.dumps(terminal.requests[-1]["messages"])
