@@ -49,6 +49,8 @@ def document(bill: Bill, usage: UsageReport, *, complete: bool) -> Document:
         shown.add(Command(f"You are on {current}. To change:", f"te tune --apply {best}"))
     elif best != current:
         shown.say(f"You are on {current}, by TE_PROFILE, which overrides te tune --apply.")
+    else:
+        shown.say("That is the profile in force.")
     shown.add(table(bill))
     shown.add(Notes([f"{each.name} gives up {each.gives_up}" for each in PROFILES.values()]))
     shown.notes(notes)
@@ -64,7 +66,7 @@ def answer(bill: Bill) -> str:
         )
     avoided, share = bill.forecast.avoided(best), _share(bill, best).value or 0.0
     effect = "avoided" if avoided >= 0 else "cost"
-    opening = f"{'Stay on' if best in (LOSSLESS.name, profile.in_force()) else 'Use'} {best}"
+    opening = f"{'Stay on' if best == LOSSLESS.name else 'Use'} {best}"
     compacting = bill.forecast.avoided(BALANCED.name) - bill.forecast.avoided(LOSSLESS.name)
     because = f", and compacting earlier would have cost ~{-compacting:,.0f} more" * (
         compacting < 0
@@ -164,7 +166,7 @@ def _notes(bill: Bill, usage: UsageReport, complete: bool) -> Iterator[str]:
         "does. It is net of summaries, cache rewrites, rereading and injected text."
     )
     yield (
-        "No plugin is your present Claude Code and its settings. The real bill was "
+        '"No plugin" means your present Claude Code with its settings. The real bill was '
         f"{usage_text.at_least(bill.total, usage.total.is_lower_bound)}, and a replay with nothing "
         f"changed gives {bill.replayed:,.0f}."
     )
