@@ -18,7 +18,7 @@ def printable(text: str, *, lines: bool = False) -> str:
 
 def size(text: str) -> int:
     """The text's length in UTF-8 bytes."""
-    return len(text.encode(errors="replace"))
+    return len(text if text.isascii() else text.encode(errors="replace"))
 
 
 def word_set(words: str) -> frozenset[str]:

@@ -57,12 +57,16 @@ class Tracker:
         # By command: its failure's signature, how often in a row, and whether it starts with
         # a `cd` to a fixed folder.
         self._streaks: dict[str, list[int]] = dict(current.get("streaks", {}))
+        # A first failure is signed only when it is compared or stored: most never recur.
+        self._unsigned: dict[str, tuple[int | None, str]] = {}
         self._edits: list[list[int]] = list(current.get("edits", ()))  # file, old, new
         self._background = bool(current.get("background"))
 
     def memory(self) -> Json:
         if not (self._told or self._streaks or self._edits or self._background):
             return {}
+        for key, streak in self._streaks.items():
+            self._sign(key, streak)
         return {
             "turn": self._turn,
             "told": self._told[-_REMEMBERED:],
@@ -90,7 +94,7 @@ class Tracker:
     def saw(self, effect: str) -> None:
         """Something else happened between two runs."""
         if effect != effects.NOTHING:
-            self._streaks = {}
+            self._streaks, self._unsigned = {}, {}
 
     def ran(
         self, command: str, exit_code: int | None, output: str, folder: str = ""
@@ -101,11 +105,16 @@ class Tracker:
         anchored = command.lstrip().replace('"', "").startswith(("cd /", "cd ~"))
         key = str(_hash(" ".join(["" if anchored else folder, *command.split()])))
         before, effect = self._streaks.pop(key, None), effects.of(command)
+        if before and failed:
+            self._sign(key, before)
         self._ran_between(command, failed=failed)
         if not failed or effect == effects.WAITS:
             return None
-        signature = _hash(f"{exit_code} {failure_signature(output)}")
-        count = before[1] if before and before[0] == signature else 0
+        if not before:
+            self._streaks[key], self._unsigned[key] = [0, 1, anchored], (exit_code, output)
+            return None
+        signature = _signature(exit_code, output)
+        count = before[1] if before[0] == signature else 0
         self._streaks[key] = [signature, count + 1, anchored]
         if count + 1 < REPEATS:
             return None
@@ -137,6 +146,10 @@ class Tracker:
     def mark_told(self, loop: Loop) -> None:
         self._told.append(loop.key)
 
+    def _sign(self, key: str, streak: list[int]) -> None:
+        if key in self._unsigned:
+            streak[0] = _signature(*self._unsigned.pop(key))
+
     def _ran_between(self, command: str, *, failed: bool) -> None:
         """What a command does to the counts of the others."""
         if not (harmless.only_checks if failed else harmless.only_looks)(command):
@@ -154,6 +167,10 @@ class Tracker:
 def _may_be_polling(effect: str, output: str) -> bool:
     not_yet = len(output) <= _POLL_ANSWER_CHARS and any(s in output.lower() for s in _NOT_YET)
     return effect == effects.PROBES or not_yet
+
+
+def _signature(exit_code: int | None, output: str) -> int:
+    return _hash(f"{exit_code} {failure_signature(output)}")
 
 
 def failure_signature(output: str) -> str:

@@ -139,6 +139,8 @@ def uses(row: Json) -> Iterator[Piece]:
             yield Piece(SKILL, skill)
     elif kind == "user" or row.get("subtype") == "local_command":
         said = content_text(message.get("content", row.get("content")))
+        if not said:  # as in a tool's result
+            return
         names = _COMMAND.findall(said)
         if not (row.get("isMeta") or row.get("isSidechain")):
             names += _TYPED.findall(said[:_TYPED_CHARS])
