@@ -86,5 +86,7 @@ def undeclared(name: str, record: Json) -> str:
     """What a record of this kind has that is not declared above, in words; else nothing."""
     if name not in KINDS:
         return f"the ledger has no kind of record {name}"
+    if record.keys() <= KINDS[name].fields.keys():
+        return ""
     strays = ", ".join(sorted(record.keys() - KINDS[name].fields.keys()))
-    return strays and f"a {name} record has no field {strays}"
+    return f"a {name} record has no field {strays}"
