@@ -59,7 +59,8 @@ def test_chromium_shows_the_audit_and_hostile_names_stay_text(page, te):
     assert f"{'≥' * audit['lower_bound']}{audit['total']:,.0f} effective tokens" in dom.texts
     for part in audit["parts"]:
         if part["tokens"]:
-            assert f"{'~' * part['estimate']}{part['tokens']:,}" in dom.texts
+            at_least = "≥" * (part["part"] == "output" and audit["lower_bound"])
+            assert f"{at_least}{'~' * part['estimate']}{part['tokens']:,}" in dom.texts
     assert ("style", "width:100.00%") in dom.attributes
     assert sum(name == "title" for name, _ in dom.attributes) == 3  # a column for each day
 
