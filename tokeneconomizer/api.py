@@ -1,4 +1,4 @@
-"""What programs may build on. docs/api.md describes it; all else that is new is private."""
+"""What programs may build on. docs/api.md describes it; all else is private."""
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.compress.decision import Verdict

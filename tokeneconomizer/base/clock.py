@@ -2,8 +2,6 @@
 
 import time
 
-__all__: list[str] = []
-
 _NEAR_SECONDS = 12 * 3600
 _WEEKDAY_SECONDS = 6 * 86_400
 

@@ -5,8 +5,6 @@ from zlib import crc32
 
 from tokeneconomizer.base import paths
 
-__all__: list[str] = []
-
 
 def checksum(*packages: str) -> int:
     total = 0

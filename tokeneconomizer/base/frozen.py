@@ -6,8 +6,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Self
 
-__all__: list[str] = []
-
 
 class Frozen:
     """A subclass declares its fields as class attributes, with their defaults."""

@@ -7,8 +7,6 @@ from contextlib import AbstractContextManager, nullcontext
 
 from filelock import FileLock
 
-__all__: list[str] = []
-
 
 def are_supported(folder: str) -> bool:
     if sys.platform == "win32":

@@ -7,8 +7,6 @@ import sys
 
 from tokeneconomizer.base import paths
 
-__all__ = ["module_command", "start_detached"]
-
 # The interpreter may hold only the dependencies, so the package's place is passed along.
 _RUN = (
     "import runpy, sys; sys.path.insert(0, sys.argv.pop(1)); import tokeneconomizer; "

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from tokeneconomizer.base.jsonlite import Json
 
-__all__: list[str] = []
-
 
 def text(value: object) -> str:
     """Always valid Unicode."""

@@ -10,8 +10,6 @@ from tokeneconomizer.bench.run import Run
 from tokeneconomizer.bench.scoring import Scored
 from tokeneconomizer.report.document import Document, Paragraph
 
-__all__: list[str] = []
-
 
 def document(first: Run, second: Run, repeat: Run | None = None) -> Document:
     """`repeat` is the first run's configuration run again, and gives the noise floor."""

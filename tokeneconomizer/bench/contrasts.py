@@ -11,8 +11,6 @@ from tokeneconomizer.bench.scoring import Row, Scored
 from tokeneconomizer.report.document import Document, Paragraph
 from tokeneconomizer.report.table import Table
 
-__all__: list[str] = []
-
 PASSED = "passed"
 NO_FLOOR = "noise unknown"
 Measure = tuple[str, str]  # variant, name

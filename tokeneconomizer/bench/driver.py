@@ -14,8 +14,6 @@ from tokeneconomizer.base import jsonl
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.bench import processes
 
-__all__: list[str] = []
-
 _STREAMING = ("-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose")
 _POLL_SECONDS = 0.02
 

@@ -16,8 +16,6 @@ from tokeneconomizer.shell.command import family
 from tokeneconomizer.transcript import find, reader
 from tokeneconomizer.transcript.steps import Call
 
-__all__: list[str] = []
-
 SEED = 1
 
 

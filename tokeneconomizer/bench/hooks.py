@@ -20,8 +20,6 @@ from tokeneconomizer.ledger.append import new_record
 from tokeneconomizer.report.document import Document
 from tokeneconomizer.report.table import Table
 
-__all__ = ["Case", "measure", "passing_pytest_output"]
-
 BASELINE = "python -c pass"
 SESSION_STEPS = 20
 _FAILURE = "Exit code 1\nls: cannot access 'notes': No such file or directory"

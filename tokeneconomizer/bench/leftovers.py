@@ -17,8 +17,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-__all__: list[str] = []
-
 GRACE_SECONDS = 3.0  # in which the host ends its own shells and writes out its transcript
 GROUP, VARIABLE, FOLDER, SPARED = "group", "variable", "folder", "spared"
 

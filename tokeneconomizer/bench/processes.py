@@ -16,8 +16,6 @@ from typing import IO, Any, Literal, Self
 from tokeneconomizer.bench import leftovers
 from tokeneconomizer.bench.leftovers import end_those_with as end_those_with
 
-__all__ = ["Ended", "private_folder", "run", "signals_as_interrupts"]
-
 FOLDER_PREFIX = "te-ab-"
 TIMEOUT, INTERRUPTED = "timeout", "interrupted"
 MAX_KEPT_BYTES = 20_000_000

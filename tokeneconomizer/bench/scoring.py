@@ -14,8 +14,6 @@ from tokeneconomizer.bench.runformat import Call, Case, Score, Scoring
 from tokeneconomizer.report.document import Paragraph
 from tokeneconomizer.report.table import Table, paragraph
 
-__all__ = ["Row", "Scored", "latency", "latency_table"]
-
 SCORES = "scores"
 DIAGNOSTIC = "cumulative and diagnostic"
 

@@ -10,17 +10,6 @@ from operator import getitem
 
 from tokeneconomizer.report.rate import TOO_FEW as TOO_FEW
 
-__all__ = [
-    "Paired",
-    "Summary",
-    "mean_by_cluster",
-    "median",
-    "paired",
-    "pairs_needed",
-    "percentile",
-    "summary",
-]
-
 ALPHA = 0.05
 MIN_PAIRS = 6  # with fewer, no outcome at all reaches ALPHA
 EXACT_UP_TO = 12

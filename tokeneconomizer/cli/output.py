@@ -11,8 +11,6 @@ import orjson
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.report.document import Document
 
-__all__ = ["echo_json", "progress", "styled"]
-
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 prices_option = click.option(
     "--prices",

@@ -4,8 +4,6 @@ import sys
 
 from tokeneconomizer.base import process
 
-__all__: list[str] = []
-
 
 def main() -> None:
     process.collect_less()

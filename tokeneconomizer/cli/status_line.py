@@ -9,8 +9,6 @@ from tokeneconomizer.host import mod
 from tokeneconomizer.host.status import Status
 from tokeneconomizer.report import statusline
 
-__all__: list[str] = []
-
 MAX_INPUT_BYTES = 1_000_000
 
 

@@ -12,8 +12,6 @@ from tokeneconomizer.base.values import table, text
 from tokeneconomizer.host import configured, folders
 from tokeneconomizer.install import status_line, target
 
-__all__: list[str] = []
-
 
 def install(*, replace: bool) -> None:
     target.current().require_support()

@@ -23,8 +23,6 @@ from tokeneconomizer.report.table import paragraph
 from tokeneconomizer.settings.sections.weights import Weights
 from tokeneconomizer.trim import changes, trims
 
-__all__ = ["conduct", "output_options", "paying_options", "runner_for", "tell"]
-
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 

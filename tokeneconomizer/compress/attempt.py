@@ -9,8 +9,6 @@ from tokeneconomizer.compress.rule import Rule, TimeLimit
 from tokeneconomizer.compress.run import Run, Short
 from tokeneconomizer.shell.command import Line, Pipeline, Simple
 
-__all__: list[str] = []
-
 _ECHO_SCRIPTS = ("bun", "npm", "pnpm", "yarn")
 _BANNER = re.compile(r"\A\n*(?:> (?:\S+@\S* .+|\S+)\n> .+|(?:yarn run v.+\n)?\$ .+)\n+")
 

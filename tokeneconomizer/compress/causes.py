@@ -6,8 +6,6 @@ from collections.abc import Iterable
 
 from tokeneconomizer.compress.run import Short, split
 
-__all__: list[str] = []
-
 MIN_GROUP = 5  # fewer failures are each told in full
 _WHOLE_NAMES_CHARS = 1_200  # up to this, each name can be copied as it stands
 _NAMES_CHARS = 1_700  # past this, the longest lists of parameters are counted instead

@@ -5,8 +5,6 @@ from tokeneconomizer.base.frozen import Frozen
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.host import limits
 
-__all__ = ["note"]
-
 # An unfamiliar form costs the reader attention, so a slight gain is not taken.
 MIN_GAIN_BYTES = 16
 MIN_GAIN_SHARE = 0.05

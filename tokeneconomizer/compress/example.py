@@ -4,8 +4,6 @@ from tokeneconomizer.compress import gate, options
 from tokeneconomizer.compress.decision import Verdict
 from tokeneconomizer.host import tool_results
 
-__all__: list[str] = []
-
 # Where an original would be saved in a typical session.
 ORIGINAL_PATH = (
     "/home/user/.claude/projects/-home-user-project/00000000-0000-0000-0000-000000000000"

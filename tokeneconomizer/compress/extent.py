@@ -7,8 +7,6 @@ from tokeneconomizer.compress import filters, patch
 from tokeneconomizer.compress.run import Run, Short, split
 from tokeneconomizer.compress.terminal import without_escapes
 
-__all__: list[str] = []
-
 _STAND_IN = "\ue000"  # a private character, which starts no line that a filter knows
 
 

@@ -9,8 +9,6 @@ from tokeneconomizer.compress.run import Short
 from tokeneconomizer.host import limits
 from tokeneconomizer.shell.command import Line
 
-__all__: list[str] = []
-
 _END_CHARS = 500
 _BOTH_ENDS = "ends"  # stands for a filter's name where only the middle was cut
 # How test runners name a test that failed.

@@ -11,8 +11,6 @@ from tokeneconomizer.host.tool_result import MCP_PREFIX, ToolResult
 from tokeneconomizer.shell.command import parse
 from tokeneconomizer.web import source
 
-__all__: list[str] = []
-
 MIN_CHARS = 250
 MAX_CHARS = 32_000_000
 OTHER_TOOL, READBACK = "other_tool", "readback"

@@ -7,8 +7,6 @@ from tokeneconomizer.compress.decision import Options
 from tokeneconomizer.host import configured, limits
 from tokeneconomizer.settings.sections.web import Web
 
-__all__: list[str] = []
-
 
 def in_force(project: str) -> Options:
     rules, fault = rulefiles.users_tables(project)

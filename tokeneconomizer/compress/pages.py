@@ -7,8 +7,6 @@ from tokeneconomizer.web.outline import outline
 from tokeneconomizer.web.page import Page
 from tokeneconomizer.web.source import Source
 
-__all__: list[str] = []
-
 MAX_BYTES = 8_000_000
 
 

@@ -10,8 +10,6 @@ from tokeneconomizer.compress import select
 from tokeneconomizer.compress.run import Run, Short
 from tokeneconomizer.shell.command import Simple
 
-__all__ = ["Rule", "TimeLimit"]
-
 SECONDS, SECONDS_PER_MB = 0.25, 0.5  # of processor time, for all of a user's filters together
 
 

@@ -8,8 +8,6 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.compress import trust
 from tokeneconomizer.settings import checked
 
-__all__ = ["built_in_file", "project_file", "user_file"]
-
 IN_PROJECT = os.path.join(".tokeneconomizer", "filters.toml")
 
 

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable
 from tokeneconomizer.compress import terminal
 from tokeneconomizer.shell.command import Simple
 
-__all__ = ["Run", "Short", "common_folder", "split"]
-
 FEW_SKIPS = 10  # up to this many skipped tests are named
 # How tools and task runners open a line that fails a run whose tests all passed.
 _FAILURES = (

@@ -4,8 +4,6 @@ from tokeneconomizer.compress import select
 from tokeneconomizer.compress.run import split
 from tokeneconomizer.shell.command import Line, Pipeline
 
-__all__: list[str] = []
-
 _LOOPS = ("for", "while", "until")
 
 

@@ -4,8 +4,6 @@ from tokeneconomizer.base import jsonlite
 from tokeneconomizer.shell import programs
 from tokeneconomizer.shell.command import Line, Pipeline, Simple
 
-__all__ = ["is_html", "is_json", "is_search", "is_verbatim", "runs_tasks"]
-
 _GIT_READS = ("blame", "cat-file", "config", "ls-tree", "rev-list", "rev-parse")
 _KEEPS_LISTING = programs.PASS_ALONG | programs.SEARCHERS | {"sort", "uniq"}
 _ANSWER_IN_JSON = ("aws", "az", "cargo", "curl", "docker", "gcloud", "gh", "http", "kubectl")

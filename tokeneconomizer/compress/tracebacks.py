@@ -6,8 +6,6 @@ from collections import Counter, deque
 from tokeneconomizer.compress import causes
 from tokeneconomizer.host.limits import FAILURE_CHARS
 
-__all__: list[str] = []
-
 _CONTEXT_LINES = 3  # of a function's source, above the line that failed
 _OWN_FRAMES = ("/_pytest/", "/pluggy/")  # which only --tb=native shows
 _PLACE = re.compile(r"[^\s:][^:]*(?::[\\/][^:]*)?:\d+:(?: in \S+| [\w.]*)?$")

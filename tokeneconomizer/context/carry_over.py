@@ -5,8 +5,6 @@ import os
 
 from tokeneconomizer.base.text import size
 
-__all__: list[str] = []
-
 # 2,000 tokens and 500, even of text as dense as paths and code.
 SUMMARY_BYTES, CLEAR_BYTES = 4_800, 1_250
 _FIRST_BYTES, _LATER_BYTES, _LEAST_BYTES = 2_400, 1_200, 200

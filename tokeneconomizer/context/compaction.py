@@ -2,8 +2,6 @@
 
 from tokeneconomizer.context.profiles import Profile, Sizes
 
-__all__: list[str] = []
-
 PROMPT, COLD_CACHE, CEILING = "prompt", "cold_cache", "ceiling"
 _USUAL_READ_WEIGHT = 0.1
 _LEAST_SHARE_FREED = 0.3

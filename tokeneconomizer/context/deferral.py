@@ -6,8 +6,6 @@ from typing import NamedTuple
 from tokeneconomizer.context.profiles import Profile
 from tokeneconomizer.host import tools
 
-__all__: list[str] = []
-
 ENOUGH_SESSIONS = 20
 SEARCH_OUTPUT_TOKENS = 80  # of the request that loads a tool
 _LEAST_TOKENS = 400

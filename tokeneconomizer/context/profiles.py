@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-__all__: list[str] = []
-
 
 class Sizes(NamedTuple):
     """Tokens at which to compact: at a typed prompt, at one on a cold cache, and at any step."""

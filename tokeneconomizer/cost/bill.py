@@ -28,8 +28,6 @@ from tokeneconomizer.ledger.weights import for_model
 from tokeneconomizer.settings.sections.cold_cache import ColdCache
 from tokeneconomizer.settings.sections.weights import Weights
 
-__all__: list[str] = []
-
 DEFAULT_TOP = 5
 _AT_ONCE = 200  # transcripts, which bounds memory
 _WORK_PER_BYTE = 25  # of a packed trace, against that of a transcript

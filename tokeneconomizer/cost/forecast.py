@@ -10,8 +10,6 @@ from tokeneconomizer.cost.premises import Premises
 from tokeneconomizer.cost.replay import LIKELY, Assumptions, Outcome, Policy, Replay
 from tokeneconomizer.cost.summary import Summary
 
-__all__: list[str] = []
-
 BASELINE = "baseline"
 
 

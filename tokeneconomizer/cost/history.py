@@ -16,8 +16,6 @@ from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.transcript import find
 from tokeneconomizer.transcript.conversation import Conversation
 
-__all__: list[str] = []
-
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
 _Derived = tuple[str, str, bytes, bytes]
 _KEPT_AT_ONCE, _MOST_SHARES = 50, 10_000

@@ -8,8 +8,6 @@ from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import INPUTS, REREAD_REQUESTS, Trace, Turn
 from tokeneconomizer.host import tools
 
-__all__: list[str] = []
-
 _FEW_BYTES, _USUAL_RATE = 200, 0.4  # a short result's tokens tell nothing of its tokens a byte
 
 

@@ -9,8 +9,6 @@ from tokeneconomizer.cost.pricing import Pricing
 from tokeneconomizer.cost.results import ALREADY
 from tokeneconomizer.cost.trace import Result
 
-__all__: list[str] = []
-
 
 class Output(NamedTuple):
     kind: str

@@ -14,8 +14,6 @@ from tokeneconomizer.host import configured, tools, window
 from tokeneconomizer.settings.sections.compression import Compression
 from tokeneconomizer.transcript.prefix import TOOL
 
-__all__: list[str] = []
-
 ENOUGH_COMPACTIONS = 10
 # The model writes an analysis before the summary, and the host keeps the summary alone.
 _WRITTEN_PER_TOKEN_KEPT = 1.5

@@ -12,8 +12,6 @@ from tokeneconomizer.cost.requests import Request
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import REMAINDER, THINKING, Item, Trace
 
-__all__: list[str] = []
-
 
 class Fare(NamedTuple):
     """What a token paid from the request at which it joined the context until it left."""

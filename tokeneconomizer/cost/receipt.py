@@ -30,8 +30,6 @@ from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD, SEPARATE_OVERHEAD
 from tokeneconomizer.settings.sections.cold_cache import ColdCache
 from tokeneconomizer.settings.sections.weights import Weights
 
-__all__: list[str] = []
-
 # For each scenario: a size that comes from bytes is off by this factor, and a local answer stands
 # for this many tokens of Claude's output.
 _SIZE_FACTORS, _ANSWER_TOKENS = (1.0, 0.7, 1.2), (200, 50, 400)

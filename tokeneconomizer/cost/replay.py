@@ -10,8 +10,6 @@ from tokeneconomizer.context.profiles import LOSSLESS, Profile, Sizes
 from tokeneconomizer.cost.legs import Leg
 from tokeneconomizer.cost.trace import MANUAL
 
-__all__: list[str] = []
-
 LIKELY, WORSE, BETTER = "likely", "worse", "better"
 CARRY_OVER_TOKENS = 2_000
 _REREADING_OUTPUT_TOKENS = 100

@@ -11,8 +11,6 @@ from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.transcript.counts import LONG_TTL, SHORT_TTL
 
-__all__ = ["Request", "Requests"]
-
 IDLE, SWITCH, OTHER = "after an idle gap", "after a model switch", "for another reason"
 SEARCH, PARALLEL = "after a ToolSearch", "after many parallel calls"
 PREFIX_CHANGED, EDITED = "after the prefix changed", "after earlier messages changed"

@@ -19,8 +19,6 @@ from tokeneconomizer.guard.loops import Tracker
 from tokeneconomizer.host.tool_result import READING_TOOLS, ToolResult
 from tokeneconomizer.shell import command, programs
 
-__all__: list[str] = []
-
 ALREADY, CUT = "already_compressed", "cut_by_host"
 _NOTE_START, _NOTE_CHARS = "[Left out: ", 2_000
 _LEAST_READ_BYTES = 200  # below this it is the host's remark that the file is unchanged

@@ -17,8 +17,6 @@ from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.settings.sections.cold_cache import ColdCache
 from tokeneconomizer.settings.sections.weights import Weights
 
-__all__: list[str] = []
-
 
 class Carried(NamedTuple):
     """Something in the context, with what all the requests that carried it paid for it."""

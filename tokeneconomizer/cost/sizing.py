@@ -6,8 +6,6 @@ things that came between them. What they cannot plausibly account for is left un
 
 from tokeneconomizer.cost.trace import REMAINDER, THINKING, Item, Turn
 
-__all__: list[str] = []
-
 UNEXPLAINED = (REMAINDER, "", "")
 _MOST_STRETCH = 1.5  # dense text, such as hashes, has up to this many times the usual tokens
 

@@ -9,8 +9,6 @@ from tokeneconomizer.host import models, tools
 from tokeneconomizer.transcript.conversation import Conversation
 from tokeneconomizer.transcript.prefix import TOOL, Piece
 
-__all__: list[str] = []
-
 
 @dataclass(slots=True)
 class Summary:

@@ -6,8 +6,6 @@ from operator import attrgetter
 
 from tokeneconomizer.transcript.prefix import SYSTEM, Piece
 
-__all__: list[str] = []
-
 # A part of the bill, and the kind and name of a line in it.
 Account = tuple[str, str, str]
 PREFIX, REWRITES, TOOL_OUTPUT = "fixed_prefix", "cache_rewrites", "tool_output"

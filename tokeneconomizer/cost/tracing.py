@@ -11,8 +11,6 @@ from tokeneconomizer.host import models, tools
 from tokeneconomizer.transcript import counts, prefix, steps
 from tokeneconomizer.transcript.conversation import Offer
 
-__all__: list[str] = []
-
 TYPED, ADDED = (parts.PROMPTS, "source", "typed"), (parts.PROMPTS, "source", "skills and notices")
 SUMMARIES = (parts.COMPACTIONS, "source", "carrying the summaries")
 

@@ -8,8 +8,6 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import size
 from tokeneconomizer.guard import launchers
 
-__all__ = ["briefing", "file", "load", "repo_key", "store"]
-
 VERSION = 1
 RULE = 2  # by which facts are learned. The first, which a file does not name, learned false ones.
 MAX_BYTES = 360  # 150 tokens, even of text as dense as this

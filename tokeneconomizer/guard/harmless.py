@@ -4,8 +4,6 @@ from tokeneconomizer.base.text import word_set
 from tokeneconomizer.host.tool_result import EDITING_TOOLS, READING_TOOLS, ToolResult
 from tokeneconomizer.shell.command import Simple, parse
 
-__all__: list[str] = []
-
 MOVING = ("cd", "pushd", "popd")
 _ALWAYS = word_set(
     ": [ [[ ack ag basename bat batcat cat cd cmp column comm cut date df diff dirname du echo "

@@ -5,8 +5,6 @@ import os
 from tokeneconomizer.shell import programs
 from tokeneconomizer.shell.command import Line, Simple
 
-__all__ = ["are_variants", "did_not_start", "is_plain", "lacks_a_module", "of"]
-
 _MAX_CHARS = 60
 _NEUTRAL = {"time": 1, "nohup": 1, "timeout": 2}  # wrappers that change nothing, and their words
 _SETS_UP = ("source", ".", "export", "nvm", "conda", "pyenv", "eval")

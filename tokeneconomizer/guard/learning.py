@@ -9,8 +9,6 @@ from tokeneconomizer.guard import facts, harmless, launchers
 from tokeneconomizer.host.tool_result import ToolResult
 from tokeneconomizer.shell.command import Line, Simple, parse
 
-__all__: list[str] = []
-
 PATIENCE = 5  # commands within which a variant still answers a failure
 _MAX_COMMANDS = 20  # looked at in one line
 _VERBOSITY = ("-q", "-v", "-vv", "--quiet", "--verbose")

@@ -2,8 +2,6 @@
 
 from tokeneconomizer.base.frozen import Frozen
 
-__all__: list[str] = []
-
 FULL = 100.0  # percent
 _EARLY_SHARE = 0.1  # of a window, in which one burst would decide the pace
 _TELLING_PERCENT = 25.0

@@ -12,15 +12,6 @@ from tokeneconomizer.host import limits, shell
 from tokeneconomizer.host.events import Event
 from tokeneconomizer.settings.sections.compression import Compression
 
-__all__ = [
-    "is_background",
-    "is_on",
-    "leave_counts",
-    "mark_background",
-    "set_for_session",
-    "take_counts",
-]
-
 EVENT = "ShellExit"
 _SCRIPT = "te.sh"
 

@@ -11,8 +11,6 @@ from tokeneconomizer.host import models
 from tokeneconomizer.settings import profile
 from tokeneconomizer.settings.sections.context import Context
 
-__all__: list[str] = []
-
 
 @dataclass
 class Memory:

@@ -17,8 +17,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-__all__ = ["explain_standing_down", "may_send", "other_hooks", "save_files"]
-
 
 def intercept(
     call: Call,

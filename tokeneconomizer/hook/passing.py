@@ -5,8 +5,6 @@ from tokeneconomizer.hook.call import Call
 from tokeneconomizer.host import originals
 from tokeneconomizer.host.tool_result import ToolResult
 
-__all__: list[str] = []
-
 
 def counts(result: ToolResult, reason: str) -> Json:
     readback, host_bytes = originals.is_read_by(result.arguments), result.host_bytes

@@ -10,8 +10,6 @@ from tokeneconomizer.route.acknowledgement import is_acknowledgement
 from tokeneconomizer.transcript import reader
 from tokeneconomizer.transcript.steps import Call, Compaction, Prompt, Request, Step
 
-__all__: list[str] = []
-
 _Event = Prompt | tuple[ToolResult, str]  # a call comes with the folder that it ran in
 
 

@@ -12,8 +12,6 @@ from tokeneconomizer.host import folders, limits, originals, tool_results
 from tokeneconomizer.host.events import Event
 from tokeneconomizer.host.tool_result import ToolResult
 
-__all__: list[str] = []
-
 _SAVED_TO = ". Full output saved to: "
 
 

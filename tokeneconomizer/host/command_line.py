@@ -2,8 +2,6 @@
 
 import os
 
-__all__: list[str] = []
-
 _SHELLS = (b"sh", b"bash", b"dash", b"zsh")
 _read: dict[str, list[str] | None] = {}
 

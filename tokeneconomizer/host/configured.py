@@ -7,8 +7,6 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table, tables, text
 from tokeneconomizer.host import command_line, folders, settings_files, versions
 
-__all__ = ["enabled_plugins", "is_own_command", "settings_layers", "status_line_command"]
-
 MANAGED = {
     "darwin": "/Library/Application Support/ClaudeCode",
     "win32": r"C:\Program Files\ClaudeCode",

@@ -2,8 +2,6 @@
 
 import os
 
-__all__ = ["config_dir", "config_dirs", "session_dir", "tool_results_dir", "user_settings"]
-
 
 def config_dir() -> str:
     """The folder with the user's settings. The host splits, strips and expands nothing in it."""

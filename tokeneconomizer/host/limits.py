@@ -2,8 +2,6 @@
 
 import os
 
-__all__ = ["as_sent", "preview", "trimmed"]
-
 SUCCESS_CHARS = 30_000  # past this many bytes, a success becomes a path and a preview
 READ_CHARS = 30_000  # the host reads no more bytes of a failure than this
 FAILURE_CHARS = 10_000  # of which it sends the two ends

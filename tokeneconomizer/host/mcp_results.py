@@ -12,8 +12,6 @@ from tokeneconomizer.host.events import Event
 from tokeneconomizer.host.tool_result import ToolResult, content_text
 from tokeneconomizer.host.tool_results import MAX_OUTPUT_BYTES
 
-__all__: list[str] = []
-
 WHOLE_CHARS = 50_000  # past this, the model gets a path and a preview
 
 _SAVED = " exceeds maximum allowed tokens. Output has been saved to "

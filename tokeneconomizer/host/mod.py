@@ -2,8 +2,6 @@
 
 import os
 
-__all__: list[str] = []
-
 WINDOW_MARK = "TE_WINDOW"  # holds the window's value while that is the governor's
 
 

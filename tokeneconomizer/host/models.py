@@ -5,8 +5,6 @@ import os
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.frozen import Frozen
 
-__all__: list[str] = []
-
 
 class Model(Frozen):
     cache_read: float = 0.0  # what a token read from the cache weighs, against one of input

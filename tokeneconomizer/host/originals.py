@@ -7,8 +7,6 @@ from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.host import folders
 
-__all__ = ["is_read_by", "new_path", "save"]
-
 _PREFIX = "te-"
 
 

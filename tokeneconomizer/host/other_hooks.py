@@ -10,8 +10,6 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table, tables, text
 from tokeneconomizer.host import command_line, configured, folders, settings_files
 
-__all__: list[str] = []
-
 _EVENT = "PostToolUse"
 _WITH_FRONT_MATTER = ("skills", "commands", "agents")
 _SDKS = ("sdk-ts", "sdk-py")  # their hooks are functions of the program that runs the host

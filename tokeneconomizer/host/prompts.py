@@ -1,7 +1,5 @@
 """What the host puts in a prompt's place, or around it."""
 
-__all__: list[str] = []
-
 _INJECTED_OPENINGS = (
     "[request interrupted",
     "[system",

@@ -5,8 +5,6 @@ from datetime import datetime
 from tokeneconomizer.base.frozen import Frozen
 from tokeneconomizer.base.values import moment, number, table, tables, text
 
-__all__: list[str] = []
-
 SECONDS = {"five_hour": 5 * 3600, "seven_day": 7 * 86_400}  # a gateway can have other kinds
 _NAMES = {"five_hour": "5-hour", "seven_day": "weekly"}
 _LONGEST_KIND = 40

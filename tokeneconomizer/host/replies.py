@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from tokeneconomizer.base.jsonlite import Json
 
-__all__ = ["as_injected", "block", "combine", "context", "notice", "stop", "tool_output"]
-
 _SPECIFIC = "hookSpecificOutput"
 PLAIN = "plain"
 

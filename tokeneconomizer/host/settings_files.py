@@ -7,8 +7,6 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table
 
-__all__: list[str] = []
-
 BOM = "\ufeff"
 _MAX_READ_BYTES, _MAX_REWRITTEN_BYTES = 200_000_000, 20_000_000
 

@@ -6,8 +6,6 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import moment, number, table, text
 from tokeneconomizer.host import configured, mod, window
 
-__all__: list[str] = []
-
 _PADDING = 4  # columns of the terminal that the host keeps for itself
 
 

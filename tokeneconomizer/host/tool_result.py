@@ -4,8 +4,6 @@ from tokeneconomizer.base.frozen import Frozen
 from tokeneconomizer.base.text import size
 from tokeneconomizer.base.values import table, tables
 
-__all__: list[str] = []
-
 EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 WAITING_TOOLS = ("BashOutput", "Monitor", "ScheduleWakeup", "Sleep", "TaskOutput")
 READING_TOOLS = (

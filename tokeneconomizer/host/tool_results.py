@@ -9,8 +9,6 @@ from tokeneconomizer.host import folders, limits
 from tokeneconomizer.host.events import Event
 from tokeneconomizer.host.tool_result import ToolResult, content_text
 
-__all__: list[str] = []
-
 MAX_OUTPUT_BYTES = 20_000_000
 
 

@@ -9,8 +9,6 @@ import os
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.values import table
 
-__all__: list[str] = []
-
 Version = tuple[int, ...]
 
 OLDEST: Version = (2, 1, 100)  # the oldest supported host

@@ -9,8 +9,6 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table
 from tokeneconomizer.host import mod, models
 
-__all__: list[str] = []
-
 VARIABLE = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
 DEFAULT, LEAST, LONGEST = 400_000, 100_000, 1_000_000
 MARGIN = 33_000  # the host compacts this far below its window

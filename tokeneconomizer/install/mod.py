@@ -9,8 +9,6 @@ from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.host import folders, shell
 
-__all__: list[str] = []
-
 NAME = paths.MOD_NAME
 _MANIFEST, _LAUNCHER = ".claude-plugin/plugin.json", "hooks/launch.sh"
 _MARK = "# Written by `te install`, and removed by `te uninstall`.\n"

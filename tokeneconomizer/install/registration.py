@@ -16,16 +16,6 @@ from tokeneconomizer.host.versions import Version
 from tokeneconomizer.install import mod, target, user_settings
 from tokeneconomizer.install.user_settings import Settings
 
-__all__ = [
-    "install",
-    "installed_hooks",
-    "installed_programs",
-    "remove_hooks",
-    "te_command",
-    "uninstall",
-    "wanted_hooks",
-]
-
 _PLUGIN_ONLY = "\nIf `te` is not found"  # the skill's last paragraph
 
 

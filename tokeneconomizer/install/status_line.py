@@ -11,8 +11,6 @@ from tokeneconomizer.host import folders, settings_files
 from tokeneconomizer.install import registration, user_settings
 from tokeneconomizer.install.user_settings import Settings
 
-__all__: list[str] = []
-
 KEY = "statusLine"
 VERSION = 1
 

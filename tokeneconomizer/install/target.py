@@ -10,8 +10,6 @@ from tokeneconomizer.host import program, versions
 from tokeneconomizer.host.versions import Version
 from tokeneconomizer.transcript import find
 
-__all__: list[str] = []
-
 _TRANSCRIPTS_TRIED = 5
 
 

@@ -15,8 +15,6 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.host import folders, settings_files
 from tokeneconomizer.host.settings_files import BOM
 
-__all__ = ["add", "drop_if_empty", "preview", "read", "section", "take_back"]
-
 Settings = dict[str, Any]
 VERSION = 1
 

@@ -14,7 +14,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-__all__ = ["append", "append_lines", "lock_file", "new_record"]
 
 LOCK_WAIT_SECONDS = 0.25
 UNLOCKED_FILE = "unlocked.jsonl"

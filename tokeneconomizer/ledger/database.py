@@ -10,8 +10,6 @@ from tokeneconomizer.base import files, paths, state
 from tokeneconomizer.ledger import schema
 from tokeneconomizer.transcript.counts import NAMES, PLACEHOLDER
 
-__all__ = ["connect", "delete", "is_busy", "is_corrupt", "path", "temporary", "temporary_copy"]
-
 # Raise it where the same tables come to be filled differently. See `path` for all other changes.
 VERSION = 2
 

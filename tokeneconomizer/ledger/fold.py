@@ -11,16 +11,6 @@ from tokeneconomizer.ledger import schema
 from tokeneconomizer.ledger.database import USAGE, quoted
 from tokeneconomizer.transcript import counts, identity
 
-__all__ = [
-    "add_record",
-    "add_usage",
-    "as_usage",
-    "has_record",
-    "insert_usage",
-    "is_real_session",
-    "note_odd_sessions",
-]
-
 # How a value of each type goes into a column, where not as it is.
 _STORED: dict[str, Callable[[object], object]] = {
     "counts": lambda value: jsonlite.dumps(value or {}),

@@ -10,8 +10,6 @@ from tokeneconomizer.ledger import traces
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.transcript.prefix import TOOL
 
-__all__: list[str] = []
-
 SESSIONS = 100
 _SIZES = """
 SELECT session, sum(n), sum(input + cache_read + cache_write_5m + cache_write_1h) FROM quarters

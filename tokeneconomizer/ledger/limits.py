@@ -5,8 +5,6 @@ from tokeneconomizer.host.rate_limits import Reading
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.sums import Selection
 
-__all__: list[str] = []
-
 _READINGS = "FROM records WHERE kind = 'limit' AND [window] != '' AND percent >= 0"
 
 

@@ -9,8 +9,6 @@ from tokeneconomizer.ledger import schema
 from tokeneconomizer.transcript.counts import count
 from tokeneconomizer.transcript.rows import LAST_SECOND
 
-__all__ = ["files"]
-
 DAMAGED, NEWER = "damaged", "newer"
 COST_STATE_COUNTS = ("input", "cache_read", "cache_write", "output", "cache_write_1h")
 

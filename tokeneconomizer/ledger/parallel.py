@@ -13,8 +13,6 @@ from contextlib import ExitStack, suppress
 from tempfile import TemporaryFile
 from typing import TypeVar
 
-__all__: list[str] = []
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 BATCH_BYTES = 4_000_000

@@ -8,8 +8,6 @@ from tokeneconomizer.ledger import database
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.sums import Selection
 
-__all__: list[str] = []
-
 # The start of a quarter, a mechanism, how often it acted, and the tokens avoided in each scenario.
 Row = tuple[int, str, int, float, float, float]
 _EVENT = (

@@ -8,8 +8,6 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.transcript.find import Found
 from tokeneconomizer.transcript.scan import Scan
 
-__all__ = ["parts"]
-
 # A file, and where its last scan stopped.
 Task = tuple[Found, Json | None]
 # The file, Scan.findings (None if it cannot be opened), the bytes read, and whether it ended.

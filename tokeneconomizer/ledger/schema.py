@@ -9,8 +9,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-__all__: list[str] = []
-
 
 class Kind:
     """`fields` gives for each type, as lines.py knows them, the names of the fields that have it.

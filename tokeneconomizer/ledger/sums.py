@@ -17,23 +17,6 @@ if TYPE_CHECKING:
 
     Key = tuple[Any, ...]
 
-__all__ = [
-    "Overhead",
-    "Selection",
-    "ToolBytes",
-    "busy_hours",
-    "left_out",
-    "overhead",
-    "prompts",
-    "sessions",
-    "today",
-    "tool_bytes",
-    "totals",
-    "unlisted",
-    "unreadable_rows",
-    "unreconciled",
-    "usage",
-]
 
 REAL_SESSION = "session NOT IN (SELECT session FROM odd_sessions)"
 # What can be grouped by, besides a table's columns.

@@ -11,8 +11,6 @@ from typing import Any, Literal
 
 from tokeneconomizer.ledger.index import Index
 
-__all__: list[str] = []
-
 
 def pack(value: object) -> bytes:
     return zlib.compress(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), 1)

@@ -6,8 +6,6 @@ from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.settings.sections.weights import Weights
 from tokeneconomizer.transcript.counts import NAMES
 
-__all__: list[str] = []
-
 ByModel = dict[str, Tokens]
 
 

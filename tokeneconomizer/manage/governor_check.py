@@ -14,8 +14,6 @@ from tokeneconomizer.ledger import reader
 from tokeneconomizer.manage.finding import Finding, Findings
 from tokeneconomizer.settings.sections.context import Context
 
-__all__: list[str] = []
-
 _RECENT_SECONDS = 7 * 86_400
 _WITHOUT_MOD = "Tools are not deferred and compaction is not moved"
 

@@ -8,8 +8,6 @@ from tokeneconomizer.install import registration, target
 from tokeneconomizer.manage.finding import Finding, Findings
 from tokeneconomizer.trim import changes, trims
 
-__all__: list[str] = []
-
 _UPDATE = "Run `claude update`."
 _LOST_BEFORE = {
     versions.HOOK_EVENTS["PostToolBatch"]: "the loop guard",

@@ -19,8 +19,6 @@ from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.settings.sections.cold_cache import ColdCache
 from tokeneconomizer.settings.sections.weights import Weights
 
-__all__: list[str] = []
-
 PROFILE = BALANCED.name
 
 

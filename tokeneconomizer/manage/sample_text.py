@@ -10,8 +10,6 @@ from tokeneconomizer.report.levels import Levels
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.settings.sections.weights import Weights
 
-__all__: list[str] = []
-
 _LONG, _SHORT = "400k", "short"
 
 

@@ -12,8 +12,6 @@ from tokeneconomizer.base.text import printable
 from tokeneconomizer.report.levels import Levels
 from tokeneconomizer.report.table import WIDTH, Table, markdown_text, paragraph
 
-__all__: list[str] = []
-
 Paint = Callable[[str, str], str]  # gives a text a style: "bold", or a colour's name
 
 _DIFF_COLOURS = {"+": "green", "-": "red"}

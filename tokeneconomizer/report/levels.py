@@ -6,8 +6,6 @@ from typing import NamedTuple
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.report.table import WIDTH, paragraph
 
-__all__: list[str] = []
-
 _EIGHTHS, _MARK = " ▁▂▃▄▅▆▇█", "▲"
 _ROWS, _GUTTER, _WIDEST_VALUE = 6, 12, 4
 

@@ -15,8 +15,6 @@ from tokeneconomizer.report.table import UNKNOWN
 from tokeneconomizer.report.usage import Line
 from tokeneconomizer.settings.sections.weights import Weights
 
-__all__: list[str] = []
-
 VERSION = 1
 VIEWS = ("projects", "sessions", "models")
 

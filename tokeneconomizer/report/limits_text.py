@@ -14,8 +14,6 @@ from tokeneconomizer.report.limits import LimitsReport, Window
 from tokeneconomizer.report.table import UNKNOWN, Table
 from tokeneconomizer.report.usage_text import at_least
 
-__all__: list[str] = []
-
 NO_READING = (
     "There is no reading of your limits yet: on a subscription, one comes with Claude's next "
     f"reply (from Claude Code {versions.name(versions.MODS)}), and an API key has no such limits."

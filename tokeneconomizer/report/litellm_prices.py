@@ -9,8 +9,6 @@ import orjson
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.values import table, tables, text
 
-__all__: list[str] = []
-
 Rates = dict[str, float | None]  # by kind of token, for one token
 
 _KINDS = {

@@ -4,8 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 
-__all__ = ["distinct", "folder"]
-
 _MOST_PARTS = 4
 
 

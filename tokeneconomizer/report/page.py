@@ -9,8 +9,6 @@ from tokeneconomizer.report import document as doc
 from tokeneconomizer.report.levels import Levels
 from tokeneconomizer.report.table import Table
 
-__all__: list[str] = []
-
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _MOST_COLUMNS = 400
 

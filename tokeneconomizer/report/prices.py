@@ -16,8 +16,6 @@ from tokeneconomizer.settings import checked
 from tokeneconomizer.settings.sections.prices import Prices
 from tokeneconomizer.transcript.counts import NAMES
 
-__all__ = ["PriceList", "load"]
-
 PER_TOKENS = 1_000_000
 MAX_JSON_BYTES = 30_000_000
 EXAMPLE = """\

@@ -4,8 +4,6 @@ import os
 import re
 from collections.abc import Collection, Iterator
 
-__all__: list[str] = []
-
 # Where Claude Code, editors and custom put worktrees: in the repository, or in REPO.worktrees.
 _WORKTREES = re.compile(r"([/\\]\.claude[/\\]|[/\\]?\.)worktrees[/\\]")
 _HOME = re.compile(r"/root|(\w:)?[/\\](home|Users)[/\\][^/\\]+")

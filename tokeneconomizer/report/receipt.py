@@ -9,8 +9,6 @@ from tokeneconomizer.ledger import index, receipts, sums
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.settings.sections.weights import Weights
 
-__all__: list[str] = []
-
 CAVEAT = (
     "What was avoided is an estimate, not a saving: a replay holds the model's behaviour fixed, "
     "and does not measure quality. te ab can prove it on your own tasks."

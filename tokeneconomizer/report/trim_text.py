@@ -14,8 +14,6 @@ from tokeneconomizer.trim import trims
 from tokeneconomizer.trim.history import Findings, History, Unused
 from tokeneconomizer.trim.trims import Entry
 
-__all__ = ["diff", "notes", "to_json", "too_little_history", "unopened"]
-
 VERSION = 1
 OUT_OF_REACH = (
     "Trims live in Claude Code's settings, so TE_DISABLE=1 does not switch them off, and "

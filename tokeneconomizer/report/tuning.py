@@ -19,8 +19,6 @@ from tokeneconomizer.report.usage import UsageReport
 from tokeneconomizer.settings import profile
 from tokeneconomizer.transcript.conversation import HUGE, TORN
 
-__all__: list[str] = []
-
 VERSION = 1
 # The share of the bill that a profile must avoid beyond the one before it, to be worth its loss.
 _WORTH = {BALANCED.name: 0.01, LEAN.name: 0.05}

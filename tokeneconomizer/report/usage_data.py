@@ -7,8 +7,6 @@ from tokeneconomizer.ledger.tokens import OVERHEAD, Tokens
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.report.usage import SPANS, Line, UsageReport
 
-__all__ = ["to_csv", "to_json"]
-
 VERSION = 1
 
 

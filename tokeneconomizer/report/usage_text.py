@@ -12,8 +12,6 @@ from tokeneconomizer.report.receipt import CAVEAT, Receipt
 from tokeneconomizer.report.table import UNKNOWN, WIDTH, Table
 from tokeneconomizer.report.usage import Line, UsageReport
 
-__all__ = ["at_least", "notes", "scope", "warnings"]
-
 _KINDS = {
     "input": "Input",
     "cache_read": "Cache read",

@@ -7,8 +7,6 @@ from tokeneconomizer.host.front_end import HEADLESS, TERMINAL
 from tokeneconomizer.route import unroutable
 from tokeneconomizer.settings.sections.routing import Routing
 
-__all__ = ["mentions_attachment"]
-
 _ATTACHMENT_MARKS = ("[Image #", "[Pasted text #", "<ide_", '@"')
 
 

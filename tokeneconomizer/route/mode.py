@@ -9,8 +9,6 @@ from tokeneconomizer.host.prompts import PASTE_TAG
 from tokeneconomizer.route import decision
 from tokeneconomizer.settings.sections.routing import Routing
 
-__all__ = ["current"]
-
 MODES = ("off", "shadow", "soft", "hard")
 
 

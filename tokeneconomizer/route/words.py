@@ -4,8 +4,6 @@ Written by hand, since every prompt comes through here: importing `re`, or `toml
 about half as long again as starting Python.
 """
 
-__all__ = ["fold", "is_unspaced", "slips", "split"]
-
 _APOSTROPHES = "'’‘´"
 _MARKS = '!"#$%&()*+,-./:;<=>?@[\\]^_`{|}~¿¡…—–“”„«»，。！？、；：（）「」『』～・।؟،'
 _TO_SPACES = str.maketrans(_MARKS, " " * len(_MARKS), _APOSTROPHES)

@@ -9,8 +9,6 @@ from tokeneconomizer import settings
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.settings import editing
 
-__all__: list[str] = []
-
 _SETTING = "context.profile"
 
 

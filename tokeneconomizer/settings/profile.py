@@ -6,8 +6,6 @@ from tokeneconomizer import settings
 from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.settings.sections.context import Context
 
-__all__: list[str] = []
-
 NAMES = ("lossless", "balanced", "lean")
 
 

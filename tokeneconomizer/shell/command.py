@@ -11,8 +11,6 @@ from __future__ import annotations
 
 from tokeneconomizer.shell import lexer, programs
 
-__all__ = ["Line", "Simple", "family", "parse"]
-
 _KEYWORDS = frozenset(("!", "{", "}", "if", "then", "elif", "else", "fi", "do", "done", "esac"))
 _ALIASES = {"py.test": "pytest", "pypy": "python", "nodejs": "node", "vue-tsc": "tsc"}
 _VERSIONED = ("python", "pypy", "pip", "gcc", "g++", "clang", "clang++")

@@ -1,7 +1,5 @@
 """Splitting a shell line into words and operators, in one pass. Nothing is expanded or run."""
 
-__all__: list[str] = []
-
 _ENDS_WORD = frozenset(" \t\r\n;&|()<>")
 _SPECIAL = _ENDS_WORD | frozenset("\\'\"`$")
 _OPERATORS = (

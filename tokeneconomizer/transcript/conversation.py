@@ -10,8 +10,6 @@ from tokeneconomizer.transcript import find, prefix, reader, rows
 from tokeneconomizer.transcript.prefix import Piece
 from tokeneconomizer.transcript.steps import Step
 
-__all__: list[str] = []
-
 TORN, HUGE = "torn", "huge"
 _NOT_IN_CONTEXT = ("progress", "file-history-snapshot")  # a third of the rows on older hosts
 _KNOWN_ROWS = word_set(

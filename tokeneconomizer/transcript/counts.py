@@ -5,8 +5,6 @@ from __future__ import annotations
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table, tables, text
 
-__all__ = ["cache_write", "context", "count", "keep_largest", "read"]
-
 NAMES = ("input", "cache_read", "cache_write_5m", "cache_write_1h", "output")
 SYNTHETIC_MODEL = "<synthetic>"  # the host's own messages, such as errors: no request
 ADVISOR = "advisor_message"

@@ -10,8 +10,6 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table, tables, text
 from tokeneconomizer.transcript import counts
 
-__all__ = ["named_alike", "same_response"]
-
 
 def of_row(row: Json, used: Json, time: float) -> Json:
     """What tells a response apart within one transcript."""

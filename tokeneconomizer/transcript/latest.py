@@ -3,8 +3,6 @@
 from tokeneconomizer.transcript import find, reader
 from tokeneconomizer.transcript.steps import Call, Compaction, Request
 
-__all__ = ["LastRequest", "last_request"]
-
 _REQUESTS_TO_FIND_TTL = 20
 _AGENTS_AT_ONCE = 16
 _RECENT_BYTES = 1_000_000

@@ -12,8 +12,6 @@ if TYPE_CHECKING:
 
     from tokeneconomizer.base.jsonlite import Json
 
-__all__: list[str] = []
-
 
 class Reader:
     """Takes one transcript's rows in order.

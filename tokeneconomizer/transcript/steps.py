@@ -8,8 +8,6 @@ from tokeneconomizer.host import prompts
 from tokeneconomizer.host.tool_result import ToolResult, content_text
 from tokeneconomizer.transcript import counts, rows
 
-__all__: list[str] = []
-
 # Kinds of Attachment that stand in a user row. The others are the host's own names.
 INJECTED, SUMMARY = "injected", "summary"
 _NOT_TYPED = ("isMeta", "isSidechain", "toolUseResult")

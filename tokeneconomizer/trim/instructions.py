@@ -11,8 +11,6 @@ from tokeneconomizer.host import folders, settings_files
 from tokeneconomizer.transcript import prefix
 from tokeneconomizer.transcript.prefix import Piece
 
-__all__: list[str] = []
-
 _IN_A_PROJECT = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
 _IN_A_CONFIG = ("CLAUDE.md", "rules/**/*.md", "agents/**/*.md", "commands/**/*.md")
 _SKILLS = "skills/*/SKILL.md"

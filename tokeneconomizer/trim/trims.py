@@ -12,8 +12,6 @@ from tokeneconomizer.install.user_settings import Settings
 from tokeneconomizer.transcript import prefix
 from tokeneconomizer.transcript.prefix import Piece
 
-__all__ = ["Entry", "add", "entries_for", "holds", "is_core", "is_decided", "places", "remove"]
-
 DENY, SKILLS, SERVERS = "permissions.deny", "skillOverrides", "deniedMcpServers"
 HIDDEN = "user-invocable-only"  # out of the listing, while /name still runs it
 

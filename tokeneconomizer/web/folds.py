@@ -5,8 +5,6 @@ from itertools import pairwise
 from tokeneconomizer.web import signs
 from tokeneconomizer.web.tree import BLOCKS, CELLS, HEADINGS, Node
 
-__all__: list[str] = []
-
 _LONGEST_QUESTION = 200
 _TARGETS = ("aria-controls", "data-target", "data-bs-target")
 

@@ -2,8 +2,6 @@
 
 from tokeneconomizer.web.tree import Node
 
-__all__: list[str] = []
-
 # What stands before each of an element's parts after the first.
 _JOINS = {
     "mfrac": "/",

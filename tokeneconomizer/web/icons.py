@@ -4,8 +4,6 @@ import re
 
 from tokeneconomizer.web.tree import CELLS, Node
 
-__all__: list[str] = []
-
 _ICON_TAGS = ("svg", "i", "img")
 _MEANING = re.compile(r"(?<![a-z])(check(?:mark)?|tick|cross|times|xmark|close|minus|yes|no)\b")
 _LONGEST_LABEL = 40

@@ -6,8 +6,6 @@ import threading
 import time
 from collections.abc import Callable
 
-__all__: list[str] = []
-
 _POLL_SECONDS = 0.005
 
 

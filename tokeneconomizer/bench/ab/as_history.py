@@ -18,8 +18,6 @@ from tokeneconomizer.bench.ab.preflight import last_words
 from tokeneconomizer.bench.run import Run
 from tokeneconomizer.bench.runformat import Call
 
-__all__: list[str] = []
-
 _SECONDS = 600
 
 

@@ -23,8 +23,6 @@ from tokeneconomizer.bench.run import Result
 from tokeneconomizer.bench.runformat import Call
 from tokeneconomizer.host import program
 
-__all__ = ["Job", "Launch", "Runner", "Workspace", "host_result", "workspace"]
-
 SETUP_FAILED, HOST_ERROR, GRADER_TIMEOUT = "setup_failed", "host_error", "grader_timeout"
 TOKEN_CAP, KILLED = "token_cap", "killed"
 PROFILE, HOME = "profile", "home"  # in a launch's folder: its CLAUDE_CONFIG_DIR and TE_HOME

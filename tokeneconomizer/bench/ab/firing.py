@@ -11,8 +11,6 @@ from tokeneconomizer.bench.ab.trial import Design
 from tokeneconomizer.report.document import Document
 from tokeneconomizer.report.table import Table
 
-__all__: list[str] = []
-
 
 def untested(runs: Sequence[Outcome], design: Design) -> str:
     """Why the trial tested nothing, if it did."""

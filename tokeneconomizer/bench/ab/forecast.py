@@ -14,8 +14,6 @@ from tokeneconomizer.context.profiles import LOSSLESS
 from tokeneconomizer.report.document import Document
 from tokeneconomizer.report.table import Table
 
-__all__: list[str] = []
-
 
 def add(
     document: Document, run: Run, pairs: Sequence[Pair], design: Design, *, shares: bool

@@ -22,8 +22,6 @@ from tokeneconomizer.bench.ab.attempt import (
 from tokeneconomizer.bench.run import Result, Run, read_stored
 from tokeneconomizer.bench.runformat import VERSION, Slot
 
-__all__: list[str] = []
-
 NOTE = "under-way.json"
 _MARK = "te-trial"  # a file in each folder that a resume may remove
 

@@ -6,8 +6,6 @@ from collections.abc import Iterable
 from tokeneconomizer.base.outcomes import DIRECT
 from tokeneconomizer.ledger.records import Record
 
-__all__: list[str] = []
-
 TRIMS, COMPACTION = "trims", "compaction"
 INTERACTIVE_ONLY = ("routing", "cold-cache")  # a task seldom gives them anything to do
 

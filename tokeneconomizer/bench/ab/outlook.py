@@ -6,8 +6,6 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.bench import stats
 from tokeneconomizer.bench.runformat import Slot
 
-__all__: list[str] = []
-
 TOKENS_A_PROMPT = 230_000  # effective; docs/trials.md says where it is from
 PAIR_SPREAD = 0.3  # assumed: the deviation of a pair's difference, as a share of the control
 

@@ -14,8 +14,6 @@ from tokeneconomizer.bench.runformat import Call
 from tokeneconomizer.bench.scoring import Row
 from tokeneconomizer.settings.sections.weights import Weights
 
-__all__ = ["Outcome", "Pair", "outcomes", "pairs"]
-
 # Runs that did not come to their end. They fail, and their tokens are a lower bound.
 ABANDONED = {
     processes.TIMEOUT: "timeout",

@@ -20,8 +20,6 @@ from tokeneconomizer.host import other_hooks, settings_files, window
 from tokeneconomizer.settings.sections.context import Context
 from tokeneconomizer.trim import trims
 
-__all__: list[str] = []
-
 KEY = "user_setup"  # in a call's details
 # The host's variables that change what a request holds or costs.
 _VARIABLES = (

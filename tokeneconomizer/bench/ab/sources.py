@@ -9,8 +9,6 @@ from pathlib import Path
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench.ab.tasks import is_url
 
-__all__ = ["Source", "Sources", "changes"]
-
 BRANCH = "main"
 # Set inside a git hook or alias, these would turn every git command to the user's repository.
 GIT_REDIRECTS = (

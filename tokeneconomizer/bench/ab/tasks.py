@@ -11,8 +11,6 @@ from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.settings import tomlfile
 
-__all__ = ["Task", "is_url", "load", "write_starter"]
-
 STARTER = Path(__file__).with_name("starter.toml")
 DEFAULT_TOOLS = ("Bash", "Read", "Edit", "Write", "Glob", "Grep")
 DEFAULT_TIMEOUT = 1800.0

@@ -12,8 +12,6 @@ from tokeneconomizer.report.document import Block, Document, Paragraph
 from tokeneconomizer.report.rate import MIN_SAMPLE, Rate
 from tokeneconomizer.report.table import Table
 
-__all__: list[str] = []
-
 Json = dict[str, Any]
 KINDS = ("body", "structure", "resource", "file")
 _DETAIL_LINES = 20

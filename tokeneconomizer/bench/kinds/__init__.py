@@ -14,8 +14,6 @@ from tokeneconomizer.bench.runformat import Call, Case, Score
 from tokeneconomizer.bench.scoring import Scored
 from tokeneconomizer.report.document import Document
 
-__all__ = ["Kind", "Report", "find"]
-
 
 @dataclass(frozen=True)
 class Report:

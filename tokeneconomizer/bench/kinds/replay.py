@@ -12,8 +12,6 @@ from tokeneconomizer.report.rate import Rate
 from tokeneconomizer.report.routing import UNROUTABLE
 from tokeneconomizer.report.table import Table
 
-__all__ = ["report"]
-
 Rates = dict[str, tuple[str, Rate]]  # key in JSON -> label, rate
 
 

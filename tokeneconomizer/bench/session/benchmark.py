@@ -20,8 +20,6 @@ from tokeneconomizer.bench.session.model import Model
 from tokeneconomizer.bench.session.script import Scenario, Script, Step
 from tokeneconomizer.host import program
 
-__all__: list[str] = []
-
 KIND = "session"
 ARMS = (CONTROL, PLUGIN)
 BILL, FIRST_REQUEST, LAST_REQUEST = "bill", "first_request", "last_request"

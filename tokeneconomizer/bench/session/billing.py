@@ -8,8 +8,6 @@ import orjson
 
 from tokeneconomizer.base.jsonlite import Json
 
-__all__: list[str] = []
-
 LOOKBACK_BLOCKS = 20  # how far before a mark the API looks for a cached prefix
 # It changes with the first message, and real sessions keep their cached prefix all the same.
 _ATTRIBUTION = "x-anthropic-billing-header:"

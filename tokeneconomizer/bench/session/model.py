@@ -7,8 +7,6 @@ from typing import NamedTuple
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.bench.session import billing, script, server
 
-__all__: list[str] = []
-
 STEP, SUMMARY, REREAD, SIDE = "step", "summary", "reread", "side"
 _ASKS_FOR_A_SUMMARY = "Your task is to create a detailed summary"
 

@@ -15,8 +15,6 @@ from tokeneconomizer.ledger.tokens import formula
 from tokeneconomizer.report.document import Document
 from tokeneconomizer.report.table import Table
 
-__all__: list[str] = []
-
 VERSION = 1
 _SUMMED = ("effective", "prompts", "requests", "compactions", "compactions_at_prompt")
 

@@ -17,8 +17,6 @@ from tokeneconomizer.ledger import tokens
 from tokeneconomizer.settings.sections.weights import Weights
 from tokeneconomizer.transcript import counts
 
-__all__: list[str] = []
-
 _FORECASTING = (compaction, deferral, profiles, forecast, premises, receipt, replay, summary)
 MODULES = (__name__, *(module.__name__ for module in _FORECASTING))
 WEIGHTS = Weights()

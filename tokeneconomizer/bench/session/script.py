@@ -13,8 +13,6 @@ from tokeneconomizer.bench.session import billing
 from tokeneconomizer.bench.session.server import say, tool
 from tokeneconomizer.host import models
 
-__all__: list[str] = []
-
 MODEL = "claude-opus-5-6"
 BYTES_PER_TOKEN = models.named(MODEL).bytes_per_token
 SIZES: Json = orjson.loads(Path(__file__).with_name("sizes.json").read_bytes())

@@ -12,8 +12,6 @@ from typing import Any, NamedTuple
 
 from tokeneconomizer.base.jsonlite import Json
 
-__all__: list[str] = []
-
 
 class Received(NamedTuple):
     request: Json

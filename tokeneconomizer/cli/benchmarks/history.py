@@ -15,8 +15,6 @@ from tokeneconomizer.report.rate import Rate
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.transcript import find
 
-__all__: list[str] = []
-
 SAMPLE_SIZE = 100
 
 

@@ -13,8 +13,6 @@ from tokeneconomizer.cli.output import json_option, progress, show
 from tokeneconomizer.settings.profile import NAMES
 from tokeneconomizer.settings.sections.context import Context
 
-__all__: list[str] = []
-
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 
 

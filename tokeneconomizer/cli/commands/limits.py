@@ -10,8 +10,6 @@ from tokeneconomizer.report import limits_text
 from tokeneconomizer.report.limits import LimitsReport
 from tokeneconomizer.settings.sections.weights import Weights
 
-__all__: list[str] = []
-
 
 @click.command("limits")
 @click.option(

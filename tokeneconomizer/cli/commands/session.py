@@ -14,8 +14,6 @@ from tokeneconomizer.report.session import result, text
 from tokeneconomizer.report.usage import UsageReport
 from tokeneconomizer.settings.sections.weights import Weights
 
-__all__: list[str] = []
-
 
 @click.command("session")
 @click.argument("wanted", metavar="[ID]", required=False)

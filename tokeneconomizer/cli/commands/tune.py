@@ -18,8 +18,6 @@ from tokeneconomizer.settings import applied, profile
 from tokeneconomizer.settings.sections.context import Context
 from tokeneconomizer.settings.sections.weights import Weights
 
-__all__: list[str] = []
-
 
 @click.command("tune")
 @period_options

@@ -8,8 +8,6 @@ from tokeneconomizer.compress import rulefiles, select
 from tokeneconomizer.compress.rule import Rule, RuleSet
 from tokeneconomizer.shell.command import Line, Simple
 
-__all__ = ["Use", "load"]
-
 
 class Use:
     """What a filter needs: when it is tried, and what may be done with its result.

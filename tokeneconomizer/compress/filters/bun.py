@@ -4,8 +4,6 @@ import re
 
 from tokeneconomizer.compress.run import Run, Short
 
-__all__: list[str] = []
-
 _END = re.compile(r"Ran \d+ tests? across \d+ files?\. ")
 _BANNER = re.compile(r"bun test v\d\S* \(\w+\)")
 _FILE = re.compile(r"\S+[._](?:test|spec)\.[cm]?[jt]sx?:")

@@ -4,8 +4,6 @@ import re
 
 from tokeneconomizer.compress.run import Run, Short, without_noise
 
-__all__: list[str] = []
-
 _ASKS_FOR_DETAIL = re.compile(r" (?:-v|--verbosity)[ :=][nd]| --list-tests")
 _RESULTS = ("Build succeeded.", "Build FAILED.")
 _DIAGNOSTIC = re.compile(r".{1,1000}? ?: (?:warning|error) [A-Z]+\d+: ")

@@ -4,8 +4,6 @@ import re
 
 from tokeneconomizer.compress.run import Run, Short, without_noise
 
-__all__: list[str] = []
-
 _CHECK = re.compile(r"([^\t]+)\t(pass|fail|pending|skipping)\t([\dhms]+)\t(\S*)(?:\t(.*))?")
 _REFRESH = re.compile(r"Refreshing checks status every \d+ seconds\. Press Ctrl\+C to quit\.")
 

@@ -5,8 +5,6 @@ from datetime import datetime
 
 from tokeneconomizer.compress.run import Run, Short, without_noise
 
-__all__: list[str] = []
-
 _LINE = re.compile(
     r"([^\t]+)\t([^\t]+)\t\ufeff?(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)\.\d+Z(?: (.*))?", re.DOTALL
 )

@@ -5,8 +5,6 @@ import re
 from tokeneconomizer.compress.filters import _java
 from tokeneconomizer.compress.run import Run, Short, without_noise
 
-__all__: list[str] = []
-
 _ASKS_FOR_DETAIL = ("-i", "--info", "-d", "--debug", "-s", "--stacktrace", "-m", "--dry-run")
 _RESULT = ("BUILD SUCCESSFUL in ", "BUILD FAILED in ")
 _ADVICE = re.compile(

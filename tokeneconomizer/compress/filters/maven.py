@@ -5,8 +5,6 @@ import re
 from tokeneconomizer.compress.filters import _java, _surefire
 from tokeneconomizer.compress.run import Run, Short, without_noise
 
-__all__: list[str] = []
-
 _ASKS_FOR_DETAIL = ("-X", "--debug", "-e", "--errors", "-DtrimStackTrace")
 _RESULT = ("[INFO] BUILD SUCCESS", "[INFO] BUILD FAILURE")
 _NOISE = re.compile(

@@ -8,8 +8,6 @@ from collections import defaultdict
 
 from tokeneconomizer.compress.run import Run, Short
 
-__all__: list[str] = []
-
 _NAMED = re.compile(r"\[([^\]\s]{1,80})\](?: (.*))?")
 _MISES_OWN = re.compile(r"\$ .*|Finished in [\d.]+\w{1,2}|ERROR task failed")
 _FEWEST = 8

@@ -6,8 +6,6 @@ from itertools import groupby
 
 from tokeneconomizer.compress.run import Run, Short
 
-__all__: list[str] = []
-
 _FILE = re.compile(r"npm notice (\d[\d.]* ?[kMG]?B) +(\S.*)")
 _BUILT = re.compile(r"[^.].*?(\.d\.[cm]?ts(?:\.map)?|\.[cm]?js(?:\.map)?|\.css(?:\.map)?)")
 _LARGE = re.compile(r"\d{3}[\d.]* ?kB|.*[MG]B")

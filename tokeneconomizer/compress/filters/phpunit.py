@@ -4,8 +4,6 @@ import re
 
 from tokeneconomizer.compress.run import Run, Short, without_noise
 
-__all__: list[str] = []
-
 LAST = re.compile(r"OK \(\d+ tests?, |Tests: \d+, Assertions: ")
 _BANNER = re.compile(r"PHPUnit \d\S* .*by Sebastian Bergmann")
 _NOISE = re.compile(r"\.+ +\d+ / \d+ \( *\d+%\)$|Time: [\d:.]+, Memory: [\d.]+ \w+$| ✔ \S")

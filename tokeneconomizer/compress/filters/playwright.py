@@ -4,8 +4,6 @@ import re
 
 from tokeneconomizer.compress.run import Run, Short, without_noise
 
-__all__: list[str] = []
-
 LAST = re.compile(r"  \d+ (?:passed \(|failed$|skipped$|flaky$|did not run$|interrupted$)")
 _TEST = r"(?:\[[^\]]+\] › )?\S+:\d+:\d+ › "
 # A pass on a retry stays: it is a flaky test.

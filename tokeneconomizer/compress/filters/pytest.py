@@ -9,8 +9,6 @@ from tokeneconomizer.compress.tracebacks import Failure, counted, tell
 from tokeneconomizer.host.limits import FAILURE_CHARS
 from tokeneconomizer.shell.command import Simple
 
-__all__ = ["shorten"]
-
 _SUMMARY = re.compile(
     r"(?:=+ )?((?:no tests ran|\d{1,9} [a-z]+(?: [a-z]+)?(?:, \d{1,9} [a-z]+(?: [a-z]+)?)*)"
     r" in [\d.]+ ?s(?:econds)?(?: \([\d:]+\))?)(?: =+)?"

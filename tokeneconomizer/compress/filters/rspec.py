@@ -5,8 +5,6 @@ from itertools import groupby
 
 from tokeneconomizer.compress.run import Run, Short
 
-__all__: list[str] = []
-
 LAST = re.compile(r"(\d+) examples?, (\d+) failures?(?:, (\d+) pending)?")
 _DETAILS = ("Failures:", "Pending: ", "Finished in ")
 _NOT_PASSED = re.compile(r" \((?:FAILED - \d+|PENDING: .*)\)$")

@@ -4,8 +4,6 @@ import re
 
 from tokeneconomizer.compress.run import Run, Short, without_noise
 
-__all__: list[str] = []
-
 _STEP = re.compile(
     r"(\S.{0,500}?): (?:(Refreshing state)\.\.\.|(Reading|Creating|Modifying|Destroying)\.\.\.|"
     r"Still (\w+)\.\.\.|(Read|Creation|Modifications|Destruction) complete after \w+)(?: \[.*\])?$"

@@ -9,8 +9,6 @@ from itertools import groupby
 
 from tokeneconomizer.compress.run import Run, Short
 
-__all__: list[str] = []
-
 _TICK = re.compile(r" *[✓✔✅√]\ufe0f? ")
 _COUNT = re.compile(
     r"(?i)\W{0,8}(?:(?:tests? )?passed: *(\d{1,9})\b|"

@@ -7,8 +7,6 @@ from tokeneconomizer.compress.filters import _javascript
 from tokeneconomizer.compress.run import Run, Short
 from tokeneconomizer.shell.command import Simple
 
-__all__ = ["shorten"]
-
 _TOTAL = re.compile(r" +(?:Test Files|Tests|Errors)  (?:\d|no tests)")
 # Passes go to stdout and errors to stderr, so a pass can arrive in the middle of the errors.
 _PASSED = re.compile(r" ✓ .{0,300}?\.\w+ (?:> |\(\d+ tests?)")

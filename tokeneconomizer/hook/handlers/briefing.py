@@ -9,8 +9,6 @@ from tokeneconomizer.hook.call import Call
 from tokeneconomizer.host import replies
 from tokeneconomizer.settings.sections.context import Context
 
-__all__: list[str] = []
-
 
 def handle(call: Call) -> None:
     event, chosen, profile = call.event, settings.get(Context), governed.profile_in_force()

@@ -13,8 +13,6 @@ from tokeneconomizer.host import configured, mod, replies, window
 from tokeneconomizer.transcript import latest, reader
 from tokeneconomizer.transcript.steps import Compaction, Request
 
-__all__: list[str] = []
-
 PLUGIN, HOST, USER = "plugin", "host", "user"
 SWITCH_OFF = "te config set context.compact false"
 

@@ -15,8 +15,6 @@ from tokeneconomizer.host.tool_result import MCP_PREFIX
 from tokeneconomizer.ledger import database, habits, index
 from tokeneconomizer.settings.sections.context import Context
 
-__all__: list[str] = []
-
 PATIENCE_SECONDS = 0.5
 
 

@@ -10,8 +10,6 @@ from tokeneconomizer.host import front_end, rate_limits
 from tokeneconomizer.host.rate_limits import Reading
 from tokeneconomizer.settings.sections.limits import Limits
 
-__all__: list[str] = []
-
 _DRIFT_SECONDS = 600  # resets that are this close are one window's
 
 

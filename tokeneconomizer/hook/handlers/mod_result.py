@@ -16,8 +16,6 @@ from tokeneconomizer.settings.sections.compression import Compression
 from tokeneconomizer.shell import programs
 from tokeneconomizer.shell.command import family, parse
 
-__all__: list[str] = []
-
 _POWERSHELL_SYNTAX = "$`{(@"
 
 

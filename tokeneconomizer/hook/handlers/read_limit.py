@@ -8,8 +8,6 @@ from tokeneconomizer.hook.call import Call
 from tokeneconomizer.host import limits
 from tokeneconomizer.settings.sections.compression import Compression
 
-__all__: list[str] = []
-
 
 def handle(call: Call) -> None:
     chosen = settings.get(Compression)

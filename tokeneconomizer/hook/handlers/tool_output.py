@@ -15,8 +15,6 @@ from tokeneconomizer.settings.sections.compression import Compression
 from tokeneconomizer.shell.command import family
 from tokeneconomizer.web import source
 
-__all__: list[str] = []
-
 
 def handle(call: Call) -> None:
     if task := tool_results.task_in(call.event.fields.get("tool_response")):

@@ -3,8 +3,6 @@
 from tokeneconomizer.hook.call import Call
 from tokeneconomizer.host import appended, originals
 
-__all__: list[str] = []
-
 
 def handle(call: Call) -> None:
     event = call.event

@@ -28,8 +28,6 @@ from tokeneconomizer.settings.sections.loops import Loops
 from tokeneconomizer.transcript.prefix import Piece
 from tokeneconomizer.trim import history as trims
 
-__all__: list[str] = []
-
 HOLD = "te config set cold_cache.hold true"
 UNREAD = "run te audit in a terminal"
 _LEAST_SHARE = 0.002  # below this, advice costs more attention than it is worth

@@ -17,8 +17,6 @@ from tokeneconomizer.report.table import Table
 from tokeneconomizer.report.usage import UsageReport
 from tokeneconomizer.report.usage_text import at_least
 
-__all__: list[str] = []
-
 _KINDS = ("Cache read", "Cache write", "Input", "Output", "Overhead")
 _MOST_DAYS = 180
 _SLOTS = 400  # of time, in a limit's chart

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 from tokeneconomizer.cost import trace
 
-__all__: list[str] = []
-
 NOTHING = "nothing to change"
 
 

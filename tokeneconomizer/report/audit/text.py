@@ -5,8 +5,6 @@ from tokeneconomizer.report.audit.result import Audit
 from tokeneconomizer.report.document import Document, Paragraph, Title
 from tokeneconomizer.report.usage_text import scope
 
-__all__: list[str] = []
-
 
 def document(audit: Audit) -> Document:
     shown = Document(data.to_json(audit))

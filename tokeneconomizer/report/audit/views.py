@@ -14,20 +14,6 @@ from tokeneconomizer.report.table import UNKNOWN, Table
 from tokeneconomizer.report.tuning import odd_rows
 from tokeneconomizer.transcript import prefix
 
-__all__ = [
-    "avoidable_share",
-    "compression",
-    "details",
-    "hold",
-    "hold_command",
-    "is_unknown",
-    "largest",
-    "notes",
-    "ranking",
-    "title",
-    "total",
-]
-
 _FROM_TRANSCRIPTS = (trace.PREFIX, trace.TOOL_OUTPUT, trace.READS, trace.LOOPS)
 _WITH_OUTPUT = (trace.OUTPUT, trace.SUBAGENTS)  # which placeholder counts leave too low
 _ALWAYS_SHOWN = (*_FROM_TRANSCRIPTS, trace.REWRITES, trace.SUBAGENTS)

@@ -9,8 +9,6 @@ from tokeneconomizer.host.tool_result import ToolResult
 from tokeneconomizer.shell import command
 from tokeneconomizer.transcript import reader, steps
 
-__all__: list[str] = []
-
 _LONGEST = 200
 _NAMING_ARGUMENTS = ("skill", "subagent_type")
 _FILE_PRINTERS = ("cat", "head", "nl", "sed", "tail")

@@ -13,8 +13,6 @@ from tokeneconomizer.report.receipt import Receipt
 from tokeneconomizer.report.session import labels
 from tokeneconomizer.report.usage import Line, UsageReport
 
-__all__: list[str] = []
-
 VERSION = 1
 _EVERYTHING = sums.Selection(all_sessions=True)
 _MATCHES_SHOWN = 5

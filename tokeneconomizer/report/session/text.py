@@ -17,8 +17,6 @@ from tokeneconomizer.report.table import UNKNOWN, Table
 from tokeneconomizer.report.usage import Line
 from tokeneconomizer.report.usage_text import at_least
 
-__all__: list[str] = []
-
 _REQUESTS_NAMED = 3
 
 

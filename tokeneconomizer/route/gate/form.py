@@ -5,8 +5,6 @@ from __future__ import annotations
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.route.gate import terms as t
 
-__all__: list[str] = []
-
 _ASKS = word_set("what which who how why is are does can explain eli5")
 _ASKS_WITH_A_VERB = word_set("when do")  # not "when done" or "do a rebase"
 _VERBS = word_set("is was does do should would to i you")

@@ -6,8 +6,6 @@ if TYPE_CHECKING:
 
     from pydantic import Field
 
-__all__: list[str] = []
-
 
 class Context:
     """Governing the context that every request carries."""

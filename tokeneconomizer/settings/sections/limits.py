@@ -6,8 +6,6 @@ if TYPE_CHECKING:
 
     from pydantic import Field
 
-__all__: list[str] = []
-
 
 class Limits:
     """A subscription's 5-hour and weekly limits."""

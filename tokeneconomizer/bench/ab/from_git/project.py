@@ -8,8 +8,6 @@ from pathlib import Path
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.bench.ab.sources import run_git
 
-__all__: list[str] = []
-
 _TEST_FOLDERS = (
     *("[Tt]est", "[Tt]ests", "spec", "__tests__"),
     *("testdata", "fixtures", "__fixtures__", "__snapshots__", "__mocks__"),

@@ -15,8 +15,6 @@ from tokeneconomizer.bench.ab.preflight import last_words
 from tokeneconomizer.bench.ab.sources import Source, Sources
 from tokeneconomizer.bench.processes import Ended
 
-__all__: list[str] = []
-
 _MARK = "AB_TASK_SEARCH"  # finds the processes that left their group
 
 

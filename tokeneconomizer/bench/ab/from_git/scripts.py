@@ -4,8 +4,6 @@ import shlex
 
 from tokeneconomizer.bench.ab.from_git.project import Project
 
-__all__: list[str] = []
-
 CANNOT_RUN = 126  # as the shell has it, so that a dry run tells it from a failing test
 
 # It removes files, and someone may paste it into a shell in their own tree.

@@ -11,8 +11,6 @@ from tokeneconomizer.bench.ab.from_git import proof, taskfile
 from tokeneconomizer.bench.ab.from_git.project import Commit, Project
 from tokeneconomizer.bench.ab.from_git.proof import LeftOut, OutOfTime, Prover, Reason
 
-__all__: list[str] = []
-
 _SUBJECT_CHARS = 56
 
 

@@ -9,8 +9,6 @@ from tokeneconomizer.base.text import printable
 from tokeneconomizer.bench.ab.from_git import scripts
 from tokeneconomizer.bench.ab.from_git.project import Commit, Project
 
-__all__: list[str] = []
-
 MOVED_ON = (
     "The working tree has been reset to another revision of the project, which replaces your "
     "edits. Read a file again before you change it. The next change:"

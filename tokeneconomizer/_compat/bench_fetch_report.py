@@ -1,3 +1,0 @@
-from tokeneconomizer.bench.kinds.fetch import kind
-
-report = kind.report

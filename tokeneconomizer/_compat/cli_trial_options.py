@@ -1,3 +1,0 @@
-from tokeneconomizer.cli.output import show
-
-__all__ = ["show"]

@@ -1,3 +1,0 @@
-from tokeneconomizer.ledger.sums import GROUPS
-
-QUARTER = GROUPS["quarter"]

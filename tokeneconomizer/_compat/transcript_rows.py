@@ -1,3 +1,0 @@
-from tokeneconomizer.base.values import text
-
-__all__ = ["text"]
