@@ -8,8 +8,8 @@ import statistics
 import tempfile
 import time
 
-from tokeneconomizer.bench import simulation
-from tokeneconomizer.compress.example import trial
+from tokeneconomizer.lab import simulation
+from tokeneconomizer.output.example import trial
 from tokeneconomizer.report.table import Table
 
 SCENARIOS = (

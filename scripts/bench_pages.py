@@ -18,10 +18,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tokeneconomizer.bench.fetch.words import overlap, words
-from tokeneconomizer.compress.example import trial
+from tokeneconomizer.lab.fetch.words import overlap, words
+from tokeneconomizer.output.example import trial
+from tokeneconomizer.output.web import code, tree
 from tokeneconomizer.report.table import Table
-from tokeneconomizer.web import code, tree
 
 ROOT = Path(__file__).parent.parent
 PEERS = {

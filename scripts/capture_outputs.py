@@ -1,6 +1,6 @@
 """Capture real tools' output on made-up projects, as a corpus for `te bench simulate`.
 
-    python scripts/capture_outputs.py tests/compress/corpus/variants.jsonl [NAME...]
+    python scripts/capture_outputs.py tests/output/corpus/variants.jsonl [NAME...]
 
 Each scripts/capture/NAME.sh builds a project in a temporary folder and calls `record` for each
 case. The tools that it names must be on PATH; NODE_MODULES is a node_modules folder that has the

@@ -19,7 +19,7 @@ sys.path.insert(0, str(ROOT))
 
 from tests.support.browser import chromium, framed  # noqa: E402
 from tests.support.history import START, Session, passing_tests  # noqa: E402
-from tokeneconomizer.host.rate_limits import SECONDS  # noqa: E402
+from tokeneconomizer.claude.rate_limits import SECONDS  # noqa: E402
 from tokeneconomizer.ledger import append  # noqa: E402
 
 TOOLS = {"Agent": 6_800, "Workflow": 5_800, "ScheduleWakeup": 4_700, "Bash": 4_000, "Read": 2_000}

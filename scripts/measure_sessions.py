@@ -13,10 +13,10 @@ from itertools import pairwise
 from pathlib import Path
 from statistics import mean
 
-from tokeneconomizer.compress import options
+from tokeneconomizer.claude.transcript.conversation import Conversation
 from tokeneconomizer.cost import trace as parts
 from tokeneconomizer.cost.tracing import TYPED, Tracer
-from tokeneconomizer.transcript.conversation import Conversation
+from tokeneconomizer.output import options
 
 SLICES = 100
 KINDS = {"Read": "read"} | dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit", "Write"), "write")

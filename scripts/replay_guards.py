@@ -12,14 +12,14 @@ from collections.abc import Iterator
 import click
 
 from tokeneconomizer.base.jsonlite import Json
-from tokeneconomizer.guard import cache
-from tokeneconomizer.guard.learning import Learner
-from tokeneconomizer.guard.loops import Tracker
-from tokeneconomizer.host.tool_result import READING_TOOLS, ToolResult
-from tokeneconomizer.route.mode import route
-from tokeneconomizer.settings.sections.cold_cache import ColdCache
-from tokeneconomizer.transcript import find, reader
-from tokeneconomizer.transcript.steps import Call, Compaction, Prompt, Request, Step
+from tokeneconomizer.claude.tool_result import READING_TOOLS, ToolResult
+from tokeneconomizer.claude.transcript import find, reader
+from tokeneconomizer.claude.transcript.steps import Call, Compaction, Prompt, Request, Step
+from tokeneconomizer.guards import cache
+from tokeneconomizer.guards.learning import Learner
+from tokeneconomizer.guards.loops import Tracker
+from tokeneconomizer.local.mode import route
+from tokeneconomizer.settings.sections import ColdCache
 
 Finding = tuple[str, float, str]  # what is counted, when it was, and the evidence
 FIRINGS = ("fact", "loop: repeat", "loop: swing", "cold cache", "gate")

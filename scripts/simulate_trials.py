@@ -9,8 +9,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from tests.support.made_up_trials import claims
-from tokeneconomizer.bench import stats
-from tokeneconomizer.bench.ab.effect import LOSS, SAVING
+from tokeneconomizer.lab import stats
+from tokeneconomizer.lab.ab.effect import LOSS, SAVING
 from tokeneconomizer.report.table import Table
 
 TRIALS = int(sys.argv[1]) if sys.argv[1:] else 2_000

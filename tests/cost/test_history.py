@@ -8,8 +8,8 @@ import pytest
 
 from tests.support.history import Session, passing_tests
 from tokeneconomizer.base import jsonl, paths
+from tokeneconomizer.claude.transcript import rows
 from tokeneconomizer.ledger import database, traces
-from tokeneconomizer.transcript import rows
 
 
 @pytest.fixture

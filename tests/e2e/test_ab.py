@@ -18,9 +18,9 @@ from tests.support.projects import write_pytest_suite
 from tests.support.scripted_claude import say, tool
 from tests.support.transcripts import wait_until
 from tests.support.trials import by_arm, route, write_tasks
-from tokeneconomizer.guard import facts
-from tokeneconomizer.trim import changes
-from tokeneconomizer.trim.trims import DENY, Entry
+from tokeneconomizer.claude.trim import changes
+from tokeneconomizer.claude.trim.trims import DENY, Entry
+from tokeneconomizer.guards import facts
 
 RUN = ("ab", "run", "tasks.toml", "--out", "out", "--yes", "--json")
 BILLED = {

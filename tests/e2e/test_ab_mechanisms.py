@@ -9,21 +9,21 @@ from tests.support.governed import OVER_CEILING, PREFIX, Model
 from tests.support.model_server import model_server
 from tests.support.pages import page, paragraphs
 from tests.support.scripted_claude import say, scripted_api, tool
-from tokeneconomizer.bench.ab import evidence, mechanisms
-from tokeneconomizer.bench.ab.attempt import Job
-from tokeneconomizer.bench.ab.sources import Sources
-from tokeneconomizer.bench.ab.trial import Design
+from tokeneconomizer.claude.trim import changes
+from tokeneconomizer.claude.trim.trims import DENY, Entry
 from tokeneconomizer.cli.trial_options import runner_for
-from tokeneconomizer.guard import facts
-from tokeneconomizer.trim import changes
-from tokeneconomizer.trim.trims import DENY, Entry
+from tokeneconomizer.guards import facts
+from tokeneconomizer.lab.ab import evidence, mechanisms
+from tokeneconomizer.lab.ab.attempt import Job
+from tokeneconomizer.lab.ab.sources import Sources
+from tokeneconomizer.lab.ab.trial import Design
 
 PASSING = "".join(f"test_orders.py::test_total[{n}] PASSED [{n:3}%]\n" for n in range(100))
 PRINTED = {
     "pytest": f"{'=' * 9} test session starts {'=' * 9}\n{PASSING}{'=' * 9} 100 passed in 1s ===\n",
     "curl": page(f"<h1>Tides</h1>{paragraphs(6)}"),
 }
-# tests/bench/ab has the cold cache, which no script can wait for.
+# tests/lab/ab has the cold cache, which no script can wait for.
 ALONE = [name for name in mechanisms.MECHANISMS if name != "cold-cache"]
 
 

@@ -7,7 +7,7 @@ import subprocess
 from tests.support.hooks import faults, ledger, write_settings
 from tests.support.projects import write_pytest_suite
 from tests.support.scripted_claude import say, tool
-from tokeneconomizer.host import limits
+from tokeneconomizer.claude import limits
 
 
 def results(run):

@@ -23,8 +23,8 @@ from tests.support.governed import (
 from tests.support.hooks import faults, ledger, write_settings
 from tests.support.scripted_claude import say, tool
 from tests.support.tools import ROOT, claude_bin, require
-from tokeneconomizer.context import briefs
-from tokeneconomizer.host import tools, window
+from tokeneconomizer.claude import tools, window
+from tokeneconomizer.governor import briefs
 
 ARGS = ("--allowedTools", "Bash")
 RARE = {"Workflow", "ScheduleWakeup", "ReportFindings", "ListAgents"}

@@ -8,7 +8,7 @@ from tests.support.hooks import faults, ledger, write_settings
 from tests.support.host import TERMINAL_ARGS
 from tests.support.projects import write_pytest_suite
 from tests.support.scripted_claude import say, tool
-from tokeneconomizer.host import replies
+from tokeneconomizer.claude import replies
 
 TOOLS = ["--allowedTools", "Bash,Edit,Write"]
 

@@ -7,7 +7,7 @@ from tests.support.scripted_claude import say, tool
 from tests.support.tools import ROOT
 
 ASK = (
-    f'cd {ROOT} && "$TE_PYTHON" -c "import os; from tokeneconomizer.host import mod; '
+    f'cd {ROOT} && "$TE_PYTHON" -c "import os; from tokeneconomizer.claude import mod; '
     "print(mod.is_present(os.environ['CLAUDE_CODE_SESSION_ID']), mod.is_present('another'))\""
 )
 

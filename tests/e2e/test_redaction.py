@@ -16,7 +16,7 @@ from tests.support.scripted_claude import say, sealed_env, tool
 from tests.support.tools import ROOT, require
 
 SCAN = (
-    f"PYTHONPATH={ROOT} {sys.executable} -c 'import os; from tokeneconomizer.host import "
+    f"PYTHONPATH={ROOT} {sys.executable} -c 'import os; from tokeneconomizer.claude import "
     'other_hooks as o; print(*o.on_output_of("Bash", os.getcwd()), sep=chr(10))\' >{}'
 )
 

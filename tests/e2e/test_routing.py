@@ -9,8 +9,8 @@ from tests.support.hooks import faults, ledger, write_settings
 from tests.support.model_server import model_server
 from tests.support.ollama import MODEL, real_ollama
 from tests.support.scripted_claude import say
-from tokeneconomizer.route import answer
-from tokeneconomizer.route.local import chain
+from tokeneconomizer.local import answer
+from tokeneconomizer.local.models import chain
 
 QUESTION = "What is the capital of France?"
 

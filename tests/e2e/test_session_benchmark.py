@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.tools import claude_bin
-from tokeneconomizer.bench.session import script
+from tokeneconomizer.lab.session import script
 
 
 @pytest.fixture(autouse=True)

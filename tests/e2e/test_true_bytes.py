@@ -10,7 +10,7 @@ from tests.support.hooks import faults, ledger
 from tests.support.host import Host
 from tests.support.redactors import failing_run, write
 from tests.support.scripted_claude import USAGE, say, tool
-from tokeneconomizer.bench.hooks import passing_pytest_output
+from tokeneconomizer.lab.hooks import passing_pytest_output
 
 OFF = {"TE_DISABLE": "1"}
 

@@ -8,8 +8,8 @@ from tests.support.hooks import faults, ledger
 from tests.support.pages import manual, page, paragraphs
 from tests.support.scripted_claude import tool
 from tests.support.tools import ROOT
-from tokeneconomizer.bench.fetch import site, tasks
-from tokeneconomizer.host.tool_result import content_text
+from tokeneconomizer.claude.tool_result import content_text
+from tokeneconomizer.lab.fetch import site, tasks
 
 ARTICLE = page(f"<h1>Tides</h1>{paragraphs(6)}")
 

@@ -11,10 +11,9 @@ import pytest
 from tests.support.hooks import call_hook, faults, launch_hook, ledger, payload, write_settings
 from tests.support.tools import ROOT
 from tokeneconomizer.base.outcomes import OUTCOME_OF
-from tokeneconomizer.hook import boundary, events
-from tokeneconomizer.hook.handlers import slash_command
-from tokeneconomizer.host import events as host_events
-from tokeneconomizer.host import replies
+from tokeneconomizer.claude import events as host_events
+from tokeneconomizer.claude import replies
+from tokeneconomizer.hook import boundary, events, slash_command
 
 MODES = ["off", "shadow", "soft", "hard"]
 PROMPTS = ["yes", "/review", "<task-notification>x</task-notification>", "fix the SECRET bug"]
@@ -107,7 +106,7 @@ def test_no_handler_runs_after_the_hook_was_cancelled(monkeypatch):
         started.append(call)
         os.kill(os.getpid(), signal.SIGTERM)
 
-    monkeypatch.setitem(events.HANDLERS, "UserPromptSubmit", ("slash_command",) * 2)
+    monkeypatch.setitem(events.HANDLERS, "UserPromptSubmit", ("hook.slash_command",) * 2)
     monkeypatch.setattr(slash_command, "handle", cancelled)
     call_hook("UserPromptSubmit", prompt="yes")
     assert (len(started), faults()) == (1, ["cancelled"])

@@ -1,4 +1,4 @@
-from tokeneconomizer.hook import exit_trap
+from tokeneconomizer.output.results import exit_trap
 
 
 def test_two_agents_with_the_same_long_failure_each_get_their_own_counts():

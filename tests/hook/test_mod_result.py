@@ -9,9 +9,9 @@ import pytest
 from tests.support.hooks import SESSION, bash, call_hook, faults, ledger, payload, write_settings
 from tests.support.redactors import failing_run, write
 from tests.support.tools import ROOT
-from tokeneconomizer.compress import gate
-from tokeneconomizer.hook import exit_trap
-from tokeneconomizer.host import folders, limits
+from tokeneconomizer.claude import folders, limits
+from tokeneconomizer.output import gate
+from tokeneconomizer.output.results import exit_trap
 
 RUN, LONG = failing_run("a").strip(), failing_run("a", 3_000, 1_500)
 

@@ -11,7 +11,7 @@ import pytest
 from tests.support import redactors
 from tests.support.redactors import document, hooks, plugin, write
 from tests.support.tools import claude_bin
-from tokeneconomizer.host import command_line, other_hooks
+from tokeneconomizer.claude import command_line, other_hooks
 
 SETTINGS = {"hooks": hooks("x")}
 
@@ -90,7 +90,7 @@ def test_what_cannot_be_looked_into_counts(sealed, monkeypatch):
 
 def test_a_host_that_does_not_name_its_process_is_the_nearest_that_is_no_shell(monkeypatch):
     monkeypatch.setenv("AI_AGENT", "claude-code/2.1.121/harness")
-    show = "from tokeneconomizer.host import command_line as c; print(c.values('--settings'))"
+    show = "from tokeneconomizer.claude import command_line as c; print(c.values('--settings'))"
     host = "import os, sys; os.system(sys.argv[1])"
     hook = f'sh -c "{sys.executable} -c \\"{show}\\"; :"; :'
     shown = subprocess.check_output(

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from tests.support.hooks import bash, call_hook, faults, ledger, write_settings
-from tokeneconomizer.bench.hooks import passing_pytest_output
-from tokeneconomizer.compress import filters
-from tokeneconomizer.shell import lexer
+from tokeneconomizer.lab.hooks import passing_pytest_output
+from tokeneconomizer.output import filters
+from tokeneconomizer.output.shell import lexer
 
 PASSING = passing_pytest_output(268).strip()
 FAILING = PASSING.replace("[case-7] PASSED", "[case-7] FAILED").replace(

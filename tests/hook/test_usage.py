@@ -15,7 +15,7 @@ from tests.support.transcripts import (
     wait_until,
     write,
 )
-from tokeneconomizer.hook.handlers import usage
+from tokeneconomizer.hook import usage
 from tokeneconomizer.ledger import database, ingest
 
 

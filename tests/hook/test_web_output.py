@@ -12,7 +12,7 @@ import pytest
 from tests.support.hooks import bash, call_hook, faults, ledger, payload, write_settings
 from tests.support.pages import manual, page, paragraphs
 from tests.support.tools import ROOT
-from tokeneconomizer.host import folders
+from tokeneconomizer.claude import folders
 
 ARTICLE = page(f"<h1>Tides</h1>{paragraphs(6)}")
 BLOCKS = [{"type": "text", "text": "Status 200"}, {"type": "text", "text": ARTICLE}]
@@ -114,8 +114,8 @@ def test_it_stands_down_beside_another_hook_on_that_tool():
 @pytest.mark.parametrize(("output", "loaded"), [("plain text " * 99, False), (ARTICLE, True)])
 def test_the_parser_is_imported_only_for_html(output, loaded):
     script = (
-        "import sys; from tokeneconomizer.hook.handlers import tool_output;"
-        "from tokeneconomizer.compress.example import trial;"
+        "import sys; from tokeneconomizer.output.results import tool_output;"
+        "from tokeneconomizer.output.example import trial;"
         "trial('curl https://example.com', sys.stdin.read(), 0);"
         "print('selectolax' in sys.modules)"
     )

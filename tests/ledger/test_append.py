@@ -9,7 +9,7 @@ import pytest
 from filelock import FileLock, Timeout
 
 from tests.support.hooks import bash, call_hook, faults, launch_hook, ledger
-from tokeneconomizer.bench.hooks import passing_pytest_output
+from tokeneconomizer.lab.hooks import passing_pytest_output
 from tokeneconomizer.ledger import append
 
 

@@ -19,7 +19,7 @@ def test_records_come_validated_once_and_in_order_of_time():
     assert (type(other), other.get("a"), other.get("b")) == (records.Record, 1, None)
     assert (request.input, request.output, request.cache_read) == (1, 9, None)
     assert (request.get("later_field"), asked.get("later_field")) == ("kept", [1])
-    assert (type(asked), asked.outcome) == (records.Prompt, "BYPASS")
+    assert (asked.kind, asked.outcome) == ("prompt", "BYPASS")
 
 
 def test_selection_by_kind_time_and_real_session():
@@ -77,7 +77,7 @@ def test_what_the_index_counts_the_reader_gives(kind, value):
     fields = [name for name in records.MODELS[kind].model_fields if name not in ("kind", "message")]
     written = [record(kind, 1) | {name: value} for name in fields]
     append.append(written)
-    assert len(list(reader.read())) == sum(lines.problem(r) is None for r in written)
+    assert len(list(reader.read())) == sum(not lines.current(r)[1] for r in written)
 
 
 def test_a_cost_state_that_lacks_a_count_is_damaged(te):

@@ -21,9 +21,9 @@ from tests.support.transcripts import (
     wait_until,
     write,
 )
+from tokeneconomizer.claude.transcript import find
 from tokeneconomizer.cli import catch_up
 from tokeneconomizer.ledger import append, database, health, index, ingest, scanning
-from tokeneconomizer.transcript import find
 
 
 @pytest.fixture

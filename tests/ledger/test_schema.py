@@ -13,9 +13,9 @@ import pytest
 import tokeneconomizer
 from tests.support.hooks import SESSION, call_hook, ledger
 from tests.support.transcripts import report, response, times, totals, write
-from tokeneconomizer.hook.handlers import session
+from tokeneconomizer.claude.transcript.scan import Scan
+from tokeneconomizer.hook import session
 from tokeneconomizer.ledger import append, database, reader, schema
-from tokeneconomizer.transcript.scan import Scan
 
 PACKAGE = Path(tokeneconomizer.__file__).parent
 

@@ -7,7 +7,7 @@ import pytest
 from tests.cost.test_receipt import begun, record, steps
 from tests.support.browser import chromium, framed
 from tests.support.history import START, Session
-from tokeneconomizer.host.rate_limits import Reading
+from tokeneconomizer.claude.rate_limits import Reading
 from tokeneconomizer.report import periods
 from tokeneconomizer.report.audit import charts
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.hooks import SESSION, ledger, write_settings
 from tests.support.transcripts import NOON, OTHER_SESSION, recent, response, write
-from tokeneconomizer.hook import governed
+from tokeneconomizer.governor import state
 from tokeneconomizer.ledger import append, ingest
 from tokeneconomizer.report import statusline
 
@@ -85,7 +85,7 @@ def test_the_room_is_the_governors_only_where_it_will_act(te, monkeypatch):
         told = line(te, "", session_id=SESSION, context_window=context(size), **fields)
         return told.split(" | ")[0].partition(", ")[2]
 
-    governed.save(SESSION, governed.Memory(base=40_000))
+    state.save(SESSION, state.Memory(base=40_000))
     monkeypatch.setenv("CLAUDE_PID", "7")
     monkeypatch.setenv("TE_MOD", "8 session /of/an/outer/host")
     assert shown(120_000) == "247k to compaction"

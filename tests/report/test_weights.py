@@ -6,8 +6,8 @@ import pytest
 
 from tests.support.hooks import call_hook, write_settings
 from tests.support.transcripts import recent, report, write
-from tokeneconomizer.bench.ab.score import Figures
-from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.lab.ab.score import Figures
+from tokeneconomizer.settings.sections import Weights
 
 MODELS = ("claude-opus-5-6", "claude-fable-5-1", "claude-haiku-4-5")
 MIXED = "R is 0.025 for claude-fable-5-1, 0.05 for claude-opus-5-6, 0.1 for other models"

@@ -6,7 +6,7 @@ from tests.support.hooks import write_settings
 from tokeneconomizer import settings
 from tokeneconomizer.base.errors import Fault, UserError
 from tokeneconomizer.settings import checked, editing, schema, tomlfile
-from tokeneconomizer.settings.sections.compression import Compression
+from tokeneconomizer.settings.sections import Compression
 
 
 def test_every_setting_is_described_and_its_default_is_valid():

@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from tests.support.hooks import SESSION, bash, call_hook, faults, launch_hook, ledger, payload
 from tests.support.tools import ROOT, require
-from tokeneconomizer.bench.hooks import passing_pytest_output
+from tokeneconomizer.lab.hooks import passing_pytest_output
 from tokeneconomizer.ledger import append
 
 EVENTS = {

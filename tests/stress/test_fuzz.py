@@ -11,14 +11,14 @@ import pytest
 from tests.stress.test_bad_machine import EVENTS
 from tests.support.hooks import ledger, payload, write_settings
 from tests.support.tools import ROOT
-from tokeneconomizer.compress.example import trial
-from tokeneconomizer.guard import effects, facts, loops
+from tokeneconomizer.claude import events
+from tokeneconomizer.claude.transcript import latest
+from tokeneconomizer.guards import effects, facts, loops
 from tokeneconomizer.hook import boundary
 from tokeneconomizer.hook.interrupts import Interruptible
-from tokeneconomizer.host import events
-from tokeneconomizer.route import decision
-from tokeneconomizer.shell import command
-from tokeneconomizer.transcript import latest
+from tokeneconomizer.local import decision
+from tokeneconomizer.output.example import trial
+from tokeneconomizer.output.shell import command
 
 HANG_SECONDS = 30
 PIECES = [
@@ -46,7 +46,7 @@ VALUES = [
 ]
 CASES = [
     json.loads(line)
-    for top in ("tokeneconomizer/bench", "tests/compress")
+    for top in ("tokeneconomizer/lab", "tests/output")
     for file in sorted((ROOT / top).rglob("*.jsonl"))
     for line in file.read_text().split("\n")
     if '"exit_code"' in line

@@ -5,8 +5,8 @@ import json
 from tests.support import scripted_claude
 from tests.support.hooks import ledger
 from tests.support.scripted_claude import say, tool
-from tokeneconomizer.context import compaction
-from tokeneconomizer.context.profiles import BALANCED
+from tokeneconomizer.governor import compaction
+from tokeneconomizer.governor.profiles import BALANCED
 
 MODEL, PREFIX = "claude-opus-5-6", 20_000
 SIZES = compaction.thresholds(BALANCED, PREFIX, 0.05)

@@ -6,8 +6,8 @@ import subprocess
 from pathlib import Path
 
 from tests.support.tools import ROOT
+from tokeneconomizer.claude import events
 from tokeneconomizer.hook import boundary
-from tokeneconomizer.host import events
 
 SESSION = "3f2b8c1e-7a4d-4e9b-8c5f-1d2e3f4a5b6c"
 

@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 
-from tokeneconomizer.bench.ab.effect import Sample, estimate
+from tokeneconomizer.lab.ab.effect import Sample, estimate
 
 TASK_SPREAD, RUN_SPREAD = 0.7, 0.15  # standard deviations of the logarithm of the tokens
 # In a rough trial: the chances that a run fails, runs away until its timeout, or is stopped at the

@@ -7,8 +7,8 @@ import json
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from tokeneconomizer.bench.session import billing, server
-from tokeneconomizer.bench.session.billing import Meter
+from tokeneconomizer.lab.session import billing, server
+from tokeneconomizer.lab.session.billing import Meter
 
 
 @dataclass

@@ -9,7 +9,7 @@ import shlex
 import subprocess
 import sys
 
-from tokeneconomizer.bench.hooks import passing_pytest_output
+from tokeneconomizer.lab.hooks import passing_pytest_output
 
 _REDACT = """
 import json, sys

@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from tokeneconomizer.host.program import TESTED_VERSION
+from tokeneconomizer.claude.program import TESTED_VERSION
 
 ROOT = Path(__file__).parents[2]
 # Read at import, before any test seals the environment.

@@ -3,10 +3,10 @@
 import sys
 
 from tokeneconomizer.base import jsonl
-from tokeneconomizer.context.profiles import Sizes
-from tokeneconomizer.hook import governed
-from tokeneconomizer.host import mod
-from tokeneconomizer.host.status import Status
+from tokeneconomizer.claude import mod
+from tokeneconomizer.claude.status import Status
+from tokeneconomizer.governor import state
+from tokeneconomizer.governor.profiles import Sizes
 from tokeneconomizer.report import statusline
 
 MAX_INPUT_BYTES = 1_000_000
@@ -19,5 +19,5 @@ def from_stdin() -> str:
 
 
 def _governed_sizes(status: Status) -> Sizes | None:
-    memory = governed.load(status.session) if mod.is_in_this_host() else None
-    return governed.thresholds(memory, status.model) if memory else None
+    memory = state.load(status.session) if mod.is_in_this_host() else None
+    return state.thresholds(memory, status.model) if memory else None

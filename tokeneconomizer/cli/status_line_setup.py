@@ -9,8 +9,8 @@ import click
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.base.values import table, text
-from tokeneconomizer.host import configured, folders
-from tokeneconomizer.install import status_line, target
+from tokeneconomizer.claude import configured, folders
+from tokeneconomizer.claude.install import status_line, target
 
 
 def install(*, replace: bool) -> None:

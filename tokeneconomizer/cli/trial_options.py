@@ -10,18 +10,18 @@ import click
 from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
-from tokeneconomizer.bench.ab import attempt, killed, outlook, preflight, results
-from tokeneconomizer.bench.ab.attempt import Job, Runner
-from tokeneconomizer.bench.ab.profile import UserProfile
-from tokeneconomizer.bench.ab.score import Figures
-from tokeneconomizer.bench.ab.trial import Design, Trial
-from tokeneconomizer.bench.run import Run
-from tokeneconomizer.bench.runformat import Call
+from tokeneconomizer.claude.install import registration
+from tokeneconomizer.claude.trim import changes, trims
 from tokeneconomizer.cli.output import json_option
-from tokeneconomizer.install import registration
+from tokeneconomizer.lab.ab import attempt, killed, outlook, preflight, results
+from tokeneconomizer.lab.ab.attempt import Job, Runner
+from tokeneconomizer.lab.ab.profile import UserProfile
+from tokeneconomizer.lab.ab.score import Figures
+from tokeneconomizer.lab.ab.trial import Design, Trial
+from tokeneconomizer.lab.run import Run
+from tokeneconomizer.lab.runformat import Call
 from tokeneconomizer.report.table import paragraph
-from tokeneconomizer.settings.sections.weights import Weights
-from tokeneconomizer.trim import changes, trims
+from tokeneconomizer.settings.sections import Weights
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 

@@ -25,8 +25,7 @@ from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.reconcile import UNLISTED
 from tokeneconomizer.ledger.tokens import Tokens, effective
 from tokeneconomizer.ledger.weights import for_model
-from tokeneconomizer.settings.sections.cold_cache import ColdCache
-from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.settings.sections import ColdCache, Weights
 
 DEFAULT_TOP = 5
 _AT_ONCE = 200  # transcripts, which bounds memory

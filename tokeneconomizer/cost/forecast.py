@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from tokeneconomizer.context import deferral
-from tokeneconomizer.context.profiles import PROFILES, Profile
 from tokeneconomizer.cost.legs import Leg
 from tokeneconomizer.cost.premises import Premises
 from tokeneconomizer.cost.replay import LIKELY, Assumptions, Outcome, Policy, Replay
 from tokeneconomizer.cost.summary import Summary
+from tokeneconomizer.governor import deferral
+from tokeneconomizer.governor.profiles import PROFILES, Profile
 
 BASELINE = "baseline"
 

@@ -7,19 +7,19 @@ from functools import cache
 from zlib import crc32
 
 from tokeneconomizer.base import code
-from tokeneconomizer.compress import options
+from tokeneconomizer.claude.transcript import find
+from tokeneconomizer.claude.transcript.conversation import Conversation
 from tokeneconomizer.cost import summary
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tracing import Tracer
 from tokeneconomizer.ledger import index, parallel, sums, traces
 from tokeneconomizer.ledger.sums import Selection
-from tokeneconomizer.transcript import find
-from tokeneconomizer.transcript.conversation import Conversation
+from tokeneconomizer.output import options
 
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
 _Derived = tuple[str, str, bytes, bytes]
 _KEPT_AT_ONCE, _MOST_SHARES = 50, 10_000
-_DERIVED_BY = ("compress", "context", "cost", "guard", "host", "shell", "transcript", "web")
+_DERIVED_BY = ("claude", "cost", "governor", "guards", "output")
 
 
 class _OutOfTime(Exception):

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from tokeneconomizer.claude import tools
 from tokeneconomizer.cost.requests import Request
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import INPUTS, REREAD_REQUESTS, Trace, Turn
-from tokeneconomizer.host import tools
 
 _FEW_BYTES, _USUAL_RATE = 200, 0.4  # a short result's tokens tell nothing of its tokens a byte
 

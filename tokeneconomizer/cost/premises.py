@@ -7,12 +7,12 @@ from statistics import mean
 
 from tokeneconomizer import settings
 from tokeneconomizer.base.values import table, texts
-from tokeneconomizer.context.deferral import Habits
+from tokeneconomizer.claude import configured, tools, window
+from tokeneconomizer.claude.transcript.prefix import TOOL
 from tokeneconomizer.cost.replay import Assumptions, scenarios
 from tokeneconomizer.cost.summary import Summary
-from tokeneconomizer.host import configured, tools, window
-from tokeneconomizer.settings.sections.compression import Compression
-from tokeneconomizer.transcript.prefix import TOOL
+from tokeneconomizer.ledger.habits import Habits
+from tokeneconomizer.settings.sections import Compression
 
 ENOUGH_COMPACTIONS = 10
 # The model writes an analysis before the summary, and the host keeps the summary alone.

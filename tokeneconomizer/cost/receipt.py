@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.outcomes import DIRECT
-from tokeneconomizer.context.deferral import SEARCH_OUTPUT_TOKENS
+from tokeneconomizer.claude import models, window
 from tokeneconomizer.cost import legs
 from tokeneconomizer.cost.legs import Leg
 from tokeneconomizer.cost.mechanisms import ANSWERS, BRIEF, COMPACTIONS, DEFERRAL, FILTERS, GUARDS
@@ -19,7 +19,7 @@ from tokeneconomizer.cost.replay import Assumptions, Policy, Replay, scenarios
 from tokeneconomizer.cost.requests import Request, of_ledger
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import AUTO, MANUAL, Turn
-from tokeneconomizer.host import models, window
+from tokeneconomizer.governor.deferral import SEARCH_OUTPUT_TOKENS
 from tokeneconomizer.ledger import receipts
 from tokeneconomizer.ledger.database import QUARTER_SECONDS
 from tokeneconomizer.ledger.index import Index
@@ -27,8 +27,7 @@ from tokeneconomizer.ledger.receipts import Row
 from tokeneconomizer.ledger.reconcile import UNLISTED
 from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD, SEPARATE_OVERHEAD
-from tokeneconomizer.settings.sections.cold_cache import ColdCache
-from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.settings.sections import ColdCache, Weights
 
 # For each scenario: a size that comes from bytes is off by this factor, and a local answer stands
 # for this many tokens of Claude's output.

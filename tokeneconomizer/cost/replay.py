@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tokeneconomizer.context import compaction, deferral
-from tokeneconomizer.context.profiles import LOSSLESS, Profile, Sizes
 from tokeneconomizer.cost.legs import Leg
 from tokeneconomizer.cost.trace import MANUAL
+from tokeneconomizer.governor import compaction, deferral
+from tokeneconomizer.governor.profiles import LOSSLESS, Profile, Sizes
 
 LIKELY, WORSE, BETTER = "likely", "worse", "better"
 CARRY_OVER_TOKENS = 2_000

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from tokeneconomizer.claude.transcript.counts import LONG_TTL, SHORT_TTL
 from tokeneconomizer.cost.trace import Trace, Turn
 from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.ledger.tokens import Tokens
-from tokeneconomizer.transcript.counts import LONG_TTL, SHORT_TTL
 
 IDLE, SWITCH, OTHER = "after an idle gap", "after a model switch", "for another reason"
 SEARCH, PARALLEL = "after a ToolSearch", "after many parallel calls"

@@ -1,9 +1,7 @@
 """Telling a conversation's tool results apart, and trying today's filters on each."""
 
 from tokeneconomizer.base.values import text
-from tokeneconomizer.compress import gate
-from tokeneconomizer.compress.decision import Options
-from tokeneconomizer.compress.example import ORIGINAL_PATH
+from tokeneconomizer.claude.tool_result import READING_TOOLS, ToolResult
 from tokeneconomizer.cost.trace import (
     COMMAND,
     FILE,
@@ -15,9 +13,11 @@ from tokeneconomizer.cost.trace import (
     Item,
     Result,
 )
-from tokeneconomizer.guard.loops import Tracker
-from tokeneconomizer.host.tool_result import READING_TOOLS, ToolResult
-from tokeneconomizer.shell import command, programs
+from tokeneconomizer.guards.loops import Tracker
+from tokeneconomizer.output import gate
+from tokeneconomizer.output.decision import Options
+from tokeneconomizer.output.example import ORIGINAL_PATH
+from tokeneconomizer.output.shell import command, programs
 
 ALREADY, CUT = "already_compressed", "cut_by_host"
 _NOTE_START, _NOTE_CHARS = "[Left out: ", 2_000

@@ -14,8 +14,7 @@ from tokeneconomizer.cost.tracing import SUMMARIES
 from tokeneconomizer.ledger import receipts, traces
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.sums import Selection
-from tokeneconomizer.settings.sections.cold_cache import ColdCache
-from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.settings.sections import ColdCache, Weights
 
 
 class Carried(NamedTuple):

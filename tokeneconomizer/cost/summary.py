@@ -4,10 +4,10 @@ from collections import Counter
 from dataclasses import dataclass, field
 from itertools import takewhile
 
+from tokeneconomizer.claude import models, tools
+from tokeneconomizer.claude.transcript.conversation import Conversation
+from tokeneconomizer.claude.transcript.prefix import TOOL, Piece
 from tokeneconomizer.cost.trace import REREAD_REQUESTS, Trace, Turn
-from tokeneconomizer.host import models, tools
-from tokeneconomizer.transcript.conversation import Conversation
-from tokeneconomizer.transcript.prefix import TOOL, Piece
 
 
 @dataclass(slots=True)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from tokeneconomizer.claude.transcript.prefix import Piece
 from tokeneconomizer.cost.requests import IDLE, Request
 from tokeneconomizer.cost.trace import (
     COMPACTIONS,
@@ -14,9 +15,7 @@ from tokeneconomizer.cost.trace import (
 )
 from tokeneconomizer.ledger.tokens import effective
 from tokeneconomizer.ledger.weights import for_model
-from tokeneconomizer.settings.sections.cold_cache import ColdCache
-from tokeneconomizer.settings.sections.weights import Weights
-from tokeneconomizer.transcript.prefix import Piece
+from tokeneconomizer.settings.sections import ColdCache, Weights
 
 HANDOFF_TOKENS = 500
 _SIDE_NAMES = {"advisor": "advisor", "unlisted": "the host's own"}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from operator import attrgetter
 
-from tokeneconomizer.transcript.prefix import SYSTEM, Piece
+from tokeneconomizer.claude.transcript.prefix import SYSTEM, Piece
 
 # A part of the bill, and the kind and name of a line in it.
 Account = tuple[str, str, str]

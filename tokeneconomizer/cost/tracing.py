@@ -2,14 +2,14 @@
 
 from tokeneconomizer.base.text import size
 from tokeneconomizer.base.values import text
-from tokeneconomizer.compress.decision import Options
+from tokeneconomizer.claude import models, tools
+from tokeneconomizer.claude.transcript import counts, prefix, steps
+from tokeneconomizer.claude.transcript.conversation import Offer
 from tokeneconomizer.cost import requests, results
 from tokeneconomizer.cost import trace as parts
 from tokeneconomizer.cost.sizing import UNEXPLAINED, Growth
 from tokeneconomizer.cost.trace import Account, Item, Trace, Turn
-from tokeneconomizer.host import models, tools
-from tokeneconomizer.transcript import counts, prefix, steps
-from tokeneconomizer.transcript.conversation import Offer
+from tokeneconomizer.output.decision import Options
 
 TYPED, ADDED = (parts.PROMPTS, "source", "typed"), (parts.PROMPTS, "source", "skills and notices")
 SUMMARIES = (parts.COMPACTIONS, "source", "carrying the summaries")

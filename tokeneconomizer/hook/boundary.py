@@ -9,11 +9,11 @@ import time
 from tokeneconomizer.base import state
 from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.call import HookCall
+from tokeneconomizer.claude import events as host_events
+from tokeneconomizer.claude import replies
 from tokeneconomizer.hook import events
-from tokeneconomizer.hook.call import Call
 from tokeneconomizer.hook.interrupts import Interrupted, Interruptible
-from tokeneconomizer.host import events as host_events
-from tokeneconomizer.host import replies
 from tokeneconomizer.ledger import append
 
 TYPE_CHECKING = False
@@ -26,7 +26,7 @@ UNRECORDED_NOTE = "fault.ledger_unwritable"
 def run(event_name: str, read_event: Callable[[], host_events.Event]) -> Json:
     """Handle one event, write its records, and return the reply. Never raises."""
     deadline = time.monotonic() + events.time_allowed(event_name)
-    call = Call(host_events.Event(event_name, {}), deadline)
+    call = HookCall(host_events.Event(event_name, {}), deadline)
     try:
         with Interruptible(call.seconds_left()):
             call.event = read_event()
@@ -42,10 +42,10 @@ def run(event_name: str, read_event: Callable[[], host_events.Event]) -> Json:
     return replies.combine(event_name, call.replies)
 
 
-def _run_handler(name: str, call: Call) -> None:
+def _run_handler(name: str, call: HookCall) -> None:
     reason, sent = call.reason, len(call.replies)
     try:
-        module = f"tokeneconomizer.hook.handlers.{name}"
+        module = f"tokeneconomizer.{name}"
         __import__(module)
         sys.modules[module].handle(call)
     except BaseException as error:
@@ -79,7 +79,7 @@ def _place(error: BaseException) -> str:
     return place
 
 
-def _write(call: Call) -> bool:
+def _write(call: HookCall) -> bool:
     try:
         if call.records and not append.write(call.records):
             call.records.clear()

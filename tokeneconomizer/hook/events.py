@@ -2,29 +2,46 @@
 
 # Modules of `handlers/`, run in this order.
 HANDLERS: dict[str, tuple[str, ...]] = {
-    "SessionStart": ("session", "cold_cache", "facts", "compaction", "briefing"),
-    "UserPromptSubmit": ("routing", "slash_command", "cold_cache"),
-    "PostToolUse": ("tool_output", "facts"),
-    "PostToolUseFailure": ("tool_output", "facts"),
-    "PostToolBatch": ("other_output", "loops", "facts"),
-    "PreCompact": ("compaction", "briefing"),
-    "Stop": ("usage",),
-    "SubagentStop": ("usage",),
-    "SessionEnd": ("cold_cache", "usage"),
-    "ModReadLimit": ("read_limit",),
-    "ModResult": ("mod_result", "usual_preview"),
-    "ModLimits": ("limits",),  # a reading of the subscription's limits has changed
-    "ShellExit": ("shell_exit",),  # from hooks/trap.sh, not from the host
-    "ModPlan": ("deferral", "compaction"),  # the mod has met a session
-    "ModMeasured": ("deferral", "compaction"),  # a first response, or the first after a change
-    "ModWindow": ("compaction",),  # the context has reached a size that Python asked to hear of
+    "SessionStart": (
+        "hook.session",
+        "guards.cold_cache",
+        "guards.facts_handler",
+        "governor.compaction_handler",
+        "governor.briefing",
+    ),
+    "UserPromptSubmit": ("local.handler", "hook.slash_command", "guards.cold_cache"),
+    "PostToolUse": ("output.results.tool_output", "guards.facts_handler"),
+    "PostToolUseFailure": ("output.results.tool_output", "guards.facts_handler"),
+    "PostToolBatch": (
+        "output.results.other_output",
+        "guards.loops_handler",
+        "guards.facts_handler",
+    ),
+    "PreCompact": ("governor.compaction_handler", "governor.briefing"),
+    "Stop": ("hook.usage",),
+    "SubagentStop": ("hook.usage",),
+    "SessionEnd": ("guards.cold_cache", "hook.usage"),
+    "ModReadLimit": ("output.results.read_limit",),
+    "ModResult": ("output.results.mod_result", "output.results.usual_preview"),
+    "ModLimits": ("guards.limits",),  # a reading of the subscription's limits has changed
+    "ShellExit": ("output.results.shell_exit",),  # from hooks/trap.sh, not from the host
+    "ModPlan": (
+        "governor.deferral_handler",
+        "governor.compaction_handler",
+    ),  # the mod has met a session
+    "ModMeasured": (
+        "governor.deferral_handler",
+        "governor.compaction_handler",
+    ),  # a first response, or the first after a change
+    "ModWindow": (
+        "governor.compaction_handler",
+    ),  # the context has reached a size that Python asked to hear of
 }
 MOD_PREFIX = "Mod"  # of the events that hooks/bridge.js sends
 
 # Seconds after which the host kills the hook.
 _TIMEOUTS = {"UserPromptSubmit": 30.0, "SessionEnd": 1.5}
 _USUAL_TIMEOUT = 10.0
-MODEL_MARGIN_SECONDS = 1.0  # a local model is given up this long before the handlers are
 
 
 def timeout(event_name: str) -> float:

@@ -4,8 +4,8 @@ import os
 import sys
 
 from tokeneconomizer.base import jsonlite
+from tokeneconomizer.claude import events, replies
 from tokeneconomizer.hook import boundary
-from tokeneconomizer.host import events, replies
 
 
 class _SitePackagesOnDemand:

@@ -6,9 +6,9 @@ import sys
 from filelock import Timeout
 
 from tokeneconomizer.base import files, locks, paths
+from tokeneconomizer.claude.transcript import find
 from tokeneconomizer.ledger import index
 from tokeneconomizer.ledger.ingest import Backlog
-from tokeneconomizer.transcript import find
 
 
 def main(transcripts: list[str]) -> None:

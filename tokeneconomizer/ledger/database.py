@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from zlib import crc32
 
 from tokeneconomizer.base import files, paths, state
+from tokeneconomizer.claude.transcript.counts import NAMES, PLACEHOLDER
 from tokeneconomizer.ledger import schema
-from tokeneconomizer.transcript.counts import NAMES, PLACEHOLDER
 
 # Raise it where the same tables come to be filled differently. See `path` for all other changes.
 VERSION = 2

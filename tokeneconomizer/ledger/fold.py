@@ -7,9 +7,9 @@ from sqlite3 import Connection
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import text
+from tokeneconomizer.claude.transcript import counts, identity
 from tokeneconomizer.ledger import schema
 from tokeneconomizer.ledger.database import USAGE, quoted
-from tokeneconomizer.transcript import counts, identity
 
 # How a value of each type goes into a column, where not as it is.
 _STORED: dict[str, Callable[[object], object]] = {

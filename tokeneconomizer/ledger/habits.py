@@ -2,13 +2,12 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
-from tokeneconomizer.context.deferral import Habits
+from tokeneconomizer.claude.transcript.prefix import TOOL
 from tokeneconomizer.ledger import traces
 from tokeneconomizer.ledger.index import Index
-from tokeneconomizer.transcript.prefix import TOOL
 
 SESSIONS = 100
 _SIZES = """
@@ -21,6 +20,15 @@ AND ts >= (SELECT min(since) FROM (SELECT since FROM active ORDER BY since DESC 
 _SUMMARIES = """
 SELECT summary FROM traces LEFT JOIN transcripts USING (path)
 WHERE NOT instr(path, CAST('subagents' AS BLOB)) ORDER BY changed DESC LIMIT ?"""
+
+
+class Habits(NamedTuple):
+    """What a history shows. `used` counts, by tool, the sessions that called it."""
+
+    sessions: int = 0
+    used: Mapping[str, int] = {}
+    requests: float = 50  # in a mean session
+    context: float = 90_000  # tokens in a mean request
 
 
 def read(ledger: Index) -> tuple[Habits, dict[str, float]]:

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable
 from tokeneconomizer.base import jsonl, paths, process
 from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.claude.transcript import find
 from tokeneconomizer.ledger import append, database, index, scanning, schema, sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.scanning import Part, Task
 from tokeneconomizer.ledger.tokens import Tokens
-from tokeneconomizer.transcript import find
 
 COMPLETE_AT = "complete_at"  # the fact that says when every transcript was last taken in
 _NOTE_SECONDS = 120  # that fact may lag so much, which spares most reports a write

@@ -1,7 +1,7 @@
 """The recorded readings of a subscription's limits."""
 
 from tokeneconomizer.base.values import moment
-from tokeneconomizer.host.rate_limits import Reading
+from tokeneconomizer.claude.rate_limits import Reading
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.sums import Selection
 

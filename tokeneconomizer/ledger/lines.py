@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from tokeneconomizer.base import paths
 from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.claude.transcript.counts import count
+from tokeneconomizer.claude.transcript.rows import LAST_SECOND
 from tokeneconomizer.ledger import schema
-from tokeneconomizer.transcript.counts import count
-from tokeneconomizer.transcript.rows import LAST_SECOND
 
 DAMAGED, NEWER = "damaged", "newer"
 COST_STATE_COUNTS = ("input", "cache_read", "cache_write", "output", "cache_write_1h")

@@ -4,9 +4,9 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, NonNegativeInt, create_model
 
+from tokeneconomizer.claude.transcript.counts import NAMES, PLACEHOLDER
 from tokeneconomizer.ledger import schema
 from tokeneconomizer.ledger.tokens import Tokens
-from tokeneconomizer.transcript.counts import NAMES, PLACEHOLDER
 
 Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else value)]
 Flag = Annotated[bool, BeforeValidator(bool)]

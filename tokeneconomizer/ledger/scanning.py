@@ -5,8 +5,8 @@ from itertools import islice
 
 from tokeneconomizer.base import jsonl
 from tokeneconomizer.base.jsonlite import Json
-from tokeneconomizer.transcript.find import Found
-from tokeneconomizer.transcript.scan import Scan
+from tokeneconomizer.claude.transcript.find import Found
+from tokeneconomizer.claude.transcript.scan import Scan
 
 # A file, and where its last scan stopped.
 Task = tuple[Found, Json | None]

@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator
 
 from tokeneconomizer.base import jsonlite
+from tokeneconomizer.claude.transcript.counts import NAMES, PLACEHOLDER
 from tokeneconomizer.ledger.database import QUARTER_SECONDS
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.tokens import OVERHEAD, Tokens
-from tokeneconomizer.transcript.counts import NAMES, PLACEHOLDER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.settings.sections import Weights
 
 # Tokens of other models, which no request to Claude holds.
 SEPARATE_OVERHEAD = ("router_tokens", "spiral_judge_tokens")

@@ -1,10 +1,10 @@
 """The weights that apply to each model's tokens, and how to state them for a mix of models."""
 
-from tokeneconomizer.host import models
+from tokeneconomizer.claude import models
+from tokeneconomizer.claude.transcript.counts import NAMES
 from tokeneconomizer.ledger import tokens
 from tokeneconomizer.ledger.tokens import Tokens
-from tokeneconomizer.settings.sections.weights import Weights
-from tokeneconomizer.transcript.counts import NAMES
+from tokeneconomizer.settings.sections import Weights
 
 ByModel = dict[str, Tokens]
 

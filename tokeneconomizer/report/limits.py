@@ -4,8 +4,8 @@ from collections import defaultdict
 from datetime import UTC, datetime
 from typing import Any
 
-from tokeneconomizer.guard import pace
-from tokeneconomizer.host.rate_limits import SECONDS, Reading
+from tokeneconomizer.claude.rate_limits import SECONDS, Reading
+from tokeneconomizer.guards import pace
 from tokeneconomizer.ledger import limits, sums, weights
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
@@ -13,7 +13,7 @@ from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.report import projects
 from tokeneconomizer.report.table import UNKNOWN
 from tokeneconomizer.report.usage import Line
-from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.settings.sections import Weights
 
 VERSION = 1
 VIEWS = ("projects", "sessions", "models")

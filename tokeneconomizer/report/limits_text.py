@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from tokeneconomizer.base import clock
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.guard.pace import FULL
-from tokeneconomizer.host import versions
+from tokeneconomizer.claude import versions
+from tokeneconomizer.guards.pace import FULL
 from tokeneconomizer.ledger import weights
 from tokeneconomizer.report import names
 from tokeneconomizer.report.document import Block, Document, Paragraph, Title

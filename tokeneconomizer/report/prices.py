@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from tokeneconomizer import settings
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.claude.transcript.counts import NAMES
 from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.report.litellm_prices import Catalogue
 from tokeneconomizer.settings import checked
-from tokeneconomizer.settings.sections.prices import Prices
-from tokeneconomizer.transcript.counts import NAMES
+from tokeneconomizer.settings.sections import Prices
 
 PER_TOKENS = 1_000_000
 MAX_JSON_BYTES = 30_000_000

@@ -7,7 +7,7 @@ from tokeneconomizer.base import code
 from tokeneconomizer.cost.mechanisms import BRIEF, TITLES
 from tokeneconomizer.ledger import index, receipts, sums
 from tokeneconomizer.report.table import Table
-from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.settings.sections import Weights
 
 CAVEAT = (
     "What was avoided is an estimate, not a saving: a replay holds the model's behaviour fixed, "

@@ -9,16 +9,15 @@ from tokeneconomizer import settings
 from tokeneconomizer.base import clock, state
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.context import compaction
-from tokeneconomizer.context.profiles import Sizes
-from tokeneconomizer.host import rate_limits
-from tokeneconomizer.host.status import Status, columns
+from tokeneconomizer.claude import rate_limits
+from tokeneconomizer.claude.status import Status, columns
+from tokeneconomizer.claude.transcript import counts, find, latest
+from tokeneconomizer.governor import compaction
+from tokeneconomizer.governor.profiles import Sizes
 from tokeneconomizer.ledger import index, ingest, sums
 from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.ledger.weights import effective
-from tokeneconomizer.settings.sections.budget import Budget
-from tokeneconomizer.settings.sections.weights import Weights
-from tokeneconomizer.transcript import counts, find, latest
+from tokeneconomizer.settings.sections import Budget, Weights
 
 PATIENCE_SECONDS = 0.3
 REFRESH_SECONDS = 600  # between searches for sessions that no hook reports

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from tokeneconomizer.base.text import BYTES_PER_TOKEN, plural, printable
-from tokeneconomizer.host import folders
+from tokeneconomizer.claude import folders
+from tokeneconomizer.claude.transcript import prefix
+from tokeneconomizer.claude.trim import trims
+from tokeneconomizer.claude.trim.trims import Entry
+from tokeneconomizer.cost.unused import Findings, History, Unused
 from tokeneconomizer.report.document import Block, Document, Listing, Notes, Paragraph
 from tokeneconomizer.report.table import Table
-from tokeneconomizer.transcript import prefix
-from tokeneconomizer.trim import trims
-from tokeneconomizer.trim.history import Findings, History, Unused
-from tokeneconomizer.trim.trims import Entry
 
 VERSION = 1
 OUT_OF_REACH = (

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.context.profiles import BALANCED, LEAN, LOSSLESS, PROFILES
+from tokeneconomizer.claude.transcript.conversation import HUGE, TORN
 from tokeneconomizer.cost.bill import Bill
 from tokeneconomizer.cost.forecast import BASELINE
 from tokeneconomizer.cost.premises import ENOUGH_COMPACTIONS
 from tokeneconomizer.cost.replay import LIKELY
+from tokeneconomizer.governor.profiles import BALANCED, LEAN, LOSSLESS, PROFILES
 from tokeneconomizer.ledger import weights
 from tokeneconomizer.report import usage_data, usage_text
 from tokeneconomizer.report.document import Chart, Command, Document, Notes
@@ -17,7 +18,6 @@ from tokeneconomizer.report.rate import MIN_SAMPLE, TOO_FEW, Rate
 from tokeneconomizer.report.table import Table
 from tokeneconomizer.report.usage import UsageReport
 from tokeneconomizer.settings import profile
-from tokeneconomizer.transcript.conversation import HUGE, TORN
 
 VERSION = 1
 # The share of the bill that a profile must avoid beyond the one before it, to be worth its loss.

@@ -16,7 +16,7 @@ from tokeneconomizer.report import periods, projects
 from tokeneconomizer.report.prices import PriceList
 from tokeneconomizer.report.rate import Rate
 from tokeneconomizer.report.receipt import Receipt
-from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.settings.sections import Weights
 
 TIME_VIEWS = ("day", "week", "month", "block")
 SPANS = TIME_VIEWS[1:]  # a period of whole days can hold a part of these

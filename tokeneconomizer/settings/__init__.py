@@ -1,9 +1,6 @@
 """The user's settings, read without pydantic unless the file has changed.
 
-    if settings.get(Compression).enabled: ...
-
-A section is a plain class in `sections/`, named like its module. Its annotations are never
-evaluated in a hook, so they may use `Annotated`, `Literal` and pydantic's `Field`.
+if settings.get(Compression).enabled: ...
 """
 
 from __future__ import annotations
@@ -25,8 +22,13 @@ if TYPE_CHECKING:
 def get(section: type[Section]) -> Section:
     """The section's defaults with the user's values over them. A bad file raises Fault."""
     values = section()
-    vars(values).update(chosen().get(section.__module__.rpartition(".")[2], {}))
+    vars(values).update(chosen().get(table_name(section), {}))
     return values
+
+
+def table_name(section: type) -> str:
+    """`cold_cache` for the class ColdCache."""
+    return "".join(f"_{c.lower()}" if c.isupper() else c for c in section.__name__)[1:]
 
 
 def is_disabled() -> bool:

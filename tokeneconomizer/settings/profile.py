@@ -4,7 +4,7 @@ import os
 
 from tokeneconomizer import settings
 from tokeneconomizer.base.errors import Fault
-from tokeneconomizer.settings.sections.context import Context
+from tokeneconomizer.settings.sections import Context
 
 NAMES = ("lossless", "balanced", "lean")
 

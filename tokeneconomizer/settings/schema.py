@@ -1,25 +1,22 @@
-"""The pydantic model of the settings file, built from the classes in `sections/`."""
+"""The pydantic model of the settings file, built from the classes in sections.py."""
 
-import importlib
-import pkgutil
+import inspect
 from functools import cache
 from typing import Annotated, Any, Literal, get_type_hints
 
 from pydantic import Field, create_model
 
-from tokeneconomizer.settings import sections, tomlfile
+from tokeneconomizer.settings import sections, table_name, tomlfile
 
 
 @cache
 def section_models() -> dict[str, type[tomlfile.UserModel]]:
     names = {"Annotated": Annotated, "Field": Field, "Literal": Literal}
     models = {}
-    for found in pkgutil.iter_modules(sections.__path__):
-        module = importlib.import_module(f"{sections.__name__}.{found.name}")
-        section = getattr(module, found.name.title().replace("_", ""))
+    for _, section in inspect.getmembers(sections, inspect.isclass):
         hints = get_type_hints(section, localns=names, include_extras=True)
         fields: dict[str, Any] = {key: (hint, getattr(section, key)) for key, hint in hints.items()}
-        models[found.name] = create_model(
+        models[table_name(section)] = create_model(
             section.__name__, __base__=tomlfile.UserModel, __doc__=section.__doc__, **fields
         )
     return models

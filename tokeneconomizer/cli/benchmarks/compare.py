@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
-from tokeneconomizer.bench import compare
-from tokeneconomizer.bench.run import Run
 from tokeneconomizer.cli.output import json_option, show
+from tokeneconomizer.lab import compare
+from tokeneconomizer.lab.run import Run
 
 _RUN = click.Path(path_type=Path)
 

@@ -4,10 +4,10 @@ from pathlib import Path
 import click
 
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.bench import kinds
-from tokeneconomizer.bench.fetch import benchmark, report
-from tokeneconomizer.bench.run import Run, new_folder
 from tokeneconomizer.cli.output import json_option, progress, show
+from tokeneconomizer.lab import kinds
+from tokeneconomizer.lab.fetch import benchmark, report
+from tokeneconomizer.lab.run import Run, new_folder
 
 _CAUSES = ("input", "provider", "runtime", "source", "infrastructure")
 

@@ -5,15 +5,15 @@ import click
 from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
-from tokeneconomizer.bench import fingerprints
-from tokeneconomizer.bench.history import SEED, History, Tally
+from tokeneconomizer.claude.transcript import find
 from tokeneconomizer.cli.output import json_option, show
 from tokeneconomizer.cli.reading import progress_bar, top_option
-from tokeneconomizer.compress import options
+from tokeneconomizer.lab import fingerprints
+from tokeneconomizer.lab.history import SEED, History, Tally
+from tokeneconomizer.output import options
 from tokeneconomizer.report.document import Document, Listing
 from tokeneconomizer.report.rate import Rate
 from tokeneconomizer.report.table import Table
-from tokeneconomizer.transcript import find
 
 SAMPLE_SIZE = 100
 

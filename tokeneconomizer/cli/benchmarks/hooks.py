@@ -3,8 +3,8 @@ import os
 import click
 
 from tokeneconomizer.base import files, paths
-from tokeneconomizer.bench import hooks
 from tokeneconomizer.cli.output import json_option, progress, show
+from tokeneconomizer.lab import hooks
 
 
 @click.command("hooks")

@@ -4,12 +4,12 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
-from tokeneconomizer.bench import kinds, prompts
-from tokeneconomizer.bench.kinds.replay import document
-from tokeneconomizer.bench.replay import KIND, Replay
-from tokeneconomizer.bench.run import new_folder
 from tokeneconomizer.cli.output import json_option, progress, show
 from tokeneconomizer.cli.period import period_options
+from tokeneconomizer.lab import kinds, prompts
+from tokeneconomizer.lab.kinds.replay import document
+from tokeneconomizer.lab.replay import KIND, Replay
+from tokeneconomizer.lab.run import new_folder
 from tokeneconomizer.report import periods
 
 

@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.bench import kinds
-from tokeneconomizer.bench.run import Run
 from tokeneconomizer.cli.output import echo_json, json_option
+from tokeneconomizer.lab import kinds
+from tokeneconomizer.lab.run import Run
 
 
 @click.command("rescore")

@@ -4,14 +4,14 @@ from pathlib import Path
 import click
 
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.bench import kinds
-from tokeneconomizer.bench.ab import as_history
-from tokeneconomizer.bench.run import new_folder
-from tokeneconomizer.bench.session import benchmark, report
-from tokeneconomizer.bench.session.script import SCENARIOS
 from tokeneconomizer.cli.output import json_option, progress, show
+from tokeneconomizer.lab import kinds
+from tokeneconomizer.lab.ab import as_history
+from tokeneconomizer.lab.run import new_folder
+from tokeneconomizer.lab.session import benchmark, report
+from tokeneconomizer.lab.session.script import SCENARIOS
 from tokeneconomizer.settings.profile import NAMES
-from tokeneconomizer.settings.sections.context import Context
+from tokeneconomizer.settings.sections import Context
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 

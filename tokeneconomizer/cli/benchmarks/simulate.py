@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.bench import fingerprints, simulation
-from tokeneconomizer.bench.simulation import Outcome, Totals
 from tokeneconomizer.cli.output import json_option, progress, show
+from tokeneconomizer.lab import fingerprints, simulation
+from tokeneconomizer.lab.simulation import Outcome, Totals
 from tokeneconomizer.report.document import (
     Document,
     Listing,

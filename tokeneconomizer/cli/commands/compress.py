@@ -6,8 +6,8 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.compress import example, gate, rulefiles, trust
-from tokeneconomizer.compress.decision import REASONS
+from tokeneconomizer.output import example, gate, rulefiles, trust
+from tokeneconomizer.output.decision import REASONS
 
 
 @click.command("compress")

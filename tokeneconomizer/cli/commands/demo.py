@@ -2,9 +2,9 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable, size
-from tokeneconomizer.bench.rig import temporary_rig
 from tokeneconomizer.cli.output import show, styled
-from tokeneconomizer.manage import demo, sample_text
+from tokeneconomizer.lab.demo import hooks, sample_text
+from tokeneconomizer.lab.rig import temporary_rig
 from tokeneconomizer.report.table import WIDTH, Table, paragraph
 
 _LINES_BEFORE, _LINES_AFTER = 6, 24
@@ -21,7 +21,7 @@ def command() -> None:
     show(sample_text.document())
     click.echo(f"\n{styled('The filters: real commands through the real hooks', bold=True)}\n")
     with temporary_rig() as rig:
-        for step in demo.steps(rig):
+        for step in hooks.steps(rig):
             click.echo(styled(f"{step.title}: {step.command}", bold=True))
             _show("Before, as Claude Code would send it", step.before, _LINES_BEFORE)
             _show("After", step.after, _LINES_AFTER)
@@ -29,7 +29,7 @@ def command() -> None:
         if faults := rig.fault_names():
             raise UserError(f"the hooks met faults ({', '.join(faults)}); run `te doctor`")
         prompts = Table(["Prompt (not stored)", "Outcome", "Reason"])
-        for text, record in zip(demo.PROMPTS, rig.records("prompt"), strict=True):
+        for text, record in zip(hooks.PROMPTS, rig.records("prompt"), strict=True):
             prompts.add(text, record.get("outcome"), record.get("reason"))
         outputs = Table(["Command", "Filter", "Reason", "Raw bytes", "Host bytes", "Sent bytes"])
         for record in rig.records("tool_output"):

@@ -4,7 +4,7 @@ import click
 
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.cli.output import echo_json, json_option, styled
-from tokeneconomizer.manage import doctor
+from tokeneconomizer.doctor import checks as doctor
 from tokeneconomizer.report.table import paragraph
 
 _COLOURS = {"ok": "green", "note": "yellow", "problem": "red"}

@@ -6,7 +6,7 @@ from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
 from tokeneconomizer.cli.output import echo_json, json_option
-from tokeneconomizer.guard import facts
+from tokeneconomizer.guards import facts
 from tokeneconomizer.report.table import Table
 
 everywhere_option = click.option(

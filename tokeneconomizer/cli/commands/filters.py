@@ -6,9 +6,9 @@ from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
 from tokeneconomizer.cli.output import styled
-from tokeneconomizer.compress import rulefiles, ruleformat, ruletest, trust
-from tokeneconomizer.compress.filters import FILTERS
-from tokeneconomizer.compress.rule import Rule
+from tokeneconomizer.output import rulefiles, ruleformat, ruletest, trust
+from tokeneconomizer.output.filters import FILTERS
+from tokeneconomizer.output.rule import Rule
 from tokeneconomizer.report.table import Table
 
 folder_argument = click.argument("folder", default=".", type=click.Path(exists=True))

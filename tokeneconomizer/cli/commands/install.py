@@ -1,9 +1,9 @@
 import click
 
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.host import folders, versions
-from tokeneconomizer.install import registration, target
-from tokeneconomizer.manage import host_check
+from tokeneconomizer.claude import folders, versions
+from tokeneconomizer.claude.install import registration, target
+from tokeneconomizer.doctor import host_check
 from tokeneconomizer.report.table import paragraph
 
 

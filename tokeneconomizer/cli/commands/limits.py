@@ -3,12 +3,12 @@ import time
 import click
 
 from tokeneconomizer import settings
+from tokeneconomizer.claude import rate_limits
 from tokeneconomizer.cli.catch_up import with_current_ledger
 from tokeneconomizer.cli.output import json_option, show
-from tokeneconomizer.host import rate_limits
 from tokeneconomizer.report import limits_text
 from tokeneconomizer.report.limits import LimitsReport
-from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.settings.sections import Weights
 
 
 @click.command("limits")

@@ -5,8 +5,8 @@ import click
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.outcomes import OUTCOME_OF, REASONS
 from tokeneconomizer.cli.output import echo_json, json_option
+from tokeneconomizer.local import mode as modes
 from tokeneconomizer.report.table import Table
-from tokeneconomizer.route import mode as modes
 
 MAX_PROMPT_BYTES = 10_000_000
 

@@ -12,7 +12,7 @@ from tokeneconomizer.report import periods
 from tokeneconomizer.report.document import Document
 from tokeneconomizer.report.session import result, text
 from tokeneconomizer.report.usage import UsageReport
-from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.settings.sections import Weights
 
 
 @click.command("session")

@@ -2,14 +2,14 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
+from tokeneconomizer.claude import folders
+from tokeneconomizer.claude.install import registration, user_settings
+from tokeneconomizer.claude.trim import changes
 from tokeneconomizer.cli import reading
 from tokeneconomizer.cli.output import echo_json, json_option, show
-from tokeneconomizer.host import folders
-from tokeneconomizer.install import registration, user_settings
+from tokeneconomizer.cost.unused import History
 from tokeneconomizer.report import trim_text
 from tokeneconomizer.report.table import paragraph
-from tokeneconomizer.trim import changes
-from tokeneconomizer.trim.history import History
 
 
 @click.command("trim")

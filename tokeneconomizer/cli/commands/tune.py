@@ -15,8 +15,7 @@ from tokeneconomizer.report import periods, tuning
 from tokeneconomizer.report.document import Document
 from tokeneconomizer.report.usage import UsageReport
 from tokeneconomizer.settings import applied, profile
-from tokeneconomizer.settings.sections.context import Context
-from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.settings.sections import Context, Weights
 
 
 @click.command("tune")

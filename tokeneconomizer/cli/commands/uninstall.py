@@ -4,9 +4,9 @@ import click
 
 from tokeneconomizer.base import paths
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.host import configured, folders
-from tokeneconomizer.install import registration, status_line
-from tokeneconomizer.trim import changes
+from tokeneconomizer.claude import configured, folders
+from tokeneconomizer.claude.install import registration, status_line
+from tokeneconomizer.claude.trim import changes
 
 
 @click.command("uninstall")

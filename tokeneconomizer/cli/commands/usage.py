@@ -8,7 +8,7 @@ from tokeneconomizer.cli.output import echo_json, json_option, prices_option, sh
 from tokeneconomizer.cli.period import period_options
 from tokeneconomizer.report import periods, prices, usage_data, usage_text
 from tokeneconomizer.report.usage import UsageReport
-from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.settings.sections import Weights
 
 VIEWS = ("day", "week", "month", "block", "session", "project", "branch", "model", "agent")
 

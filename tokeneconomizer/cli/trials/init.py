@@ -8,12 +8,12 @@ from click.core import ParameterSource
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
-from tokeneconomizer.bench import processes
-from tokeneconomizer.bench.ab import tasks
-from tokeneconomizer.bench.ab.from_git import project, taskfile
-from tokeneconomizer.bench.ab.from_git.proof import Reason
-from tokeneconomizer.bench.ab.from_git.search import Findings, Limits, search
 from tokeneconomizer.cli.trial_options import tell
+from tokeneconomizer.lab import processes
+from tokeneconomizer.lab.ab import tasks
+from tokeneconomizer.lab.ab.from_git import project, taskfile
+from tokeneconomizer.lab.ab.from_git.proof import Reason
+from tokeneconomizer.lab.ab.from_git.search import Findings, Limits, search
 from tokeneconomizer.report.table import paragraph
 
 _SECONDS = click.IntRange(1, 7 * 86_400)

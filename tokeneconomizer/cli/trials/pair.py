@@ -1,8 +1,8 @@
 import click
 
-from tokeneconomizer.bench.ab import pair
 from tokeneconomizer.cli import trial_options
 from tokeneconomizer.cli.output import show
+from tokeneconomizer.lab.ab import pair
 
 
 @click.command("pair")

@@ -2,10 +2,10 @@ from pathlib import Path
 
 import click
 
-from tokeneconomizer.bench.ab import reports
-from tokeneconomizer.bench.run import Run
 from tokeneconomizer.cli import trial_options
 from tokeneconomizer.cli.output import show
+from tokeneconomizer.lab.ab import reports
+from tokeneconomizer.lab.run import Run
 
 
 @click.command("report")

@@ -5,16 +5,16 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.bench import processes
-from tokeneconomizer.bench.ab import preflight, reports, tasks, trial
-from tokeneconomizer.bench.ab.attempt import Job
-from tokeneconomizer.bench.ab.mechanisms import INTERACTIVE_ONLY, MECHANISMS, PROFILES
-from tokeneconomizer.bench.ab.sources import Sources
-from tokeneconomizer.bench.ab.trial import Design
-from tokeneconomizer.bench.run import new_folder
 from tokeneconomizer.cli import trial_options
 from tokeneconomizer.cli.output import show
 from tokeneconomizer.cli.trial_options import tell
+from tokeneconomizer.lab import processes
+from tokeneconomizer.lab.ab import preflight, reports, tasks, trial
+from tokeneconomizer.lab.ab.attempt import Job
+from tokeneconomizer.lab.ab.mechanisms import INTERACTIVE_ONLY, MECHANISMS, PROFILES
+from tokeneconomizer.lab.ab.sources import Sources
+from tokeneconomizer.lab.ab.trial import Design
+from tokeneconomizer.lab.run import new_folder
 from tokeneconomizer.report.table import paragraph
 from tokeneconomizer.settings import profile
 

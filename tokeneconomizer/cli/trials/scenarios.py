@@ -3,11 +3,11 @@ from pathlib import Path
 import click
 
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.bench import kinds, processes
-from tokeneconomizer.bench.ab import regression, regression_report, scenarios, trial
-from tokeneconomizer.bench.run import new_folder
 from tokeneconomizer.cli import trial_options
 from tokeneconomizer.cli.output import show
+from tokeneconomizer.lab import kinds, processes
+from tokeneconomizer.lab.ab import regression, regression_report, scenarios, trial
+from tokeneconomizer.lab.run import new_folder
 
 
 @click.command("scenarios")

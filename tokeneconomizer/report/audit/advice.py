@@ -12,21 +12,20 @@ from tokeneconomizer import settings
 from tokeneconomizer.base import paths
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
+from tokeneconomizer.claude import configured
+from tokeneconomizer.claude.install import registration, user_settings
+from tokeneconomizer.claude.transcript.prefix import Piece
 from tokeneconomizer.cost import requests, trace
+from tokeneconomizer.cost import unused as trims
 from tokeneconomizer.cost.bill import Bill
 from tokeneconomizer.cost.history import Progress
 from tokeneconomizer.cost.trace import Account
-from tokeneconomizer.host import configured
-from tokeneconomizer.install import registration, user_settings
 from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.report import tuning
 from tokeneconomizer.report.audit.parts import NOTHING
 from tokeneconomizer.settings import profile
-from tokeneconomizer.settings.sections.compression import Compression
-from tokeneconomizer.settings.sections.loops import Loops
-from tokeneconomizer.transcript.prefix import Piece
-from tokeneconomizer.trim import history as trims
+from tokeneconomizer.settings.sections import Compression, Loops
 
 HOLD = "te config set cold_cache.hold true"
 UNREAD = "run te audit in a terminal"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 
+from tokeneconomizer.claude.rate_limits import SECONDS, Reading
 from tokeneconomizer.cost.session import SessionCost
-from tokeneconomizer.guard.pace import FULL
-from tokeneconomizer.host.rate_limits import SECONDS, Reading
+from tokeneconomizer.guards.pace import FULL
 from tokeneconomizer.ledger.tokens import Tokens, effective
 from tokeneconomizer.ledger.weights import for_model
 from tokeneconomizer.report import usage_text

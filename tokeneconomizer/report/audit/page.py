@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from tokeneconomizer.base.text import plural
+from tokeneconomizer.claude.rate_limits import Reading
 from tokeneconomizer.cost.session import SessionCost
-from tokeneconomizer.host.rate_limits import Reading
 from tokeneconomizer.report import page, tuning, usage_text
 from tokeneconomizer.report.audit import charts, views
 from tokeneconomizer.report.audit.result import Audit

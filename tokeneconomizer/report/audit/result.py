@@ -16,7 +16,7 @@ from tokeneconomizer.report.audit.parts import NOTHING, PARTS, About
 from tokeneconomizer.report.periods import Period
 from tokeneconomizer.report.rate import Rate
 from tokeneconomizer.report.usage import UsageReport
-from tokeneconomizer.settings.sections.weights import Weights
+from tokeneconomizer.settings.sections import Weights
 
 _FLOAT_NOISE = 1e-6
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tokeneconomizer.base.text import plural
+from tokeneconomizer.claude.transcript import prefix
 from tokeneconomizer.cost import results, trace
 from tokeneconomizer.cost.trace import NOT_ITEMISED
 from tokeneconomizer.report import usage_text
@@ -12,7 +13,6 @@ from tokeneconomizer.report.document import Block, Chart, Command, Paragraph
 from tokeneconomizer.report.rate import TOO_FEW, Rate
 from tokeneconomizer.report.table import UNKNOWN, Table
 from tokeneconomizer.report.tuning import odd_rows
-from tokeneconomizer.transcript import prefix
 
 _FROM_TRANSCRIPTS = (trace.PREFIX, trace.TOOL_OUTPUT, trace.READS, trace.LOOPS)
 _WITH_OUTPUT = (trace.OUTPUT, trace.SUBAGENTS)  # which placeholder counts leave too low

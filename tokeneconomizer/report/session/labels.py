@@ -3,11 +3,11 @@
 from contextlib import suppress
 
 from tokeneconomizer.base.values import text
+from tokeneconomizer.claude.tool_result import ToolResult
+from tokeneconomizer.claude.transcript import reader, steps
 from tokeneconomizer.cost import trace, tracing
 from tokeneconomizer.cost.session import Carried
-from tokeneconomizer.host.tool_result import ToolResult
-from tokeneconomizer.shell import command
-from tokeneconomizer.transcript import reader, steps
+from tokeneconomizer.output.shell import command
 
 _LONGEST = 200
 _NAMING_ARGUMENTS = ("skill", "subagent_type")

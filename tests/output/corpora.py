@@ -1,0 +1,21 @@
+"""Every recorded output: the built-in corpus, and each file in corpus/."""
+
+from pathlib import Path
+
+from tokeneconomizer.lab import simulation
+from tokeneconomizer.output.example import trial
+
+CORPORA = {
+    "built-in": simulation.load(),
+    **{
+        path.stem: simulation.load(path)
+        for path in sorted(Path(__file__).with_name("corpus").glob("*.jsonl"))
+    },
+}
+ALL = [scenario for corpus in CORPORA.values() for scenario in corpus]
+BY_ID = {scenario.id: scenario for scenario in ALL}
+
+
+def decide(scenario, **changes):
+    scenario = scenario.model_copy(update=changes)
+    return trial(scenario.command, scenario.output, scenario.exit_code, path="/o.txt")

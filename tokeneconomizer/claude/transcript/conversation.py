@@ -1,0 +1,66 @@
+"""One agent's whole transcript: its steps, with the fixed prefix that its requests carried."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from tokeneconomizer.base import jsonl
+from tokeneconomizer.base.text import word_set
+from tokeneconomizer.base.values import text
+from tokeneconomizer.claude.transcript import find, prefix, reader, rows
+from tokeneconomizer.claude.transcript.prefix import Piece
+from tokeneconomizer.claude.transcript.steps import Step
+
+TORN, HUGE = "torn", "huge"
+_NOT_IN_CONTEXT = ("progress", "file-history-snapshot")  # a third of the rows on older hosts
+_KNOWN_ROWS = word_set(
+    "agent-color agent-name agent-setting ai-title api-request api-request-blob api-request-route "
+    "api-request-shape assistant atis-latch attachment attribution-snapshot bridge-session "
+    "call-started content-replacement cost-state custom-title file-history-delta "
+    "file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation "
+    "summary system tag tools-used user worktree-state"
+)
+
+
+class Offer(Step):
+    """The fixed prefix from here on, in bytes. It is not `whole` without the tool schemas."""
+
+    def __init__(self, sizes: Counter[Piece], whole: bool) -> None:
+        super().__init__({})
+        self.sizes, self.whole = sizes, whole
+
+
+class Conversation:
+    """The attributes stand as far as `steps` has got. `used` counts the rows that show a use."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        _, self.session, self.agent = find.owner(path)
+        self.prefix = prefix.Prefix()
+        self.project = self.entrypoint = ""  # where it began, and through which front end
+        self.used: Counter[Piece] = Counter()
+        self.odd_rows: Counter[str] = Counter()  # TORN, HUGE, or the type of an unknown one
+
+    def steps(self, advance: Callable[[int], None] = lambda _: None) -> Iterator[Step]:
+        """`advance` is told of the bytes read, and may raise to end the reading."""
+        steps, done, offered = reader.Reader(), 0, 0
+        for row, offset in rows.forwards(self.path):
+            length, done = offset - done, offset
+            advance(length)
+            if row is None:
+                self.odd_rows[HUGE if length >= jsonl.MAX_LINE_BYTES else TORN] += 1
+                continue
+            if (kind := text(row.get("type"))) not in _KNOWN_ROWS:
+                self.odd_rows[kind[:40] or "no type"] += 1
+            if kind in _NOT_IN_CONTEXT:
+                continue
+            if not self.project:
+                self.project, self.entrypoint = text(row.get("cwd")), text(row.get("entrypoint"))
+            for piece in prefix.uses(row):
+                self.used[piece] += 1
+            if (row.get("isSidechain") and not self.agent) or self.prefix.take(row):
+                continue
+            if offered != self.prefix.changes and reader.is_response(row):
+                offered = self.prefix.changes
+                steps.add(Offer(self.prefix.sizes(), whole=bool(self.prefix.schemas)))
+            yield from steps.take(row)
+        yield from steps.rest()

@@ -1,0 +1,90 @@
+"""Where the transcripts are."""
+
+from __future__ import annotations
+
+import os
+
+from tokeneconomizer.claude import folders
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+# Path, size in bytes, and the time of the last change in nanoseconds.
+Found = tuple[str, int, int]
+
+SUFFIX = ".jsonl"
+
+
+def everywhere(unreadable: list[str] | None = None) -> list[Found]:
+    """Every transcript, subagents' included. Folders that cannot be listed go to `unreadable`."""
+    roots = [os.path.realpath(os.path.join(top, "projects")) for top in folders.config_dirs()]
+    return _below(list(dict.fromkeys(roots)), unreadable)
+
+
+def of_session(transcript: str) -> list[Found]:
+    """A session's own transcript, then those of its subagents."""
+    path = os.path.realpath(transcript)
+    if not path.endswith(SUFFIX):
+        return []
+    found = _below([folders.session_dir(path)], None)
+    if os.path.isfile(path):
+        status = os.stat(path)
+        found.insert(0, (path, status.st_size, status.st_mtime_ns))
+    return found
+
+
+def of_sessions(transcripts: Iterable[str | os.PathLike[str]]) -> list[Found]:
+    """Each file of these sessions, once."""
+    found = (file for path in transcripts for file in of_session(os.fspath(path)))
+    return list({file[0]: file for file in found}.values())
+
+
+def owner(path: str) -> tuple[str, str, str]:
+    """What the path alone tells: the project's folder name, the session and the subagent."""
+    parts = path.removesuffix(SUFFIX).split(os.sep)
+    if "subagents" in parts[2:-1]:
+        place = len(parts) - 1 - parts[::-1].index("subagents", 1)
+        return parts[place - 2], parts[place - 1], parts[-1].removeprefix("agent-")
+    return parts[-2] if len(parts) > 1 else "", parts[-1], ""
+
+
+def project_of(cwd: str, folder_name: str) -> str:
+    """The folder in which the session began. A row's `cwd` follows every `cd`."""
+    start = cwd[: len(folder_name)]
+    encoded = "".join(c if c.isascii() and c.isalnum() else "-" for c in start)
+    if encoded == folder_name and cwd[len(start) : len(start) + 1] in ("", "/", "\\"):
+        return start
+    return cwd or folder_name
+
+
+def _below(pending: list[str], unreadable: list[str] | None) -> list[Found]:
+    found, linked = [], set()
+    while pending:
+        folder = pending.pop()
+        try:
+            entries = list(os.scandir(folder))
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:
+            if unreadable is not None:
+                unreadable.append(folder)
+            continue
+        for entry in entries:
+            try:
+                if entry.name.endswith(SUFFIX) and entry.is_file():
+                    status = entry.stat()
+                    found.append((entry.path, status.st_size, status.st_mtime_ns))
+                elif entry.name == "tool-results" or not entry.is_dir():
+                    continue
+                elif not entry.is_symlink():
+                    pending.append(entry.path)
+                elif (target := os.path.realpath(entry.path)) not in linked:
+                    linked.add(target)  # a loop of links is walked once
+                    pending.append(target)
+            except FileNotFoundError:
+                continue  # the host deleted it meanwhile
+            except OSError:
+                if unreadable is not None:
+                    unreadable.append(entry.path)
+    return found

@@ -1,0 +1,54 @@
+"""What the end of a transcript tells. Cheap enough for every prompt."""
+
+from tokeneconomizer.claude.transcript import find, reader
+from tokeneconomizer.claude.transcript.steps import Call, Compaction, Request
+
+_REQUESTS_TO_FIND_TTL = 20
+_AGENTS_AT_ONCE = 16
+_RECENT_BYTES = 1_000_000
+
+
+class LastRequest:
+    def __init__(
+        self, time: float, model: str, context: int | None, ttl: int | None, started: float = 0.0
+    ) -> None:
+        self.started = started or time  # the cache's lifetime runs from here
+        self.time = time  # of the response's last row, in epoch seconds
+        self.model = model
+        self.context = context  # tokens that it sent; None if unreported, or compacted since
+        self.ttl = ttl  # seconds for which the cache lasts; None if nothing shows a cache
+
+    def cache_seconds_left(self, now: float) -> float | None:
+        """Negative once the cache has expired."""
+        return None if self.ttl is None else min(self.started - now, 0) + self.ttl
+
+
+def last_request(transcript: str) -> LastRequest | None:
+    """The main agent's last request, or None if the end of the file shows none."""
+    last, compacted, seen = None, False, 0
+    for step in reader.backwards(transcript):
+        compacted = compacted or isinstance(step, Compaction)
+        if not (isinstance(step, Request) and step.ended):
+            continue
+        if last is None:
+            context = None if compacted else step.context or None
+            last = LastRequest(step.ended, step.model, context, None, step.started)
+        last.ttl, seen = step.ttl, seen + 1
+        if last.ttl or seen == _REQUESTS_TO_FIND_TTL:
+            break
+    return last
+
+
+def is_awaited(transcript: str, command: str) -> bool:
+    """Whether the model, or one of its subagents, asked for this command and awaits its result."""
+    newest_first = sorted(find.of_session(transcript), key=lambda found: -found[2])
+    for path, _, _ in newest_first[:_AGENTS_AT_ONCE]:
+        answered = set()
+        for step in reader.backwards(path, sidechains=True, limit=_RECENT_BYTES):
+            if isinstance(step, Call):
+                answered.add(step.result.id)
+            elif isinstance(step, Request) and any(
+                command in call.command and call.id not in answered for call in step.calls
+            ):
+                return True
+    return False

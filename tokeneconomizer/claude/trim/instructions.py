@@ -1,0 +1,109 @@
+"""What the user's own files tell the model to use, and which skills and servers are a project's."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from glob import glob
+
+from tokeneconomizer.base.values import table
+from tokeneconomizer.claude import folders, settings_files
+from tokeneconomizer.claude.transcript import prefix
+from tokeneconomizer.claude.transcript.prefix import Piece
+
+_IN_A_PROJECT = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md")
+_IN_A_CONFIG = ("CLAUDE.md", "rules/**/*.md", "agents/**/*.md", "commands/**/*.md")
+_SKILLS = "skills/*/SKILL.md"
+_IMPORT = re.compile(r"(?<!\S)@(\S+\.(?:md|txt))\b")
+
+
+class Instructions:
+    """`loaded` are the instruction files that transcripts name. Files are read on first need."""
+
+    def __init__(self, projects: Iterable[str], loaded: Iterable[str]) -> None:
+        self._tops = {top for project in projects for top in _with_parents(project)}
+        self._loaded = set(loaded)
+
+    def names(self, piece: Piece) -> bool:
+        """Whether a file, other than its own, names it. A tool's name must match in case."""
+        spelt = re.escape(piece.name)
+        if piece.kind == prefix.SERVER:
+            spelt = "(?:mcp__)?" + spelt.replace("_", "[_ .:]")
+        flags = re.NOFLAG if piece.kind == prefix.TOOL else re.IGNORECASE
+        word = re.compile(rf"(?<![\w-]){spelt}(?![a-zA-Z0-9-])", flags)
+        return any(
+            word.search(text) for path, text in self._texts.items() if _skill_of(path) != piece
+        )
+
+    def is_the_users(self, piece: Piece) -> bool:
+        return piece in self._users_skills
+
+    def is_a_projects(self, piece: Piece) -> bool:
+        return piece in self._projects_own
+
+    @cached_property
+    def _project_configs(self) -> list[str]:
+        users = {
+            os.path.realpath(f) for f in (folders.config_dir(), os.path.expanduser("~/.claude"))
+        }
+        found = (os.path.join(top, ".claude") for top in self._tops)
+        return [
+            path for path in found if os.path.isdir(path) and os.path.realpath(path) not in users
+        ]
+
+    @cached_property
+    def _users_skills(self) -> set[Piece | None]:
+        return _skills_in([folders.config_dir()])
+
+    @cached_property
+    def _projects_own(self) -> set[Piece | None]:
+        declaring = [settings_files.read(os.path.join(top, ".mcp.json")) for top in self._tops]
+        for state in map(settings_files.read, folders.state_files()):
+            declaring += map(table, table(state.get("projects")).values())
+        servers = (name for each in declaring for name in table(each.get("mcpServers")))
+        return _skills_in(self._project_configs) | set(map(prefix.of_server, servers))
+
+    @cached_property
+    def _texts(self) -> dict[str, str]:
+        pending = [os.path.join(top, name) for top in self._tops for name in _IN_A_PROJECT]
+        pending += self._loaded
+        pending += _matching([folders.config_dir(), *self._project_configs], *_IN_A_CONFIG, _SKILLS)
+        texts: dict[str, str] = {}
+        seen = set()
+        while pending:
+            path = pending.pop()
+            if os.path.isfile(path) and (real := os.path.realpath(path)) not in seen:
+                seen.add(real)
+                texts[path] = settings_files.text(path)
+                imported = map(os.path.expanduser, _IMPORT.findall(texts[path]))
+                pending += (os.path.join(os.path.dirname(path), name) for name in imported)
+        return texts
+
+
+def _with_parents(folder: str) -> Iterator[str]:
+    while os.path.isabs(folder) and "\0" not in folder:
+        yield folder
+        if folder == os.path.dirname(folder):
+            return
+        folder = os.path.dirname(folder)
+
+
+def _matching(configs: list[str], *patterns: str) -> Iterator[str]:
+    for config in configs:
+        for pattern in patterns:
+            for path in glob(pattern, root_dir=config, recursive=True):
+                yield os.path.join(config, path)
+
+
+def _skills_in(configs: list[str]) -> set[Piece | None]:
+    return set(map(_skill_of, _matching(configs, _SKILLS, "commands/*.md")))
+
+
+def _skill_of(path: str) -> Piece | None:
+    """The skill that this file defines. A command is a skill too."""
+    folder, file = os.path.split(path)
+    if file == "SKILL.md":
+        return Piece(prefix.SKILL, os.path.basename(folder))
+    if os.path.basename(folder) == "commands":
+        return Piece(prefix.SKILL, file.removesuffix(".md"))
+    return None

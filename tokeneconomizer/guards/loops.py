@@ -1,0 +1,216 @@
+"""Finds a command that keeps failing the same way, and edits that swing back and forth."""
+
+from zlib import crc32
+
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.claude.tool_result import ToolResult
+from tokeneconomizer.guards import effects, harmless
+from tokeneconomizer.output.shell.command import parse
+from tokeneconomizer.output.shell.programs import READERS, SEARCHERS
+
+REPEATS = 3
+_REMEMBERED = 24
+_COMPARED_CHARS = 30_000
+
+# What differs between two runs of the same failure. Other numbers count: they may be progress.
+_VARYING = (
+    r"\b0x[0-9a-f]{4,}|(?<=\.\.\.)x?[0-9a-f]+(?=>)|(?<=\w@)[0-9a-f]{6,8}\b"  # whole, cut, Java's
+    r"|\b\d{12,}\b|\b1\d{9}(?:\.\d+)?\b"  # an address in decimal, a Unix time
+    r"|^e? +\?[ ^+-]*$|^\d+\.\d+s (?:call|setup|teardown) .*|\(\d+ durations <"  # pytest's
+    r"|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+    r"|\b\d{4}[-/]\d\d[-/]\d\d(?:[t ]\d\d[:_]\d\d[:_]\d\d(?:[.,_]\d+)?z?)?"
+    r"|\b\d{1,2}:\d\d:\d\d(?:[.,]\d+)?"
+    r"|(?<![\w.])(?:\d+m ?)?\d+(?:[.,]\d+)? ?(?:[nµum]?s|secs?|(?:milli)?seconds?|min(?:utes?)?)\b"
+    r"|\b(?:pid|process|thread|goroutine|seed|duration_ms|took|elapsed|time)[ :=(]{1,3}[\d.]+"
+    r"|\(node:\d+\)|==\d+==|' \(\d+\) panicked|(?<=: line \d:) +\d+ "
+    r"|(?:localhost|\b(?:\d{1,3}\.){3}\d{1,3}|\[::1?\]):\d+"
+    r"|/(?:tmp|var/folders)/[^\s'\":]+|tool-results/[\w.-]+"
+    r"|\[\d+ characters truncated\]|([=_-])\1{2,}"
+)
+_REPORTS_FAILURE = (
+    r"\b[1-9]\d* (?:failed|failing|errors?)\b"
+    r"|^(?:FAIL|error\b|[\w.]*(?:Error|Exception)\b|[#ℹ] fail [1-9]|make: \*\*\*)"
+)
+# A short failure that says one of these is the answer to a poll.
+_NOT_YET = (
+    *("not ready", "not yet", "pending", "queued", "in progress", "in_progress", "waiting"),
+    *("still running", "still starting", "starting up", "try again"),
+)
+_POLL_ANSWER_CHARS = 200
+
+
+class Loop:
+    """`sure` is False where something else may explain the repeat. `told`: the model has heard."""
+
+    def __init__(self, name: str, key: str, advice: str, *, sure: bool, told: bool) -> None:
+        self.name, self.key, self.advice, self.sure, self.told = name, key, advice, sure, told
+
+
+class Tracker:
+    """Follows one agent's tool calls. `memory` is plain JSON, and holds only hashes."""
+
+    def __init__(self, memory: Json, turn: str) -> None:
+        self._turn = turn
+        self._told: list[str] = list(memory.get("told", ()))
+        # Between two prompts the user may have changed anything, or asked for a rerun.
+        current = memory if memory.get("turn") == turn else {}
+        # By command: its failure's signature, how often in a row, and whether it starts with
+        # a `cd` to a fixed folder.
+        self._streaks: dict[str, list[int]] = dict(current.get("streaks", {}))
+        # A first failure is signed only when it is compared or stored: most never recur.
+        self._unsigned: dict[str, tuple[int | None, str]] = {}
+        self._edits: list[list[int]] = list(current.get("edits", ()))  # file, old, new
+        self._background = bool(current.get("background"))
+
+    def memory(self) -> Json:
+        if not (self._told or self._streaks or self._edits or self._background):
+            return {}
+        for key, streak in self._streaks.items():
+            self._sign(key, streak)
+        return {
+            "turn": self._turn,
+            "told": self._told[-_REMEMBERED:],
+            "streaks": dict(list(self._streaks.items())[-_REMEMBERED:]),
+            "edits": self._edits[-_REMEMBERED:],
+            "background": self._background,
+        }
+
+    def follow(self, result: ToolResult, folder: str = "") -> Loop | None:
+        """`folder` is the shell's, as the host tells it."""
+        if harmless.starts_background_work(result):
+            self.started_background_work()
+        if result.command:
+            return self.ran(result.command, result.exit_code, result.output, folder)
+        if result.is_edit:
+            return self.edited(result.file, *result.change())
+        if harmless.may_edit(result):
+            self.saw(effects.UNKNOWN)
+        return None
+
+    def started_background_work(self) -> None:
+        """From now on that work may edit, and a rerun may be waiting for it."""
+        self._background = True
+
+    def saw(self, effect: str) -> None:
+        """Something else happened between two runs."""
+        if effect != effects.NOTHING:
+            self._streaks, self._unsigned = {}, {}
+
+    def ran(
+        self, command: str, exit_code: int | None, output: str, folder: str = ""
+    ) -> Loop | None:
+        failed = bool(exit_code) or _hides_failure(command, output)
+        if not (failed or self._streaks or self._edits):
+            return None
+        anchored = command.lstrip().replace('"', "").startswith(("cd /", "cd ~"))
+        key = str(_hash(" ".join(["" if anchored else folder, *command.split()])))
+        before, effect = self._streaks.pop(key, None), effects.of(command)
+        if before and failed:
+            self._sign(key, before)
+        self._ran_between(command, failed=failed)
+        if not failed or effect == effects.WAITS:
+            return None
+        if not before:
+            self._streaks[key], self._unsigned[key] = [0, 1, anchored], (exit_code, output)
+            return None
+        signature = _signature(exit_code, output)
+        count = before[1] if before[0] == signature else 0
+        self._streaks[key] = [signature, count + 1, anchored]
+        if count + 1 < REPEATS:
+            return None
+        unedited = " with no edit between" if harmless.only_checks(command) else " in a row"
+        advice = (
+            f"that command failed the same way {REPEATS} times{unedited}. "
+            "Change something before you rerun it."
+        )
+        # In `./fix.sh && pytest`, the one may change what the other finds.
+        steps = sum(simple.program != "tee" for simple in harmless.doers(command))
+        sure = not (steps > 1 or self._background or _may_be_polling(effect, output))
+        if not sure and count + 1 > REPEATS:
+            return None  # one judgement is enough
+        return self._found("repeat", f"{key}.{signature}", advice, sure=sure)
+
+    def edited(self, path: str, old: str | None, new: str) -> Loop | None:
+        """A swing is three edits of a file in a row: one made, taken back, and made again."""
+        self.saw(effects.CHANGES)
+        file = _hash(path)
+        earlier = [edit for edit in self._edits if edit[0] == file]
+        before = _hash(old) if old is not None else earlier[-1][2] if earlier else 0
+        edit, undone = [file, before, _hash(new)], [file, _hash(new), before]
+        self._edits.append(edit)
+        if edit == undone or earlier[-2:] != [edit, undone]:
+            return None
+        advice = "your edits are swinging between two versions. Find why neither works first."
+        return self._found("swing", f"{file}.{edit[1] ^ edit[2]}", advice, sure=True)
+
+    def mark_told(self, loop: Loop) -> None:
+        self._told.append(loop.key)
+
+    def _sign(self, key: str, streak: list[int]) -> None:
+        if key in self._unsigned:
+            streak[0] = _signature(*self._unsigned.pop(key))
+
+    def _ran_between(self, command: str, *, failed: bool) -> None:
+        """What a command does to the counts of the others."""
+        if not (harmless.only_checks if failed else harmless.only_looks)(command):
+            self.saw(effects.UNKNOWN)
+            if not failed:  # a version that works may be taken back only to see a test fail
+                self._edits = []
+        elif any(simple.program in harmless.MOVING for simple in parse(command).commands):
+            # The host tells one folder for a whole batch, so a move may show nowhere else.
+            self._streaks = {key: streak for key, streak in self._streaks.items() if streak[2]}
+
+    def _found(self, name: str, key: str, advice: str, *, sure: bool) -> Loop:
+        return Loop(name, key, advice, sure=sure, told=key in self._told)
+
+
+def _may_be_polling(effect: str, output: str) -> bool:
+    not_yet = len(output) <= _POLL_ANSWER_CHARS and any(s in output.lower() for s in _NOT_YET)
+    return effect == effects.PROBES or not_yet
+
+
+def _signature(exit_code: int | None, output: str) -> int:
+    return _hash(f"{exit_code} {failure_signature(output)}")
+
+
+def failure_signature(output: str) -> str:
+    """Equal for two runs that failed the same way, whatever their timings and addresses."""
+    import re
+
+    steady = re.sub(_VARYING, "", output[-_COMPARED_CHARS:].lower(), flags=re.MULTILINE)
+    # Tests that run in parallel finish in any order.
+    lines = sorted(" ".join(line.split()) for line in steady.split("\n"))
+    return f"{_hash(' '.join(filter(None, lines))):08x}"
+
+
+def _hides_failure(command: str, output: str) -> bool:
+    """A failing run whose exit code a `| tail`, `|| true` or `; echo` has replaced."""
+    ending = output[-600:]
+    goes_on = "|" in command or ";" in command
+    if not (goes_on and any(word in ending.lower() for word in ("fail", "error", "exception"))):
+        return False
+    import re
+
+    runs = any(simple.program not in READERS | SEARCHERS for simple in harmless.doers(command))
+    is_a_run = runs and effects.of(command) in (effects.UNKNOWN, effects.CHANGES)  # `| tee log`
+    return is_a_run and re.search(_REPORTS_FAILURE, ending, re.MULTILINE) is not None
+
+
+def _hash(text: str) -> int:
+    return crc32(text.encode(errors="replace"))
+
+
+JUDGE_INSTRUCTIONS = (
+    f"A coding agent ran a command {REPEATS} times, and it failed the same way each time. "
+    "Reply STUCK if rerunning it unchanged cannot help. Reply WAITING if it polls for something "
+    "that is not ready yet. Reply with that one word."
+)
+
+
+def question(command: str, output: str) -> str:
+    """What the local model is shown of an unclear case."""
+    return f"Command: {command[:400]}\nEnd of the output:\n{output[-800:]}"
+
+
+def is_stuck(answer: str) -> bool:
+    return answer.strip(" \n*`\"'").upper().startswith("STUCK")

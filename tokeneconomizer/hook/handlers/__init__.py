@@ -1,1 +1,0 @@
-"""One module for each thing that the hooks do. Each has `handle(call)`."""

@@ -1,0 +1,79 @@
+"""Answers `/tokeneconomizer …` from the CLI, with no model request."""
+
+import os
+
+from tokeneconomizer.call import HookCall
+from tokeneconomizer.claude import front_end, replies
+
+NAMES = ("/tokeneconomizer", "/tokeneconomizer:tokeneconomizer")
+
+# For each command, the subcommands that change nothing; None where the whole command does not.
+READ_ONLY: dict[str, tuple[str, ...] | None] = {
+    "usage": None,
+    "limits": None,
+    "session": None,
+    "audit": None,
+    "tune": None,
+    "report": None,
+    "routing": None,
+    "trim": None,
+    "doctor": None,
+    "config": ("show", "get", "path"),
+    "facts": ("list",),
+    "ledger": ("verify", "path"),
+}
+_CHANGING_OPTIONS = ("--apply", "--undo", "--out", "--open", "-o")
+_MAX_SHOWN = 9_000
+
+
+def handle(call: HookCall) -> None:
+    words = call.event.prompt.split(maxsplit=1)
+    if call.reason != "slash_command" or not words or words[0] not in NAMES:
+        return
+    if front_end.current() != front_end.OTHER:  # elsewhere the skill runs the CLI
+        call.send(replies.block(_answer("".join(words[1:]), call)))
+
+
+def _answer(line: str, call: HookCall) -> str:
+    import shlex
+    import subprocess
+
+    from tokeneconomizer.base import process, text
+
+    try:
+        arguments = shlex.split(line) or ["usage"]
+    except ValueError as error:
+        return f"Cannot read the arguments: {str(error).lower()}."
+    if arguments[0] in ("help", "--help", "-h"):
+        return f"/tokeneconomizer runs: {', '.join(READ_ONLY)}. Add --help to any of them."
+    if not _is_read_only(arguments):
+        return (
+            f"Only commands that change nothing run from here: {', '.join(READ_ONLY)}.\n"
+            f"In a terminal, or after ! in Claude Code, run: te {text.printable(line.strip())}"
+        )
+    try:
+        done = subprocess.run(
+            process.module_command("tokeneconomizer", *arguments),
+            env={**os.environ, "TE_IN_HOOK": "1", "NO_COLOR": "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            timeout=call.seconds_left() - 1,
+        )
+    except subprocess.TimeoutExpired:
+        return f"That takes too long for a hook. In a terminal, run: te {shlex.join(arguments)}"
+    shown = done.stdout.decode(errors="replace").rstrip()
+    if "Traceback (most recent call last)" in shown:
+        call.fault("command_failed", f"te {arguments[0]} crashed")
+    if len(shown) > _MAX_SHOWN:
+        shown = shown[:_MAX_SHOWN].rpartition("\n")[0] + "\n… run it in a terminal for the rest."
+    return text.printable(shown, lines=True) or "(no output)"
+
+
+def _is_read_only(arguments: list[str]) -> bool:
+    command, *rest = arguments
+    if command not in READ_ONLY or any(word.startswith(_CHANGING_OPTIONS) for word in rest):
+        return False
+    subcommands = READ_ONLY[command]
+    words = [word for word in rest if not word.startswith("-")]
+    return subcommands is None or not words or words[0] in subcommands

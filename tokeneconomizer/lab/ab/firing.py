@@ -1,0 +1,61 @@
+"""How often each mechanism really fired in a trial, and so what the trial tested."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from tokeneconomizer.lab.ab import mechanisms
+from tokeneconomizer.lab.ab.arms import PLUGIN
+from tokeneconomizer.lab.ab.mechanisms import MECHANISMS, TRIMS
+from tokeneconomizer.lab.ab.results import Outcome
+from tokeneconomizer.lab.ab.trial import Design
+from tokeneconomizer.report.document import Document
+from tokeneconomizer.report.table import Table
+
+
+def untested(runs: Sequence[Outcome], design: Design) -> str:
+    """Why the trial tested nothing, if it did."""
+    if design.aa or any(_fired(run, design)[name] for run in runs for name in _subject(design)):
+        return ""
+    if design.mechanism:
+        return f"{design.mechanism} never fired"
+    return "nothing that parts the profiles ever fired" if design.against else "no mechanism fired"
+
+
+def add(document: Document, runs: Sequence[Outcome], design: Design) -> None:
+    arms = [arm.name for arm in design.arms if arm.has_plugin]
+    fired = {arm: [_fired(run, design) for run in runs if run.arm == arm] for arm in arms}
+    counts = {
+        name: {
+            arm: {"times": sum(n[name] for n in each), "runs": sum(n[name] > 0 for n in each)}
+            for arm, each in fired.items()
+        }
+        for name in MECHANISMS
+    }
+    document.json |= {"mechanisms": counts, "tested_nothing": bool(untested(runs, design))}
+    if not arms:
+        return
+    document.heading("How often each mechanism fired")
+    table = Table(["Mechanism", *(f"{arm}: {n}" for arm in arms for n in ("times", "runs"))])
+    for name, by_arm in counts.items():
+        if any(cells := [count for each in by_arm.values() for count in each.values()]):
+            table.add(name, *cells)
+    if table.rows:
+        document.table(table)
+    idle = [name for name in _subject(design) if not any(_fired(r, design)[name] for r in runs)]
+    if idle and not design.aa:
+        document.say(f"Never fired, so this trial tested nothing of: {', '.join(idle)}.")
+
+
+def _subject(design: Design) -> list[str]:
+    if design.mechanism:
+        return [design.mechanism]
+    if design.against:
+        return mechanisms.between(design.profile or "", design.against)
+    return list(MECHANISMS)
+
+
+def _fired(run: Outcome, design: Design) -> Counter[str]:
+    """Trims are in every request, and count once for a run."""
+    # A release that did not record them still refused to try trims where there were none.
+    trimmed = run.call.details.get("trimmed", design.mechanism == TRIMS and run.arm == PLUGIN)
+    return Counter(run.figures.fired) + Counter({TRIMS: int(trimmed and run.figures.answered)})

@@ -1,0 +1,70 @@
+"""`te tune`'s forecast for a trial's control sessions, beside what was measured."""
+
+from collections.abc import Sequence
+
+from tokeneconomizer import settings
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import plural
+from tokeneconomizer.governor.profiles import LOSSLESS
+from tokeneconomizer.lab.ab import as_history, setups
+from tokeneconomizer.lab.ab.mechanisms import COMPACTION
+from tokeneconomizer.lab.ab.results import Pair
+from tokeneconomizer.lab.ab.trial import Design
+from tokeneconomizer.lab.run import Run
+from tokeneconomizer.report.document import Document
+from tokeneconomizer.report.table import Table
+
+
+def add(
+    document: Document, run: Run, pairs: Sequence[Pair], design: Design, *, shares: bool
+) -> None:
+    """Beside what was measured, the forecast for the control's runs of the compared pairs."""
+    document.json["forecast"] = None
+    pairs = [pair for pair in pairs if not pair.exclusion]
+    setup = setups.of_call(pairs[0].other.call) if pairs else None
+    if not (setup and setup.profile) or design.mechanism not in (None, COMPACTION):
+        return
+    document.heading("Forecast and measurement")
+    weights = {"weights": settings.chosen().get("weights", {})}
+    try:
+        tuned = as_history.report(
+            "tune", run, [pair.control.call for pair in pairs], setup.host, weights
+        )
+    except UserError as error:
+        document.say(f"{error}.")
+        return
+    # What lossless does is off with compaction alone, so compaction is what the rest adds to it.
+    base = LOSSLESS.name if design.mechanism else design.against
+    expected = tuned["profiles"][setup.profile]
+    before = tuned["profiles"][base]["effective"] if base else tuned["baseline"]
+    controls = [pair.control for pair in pairs]
+    others = [pair.other for pair in pairs]
+    rows = {
+        "forecast": (before, expected["effective"], expected["compactions"]),
+        "measured": (
+            round(sum(each.last_try for each in controls)),
+            round(sum(each.last_try for each in others)),
+            sum(each.figures.compactions for each in others),
+        ),
+    }
+    headers = ["Effective tokens", "control", "plugin", "Difference", *["Share"] * shares]
+    table = Table([*headers, "Compactions"])
+    for name, (control, other, compactions) in rows.items():
+        share = [f"{other / control - 1:+.1%}" if control else None] * shares
+        table.add(name.title(), control, other, f"{other - control:+,}", *share, compactions)
+    document.table(table)
+    document.say(
+        f"The forecast is te tune's estimate for {setup.profile}, from the control's "
+        f"{plural(len(pairs), 'session')}. It holds the model's behaviour fixed, and knows nothing "
+        "of trims or switched-off mechanisms. Earlier tries are in neither row, and the "
+        "compactions are the plugin arm's."
+    )
+    names = ("control", "plugin", "compactions")
+    measured, forecast = (dict(zip(names, rows[n], strict=True)) for n in ("measured", "forecast"))
+    document.json["forecast"] = {
+        "estimate": True,
+        "profile": setup.profile,
+        "sessions": len(pairs),
+        **forecast,
+        "measured": measured,
+    }

@@ -1,0 +1,107 @@
+"""What is checked before the first paid run. Nothing here calls a model."""
+
+import json
+import os
+import shlex
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from tokeneconomizer.base import jsonl
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.claude import program
+from tokeneconomizer.lab import processes
+from tokeneconomizer.lab.ab import evidence, redaction
+from tokeneconomizer.lab.ab.arms import Arm
+from tokeneconomizer.lab.ab.attempt import Job, Launch, Runner, workspace
+from tokeneconomizer.lab.ab.mechanisms import TRIMS
+
+_SECONDS = 120
+_SHOWN_CHARS = 300
+_SAVE_ENVIRONMENT = "import json, os, sys; json.dump(dict(os.environ), open(sys.argv[1], 'w'))"
+
+
+def check_host(runner: Runner, arms: Sequence[Arm]) -> str:
+    """Start the host in each arm, as far as its session hooks. Returns its version."""
+    version = program.version(runner.host)
+    if arms[-1].mechanism == TRIMS and not runner.user.has_trims:
+        raise UserError("there are no trims to try; run `te trim --apply` first")
+    with processes.private_folder() as empty:
+        for arm in arms:
+            with runner.launch(arm, empty) as launch, ExitStack() as stack:
+                environment = launch.environment
+                if arm is arms[0]:
+                    command = [runner.host, "auth", "status"]
+                    _require_login(_run(stack, command, empty, environment))
+                started = _start_session(stack, runner, launch, empty)
+                found = evidence.of_outputs(launch.outputs())
+            if started.exit_code or started.stopped:
+                said = runner.redactor.clean_text(last_words(started.stderr or started.stdout))
+                raise UserError(f"{runner.host} does not start a session ({said}); run te doctor")
+            if arm.has_plugin and not found.of_kind("session"):
+                cause = ", ".join(found.faults()) or "its hooks did not run"
+                raise UserError(
+                    f"the plugin is not active in the {arm.name} arm ({cause}). Run te doctor, and "
+                    "look for disableAllHooks in the settings or TE_DISABLE in a wrapper script."
+                )
+            if not arm.has_plugin and found.records:
+                raise UserError(
+                    "the plugin is active in the control arm; let TE_DISABLE reach the host"
+                )
+    return version
+
+
+def _start_session(
+    stack: ExitStack, runner: Runner, launch: Launch, folder: Path
+) -> processes.Ended:
+    """A wrapper script can change the host's environment, so a hook tells what it really is."""
+    saved = launch.folder / "environment.json"
+    hook = shlex.join([sys.executable, "-I", "-c", _SAVE_ENVIRONMENT, str(saved)])
+    probe = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": hook}]}]}}
+    command = [*launch.command, "--settings", json.dumps(probe), "--init-only"]
+    started = _run(stack, command, folder, launch.environment)
+    if seen := saved.is_file() and jsonl.parse(saved.read_bytes()):
+        runner.redactor.add(redaction.secrets_in(seen))
+        profile = os.path.realpath(seen.get("CLAUDE_CONFIG_DIR", ""))
+        if profile != launch.environment["CLAUDE_CONFIG_DIR"]:
+            raise UserError(
+                f"{runner.host} changes CLAUDE_CONFIG_DIR, so the runs would share one profile; "
+                "set that variable for te instead"
+            )
+    return started
+
+
+def try_grader(job: Job) -> tuple[bool, str]:
+    """Whether set-up works and the grader fails before anything is done, and in words."""
+    with workspace(job) as place:
+        if job.setup and (setup := place.shell(job.setup)).exit_code:
+            return False, f"set-up {_how(setup)}"
+        grader = place.shell(job.check)
+    if grader.stopped or grader.exit_code in (126, 127):
+        return False, f"the grader cannot run: it {_how(grader)}"
+    if grader.exit_code == 0:
+        return False, "the grader passes already, so it cannot tell whether the task was solved"
+    return True, "ready: the grader fails until the task is solved"
+
+
+def last_words(output: bytes) -> str:
+    return " ".join(output.decode(errors="replace").split())[-_SHOWN_CHARS:] or "no message"
+
+
+def _how(ended: processes.Ended) -> str:
+    return "timed out" if ended.stopped else f"exits {ended.exit_code} ({last_words(ended.stdout)})"
+
+
+def _run(
+    stack: ExitStack, command: list[str], folder: Path, environment: dict[str, str]
+) -> processes.Ended:
+    return processes.run(stack, command, folder, environment, _SECONDS).or_interrupt()
+
+
+def _require_login(status: processes.Ended) -> None:
+    if (jsonl.parse(status.stdout) or {}).get("loggedIn") is False:
+        raise UserError(
+            "Claude Code finds no credentials; run `claude auth login`, or set ANTHROPIC_API_KEY "
+            "or CLAUDE_CODE_OAUTH_TOKEN"
+        )

@@ -1,0 +1,116 @@
+"""The table of `te ab scenarios` and `te ab pair`, and each row's details."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from tokeneconomizer import settings
+from tokeneconomizer.lab.ab.regression import Comparison
+from tokeneconomizer.lab.ab.session import Session
+from tokeneconomizer.ledger import tokens, weights
+from tokeneconomizer.report.document import Document
+from tokeneconomizer.report.table import Table
+from tokeneconomizer.settings.sections import Weights
+
+VERSION = 1
+NOT_RUN = "not run"
+COLUMNS = (
+    *("Scenario", "Input (chars)", "Output (chars)", "Savings", "With Turns", "Without Turns"),
+    *("With Calls", "Without Calls", "Verdict"),
+)
+_USAGE = {
+    "input": "Input",
+    "cache_read": "Cache read",
+    "cache_write": "Cache write",
+    "output": "Output",
+    "effective_tokens": "Effective tokens",
+}
+
+
+def build(compared: Sequence[Comparison], not_run: Mapping[str, str]) -> Document:
+    """`not_run` gives the reason for each scenario that has no sessions."""
+    table = Table(COLUMNS)
+    for c in compared:
+        sessions = c.with_plugin, c.without
+        counts = [*(s.turns for s in sessions), *(len(s.commands) for s in sessions)]
+        table.add(c.name, c.input, c.output, _percent(c.saving), *counts, c.verdict()[0])
+    for name in not_run:
+        table.add(name, *["-"] * (len(COLUMNS) - 2), NOT_RUN)
+    rows = [*map(_to_json, compared)]
+    rows += [{"scenario": n, "verdict": NOT_RUN, "reason": why} for n, why in not_run.items()]
+    document = Document({"version": VERSION, "scenarios": rows})
+    document.table(table, wide=True)
+    if compared:
+        used = weights.together([s.by_model for c in compared for s in (c.with_plugin, c.without)])
+        document.say(
+            "Input is the Bash output that the host would have sent, and Output what the model "
+            "got with the plugin, originals read back included. Savings are in characters; one "
+            "pair shows no saving in tokens. Calls are Bash calls. "
+            f"Effective tokens = {weights.formula(settings.get(Weights), used)}."
+        )
+    for comparison in compared:
+        _details(document, comparison)
+    if not_run:
+        document.heading("Not run")
+        document.points([f"{name}: {why}" for name, why in not_run.items()])
+    return document
+
+
+def _details(document: Document, comparison: Comparison) -> None:
+    verdict, reason = comparison.verdict()
+    sessions = {"With": comparison.with_plugin, "Without": comparison.without}
+    document.heading(comparison.name)
+    document.say(f"{verdict}: {reason}.")
+    if comparison.commands:
+        table = Table(["Command, with the plugin", "Input", "Output", "Savings"])
+        for command in comparison.commands:
+            table.add(command.command, command.before, command.after, _percent(command.saving))
+        document.table(table)
+    listed = Table(["Arm", "Call", "Command"])
+    for arm, session in sessions.items():
+        listed.rows += [(arm, n, line) for n, line in enumerate(session.commands, 1)]
+    if listed.rows:
+        document.table(listed)
+    used = [[arm.title(), *usage.values()] for arm, usage in _usages(comparison).items()]
+    document.table(Table(["Tokens", *_USAGE.values()], list(used)))
+    document.points(comparison.notes())
+
+
+def _usages(comparison: Comparison) -> dict[str, dict[str, int | None]]:
+    mine = _usage(comparison.with_plugin, comparison.overhead)
+    return {"with": mine, "without": _usage(comparison.without, {})}
+
+
+def _usage(session: Session, overhead: dict[str, int | None]) -> dict[str, int | None]:
+    used, known = session.tokens, {name: n for name, n in overhead.items() if n is not None}
+    effective = None
+    if known == overhead:
+        weighed = weights.mean(settings.get(Weights), session.by_model)
+        effective = round(tokens.effective(used, weighed, known))
+    counts = used.input, used.cache_read, used.cache_write, used.output, effective
+    return {key: n if session.usage_known else None for key, n in zip(_USAGE, counts, strict=True)}
+
+
+def _to_json(comparison: Comparison) -> dict[str, Any]:
+    verdict, reason = comparison.verdict()
+    used = _usages(comparison)
+    arms = {
+        arm: {"turns": s.turns, "calls": len(s.commands), "commands": s.commands, **used[arm]}
+        for arm, s in (("with", comparison.with_plugin), ("without", comparison.without))
+    }
+    return {
+        "scenario": comparison.name,
+        "verdict": verdict,
+        "reason": reason,
+        "input_chars": comparison.input,
+        "output_chars": comparison.output,
+        "savings": comparison.saving,
+        **arms,
+        "compression": [asdict(command) for command in comparison.commands],
+        "originals_read_back": len(comparison.read_back),
+        "notes": comparison.notes(),
+    }
+
+
+def _percent(saving: float | None) -> str:
+    return "-" if saving is None else f"{saving:.1%}"

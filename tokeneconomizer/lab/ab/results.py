@@ -1,0 +1,194 @@
+"""A trial's runs and pairs, and which pairs can be compared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tokeneconomizer.lab import processes
+from tokeneconomizer.lab.ab import attempt, score
+from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN
+from tokeneconomizer.lab.ab.score import Figures
+from tokeneconomizer.lab.ab.trial import name_of
+from tokeneconomizer.lab.run import Run
+from tokeneconomizer.lab.runformat import Call
+from tokeneconomizer.lab.scoring import Row
+from tokeneconomizer.settings.sections import Weights
+
+# Runs that did not come to their end. They fail, and their tokens are a lower bound.
+ABANDONED = {
+    processes.TIMEOUT: "timeout",
+    attempt.HOST_ERROR: "the host ended with an error",
+    attempt.SETUP_FAILED: "set-up failed",
+    processes.INTERRUPTED: "interrupted",
+    attempt.TOKEN_CAP: "stopped at the token cap",
+    attempt.KILLED: "killed",
+}
+ACTIVITY = ("turns", "tool_calls", "repeated_failures", "compactions")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    call: Call
+    figures: Figures
+    passed: bool
+    at_least: float  # effective tokens, with the earlier tries' and without what is unknown
+    earlier: Sequence["Outcome"] = ()  # tries at this run that were cut short
+
+    @property
+    def tries(self) -> list["Outcome"]:
+        return [*self.earlier, self]
+
+    @property
+    def last_try(self) -> float:
+        return self.at_least - sum(each.at_least for each in self.earlier)
+
+    @property
+    def was_cut_short(self) -> bool:
+        return any(each.abandoned for each in self.tries)
+
+    @property
+    def placeholders(self) -> int:
+        return sum(each.figures.placeholders for each in self.tries)
+
+    @property
+    def is_lower_bound(self) -> bool:
+        return self.was_cut_short or self.placeholders > 0
+
+    @property
+    def has_plugin(self) -> bool:
+        return bool(self.call.details.get("plugin", self.arm == PLUGIN))
+
+    @property
+    def arm(self) -> str:
+        return self.call.slot.variant
+
+    @property
+    def name(self) -> str:
+        return name_of(self.call.slot)
+
+    @property
+    def abandoned(self) -> bool:
+        return self.call.failure in ABANDONED
+
+    @property
+    def effective(self) -> float | None:
+        return self.at_least if self.figures.known else None
+
+    @property
+    def overhead(self) -> int | None:
+        counts = [count for each in self.tries for count in each.figures.overhead.values()]
+        return None if None in counts else sum(count or 0 for count in counts)
+
+    @property
+    def wrong_arm(self) -> str | None:
+        """Why the run was not what its arm is meant to be."""
+        if not self.has_plugin:
+            return (
+                "the plugin was active in the control" if self.figures.plugin_left_traces else None
+            )
+        began = self.figures.answered or not self.abandoned
+        return "the plugin was not active" if began and not self.figures.plugin_started else None
+
+    @property
+    def unfit(self) -> str | None:
+        """Why its tokens cannot be compared. Those of a run that failed or timed out can."""
+        if self.wrong_arm:
+            return self.wrong_arm
+        if self.abandoned and not self.figures.answered:
+            return ABANDONED[self.call.failure or ""]
+        if self.figures.unseen:
+            return "usage unknown: the host left no transcript"
+        if not self.figures.usage_known:
+            return "usage unknown: the host reported none for a request"
+        return None if self.figures.known else "the plugin's overhead is unknown"
+
+    def counts(self) -> dict[str, int | None]:
+        used = {n: sum(each.figures.counts[n] for each in self.tries) for n in self.figures.counts}
+        shown = {
+            "input": used["input"],
+            "cache_read": used["cache_read"],
+            "cache_write": used["cache_write_5m"] + used["cache_write_1h"],
+            "output": used["output"],
+        }
+        return {name: n if self.figures.usage_known else None for name, n in shown.items()}
+
+    def activity(self) -> dict[str, int | None]:
+        made = {name: sum(getattr(each.figures, name) for each in self.tries) for name in ACTIVITY}
+        return {name: None if self.figures.unseen else n for name, n in made.items()}
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "task": self.call.slot.case,
+            "arm": self.arm,
+            "pair": self.call.slot.repeat + 1,
+            "pass": self.passed,
+            **self.counts(),
+            "plugin_overhead": self.overhead,
+            "effective_tokens": self.effective,
+            "lower_bound": self.is_lower_bound,
+            "earlier_tries": len(self.earlier),
+            "turn_checks": self.call.details.get("turn_checks", {}),
+            "fired": self.figures.fired,
+            "plugin_active": self.figures.plugin_left_traces,
+            "failure": self.call.failure,
+            "seconds": round(self.call.seconds, 3),
+            **self.activity(),
+            **self.figures.model_dump(include={"overhead", "models", "left_out", "faults"}),
+            "outputs": self.call.outputs,
+        }
+
+
+@dataclass(frozen=True)
+class Pair:
+    control: Outcome
+    other: Outcome
+    first: str  # the arm that ran first
+
+    @property
+    def task(self) -> str:
+        return self.control.call.slot.case
+
+    @property
+    def number(self) -> int:
+        return self.control.call.slot.repeat + 1
+
+    @property
+    def difference(self) -> float:
+        return self.other.at_least - self.control.at_least
+
+    @property
+    def exclusion(self) -> str | None:
+        return (
+            "; ".join(f"{o.arm}: {o.unfit}" for o in (self.control, self.other) if o.unfit) or None
+        )
+
+
+def outcomes(rows: Sequence[Row], weights: Weights) -> list[Outcome]:
+    found = [(row, Figures.model_validate(row.score.details)) for row in rows]
+    return [Outcome(row.call, f, bool(row.score.passed), f.at_least(weights)) for row, f in found]
+
+
+def earlier_tries(run: Run, weights: Weights) -> list[Outcome]:
+    """The calls that were made again, or are still to be."""
+    counted = list(run.counted().values())
+    void = (call for call in run.calls if call not in counted)
+    found = [(call, score.figures_of(run, call, run.cases[call.slot.case])) for call in void]
+    return [Outcome(call, figures, False, figures.at_least(weights)) for call, figures in found]
+
+
+def charged(run: Run, rows: Sequence[Row], weights: Weights) -> list[Outcome]:
+    """Each run with all that was spent on it, so that no token drops out of a total or a pair."""
+    tries, found = earlier_tries(run, weights), []
+    for outcome in outcomes(rows, weights):
+        earlier = [each for each in tries if each.call.slot == outcome.call.slot]
+        spent = outcome.at_least + sum(each.at_least for each in earlier)
+        found.append(replace(outcome, at_least=spent, earlier=earlier))
+    return found
+
+
+def pairs(runs: Sequence[Outcome]) -> list[Pair]:
+    """`runs` are a finished trial's, in the plan's order, where a pair's are adjacent."""
+    return [
+        Pair(a, b, a.arm) if a.arm == CONTROL else Pair(b, a, a.arm)
+        for a, b in zip(runs[::2], runs[1::2], strict=True)
+    ]

@@ -1,0 +1,106 @@
+"""What one session did and used, read from the host's transcripts alone, subagents included."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from tokeneconomizer.base import jsonl
+from tokeneconomizer.base.values import text
+from tokeneconomizer.claude.tool_result import ToolResult
+from tokeneconomizer.claude.transcript import find, reader
+from tokeneconomizer.claude.transcript.steps import Attachment, Call, Compaction, Request
+from tokeneconomizer.guards.loops import failure_signature
+from tokeneconomizer.ledger import ingest
+from tokeneconomizer.ledger.tokens import Tokens
+from tokeneconomizer.output.shell.command import parse
+
+_OWN_HOOK = "hooks/launch.sh"
+
+
+@dataclass
+class Session:
+    tokens: Tokens = field(default_factory=Tokens)
+    calls: list[ToolResult] = field(default_factory=list)
+    models: set[str] = field(default_factory=set)  # of the main agent
+    versions: set[str] = field(default_factory=set)
+    began: float | None = None
+    first_cache_read: int | None = None
+    unmetered: int = 0  # responses for which the host was told no input
+    hooked: bool = False  # a hook of this plugin replied with something
+    by_model: dict[str, Tokens] = field(default_factory=dict)  # `tokens`, split
+    compactions: int = 0
+    rewritten_calls: int = 0  # another hook changed their input
+    rewritten_results: int = 0  # by a mod, which may be another plugin's
+
+    @property
+    def turns(self) -> int:
+        return self.tokens.requests
+
+    @property
+    def usage_known(self) -> bool:
+        return self.turns > 0 and not (self.unmetered or self.tokens.unknown)
+
+    @property
+    def commands(self) -> list[str]:
+        return [call.command for call in self.calls if call.tool == "Bash"]
+
+    def repeated_failures(self) -> int:
+        """The failed calls that failed as an earlier, equal call had."""
+        seen = Counter(
+            (c.tool, c.command or str(c.arguments), failure_signature(c.text))
+            for c in self.calls
+            if c.failed
+        )
+        return seen.total() - len(seen)
+
+    def left_out(self, expected: Iterable[str]) -> list[str]:
+        """The expected commands that it never ran. "git log" is found in `git -C x log -5`."""
+        ran = [f" {s.text} " for line in self.commands for s in parse(line).commands]
+        ran += [f" {' '.join(line.split())} " for line in self.commands]
+        return [e for e in expected if not any(f" {' '.join(e.split())} " in line for line in ran)]
+
+
+def read(transcripts: Iterable[str]) -> Session:
+    """`transcripts` are main agents'. There are several if the agent itself ran `claude`."""
+    transcripts = list(transcripts)
+    by_model = ingest.usage_of(transcripts)
+    session = Session(tokens=sum(by_model.values(), Tokens()), by_model=by_model)
+    for transcript in transcripts:
+        for number, (path, _, _) in enumerate(find.of_session(transcript)):
+            _take_file(session, path, is_main=number == 0)
+    # An aside replays its session's calls.
+    calls: dict[str, ToolResult] = {}
+    for call in session.calls:
+        if call.tool:
+            calls.setdefault(call.id, call)
+    session.calls = list(calls.values())
+    return session
+
+
+def _take_file(session: Session, path: str, *, is_main: bool) -> None:
+    calls: dict[str, ToolResult] = {}
+    for step in reader.forwards(path, sidechains=True):
+        session.began = session.began or step.time or None
+        if isinstance(step, Attachment):
+            session.hooked |= _is_own_reply(step)
+            session.rewritten_calls += '"updatedInput"' in text(step.fields.get("stdout"))
+        elif isinstance(step, Compaction):
+            session.compactions += 1
+        elif isinstance(step, Call):
+            calls[step.result.id] = step.result
+            session.rewritten_results += step.is_rewritten
+        elif isinstance(step, Request):
+            calls.update((call.id, call) for call in step.calls if call.id not in calls)
+            # A gateway may report the output alone, and no real request is empty.
+            session.unmetered += not step.context
+            session.versions |= {step.host_version} - {""}
+            if is_main and not step.is_sidechain:
+                session.models |= {step.model} - {""}
+                if session.first_cache_read is None:
+                    session.first_cache_read = step.counts["cache_read"]
+    session.calls += calls.values()
+
+
+def _is_own_reply(attachment: Attachment) -> bool:
+    is_own = _OWN_HOOK in text(attachment.fields.get("command"))
+    return is_own and bool(jsonl.parse(text(attachment.fields.get("stdout")).encode()))

@@ -1,0 +1,281 @@
+"""A trial: its order of runs, and making them until they are done or something stops it."""
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tokeneconomizer import settings
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.lab import leftovers
+from tokeneconomizer.lab.ab import evidence, killed, redaction, score, setups
+from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN, SECOND_CONTROL, Arm
+from tokeneconomizer.lab.ab.attempt import (
+    HOST_ERROR,
+    KILLED,
+    TOKEN_CAP,
+    Job,
+    Launch,
+    Runner,
+    host_result,
+)
+from tokeneconomizer.lab.ab.preflight import last_words
+from tokeneconomizer.lab.ab.sources import Sources
+from tokeneconomizer.lab.ab.tasks import Task
+from tokeneconomizer.lab.processes import INTERRUPTED
+from tokeneconomizer.lab.run import MANIFEST, RAW, Result, Run
+from tokeneconomizer.lab.runformat import Call, Case, Slot
+from tokeneconomizer.settings.sections import Weights
+
+KIND = "ab"
+
+
+@dataclass(frozen=True)
+class Design:
+    """What a trial fixes beforehand. With no `seed`, the order alternates."""
+
+    pairs: int = 1
+    seed: int | None = None
+    aa: bool = False
+    mechanism: str | None = None
+    model: str | None = None
+    scenarios: bool = False
+    profile: str | None = None  # the plugin arm's, in place of the user's own
+    against: str | None = None  # the control's. With none, it has the plugin off.
+
+    @property
+    def arms(self) -> tuple[Arm, Arm]:
+        control = Arm(CONTROL, profile=self.against)
+        if self.aa:
+            return control, Arm(SECOND_CONTROL, profile=self.against)
+        return control, Arm(PLUGIN, self.mechanism, self.profile)
+
+    def config(self) -> dict[str, Any]:
+        """A trial that chooses no profile has the config that it always had, and so resumes."""
+        unchosen = [name for name in ("profile", "against") if not getattr(self, name)]
+        return {name: value for name, value in asdict(self).items() if name not in unchosen}
+
+    def plan(self, ids: Sequence[str]) -> list[Slot]:
+        """A pair's runs are adjacent, and each arm goes first equally often, in each task too.
+
+        The very first run finds the cache cold. Alternation gives that cost to the plugin arm.
+        """
+        seeded = random.Random(self.seed)
+        pairs = []
+        for number, name in enumerate(ids):
+            leaders = [(number + repeat + 1) % 2 for repeat in range(self.pairs)]
+            if self.seed is not None:
+                seeded.shuffle(leaders)
+            pairs += [(repeat, number, name, leader) for repeat, leader in enumerate(leaders)]
+        pairs.sort()
+        if self.seed is not None:
+            seeded.shuffle(pairs)
+        return [
+            Slot(name, self.arms[side].name, repeat)
+            for repeat, _, name, leader in pairs
+            for side in (leader, 1 - leader)
+        ]
+
+
+def jobs_for(tasks: Sequence[Task], sources: Sources, folder: Path) -> list[Job]:
+    """A trial that is being resumed keeps its commits, wherever the branches have moved since."""
+    earlier = Run(folder).cases if (folder / MANIFEST).exists() else {}
+    jobs = []
+    for task in tasks:
+        began = earlier[task.id].input if task.id in earlier else {}
+        commit = began["commit"] if began.get("asked_commit") == task.commit else task.commit
+        try:
+            source = sources.get(task.repo, commit)
+        except UserError as error:
+            raise UserError(f"task {task.id}: {error}") from None
+        asked = {name: value for name, value in task if name != "repo"}
+        jobs.append(Job(source=source, **asked))
+    return jobs
+
+
+class Trial:
+    def __init__(self, folder: Path, jobs: Sequence[Job], design: Design, runner: Runner) -> None:
+        """Writes nothing, unless to check that an existing folder holds this very trial."""
+        self.folder, self.design, self.runner = folder, design, runner
+        self.jobs = {job.id: job for job in jobs}
+        self.plan = design.plan(list(self.jobs))
+        self.run = self._start() if (folder / MANIFEST).exists() else None
+        if not self.run and folder.exists() and {p.name for p in folder.iterdir()} - {RAW}:
+            raise UserError(f"{folder} is not empty and holds no trial; name a new folder")
+        self._weights = settings.get(Weights)
+        self.spent = 0.0  # effective tokens, of runs that are made again too
+        self._began_with: setups.Setup | None = None
+
+    def pending(self) -> list[Slot]:
+        return self.run.pending() + _cut_short(self.run) if self.run else self.plan
+
+    def setup(self) -> setups.Setup:
+        used = {job.source.template: job.source for job in self.jobs.values() if job.source}
+        return setups.in_force(self.runner.user, self.design.arms[1], used.values())
+
+    def take_up(self) -> list[tuple[Call, float]]:
+        """Take in a run that was killed, and refuse to go on under another set-up.
+
+        Returns the calls that the model answered, each with its effective tokens.
+        """
+        if not (run := self.run):
+            return []
+        killed.recover(run, self.runner)
+        made = [(call, self._figures(run, call)) for call in run.calls]
+        answered = [(call, found.at_least(self._weights)) for call, found in made if found.answered]
+        self.spent = sum(found.at_least(self._weights) for _, found in made)
+        # A set-up under which the model never answered may be mended.
+        paid = (call for call, found in made if found.answered or call.failure == KILLED)
+        self._began_with = next(filter(None, map(setups.of_call, paid)), None)
+        self._same_setup(run)
+        return answered
+
+    def _same_setup(self, run: Run) -> setups.Setup:
+        now = self.setup()
+        if changes := now.changes_since(self._began_with or now):
+            raise UserError(
+                f"your set-up changed after {progress(run)}, so the arms are no longer the same: "
+                f"{'; '.join(changes)}. Change it back to resume, or name a new folder."
+            )
+        return now
+
+    def execute(
+        self,
+        cap: int | None,
+        before_run: Callable[[int, str], None],
+        after_run: Callable[[Call, score.Figures], None],
+    ) -> Run:
+        """Make the pending runs. Raises UserError where it stops early."""
+        run = self.run = self._start()
+        arms = {arm.name: arm for arm in self.design.arms}
+        self.take_up()
+        unanswered: list[Call] = []
+
+        def over_cap(launch: Launch) -> bool:
+            if cap is None:
+                return False
+            so_far = score.figures(evidence.of_outputs(launch.outputs()), [])
+            return self.spent + so_far.at_least(self._weights) > cap
+
+        def perform(slot: Slot, _: Case) -> Result:
+            setup, arm = self._same_setup(run), arms[slot.variant]
+            self._began_with = self._began_with or setup
+            before_run(len(run.counted()) + 1, name_of(slot))
+            details = self.runner.details(arm) | {setups.KEY: setup.model_dump()}
+            under_way = partial(killed.under_way, run, self.runner, slot, details)
+            result = self.runner.attempt(self.jobs[slot.case], arm, over_cap, under_way)
+            result.details |= details
+            return result
+
+        def after_each(_: int) -> None:
+            killed.forget(run)
+            call = run.calls[-1]
+            found = self._figures(run, call)
+            self.spent += found.at_least(self._weights)
+            after_run(call, found)
+            if call.failure == INTERRUPTED:
+                raise KeyboardInterrupt
+            if call.failure == HOST_ERROR and not found.answered:
+                unanswered.append(call)
+                _stop_if_unreachable(run, unanswered)
+            else:
+                unanswered.clear()
+            self._keep_cap(run, cap, counted=found.usage_known or not found.answered)
+
+        _repeat_cut_short(run)
+        try:
+            self._keep_cap(run, cap, counted=True)
+            with leftovers.watched():
+                run.execute(perform, after_each)
+        except KeyboardInterrupt:
+            _repeat_cut_short(run)
+            raise UserError(f"interrupted after {progress(run)}. {resume_advice(run)}") from None
+        return run
+
+    def _keep_cap(self, run: Run, cap: int | None, *, counted: bool) -> None:
+        _repeat_cut_short(run)
+        if cap is None or run.finished:
+            return
+        if self.spent >= cap:
+            raise UserError(
+                f"stopped at the token cap after {progress(run)}: {self.spent:,.0f} effective "
+                f"tokens of {cap:,}. {resume_advice(run)} and a higher --max-tokens"
+            )
+        if not counted:
+            raise UserError(
+                f"stopped after {progress(run)}: the last one's usage is unknown, so the token "
+                f"cap cannot be kept. {resume_advice(run)} and no --max-tokens"
+            )
+
+    def _figures(self, run: Run, call: Call) -> score.Figures:
+        return score.figures_of(run, call, run.cases[call.slot.case])
+
+    def _start(self) -> Run:
+        cases = [self._case(job) for job in self.jobs.values()]
+        return Run.start(self.folder, KIND, cases, self.design.config(), self.plan)
+
+    def _case(self, job: Job) -> Case:
+        redactor, repo = self.runner.redactor, job.source.repo if job.source else ""
+        checks = [turn.check for turn in job.prompts]
+        redactor.add(redaction.secrets_in([repo, job.setup, job.check, *checks]))
+        texts = {"repo": repo, "prompt": job.prompt, "setup": job.setup, "check": job.check}
+        asked: dict[str, object] = {
+            **{name: redactor.clean_text(text) for name, text in texts.items()},
+            "asked_commit": job.commit,
+            "commit": job.source and job.source.commit,
+            "allowed_tools": list(job.allowed_tools),
+            "timeout": job.timeout,
+        }
+        if job.prompts:
+            asked["prompts"] = [
+                {name: redactor.clean_text(text) for name, text in turn} for turn in job.prompts
+            ]
+        return Case(id=job.id, input=asked, expected={"commands": list(job.expected_commands)})
+
+
+def name_of(slot: Slot) -> str:
+    return f"{slot.case} #{slot.repeat + 1} {slot.variant}"
+
+
+def progress(run: Run) -> str:
+    return f"{len(run.counted()):,} of {len(run.manifest.plan):,} runs"
+
+
+def resume_advice(run: Run) -> str:
+    return f"To resume, give the same command with --out {run.folder}"
+
+
+def failure_words(run: Run, call: Call) -> str:
+    """The last thing that a failed set-up or host said."""
+    kept = {n: run.raw(call.outputs[n]) for n in ("setup", "stdout", "stderr") if n in call.outputs}
+    if "stdout" not in kept:
+        return last_words(kept.get("setup", b""))
+    result = host_result(kept["stdout"])
+    said = str(result.get("result") or result.get("subtype") or "")
+    return last_words(said.encode(errors="replace") or kept["stderr"])
+
+
+def _cut_short(run: Run) -> list[Slot]:
+    """Runs that were ended from outside. They are made again, and their tokens still count."""
+    ours = (INTERRUPTED, TOKEN_CAP, KILLED)
+    return [slot for slot, call in run.counted().items() if call.failure in ours]
+
+
+def _repeat_cut_short(run: Run) -> None:
+    if slots := _cut_short(run):
+        run.rerun(slots, "runtime")
+
+
+def _stop_if_unreachable(run: Run, unanswered: list[Call]) -> None:
+    """Two runs on end that the model never answered: a wrong key or model, or a spent quota.
+
+    Each is given one more try. If it fails again, that counts.
+    """
+    retried = {slot for r in run.manifest.reruns if r.cause == "provider" for slot in r.slots}
+    slots = [call.slot for call in unanswered if call.slot not in retried]
+    if len(slots) >= 2:
+        run.rerun(slots, "provider")
+        said = failure_words(run, unanswered[-1])
+        raise UserError(f"the model answered neither of two runs ({said}). {resume_advice(run)}")

@@ -1,0 +1,121 @@
+"""Two sets of scored calls, set against each other case by case."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from statistics import fmean
+
+from tokeneconomizer.base.text import plural
+from tokeneconomizer.lab import stats
+from tokeneconomizer.lab.scoring import Row, Scored
+from tokeneconomizer.report.document import Document, Paragraph
+from tokeneconomizer.report.table import Table
+
+PASSED = "passed"
+NO_FLOOR = "noise unknown"
+Measure = tuple[str, str]  # variant, name
+
+
+@dataclass(frozen=True)
+class Change:
+    """One measure over the cases that both sides have. The difference is second minus first."""
+
+    first: float
+    second: float
+    difference: stats.Paired
+
+
+@dataclass(frozen=True)
+class Contrast:
+    changes: dict[Measure, Change]
+    flips: list[str]  # the cases whose verdict changed
+    verdicts: int  # the cases that have one on both sides
+
+    def floor(self, measure: Measure) -> float | None:
+        return self.changes[measure].difference.noise_floor if measure in self.changes else None
+
+
+def contrast(first: Sequence[Row], second: Sequence[Row]) -> Contrast:
+    before, after = _by_case(first), _by_case(second)
+    changes, flips, verdicts = {}, list[str](), 0
+    for measure, old in before.items():
+        new = after.get(measure, {})
+        if shared := [case for case in old if case in new]:
+            changes[measure] = Change(
+                fmean(old[case] for case in shared),
+                fmean(new[case] for case in shared),
+                stats.paired(new[case] - old[case] for case in shared),
+            )
+        if measure[1] == PASSED:
+            flips += [f"{case} {measure[0]}".strip() for case in shared if old[case] != new[case]]
+            verdicts += len(shared)
+    return Contrast(changes, flips, verdicts)
+
+
+def own_noise(scored: Scored) -> Contrast | None:
+    """A run's first pass against its second, if it made two."""
+    rows = scored.rows()
+    first, second = ([row for row in rows if row.call.slot.repeat == n] for n in (0, 1))
+    return contrast(first, second) if second else None
+
+
+def add_noise(document: Document, noise: Contrast) -> None:
+    table = Table(["Noise floor", "n", "First", "Second", "Floor"])
+    for measure, change in noise.changes.items():
+        figures = (_figure(measure, v) for v in (change.first, change.second, noise.floor(measure)))
+        table.add(_name(measure), change.difference.n, *figures)
+    document.add(table, _flips(noise, "With nothing changed, the"))
+    document.json["noise"] = _noise_json(noise)
+
+
+def add_difference(document: Document, found: Contrast, noise: Contrast | None) -> None:
+    table = Table(["Measure", "n", "First", "Second", "95% interval", "Noise", "Verdict"])
+    measures = {}
+    for measure, change in found.changes.items():
+        difference, floor = change.difference, noise.floor(measure) if noise else None
+        verdict = difference.verdict(floor)
+        if verdict == stats.SIGNIFICANT and floor is None:
+            verdict = NO_FLOOR
+        measures[_name(measure)] = {**asdict(change), "noise_floor": floor, "verdict": verdict}
+        ends = [_figure(measure, end, "+") for end in (difference.low, difference.high)]
+        means = (_figure(measure, mean) for mean in (change.first, change.second))
+        interval = " to ".join(filter(None, ends)) or None
+        table.add(_name(measure), difference.n, *means, interval, _figure(measure, floor), verdict)
+    advice = "No noise floor: run the first configuration again, and pass that run as --noise."
+    unchanged = _flips(noise, "With nothing changed, the") if noise else Paragraph(advice)
+    document.add(table, _flips(found, "The"), unchanged)
+    document.json |= {"measures": measures, "flips": found.flips, "verdicts": found.verdicts}
+    document.json["noise"] = noise and _noise_json(noise)
+
+
+def _noise_json(noise: Contrast) -> dict[str, object]:
+    floors = {_name(measure): noise.floor(measure) for measure in noise.changes}
+    return {"floors": floors, "flips": noise.flips, "verdicts": noise.verdicts}
+
+
+def _by_case(rows: Sequence[Row]) -> dict[Measure, dict[str, float]]:
+    """Each measure's value for each case, as the mean of its repeats."""
+    values: dict[Measure, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for case, call, score in rows:
+        measured = dict(score.metrics)
+        if score.passed is not None:
+            measured = {PASSED: float(score.passed), **measured, "ms": call.seconds * 1000}
+        for name, value in measured.items():
+            values[call.slot.variant, name][case.id].append(value)
+    return {m: {case: fmean(v) for case, v in cases.items()} for m, cases in values.items()}
+
+
+def _name(measure: Measure) -> str:
+    return " ".join(measure).strip()
+
+
+def _figure(measure: Measure, value: float | None, sign: str = "") -> str | None:
+    if value is None:
+        return None
+    return f"{value:{sign},.{0 if measure[1] == 'ms' or abs(value) >= 100 else 2}f}"
+
+
+def _flips(found: Contrast, opening: str) -> Paragraph:
+    named = ", ".join(found.flips[:8]) + (", ..." if len(found.flips) > 8 else "")
+    counts = f"{len(found.flips):,} of {plural(found.verdicts, 'case')}"
+    return Paragraph(f"{opening} verdict flipped in {counts}{f': {named}' if named else '.'}")

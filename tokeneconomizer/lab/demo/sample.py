@@ -1,0 +1,90 @@
+"""Sample sessions with real sessions' sizes, replayed with and without the plugin."""
+
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from tokeneconomizer.claude import tools, window
+from tokeneconomizer.cost import forecast, legs
+from tokeneconomizer.cost.premises import Premises
+from tokeneconomizer.cost.replay import LIKELY, Assumptions, Replay, scenarios
+from tokeneconomizer.cost.requests import Request
+from tokeneconomizer.cost.summary import Summary
+from tokeneconomizer.cost.tally import Tally
+from tokeneconomizer.cost.trace import PREFIX, Item, Trace, Turn
+from tokeneconomizer.governor.profiles import BALANCED
+from tokeneconomizer.lab.session import billing, script
+from tokeneconomizer.ledger.habits import Habits
+from tokeneconomizer.ledger.tokens import Tokens
+from tokeneconomizer.settings.sections import ColdCache, Weights
+
+PROFILE = BALANCED.name
+
+
+class Arm(NamedTuple):
+    effective: float
+    contexts: list[float]
+
+    @property
+    def compactions(self) -> list[int]:
+        """The places at which the context fell."""
+        return [at for at, (a, b) in enumerate(pairwise(self.contexts), 1) if b < a]
+
+
+class Sample(NamedTuple):
+    label: str
+    without: Arm
+    with_plugin: Arm
+    shares: dict[str, float]  # of the cost that is avoided, by the replay's scenario
+
+
+class _NewUser(Premises):
+    """No history, and nothing of this machine's settings."""
+
+    def __init__(self) -> None:
+        self.filters, self.habits = False, Habits()
+        self.scenarios = scenarios(Assumptions())
+
+    def window(self, summary: Summary) -> window.Window:
+        return window.in_force([], {}, summary.model)
+
+    def can_defer(self, tool: str) -> bool:
+        return True
+
+
+def replayed(scenario: script.Scenario) -> Sample:
+    tally, premises = Tally(Weights(), ColdCache()), _NewUser()
+    drawn = script.draw(scenario, 0, Path("/project"))
+    conversation = _legs(drawn, tally)
+    schemas = {tool: size / script.BYTES_PER_TOKEN for tool, size in tools.LARGE.items()}
+    about = Summary("", "", model=script.MODEL, schema_tokens=schemas)
+    policies = forecast.policies(about, premises, conversation[0].read_weight)
+
+    def arm(policy: str, assumed: Assumptions) -> Arm:
+        replay = Replay(policies[policy], assumed)
+        return Arm(replay.run(conversation).effective, replay.contexts)
+
+    arms = {
+        name: (arm(forecast.BASELINE, assumed), arm(PROFILE, assumed))
+        for name, assumed in premises.scenarios.items()
+    }
+    shares = {name: 1 - ours.effective / plain.effective for name, (plain, ours) in arms.items()}
+    return Sample(scenario.label, *arms[LIKELY], shares)
+
+
+def _legs(drawn: script.Script, tally: Tally) -> list[legs.Leg]:
+    """As it would be billed if nothing were compacted, and the cache never expired."""
+    trace, requests, cached = (
+        Trace(prefixes=[[Item((PREFIX, "", ""), script.PREFIX_TOKENS)]]),
+        [],
+        0,
+    )
+    for step, context in zip(drawn.steps, drawn.contexts, strict=True):
+        output = round(billing.size(step.reply) / script.BYTES_PER_TOKEN)
+        used = Tokens(cache_read=cached, cache_write_5m=context - cached, output=output)
+        requests.append(Request(0, script.MODEL, used, in_period=True))
+        trace.turns.append(
+            Turn("", "", 0, 0, script.MODEL, (), context, at_prompt=bool(step.prompt))
+        )
+        cached = context
+    return legs.of(trace, requests, tally, {})

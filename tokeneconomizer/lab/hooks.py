@@ -1,0 +1,177 @@
+"""What each hook call costs, as a multiple of starting Python, measured side by side."""
+
+import os
+import statistics
+import sys
+import time
+import uuid
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+import orjson
+
+from tokeneconomizer.base import paths, process
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.lab import stats
+from tokeneconomizer.lab.rig import Json, Rig, bash_call, bash_result, temporary_rig
+from tokeneconomizer.ledger.append import new_record
+from tokeneconomizer.report.document import Document
+from tokeneconomizer.report.table import Table
+
+BASELINE = "python -c pass"
+SESSION_STEPS = 20
+_FAILURE = "Exit code 1\nls: cannot access 'notes': No such file or directory"
+
+
+@dataclass
+class Case:
+    name: str
+    event: str = ""
+    fields: Json = field(default_factory=dict)
+    budget: float | None = None
+    calls_in_session: int = 0  # in a session of one prompt and SESSION_STEPS tool calls
+    expected_reply: bytes = b""
+    milliseconds: list[float] = field(default_factory=list)
+    has_mod: bool = True
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.milliseconds)
+
+    @property
+    def p95(self) -> float | None:
+        return stats.percentile(self.milliseconds, 95)
+
+
+def passing_pytest_output(tests: int) -> str:
+    lines = [
+        f"tests/test_orders_{n // 40}.py::test_total_with_discount[case-{n}] PASSED".ljust(73)
+        + f"[{100 * (n + 1) // tests:3}%]"
+        for n in range(tests)
+    ]
+    head = [" test session starts ".center(80, "="), f"collecting ... collected {tests} items", ""]
+    return "\n".join([*head, *lines, "", f" {tests} passed in 1.20s ".center(80, "="), ""])
+
+
+def measure(
+    runs: int, ledger_records: int, settings: str, advance: Callable[[int], None]
+) -> list[Case]:
+    """The baseline first, then each case. The cases take turns, so that load affects all alike."""
+    with temporary_rig() as rig:
+        _fill_ledger(rig, ledger_records)
+        Path(rig.env["TE_HOME"], "config.toml").write_text(settings, "utf-8")
+        rig.env["CLAUDE_CODE_ENTRYPOINT"] = "cli"  # where a prompt meets the gate
+        rig.env["CLAUDE_PID"] = str(os.getpid())
+        _write_transcript(rig)
+        cases = _cases(rig)
+        rig.run(process.module_command("tokeneconomizer", "usage"))  # builds the index
+        for turn in range(-2, runs):  # two turns warm the caches
+            for case in cases:
+                elapsed = _time(rig, case)
+                if turn >= 0:
+                    case.milliseconds.append(elapsed)
+            advance(turn >= 0)
+        if faults := rig.fault_names():
+            raise UserError(f"the hooks met faults ({', '.join(faults)}); run `te doctor`")
+    return cases
+
+
+def document(cases: list[Case], ledger_records: int) -> Document:
+    runs, rows = len(cases[0].milliseconds), []
+    table = Table(["Call", "Median ms", "P95 ms", "Ratio", "Budget", "Calls a session"])
+    for case in cases:
+        ratio = case.median / cases[0].median
+        budget = f"{case.budget}x{' OVER' * (ratio > case.budget)}" if case.budget else "-"
+        calls = case.calls_in_session or "-"
+        table.add(case.name, case.median, case.p95, f"{ratio:.2f}x", budget, calls)
+        rows.append(
+            {
+                "name": case.name,
+                "median_ms": case.median,
+                "ratio": ratio,
+                "budget": case.budget,
+                "calls_in_session": case.calls_in_session,
+                "all_ms": case.milliseconds,
+            }
+        )
+    session = sum(case.median * case.calls_in_session for case in cases)
+    shown = Document(
+        {"n": runs, "ledger_records": ledger_records, "session_ms": session, "cases": rows}
+    )
+    shown.add(table)
+    shown.say(
+        f"Wall time, n={runs:,} calls each, with {ledger_records:,} records in the ledger. "
+        f"By these medians a session of {SESSION_STEPS} steps waits about "
+        f"{session:,.0f} ms for the plugin in all (an estimate)."
+    )
+    return shown
+
+
+def _cases(rig: Rig) -> list[Case]:
+    def result(command: str, output: str) -> Json:
+        return bash_result(command, output, rig.top / "unused")
+
+    question = {"prompt": "why does the checkout test fail after the last merge?"}
+    general = {"prompt": "what is the difference between let and const in JavaScript?"}
+    read = {"tool_name": "Read", "tool_input": {"file_path": "a.py"}, "tool_response": "x" * 4000}
+    ran = {**bash_call("ls"), "tool_response": "README.md"}
+    long = result("pytest -v", passing_pytest_output(370))
+    appended = {**long, "content": long["tool_response"]["stdout"], "is_response_final": True}
+    return [
+        Case(BASELINE),
+        Case("Bypassed prompt", "UserPromptSubmit", {"prompt": "/review"}, 2.5),
+        Case("Prompt for Claude", "UserPromptSubmit", question, 2.5, 1),
+        Case("Prompt that passes the gate", "UserPromptSubmit", general, 2.5),
+        Case("Short Bash output", "PostToolUse", result("ls", "README.md\n"), None, 6),
+        Case("30 KB, before the mod", "PostToolUse", long, None, 4),
+        Case("30 KB compressed", "ModResult", appended, 5.0, 4, b"370 passed"),
+        Case("30 KB, with no mod", "PostToolUse", long, 5.0, 0, b"370 passed", has_mod=False),
+        Case("First command", "ModReadLimit", {}, None, 1),
+        Case(
+            "Failed command", "PostToolUseFailure", {**bash_call("ls"), "error": _FAILURE}, None, 2
+        ),
+        Case("End of a step", "PostToolBatch", {"tool_calls": [read, ran]}, None, SESSION_STEPS),
+        Case("Session start", "SessionStart", {"source": "startup"}, None, 1),
+        Case("End of a turn", "Stop", {}, None, 2),  # SessionEnd does the same work
+    ]
+
+
+def _time(rig: Rig, case: Case) -> float:
+    command = [sys.executable, "-c", "pass"]
+    if case.event in rig.commands:
+        command = ["sh", "-c", rig.commands[case.event]]
+    elif case.event:  # as the mod starts it
+        command = ["sh", os.path.join(paths.plugin_root(), "hooks", "launch.sh"), case.event]
+    rig.env["TE_MOD"] = f"{os.getpid()} {rig.session} " if case.has_mod else ""
+    ended = rig.timed(command, rig.payload(case.event, **case.fields))
+    if case.expected_reply not in ended.stdout:
+        raise UserError(f'the hook did not do its work in "{case.name}"; run `te doctor`')
+    return ended.seconds * 1000
+
+
+def _write_transcript(rig: Rig) -> None:
+    """A session of 200 steps, whose cache is still warm."""
+    now = datetime.now(UTC).isoformat()
+    usage = {"input_tokens": 3, "cache_creation_input_tokens": 900, "output_tokens": 80}
+    with rig.transcript.open("wb") as file:
+        for step in range(200):
+            answer = {"id": f"msg_{step}", "model": "m", "usage": usage, "content": []}
+            for kind, message in (("user", {"content": "x" * 4000}), ("assistant", answer)):
+                row = {"type": kind, "timestamp": now, "sessionId": rig.session, "message": message}
+                file.write(orjson.dumps(row) + b"\n")
+
+
+def _fill_ledger(rig: Rig, records: int) -> None:
+    """A year of records, the last month's in the file that the hooks append to."""
+    folder = os.path.join(rig.env["TE_HOME"], "ledger")
+    os.makedirs(folder)
+    now, fields = time.time(), {"outcome": "DIRECT SKIP", "reason": "mode_soft", "project": "/p"}
+    for month in range(12):
+        then, session = now - month * 30 * 86_400, str(uuid.uuid4())
+        name = time.strftime("%Y-%m.jsonl", time.gmtime(then))
+        with open(os.path.join(folder, name), "ab") as file:
+            for _ in range(month, records, 12):
+                record = new_record("prompt", ts=then, session=session, **fields)
+                file.write(orjson.dumps(record) + b"\n")

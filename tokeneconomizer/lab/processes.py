@@ -1,0 +1,182 @@
+"""Running a program under a deadline, and leaving nothing of it behind."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Literal, Self
+
+from tokeneconomizer.lab import leftovers
+from tokeneconomizer.lab.leftovers import end_those_with as end_those_with
+
+FOLDER_PREFIX = "te-ab-"
+TIMEOUT, INTERRUPTED = "timeout", "interrupted"
+MAX_KEPT_BYTES = 20_000_000
+_REAP_SECONDS = 3.0
+
+
+@dataclass(frozen=True)
+class Ended:
+    exit_code: int
+    stdout: bytes
+    stderr: bytes
+    seconds: float
+    stopped: str | None  # why it was ended from outside
+
+    def or_interrupt(self) -> Self:
+        if self.stopped == INTERRUPTED:
+            raise KeyboardInterrupt
+        return self
+
+
+def run(
+    stack: ExitStack,
+    command: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    timeout: float,
+    *,
+    stdin: bytes = b"",
+    stop_for: Callable[[], str | None] = lambda: None,
+    poll: float = 1.0,
+    grace: float = leftovers.GRACE_SECONDS,
+    streams: Literal["files", "pipes"] | tuple[Path, Path] = "files",
+) -> Ended:
+    """Wait for the program. What it leaves running in its group ends when `stack` closes.
+
+    `stop_for` is asked every `poll` seconds for a reason to stop it. It then has `grace` seconds,
+    in which the host ends its own shells and writes out its transcript.
+
+    A background child holds "pipes" open, and is waited for, as the host waits for a hook. Two
+    paths get stdout and stderr, and `Ended` then holds neither.
+    """
+    piped, kept = streams == "pipes", []
+    with ExitStack() as until_started:  # the shell trap leaves alone a file that we hold open
+        ends: list[Any] = [subprocess.PIPE] * 3
+        if not piped:
+            ends[0] = given = _scratch_file(until_started)
+            given.write(stdin)
+            given.seek(0)
+        if streams == "files":
+            ends[1:] = kept = [_scratch_file(stack), _scratch_file(stack)]
+        elif isinstance(streams, tuple):
+            opened = {path: until_started.enter_context(path.open("ab")) for path in set(streams)}
+            ends[1:] = [opened[path] for path in streams]
+        started = time.monotonic()
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env={**environment, "PWD": str(folder)},
+            stdin=ends[0],
+            stdout=ends[1],
+            stderr=ends[2],
+            start_new_session=True,
+        )
+    stack.enter_context(leftovers.noted(leftovers.GROUP, process.pid))
+    stack.callback(_end_group, process)
+    waiter = _Waiter(process, stdin if piped else None)
+    try:
+        stopped = _watch(waiter.done, started + timeout, stop_for, poll)
+    except KeyboardInterrupt:
+        stopped = INTERRUPTED
+    seconds = (time.monotonic() if stopped else waiter.ended_at) - started
+    if stopped:
+        _end_group(process, ask=grace > 0)
+        with suppress(KeyboardInterrupt):
+            waiter.done.wait(grace)
+        _end_group(process)
+        waiter.done.wait(_REAP_SECONDS)
+    stdout, stderr = map(_end_of, kept) if kept else waiter.output
+    return Ended(process.wait(), stdout or b"", stderr or b"", seconds, stopped)
+
+
+def complete(
+    command: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    timeout: float,
+    **options: Any,
+) -> Ended:
+    """As `run`, but the group ends with the program, and Ctrl-C is passed on."""
+    with ExitStack() as stack:
+        return run(stack, command, folder, environment, timeout, **options).or_interrupt()
+
+
+@contextmanager
+def private_folder() -> Iterator[Path]:
+    """A temporary folder that is its owner's alone. Every such path has the same length."""
+    folder = Path(tempfile.mkdtemp(prefix=FOLDER_PREFIX)).resolve()
+    with leftovers.noted(leftovers.FOLDER, folder):
+        try:
+            yield folder
+        finally:
+            try:
+                leftovers.remove(folder)
+            except KeyboardInterrupt:
+                leftovers.remove(folder)
+                raise
+
+
+@contextmanager
+def signals_as_interrupts() -> Iterator[None]:
+    """Let `kill` and a closed terminal unwind as Ctrl-C does, unless they are being ignored.
+
+    After `kill -9`, a watcher ends the programs and removes the private folders.
+    """
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    with leftovers.watched(), ExitStack() as stack:
+        for number in (signal.SIGTERM, signal.SIGHUP) if in_main_thread else ():
+            if signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, signal.default_int_handler)
+                stack.callback(signal.signal, number, signal.SIG_DFL)
+        yield
+
+
+class _Waiter:
+    """Waits in a thread, since `Popen.wait(timeout)` polls and would blur the latency."""
+
+    def __init__(self, process: subprocess.Popen[bytes], stdin: bytes | None) -> None:
+        self.done, self.ended_at, self.output = threading.Event(), 0.0, (b"", b"")
+        threading.Thread(target=self._wait, args=(process, stdin), daemon=True).start()
+
+    def _wait(self, process: subprocess.Popen[bytes], stdin: bytes | None) -> None:
+        try:
+            self.output = process.communicate(stdin)
+        finally:
+            self.ended_at = time.monotonic()
+            self.done.set()
+
+
+def _watch(
+    done: threading.Event, deadline: float, stop_for: Callable[[], str | None], poll: float
+) -> str | None:
+    while (left := deadline - time.monotonic()) > 0:
+        if done.wait(min(left, poll)):
+            return None
+        if reason := stop_for():
+            return reason
+    return TIMEOUT
+
+
+def _end_group(leader: subprocess.Popen[bytes], *, ask: bool = False) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        if sys.platform == "win32":
+            leader.kill()
+        else:
+            os.killpg(leader.pid, signal.SIGTERM if ask else signal.SIGKILL)
+
+
+def _scratch_file(stack: ExitStack) -> IO[bytes]:
+    return stack.enter_context(tempfile.TemporaryFile())
+
+
+def _end_of(file: IO[bytes]) -> bytes:
+    size = os.fstat(file.fileno()).st_size
+    return os.pread(file.fileno(), min(size, MAX_KEPT_BYTES), max(size - MAX_KEPT_BYTES, 0))

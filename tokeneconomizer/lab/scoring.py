@@ -1,0 +1,148 @@
+"""Scoring a finished run from its kept bytes. Each scoring is a new file, and no call changes."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tokeneconomizer.base import files
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.lab import fingerprints, stats
+from tokeneconomizer.lab.run import Run, read_stored
+from tokeneconomizer.lab.runformat import Call, Case, Score, Scoring
+from tokeneconomizer.report.document import Paragraph
+from tokeneconomizer.report.table import Table, paragraph
+
+SCORES = "scores"
+DIAGNOSTIC = "cumulative and diagnostic"
+
+
+class Scorer(NamedTuple):
+    score: Callable[[Run, Call, Case], Score]
+    modules: tuple[str, ...]  # those whose source decides a score
+
+    def fingerprint(self) -> str:
+        return fingerprints.of_modules(self.modules)
+
+
+class Row(NamedTuple):
+    case: Case
+    call: Call
+    score: Score
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A finished run with one scoring: all that a report is made from."""
+
+    run: Run
+    scoring: Scoring
+
+    def rows(self, variant: str | None = None) -> list[Row]:
+        cases, calls = self.run.cases_of(self.scoring.corpus), self.run.counted()
+        return [
+            Row(cases[slot.case], calls[slot], score)
+            for slot, score in self.scoring.scores
+            if variant in (None, slot.variant)
+        ]
+
+    def provenance(self) -> dict[str, Any]:
+        """For a report's JSON: what made these figures."""
+        run, caveats = self.run, self.run.caveats()
+        return {
+            "kind": run.manifest.kind,
+            "folder": str(run.folder),
+            "config": run.manifest.config,
+            "environment": run.manifest.environment,
+            "builds": dict(run.builds()),
+            "corpus": self.scoring.corpus,
+            "scorer": self.scoring.scorer,
+            "reruns": [{"cause": r.cause, "calls": len(r.slots)} for r in run.manifest.reruns],
+            "label": DIAGNOSTIC if caveats else "clean",
+            "caveats": caveats,
+        }
+
+    def provenance_text(self) -> str:
+        return "\n".join(paragraph(line.text) for line in self.provenance_lines())
+
+    def provenance_lines(self) -> list[Paragraph]:
+        short, run = fingerprints.SHOWN, self.run
+        builds = ", ".join(f"{build[:short]} ({n:,} calls)" for build, n in run.builds().items())
+        corpus, scorer = self.scoring.corpus[:short], self.scoring.scorer[:short]
+        lines = [f"Run: {run.folder}", f"Build {builds}, corpus {corpus}, scorer {scorer}."]
+        lines += [
+            f"Rerun: {len(rerun.slots):,} calls; cause: {rerun.cause or 'none declared'}."
+            for rerun in run.manifest.reruns
+        ]
+        if caveats := run.caveats():
+            lines.append(f"This result is {DIAGNOSTIC}: {'; '.join(caveats)}.")
+        return list(map(Paragraph, lines))
+
+
+def latest(run: Run) -> Scored | None:
+    """The run with its latest scoring, if that covers all its calls."""
+    _require_finished(run)
+    for path in _scoring_files(run)[-1:]:
+        scoring = read_stored(Scoring, path.read_bytes(), path)
+        rerun_since = any(rerun.after == len(run.calls) for rerun in run.manifest.reruns)
+        if scoring.calls == len(run.calls) and not (
+            rerun_since and scoring.corpus != run.manifest.corpus
+        ):
+            return Scored(run, scoring)
+    return None
+
+
+def anew(run: Run, scorer: Scorer, cases: Sequence[Case] | None = None) -> Scored:
+    """Score every call, against the run's corpus or corrected `cases`."""
+    _require_finished(run)
+    corpus = run.manifest.corpus
+    if cases is not None:
+        inputs = {case.id: case.input for case in cases}
+        if stale := [name for name, case in run.cases.items() if inputs.get(name) != case.input]:
+            raise UserError(
+                f"the case {stale[0]} is missing or asks something else now, so its kept output "
+                "cannot be scored against it; make a new run"
+            )
+        corpus = run.keep_corpus([case for case in cases if case.id in run.cases])
+    against = run.cases_of(corpus)
+    scoring = Scoring(
+        scored=time.time(),
+        scorer=scorer.fingerprint(),
+        corpus=corpus,
+        calls=len(run.calls),
+        scores=[(s, scorer.score(run, call, against[s.case])) for s, call in run.counted().items()],
+    )
+    number = max((int(path.stem) for path in _scoring_files(run)), default=0) + 1
+    path = run.folder / SCORES / f"{number:06}.json"
+    files.write_atomic(path, scoring.model_dump_json().encode() + b"\n", durable=True)
+    return Scored(run, scoring)
+
+
+def latency(rows: Sequence[Row]) -> dict[str, dict[str, Any]]:
+    """Milliseconds, for the calls that passed and for all calls, timeouts included."""
+    groups = {"passing calls": [row for row in rows if row.score.passed], "all calls": rows}
+    return {
+        name: asdict(stats.summary(row.call.seconds * 1000 for row in group))
+        for name, group in groups.items()
+    }
+
+
+def latency_table(rows: Sequence[Row]) -> Table:
+    table = Table(["Latency, ms", "n", "Mean", "P50", "P95", "Most"])
+    for name, summary in latency(rows).items():
+        figures = (summary[key] for key in ("n", "mean", "median", "p95", "most"))
+        table.add(name, *(None if figure is None else round(figure) for figure in figures))
+    return table
+
+
+def _scoring_files(run: Run) -> list[Path]:
+    return sorted((run.folder / SCORES).glob("[0-9]" * 6 + ".json"))
+
+
+def _require_finished(run: Run) -> None:
+    if not run.finished:
+        raise UserError(
+            f"{run.folder} is unfinished ({run.progress()}), so it has no result; "
+            "to resume it, run the same command with --out and this folder"
+        )

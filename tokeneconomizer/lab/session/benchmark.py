@@ -1,0 +1,125 @@
+"""Playing each scenario in both arms, and keeping what the host, plugin and server made of it."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+
+import orjson
+
+from tokeneconomizer.base import paths
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.claude import program
+from tokeneconomizer.lab import driver, processes
+from tokeneconomizer.lab.ab import evidence
+from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN
+from tokeneconomizer.lab.ab.attempt import HOME, HOST_ERROR, PROFILE, Launch
+from tokeneconomizer.lab.ab.preflight import last_words
+from tokeneconomizer.lab.run import Result, Run
+from tokeneconomizer.lab.runformat import Case, Slot
+from tokeneconomizer.lab.session import script, server
+from tokeneconomizer.lab.session.model import Model
+from tokeneconomizer.lab.session.script import Scenario, Script, Step
+
+KIND = "session"
+ARMS = (CONTROL, PLUGIN)
+BILL, FIRST_REQUEST, LAST_REQUEST = "bill", "first_request", "last_request"
+OFF_SCRIPT, TOOL_FAILED = "off_script", "tool_failed"
+_SECONDS_TO_START, _SECONDS_A_STEP = 120, 10
+
+Advance = Callable[[int], None]
+
+
+def start(folder: Path, scenarios: Mapping[str, Scenario], seeds: Iterable[int], name: str) -> Run:
+    """`name` is the plugin arm's profile. Nothing is written unless the subject exists."""
+    host = program.find()
+    config = {"profile": name, "model": script.MODEL, "host": program.version(host)}
+    _check_subject(host, name)
+    cases = [
+        Case(id=f"{key}-{seed}", input={"scenario": key, "seed": seed, **scenario._asdict()})
+        for key, scenario in scenarios.items()
+        for seed in dict.fromkeys(seeds)
+    ]
+    plan = [Slot(case.id, arm) for case in cases for arm in ARMS]
+    return Run.start(folder, KIND, cases, config, plan)
+
+
+def steps_left(run: Run) -> int:
+    with processes.private_folder() as project:
+        return sum(len(_draw(run.cases[slot.case], project).steps) for slot in run.pending())
+
+
+def execute(run: Run, advance: Advance = lambda _: None) -> None:
+    host, profile = program.find(), run.manifest.config["profile"]
+
+    def perform(slot: Slot, case: Case) -> Result:
+        with processes.private_folder() as project:
+            return _play(host, _draw(case, project), project, slot.variant, profile, advance)
+
+    with processes.signals_as_interrupts():
+        run.execute(perform)
+
+
+def _draw(case: Case, project: Path) -> Script:
+    scenario = Scenario(*(case.input[name] for name in Scenario._fields))
+    return script.draw(scenario, case.input["seed"], project)
+
+
+def _check_subject(host: str, profile: str) -> None:
+    look = server.tool("Bash", command='echo "mod=${TE_MOD:+running}"')
+    probe = Script([Step("Look at the environment.", look), Step("", server.say("Done."))])
+    for arm in ARMS:
+        with processes.private_folder() as project:
+            result = _play(host, probe, project, arm, profile, lambda _: None)
+        if result.failure:
+            said = last_words(result.outputs["stderr"] or result.outputs["stdout"])
+            raise UserError(f"{host} cannot play a script ({result.failure}: {said})")
+        found = evidence.of_outputs(result.outputs)
+        has_mod = b"mod=running" in result.outputs[LAST_REQUEST]
+        if arm == CONTROL and (found.records or has_mod):
+            raise UserError("the plugin is active in the control; let TE_DISABLE reach the host")
+        if arm == PLUGIN and not (found.of_kind("session") and has_mod):
+            silent = "its mod" if found.records else "its hooks"
+            cause = ", ".join(found.faults()) or f"the host did not run {silent}"
+            raise UserError(f"the plugin is not active in the plugin arm ({cause}); run te doctor")
+
+
+def _play(
+    host: str, played: Script, project: Path, arm: str, profile: str, advance: Advance
+) -> Result:
+    played.write_project()
+    model = Model(played.steps, advance)
+    command = [host, "--model", script.MODEL, "--plugin-dir", paths.plugin_root()]
+    command += ["--allowedTools", "Bash,Read,Write"]
+    timeout = _SECONDS_TO_START + _SECONDS_A_STEP * len(played.steps)
+    with processes.private_folder() as top, server.serve(model.answer) as url:
+        environment = server.sealed_env(top, url) | {
+            "CLAUDE_CONFIG_DIR": str(top / PROFILE),
+            "CLAUDE_CODE_TMPDIR": str(top),
+            "ENABLE_PROMPT_CACHING_1H": "1",  # as on a subscription
+            "OLLAMA_HOST": url,  # so that no local model answers a prompt
+            "TE_HOME": str(top / HOME),
+            "TE_PYTHON": sys.executable,
+            **({"TE_PROFILE": profile} if arm == PLUGIN else {"TE_DISABLE": "1"}),
+        }
+        try:
+            talk = driver.converse(command, model.prompts(), project, environment, timeout)
+        finally:
+            processes.end_those_with("CLAUDE_CONFIG_DIR", environment["CLAUDE_CONFIG_DIR"])
+        ended = talk.ended.or_interrupt()
+        outputs = Launch(command, environment, top).outputs() | {
+            BILL: orjson.dumps([line._asdict() for line in model.bill]),
+            FIRST_REQUEST: orjson.dumps(model.first_request),
+            LAST_REQUEST: orjson.dumps(model.last_request),
+            "stdout": b"".join(orjson.dumps(result) + b"\n" for result in talk.results),
+            "stderr": ended.stderr,
+        }
+    failure = ended.stopped or _failure(talk, model, played)
+    return Result(outputs, failure, failure == processes.TIMEOUT, seconds=ended.seconds)
+
+
+def _failure(talk: driver.Talk, model: Model, played: Script) -> str | None:
+    if talk.ended.exit_code or any(result.get("is_error") for result in talk.results):
+        return HOST_ERROR
+    if model.played < len(played.steps):
+        return OFF_SCRIPT
+    return TOOL_FAILED if any(line.failed_calls for line in model.bill) else None

@@ -1,0 +1,79 @@
+"""The scripted model: it plays a script, answers the host's compactions, and keeps the bill."""
+
+import threading
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.lab.session import billing, script, server
+
+STEP, SUMMARY, REREAD, SIDE = "step", "summary", "reread", "side"
+_ASKS_FOR_A_SUMMARY = "Your task is to create a detailed summary"
+
+
+class Billed(NamedTuple):
+    """A line of the bill."""
+
+    kind: str
+    at_prompt: bool  # the script's next step is the first after a typed prompt
+    usage: Json
+    failed_calls: int  # among the results that the request carries
+
+
+class Model:
+    """`advance` is told of each step that is played."""
+
+    def __init__(self, steps: list[script.Step], advance: Callable[[int], None]) -> None:
+        self.bill: list[Billed] = []
+        self.first_request: Json = {}
+        self.last_request: Json = {}
+        self.played = 0
+        self._steps, self._advance = steps, advance
+        self._meter, self._lock = billing.Meter(script.BYTES_PER_TOKEN), threading.Lock()
+        self._read: list[str] = []
+        self._rereads: list[list[Json]] = []
+
+    def prompts(self) -> Iterator[str]:
+        """They end early if a turn did not reach this model, or stopped short of its end."""
+        for number, step in enumerate(self._steps):
+            if step.prompt:
+                if self.played != number:
+                    return
+                yield step.prompt
+
+    def answer(self, received: server.Received) -> Iterator[Json]:
+        request = received.request
+        with self._lock:
+            at_prompt = self.played < len(self._steps) and bool(self._steps[self.played].prompt)
+            kind, reply = self._reply(request)
+            usage = self._meter.usage(request, reply)
+            failed = sum(bool(block.get("is_error")) for _, block in billing.blocks(request))
+            self.bill.append(Billed(kind, at_prompt, usage, failed))
+            if kind == STEP:
+                self.first_request, self.last_request = self.first_request or request, request
+        return server.events(request["model"], reply, usage)
+
+    def _reply(self, request: Json) -> tuple[str, list[Json]]:
+        if _wants_summary(request):
+            self._rereads = self._lost_files()
+            return SUMMARY, script.summary()
+        if not request.get("tools") or self.played == len(self._steps):
+            return SIDE, server.say("Nothing to add.")
+        if self._rereads:
+            return REREAD, self._rereads.pop()
+        reply = self._steps[self.played].reply
+        self._read += [call["input"]["file_path"] for call in reply if call.get("name") == "Read"]
+        self.played += 1
+        self._advance(1)
+        return STEP, reply
+
+    def _lost_files(self) -> list[list[Json]]:
+        """The latest that were read. Where there are too few, further parts of the same ones."""
+        latest = self._read[-script.REREAD_REQUESTS :]
+        parts = (divmod(number, len(latest)) for number in range(script.REREAD_REQUESTS))
+        return [script.reread(latest[file], part) for part, file in parts] if latest else []
+
+
+def _wants_summary(request: Json) -> bool:
+    ending = billing.blocks({"messages": request["messages"][-2:]})  # a reminder can follow it
+    return any(_ASKS_FOR_A_SUMMARY in block.get("text", "") for _, block in ending)

@@ -1,0 +1,165 @@
+"""The report of `te bench session`. A scenario's sessions are pooled."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from statistics import mean
+from typing import NamedTuple
+
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.text import plural
+from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN
+from tokeneconomizer.lab.scoring import Row, Scored
+from tokeneconomizer.lab.session import script
+from tokeneconomizer.lab.session.score import WEIGHTS
+from tokeneconomizer.ledger.tokens import formula
+from tokeneconomizer.report.document import Document
+from tokeneconomizer.report.table import Table
+
+VERSION = 1
+_SUMMED = ("effective", "prompts", "requests", "compactions", "compactions_at_prompt")
+
+
+class Session(NamedTuple):
+    control: Row
+    plugin: Row
+
+
+def document(scored: Scored) -> Document:
+    by_scenario: defaultdict[str, list[Session]] = defaultdict(list)
+    for session in map(Session, scored.rows(CONTROL), scored.rows(PLUGIN)):
+        if session.control.score.passed and session.plugin.score.passed:
+            by_scenario[session.control.case.input["scenario"]].append(session)
+    scenarios = {name: _figures(sessions) for name, sessions in by_scenario.items()}
+    failures = [
+        {"session": row.case.id, "arm": row.call.slot.variant, "failure": row.call.failure}
+        for row in scored.rows()
+        if row.call.failure
+    ]
+    config, notes = scored.run.manifest.config, [*_notes(scored, failures)]
+    shown = Document(
+        {
+            "version": VERSION,
+            "scripted": True,
+            "profile": config["profile"],
+            "scenarios": scenarios,
+            "failures": failures,
+            "notes": notes,
+            "run": scored.provenance(),
+        }
+    )
+    shown.say(_answer(config["profile"], [*scenarios.values()]))
+    if scenarios:
+        shown.add(_table([*scenarios.values()]))
+    shown.notes(notes)
+    shown.add(*scored.provenance_lines())
+    return shown
+
+
+def _figures(sessions: list[Session]) -> Json:
+    controls, plugins = ([row.score.metrics for row in arm] for arm in zip(*sessions, strict=True))
+    control, plugin = _arm(controls), _arm(plugins)
+    baseline, expected, compactions = (
+        round(sum(metrics[f"forecast_{name}"] for metrics in controls))
+        for name in ("baseline", "effective", "compactions")
+    )
+    return {
+        "label": sessions[0].control.case.input["label"],
+        "seeds": [session.control.case.input["seed"] for session in sessions],
+        CONTROL: control,
+        PLUGIN: plugin,
+        "lower": _lower(control["effective"], plugin["effective"]),
+        "lower_by_session": [
+            _lower(before["effective"], after["effective"])
+            for before, after in zip(controls, plugins, strict=True)
+        ],
+        "first_request_smaller": _lower(control["first_request"], plugin["first_request"]),
+        "receipt": round(sum(each["receipt"] for each in plugins) / control["effective"], 4),
+        "forecast": {
+            "baseline": baseline,
+            "effective": expected,
+            "compactions": compactions,
+            "lower": _lower(baseline, expected),
+        },
+    }
+
+
+def _arm(sessions: list[dict[str, float]]) -> dict[str, int]:
+    return {
+        **{name: round(sum(metrics[name] for metrics in sessions)) for name in _SUMMED},
+        "first_request": round(mean(metrics["first_request"] for metrics in sessions)),
+        "largest_request": round(max(metrics["largest_request"] for metrics in sessions)),
+        "instruction_kept": round(sum(metrics["instruction_kept"] for metrics in sessions)),
+    }
+
+
+def _lower(before: float, after: float) -> float:
+    return round(1 - after / before, 4)
+
+
+def _answer(profile: str, scenarios: list[Json]) -> str:
+    if not scenarios:
+        return "There is no result: no session ran to its end in both arms."
+    effects = (
+        f"{abs(each['lower']):.1%} {'higher' if each['lower'] < 0 else 'lower'} ({each['label']})"
+        for each in scenarios
+    )
+    return (
+        f"Against a scripted model, effective tokens with {profile} were {', '.join(effects)}. "
+        "That is no saving: the script does the same work whatever it is shown."
+    )
+
+
+def _table(scenarios: list[Json]) -> Table:
+    several = any(len(each["seeds"]) > 1 for each in scenarios)
+    columns = [[*_column(each, with_range=several)] for each in scenarios]
+    rows = ([line[0][0], *(cell for _, cell in line)] for line in zip(*columns, strict=True))
+    return Table(["", *(each["label"] for each in scenarios)], [*rows])
+
+
+def _column(figures: Json, *, with_range: bool) -> Iterator[tuple[str, object]]:
+    def by_arm(title: str, name: str) -> Iterator[tuple[str, object]]:
+        yield f"{title}, control", figures[CONTROL][name]
+        yield "  with the plugin", figures[PLUGIN][name]
+
+    yield "Sessions", len(figures["seeds"])
+    yield "Prompts", figures[CONTROL]["prompts"]
+    yield from by_arm("Requests", "requests")
+    yield from by_arm("Effective tokens", "effective")
+    yield "  lower by", f"{figures['lower']:.1%}"
+    if with_range:
+        yield "  least in a session", f"{min(figures['lower_by_session']):.1%}"
+        yield "  most in a session", f"{max(figures['lower_by_session']):.1%}"
+    yield "  te tune's forecast", f"{figures['forecast']['lower']:.1%}"
+    yield "  te usage's receipt", f"{figures['receipt']:.1%}"
+    yield from by_arm("First request", "first_request")
+    yield "  smaller by", f"{figures['first_request_smaller']:.1%}"
+    yield from by_arm("Largest request", "largest_request")
+    yield from by_arm("Compactions", "compactions")
+    yield "  of those, at a prompt", figures[PLUGIN]["compactions_at_prompt"]
+    yield "  te tune's forecast", figures["forecast"]["compactions"]
+    yield from by_arm("Instruction kept", "instruction_kept")
+
+
+def _notes(scored: Scored, failures: list[Json]) -> Iterator[str]:
+    for each in failures:
+        yield f"Left out: {each['session']}, whose {each['arm']} arm ended in {each['failure']}."
+    faults: Counter[str] = Counter()
+    for row in scored.rows(PLUGIN):
+        faults.update(row.score.details.get("faults", {}))
+    for name, count in faults.most_common():
+        yield f"The plugin recorded the fault {name} {plural(count, 'time')}."
+    config = scored.run.manifest.config
+    yield (
+        f"Claude Code {config['host']}, its tools and the plugin are real; the control has "
+        f"TE_DISABLE=1. The script is drawn from the sizes of {script.SIZES['sessions']:,} real "
+        "sessions. It does not measure quality: te ab does."
+    )
+    yield (
+        f"Each compaction is charged a summary of {script.SUMMARY_TOKENS:,} tokens that recalls "
+        f"nothing, and {script.REREAD_REQUESTS} requests that reread {script.REREAD_TOKENS:,}. "
+        '"Instruction kept" counts the sessions whose last request still had the first instruction.'
+    )
+    yield (
+        f"The server counts {script.BYTES_PER_TOKEN} bytes as a token, and its cache never "
+        f"expires. Effective tokens = {formula(WEIGHTS)}."
+    )

@@ -1,0 +1,71 @@
+"""One arm's figures: from the server's bill, with `te tune`'s forecast or `te usage`'s receipt."""
+
+import orjson
+
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.claude import models
+from tokeneconomizer.claude.transcript import counts
+from tokeneconomizer.cost import forecast, premises, receipt, replay, summary
+from tokeneconomizer.governor import compaction, deferral, profiles
+from tokeneconomizer.lab.ab import as_history, evidence
+from tokeneconomizer.lab.ab.arms import CONTROL
+from tokeneconomizer.lab.run import Run
+from tokeneconomizer.lab.runformat import Call, Case, Score
+from tokeneconomizer.lab.session import benchmark, script
+from tokeneconomizer.lab.session.model import STEP, SUMMARY, Billed
+from tokeneconomizer.ledger import tokens
+from tokeneconomizer.settings.sections import Weights
+
+_FORECASTING = (compaction, deferral, profiles, forecast, premises, receipt, replay, summary)
+MODULES = (__name__, *(module.__name__ for module in _FORECASTING))
+WEIGHTS = Weights()
+WEIGHTS.cache_read = models.named(script.MODEL).cache_read
+
+
+def score(run: Run, call: Call, case: Case) -> Score:
+    if call.failure:
+        return Score(passed=False, details={"failure": call.failure})
+    bill = [Billed(**line) for line in orjson.loads(run.raw(call.outputs[benchmark.BILL]))]
+    last_request = run.raw(call.outputs[benchmark.LAST_REQUEST])
+    metrics = of_bill(bill) | {"instruction_kept": script.INSTRUCTION.encode() in last_request}
+    if call.slot.variant == CONTROL:
+        tuned = _report(run, call, "tune")
+        expected = tuned["profiles"][run.manifest.config["profile"]]
+        metrics |= {
+            "forecast_baseline": tuned["baseline"],
+            "forecast_effective": expected["effective"],
+            "forecast_compactions": expected["compactions"],
+        }
+    else:
+        metrics["receipt"] = _report(run, call, "usage")["receipt"]["avoided"]
+    faults = evidence.of_call(run, call).faults()
+    return Score(passed=True, metrics=metrics, details={"faults": faults})
+
+
+def of_bill(bill: list[Billed]) -> dict[str, float]:
+    used = sum((tokens.Tokens(**counts.read(line.usage)) for line in bill), tokens.Tokens())
+    steps = [line for line in bill if line.kind == STEP]
+    summaries = [line for line in bill if line.kind == SUMMARY]
+    return {
+        "effective": round(tokens.effective(used, WEIGHTS)),
+        "prompts": sum(line.at_prompt for line in steps),
+        "requests": len(bill),
+        "first_request": _context(steps[0]),
+        "largest_request": max(map(_context, steps)),
+        "compactions": len(summaries),
+        "compactions_at_prompt": sum(line.at_prompt for line in summaries),
+    }
+
+
+def _context(line: Billed) -> int:
+    return counts.context_size(line.usage)
+
+
+def _report(run: Run, call: Call, name: str) -> Json:
+    try:
+        return as_history.report(name, run, [call])
+    except UserError as error:
+        raise UserError(
+            f"{call.slot.case}: {error}; the run is kept, so try te bench rescore {run.folder}"
+        ) from None

@@ -1,0 +1,169 @@
+"""A session's prompts, replies and files, drawn from the sizes of real sessions in sizes.json."""
+
+import random
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import orjson
+
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.text import word_set
+from tokeneconomizer.claude import models
+from tokeneconomizer.lab.session import billing
+from tokeneconomizer.lab.session.server import say, tool
+
+MODEL = "claude-opus-5-6"
+BYTES_PER_TOKEN = models.named(MODEL).bytes_per_token
+SIZES: Json = orjson.loads(Path(__file__).with_name("sizes.json").read_bytes())
+INSTRUCTION = "Whatever else you change, never rename the column called settled_on."
+SUMMARY_TOKENS, REREAD_TOKENS, REREAD_REQUESTS = 6_000, 8_000, 5
+
+PREFIX_TOKENS = 20_500  # of the tested host with no plugin
+_LINE_CHARS = 72
+# What the bill has beside the text: for a line that Read numbers, and around a call or a result.
+_NUMBERING_BYTES, _CALL_BYTES, _RESULT_BYTES, _WRITTEN_BYTES = 6, 140, 90, 250
+_WORDS = sorted(
+    word_set(
+        "account amount balance batch branch cache column count cursor entry field filter header "
+        "index invoice item key limit list order owner page parse path queue rate record return "
+        "row schema total update value when with"
+    )
+)
+
+
+class Scenario(NamedTuple):
+    label: str
+    grows_to: int  # tokens of context, were nothing compacted
+    single_turn: bool = False
+
+
+SCENARIOS = {
+    "400k": Scenario("to 400k", 400_000),
+    "230k": Scenario("to 230k", 230_000),
+    "short": Scenario("under 100k", 90_000),
+    "turn": Scenario("one turn to 260k", 260_000, single_turn=True),
+}
+
+
+class Step(NamedTuple):
+    """A reply. `prompt` is what the user typed just before it, if anything."""
+
+    prompt: str
+    reply: list[Json]
+
+
+@dataclass
+class Script:
+    steps: list[Step] = field(default_factory=list)
+    files: dict[Path, str] = field(default_factory=dict)
+    contexts: list[int] = field(default_factory=list)  # of each step, were nothing compacted
+
+    def write_project(self) -> None:
+        for path, content in self.files.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(content, encoding="utf-8")
+
+
+def draw(scenario: Scenario, seed: int, project: Path) -> Script:
+    """It ends with the last step that fits the scenario's size."""
+    author = _Author(random.Random(f"{scenario.grows_to}:{seed}"), project)
+    steps, prompt = author.script.steps, f"{INSTRUCTION} {author.prose('prompt')}"
+    left = author.size("requests_a_prompt")
+    while True:
+        author.script.contexts.append(round(author.tokens))
+        left -= 1
+        ends_turn = left == 0 and not scenario.single_turn
+        reply = author.last_words() if ends_turn else author.work()
+        if author.tokens > scenario.grows_to:
+            break
+        steps.append(Step(prompt, reply))
+        prompt = ""
+        if ends_turn:
+            prompt, left = f"Next: {author.prose('prompt')}", author.size("requests_a_prompt")
+    steps.append(Step(prompt, say("Done.")))
+    return author.script
+
+
+def summary() -> list[Json]:
+    """It recalls nothing of the conversation."""
+    return say(f"<summary>{_words(random.Random(0), _bytes(SUMMARY_TOKENS))}</summary>")
+
+
+def reread(path: str, offset: int) -> list[Json]:
+    """One of the requests that follow a compaction. Every file that is read has room for all."""
+    return tool("Read", file_path=path, offset=1 + offset * _REREAD_LINES, limit=_REREAD_LINES)
+
+
+class _Author:
+    def __init__(self, chance: random.Random, project: Path) -> None:
+        self.script = Script()
+        self.tokens: float = PREFIX_TOKENS
+        self._chance, self._project = chance, project
+        self._calls = 0
+
+    def size(self, name: str) -> int:
+        return int(self._chance.choice(SIZES[name]))
+
+    def prose(self, name: str) -> str:
+        tokens = self.size(name)
+        self.tokens += tokens
+        return _words(self._chance, _bytes(tokens))
+
+    def last_words(self) -> list[Json]:
+        return say(self.prose("said_at_the_end") or "Done.")
+
+    def work(self) -> list[Json]:
+        """Thinking is sent as text: both are billed as output, and both stay in the context."""
+        said = self.prose("said_with_calls")
+        reply = say(said) if said else []
+        calls = {"read": self._read, "write": self._write, "other": self._run}
+        weights = [SIZES["calls"][kind] for kind in calls]
+        for kind in self._chance.choices([*calls], weights, k=self.size("calls_a_request")):
+            self._calls += 1
+            call, result_bytes = calls[kind](f"{self._calls:04}.txt")
+            self.tokens += (billing.size(call) + result_bytes) / BYTES_PER_TOKEN
+            reply += call
+        return reply
+
+    def _read(self, name: str) -> tuple[list[Json], int]:
+        path, lines = self._project / "src" / name, _lines(self.size("read_result"))
+        self.script.files[path] = self._text(
+            max(lines, _REREAD_LINES * REREAD_REQUESTS) * _LINE_CHARS
+        )
+        result_bytes = _RESULT_BYTES + lines * (_LINE_CHARS + _NUMBERING_BYTES)
+        return tool("Read", file_path=str(path), limit=lines), result_bytes
+
+    def _write(self, name: str) -> tuple[list[Json], int]:
+        content = self._text(_bytes(self.size("write_input")) - _CALL_BYTES)
+        path = self._project / "new" / name
+        return tool("Write", file_path=str(path), content=content), _WRITTEN_BYTES
+
+    def _run(self, name: str) -> tuple[list[Json], int]:
+        """No filter shortens what `cat` prints, so the arms differ by the governor alone."""
+        output = self._text(_bytes(self.size("other_result")) - _RESULT_BYTES)
+        self.script.files[self._project / "out" / name] = output
+        why = _words(self._chance, _bytes(self.size("other_input")) - _CALL_BYTES)
+        call = tool("Bash", command=f"cat out/{name}", description=why)
+        return call, _RESULT_BYTES + billing.size(output)
+
+    def _text(self, length: int) -> str:
+        flat, width = _words(self._chance, max(length, 2)), _LINE_CHARS - 1
+        return "".join(f"{flat[at : at + width]}\n" for at in range(0, len(flat), width))
+
+
+def _words(chance: random.Random, length: int) -> str:
+    length = max(length, 0)
+    return " ".join(chance.choices(_WORDS, k=length // 4 + 1))[:length]
+
+
+def _bytes(tokens: float) -> int:
+    return round(tokens * BYTES_PER_TOKEN)
+
+
+def _lines(tokens: float) -> int:
+    """How many make a Read result of this size."""
+    return max(round((_bytes(tokens) - _RESULT_BYTES) / (_LINE_CHARS + _NUMBERING_BYTES)), 1)
+
+
+_REREAD_LINES = _lines(REREAD_TOKENS / REREAD_REQUESTS)

@@ -1,0 +1,137 @@
+"""Running recorded command output through the gate, with no model and no host."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+from pydantic import BaseModel, Field, ValidationError
+
+from tokeneconomizer.base import files
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import size
+from tokeneconomizer.claude import limits
+from tokeneconomizer.output.decision import Verdict
+from tokeneconomizer.output.example import ORIGINAL_PATH, trial
+from tokeneconomizer.output.terminal import without_escapes
+from tokeneconomizer.report.rate import Rate
+
+BUILT_IN = Path(__file__).with_suffix(".jsonl")
+MAX_CORPUS_BYTES = 100_000_000
+
+# The built-in corpus's core. These ids never change.
+CORE = (
+    *("git-status-dirty", "git-diff-large", "git-log", "git-push-ok", "git-push-rejected"),
+    *("git-commit", "git-pull", "pytest-pass", "pytest-fail", "cargo-test-pass", "cargo-test-fail"),
+    *("npm-test-pass", "npm-test-fail", "ruff-errors", "ruff-clean", "cargo-clippy", "eslint"),
+    *("cargo-build-clean", "cargo-build-errors", "tsc", "npm-build", "pip-install"),
+    *("brew-already-installed", "make", "docker-build", "curl-verbose"),
+)
+
+
+class Scenario(BaseModel):
+    id: str = Field(min_length=1)
+    command: str
+    output: str
+    exit_code: int = 0
+    must_keep: list[str] = Field(default_factory=list)  # what a reader needs in order to act
+    verbatim: bool = False  # the output must pass unchanged
+    captured: bool = True  # false where it was written from the tool's documented format
+
+
+@dataclass(frozen=True)
+class Outcome:
+    scenario: Scenario
+    decision: Verdict
+    lost: list[str]
+
+    @property
+    def altered(self) -> bool:
+        return self.scenario.verbatim and self.decision.text is not None
+
+    def to_json(self) -> dict[str, object]:
+        scenario, decision = self.scenario, self.decision
+        return {
+            "id": scenario.id,
+            "captured": scenario.captured,
+            "filter": decision.filter,
+            "reason": decision.reason,
+            "raw_bytes": size(scenario.output),
+            "host_bytes": decision.host_bytes,
+            "sent_bytes": decision.sent_bytes,
+            "facts": len(scenario.must_keep),
+            "facts_lost": self.lost,
+            "verbatim_altered": self.altered,
+        }
+
+
+class Totals:
+    def __init__(self, outcomes: Sequence[Outcome]) -> None:
+        decisions = [outcome.decision for outcome in outcomes]
+        self.scenarios = len(outcomes)
+        self.eligible = sum(decision.eligible for decision in decisions)
+        self.intercepted = sum(decision.text is not None for decision in decisions)
+        self.host_bytes = sum(decision.host_bytes for decision in decisions)
+        self.sent_bytes = sum(decision.sent_bytes for decision in decisions)
+        self.bytes_avoided = self.host_bytes - self.sent_bytes
+        self.facts = sum(len(outcome.scenario.must_keep) for outcome in outcomes)
+        self.facts_lost = sum(len(outcome.lost) for outcome in outcomes)
+        self.verbatim = sum(outcome.scenario.verbatim for outcome in outcomes)
+        self.verbatim_altered = sum(outcome.altered for outcome in outcomes)
+
+    @property
+    def share_avoided(self) -> Rate:
+        return Rate(self.bytes_avoided, self.host_bytes, self.scenarios)
+
+    def to_json(self) -> dict[str, object]:
+        return {**vars(self), "share_avoided": self.share_avoided.to_json()}
+
+
+def load(path: Path = BUILT_IN) -> list[Scenario]:
+    """A corpus: one JSON object a line."""
+    scenarios: dict[str, Scenario] = {}
+    for number, line in enumerate(files.read_user_text(path, MAX_CORPUS_BYTES).split("\n"), 1):
+        if line.strip():
+            scenario = _scenario(line, f"{path}, line {number}")
+            if scenarios.setdefault(scenario.id, scenario) is not scenario:
+                raise UserError(f"{path}, line {number}: the id {scenario.id} is used twice")
+    if not scenarios:
+        raise UserError(f"{path} holds no scenario; write one JSON object a line")
+    return list(scenarios.values())
+
+
+def simulate(scenario: Scenario) -> Outcome:
+    output, status = scenario.output, scenario.exit_code
+    decision = trial(scenario.command, output, status)
+    if decision.text is None:
+        return Outcome(scenario, decision, [])
+    # The host may cut either form. A fact is lost if the filter dropped it, or if the model
+    # would have seen it and now does not.
+    before, after = (
+        limits.as_sent(text, status, ORIGINAL_PATH) for text in (output, decision.text)
+    )
+    before = without_escapes(before)
+    lost = [
+        fact
+        for fact in scenario.must_keep
+        if fact not in decision.text or (fact in before and fact not in after)
+    ]
+    return Outcome(scenario, decision, lost)
+
+
+def _scenario(line: str, where: str) -> Scenario:
+    try:
+        fields = orjson.loads(line)
+        if not isinstance(fields, dict):
+            raise UserError(f"{where}: not a JSON object; write one object a line")
+        scenario = Scenario.model_validate({key.strip().lower(): v for key, v in fields.items()})
+    except orjson.JSONDecodeError as error:
+        raise UserError(f"{where}: not JSON ({error.msg}); write one object a line") from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise UserError(f"{where}: {first['loc'][0]}: {first['msg'].lower()}") from None
+    shown = without_escapes(scenario.output)
+    for fact in scenario.must_keep:
+        if fact not in shown and fact not in scenario.output:
+            raise UserError(f"{where}: must_keep has {fact!r}, which is not in the output")
+    return scenario

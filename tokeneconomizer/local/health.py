@@ -1,0 +1,59 @@
+"""The state of the routing set-up, for `te doctor`. It lists models, and sends no prompt."""
+
+import time
+from dataclasses import dataclass
+
+from tokeneconomizer import settings
+from tokeneconomizer.base.errors import Fault
+from tokeneconomizer.local import mode as modes
+from tokeneconomizer.local.models import address, chain
+from tokeneconomizer.local.models.results import Failure
+from tokeneconomizer.local.models.servers import Model
+from tokeneconomizer.settings.sections import Routing
+
+_ADVICE = {
+    "no_server": "Start Ollama with `ollama serve`, or set routing.server.",
+    "model_missing": "Install a chat model with `ollama pull`, or correct routing.models.",
+    "cloud_model": "Name a local model in routing.models, or set routing.allow_cloud_models.",
+}
+_OTHER_ADVICE = "Check the server, and the address in routing.server or OLLAMA_HOST."
+
+
+@dataclass(frozen=True)
+class Health:
+    """`ok` is false where something that the user asked for cannot work."""
+
+    ok: bool
+    summary: str
+    advice: str = ""
+
+
+def advice_for(failure: Failure) -> str:
+    return _ADVICE.get(failure.name, _OTHER_ADVICE)
+
+
+def check() -> Health:
+    try:
+        mode, chosen = modes.current(), settings.get(Routing)
+        if mode in ("off", "shadow"):
+            return Health(True, f"mode {mode}; no prompt goes to a local model")
+        place = address.current(chosen)
+    except Fault as fault:
+        return Health(False, str(fault))
+    try:
+        _, links = chain.discover(chosen, time.monotonic() + chain.LISTING_SECONDS)
+    except Failure as failure:
+        links = [("", failure)]
+    names = [link.name for link in links if isinstance(link, Model)]
+    problems = [link[1] for link in links if not isinstance(link, Model)]
+    parts = [f"mode {mode}"]
+    if names:
+        elsewhere = "" if place.is_this_machine else ", which is not this machine"
+        parts.append(f"{', then '.join(names)} at {place}{elsewhere}")
+    if not problems:
+        return Health(True, "; ".join(parts))
+    # By default a local model is optional: without one, only `local:` is lost.
+    wanted = mode == "hard" or chosen.server or chosen.models != Routing.models
+    if not wanted:
+        parts.append("local: prompts go to Claude")
+    return Health(not wanted, "; ".join([*parts, *map(str, problems)]), advice_for(problems[0]))

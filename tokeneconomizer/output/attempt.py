@@ -1,0 +1,187 @@
+"""Running the filters that suit one output, the most specific first."""
+
+import re
+from collections.abc import Iterable
+
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.output import extent, filters, sections, select
+from tokeneconomizer.output.rule import Rule, TimeLimit
+from tokeneconomizer.output.run import Run, Short
+from tokeneconomizer.output.shell.command import Line, Pipeline, Simple
+
+_ECHO_SCRIPTS = ("bun", "npm", "pnpm", "yarn")
+_BANNER = re.compile(r"\A\n*(?:> (?:\S+@\S* .+|\S+)\n> .+|(?:yarn run v.+\n)?\$ .+)\n+")
+
+
+class Shortener:
+    """`filter` names each filter before it runs, so that a fault can be laid at its door."""
+
+    def __init__(
+        self, line: Line, output: str, exit_code: int, rules: Iterable[tuple[str, Json]]
+    ) -> None:
+        self.filter: str | None = None
+        self._line, self._rules = line, [Rule(*rule) for rule in rules]
+        self._output, self._exit_code, self._tight = output, exit_code, False
+
+    @property
+    def may_cut(self) -> bool:
+        """Whether the middle may go. The host would cut a file beside a failure all the same."""
+        uses = (filters.FILTERS.get(name) for name in (self.filter or "").split("+"))
+        return not all(use and use.never_cut for use in uses)
+
+    def shorten(self, *, tight: bool = False) -> Short | None:
+        self._tight, main = tight, self._line.main
+        if main and self._rules:
+            with TimeLimit(len(self._output)) as limit:
+                if rule := self._users_rule(main, limit):
+                    return rule.shorten(self._run(main, self._output))
+        parts = sections.of(self._line, self._output)
+        short = self._section(parts[0]) if len(parts) == 1 else self._sections(parts)
+        if short and len(sections.printing(self._line)) > 1:
+            short.all_passed = False  # one tool's summary does not speak for the whole line
+        return short
+
+    def _sections(self, parts: list[sections.Section]) -> Short | None:
+        shorts, used = [], []
+        for part in parts:
+            short = self._section(part)
+            used += (self.filter or "").split("+") if short else []
+            shorts.append(short or Short([part.text]))
+        self.filter = "+".join(dict.fromkeys(used)) or None
+        return _joined([short.text for short in shorts], shorts) if used else None
+
+    def _run(self, command: Simple, text: str) -> Run:
+        return Run(command, text, self._exit_code, tight=self._tight)
+
+    def _users_rule(self, command: Simple, limit: TimeLimit) -> Rule | None:
+        for rule in self._rules:
+            self.filter = limit.culprit = rule.name
+            if rule.matches(command) and rule.applies(self._run(command, self._output)):
+                return rule
+        self.filter = None
+        return None
+
+    def _is_users(self, steps: list[Pipeline]) -> bool:
+        """A user's filter could drop another step's lines, so it only keeps the built-in off."""
+        if self._line.main or not self._rules:
+            return False
+        with TimeLimit(len(self._output)) as limit:
+            return any(self._users_rule(step[0], limit) for step in steps)
+
+    def _section(self, section: sections.Section) -> Short | None:
+        steps, text = section.steps, section.text
+        self.filter = None
+        if not steps or self._is_users(steps):
+            return None
+        line, run = Line(steps), self._run(steps[0][0], text)
+        if select.is_all_data(line):
+            return None
+        if len(steps) > 1:
+            return self._of_several(steps, run)
+        if claiming := filters.by_claim(line, run.text):
+            return self._by_first([claiming], run)
+        if select.is_html(run.text):
+            return None
+        own, runs_tasks = filters.by_command(run.command), select.runs_tasks(run.command)
+        if short := self._in_turn(_suited(steps, run.text), run):
+            has_banner = run.command.program in _ECHO_SCRIPTS and short.all_passed
+            return _without_banner(short) if has_banner else short
+        self.filter = own
+        # What a tool's own filter does not recognise passes whole.
+        return None if own and not runs_tasks else self._by_general(run)
+
+    def _of_several(self, steps: list[Pipeline], run: Run) -> Short | None:
+        data = [step for step in steps if _may_give_data(step)]
+        tools = [step for step in steps if not _may_give_data(step)]
+        if not all(map(select.gives_names_or_hits, data)):
+            return self._beside_reads(steps, tools, run)
+        suited = _suited(tools, run.text)
+        shared = {name: tool for name, tool in suited.items() if not filters.FILTERS[name].alone}
+        if short := self._in_turn(shared, run, exact=bool(data)):
+            return short
+        if data or any(filters.by_command(step[0]) for step in tools):
+            return None
+        return self._by_general(run) if all(_may_log(step[0]) for step in tools) else None
+
+    def _beside_reads(self, steps: list[Pipeline], tools: list[Pipeline], run: Run) -> Short | None:
+        is_sure_to_run = not any(step.operator == "||" for step in steps)
+        for step in (steps[0], steps[-1]):
+            if step not in tools or len(step) > 1 or not is_sure_to_run:
+                continue  # a part of its report may be missing, and a file may have that part
+            for name, command in _suited([step], run.text).items():
+                self.filter, run.command = name, command
+                places = {"is_first": step is steps[0], "is_last": step is steps[-1]}
+                if short := extent.between_reads(name, run, **places):
+                    return short
+        self.filter = None
+        return None
+
+    def _by_general(self, run: Run) -> Short | None:
+        if "\n@@ -" in run.text or not _may_log(run.command):
+            return None
+        return self._by_first(filters.GENERAL, run)
+
+    def _by_first(self, names: list[str], run: Run) -> Short | None:
+        before = self.filter
+        for name in names:
+            self.filter = name
+            if short := filters.load(name).shorten(run):
+                return short
+        self.filter = before
+        return None
+
+    def _in_turn(self, suited: dict[str, Simple], run: Run, *, exact: bool = False) -> Short | None:
+        """Each filter gets what the one before it left: `make check` may run several tools."""
+        text, used, shorts = run.raw, list[str](), list[Short]()
+        general = dict.fromkeys(filters.GENERAL if run.tight and not exact else (), run.command)
+        for name, command in (suited | general).items():
+            self.filter, use = name, filters.FILTERS[name]
+            hidden = None if use.patches or use.alone else extent.HiddenPatches(text)
+            given = self._run(command, hidden.text if hidden else text)
+            short = extent.within_own(name, given, exact=exact) if used or not use.general else None
+            if short and short.text.split() != given.text.split():
+                used += [] if use.general else [name]
+                if hidden and given.lost_progress:
+                    shorts.append(Short([], "progress", all_passed=True))
+                shorts.append(hidden.put_back(short) if hidden else short)
+                text = shorts[-1].text
+        self.filter = "+".join(used) or None
+        return _joined([text], shorts) if used else None
+
+
+def _suited(steps: list[Pipeline], text: str) -> dict[str, Simple]:
+    """The filters for these steps, each with the command that it is told of."""
+    found: dict[str, Simple] = {}
+    commands = [step[0] for step in steps]
+    if runner := next(filter(select.runs_tasks, commands), None):
+        found = dict.fromkeys(filters.by_content(text + "\n"), runner)
+    for name, command in {filters.by_command(each): each for each in commands}.items():
+        if name:
+            # What one step asks for with an option must not go with another's output.
+            others = (c for c in commands if c.program == command.program and c is not command)
+            options = [operand for other in others for operand in other.operands]
+            found[name] = Simple([*command.words, *options]) if options else command
+    return found
+
+
+def _may_give_data(step: Pipeline) -> bool:
+    is_known = filters.by_command(step[0]) or select.runs_tasks(step[0])
+    return select.gives_data(step) or (not is_known and select.names_a_data_file(step[0]))
+
+
+def _may_log(command: Simple) -> bool:
+    """As against printing a file that it is given, or the plan that a dry run is there to show."""
+    is_plan = command.has("--dry-run", "--dryrun", "--dry", "--list", "--what-if")
+    return not (is_plan or select.names_a_data_file(command))
+
+
+def _joined(texts: list[str], shorts: list[Short]) -> Short:
+    parts = (part for short in shorts for part in short.left_out.split(", ") if part)
+    lossy = [short for short in shorts if short.left_out]
+    all_passed = bool(lossy) and all(short.all_passed for short in lossy)
+    return Short(texts, ", ".join(dict.fromkeys(parts)), all_passed=all_passed)
+
+
+def _without_banner(short: Short) -> Short:
+    """Without npm's, pnpm's or yarn's echo of the script, which a passing run has no need of."""
+    return Short([_BANNER.sub("", short.text)], short.left_out, all_passed=True)

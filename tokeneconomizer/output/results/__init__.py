@@ -1,0 +1,1 @@
+"""The one path that replaces a tool result, from the mod, a command hook or the EXIT trap."""

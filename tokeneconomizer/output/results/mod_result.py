@@ -1,0 +1,110 @@
+"""Takes a result that the mod has sent through the interception.
+
+What arrived has been past every other hook, so shortening it undoes nothing. The text behind the
+host's cut is another matter. It is used only with proof that no hook changed the result, and, where
+no hook was even given it, only if the scan finds none that might have wanted to.
+"""
+
+from tokeneconomizer import settings
+from tokeneconomizer.base import state
+from tokeneconomizer.call import HookCall
+from tokeneconomizer.claude import appended, configured, limits, other_hooks, tool_results
+from tokeneconomizer.claude.tool_result import MCP_PREFIX, ToolResult
+from tokeneconomizer.output import gate
+from tokeneconomizer.output.results import exit_trap, interception, passing
+from tokeneconomizer.output.shell import programs
+from tokeneconomizer.output.shell.command import family, parse
+from tokeneconomizer.settings.sections import Compression
+
+_POWERSHELL_SYNTAX = "$`{(@"
+
+
+def handle(call: HookCall) -> None:
+    event, arrived = call.event, appended.arrived(call.event)
+    record = passing.record(call, arrived, "fault")
+    record["tool"] = event.tool
+    state.first_time(passing.recorded_note(arrived.id))
+    if event.tool.startswith(MCP_PREFIX):
+        result = _page(call)
+    else:
+        record["family"] = family(arrived.command)
+        result = _command(call)
+    record.update(passing.counts(result, "fault"))
+    if result.failed:  # the host's two ends, which it would have taken from a shorter read
+        record.update(host_bytes=arrived.host_bytes, sent_bytes=arrived.host_bytes)
+
+    def send(part: int, text: str) -> None:
+        call.send({"content": appended.content_with(result, part, text)})
+        record["host_bytes"] = result.host_bytes
+
+    # An original is saved as it arrived, so a later mod's redaction would be missing from it.
+    may_save = not (event.fields.get("has_later_mod") or event.fields.get("is_read_refused"))
+    interception.intercept(
+        call,
+        result,
+        record,
+        send,
+        lambda: not result.failed or settings.get(Compression).failing_commands,
+        after_hooks=True,
+        may_save=may_save,
+    )
+
+
+def _command(call: HookCall) -> ToolResult:
+    result = appended.of_command(call.event)
+    whole_output = exit_trap.take_output(call.event.session, result.command)
+    if call.event.tool == "PowerShell" and not _reads_alike(result.command):
+        return result.but(obstacle="other_shell")
+    if result.failed and whole_output:
+        return _uncut(call, result, whole_output)
+    if result.saved_path and not gate.screen(result):
+        is_seen = not tool_results.is_partial(result)
+        if not (_may_look_behind(call, is_seen) and appended.agrees_with_file(result, _read(call))):
+            return result.but(obstacle="other_hook")
+    return result
+
+
+def _uncut(call: HookCall, result: ToolResult, output: str) -> ToolResult:
+    """A failure with the output that the trap set aside, which it does only beside no hook."""
+    if not (_has_last_word(call) and appended.is_cut_from(result, output, _read(call))):
+        return result
+    usual = limits.read_limit(configured.bash_output_chars(call.event.project))
+    return tool_results.of_shell(result.command, output, result.exit_code or 0, "", usual)
+
+
+def _page(call: HookCall) -> ToolResult:
+    result = appended.of_page(call.event)
+    if result.saved_path and not gate.screen(result):
+        is_seen = bool(appended.previewed_file(call.event, result.text))
+        if not _may_look_behind(call, is_seen):
+            return result.but(obstacle="other_hook")
+    return result
+
+
+def _may_look_behind(call: HookCall, is_seen: bool) -> bool:
+    """`is_seen`: the command hooks were given all of it. A mod may be given the preview alone."""
+    event = call.event
+    if not _has_last_word(call):
+        return False
+    if is_seen:
+        return not other_hooks.has_other_mod(event.project)
+    return not interception.other_hooks(call, event.tool)
+
+
+def _has_last_word(call: HookCall) -> bool:
+    """No hook came after the mod's look at the tool's response, and none will come after it now."""
+    fields = call.event.fields
+    return bool(fields.get("is_response_final")) and not fields.get("has_later_mod")
+
+
+def _read(call: HookCall) -> int:
+    """The bytes of this command's output that the host has read."""
+    if call.event.fields.get("is_limit_raised"):
+        return limits.RAISED_READ_BYTES
+    return limits.read_limit(configured.bash_output_chars(call.event.project))
+
+
+def _reads_alike(command: str) -> bool:
+    """Whether a PowerShell line only runs well-known programs, as it would in a POSIX shell."""
+    known = all(s.program in programs.PUBLIC or s.program == "cd" for s in parse(command).commands)
+    return known and not any(mark in command for mark in _POWERSHELL_SYNTAX)
