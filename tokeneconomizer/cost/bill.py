@@ -9,11 +9,11 @@ from typing import NamedTuple
 from zlib import crc32
 
 from tokeneconomizer import settings
-from tokeneconomizer.cost import forecast, legs, replay
+from tokeneconomizer.cost import forecast, replay, replay_requests
 from tokeneconomizer.cost.forecast import Forecast
+from tokeneconomizer.cost.forecast_inputs import ForecastInputs
 from tokeneconomizer.cost.history import History
 from tokeneconomizer.cost.outputs import Outputs
-from tokeneconomizer.cost.premises import Premises
 from tokeneconomizer.cost.pricing import Pricing
 from tokeneconomizer.cost.replay import LIKELY
 from tokeneconomizer.cost.requests import Requests
@@ -64,9 +64,9 @@ class Bill:
     ) -> None:
         self._ledger, self._selection, self._history, self._top = ledger, selection, history, top
         self._weights, self._cold_cache = settings.get(Weights), settings.get(ColdCache)
-        self.premises = Premises(summary for _, summary in history.summaries())
+        self.inputs = ForecastInputs(summary for _, summary in history.summaries())
         self._scenarios = {
-            s: a for s, a in self.premises.scenarios.items() if with_range or s == LIKELY
+            s: a for s, a in self.inputs.scenarios.items() if with_range or s == LIKELY
         }
         self.tally, self.outputs = Tally(self._weights, self._cold_cache), Outputs(top)
         self.forecast = Forecast()
@@ -107,7 +107,7 @@ class Bill:
     def _task(self, path: str, summary: Summary) -> _Task:
         weights = for_model(self._weights, summary.model)
         read_weight = weights.cache_read / (weights.input or 1)
-        policies = forecast.policies(summary, self.premises, read_weight)
+        policies = forecast.policies(summary, self.inputs, read_weight)
         removed = sums.removed_bytes(self._ledger, summary.session)
         return _Task(path, summary, policies, removed, self._stamp(summary, policies, len(removed)))
 
@@ -140,7 +140,7 @@ class Bill:
         self._compactions.update(summary.compactions)
         if share.forecast.counts:
             self.latest = max(self.latest or summary, summary, key=lambda each: each.ended)
-            self.windows_chosen_by |= {self.premises.window(summary).chosen_by} - {""}
+            self.windows_chosen_by |= {self.inputs.window(summary).chosen_by} - {""}
             self.assumed_offers += not summary.schemas
 
     def _stamp(self, summary: Summary, policies: Mapping[str, replay.Policy], removed: int) -> str:
@@ -163,7 +163,7 @@ class Bill:
         pricing = Pricing(trace, matched, tally)
         pricing.book()
         share.outputs.take(pricing, summary.session, removed)
-        conversation = legs.of(trace, matched, tally, removed)
+        conversation = replay_requests.of(trace, matched, tally, removed)
         share.forecast.take(conversation, policies, self._scenarios, main=not summary.agent)
         known = (
             request for turn, request in zip(trace.turns, matched, strict=True) if turn.context

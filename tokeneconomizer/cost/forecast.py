@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from tokeneconomizer.cost.legs import Leg
-from tokeneconomizer.cost.premises import Premises
-from tokeneconomizer.cost.replay import LIKELY, Assumptions, Outcome, Policy, Replay
+from tokeneconomizer.cost.forecast_inputs import ForecastInputs
+from tokeneconomizer.cost.replay import LIKELY, Assumptions, Policy, Replay, ReplayOutcome
+from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.governor import deferral
 from tokeneconomizer.governor.profiles import PROFILES, Profile
@@ -13,21 +13,21 @@ from tokeneconomizer.governor.profiles import PROFILES, Profile
 BASELINE = "baseline"
 
 
-def policies(summary: Summary, premises: Premises, read_weight: float) -> dict[str, Policy]:
+def policies(summary: Summary, inputs: ForecastInputs, read_weight: float) -> dict[str, Policy]:
     """For one conversation: BASELINE, and each profile."""
-    host = premises.window(summary)
+    host = inputs.window(summary)
     schemas = summary.schema_tokens | summary.deferred_by_plugin
-    offered = {tool: tokens for tool, tokens in schemas.items() if premises.can_defer(tool)}
+    offered = {tool: tokens for tool, tokens in schemas.items() if inputs.can_defer(tool)}
     restored = sum(summary.deferred_by_plugin.values())
     baseline = Policy(as_it_was=False, host_compacts_at=host.compacts_at, prefix_change=restored)
 
     def under(profile: Profile) -> Policy:
-        chosen = deferral.choose(profile, offered, premises.habits, read_weight)
+        chosen = deferral.choose(profile, offered, inputs.habits, read_weight)
         deferred = {tool: offered[tool] for tool in chosen}
         brief = 0 if summary.agent else profile.brief_tokens
         return baseline._replace(
             governor=None if host.chosen_by or summary.agent else profile,
-            filters=premises.filters,
+            filters=inputs.filters,
             prefix_change=restored + brief - sum(deferred.values()),
             deferred=deferred,
         )
@@ -39,26 +39,28 @@ class Forecast:
     """The replays of any number of conversations. Compactions are the main agent's."""
 
     def __init__(self) -> None:
-        self.outcomes: defaultdict[tuple[str, str], Outcome] = defaultdict(Outcome)
-        self.as_it_was = Outcome()
+        self.outcomes: defaultdict[tuple[str, str], ReplayOutcome] = defaultdict(ReplayOutcome)
+        self.as_it_was = ReplayOutcome()
         self.billed = 0.0  # what the ledger has for the requests that were replayed
         self.counts: Counter[str] = Counter()  # of the main agent's "sessions" and "requests"
 
     def take(
         self,
-        legs: list[Leg],
+        requests: list[ReplayRequest],
         policies: Mapping[str, Policy],
         scenarios: Mapping[str, Assumptions],
         *,
         main: bool,
     ) -> None:
-        self.as_it_was.add(Replay(Policy(), Assumptions()).run(legs))
-        if main and (charged := sum(leg.charged for leg in legs)):
+        self.as_it_was.add(Replay(Policy(), Assumptions()).run(requests))
+        if main and (charged := sum(request.charged for request in requests)):
             self.counts.update(sessions=1, requests=charged)
         for name, policy in policies.items():
             for scenario, assumed in scenarios.items():
-                outcome = Replay(policy, assumed).run(legs)
-                self.outcomes[name, scenario].add(outcome if main else Outcome(outcome.effective))
+                outcome = Replay(policy, assumed).run(requests)
+                self.outcomes[name, scenario].add(
+                    outcome if main else ReplayOutcome(outcome.effective)
+                )
 
     def add(self, other: "Forecast") -> None:
         for key, outcome in other.outcomes.items():

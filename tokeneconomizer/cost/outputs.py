@@ -36,15 +36,15 @@ class Outputs:
     def take(self, pricing: Pricing, session: str, intercepted: Container[str]) -> None:
         """One conversation's results in the period."""
         untaken = []
-        for items, fare, after in pricing.stretches():
+        for items, carry, after in pricing.stretches():
             for item in items if after and after.in_period else ():
                 if (result := item.result) is None or after is None:
                     continue
                 if result.id in intercepted:
                     result = Result(result.id, result.kind, result.name, result.bytes, ALREADY)
-                self.count(result, fare.cost(item))
+                self.count(result, carry.cost(item))
                 if result.bytes and result.reason != ALREADY:
-                    untaken.append((result, after.time, fare.cost(item), fare.requests))
+                    untaken.append((result, after.time, carry.cost(item), carry.requests))
         largest = heapq.nlargest(self._top, untaken, key=lambda u: (u[0].bytes, u[1], u[0].id))
         self.rank(
             Output(r.kind, r.name, session, r.id, time, r.bytes, r.reason, r.avoidable, cost, sent)

@@ -8,12 +8,12 @@ a price per token, and a thing costs its size times the prices of all requests t
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tokeneconomizer.cost.requests import Request
+from tokeneconomizer.cost.requests import BilledRequest
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import REMAINDER, THINKING, Item, Trace
 
 
-class Fare(NamedTuple):
+class CarryPrice(NamedTuple):
     """What a token paid from the request at which it joined the context until it left."""
 
     price: float = 0.0
@@ -27,17 +27,17 @@ class Fare(NamedTuple):
 class Pricing:
     """`requests` has one for each turn. Only those in the period are charged."""
 
-    def __init__(self, trace: Trace, requests: list[Request], tally: Tally) -> None:
+    def __init__(self, trace: Trace, requests: list[BilledRequest], tally: Tally) -> None:
         self._trace, self._requests, self._tally = trace, requests, tally
         self._prefix_prices = [0.0] * len(trace.prefixes)
         self._prefix_requests = [0] * len(trace.prefixes)
-        self._fares = self._fares_back_from_the_end(self._prices())
+        self._carry_prices = self._carry_prices_from_the_end(self._prices())
 
-    def stretches(self) -> Iterator[tuple[list[Item], Fare, Request | None]]:
-        """The items between two requests, their fare, and the request that they followed."""
-        yield self._trace.opening, self._fares[0], None
+    def stretches(self) -> Iterator[tuple[list[Item], CarryPrice, BilledRequest | None]]:
+        """The items between two requests, their carry price, and the request that they followed."""
+        yield self._trace.opening, self._carry_prices[0], None
         items = (turn.items for turn in self._trace.turns)
-        yield from zip(items, self._fares[1:], self._requests, strict=True)
+        yield from zip(items, self._carry_prices[1:], self._requests, strict=True)
 
     def book(self) -> None:
         """A subagent's cost is one part, whatever it carried."""
@@ -50,11 +50,11 @@ class Pricing:
                 tally.thinking_written += turn.thinking * tally.weights.output
         if trace.agent:
             return
-        for items, fare, after in self.stretches():
-            counted = after.in_period if after else fare.requests > 0
-            for item in items if fare.price or counted else ():
+        for items, carry, after in self.stretches():
+            counted = after.in_period if after else carry.requests > 0
+            for item in items if carry.price or counted else ():
                 if item.account[0] != REMAINDER:
-                    tally.book(item.account, fare.cost(item), counted)
+                    tally.book(item.account, carry.cost(item), counted)
         self.book_prefix()
 
     def book_prefix(self) -> None:
@@ -84,7 +84,9 @@ class Pricing:
             new = _tokens(turn.items) + (0.0 if turn.context else new)
         return prices
 
-    def _costs(self, request: Request, context: int, prefix: float, old: float) -> list[float]:
+    def _costs(
+        self, request: BilledRequest, context: int, prefix: float, old: float
+    ) -> list[float]:
         """Up to the end of each stretch. Rewritten tokens are booked apart, so are free here."""
         used, weights = request.tokens, self._tally.weights_of(request.model)
         read, written = used.cache_read, used.cache_write
@@ -98,20 +100,20 @@ class Pricing:
             for end in (min(prefix * scale, billed), min((prefix + old) * scale, billed), billed)
         ]
 
-    def _fares_back_from_the_end(self, prices: list[tuple[float, float]]) -> list[Fare]:
-        """The fare of what joined just before each turn, and last that of what none carried."""
-        fares, later, thinking, count = [Fare()], 0.0, 0.0, 0
+    def _carry_prices_from_the_end(self, prices: list[tuple[float, float]]) -> list[CarryPrice]:
+        """For what joined just before each turn, and last for what no request carried."""
+        carry_prices, later, thinking, count = [CarryPrice()], 0.0, 0.0, 0
         turns = zip(self._trace.turns, self._requests, prices, strict=True)
         for turn, request, (old, new) in reversed(list(turns)):
             if not turn.context:
-                fares.append(fares[-1])
+                carry_prices.append(carry_prices[-1])
                 continue
             count += request.in_period
-            fares.append(Fare(new + later, new + thinking, count))
+            carry_prices.append(CarryPrice(new + later, new + thinking, count))
             later, thinking = turn.kept * (old + later), turn.thinking_kept * (old + thinking)
             if turn.compaction:
                 later, thinking, count = 0.0, 0.0, 0
-        return fares[::-1]
+        return carry_prices[::-1]
 
 
 def _tokens(items: list[Item]) -> float:

@@ -12,11 +12,11 @@ from typing import NamedTuple
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.outcomes import DIRECT
 from tokeneconomizer.claude import models, window
-from tokeneconomizer.cost import legs
-from tokeneconomizer.cost.legs import Leg
+from tokeneconomizer.cost import replay_requests
 from tokeneconomizer.cost.mechanisms import ANSWERS, BRIEF, COMPACTIONS, DEFERRAL, FILTERS, GUARDS
 from tokeneconomizer.cost.replay import Assumptions, Policy, Replay, scenarios
-from tokeneconomizer.cost.requests import Request, of_ledger
+from tokeneconomizer.cost.replay_requests import ReplayRequest
+from tokeneconomizer.cost.requests import BilledRequest, of_ledger
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import AUTO, MANUAL, Turn
 from tokeneconomizer.governor.deferral import SEARCH_OUTPUT_TOKENS
@@ -49,7 +49,7 @@ def keep(ledger: Index, sessions: list[str], weights: Weights, stamp: str) -> No
         )
 
 
-def _rows(requests: list[Request], events: list[Json], tally: Tally) -> list[Row]:
+def _rows(requests: list[BilledRequest], events: list[Json], tally: Tally) -> list[Row]:
     sums: defaultdict[tuple[int, str], list[float]] = defaultdict(lambda: [0.0] * 4)
 
     def column(number: int) -> Book:
@@ -64,7 +64,7 @@ def _rows(requests: list[Request], events: list[Json], tally: Tally) -> list[Row
     if not sums:
         return []
     until = events[-1]["ts"] + _LAST_REQUEST_SECONDS
-    by_agent: defaultdict[str, list[Request]] = defaultdict(list)
+    by_agent: defaultdict[str, list[BilledRequest]] = defaultdict(list)
     for request in requests:
         if request.source == "response" and request.context and request.time < until:
             by_agent[request.agent].append(request)
@@ -109,7 +109,7 @@ def _injected(event: Json) -> int:
     return event["overhead"].get(INJECTED_OVERHEAD) or 0
 
 
-def _summary_cost(requests: list[Request], events: list[Json], tally: Tally) -> float | None:
+def _summary_cost(requests: list[BilledRequest], events: list[Json], tally: Tally) -> float | None:
     """Of one summary's request, once the host's totals have told it. It takes in side requests."""
     unlisted = [request for request in requests if request.source == UNLISTED]
     times = [event["at"] or event["ts"] for event in events if event["kind"] == "compaction"]
@@ -125,7 +125,7 @@ def _summary_cost(requests: list[Request], events: list[Json], tally: Tally) -> 
 
 
 def _book_local_models(
-    requests: list[Request], events: list[Json], tally: Tally, case: _Case, book: Book
+    requests: list[BilledRequest], events: list[Json], tally: Tally, case: _Case, book: Book
 ) -> None:
     """A local answer spares one request, unless the user then asks Claude after all."""
     times, spared = [request.time for request in requests], 0.0
@@ -146,7 +146,12 @@ class _Undoing:
     """One agent's requests, from which each step takes one more mechanism back."""
 
     def __init__(
-        self, requests: list[Request], events: list[Json], tally: Tally, case: _Case, book: Book
+        self,
+        requests: list[BilledRequest],
+        events: list[Json],
+        tally: Tally,
+        case: _Case,
+        book: Book,
     ) -> None:
         self._events, self._case, self._book = events, case, book
         self._times, self._model = [request.time for request in requests], requests[-1].model
@@ -158,13 +163,13 @@ class _Undoing:
         }
         at_the_start = (event for event in events if event["ts"] < requests[0].time)
         prefix = max(requests[0].context - sum(map(_injected, at_the_start)), 0)
-        self._legs: list[Leg] = []
+        self._requests: list[ReplayRequest] = []
         for at, request in enumerate(requests):
             request.follow(requests[at - 1] if at else None)
             turn = Turn("", "", request.time, request.time, request.model, (), request.context)
             turn.compaction = MANUAL if at in self._compactions else ""
-            last = self._legs[-1] if at else None
-            self._legs.append(legs.leg(turn, request, prefix, last, tally))
+            last = self._requests[-1] if at else None
+            self._requests.append(replay_requests.build(turn, request, prefix, last, tally))
         self._policy = Policy(as_it_was=False)
         self._costs = self._replayed()
 
@@ -202,7 +207,7 @@ class _Undoing:
         self._policy = self._policy._replace(prefix_change=sum(unloaded.values()))
         for event in self._events:
             if event["tool"] in unloaded:  # from its first use on, the schema was carried anyway
-                self._leg_before(event).removed -= unloaded.pop(event["tool"])
+                self._request_before(event).removed -= unloaded.pop(event["tool"])
                 self._charge_a_request(event, DEFERRAL)
         self._credit(DEFERRAL)
 
@@ -210,34 +215,39 @@ class _Undoing:
         assumed = self._case.assumed
         ours = [at for at, event in self._compactions.items() if event["cause"] == "plugin"]
         for at in ours:
-            leg, before = self._legs[at], self._legs[at - 1]
-            leg.compaction, left = AUTO, float(assumed.reread)
-            price = before.write_price if leg.cold else before.read_price
-            estimate = price * (before.prefix + before.body) + leg.output_price * assumed.summary
+            request, before = self._requests[at], self._requests[at - 1]
+            request.compaction, left = AUTO, float(assumed.reread)
+            price = before.write_price if request.cold else before.read_price
+            estimate = (
+                price * (before.prefix + before.body) + request.output_price * assumed.summary
+            )
             self._book(self._times[at], COMPACTIONS, -(summary_cost or estimate))
-            for later in self._legs[at + 1 : at + 1 + assumed.requests]:
+            for later in self._requests[at + 1 : at + 1 + assumed.requests]:
                 later.only_rereads, later.reread = True, min(max(later.growth, 0.0), left)
                 left -= later.reread
         if ours:
-            largest = round(max(leg.prefix + leg.body for leg in self._legs))
+            largest = round(max(request.prefix + request.body for request in self._requests))
             host = window.in_force([], {}, self._model, largest=largest)
             self._policy = self._policy._replace(host_compacts_at=host.compacts_at)
             self._credit(COMPACTIONS)
 
     def _put_back(self, mechanism: str, changes: list[tuple[Json, float]]) -> None:
         for event, tokens in changes:
-            if (following := bisect_right(self._times, event["ts"])) < len(self._legs):
-                self._legs[following].removed += tokens
+            if (following := bisect_right(self._times, event["ts"])) < len(self._requests):
+                self._requests[following].removed += tokens
         if changes:
             self._credit(mechanism)
 
     def _charge_a_request(self, event: Json, mechanism: str) -> None:
-        leg = self._leg_before(event)
-        cost = leg.read_price * (leg.prefix + leg.body) + leg.output_price * SEARCH_OUTPUT_TOKENS
+        request = self._request_before(event)
+        cost = (
+            request.read_price * (request.prefix + request.body)
+            + request.output_price * SEARCH_OUTPUT_TOKENS
+        )
         self._book(event["ts"], mechanism, -cost)
 
-    def _leg_before(self, event: Json) -> Leg:
-        return self._legs[max(bisect_right(self._times, event["ts"]) - 1, 0)]
+    def _request_before(self, event: Json) -> ReplayRequest:
+        return self._requests[max(bisect_right(self._times, event["ts"]) - 1, 0)]
 
     def _credit(self, mechanism: str) -> None:
         before, self._costs = self._costs, self._replayed()
@@ -246,5 +256,5 @@ class _Undoing:
 
     def _replayed(self) -> list[float]:
         replay = Replay(self._policy, self._case.assumed)
-        replay.run(self._legs)
+        replay.run(self._requests)
         return replay.costs

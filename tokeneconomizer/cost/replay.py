@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tokeneconomizer.cost.legs import Leg
+from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.trace import MANUAL
 from tokeneconomizer.governor import compaction, deferral
 from tokeneconomizer.governor.profiles import LOSSLESS, Profile, Sizes
@@ -46,12 +46,12 @@ class Policy(NamedTuple):
 
 
 @dataclass(slots=True)
-class Outcome:
+class ReplayOutcome:
     effective: float = 0.0
     compactions: int = 0
     mid_turn: int = 0
 
-    def add(self, other: "Outcome") -> None:
+    def add(self, other: "ReplayOutcome") -> None:
         self.effective += other.effective
         self.compactions += other.compactions
         self.mid_turn += other.mid_turn
@@ -63,7 +63,7 @@ class Replay:
     def __init__(self, policy: Policy, assumed: Assumptions) -> None:
         self._policy, self._assumed = policy, assumed
         self._profile = policy.governor or LOSSLESS
-        self._outcome = Outcome()
+        self._outcome = ReplayOutcome()
         self.costs: list[float] = []  # of each request
         self.contexts: list[float] = []  # what each request that is made leaves in the cache
         self._body = self._cached = 0.0
@@ -74,91 +74,111 @@ class Replay:
         self._undone = False  # the last real compaction does not happen, nor what it made reread
         self._unloaded = dict(policy.deferred)
 
-    def run(self, conversation: list[Leg]) -> Outcome:
+    def run(self, conversation: list[ReplayRequest]) -> ReplayOutcome:
         policy, costs = self._policy, self.costs
         filtered = self._assumed.filtered * policy.filters
         restored = (not policy.as_it_was) - filtered
-        for leg in conversation:
-            prefix = leg.prefix + policy.prefix_change
-            growth = leg.growth + restored * leg.removed - filtered * leg.avoidable
+        for request in conversation:
+            prefix = request.prefix + policy.prefix_change
+            growth = request.growth + restored * request.removed - filtered * request.avoidable
             if self._undone:
-                growth -= leg.reread
-            if leg.ordinary:
+                growth -= request.reread
+            if request.ordinary:
                 self._body += growth
-                read = self._cached - leg.lost
+                read = self._cached - request.lost
             else:
-                read = self._after_an_upset(leg, prefix, growth)
-                self._set_limits(leg, prefix)
-            if leg.only_rereads and self._undone:
+                read = self._after_a_cache_change(request, prefix, growth)
+                self._set_limits(request, prefix)
+            if request.only_rereads and self._undone:
                 costs.append(0.0)
                 continue
             context = prefix + self._body
-            self._cached = marked = context - leg.plain
+            self._cached = marked = context - request.plain
             if not 0 <= read <= marked:
                 read = max(min(read, marked), 0.0)
-            cost = leg.besides + leg.read_price * read + leg.write_price * (marked - read)
-            if context >= self._first_limit and self._is_due(leg, context, conversation[0]):
-                cost += self._compact(leg, prefix)
-            for tool in leg.large_tools:
-                cost += self._load(tool, leg)
-            costs.append(cost * leg.charged)
+            cost = (
+                request.besides + request.read_price * read + request.write_price * (marked - read)
+            )
+            if context >= self._first_limit and self._is_due(request, context, conversation[0]):
+                cost += self._compact(request, prefix)
+            for tool in request.large_tools:
+                cost += self._load(tool, request)
+            costs.append(cost * request.charged)
             self.contexts.append(self._cached)
         self._outcome.effective = sum(costs)
         return self._outcome
 
-    def _after_an_upset(self, leg: Leg, prefix: float, growth: float) -> float:
+    def _after_a_cache_change(self, request: ReplayRequest, prefix: float, growth: float) -> float:
         """Bring the context to this request's, and return how much of it the cache has."""
         policy = self._policy
-        of_prefix = max(min(leg.read, leg.prefix) + policy.prefix_change, 0.0) if leg.read else 0.0
-        as_read = of_prefix + max(leg.read - leg.prefix, 0.0)
-        if leg.compaction:
+        of_prefix = (
+            max(min(request.read, request.prefix) + policy.prefix_change, 0.0)
+            if request.read
+            else 0.0
+        )
+        as_read = of_prefix + max(request.read - request.prefix, 0.0)
+        if request.compaction:
             # The user would have typed /compact here too, unless there was little to compact.
-            asked = leg.compaction == MANUAL and not compaction.is_setback(self._body, leg.body)
+            asked = request.compaction == MANUAL and not compaction.is_setback(
+                self._body, request.body
+            )
             self._undone = not (policy.as_it_was or asked)
             if self._undone:
-                return of_prefix if leg.cold else self._cached
-            self._count(leg)
-            self._body, self._base = leg.body, prefix + leg.body
+                return of_prefix if request.cold else self._cached
+            self._count(request)
+            self._body, self._base = request.body, prefix + request.body
             return as_read
-        self._body = max(self._body + growth, min(leg.body, self._body, self._assumed.restart))
-        if not self._cached or (leg.lost > 0 and leg.read <= leg.prefix):  # a real miss recurs
+        self._body = max(self._body + growth, min(request.body, self._body, self._assumed.restart))
+        if not self._cached or (
+            request.lost > 0 and request.read <= request.prefix
+        ):  # a real miss recurs
             return as_read
-        return max(self._cached - leg.lost, of_prefix)
+        return max(self._cached - request.lost, of_prefix)
 
-    def _set_limits(self, leg: Leg, prefix: float) -> None:
+    def _set_limits(self, request: ReplayRequest, prefix: float) -> None:
         base = round(self._base or prefix)
-        self._sizes = compaction.thresholds(self._profile, base, leg.read_weight, self._setbacks)
+        self._sizes = compaction.thresholds(
+            self._profile, base, request.read_weight, self._setbacks
+        )
         self._first_limit = min((*(self._sizes or ()), self._policy.host_compacts_at or math.inf))
 
-    def _is_due(self, leg: Leg, context: float, first: Leg) -> bool:
-        ours = compaction.reason(self._sizes, context, at_prompt=leg.at_prompt, cold=leg.cold)
+    def _is_due(self, request: ReplayRequest, context: float, first: ReplayRequest) -> bool:
+        ours = compaction.reason(
+            self._sizes, context, at_prompt=request.at_prompt, cold=request.cold
+        )
         hosts = context >= (self._policy.host_compacts_at or math.inf)
-        return leg is not first and bool(ours or hosts)
+        return request is not first and bool(ours or hosts)
 
-    def _compact(self, leg: Leg, prefix: float) -> float:
+    def _compact(self, request: ReplayRequest, prefix: float) -> float:
         """What it adds. The summary's request sends the old context in this one's place."""
         assumed, before = self._assumed, prefix + self._body
         carried = CARRY_OVER_TOKENS if self._profile.growth else 0
         after = prefix + assumed.restart + carried
         written = min(assumed.rewritten + carried, after)
-        self._count(leg)
+        self._count(request)
         self._setbacks = self._setbacks + 1 if compaction.is_setback(before, after) else 0
         self._body, self._base = after - prefix + assumed.reread, after
         self._cached = after + assumed.reread
-        self._set_limits(leg, prefix)
+        self._set_limits(request, prefix)
         reads = after - written + assumed.requests * (after + assumed.reread / 2)
         output = assumed.summary + assumed.requests * _REREADING_OUTPUT_TOKENS
         writes = written + assumed.reread
-        return leg.read_price * reads + leg.write_price * writes + leg.output_price * output
+        return (
+            request.read_price * reads
+            + request.write_price * writes
+            + request.output_price * output
+        )
 
-    def _load(self, tool: str, leg: Leg) -> float:
+    def _load(self, tool: str, request: ReplayRequest) -> float:
         """A deferred tool's first use takes a ToolSearch, whose answer is then carried."""
         if not (tokens := self._unloaded.pop(tool, 0.0)):
             return 0.0
-        cost = leg.read_price * self._cached + leg.output_price * deferral.SEARCH_OUTPUT_TOKENS
+        cost = (
+            request.read_price * self._cached + request.output_price * deferral.SEARCH_OUTPUT_TOKENS
+        )
         self._body += tokens
         return cost
 
-    def _count(self, leg: Leg) -> None:
-        self._outcome.compactions += leg.charged
-        self._outcome.mid_turn += leg.charged and not leg.at_prompt
+    def _count(self, request: ReplayRequest) -> None:
+        self._outcome.compactions += request.charged
+        self._outcome.mid_turn += request.charged and not request.at_prompt

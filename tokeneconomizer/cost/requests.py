@@ -21,7 +21,7 @@ _LEAST_SHARE_KEPT = 0.5
 
 
 @dataclass(slots=True)
-class Request:
+class BilledRequest:
     time: float
     model: str
     tokens: Tokens
@@ -43,7 +43,7 @@ class Request:
     def context(self) -> int:
         return self.tokens.input + self.tokens.cache_read + self.tokens.cache_write
 
-    def follow(self, previous: "Request | None", suspect: str = "") -> None:
+    def follow(self, previous: "BilledRequest | None", suspect: str = "") -> None:
         """`suspect` is the likely cause, should the cache prove lost within its lifetime."""
         used = self.tokens
         own_ttl = SHORT_TTL if used.cache_write_5m else LONG_TTL if used.cache_write_1h else None
@@ -70,10 +70,10 @@ class Request:
             self.rewritten, self.cause = lost, suspect or OTHER
 
 
-def of_ledger(ledger: Index, selection: Selection, session: str) -> list[Request]:
+def of_ledger(ledger: Index, selection: Selection, session: str) -> list[BilledRequest]:
     rows = sums.requests(ledger, selection, session)
     return [
-        Request(time, model, used, number, agent, source, message, in_period, session=session)
+        BilledRequest(time, model, used, number, agent, source, message, in_period, session=session)
         for (time, model, number, agent, source, message, in_period), used in rows
     ]
 
@@ -84,19 +84,19 @@ class Requests:
     def __init__(self, ledger: Index, selection: Selection) -> None:
         self.ledger, self.selection = ledger, selection
         self._claimed = bytearray(sums.last_request(ledger) + 1)
-        self._by_session: dict[str, dict[tuple[bool, str, float | None], Request]] = {}
+        self._by_session: dict[str, dict[tuple[bool, str, float | None], BilledRequest]] = {}
 
     def load(self, sessions: Iterable[str]) -> None:
         """After this, `match` asks the index nothing for these sessions."""
         self._by_session |= {s: self._keyed(s) for s in sessions if s not in self._by_session}
 
-    def match(self, trace: Trace) -> list[Request]:
+    def match(self, trace: Trace) -> list[BilledRequest]:
         """One for each turn, still to be claimed. That of a fork's copy is in no period."""
         matched, taken, previous = [], set(), None
         for turn in trace.turns:
             request = self._find(turn, subagent=bool(trace.agent))
             if request is None or request.number in taken:
-                request = Request(turn.time, turn.model, Tokens(*turn.counts))
+                request = BilledRequest(turn.time, turn.model, Tokens(*turn.counts))
             taken.add(request.number)
             request.started, request.rewritten = turn.started, 0
             if request.context:
@@ -107,7 +107,7 @@ class Requests:
             matched.append(request)
         return matched
 
-    def claim(self, response: Turn, *, subagent: bool) -> Request | None:
+    def claim(self, response: Turn, *, subagent: bool) -> BilledRequest | None:
         """None for a copy in a fork or an aside."""
         request = self._find(response, subagent=subagent)
         return request if request and self.claim_all([request.number]) else None
@@ -124,7 +124,7 @@ class Requests:
         """Free the memory that the sessions' requests took."""
         self._by_session.clear()
 
-    def unclaimed(self) -> Iterator[Request]:
+    def unclaimed(self) -> Iterator[BilledRequest]:
         numbered = sums.request_numbers(self.ledger, self.selection)
         for session in sorted({name for number, name in numbered if not self._claimed[number]}):
             previous = None
@@ -135,14 +135,14 @@ class Requests:
                 if request.in_period and not self._claimed[request.number]:
                     yield request
 
-    def _find(self, turn: Turn, *, subagent: bool) -> Request | None:
+    def _find(self, turn: Turn, *, subagent: bool) -> BilledRequest | None:
         if turn.session not in self._by_session:
             self.load([turn.session])
         keyed = self._by_session[turn.session]
         request = keyed.get((subagent, turn.id, None)) or keyed.get((subagent, turn.id, turn.time))
         return None if request is None or self._claimed[request.number] else request
 
-    def _keyed(self, session: str) -> dict[tuple[bool, str, float | None], Request]:
+    def _keyed(self, session: str) -> dict[tuple[bool, str, float | None], BilledRequest]:
         """By message id, and by time as well where a gateway gives many responses one id."""
         listed = [
             r for r in of_ledger(self.ledger, self.selection, session) if r.source == "response"

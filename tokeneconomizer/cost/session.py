@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tokeneconomizer.base.outcomes import CONTINUATION, DIRECT_SKIP
 from tokeneconomizer.cost.history import History
 from tokeneconomizer.cost.pricing import Pricing
-from tokeneconomizer.cost.requests import Request, Requests, of_ledger
+from tokeneconomizer.cost.requests import BilledRequest, Requests, of_ledger
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import PREFIX, REMAINDER, Item, Trace
 from tokeneconomizer.cost.tracing import SUMMARIES
@@ -43,7 +43,7 @@ class SessionCost:
         self.prompts: set[int] = set()
         self.compactions: set[int] = set()
         self.subagent_starts: dict[str, float] = {}
-        self.requests: list[Request] = []
+        self.requests: list[BilledRequest] = []
         previous = None
         for request in of_ledger(ledger, selection, session):
             if request.agent:
@@ -58,11 +58,11 @@ class SessionCost:
             self._take_records(ledger, selection)
 
     @property
-    def misses(self) -> dict[int, Request]:
+    def misses(self) -> dict[int, BilledRequest]:
         """By place, the requests that wrote a lost cache again."""
         return {place: each for place, each in enumerate(self.requests) if each.rewritten}
 
-    def rewrite_cost(self, request: Request) -> float:
+    def rewrite_cost(self, request: BilledRequest) -> float:
         return request.rewritten * self._tally.write_price(request)
 
     def made_by(self, time: float) -> int:
@@ -79,7 +79,7 @@ class SessionCost:
         trace: Trace = traces.unpack(packed)
         return trace
 
-    def _take_trace(self, trace: Trace, matched: list[Request]) -> None:
+    def _take_trace(self, trace: Trace, matched: list[BilledRequest]) -> None:
         places = {request.number: place for place, request in enumerate(self.requests)}
         numbers = [0]
         for turn, request in zip(trace.turns, matched, strict=True):
@@ -120,11 +120,11 @@ class SessionCost:
 def _items(trace: Trace, pricing: Pricing, numbers: list[int]) -> Iterator[Carried]:
     """All that one compaction kept is one item."""
     messages = ["", *(turn.id for turn in trace.turns)]
-    for (items, fare, _), number, message in zip(
+    for (items, carry, _), number, message in zip(
         pricing.stretches(), numbers, messages, strict=True
     ):
         summary = Item(SUMMARIES, sum(item.tokens for item in items if item.account == SUMMARIES))
-        yield Carried(summary, fare.cost(summary), fare.requests, number)
+        yield Carried(summary, carry.cost(summary), carry.requests, number)
         for place, item in enumerate(items):
             if item.account != SUMMARIES and item.account[0] != REMAINDER:
-                yield Carried(item, fare.cost(item), fare.requests, number, message, place)
+                yield Carried(item, carry.cost(item), carry.requests, number, message, place)

@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from tokeneconomizer.claude.transcript.prefix import Piece
-from tokeneconomizer.cost.requests import IDLE, Request
+from tokeneconomizer.cost.requests import IDLE, BilledRequest
 from tokeneconomizer.cost.trace import (
     COMPACTIONS,
     OUTPUT,
@@ -55,14 +55,14 @@ class Tally:
             self._weights_of[model] = for_model(self.weights, model)
         return self._weights_of[model]
 
-    def cost(self, request: Request) -> float:
+    def cost(self, request: BilledRequest) -> float:
         return effective(request.tokens, self.weights_of(request.model))
 
     def book(self, account: Account, tokens: float, count: int = 1) -> None:
         self.tokens[account] += tokens
         self.counts[account] += count
 
-    def write_price(self, request: Request) -> float:
+    def write_price(self, request: BilledRequest) -> float:
         """Of one token, between the weights of the two lifetimes."""
         used, weights = request.tokens, self.weights
         short, long = used.cache_write_5m, used.cache_write_1h
@@ -70,10 +70,12 @@ class Tally:
             short + long or 1
         )
 
-    def book_subagent(self, request: Request) -> None:
+    def book_subagent(self, request: BilledRequest) -> None:
         self.book((SUBAGENTS, "model", request.model), self.cost(request))
 
-    def book_main(self, request: Request, *, typed: bool, loop: Account | None = None) -> float:
+    def book_main(
+        self, request: BilledRequest, *, typed: bool, loop: Account | None = None
+    ) -> float:
         """Book what the usage alone tells, and return what is left: the cost of the context.
 
         A request that only went round a loop is the loop's whole.
@@ -88,7 +90,7 @@ class Tally:
         self.book((OUTPUT, "model", request.model), written)
         return max(left - written, 0.0)
 
-    def book_unread(self, request: Request, *, summarises: bool = False) -> None:
+    def book_unread(self, request: BilledRequest, *, summarises: bool = False) -> None:
         """A request that no transcript shows."""
         if request.agent:
             self.book_subagent(request)
@@ -100,7 +102,7 @@ class Tally:
         else:
             self.book((UNKNOWN, "", ""), self.book_main(request, typed=True))
 
-    def _book_rewrite(self, request: Request, typed: bool) -> float:
+    def _book_rewrite(self, request: BilledRequest, typed: bool) -> float:
         price, hold = self.write_price(request), self.hold
         cost = request.rewritten * price
         self.book((REWRITES, "cause", request.cause), cost)

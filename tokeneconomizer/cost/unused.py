@@ -38,14 +38,14 @@ class Unused:
 
 
 @dataclass(frozen=True)
-class Findings:
+class UnusedReport:
     proposed: list[Unused]
     too_new: list[Unused]  # offered too briefly to tell
     out_of_reach: list[Unused]
     spared: dict[str, list[Unused]] = field(default_factory=dict)  # by the reason
 
 
-class History:
+class ToolHistory:
     """Every transcript, subagents' too. `complete` is false if the deadline came first."""
 
     def __init__(self, deadline: float = index.NO_DEADLINE) -> None:
@@ -105,13 +105,15 @@ class History:
         self._plugin_has_run = any(state != "inactive" for state, _ in states)
         self.unopened, self.complete = history.unopened, synced and history.complete
 
-    def findings(self, settings: Settings, least_sessions: int, keep: Iterable[str]) -> Findings:
+    def findings(
+        self, settings: Settings, least_sessions: int, keep: Iterable[str]
+    ) -> UnusedReport:
         """Without what is core, what `keep` names, and what the settings have decided."""
         kept = {spelling for name in keep for spelling in _spellings(name)}
         current = {piece: size for sizes in reversed(self._sizes) for piece, size in sizes.items()}
         loaded = (piece.name for piece in current if piece.kind == prefix.MEMORY)
         written = Instructions([os.getcwd(), *self._by_project], loaded)
-        found = Findings([], [], [])
+        found = UnusedReport([], [], [])
         # Skills come last, as one can depend on what becomes of its tool.
         for piece in sorted(current, key=lambda piece: piece.kind == prefix.SKILL):
             if piece.kind not in (prefix.TOOL, prefix.SERVER, prefix.SKILL):

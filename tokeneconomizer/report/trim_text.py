@@ -10,7 +10,7 @@ from tokeneconomizer.claude import folders
 from tokeneconomizer.claude.transcript import prefix
 from tokeneconomizer.claude.trim import trims
 from tokeneconomizer.claude.trim.trims import Entry
-from tokeneconomizer.cost.unused import Findings, History, Unused
+from tokeneconomizer.cost.unused import ToolHistory, Unused, UnusedReport
 from tokeneconomizer.report.document import Block, Document, Listing, Notes, Paragraph
 from tokeneconomizer.report.table import Table
 
@@ -22,21 +22,21 @@ OUT_OF_REACH = (
 _NAMES_SHOWN = 8
 
 
-def too_little_history(history: History, least: int) -> str:
+def too_little_history(history: ToolHistory, least: int) -> str:
     return (
         f"Too little history to tell what is unused: {plural(history.sessions, 'session')}, "
         f"and {least:,} are needed. {_one_offs(history)}Come back later, or lower --min-sessions."
     )
 
 
-def _one_offs(history: History) -> str:
+def _one_offs(history: ToolHistory) -> str:
     runs = f"One-off runs, such as claude -p, are not counted: {history.one_offs:,}. "
     return runs if history.one_offs else ""
 
 
 def document(
-    history: History,
-    found: Findings,
+    history: ToolHistory,
+    found: UnusedReport,
     earlier: list[Entry],
     change: list[str],
     now: list[Entry] | None,
@@ -56,7 +56,7 @@ def document(
     return shown
 
 
-def _proposal(history: History, found: Findings) -> Block:
+def _proposal(history: ToolHistory, found: UnusedReport) -> Block:
     title = f"Never used in {plural(history.sessions, 'session')}"
     if not found.proposed:
         if history.records_prefix:
@@ -76,7 +76,7 @@ def _proposal(history: History, found: Findings) -> Block:
     return table
 
 
-def notes(history: History, found: Findings, in_force: list[Entry]) -> Iterator[str]:
+def notes(history: ToolHistory, found: UnusedReport, in_force: list[Entry]) -> Iterator[str]:
     if not history.complete:
         yield (
             "PARTIAL: there was no time to read all history, so something listed may be in use. "
@@ -104,7 +104,7 @@ def notes(history: History, found: Findings, in_force: list[Entry]) -> Iterator[
         yield f"Sessions not counted, as their id is no UUID: {history.left_out:,}."
 
 
-def unopened(history: History) -> str:
+def unopened(history: ToolHistory) -> str:
     return (
         f"Transcripts that cannot be opened: {len(history.unopened):,}, such as "
         f"{history.unopened[0]}. What they used is unknown: check their permissions."
@@ -129,7 +129,9 @@ def _add_undoing(shown: Document, entries: list[Entry]) -> None:
     shown.add(lead, Notes(steps))
 
 
-def to_json(history: History, found: Findings, least: int, in_force: list[Entry]) -> dict[str, Any]:
+def to_json(
+    history: ToolHistory, found: UnusedReport, least: int, in_force: list[Entry]
+) -> dict[str, Any]:
     return {
         "version": VERSION,
         "partial": not history.complete or bool(history.unopened),

@@ -8,7 +8,7 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude.transcript.conversation import HUGE, TORN
 from tokeneconomizer.cost.bill import Bill
 from tokeneconomizer.cost.forecast import BASELINE
-from tokeneconomizer.cost.premises import ENOUGH_COMPACTIONS
+from tokeneconomizer.cost.forecast_inputs import ENOUGH_COMPACTIONS
 from tokeneconomizer.cost.replay import LIKELY
 from tokeneconomizer.governor.profiles import BALANCED, LEAN, LOSSLESS, PROFILES
 from tokeneconomizer.ledger import weights
@@ -148,14 +148,14 @@ def _json(bill: Bill, usage: UsageReport, complete: bool) -> dict[str, Any]:
             }
             for name, each in PROFILES.items()
         },
-        "own_compactions": bill.premises.own_compactions,
-        "assumptions": {name: each._asdict() for name, each in bill.premises.scenarios.items()},
+        "own_compactions": bill.inputs.own_compactions,
+        "assumptions": {name: each._asdict() for name, each in bill.inputs.scenarios.items()},
         "odd_rows": dict(bill.odd_rows.most_common()),
     }
 
 
 def _notes(bill: Bill, usage: UsageReport, complete: bool) -> Iterator[str]:
-    counts, assumed = bill.forecast.counts, bill.premises.scenarios[LIKELY]
+    counts, assumed = bill.forecast.counts, bill.inputs.scenarios[LIKELY]
     if not complete:
         yield "PARTIAL: there was no time to read every transcript. Run it in a terminal."
     yield (
@@ -168,7 +168,7 @@ def _notes(bill: Bill, usage: UsageReport, complete: bool) -> Iterator[str]:
         f"{usage_text.at_least(bill.total, usage.total.is_lower_bound)}, and a replay with nothing "
         f"changed gives {bill.replayed:,.0f}."
     )
-    own = bill.premises.own_compactions
+    own = bill.inputs.own_compactions
     source = f"your own {own:,}" if own >= ENOUGH_COMPACTIONS else "public sessions'"
     yield (
         f"From {source} compactions: one writes {assumed.summary:,} tokens, restarts at "

@@ -7,7 +7,7 @@ from tokeneconomizer.claude.install import registration, user_settings
 from tokeneconomizer.claude.trim import changes
 from tokeneconomizer.cli import reading
 from tokeneconomizer.cli.output import echo_json, json_option, show
-from tokeneconomizer.cost.unused import History
+from tokeneconomizer.cost.unused import ToolHistory
 from tokeneconomizer.report import trim_text
 from tokeneconomizer.report.table import paragraph
 
@@ -51,7 +51,7 @@ def command(
         _undo(as_json)
         return
     settings, earlier = user_settings.read(), changes.in_force()
-    history = History(reading.deadline())
+    history = ToolHistory(reading.deadline())
     with reading.progress_bar(history.size) as advance:
         history.read(advance, min_sessions)
     found = history.findings(settings, min_sessions, keep)

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tokeneconomizer.claude import tools, window
-from tokeneconomizer.cost import forecast, legs
-from tokeneconomizer.cost.premises import Premises
+from tokeneconomizer.cost import forecast, replay_requests
+from tokeneconomizer.cost.forecast_inputs import ForecastInputs
 from tokeneconomizer.cost.replay import LIKELY, Assumptions, Replay, scenarios
-from tokeneconomizer.cost.requests import Request
+from tokeneconomizer.cost.requests import BilledRequest
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import PREFIX, Item, Trace, Turn
@@ -38,7 +38,7 @@ class Sample(NamedTuple):
     shares: dict[str, float]  # of the cost that is avoided, by the replay's scenario
 
 
-class _NewUser(Premises):
+class _NewUser(ForecastInputs):
     """No history, and nothing of this machine's settings."""
 
     def __init__(self) -> None:
@@ -53,12 +53,12 @@ class _NewUser(Premises):
 
 
 def replayed(scenario: script.Scenario) -> Sample:
-    tally, premises = Tally(Weights(), ColdCache()), _NewUser()
+    tally, inputs = Tally(Weights(), ColdCache()), _NewUser()
     drawn = script.draw(scenario, 0, Path("/project"))
-    conversation = _legs(drawn, tally)
+    conversation = _replay_requests(drawn, tally)
     schemas = {tool: size / script.BYTES_PER_TOKEN for tool, size in tools.LARGE.items()}
     about = Summary("", "", model=script.MODEL, schema_tokens=schemas)
-    policies = forecast.policies(about, premises, conversation[0].read_weight)
+    policies = forecast.policies(about, inputs, conversation[0].read_weight)
 
     def arm(policy: str, assumed: Assumptions) -> Arm:
         replay = Replay(policies[policy], assumed)
@@ -66,13 +66,13 @@ def replayed(scenario: script.Scenario) -> Sample:
 
     arms = {
         name: (arm(forecast.BASELINE, assumed), arm(PROFILE, assumed))
-        for name, assumed in premises.scenarios.items()
+        for name, assumed in inputs.scenarios.items()
     }
     shares = {name: 1 - ours.effective / plain.effective for name, (plain, ours) in arms.items()}
     return Sample(scenario.label, *arms[LIKELY], shares)
 
 
-def _legs(drawn: script.Script, tally: Tally) -> list[legs.Leg]:
+def _replay_requests(drawn: script.Script, tally: Tally) -> list[replay_requests.ReplayRequest]:
     """As it would be billed if nothing were compacted, and the cache never expired."""
     trace, requests, cached = (
         Trace(prefixes=[[Item((PREFIX, "", ""), script.PREFIX_TOKENS)]]),
@@ -82,9 +82,9 @@ def _legs(drawn: script.Script, tally: Tally) -> list[legs.Leg]:
     for step, context in zip(drawn.steps, drawn.contexts, strict=True):
         output = round(billing.size(step.reply) / script.BYTES_PER_TOKEN)
         used = Tokens(cache_read=cached, cache_write_5m=context - cached, output=output)
-        requests.append(Request(0, script.MODEL, used, in_period=True))
+        requests.append(BilledRequest(0, script.MODEL, used, in_period=True))
         trace.turns.append(
             Turn("", "", 0, 0, script.MODEL, (), context, at_prompt=bool(step.prompt))
         )
         cached = context
-    return legs.of(trace, requests, tally, {})
+    return replay_requests.of(trace, requests, tally, {})

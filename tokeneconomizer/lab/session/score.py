@@ -6,7 +6,7 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.claude import models
 from tokeneconomizer.claude.transcript import counts
-from tokeneconomizer.cost import forecast, premises, receipt, replay, summary
+from tokeneconomizer.cost import forecast, forecast_inputs, receipt, replay, summary
 from tokeneconomizer.governor import compaction, deferral, profiles
 from tokeneconomizer.lab.ab import as_history, evidence
 from tokeneconomizer.lab.ab.arms import CONTROL
@@ -17,7 +17,7 @@ from tokeneconomizer.lab.session.model import STEP, SUMMARY, Billed
 from tokeneconomizer.ledger import tokens
 from tokeneconomizer.settings.sections import Weights
 
-_FORECASTING = (compaction, deferral, profiles, forecast, premises, receipt, replay, summary)
+_FORECASTING = (compaction, deferral, profiles, forecast, forecast_inputs, receipt, replay, summary)
 MODULES = (__name__, *(module.__name__ for module in _FORECASTING))
 WEIGHTS = Weights()
 WEIGHTS.cache_read = models.named(script.MODEL).cache_read

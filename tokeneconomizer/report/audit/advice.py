@@ -57,7 +57,7 @@ def present_state(
     try:
         running = running or bool(registration.installed_hooks())
         if bill.latest and bill.latest.offered:
-            history = trims.History(deadline)
+            history = trims.ToolHistory(deadline)
             history.read_from(ledger, progress, trims.LEAST_SESSIONS)
             if history.complete and not history.unopened:
                 found = history.findings(user_settings.read(), trims.LEAST_SESSIONS, ())
@@ -93,7 +93,7 @@ def _for_any_user(bill: Bill, state: State) -> Iterator[Advice]:
     )
     latest = bill.latest
     thought_hard = latest and latest.effort in _HIGH_EFFORTS
-    if latest and thought_hard and bill.premises.effort(latest.model) in (None, *_HIGH_EFFORTS):
+    if latest and thought_hard and bill.inputs.effort(latest.model) in (None, *_HIGH_EFFORTS):
         yield Advice(
             f"That is if medium effort, in place of {latest.effort}, halves the thinking. It "
             "may solve less. In Claude Code's settings.json:",

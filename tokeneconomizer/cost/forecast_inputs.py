@@ -19,7 +19,7 @@ ENOUGH_COMPACTIONS = 10
 _WRITTEN_PER_TOKEN_KEPT = 1.5
 
 
-class Premises:
+class ForecastInputs:
     """Measured figures are rounded, so that one more session leaves what was worked out valid."""
 
     def __init__(self, summaries: Iterable[Summary]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tokeneconomizer.claude import tools
-from tokeneconomizer.cost.requests import Request
+from tokeneconomizer.cost.requests import BilledRequest
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import INPUTS, REREAD_REQUESTS, Trace, Turn
 
@@ -12,7 +12,7 @@ _FEW_BYTES, _USUAL_RATE = 200, 0.4  # a short result's tokens tell nothing of it
 
 
 @dataclass(slots=True)
-class Leg:
+class ReplayRequest:
     """A request, apart from the size of its context."""
 
     charged: bool
@@ -40,19 +40,19 @@ class Leg:
 
 
 def of(
-    trace: Trace, requests: list[Request], tally: Tally, removed_bytes: Mapping[str, int]
-) -> list[Leg]:
+    trace: Trace, requests: list[BilledRequest], tally: Tally, removed_bytes: Mapping[str, int]
+) -> list[ReplayRequest]:
     """`removed_bytes` is, by call, what the plugin took out of a result at the time."""
-    found: list[Leg] = []
+    found: list[ReplayRequest] = []
     prefixes = [sum([item.tokens for item in items]) for items in trace.prefixes]
-    removed = avoidable = reread = 0.0  # since the last leg
+    removed = avoidable = reread = 0.0  # since the last request
     since_compaction = REREAD_REQUESTS
     for turn, request in zip(trace.turns, requests, strict=True):
         since_compaction = 0 if turn.compaction else since_compaction + 1
         made = None
         if turn.context and request.context:
             last = found[-1] if found else None
-            made = leg(turn, request, prefixes[turn.prefix], last, tally)
+            made = build(turn, request, prefixes[turn.prefix], last, tally)
             made.removed, made.avoidable, made.reread = removed, avoidable, reread
             removed = avoidable = reread = 0.0
             found.append(made)
@@ -74,13 +74,15 @@ def of(
     return found
 
 
-def leg(turn: Turn, request: Request, prefix: float, last: Leg | None, tally: Tally) -> Leg:
+def build(
+    turn: Turn, request: BilledRequest, prefix: float, last: ReplayRequest | None, tally: Tally
+) -> ReplayRequest:
     used, weights = request.tokens, tally.weights_of(request.model)
     plain, body = min(used.input, turn.context), turn.context - prefix
     read = max(turn.context - plain - used.cache_write, 0)
     earlier_reads = used.cache_read - read  # where it ran in several iterations
     cached = round(last.prefix + last.body) - last.plain if last else 0
-    made = Leg(
+    made = ReplayRequest(
         charged=request.in_period,
         prefix=prefix,
         body=body,
