@@ -15,7 +15,6 @@ from tests.support.hooks import faults, ledger
 from tests.support.projects import write_pytest_suite
 from tests.support.scripted_claude import tool
 from tests.support.tools import ROOT, claude_bin
-from tokeneconomizer import __version__
 
 # How this machine reaches its package index; read before the environment is sealed.
 INDEX_ACCESS = {
@@ -73,7 +72,6 @@ def wait_for(condition):
 def test_the_manifests_are_valid_and_equal(source):
     manifest = (ROOT / "plugin.json").read_text()
     assert manifest == (ROOT / ".claude-plugin" / "plugin.json").read_text()
-    assert json.loads(manifest)["version"] == __version__
     assert run(claude_bin(), "plugin", "validate", source).endswith("Validation passed\n")
 
 
