@@ -9,7 +9,8 @@ import click
 
 from tokeneconomizer.cli.main import te as te_group
 
-RELEASED = Path(__file__).parent / "released"
+RELEASED = Path(__file__).parent / "released" / "235a96a"
+RELEASES = sorted(path.name for path in RELEASED.parent.iterdir() if path.is_dir())
 TOP = "/sealed"  # stands for the test's own folder in the stored files
 _TYPES = {bool: "flag", int: "number", float: "number", str: "text"}
 # What these hold depends on the machine, the build or the filters of the day.
