@@ -15,7 +15,7 @@ from shutil import rmtree
 import click
 
 from scripts.bench_usage import TE, Sample, compare, measure
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable
 
 
 def run(top: Path, histories: list[Path], *command: str) -> Sample:
@@ -54,7 +54,7 @@ def figures(top: Path, histories: list[Path]) -> list[object]:
 def main(sessions: Path, program: str | None, runs: int) -> None:
     every = sorted(path.resolve() for path in sessions.iterdir() if (path / "projects").is_dir())
     headers = ["Project", "Sessions", "Remainder", "Replay off by", "Host's compactions"]
-    table = Table([*headers, "lossless", "balanced", "lean"])
+    table = DataTable([*headers, "lossless", "balanced", "lean"])
     with tempfile.TemporaryDirectory() as folder:
         top = Path(folder)
         for history in every:

@@ -10,7 +10,7 @@ import time
 
 from tokeneconomizer.lab import simulation
 from tokeneconomizer.output.example import trial
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable
 
 SCENARIOS = (
     *("pytest-long-fail-at-end", "cargo-test-fail", "npm-test-pass", "go-test-pass-v"),
@@ -20,7 +20,7 @@ SCENARIOS = (
 RUNS = 3
 
 
-def seconds(scenario: simulation.Scenario, megabytes: int) -> float:
+def seconds(scenario: simulation.RecordedCall, megabytes: int) -> float:
     output = scenario.output * (megabytes * 1_000_000 // len(scenario.output.encode()))
     started = time.process_time()
     decision = trial(scenario.command, output, scenario.exit_code)
@@ -31,7 +31,7 @@ def seconds(scenario: simulation.Scenario, megabytes: int) -> float:
 
 def main() -> None:
     scenarios = {scenario.id: scenario for scenario in simulation.load()}
-    table = Table(["Output, repeated", "1 MB", "10 MB", "Ratio"])
+    table = DataTable(["Output, repeated", "1 MB", "10 MB", "Ratio"])
     for name in SCENARIOS:
         pairs = [(seconds(scenarios[name], 1), seconds(scenarios[name], 10)) for _ in range(RUNS)]
         small, large = map(statistics.median, zip(*pairs, strict=True))

@@ -21,7 +21,7 @@ from pathlib import Path
 from tokeneconomizer.lab.fetch.words import overlap, words
 from tokeneconomizer.output.example import trial
 from tokeneconomizer.output.web import code, tree
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable
 
 ROOT = Path(__file__).parent.parent
 PEERS = {
@@ -124,7 +124,7 @@ def print_timing(pages, peers, folder):
             script = f"import sys; html = sys.stdin.buffer.read().decode()\n{source}\nconvert(html)"
             spent = cpu_seconds([peers, "-c", script], page["html"].encode())[0]
             ratios.setdefault(name, []).append(spent / cpu_seconds([peers, "-c", "pass"])[0])
-    table = Table(["x python -c pass", "n", "Median", "Most"])
+    table = DataTable(["x python -c pass", "n", "Median", "Most"])
     for name, values in ratios.items():
         table.add(name, len(values), statistics.median(values), max(values))
     print(f"\n{table.text()}\nThe hook replaced {replaced} of {len(pages)} pages.")
@@ -148,7 +148,7 @@ def main(folder):
     groups = {"filter": pages, "- development": development, "- check": check}
     for page in pages:
         groups.setdefault(f"- {page['page_type']}", []).append(page)
-    table = Table(["", "n", "Recall", "Precision", "F1", "Half lost", "Code", "Rows"])
+    table = DataTable(["", "n", "Recall", "Precision", "F1", "Half lost", "Code", "Rows"])
     table.rows += [score_row(name, group, texts) for name, group in groups.items() if group]
     for name in PEERS if options.peers else ():
         theirs = dict(zip(texts, by_peer(options.peers, name, pages), strict=True))

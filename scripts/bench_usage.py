@@ -21,7 +21,7 @@ from typing import NamedTuple
 import click
 
 from tokeneconomizer.cli.output import progress
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable
 
 MAKER = Path(__file__).parents[1] / "tests" / "support" / "make_transcripts.py"
 SESSIONS_TODAY = 12
@@ -99,7 +99,7 @@ def compare(cases: dict, baselines: dict[str, str], runs: int) -> str:
     def median(name: str, field: str) -> float:
         return statistics.median(getattr(sample, field) for sample in samples[name])
 
-    table = Table([f"n={runs}", "Wall s", "CPU s", "MB", "Wall ratio", "CPU ratio"])
+    table = DataTable([f"n={runs}", "Wall s", "CPU s", "MB", "Wall ratio", "CPU ratio"])
     for name in cases:
         base = baselines.get(name, name)
         ratios = (median(name, field) / median(base, field) for field in ("wall", "cpu"))
@@ -111,7 +111,7 @@ def compare(cases: dict, baselines: dict[str, str], runs: int) -> str:
 def errors(history: History, ccusage: list[str]) -> str:
     ours = json.loads(history.run(*TE, "usage", "--json").output)["total"]
     theirs = json.loads(history.run(*ccusage, "--json").output)["totals"]
-    table = Table(["Tokens", "Truth", "te usage is off by", "ccusage is off by"])
+    table = DataTable(["Tokens", "Truth", "te usage is off by", "ccusage is off by"])
     for name, key in CCUSAGE_NAMES.items():
         truth = history.truth[name]
         table.add(name, truth, ours[name] - truth, f"{theirs[key] / truth - 1:+.1%}")

@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from tests.support.made_up_trials import claims
 from tokeneconomizer.lab import stats
 from tokeneconomizer.lab.ab.effect import LOSS, SAVING
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable
 
 TRIALS = int(sys.argv[1]) if sys.argv[1:] else 2_000
 WORLDS = {
@@ -23,7 +23,7 @@ WORLDS = {
     "20% fewer, half lost": {"saving": 0.2, "fall": 0.5},
 }
 
-table = Table(["Tasks × pairs", *WORLDS])
+table = DataTable(["Tasks × pairs", *WORLDS])
 for tasks, repeats in ((1, 6), (3, 4), (6, 1), (10, 2), (20, 2)):
     cells = []
     for world in WORLDS.values():

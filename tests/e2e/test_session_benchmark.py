@@ -15,8 +15,8 @@ def real_host(sealed, monkeypatch):
 
 def test_the_defaults_lower_the_bill_as_te_tune_forecasts(te, sealed, monkeypatch):
     # Smaller sessions, for speed. The second is still large enough to be compacted.
-    monkeypatch.setitem(script.SCENARIOS, "short", script.Scenario("to 50k", 50_000))
-    monkeypatch.setitem(script.SCENARIOS, "230k", script.Scenario("to 170k", 170_000))
+    monkeypatch.setitem(script.SCENARIOS, "short", script.SessionShape("to 50k", 50_000))
+    monkeypatch.setitem(script.SCENARIOS, "230k", script.SessionShape("to 170k", 170_000))
     options = ("--scenario", "short", "--scenario", "230k", "--unpack", "kept", "--json")
     report = json.loads(te("bench", "session", *options).stdout)
 

@@ -63,10 +63,10 @@ def test_what_it_leaves_running_lasts_as_long_as_the_stack(has_ended):
 
 PARENT = """
 import os, sys
-from tokeneconomizer.lab import leftovers, processes
+from tokeneconomizer.lab import cleanup, processes
 with processes.signals_as_interrupts(), processes.private_folder() as top:
     print(top, flush=True)
-    with leftovers.noted(leftovers.SPARED, top / "a" / "kept"):
+    with cleanup.noted(cleanup.SPARED, top / "a" / "kept"):
         processes.complete(["sh", "-c", sys.argv[1]], top, os.environ, 60)
 """
 

@@ -8,11 +8,11 @@ import pytest
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import awake, fingerprints, kinds, scoring
-from tokeneconomizer.lab.run import Result, Run
-from tokeneconomizer.lab.runformat import Case, Slot
+from tokeneconomizer.lab.run import CallResult, StoredRun
+from tokeneconomizer.lab.runformat import CorpusCase, Slot
 
 ECHO_KIND = """
-from tokeneconomizer.lab.kinds import Kind, Report
+from tokeneconomizer.lab.kinds import Report, RunKind
 from tokeneconomizer.lab.runformat import Score
 
 def score(run, call, case):
@@ -22,9 +22,9 @@ def report(scored):
     passed = sum(row.score.passed for row in scored.rows())
     return Report(f"{passed} passed\\n{scored.provenance_text()}", {"passed": passed})
 
-kind = Kind(score, (__name__,), report)
+kind = RunKind(score, (__name__,), report)
 """
-CASES = [Case(id=f"c{n:02}", input={"n": n}, expected={"said": "yes"}) for n in range(20)]
+CASES = [CorpusCase(id=f"c{n:02}", input={"n": n}, expected={"said": "yes"}) for n in range(20)]
 
 
 @pytest.fixture(autouse=True)
@@ -37,11 +37,11 @@ def scorer_file(tmp_path, monkeypatch):
 
 
 def saying(right):
-    return lambda slot, case: Result({"said": b"yes" if case.input["n"] < right else b"no"})
+    return lambda slot, case: CallResult({"said": b"yes" if case.input["n"] < right else b"no"})
 
 
 def make(name, right, cases=CASES, **config):
-    run = Run.start(name, "echo", cases, config)
+    run = StoredRun.start(name, "echo", cases, config)
     run.execute(saying(right))
     kinds.scored(run)
     return run
@@ -55,10 +55,10 @@ def test_an_interrupted_run_has_progress_and_resumes_past_a_torn_line(te):
     def perform(slot, case):
         if case.id == "c07":
             raise KeyboardInterrupt
-        return Result({"said": b"yes"})
+        return CallResult({"said": b"yes"})
 
     with pytest.raises(KeyboardInterrupt):
-        Run.start("a", "echo", CASES, {}).execute(perform)
+        StoredRun.start("a", "echo", CASES, {}).execute(perform)
     with open("a/calls.jsonl", "ab") as file:
         file.write(b'{"version":1,"slot":["c07"' + b" " * 900)
     assert "unfinished (7 of 20 calls made)" in te("bench", "rescore", "a", status=1).output
@@ -69,15 +69,15 @@ def test_an_interrupted_run_has_progress_and_resumes_past_a_torn_line(te):
 def test_a_folder_is_never_taken_for_another_run():
     make("a", 5, model="x")
     with pytest.raises(UserError, match="another config"):
-        Run.start("a", "echo", CASES, {"model": "y"})
+        StoredRun.start("a", "echo", CASES, {"model": "y"})
     with pytest.raises(UserError, match="not empty"):
-        Run.start(".", "echo", CASES, {})
+        StoredRun.start(".", "echo", CASES, {})
 
 
 def test_two_processes_never_fill_one_run():
-    run = Run.start("a", "echo", CASES, {})
+    run = StoredRun.start("a", "echo", CASES, {})
     with pytest.raises(UserError, match="another process"):
-        run.execute(lambda slot, case: Run("a").execute(saying(0)))
+        run.execute(lambda slot, case: StoredRun("a").execute(saying(0)))
 
 
 def test_rescoring_keeps_calls_and_earlier_scores(te):
@@ -101,9 +101,9 @@ def test_a_changed_output_or_a_newer_format_is_refused(te):
 def test_a_rerun_keeps_every_call_and_needs_a_cause(cause, label):
     run = make("a", 5)
     run.rerun([Slot("c10")], cause)
-    assert Run("a").pending() == [Slot("c10")]
+    assert StoredRun("a").pending() == [Slot("c10")]
     run.execute(saying(20))
-    scored = kinds.scored(Run("a"))
+    scored = kinds.scored(StoredRun("a"))
     assert (len(run.calls), sum(row.score.passed for row in scored.rows())) == (21, 6)
     assert scored.provenance()["label"] == label
 
@@ -153,7 +153,7 @@ def test_the_machine_is_kept_awake_just_as_long_as_the_run(monkeypatch):
 
     def perform(slot, case):
         assert not Path("note").exists()
-        return Result()
+        return CallResult()
 
-    Run.start("a", "echo", CASES, {}).execute(perform)
+    StoredRun.start("a", "echo", CASES, {}).execute(perform)
     assert Path("note").read_text() == "released\n"

@@ -11,7 +11,7 @@ from tokeneconomizer.lab import stats
 def test_percentiles_interpolate_and_are_unknown_of_nothing():
     assert stats.median([4, 1, 3, 2]) == 2.5
     assert stats.percentile(range(11), 95) == 9.5
-    assert stats.summary([]) == stats.Summary(0, *[None] * 7)
+    assert stats.summary([]) == stats.Distribution(0, *[None] * 7)
 
 
 @given(st.lists(st.integers(-9, 9), min_size=6, max_size=9))

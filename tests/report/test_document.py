@@ -4,10 +4,10 @@ import pytest
 
 from tokeneconomizer.report import document as doc
 from tokeneconomizer.report import page
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable
 
 HOSTILE = '"<b>[x](y)\x1b[2J'
-TABLE = Table([HOSTILE, HOSTILE], [[HOSTILE, HOSTILE]], [HOSTILE, HOSTILE])
+TABLE = DataTable([HOSTILE, HOSTILE], [[HOSTILE, HOSTILE]], [HOSTILE, HOSTILE])
 PROSE = [
     doc.Title(HOSTILE),
     doc.Heading(HOSTILE),
@@ -24,7 +24,7 @@ CODE = [doc.Command("Run:", HOSTILE), doc.Listing([HOSTILE])]
 
 
 def of(*blocks):
-    document = doc.Document()
+    document = doc.ReportDocument()
     document.add(*blocks)
     return document
 
@@ -46,7 +46,9 @@ def test_code_cannot_close_its_fence_nor_prose_start_a_heading():
 
 def test_blocks_added_together_stand_together_and_empty_ones_leave_no_gap():
     document = of(doc.Title("Week"))
-    document.add(doc.Chart(Table(["Day", "n"], [["Mon", 1200]]), [1200]), doc.Paragraph("1 day"))
+    document.add(
+        doc.Chart(DataTable(["Day", "n"], [["Mon", 1200]]), [1200]), doc.Paragraph("1 day")
+    )
     document.notes([])
     document.add(doc.Command("Then:", "te trim"), doc.Listing(["+a", " b"], diff=True))
     assert document.text(lambda text, style: f"<{style}>{text}") == (

@@ -6,6 +6,7 @@ import pytest
 from tests.support.hooks import SESSION
 from tests.support.transcripts import NOON, report, response, write
 from tokeneconomizer.ledger import append
+from tokeneconomizer.report import projects
 
 
 def by_project(te, folders, branch="main"):
@@ -40,3 +41,10 @@ def test_a_repository_that_is_gone(te, top):
 @pytest.mark.parametrize(("above", "branch"), [("/gone", "HEAD"), ("/home/gone", "main")])
 def test_a_plain_folder_or_a_home_does_not_swallow_what_is_below(te, above, branch):
     assert by_project(te, [above, f"{above}/app"], branch) == {above: 1, f"{above}/app": 1}
+
+
+def test_projects_are_shortened_only_as_far_as_they_stay_distinct():
+    labels = projects.distinct_names(
+        ["/a/shop", "/b/shop", "/a/api/", "C:\\code\\docs", "/"], projects.folder_name
+    )
+    assert list(labels.values()) == ["/a/shop", "/b/shop", "api", "docs", "/"]

@@ -1,11 +1,10 @@
 import pytest
 
-from tokeneconomizer.report.rate import Rate
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable, Rate
 
 
 def test_figures_align_right_and_missing_ones_are_unknown():
-    table = Table(["Name", "Count"], [["日本", 1234567], ["b", None]], footer=["Total", 5])
+    table = DataTable(["Name", "Count"], [["日本", 1234567], ["b", None]], footer=["Total", 5])
     assert table.text().split("\n") == [
         "Name       Count",
         "-----  ---------",
@@ -17,14 +16,14 @@ def test_figures_align_right_and_missing_ones_are_unknown():
 
 
 def test_a_wide_table_wraps_and_cuts_nothing():
-    text = Table(["Project", "Effective tokens"], [["x" * 150, 10**12]]).text()
+    text = DataTable(["Project", "Effective tokens"], [["x" * 150, 10**12]]).text()
     assert max(map(len, text.split("\n"))) == 80
     assert text.count("x") == 150
     assert "1,000,000,000,000" in text
 
 
 def test_text_stays_text_in_every_form():
-    table = Table(["A", "B"], [["=cmd|<b>\x1b[2J", -5]])
+    table = DataTable(["A", "B"], [["=cmd|<b>\x1b[2J", -5]])
     assert table.csv() == "A,B\n'=cmd|<b>\\x1b[2J,-5\n"
     assert table.markdown().endswith("| =cmd\\|\\<b>\\\\x1b\\[2J | -5 |")
     assert "\x1b" not in table.text()
@@ -32,7 +31,7 @@ def test_text_stays_text_in_every_form():
 
 @pytest.mark.parametrize("text", ["+1+1", "-1+1", "@SUM(A1)", " =1+1"])
 def test_no_csv_cell_starts_a_formula(text):
-    assert Table(["A"], [[text]]).csv() == f"A\n'{text}\n"
+    assert DataTable(["A"], [[text]]).csv() == f"A\n'{text}\n"
 
 
 def test_a_rate_needs_fifty_observations():

@@ -9,7 +9,7 @@ import click
 import orjson
 
 from tokeneconomizer.base import jsonlite
-from tokeneconomizer.report.document import Document
+from tokeneconomizer.report.document import ReportDocument
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 prices_option = click.option(
@@ -28,7 +28,7 @@ def echo_json(value: object) -> None:
         click.echo(jsonlite.dumps(value))
 
 
-def show(document: Document, as_json: bool = False, markdown: bool = False) -> None:
+def show(document: ReportDocument, as_json: bool = False, markdown: bool = False) -> None:
     if as_json:
         echo_json(document.json)
     else:

@@ -13,13 +13,13 @@ from tokeneconomizer.base.text import plural, printable
 from tokeneconomizer.claude.install import registration
 from tokeneconomizer.claude.trim import changes, trims
 from tokeneconomizer.cli.output import json_option
-from tokeneconomizer.lab.ab import attempt, killed, outlook, preflight, results
+from tokeneconomizer.lab.ab import attempt, killed, preflight, results
 from tokeneconomizer.lab.ab.attempt import Job, Runner
 from tokeneconomizer.lab.ab.profile import UserProfile
 from tokeneconomizer.lab.ab.score import Figures
 from tokeneconomizer.lab.ab.trial import Design, Trial
-from tokeneconomizer.lab.run import Run
-from tokeneconomizer.lab.runformat import Call
+from tokeneconomizer.lab.run import StoredRun
+from tokeneconomizer.lab.runformat import StoredCall
 from tokeneconomizer.report.table import paragraph
 from tokeneconomizer.settings.sections import Weights
 
@@ -68,9 +68,9 @@ def runner_for(design: Design) -> Runner:
     return Runner(user, design.model)
 
 
-def conduct(
+def run_trial(
     jobs: Sequence[Job], design: Design, folder: Path, cap: int | None, *, yes: bool
-) -> Run:
+) -> StoredRun:
     """Check, ask, and make the runs that the folder still lacks."""
     trial = Trial(folder, jobs, design, runner_for(design))
     planned, pending = len(trial.plan), len(trial.pending())
@@ -85,7 +85,7 @@ def conduct(
     if trial.spent:
         tell(f"The trial has spent at least {trial.spent:,.0f} effective tokens so far.")
     if not design.scenarios:
-        for line in forewarning(trial, answered):
+        for line in estimates(trial, answered):
             tell(line)
     if any("Bash" in job.allowed_tools for job in jobs):
         tell("The agent runs shell commands as you, unasked; allowed_tools can narrow that.")
@@ -93,9 +93,9 @@ def conduct(
     if not yes and not _confirmed():
         raise UserError("no run was started; answer y, or pass --yes")
 
-    def after_run(call: Call, figures: Figures) -> None:
+    def after_run(call: StoredCall, figures: Figures) -> None:
         spent = figures.at_least(settings.get(Weights))
-        run = results.Outcome(call, figures, attempt.passed(call), spent)
+        run = results.TrialRun(call, figures, attempt.passed(call), spent)
         graded = "pass" if run.passed else "fail" if "check_exit_code" in call.details else "done"
         ending = run.wrong_arm or (call.failure or graded).replace("_", " ")
         used = "unknown" if run.effective is None else f"{'≥' * run.is_lower_bound}{spent:,.0f}"
@@ -107,13 +107,13 @@ def conduct(
     return trial.execute(cap, before_run, after_run)
 
 
-def forewarning(trial: Trial, answered: Sequence[tuple[Call, float]] = ()) -> list[str]:
+def estimates(trial: Trial, answered: Sequence[tuple[StoredCall, float]] = ()) -> list[str]:
     """What the pending runs will cost, what the trial can find, and what shapes its arms."""
     prompts = {name: len(job.turns) for name, job in trial.jobs.items()}
     whole = [(call.slot.case, tokens) for call, tokens in answered if not call.failure]
     return [
-        outlook.cost(trial.pending(), prompts, whole),
-        outlook.reach(len(trial.jobs), trial.design.pairs),
+        preflight.estimate_cost(trial.pending(), prompts, whole),
+        preflight.estimate_power(len(trial.jobs), trial.design.pairs),
         *trial.setup().lines(trial.design.arms),
     ]
 

@@ -18,7 +18,7 @@ from tokeneconomizer.claude.trim import changes, trims
 from tokeneconomizer.doctor import faults, governor_check, host_check
 from tokeneconomizer.doctor.finding import Finding, Findings
 from tokeneconomizer.hook.boundary import UNRECORDED_NOTE
-from tokeneconomizer.lab.rig import temporary_rig
+from tokeneconomizer.lab.sandbox import temporary_sandbox
 from tokeneconomizer.ledger import health, reader
 from tokeneconomizer.local import health as routing_health
 from tokeneconomizer.output import rulefiles, trust
@@ -74,7 +74,7 @@ def _hooks() -> Findings:
 def _trial(python: str) -> Finding:
     if not shutil.which("sh"):
         return Finding("problem", "The hooks need `sh`.", "On Windows, install Git for Windows.")
-    with temporary_rig(python) as rig:
+    with temporary_sandbox(python) as rig:
         rig.hook("UserPromptSubmit", prompt="yes")
         if names := rig.fault_names():
             failed = f"A trial prompt with {python} met the fault {names[0]}."

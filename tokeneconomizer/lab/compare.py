@@ -6,18 +6,20 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab import contrasts, kinds, scoring
 from tokeneconomizer.lab.contrasts import Contrast, contrast, own_noise
-from tokeneconomizer.lab.run import Run
+from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.scoring import Scored
-from tokeneconomizer.report.document import Document, Paragraph
+from tokeneconomizer.report.document import Paragraph, ReportDocument
 
 
-def document(first: Run, second: Run, repeat: Run | None = None) -> Document:
+def document(
+    first: StoredRun, second: StoredRun, repeat: StoredRun | None = None
+) -> ReportDocument:
     """`repeat` is the first run's configuration run again, and gives the noise floor."""
     a, b, notes = _comparable(first, second)
     found = contrast(a.rows(), b.rows())
     if not found.changes:
         raise UserError("the two runs have no case and variant in common")
-    shown = Document({"first": a.provenance(), "second": b.provenance()})
+    shown = ReportDocument({"first": a.provenance(), "second": b.provenance()})
     for scored in (a, b):
         if caveats := scored.run.caveats():
             notes.append(f"{scored.run.folder} is {scoring.DIAGNOSTIC}: {'; '.join(caveats)}.")
@@ -39,7 +41,7 @@ def document(first: Run, second: Run, repeat: Run | None = None) -> Document:
     return shown
 
 
-def _comparable(first: Run, second: Run) -> tuple[Scored, Scored, list[str]]:
+def _comparable(first: StoredRun, second: StoredRun) -> tuple[Scored, Scored, list[str]]:
     """Both runs under one scorer and one corpus, with notes on what that took."""
     if first.manifest.kind != second.manifest.kind:
         raise UserError(
@@ -76,13 +78,13 @@ def _comparable(first: Run, second: Run) -> tuple[Scored, Scored, list[str]]:
     return sides[0], sides[1], [note]
 
 
-def _moved(first: Run, second: Run) -> list[str]:
+def _moved(first: StoredRun, second: StoredRun) -> list[str]:
     old, new = first.manifest.config, second.manifest.config
     moved = [key for key in sorted(old.keys() | new.keys()) if old.get(key) != new.get(key)]
     return moved + ["build"] * (first.builds().keys() != second.builds().keys())
 
 
-def _noise_between(first: Run, repeat: Run) -> Contrast:
+def _noise_between(first: StoredRun, repeat: StoredRun) -> Contrast:
     if moved := _moved(first, repeat):
         raise UserError(
             f"{repeat.folder} is no repeat of the first run: they differ in {', '.join(moved)}"

@@ -8,8 +8,8 @@ from statistics import fmean
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab import stats
 from tokeneconomizer.lab.scoring import Row, Scored
-from tokeneconomizer.report.document import Document, Paragraph
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.document import Paragraph, ReportDocument
+from tokeneconomizer.report.table import DataTable
 
 PASSED = "passed"
 NO_FLOOR = "noise unknown"
@@ -59,8 +59,8 @@ def own_noise(scored: Scored) -> Contrast | None:
     return contrast(first, second) if second else None
 
 
-def add_noise(document: Document, noise: Contrast) -> None:
-    table = Table(["Noise floor", "n", "First", "Second", "Floor"])
+def add_noise(document: ReportDocument, noise: Contrast) -> None:
+    table = DataTable(["Noise floor", "n", "First", "Second", "Floor"])
     for measure, change in noise.changes.items():
         figures = (_figure(measure, v) for v in (change.first, change.second, noise.floor(measure)))
         table.add(_name(measure), change.difference.n, *figures)
@@ -68,8 +68,8 @@ def add_noise(document: Document, noise: Contrast) -> None:
     document.json["noise"] = _noise_json(noise)
 
 
-def add_difference(document: Document, found: Contrast, noise: Contrast | None) -> None:
-    table = Table(["Measure", "n", "First", "Second", "95% interval", "Noise", "Verdict"])
+def add_difference(document: ReportDocument, found: Contrast, noise: Contrast | None) -> None:
+    table = DataTable(["Measure", "n", "First", "Second", "95% interval", "Noise", "Verdict"])
     measures = {}
     for measure, change in found.changes.items():
         difference, floor = change.difference, noise.floor(measure) if noise else None

@@ -18,8 +18,8 @@ _STREAMING = ("-p", "--input-format", "stream-json", "--output-format", "stream-
 _POLL_SECONDS = 0.02
 
 
-class Talk(NamedTuple):
-    ended: processes.Ended
+class HostAnswers(NamedTuple):
+    ended: processes.ProcessResult
     results: list[Json]  # the host's `result` object for each prompt that it answered
 
 
@@ -30,7 +30,7 @@ def converse(
     environment: Mapping[str, str],
     timeout: float,
     stop_for: Callable[[], str | None] = lambda: None,
-) -> Talk:
+) -> HostAnswers:
     """`command` is the host with its options. An answer that is an error ends the conversation.
 
     A prompt is taken from `prompts` only when its turn has come.
@@ -40,7 +40,7 @@ def converse(
         os.mkfifo(keyboard)
         stdout.touch()
         keys = stack.enter_context(FileIO(os.open(keyboard, os.O_RDWR | os.O_NONBLOCK), "r+"))
-        typist = _Typist(prompts, keys, stack.enter_context(stdout.open("rb")))
+        typist = _PromptSender(prompts, keys, stack.enter_context(stdout.open("rb")))
 
         def attend() -> str | None:
             typist.read()
@@ -60,10 +60,10 @@ def converse(
         )
         typist.read()
         ended = replace(ended, stdout=stdout.read_bytes(), stderr=stderr.read_bytes())
-        return Talk(ended, typist.results)
+        return HostAnswers(ended, typist.results)
 
 
-class _Typist:
+class _PromptSender:
     """Never blocks, so that a host that hangs still meets its deadline."""
 
     def __init__(self, prompts: Iterable[str], keys: FileIO, screen: BinaryIO) -> None:

@@ -14,12 +14,12 @@ from tokeneconomizer.output import gate
 from tokeneconomizer.output.decision import Options, Verdict, passing
 from tokeneconomizer.output.example import ORIGINAL_PATH
 from tokeneconomizer.output.shell.command import family
-from tokeneconomizer.report.rate import Rate
+from tokeneconomizer.report.table import Rate
 
 SEED = 1
 
 
-class Tally:
+class ByteCounts:
     """Results and their bytes, by a name."""
 
     def __init__(self) -> None:
@@ -34,13 +34,16 @@ class Tally:
         return [(name, self.results[name], amount) for name, amount in self.bytes.most_common()]
 
 
-class History:
+class FilteredHistory:
     """What the gate would make of recorded results. Every one of them is in the denominator."""
 
     def __init__(self, options: Options) -> None:
         self._options = options
         self.results = self.eligible = self.host_bytes = self.cut = self.other_files = 0
-        self.avoided, self.untouched = Tally(), Tally()  # by filter, and by family of command
+        self.avoided, self.untouched = (
+            ByteCounts(),
+            ByteCounts(),
+        )  # by filter, and by family of command
         self.changed: list[tuple[ToolResult, Verdict]] = []
         self.faults: set[tuple[str, str]] = set()
 

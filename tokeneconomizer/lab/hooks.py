@@ -15,10 +15,10 @@ import orjson
 from tokeneconomizer.base import paths, process
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import stats
-from tokeneconomizer.lab.rig import Json, Rig, bash_call, bash_result, temporary_rig
+from tokeneconomizer.lab.sandbox import HookSandbox, Json, bash_call, bash_result, temporary_sandbox
 from tokeneconomizer.ledger.append import new_record
-from tokeneconomizer.report.document import Document
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.document import ReportDocument
+from tokeneconomizer.report.table import DataTable
 
 BASELINE = "python -c pass"
 SESSION_STEPS = 20
@@ -59,7 +59,7 @@ def measure(
     runs: int, ledger_records: int, settings: str, advance: Callable[[int], None]
 ) -> list[Case]:
     """The baseline first, then each case. The cases take turns, so that load affects all alike."""
-    with temporary_rig() as rig:
+    with temporary_sandbox() as rig:
         _fill_ledger(rig, ledger_records)
         Path(rig.env["TE_HOME"], "config.toml").write_text(settings, "utf-8")
         rig.env["CLAUDE_CODE_ENTRYPOINT"] = "cli"  # where a prompt meets the gate
@@ -78,9 +78,9 @@ def measure(
     return cases
 
 
-def document(cases: list[Case], ledger_records: int) -> Document:
+def document(cases: list[Case], ledger_records: int) -> ReportDocument:
     runs, rows = len(cases[0].milliseconds), []
-    table = Table(["Call", "Median ms", "P95 ms", "Ratio", "Budget", "Calls a session"])
+    table = DataTable(["Call", "Median ms", "P95 ms", "Ratio", "Budget", "Calls a session"])
     for case in cases:
         ratio = case.median / cases[0].median
         budget = f"{case.budget}x{' OVER' * (ratio > case.budget)}" if case.budget else "-"
@@ -97,7 +97,7 @@ def document(cases: list[Case], ledger_records: int) -> Document:
             }
         )
     session = sum(case.median * case.calls_in_session for case in cases)
-    shown = Document(
+    shown = ReportDocument(
         {"n": runs, "ledger_records": ledger_records, "session_ms": session, "cases": rows}
     )
     shown.add(table)
@@ -109,7 +109,7 @@ def document(cases: list[Case], ledger_records: int) -> Document:
     return shown
 
 
-def _cases(rig: Rig) -> list[Case]:
+def _cases(rig: HookSandbox) -> list[Case]:
     def result(command: str, output: str) -> Json:
         return bash_result(command, output, rig.top / "unused")
 
@@ -138,7 +138,7 @@ def _cases(rig: Rig) -> list[Case]:
     ]
 
 
-def _time(rig: Rig, case: Case) -> float:
+def _time(rig: HookSandbox, case: Case) -> float:
     command = [sys.executable, "-c", "pass"]
     if case.event in rig.commands:
         command = ["sh", "-c", rig.commands[case.event]]
@@ -151,7 +151,7 @@ def _time(rig: Rig, case: Case) -> float:
     return ended.seconds * 1000
 
 
-def _write_transcript(rig: Rig) -> None:
+def _write_transcript(rig: HookSandbox) -> None:
     """A session of 200 steps, whose cache is still warm."""
     now = datetime.now(UTC).isoformat()
     usage = {"input_tokens": 3, "cache_creation_input_tokens": 900, "output_tokens": 80}
@@ -163,7 +163,7 @@ def _write_transcript(rig: Rig) -> None:
                 file.write(orjson.dumps(row) + b"\n")
 
 
-def _fill_ledger(rig: Rig, records: int) -> None:
+def _fill_ledger(rig: HookSandbox, records: int) -> None:
     """A year of records, the last month's in the file that the hooks append to."""
     folder = os.path.join(rig.env["TE_HOME"], "ledger")
     os.makedirs(folder)

@@ -13,8 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Literal, Self
 
-from tokeneconomizer.lab import leftovers
-from tokeneconomizer.lab.leftovers import end_those_with as end_those_with
+from tokeneconomizer.lab import cleanup
 
 FOLDER_PREFIX = "te-ab-"
 TIMEOUT, INTERRUPTED = "timeout", "interrupted"
@@ -23,7 +22,7 @@ _REAP_SECONDS = 3.0
 
 
 @dataclass(frozen=True)
-class Ended:
+class ProcessResult:
     exit_code: int
     stdout: bytes
     stderr: bytes
@@ -46,9 +45,9 @@ def run(
     stdin: bytes = b"",
     stop_for: Callable[[], str | None] = lambda: None,
     poll: float = 1.0,
-    grace: float = leftovers.GRACE_SECONDS,
+    grace: float = cleanup.GRACE_SECONDS,
     streams: Literal["files", "pipes"] | tuple[Path, Path] = "files",
-) -> Ended:
+) -> ProcessResult:
     """Wait for the program. What it leaves running in its group ends when `stack` closes.
 
     `stop_for` is asked every `poll` seconds for a reason to stop it. It then has `grace` seconds,
@@ -79,7 +78,7 @@ def run(
             stderr=ends[2],
             start_new_session=True,
         )
-    stack.enter_context(leftovers.noted(leftovers.GROUP, process.pid))
+    stack.enter_context(cleanup.noted(cleanup.GROUP, process.pid))
     stack.callback(_end_group, process)
     waiter = _Waiter(process, stdin if piped else None)
     try:
@@ -94,7 +93,7 @@ def run(
         _end_group(process)
         waiter.done.wait(_REAP_SECONDS)
     stdout, stderr = map(_end_of, kept) if kept else waiter.output
-    return Ended(process.wait(), stdout or b"", stderr or b"", seconds, stopped)
+    return ProcessResult(process.wait(), stdout or b"", stderr or b"", seconds, stopped)
 
 
 def complete(
@@ -103,7 +102,7 @@ def complete(
     environment: Mapping[str, str],
     timeout: float,
     **options: Any,
-) -> Ended:
+) -> ProcessResult:
     """As `run`, but the group ends with the program, and Ctrl-C is passed on."""
     with ExitStack() as stack:
         return run(stack, command, folder, environment, timeout, **options).or_interrupt()
@@ -113,14 +112,14 @@ def complete(
 def private_folder() -> Iterator[Path]:
     """A temporary folder that is its owner's alone. Every such path has the same length."""
     folder = Path(tempfile.mkdtemp(prefix=FOLDER_PREFIX)).resolve()
-    with leftovers.noted(leftovers.FOLDER, folder):
+    with cleanup.noted(cleanup.FOLDER, folder):
         try:
             yield folder
         finally:
             try:
-                leftovers.remove(folder)
+                cleanup.remove(folder)
             except KeyboardInterrupt:
-                leftovers.remove(folder)
+                cleanup.remove(folder)
                 raise
 
 
@@ -131,7 +130,7 @@ def signals_as_interrupts() -> Iterator[None]:
     After `kill -9`, a watcher ends the programs and removes the private folders.
     """
     in_main_thread = threading.current_thread() is threading.main_thread()
-    with leftovers.watched(), ExitStack() as stack:
+    with cleanup.watched(), ExitStack() as stack:
         for number in (signal.SIGTERM, signal.SIGHUP) if in_main_thread else ():
             if signal.getsignal(number) == signal.SIG_DFL:
                 signal.signal(number, signal.default_int_handler)

@@ -11,7 +11,7 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.claude.transcript import find, reader
 from tokeneconomizer.claude.transcript.steps import INJECTED, SUMMARY, Attachment, Prompt
 from tokeneconomizer.lab import fingerprints
-from tokeneconomizer.lab.runformat import Case
+from tokeneconomizer.lab.runformat import CorpusCase
 from tokeneconomizer.settings.tomlfile import normal_key
 
 MAX_FILE_BYTES = 20_000_000
@@ -33,7 +33,7 @@ class _Line(BaseModel, coerce_numbers_to_str=True):
     answer_has: Annotated[list[Annotated[str, Field(min_length=1)]], BeforeValidator(_as_list)] = []
 
 
-def from_file(path: Path) -> list[Case]:
+def from_file(path: Path) -> list[CorpusCase]:
     """JSON lines with `prompt`, and perhaps `id`, `label` and `answer_has`; or a prompt a line."""
     text = files.read_user_text(path, MAX_FILE_BYTES)
     lines = [(n, line.strip()) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
@@ -42,7 +42,7 @@ def from_file(path: Path) -> list[Case]:
     is_json = path.suffix.lower() in (".jsonl", ".json", ".ndjson") or lines[0][1].startswith("{")
     if is_json and lines[0][1].startswith("["):
         raise UserError(f"{path} is a JSON array; write one object a line, as jq -c '.[]' does")
-    cases: dict[str, Case] = {}
+    cases: dict[str, CorpusCase] = {}
     for position, (number, line) in enumerate(lines, 1):
         where = f"{path}, line {number}"
         read = _parse(line, where) if is_json else _Line(prompt=line)
@@ -50,11 +50,11 @@ def from_file(path: Path) -> list[Case]:
         if name in cases:
             raise UserError(f"{where}: the id {name} is used twice; give each prompt its own")
         expected = read.model_dump(include={"label", "answer_has"}, exclude_defaults=True)
-        cases[name] = Case(id=name, input={"prompt": read.prompt}, expected=expected)
+        cases[name] = CorpusCase(id=name, input={"prompt": read.prompt}, expected=expected)
     return list(cases.values())
 
 
-def from_transcripts(since: float | None, until: float | None) -> tuple[list[Case], int]:
+def from_transcripts(since: float | None, until: float | None) -> tuple[list[CorpusCase], int]:
     """What the user typed, oldest first, and how many rows of injected text were left out."""
     typed: dict[str, tuple[float, dict[str, Any]]] = {}
     injected = set()
@@ -74,7 +74,7 @@ def from_transcripts(since: float | None, until: float | None) -> tuple[list[Cas
             elif isinstance(step, Prompt) or step.kind in (INJECTED, SUMMARY):
                 injected.add(name)
     ordered = sorted(typed, key=lambda name: typed[name][0])
-    return [Case(id=name, input=typed[name][1]) for name in ordered], len(injected)
+    return [CorpusCase(id=name, input=typed[name][1]) for name in ordered], len(injected)
 
 
 def _parse(line: str, where: str) -> _Line:

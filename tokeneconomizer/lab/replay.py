@@ -10,8 +10,8 @@ from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.call import MODEL_MARGIN_SECONDS
 from tokeneconomizer.hook import events
-from tokeneconomizer.lab.run import Result, Run
-from tokeneconomizer.lab.runformat import Case, Slot
+from tokeneconomizer.lab.run import CallResult, StoredRun
+from tokeneconomizer.lab.runformat import CorpusCase, Slot
 from tokeneconomizer.local import health
 from tokeneconomizer.local.answer import answer
 from tokeneconomizer.local.mode import route
@@ -24,7 +24,7 @@ from tokeneconomizer.settings.sections import Routing
 KIND = "replay"
 
 
-class Replay:
+class PromptReplay:
     """With `gate_only`, no server is needed, and the run ends at the decision."""
 
     def __init__(self, model: str | None, *, gate_only: bool = False) -> None:
@@ -35,11 +35,11 @@ class Replay:
         self._seconds = events.time_allowed("UserPromptSubmit") - MODEL_MARGIN_SECONDS
         self.config: dict[str, Any] = {"gate_only": True} if gate_only else self._prepare()
 
-    def start(self, folder: Path, cases: Sequence[Case], passes: int) -> Run:
+    def start(self, folder: Path, cases: Sequence[CorpusCase], passes: int) -> StoredRun:
         plan = [Slot(case.id, repeat=repeat) for repeat in range(passes) for case in cases]
-        return Run.start(folder, KIND, cases, self.config, plan)
+        return StoredRun.start(folder, KIND, cases, self.config, plan)
 
-    def execute(self, run: Run, advance: Callable[[int], None]) -> None:
+    def execute(self, run: StoredRun, advance: Callable[[int], None]) -> None:
         run.execute(self._perform, advance)
 
     def _prepare(self) -> dict[str, Any]:
@@ -63,11 +63,11 @@ class Replay:
             "max_answer_tokens": chosen.max_answer_tokens,
         }
 
-    def _perform(self, _: Slot, case: Case) -> Result:
+    def _perform(self, _: Slot, case: CorpusCase) -> CallResult:
         attached = bool(case.input.get("attachments"))
         decision = route(case.input["prompt"], mode="hard", attachments=attached)
         if decision.reason or self._gate_only:
-            return Result(details={"eligible": not decision.reason, "reason": decision.reason})
+            return CallResult(details={"eligible": not decision.reason, "reason": decision.reason})
         # Without the back-off, or one slow prompt would decide the fate of those after it.
         reply = answer(
             decision.text, time.monotonic() + self._seconds, self._chosen, back_off=False
@@ -77,7 +77,7 @@ class Replay:
             for number, attempt in enumerate(reply.attempts)
             if attempt.draft
         }
-        return Result(
+        return CallResult(
             outputs=drafts,
             failure=reply.failure.name if reply.failure else None,
             hit_deadline=any(attempt.hit_deadline for attempt in reply.attempts),

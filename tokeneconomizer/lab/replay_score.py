@@ -2,14 +2,14 @@
 
 import re
 
-from tokeneconomizer.lab.run import Run
-from tokeneconomizer.lab.runformat import Call, Case, Score
+from tokeneconomizer.lab.run import StoredRun
+from tokeneconomizer.lab.runformat import CorpusCase, Score, StoredCall
 from tokeneconomizer.local import grounding
 
 MODULES = (__name__, grounding.__name__)
 
 
-def score(run: Run, call: Call, case: Case) -> Score:
+def score(run: StoredRun, call: StoredCall, case: CorpusCase) -> Score:
     """A prompt that reached a model passes if its draft is acceptable and not known to be wrong."""
     metrics = {"eligible": float(call.details["eligible"])}
     if "attempts" not in call.details:

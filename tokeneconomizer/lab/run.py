@@ -22,14 +22,22 @@ from tokeneconomizer.base import files, locks, paths
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import fingerprints
 from tokeneconomizer.lab.awake import kept_awake
-from tokeneconomizer.lab.runformat import CAUSES, VERSION, Call, Case, Manifest, Rerun, Slot
+from tokeneconomizer.lab.runformat import (
+    CAUSES,
+    VERSION,
+    CorpusCase,
+    Manifest,
+    Rerun,
+    Slot,
+    StoredCall,
+)
 
 MANIFEST, CALLS, RAW = "manifest.json", "calls.jsonl", "raw"
 Stored = TypeVar("Stored", bound=BaseModel)
 
 
 @dataclass
-class Result:
+class CallResult:
     """What one call gave. `seconds` replaces the measured time where set-up should not count."""
 
     outputs: Mapping[str, bytes] = field(default_factory=dict)
@@ -55,7 +63,7 @@ def read_stored(model: type[Stored], data: bytes, where: object) -> Stored:
         raise UserError(f"{where} is damaged; restore it, or make a new run") from None
 
 
-class Run:
+class StoredRun:
     def __init__(self, folder: str | Path) -> None:
         """Open an existing run."""
         self.folder = Path(folder)
@@ -72,7 +80,7 @@ class Run:
         cls,
         folder: str | Path,
         kind: str,
-        cases: Sequence[Case],
+        cases: Sequence[CorpusCase],
         config: dict[str, Any],
         plan: Iterable[Slot] | None = None,
     ) -> Self:
@@ -104,7 +112,7 @@ class Run:
             )
         return run
 
-    def counted(self) -> dict[Slot, Call]:
+    def counted(self) -> dict[Slot, StoredCall]:
         """The call that counts for each slot that has one, in the plan's order."""
         void_before = {slot: rerun.after for rerun in self.manifest.reruns for slot in rerun.slots}
         latest = {c.slot: c for i, c in enumerate(self.calls) if i >= void_before.get(c.slot, 0)}
@@ -136,7 +144,7 @@ class Run:
 
     def execute(
         self,
-        perform: Callable[[Slot, Case], Result],
+        perform: Callable[[Slot, CorpusCase], CallResult],
         advance: Callable[[int], None] = lambda _: None,
     ) -> None:
         """Make the pending calls, keeping each as it ends. After an exception it can resume."""
@@ -160,7 +168,7 @@ class Run:
             yield
 
     def rerun(
-        self, slots: Iterable[Slot], cause: str | None, cases: Sequence[Case] | None = None
+        self, slots: Iterable[Slot], cause: str | None, cases: Sequence[CorpusCase] | None = None
     ) -> None:
         """Make slots pending again; their earlier calls are kept. `cases` is a corrected corpus."""
         if cause is not None and cause not in CAUSES:
@@ -192,14 +200,16 @@ class Run:
             raise UserError(f"{path} is missing or was changed; restore it, or make a new run")
         return data
 
-    def keep_corpus(self, cases: Sequence[Case]) -> str:
+    def keep_corpus(self, cases: Sequence[CorpusCase]) -> str:
         return self.keep(_corpus_bytes(cases))
 
-    def cases_of(self, corpus: str) -> dict[str, Case]:
-        return {case.id: case for case in TypeAdapter(list[Case]).validate_json(self.raw(corpus))}
+    def cases_of(self, corpus: str) -> dict[str, CorpusCase]:
+        return {
+            case.id: case for case in TypeAdapter(list[CorpusCase]).validate_json(self.raw(corpus))
+        }
 
-    def add(self, slot: Slot, started: float, seconds: float, result: Result) -> None:
-        call = Call(
+    def add(self, slot: Slot, started: float, seconds: float, result: CallResult) -> None:
+        call = StoredCall(
             slot=slot,
             started=started,
             seconds=seconds if result.seconds is None else result.seconds,
@@ -216,15 +226,17 @@ class Run:
             os.fsync(file.fileno())
         self.calls.append(call)
 
-    def _read_calls(self) -> list[Call]:
+    def _read_calls(self) -> list[StoredCall]:
         path = self.folder / CALLS
         data = path.read_bytes() if path.exists() else b""
         self._whole_bytes = data.rfind(b"\n") + 1
         lines = enumerate(data[: self._whole_bytes].splitlines(), 1)
-        return [read_stored(Call, line, f"{path}, line {n}") for n, line in lines if line.strip()]
+        return [
+            read_stored(StoredCall, line, f"{path}, line {n}") for n, line in lines if line.strip()
+        ]
 
 
-def _corpus_bytes(cases: Sequence[Case]) -> bytes:
+def _corpus_bytes(cases: Sequence[CorpusCase]) -> bytes:
     if twice := [name for name, n in Counter(case.id for case in cases).items() if n > 1]:
         raise UserError(f"the id {twice[0]} is used twice; give each case its own")
     ordered = [case.model_dump() for case in sorted(cases, key=lambda case: case.id)]

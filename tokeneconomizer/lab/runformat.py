@@ -12,7 +12,7 @@ class _Stored(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
-class Case(_Stored):
+class CorpusCase(_Stored):
     """One item of a corpus. A call depends on `input` alone, and only the scorer on `expected`."""
 
     id: str
@@ -48,7 +48,7 @@ class Manifest(_Stored):
     reruns: list[Rerun] = []
 
 
-class Call(_Stored):
+class StoredCall(_Stored):
     """One physical call. It is written once, and no rescoring changes it."""
 
     version: int = VERSION

@@ -9,17 +9,17 @@ from typing import Any, NamedTuple
 from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import fingerprints, stats
-from tokeneconomizer.lab.run import Run, read_stored
-from tokeneconomizer.lab.runformat import Call, Case, Score, Scoring
+from tokeneconomizer.lab.run import StoredRun, read_stored
+from tokeneconomizer.lab.runformat import CorpusCase, Score, Scoring, StoredCall
 from tokeneconomizer.report.document import Paragraph
-from tokeneconomizer.report.table import Table, paragraph
+from tokeneconomizer.report.table import DataTable, paragraph
 
 SCORES = "scores"
 DIAGNOSTIC = "cumulative and diagnostic"
 
 
 class Scorer(NamedTuple):
-    score: Callable[[Run, Call, Case], Score]
+    score: Callable[[StoredRun, StoredCall, CorpusCase], Score]
     modules: tuple[str, ...]  # those whose source decides a score
 
     def fingerprint(self) -> str:
@@ -27,8 +27,8 @@ class Scorer(NamedTuple):
 
 
 class Row(NamedTuple):
-    case: Case
-    call: Call
+    case: CorpusCase
+    call: StoredCall
     score: Score
 
 
@@ -36,7 +36,7 @@ class Row(NamedTuple):
 class Scored:
     """A finished run with one scoring: all that a report is made from."""
 
-    run: Run
+    run: StoredRun
     scoring: Scoring
 
     def rows(self, variant: str | None = None) -> list[Row]:
@@ -80,7 +80,7 @@ class Scored:
         return list(map(Paragraph, lines))
 
 
-def latest(run: Run) -> Scored | None:
+def latest(run: StoredRun) -> Scored | None:
     """The run with its latest scoring, if that covers all its calls."""
     _require_finished(run)
     for path in _scoring_files(run)[-1:]:
@@ -93,7 +93,7 @@ def latest(run: Run) -> Scored | None:
     return None
 
 
-def anew(run: Run, scorer: Scorer, cases: Sequence[Case] | None = None) -> Scored:
+def anew(run: StoredRun, scorer: Scorer, cases: Sequence[CorpusCase] | None = None) -> Scored:
     """Score every call, against the run's corpus or corrected `cases`."""
     _require_finished(run)
     corpus = run.manifest.corpus
@@ -128,19 +128,19 @@ def latency(rows: Sequence[Row]) -> dict[str, dict[str, Any]]:
     }
 
 
-def latency_table(rows: Sequence[Row]) -> Table:
-    table = Table(["Latency, ms", "n", "Mean", "P50", "P95", "Most"])
+def latency_table(rows: Sequence[Row]) -> DataTable:
+    table = DataTable(["Latency, ms", "n", "Mean", "P50", "P95", "Most"])
     for name, summary in latency(rows).items():
         figures = (summary[key] for key in ("n", "mean", "median", "p95", "most"))
         table.add(name, *(None if figure is None else round(figure) for figure in figures))
     return table
 
 
-def _scoring_files(run: Run) -> list[Path]:
+def _scoring_files(run: StoredRun) -> list[Path]:
     return sorted((run.folder / SCORES).glob("[0-9]" * 6 + ".json"))
 
 
-def _require_finished(run: Run) -> None:
+def _require_finished(run: StoredRun) -> None:
     if not run.finished:
         raise UserError(
             f"{run.folder} is unfinished ({run.progress()}), so it has no result; "

@@ -14,7 +14,7 @@ from tokeneconomizer.claude import limits
 from tokeneconomizer.output.decision import Verdict
 from tokeneconomizer.output.example import ORIGINAL_PATH, trial
 from tokeneconomizer.output.terminal import without_escapes
-from tokeneconomizer.report.rate import Rate
+from tokeneconomizer.report.table import Rate
 
 BUILT_IN = Path(__file__).with_suffix(".jsonl")
 MAX_CORPUS_BYTES = 100_000_000
@@ -29,7 +29,7 @@ CORE = (
 )
 
 
-class Scenario(BaseModel):
+class RecordedCall(BaseModel):
     id: str = Field(min_length=1)
     command: str
     output: str
@@ -40,8 +40,8 @@ class Scenario(BaseModel):
 
 
 @dataclass(frozen=True)
-class Outcome:
-    scenario: Scenario
+class SimulatedCall:
+    scenario: RecordedCall
     decision: Verdict
     lost: list[str]
 
@@ -66,7 +66,7 @@ class Outcome:
 
 
 class Totals:
-    def __init__(self, outcomes: Sequence[Outcome]) -> None:
+    def __init__(self, outcomes: Sequence[SimulatedCall]) -> None:
         decisions = [outcome.decision for outcome in outcomes]
         self.scenarios = len(outcomes)
         self.eligible = sum(decision.eligible for decision in decisions)
@@ -87,9 +87,9 @@ class Totals:
         return {**vars(self), "share_avoided": self.share_avoided.to_json()}
 
 
-def load(path: Path = BUILT_IN) -> list[Scenario]:
+def load(path: Path = BUILT_IN) -> list[RecordedCall]:
     """A corpus: one JSON object a line."""
-    scenarios: dict[str, Scenario] = {}
+    scenarios: dict[str, RecordedCall] = {}
     for number, line in enumerate(files.read_user_text(path, MAX_CORPUS_BYTES).split("\n"), 1):
         if line.strip():
             scenario = _scenario(line, f"{path}, line {number}")
@@ -100,11 +100,11 @@ def load(path: Path = BUILT_IN) -> list[Scenario]:
     return list(scenarios.values())
 
 
-def simulate(scenario: Scenario) -> Outcome:
+def simulate(scenario: RecordedCall) -> SimulatedCall:
     output, status = scenario.output, scenario.exit_code
     decision = trial(scenario.command, output, status)
     if decision.text is None:
-        return Outcome(scenario, decision, [])
+        return SimulatedCall(scenario, decision, [])
     # The host may cut either form. A fact is lost if the filter dropped it, or if the model
     # would have seen it and now does not.
     before, after = (
@@ -116,15 +116,17 @@ def simulate(scenario: Scenario) -> Outcome:
         for fact in scenario.must_keep
         if fact not in decision.text or (fact in before and fact not in after)
     ]
-    return Outcome(scenario, decision, lost)
+    return SimulatedCall(scenario, decision, lost)
 
 
-def _scenario(line: str, where: str) -> Scenario:
+def _scenario(line: str, where: str) -> RecordedCall:
     try:
         fields = orjson.loads(line)
         if not isinstance(fields, dict):
             raise UserError(f"{where}: not a JSON object; write one object a line")
-        scenario = Scenario.model_validate({key.strip().lower(): v for key, v in fields.items()})
+        scenario = RecordedCall.model_validate(
+            {key.strip().lower(): v for key, v in fields.items()}
+        )
     except orjson.JSONDecodeError as error:
         raise UserError(f"{where}: not JSON ({error.msg}); write one object a line") from None
     except ValidationError as error:

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from operator import getitem
 
-from tokeneconomizer.report.rate import TOO_FEW as TOO_FEW
+from tokeneconomizer.report.table import TOO_FEW
 
 ALPHA = 0.05
 MIN_PAIRS = 6  # with fewer, no outcome at all reaches ALPHA
@@ -34,7 +34,7 @@ def median(values: Iterable[float]) -> float | None:
 
 
 @dataclass(frozen=True)
-class Summary:
+class Distribution:
     n: int
     mean: float | None
     least: float | None
@@ -45,10 +45,10 @@ class Summary:
     most: float | None
 
 
-def summary(values: Iterable[float]) -> Summary:
+def summary(values: Iterable[float]) -> Distribution:
     known = list(values)
     mean = statistics.fmean(known) if known else None
-    return Summary(len(known), mean, *(percentile(known, p) for p in (0, 25, 50, 75, 95, 100)))
+    return Distribution(len(known), mean, *(percentile(known, p) for p in (0, 25, 50, 75, 95, 100)))
 
 
 def mean_by_cluster(values: Iterable[tuple[Hashable, float]]) -> list[float]:

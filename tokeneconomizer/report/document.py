@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.report.levels import Levels
-from tokeneconomizer.report.table import WIDTH, Table, markdown_text, paragraph
+from tokeneconomizer.report.table import WIDTH, DataTable, markdown_text, paragraph
 
 Paint = Callable[[str, str], str]  # gives a text a style: "bold", or a colour's name
 
@@ -53,7 +53,7 @@ class Listing(NamedTuple):
 class Chart(NamedTuple):
     """A table whose first heading is its title. A page draws each row's value as a bar."""
 
-    table: Table
+    table: DataTable
     values: list[float]
 
 
@@ -84,7 +84,7 @@ Block: TypeAlias = (
     | Notes
     | Command
     | Listing
-    | Table
+    | DataTable
     | Chart
     | Columns
     | Levels
@@ -92,7 +92,7 @@ Block: TypeAlias = (
 )
 
 
-class Document:
+class ReportDocument:
     def __init__(self, json: dict[str, Any] | None = None) -> None:
         self.json = {} if json is None else json
         self.parts: list[tuple[Block, ...]] = []
@@ -113,7 +113,7 @@ class Document:
     def points(self, items: list[str], otherwise: str = "None.") -> None:
         self.add(Notes(items) if items else Paragraph(otherwise))
 
-    def table(self, table: Table, *, wide: bool = False) -> None:
+    def table(self, table: DataTable, *, wide: bool = False) -> None:
         self.add(replace(table, wide=True) if wide else table)
 
     def blocks(self) -> list[Block]:
@@ -143,7 +143,7 @@ def _text(block: Block, paint: Paint) -> str:
         case Listing(lines, diff):
             styled = ((printable(x, lines=True), diff and _DIFF_COLOURS.get(x[:1])) for x in lines)
             return "\n".join(paint(line, colour) if colour else line for line, colour in styled)
-        case Table():
+        case DataTable():
             return block.text(None if block.wide else WIDTH)
         case Levels():
             return block.text() if block.values else ""
@@ -165,7 +165,7 @@ def _markdown(block: Block) -> str:
             return _joined("\n\n", [_escaped(lead), _fenced(printable(line))])
         case Listing(lines):
             return _fenced(printable("\n".join(lines), lines=True))
-        case Table():
+        case DataTable():
             return block.markdown()
         case Levels():
             return _fenced(block.text()) if block.values else ""
@@ -177,7 +177,7 @@ def _undrawn(block: Chart | Columns | Group) -> Sequence[Block]:
     """What stands for it where nothing can be drawn."""
     if isinstance(block, Columns):
         rows = [[label, *map(round, stack)] for label, stack in block.stacks.items()]
-        return [Table([block.title, *block.series], list(rows))]
+        return [DataTable([block.title, *block.series], list(rows))]
     return block.blocks if isinstance(block, Group) else [block.table] * bool(block.values)
 
 

@@ -12,21 +12,21 @@ from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.report import projects
 from tokeneconomizer.report.table import UNKNOWN
-from tokeneconomizer.report.usage import Line
+from tokeneconomizer.report.usage import UsageLine
 from tokeneconomizer.settings.sections import Weights
 
 VERSION = 1
 VIEWS = ("projects", "sessions", "models")
 
 
-class Window:
+class LimitWindow:
     def __init__(self, ledger: Index, reading: Reading, weighed: Weights, now: float) -> None:
         self.reading = reading
         self.pace = pace.of(reading.percent_used, reading.started_at, reading.resets_at, now)
-        self.total = Line(weighed, None)
+        self.total = UsageLine(weighed, None)
         self.project_of: dict[str, str] = {}  # by session
-        used: dict[str, dict[str, Line]] = {
-            view: defaultdict(lambda: Line(weighed, None)) for view in VIEWS
+        used: dict[str, dict[str, UsageLine]] = {
+            view: defaultdict(lambda: UsageLine(weighed, None)) for view in VIEWS
         }
         if reading.started_at is not None:
             chosen = sums.Selection(reading.started_at, reading.resets_at)
@@ -45,7 +45,7 @@ class Window:
             for view, lines in used.items()
         }
 
-    def share(self, line: Line) -> float | None:
+    def share(self, line: UsageLine) -> float | None:
         """Of the window's effective tokens on this machine."""
         return line.effective / self.total.effective if self.total.effective else None
 
@@ -55,14 +55,16 @@ class LimitsReport:
         self.coverage, self.weights, self.now = coverage, weighed, now
         with ledger.snapshot():
             last = sorted(limits.latest(ledger), key=lambda r: (r.kind not in SECONDS, r.kind))
-            self.windows = [Window(ledger, r, weighed, now) for r in last if r.is_current(now)]
+            self.windows = [LimitWindow(ledger, r, weighed, now) for r in last if r.is_current(now)]
         self.over = [reading for reading in last if not reading.is_current(now)]
 
     @property
     def by_model(self) -> dict[str, Tokens]:
         """Those of the window with the most use, whose models cover the other's."""
         totals = (window.total for window in self.windows)
-        return max(totals, key=lambda t: t.effective, default=Line(self.weights, None)).by_model
+        return max(
+            totals, key=lambda t: t.effective, default=UsageLine(self.weights, None)
+        ).by_model
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -73,10 +75,10 @@ class LimitsReport:
             **weights.to_json(self.weights, self.by_model),
         }
 
-    def _window(self, window: Window) -> dict[str, Any]:
+    def _window(self, window: LimitWindow) -> dict[str, Any]:
         reading, found = window.reading, window.pace
 
-        def figures(line: Line) -> dict[str, Any]:
+        def figures(line: UsageLine) -> dict[str, Any]:
             return {
                 "effective": line.tokens.known(round(line.effective, 2)) if line.by_model else 0,
                 "requests": line.tokens.requests,

@@ -8,10 +8,10 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude import versions
 from tokeneconomizer.guards.pace import FULL
 from tokeneconomizer.ledger import weights
-from tokeneconomizer.report import names
-from tokeneconomizer.report.document import Block, Document, Paragraph, Title
-from tokeneconomizer.report.limits import LimitsReport, Window
-from tokeneconomizer.report.table import UNKNOWN, Table
+from tokeneconomizer.report.document import Block, Paragraph, ReportDocument, Title
+from tokeneconomizer.report.limits import LimitsReport, LimitWindow
+from tokeneconomizer.report.projects import distinct_names, project_names
+from tokeneconomizer.report.table import UNKNOWN, DataTable
 from tokeneconomizer.report.usage_text import at_least
 
 NO_READING = (
@@ -20,8 +20,8 @@ NO_READING = (
 )
 
 
-def document(report: LimitsReport, top: int) -> Document:
-    shown, now = Document(report.to_json()), report.now
+def document(report: LimitsReport, top: int) -> ReportDocument:
+    shown, now = ReportDocument(report.to_json()), report.now
     if not (report.windows or report.over):
         shown.json["note"] = NO_READING
         shown.say(NO_READING)
@@ -41,7 +41,7 @@ def document(report: LimitsReport, top: int) -> Document:
     return shown
 
 
-def _state(window: Window, now: float) -> Iterator[Block]:
+def _state(window: LimitWindow, now: float) -> Iterator[Block]:
     reading, pace = window.reading, window.pace
     used = f"{reading.name.capitalize()} limit: {reading.percent_used:g}% used"
     age = now - reading.read_at
@@ -64,13 +64,13 @@ def _state(window: Window, now: float) -> Iterator[Block]:
         yield Paragraph("It is too early in the window to tell the pace.", "  ")
 
 
-def _use(window: Window, since: str, top: int) -> Iterator[Block]:
+def _use(window: LimitWindow, since: str, top: int) -> Iterator[Block]:
     lead, total = f"In the {window.reading.name} window, since {since}", window.total
     if not total.by_model:
         yield Paragraph(f"{lead}, no request is known on this machine.")
         return
     yield Paragraph(f"{lead}, on this machine: {plural(total.tokens.requests, 'request')}")
-    table = Table(["By", "Name", "Effective tokens", "Share"])
+    table = DataTable(["By", "Name", "Effective tokens", "Share"])
     for view, lines in window.used.items():
         labels, listed = _labels(window, view), list(lines.items())
         rows = [(labels[name], [line]) for name, line in listed[:top]]
@@ -84,13 +84,13 @@ def _use(window: Window, since: str, top: int) -> Iterator[Block]:
     yield table
 
 
-def _labels(window: Window, view: str) -> dict[str, str]:
+def _labels(window: LimitWindow, view: str) -> dict[str, str]:
     if view == "models":
         return {name: name for name in window.used[view]}
-    projects = names.projects(window.used["projects"])
+    projects = project_names(window.used["projects"])
     if view == "projects":
         return projects
-    sessions = names.distinct(window.used[view], lambda session: session[:8])
+    sessions = distinct_names(window.used[view], lambda session: session[:8])
     return {
         name: f"{label} {projects[window.project_of[name]]}" for name, label in sessions.items()
     }

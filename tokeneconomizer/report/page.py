@@ -7,13 +7,13 @@ from importlib import resources
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.report import document as doc
 from tokeneconomizer.report.levels import Levels
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _MOST_COLUMNS = 400
 
 
-def render(document: doc.Document, title: str) -> str:
+def render(document: doc.ReportDocument, title: str) -> str:
     style = resources.files(__package__).joinpath("page.css").read_text("utf-8")
     return (
         '<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
@@ -44,7 +44,7 @@ def _block(block: doc.Block, width: str) -> str:
             return f"<p>{_text(lead)} {line and f'<code>{_text(line)}</code>'}</p>"
         case doc.Listing(lines):
             return "<section><pre>" + "\n".join(map(_text, lines)) + "</pre></section>"
-        case Table():
+        case DataTable():
             return _table(block, [], "plain")
         case doc.Chart(table, values):
             return _table(table, values, width) if values else ""
@@ -62,7 +62,7 @@ def _card(inside: str) -> str:
     return f"<section>{inside}</section>"
 
 
-def _table(table: Table, values: Sequence[float], width: str) -> str:
+def _table(table: DataTable, values: Sequence[float], width: str) -> str:
     """With `values`, each name has a bar beside it or under it."""
     most, figures = max(values, default=0) or 1, table.figures()
 

@@ -1,13 +1,15 @@
-"""The repository that a session's folder belongs to, from the disk or else from the path."""
+"""The repository that a session's folder belongs to, and short names for a table's rows."""
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 # Where Claude Code, editors and custom put worktrees: in the repository, or in REPO.worktrees.
 _WORKTREES = re.compile(r"([/\\]\.claude[/\\]|[/\\]?\.)worktrees[/\\]")
 _HOME = re.compile(r"/root|(\w:)?[/\\](home|Users)[/\\][^/\\]+")
 _LONGEST_POINTER = 5000
+_MOST_PARTS = 4
 
 
 def repository(folder: str, in_git: Collection[str]) -> str:
@@ -56,3 +58,25 @@ def _main_worktree(git: str) -> str | None:
     if name != "worktrees" or "\0" in common:
         return None  # a submodule, which is a repository of its own
     return os.path.dirname(common) if os.path.basename(common) in (".git", ".bare") else common
+
+
+def folder_name(path: str, parts: int = 1) -> str:
+    """The last parts of a path."""
+    return "/".join(re.split(r"[/\\]", path.rstrip("/\\"))[-parts:]) or path
+
+
+def distinct_names(names: Iterable[str], shorten: Callable[[str], str]) -> dict[str, str]:
+    """Each name's short form, or the whole name where another has the same short form."""
+    short = {name: shorten(name) for name in names}
+    taken = Counter(short.values())
+    return {name: label if taken[label] == 1 else name for name, label in short.items()}
+
+
+def project_names(paths: Collection[str]) -> dict[str, str]:
+    """Each project by its last part, or by as many as tell it from the others."""
+    labels: dict[str, str] = {}
+    for parts in range(1, _MOST_PARTS + 1):
+        short = {path: folder_name(path, parts) for path in paths}
+        taken = Counter(short.values())
+        labels = {path: name for path, name in short.items() if taken[name] == 1} | labels
+    return {path: labels.get(path, path) for path in paths}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from tokeneconomizer.base import code
 from tokeneconomizer.cost.mechanisms import BRIEF, TITLES
 from tokeneconomizer.ledger import index, receipts, sums
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable
 from tokeneconomizer.settings.sections import Weights
 
 CAVEAT = (
@@ -58,11 +58,11 @@ class Receipt:
             effect = f"avoided an estimated {_figure(self.total.likely)} more"
         return f"You used {used}, and the plugin {effect}, net ({least} to {most})."
 
-    def table(self) -> Table:
+    def table(self) -> DataTable:
         def cells(line: Line) -> list[str]:
             return [f"{'~' * bool(line.likely)}{_figure(line.likely)}", *map(_figure, line.range)]
 
-        table = Table(["Avoided by", "Times", "Effective", "Least", "Most"])
+        table = DataTable(["Avoided by", "Times", "Effective", "Least", "Most"])
         for name, line in self.lines.items():
             if any(line) or name != BRIEF:
                 table.add(TITLES[name], line.times, *cells(line))

@@ -8,11 +8,10 @@ from tokeneconomizer.base.outcomes import DIRECT, OUTCOME_OF, REASONS, REFUSALS
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.ledger import index, reader, sums
 from tokeneconomizer.ledger.records import Record
-from tokeneconomizer.report import names, periods
-from tokeneconomizer.report.document import Document, Paragraph
-from tokeneconomizer.report.projects import repository
-from tokeneconomizer.report.rate import Rate
-from tokeneconomizer.report.table import UNKNOWN, Table
+from tokeneconomizer.report import periods
+from tokeneconomizer.report.document import Paragraph, ReportDocument
+from tokeneconomizer.report.projects import project_names, repository
+from tokeneconomizer.report.table import UNKNOWN, DataTable, Rate
 
 UNROUTABLE = ("acknowledgement", "slash_command", "injected")
 UNEXPLAINED = "unexplained"
@@ -21,7 +20,7 @@ PROJECTS_SHOWN = 10
 
 
 @dataclass
-class Tally:
+class PromptCounts:
     reasons: Counter[str] = field(default_factory=Counter)
     refusals: Counter[str] = field(default_factory=Counter)  # what the gate said, in any mode
     eligible: int = 0
@@ -86,9 +85,9 @@ _RATE_LABELS = {
 
 class RoutingReport:
     def __init__(self, period: periods.Period) -> None:
-        self.period, self.total = period, Tally()
-        self.days: defaultdict[str, Tally] = defaultdict(Tally)
-        self.projects: defaultdict[str, Tally] = defaultdict(Tally)
+        self.period, self.total = period, PromptCounts()
+        self.days: defaultdict[str, PromptCounts] = defaultdict(PromptCounts)
+        self.projects: defaultdict[str, PromptCounts] = defaultdict(PromptCounts)
         self.unexplained: Counter[str] = Counter()
         records = reader.read(["prompt"], period.since, period.until, real_sessions=True)
         in_git = index.consult(sums.folders_in_git)
@@ -120,15 +119,15 @@ class RoutingReport:
     def text(self) -> str:
         return self.document().text()
 
-    def document(self) -> Document:
-        shown = Document(self.to_json())
+    def document(self) -> ReportDocument:
+        shown = ReportDocument(self.to_json())
         shown.add(Paragraph(f"Routing, {self.period}", wrap=False))
         if not self.total.prompts:
             shown.say("No prompts were recorded. `te doctor` shows whether the hooks run.")
         else:
             days = list(self.days.items())[-LAST_DAYS_SHOWN:]
             busiest = sorted(self.projects.items(), key=lambda item: -item[1].prompts)
-            labels = names.projects(self.projects)
+            labels = project_names(self.projects)
             projects = [(labels[name] or UNKNOWN, n) for name, n in busiest[:PROJECTS_SHOWN]]
             tables = [self._rates(), self._reasons(), self._refusals()]
             tables += [_breakdown("Day", days), _breakdown("Project", projects)]
@@ -136,14 +135,14 @@ class RoutingReport:
         shown.add(*map(Paragraph, self._notes()))
         return shown
 
-    def _rates(self) -> Table:
-        table = Table(["", "Prompts", "Rate"])
+    def _rates(self) -> DataTable:
+        table = DataTable(["", "Prompts", "Rate"])
         for name, rate in self.total.rates().items():
             table.add(_RATE_LABELS[name], int(rate.part), rate)
         return table
 
-    def _reasons(self) -> Table:
-        table = Table(["Outcome", "Reason", "Prompts", "Meaning"])
+    def _reasons(self) -> DataTable:
+        table = DataTable(["Outcome", "Reason", "Prompts", "Meaning"])
         for outcome, meanings in REASONS.items():
             for reason, count in self.total.reasons.most_common():
                 if reason in meanings:
@@ -152,8 +151,8 @@ class RoutingReport:
             table.add(UNEXPLAINED, pair, count, "this release does not know that pair")
         return table
 
-    def _refusals(self) -> Table:
-        table = Table(["Refusal", "Prompts", "Meaning"])
+    def _refusals(self) -> DataTable:
+        table = DataTable(["Refusal", "Prompts", "Meaning"])
         for reason, count in self.total.refusals.most_common():
             table.add(reason, count, REFUSALS.get(reason, "this release does not know it"))
         return table
@@ -185,8 +184,8 @@ def _hit_deadline(attempt: object) -> bool:
     return isinstance(attempt, dict) and attempt.get("hit_deadline") is True
 
 
-def _breakdown(heading: str, tallies: list[tuple[str, Tally]]) -> Table:
-    table = Table([heading, "All", "Routable", "Local", "Why the rest went to Claude"])
+def _breakdown(heading: str, tallies: list[tuple[str, PromptCounts]]) -> DataTable:
+    table = DataTable([heading, "All", "Routable", "Local", "Why the rest went to Claude"])
     for name, tally in tallies:
         skipped = (*UNROUTABLE, *REASONS[DIRECT])
         misses = [f"{r}:{n:,}" for r, n in tally.reasons.most_common() if r not in skipped]

@@ -17,10 +17,12 @@ UNKNOWN = "unknown"
 _GAP = "  "
 _NARROWEST = 10
 _FIGURE = re.compile(r"[~≥<>+\-−$]?\s?[\d.,]+\s?(%|x|ms|s|M|[KMG]B)?\*?|unknown|-|")
+MIN_SAMPLE = 50
+TOO_FEW = "too few to tell"
 
 
 @dataclass
-class Table:
+class DataTable:
     headers: Sequence[str]
     rows: list[Sequence[Cell]] = field(default_factory=list)
     footer: Sequence[Cell] | None = None
@@ -153,3 +155,31 @@ def _fit(
                 break
             widths[max(spare, key=widths.__getitem__)] -= 1
     return widths
+
+
+@dataclass(frozen=True)
+class Rate:
+    """`part` of `whole`, always shown with its n, and with no figure from too small a sample.
+
+    For a share of bytes or tokens, `n` is the number of observations.
+    """
+
+    part: float
+    whole: float
+    n: int | None = None
+
+    @property
+    def sample(self) -> int:
+        return int(self.whole) if self.n is None else self.n
+
+    @property
+    def value(self) -> float | None:
+        return self.part / self.whole if self.sample >= MIN_SAMPLE and self.whole else None
+
+    def __str__(self) -> str:
+        shown = TOO_FEW if self.value is None else f"{self.value:.1%}"
+        return f"{shown} (n={self.sample:,})"
+
+    def to_json(self) -> dict[str, object]:
+        rate = TOO_FEW if self.value is None else round(self.value, 6)
+        return {"part": self.part, "whole": self.whole, "n": self.sample, "rate": rate}

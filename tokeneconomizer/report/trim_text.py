@@ -11,8 +11,8 @@ from tokeneconomizer.claude.transcript import prefix
 from tokeneconomizer.claude.trim import trims
 from tokeneconomizer.claude.trim.trims import Entry
 from tokeneconomizer.cost.unused import ToolHistory, Unused, UnusedReport
-from tokeneconomizer.report.document import Block, Document, Listing, Notes, Paragraph
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.document import Block, Listing, Notes, Paragraph, ReportDocument
+from tokeneconomizer.report.table import DataTable
 
 VERSION = 1
 OUT_OF_REACH = (
@@ -40,9 +40,9 @@ def document(
     earlier: list[Entry],
     change: list[str],
     now: list[Entry] | None,
-) -> Document:
+) -> ReportDocument:
     """`earlier` was in force before, and `now` is in force if the change was applied."""
-    shown = Document()
+    shown = ReportDocument()
     shown.add(_proposal(history, found))
     shown.notes(notes(history, found, earlier))
     shown.add(Listing(change, diff=True))
@@ -66,7 +66,7 @@ def _proposal(history: ToolHistory, found: UnusedReport) -> Block:
             "on offer. A current Claude Code does; try again after some sessions with it."
         )
     total = sum(unused.bytes for unused in found.proposed)
-    table = Table(
+    table = DataTable(
         [title, "Kind", "Sessions", "Bytes per request", "Tokens, estimated"],
         footer=["Total", "", "", total, f"~{_tokens(total):,}"],
     )
@@ -119,7 +119,7 @@ def diff(before: str, after: str) -> list[str]:
     return [printable(line, lines=True) for line in lines]
 
 
-def _add_undoing(shown: Document, entries: list[Entry]) -> None:
+def _add_undoing(shown: ReportDocument, entries: list[Entry]) -> None:
     shown.say(f"{OUT_OF_REACH} To undo them, run `te trim --undo` or `te uninstall`.")
     steps = []
     for place in (trims.DENY, trims.SKILLS, trims.SERVERS):

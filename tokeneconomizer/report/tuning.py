@@ -13,9 +13,8 @@ from tokeneconomizer.cost.replay import LIKELY
 from tokeneconomizer.governor.profiles import BALANCED, LEAN, LOSSLESS, PROFILES
 from tokeneconomizer.ledger import weights
 from tokeneconomizer.report import usage_data, usage_text
-from tokeneconomizer.report.document import Chart, Command, Document, Notes
-from tokeneconomizer.report.rate import MIN_SAMPLE, TOO_FEW, Rate
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.document import Chart, Command, Notes, ReportDocument
+from tokeneconomizer.report.table import MIN_SAMPLE, TOO_FEW, DataTable, Rate
 from tokeneconomizer.report.usage import UsageReport
 from tokeneconomizer.settings import profile
 
@@ -36,10 +35,10 @@ def recommended(bill: Bill) -> str | None:
     return best
 
 
-def document(bill: Bill, usage: UsageReport, *, complete: bool) -> Document:
+def document(bill: Bill, usage: UsageReport, *, complete: bool) -> ReportDocument:
     best, current = recommended(bill), profile.in_force()
     notes = [*_notes(bill, usage, complete)]
-    shown = Document(_json(bill, usage, complete) | {"notes": notes})
+    shown = ReportDocument(_json(bill, usage, complete) | {"notes": notes})
     shown.say(answer(bill))
     if best is None:
         return shown
@@ -77,7 +76,7 @@ def answer(bill: Bill) -> str:
 
 def table(bill: Bill) -> Chart:
     headers = ["Profile", "Effective", "Least", "Most", "Avoided", "Compactions", "Mid-turn"]
-    chart = Chart(Table(headers), [])
+    chart = Chart(DataTable(headers), [])
     for name in (BASELINE, *PROFILES):
         outcome, tokens = bill.forecast.outcomes[name, LIKELY], bill.under(name)
         figures = [f"~{_short(tokens)}", "", "", ""]

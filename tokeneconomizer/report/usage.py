@@ -14,8 +14,8 @@ from tokeneconomizer.ledger.tokens import SEPARATE_OVERHEAD, Tokens
 from tokeneconomizer.ledger.weights import effective, formula
 from tokeneconomizer.report import periods, projects
 from tokeneconomizer.report.prices import PriceList
-from tokeneconomizer.report.rate import Rate
 from tokeneconomizer.report.receipt import Receipt
+from tokeneconomizer.report.table import Rate
 from tokeneconomizer.settings.sections import Weights
 
 TIME_VIEWS = ("day", "week", "month", "block")
@@ -25,7 +25,7 @@ _GROUPS = {**dict.fromkeys(TIME_VIEWS, "quarter"), "agent": "in_subagent"}
 _OVERHEAD_ROW = "(plugin overhead)"
 
 
-class Line:
+class UsageLine:
     """One row of a view, or the total."""
 
     def __init__(self, weights: Weights, prices: PriceList | None) -> None:
@@ -78,8 +78,8 @@ class UsageReport:
         self.period, self.view, self.coverage = period, view, coverage
         self.weights, self.prices = weights, prices
         chosen = sums.Selection(period.since, period.until, all_sessions=all_sessions)
-        self.total = Line(weights, prices)
-        self.lines: dict[str, Line] = {}
+        self.total = UsageLine(weights, prices)
+        self.lines: dict[str, UsageLine] = {}
         self.unlisted = Tokens()
         self.receipt = Receipt(ledger, chosen, weights) if with_receipt else None
         with ledger.snapshot():
@@ -131,11 +131,11 @@ class UsageReport:
         name_of = self._namer(ledger, chosen)
         groups: dict[Any, str] = {}
 
-        def lines(value: Any) -> list[Line]:
+        def lines(value: Any) -> list[UsageLine]:
             if value not in groups:
                 groups[value] = name = name_of(value)
                 if name not in self.lines:
-                    self.lines[name] = Line(self.weights, self.prices)
+                    self.lines[name] = UsageLine(self.weights, self.prices)
             return [self.total, self.lines[groups[value]]]
 
         for (value, model), tokens in sums.usage(ledger, chosen, column, "model"):
@@ -161,7 +161,7 @@ class UsageReport:
         chosen: sums.Selection,
         prices: PriceList,
         column: str,
-        lines: Callable[[Any], list[Line]],
+        lines: Callable[[Any], list[UsageLine]],
     ) -> None:
         steps = {model: prices.steps(model) for model in self.total.by_model}
         every = {step for own in steps.values() for step in own}

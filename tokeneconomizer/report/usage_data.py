@@ -4,8 +4,8 @@ from typing import Any
 
 from tokeneconomizer.ledger import weights
 from tokeneconomizer.ledger.tokens import OVERHEAD, Tokens
-from tokeneconomizer.report.table import Table
-from tokeneconomizer.report.usage import SPANS, Line, UsageReport
+from tokeneconomizer.report.table import DataTable
+from tokeneconomizer.report.usage import SPANS, UsageLine, UsageReport
 
 VERSION = 1
 
@@ -63,10 +63,10 @@ def to_csv(report: UsageReport) -> str:
     headers += ["project", "plugin"] * (report.view == "session")
     headers += [*bounds(report.total), *["partial"] * (report.view in SPANS)]
     rows = _rows(report) if report.view else [total | bounds(report.total)]
-    return Table(headers, [[row[name] for name in headers] for row in rows]).csv()
+    return DataTable(headers, [[row[name] for name in headers] for row in rows]).csv()
 
 
-def bounds(line: Line) -> dict[str, int]:
+def bounds(line: UsageLine) -> dict[str, int]:
     """Whether the line's effective tokens are a lower bound, and the commonest reason."""
     return {
         "requests_with_placeholder_output": line.tokens.placeholders,
@@ -86,7 +86,7 @@ def _counts(tokens: Tokens) -> dict[str, float | None]:
     return {name: tokens.known(getattr(tokens, name)) for name in names}
 
 
-def _figures(report: UsageReport, line: Line) -> dict[str, Any]:
+def _figures(report: UsageReport, line: UsageLine) -> dict[str, Any]:
     tokens, overhead = line.tokens, line.overhead
     figures: dict[str, Any] = {
         **_counts(tokens),

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD, SEPARATE_OVERHEAD
-from tokeneconomizer.report import names
-from tokeneconomizer.report.document import Block, Document, Paragraph, Title
+from tokeneconomizer.report import projects
+from tokeneconomizer.report.document import Block, Paragraph, ReportDocument, Title
 from tokeneconomizer.report.receipt import CAVEAT, Receipt
-from tokeneconomizer.report.table import UNKNOWN, WIDTH, Table
-from tokeneconomizer.report.usage import Line, UsageReport
+from tokeneconomizer.report.table import UNKNOWN, WIDTH, DataTable
+from tokeneconomizer.report.usage import UsageLine, UsageReport
 
 _KINDS = {
     "input": "Input",
@@ -24,8 +24,8 @@ _NARROWEST_LABEL = 14
 _MARKS = {"inactive": "*", "partly": "+"}
 
 
-def document(report: UsageReport) -> Document:
-    shown = Document()
+def document(report: UsageReport) -> ReportDocument:
+    shown = ReportDocument()
     if report.receipt and (report.total.by_model or any(report.receipt.total)):
         shown.say(opening(report, report.receipt))
         if any(report.receipt.total) and not report.view:
@@ -62,21 +62,21 @@ def scope(report: UsageReport) -> str:
     return f"{requests} in {plural(len(report.sessions), 'session')}"
 
 
-def _counts(line: Line) -> list[str]:
+def _counts(line: UsageLine) -> list[str]:
     tokens = line.tokens
     *inputs, _ = (at_least(getattr(tokens, name), tokens.unknown > 0) for name in _KINDS)
     return [*inputs, at_least(tokens.output, tokens.is_lower_bound)]
 
 
-def _overhead_unknown(line: Line) -> bool:
+def _overhead_unknown(line: UsageLine) -> bool:
     return any(line.overhead.unknown[name] for name in SEPARATE_OVERHEAD)
 
 
-def _effective(line: Line) -> str:
+def _effective(line: UsageLine) -> str:
     return at_least(line.effective, line.is_lower_bound)
 
 
-def cost(*lines: Line) -> str:
+def cost(*lines: UsageLine) -> str:
     costs = [each for line in lines for each in line.costs.values()]
     is_short = any(line.tokens.is_lower_bound or line.has_unsized for line in lines)
     return at_least(sum(each or 0 for each in costs), None in costs or is_short, ",.2f")
@@ -84,7 +84,7 @@ def cost(*lines: Line) -> str:
 
 def _totals(report: UsageReport) -> list[Block]:
     total, overhead = report.total, report.total.overhead
-    table = Table(["Tokens", "Count", ""], footer=["Effective tokens", _effective(total), ""])
+    table = DataTable(["Tokens", "Count", ""], footer=["Effective tokens", _effective(total), ""])
     short, long = total.tokens.cache_write_5m, total.tokens.cache_write_1h
     details = {"Cache write": f"5-minute {short:,}, 1-hour {long:,}"} if short or long else {}
     for name, count in zip(_KINDS.values(), _counts(total), strict=True):
@@ -106,7 +106,7 @@ def _totals(report: UsageReport) -> list[Block]:
 def _outcomes(report: UsageReport) -> Block:
     if not report.prompts:
         return Paragraph("Prompts: none recorded by the plugin.")
-    table = Table(
+    table = DataTable(
         ["Outcome", "Prompts", "Reasons"], footer=["All", sum(report.prompts.values()), ""]
     )
     for outcome, count in report.outcomes.items():
@@ -122,7 +122,7 @@ def _tool_output(report: UsageReport) -> Block:
     sizes = report.tool_bytes
     if not sizes.results:
         return Paragraph("Tool output: none recorded by the plugin.")
-    table = Table(
+    table = DataTable(
         ["Tool output", "Bytes", ""],
         footer=["Bytes avoided", sizes.avoided, f"of all: {report.interception}"],
     )
@@ -134,11 +134,11 @@ def _tool_output(report: UsageReport) -> Block:
     return table
 
 
-def _view(report: UsageReport) -> Table:
+def _view(report: UsageReport) -> DataTable:
     view = str(report.view)
     headers = [_VIEW_HEADINGS.get(view, view.title()), *_KINDS.values(), "Effective"]
 
-    def figures(line: Line) -> list[str]:
+    def figures(line: UsageLine) -> list[str]:
         return [*_counts(line), _effective(line), *[cost(line)] * bool(report.prices)]
 
     if report.prices:
@@ -149,9 +149,9 @@ def _view(report: UsageReport) -> Table:
     if report.prices and room < _NARROWEST_LABEL:
         for row in (headers, total, *rows.values()):
             del row[-2]  # the cost says what the effective tokens stand for
-    whole = Table(headers, [[name, *row] for name, row in rows.items()], ["Total", *total])
+    whole = DataTable(headers, [[name, *row] for name, row in rows.items()], ["Total", *total])
     labels = _labels(report, cramped=max(map(len, whole.text(None).split("\n"))) > WIDTH)
-    return Table(headers, [[labels[name], *row] for name, row in rows.items()], whole.footer)
+    return DataTable(headers, [[labels[name], *row] for name, row in rows.items()], whole.footer)
 
 
 def _labels(report: UsageReport, *, cramped: bool) -> dict[str, str]:
@@ -165,13 +165,13 @@ def _labels(report: UsageReport, *, cramped: bool) -> dict[str, str]:
         return name
 
     if report.view == "project":
-        return names.projects(report.lines)
-    labels = names.distinct(report.lines, shorten)
+        return projects.project_names(report.lines)
+    labels = projects.distinct_names(report.lines, shorten)
     for name, line in report.lines.items():
         labels[name] += _MARKS.get(line.details.get("plugin", ""), "")
         labels[name] += "*" * line.details.get("partial", False)
         if project := line.details.get("project"):
-            labels[name] += f" {names.folder(project)}"
+            labels[name] += f" {projects.folder_name(project)}"
     return labels
 
 

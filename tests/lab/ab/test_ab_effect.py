@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from tests.support.made_up_trials import claims
-from tokeneconomizer.lab.ab import outlook
+from tokeneconomizer.lab.ab import preflight
 from tokeneconomizer.lab.ab.effect import LOSS, SAVING, Sample, estimate
 from tokeneconomizer.lab.ab.trial import Design
 
@@ -42,16 +42,16 @@ def test_more_tokens_are_no_loss_where_they_solve_more():
 
 
 def test_the_effect_that_a_trial_is_said_to_detect_is_found():
-    assert "6 pairs can detect a difference of about 42%" in outlook.reach(6, 1)
+    assert "6 pairs can detect a difference of about 42%" in preflight.estimate_power(6, 1)
     assert claims(200, 6, 1, saving=0.42)[SAVING] >= 160
-    assert "can detect no effect" in outlook.reach(5, 1)
+    assert "can detect no effect" in preflight.estimate_power(5, 1)
 
 
 def test_the_cost_follows_the_prompts_and_then_the_runs_made():
     plan, prompts = Design().plan(["short", "long"]), {"short": 1, "long": 4}
-    assert "10 prompts at" in outlook.cost(plan, prompts, [])
+    assert "10 prompts at" in preflight.estimate_cost(plan, prompts, [])
     made = [("short", 30_000), ("short", 50_000)]
-    assert "about 320,000 effective tokens" in outlook.cost(plan[2:], prompts, made)
+    assert "about 320,000 effective tokens" in preflight.estimate_cost(plan[2:], prompts, made)
 
 
 def test_a_wider_spread_calls_for_more_pairs():

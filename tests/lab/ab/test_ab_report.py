@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from tokeneconomizer.lab.ab.trial import Design
-from tokeneconomizer.lab.run import Result, Run
-from tokeneconomizer.lab.runformat import Case
+from tokeneconomizer.lab.run import CallResult, StoredRun
+from tokeneconomizer.lab.runformat import CorpusCase
 from tokeneconomizer.ledger import append
 
 
@@ -22,13 +22,15 @@ def result(
     if slot.variant == "plugin":
         record = append.new_record("session", source="startup", overhead=overhead)
         outputs["ledger/2026-01.jsonl"] = json.dumps(record).encode() + b"\n"
-    return Result(outputs, failure, failure == "timeout", {"check_exit_code": int(not passed)})
+    return CallResult(outputs, failure, failure == "timeout", {"check_exit_code": int(not passed)})
 
 
 def make(perform, *, tasks=6, folder="out", **chosen):
     design, ids = Design(**chosen), [f"task|{n}" for n in range(tasks)]
-    cases = [Case(id=name, input={"check": "make test"}, expected={"commands": []}) for name in ids]
-    run = Run.start(folder, "ab", cases, asdict(design), design.plan(ids))
+    cases = [
+        CorpusCase(id=name, input={"check": "make test"}, expected={"commands": []}) for name in ids
+    ]
+    run = StoredRun.start(folder, "ab", cases, asdict(design), design.plan(ids))
     run.execute(lambda slot, _: perform(slot))
 
 
@@ -139,7 +141,7 @@ def test_a_run_that_ran_away_counts_against_a_saving(te, ending):
 def test_a_try_that_was_made_again_counts_in_the_totals_and_the_verdict(te, failure):
     first = Design().plan(["task|0"])[0]
     make(lambda slot: result(slot, 50_000, failure=failure) if slot == first else cheaper(slot))
-    run = Run("out")
+    run = StoredRun("out")
     run.rerun([first], "runtime")
     assert report(te)["spent"] == 50_000 + 5 * 800 + 6 * 1000
     run.execute(lambda slot, _: cheaper(slot))

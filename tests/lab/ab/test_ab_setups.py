@@ -18,7 +18,7 @@ from tokeneconomizer.lab.ab.arms import Arm
 from tokeneconomizer.lab.ab.attempt import Job
 from tokeneconomizer.lab.ab.sources import Sources
 from tokeneconomizer.lab.ab.trial import Design, Trial
-from tokeneconomizer.lab.run import Result
+from tokeneconomizer.lab.run import CallResult
 from tokeneconomizer.ledger import reader
 
 REWRITES = {"hooks": {"PreToolUse": [{"hooks": [{"command": "rewrite --key=hush"}]}]}}
@@ -33,7 +33,7 @@ def trial(source=None):
     os.environ["CLAUDE_BIN"] = "/bin/sh"
     runner = runner_for(Design())
     said = {"transcripts/p/s.jsonl": json.dumps(transcripts.response()).encode() + b"\n"}
-    runner.attempt = lambda *_: Result(said)
+    runner.attempt = lambda *_: CallResult(said)
     return Trial(Path("out"), [Job("a", "Go.", source, "", "true", [], [], 9)], Design(), runner)
 
 

@@ -4,8 +4,8 @@ import orjson
 
 from tokeneconomizer.lab import scoring
 from tokeneconomizer.lab.ab import as_history
-from tokeneconomizer.lab.run import Result, Run
-from tokeneconomizer.lab.runformat import Case, Score, Slot
+from tokeneconomizer.lab.run import CallResult, StoredRun
+from tokeneconomizer.lab.runformat import CorpusCase, Score, Slot
 from tokeneconomizer.lab.session import benchmark, report, score
 from tokeneconomizer.lab.session.model import Billed
 from tokeneconomizer.lab.session.script import SCENARIOS
@@ -44,19 +44,25 @@ def test_every_request_is_in_the_bill_with_reads_at_a_twentieth_and_writes_at_tw
 def reported(folder, effective):
     """`effective` has, by scenario and seed, each arm's tokens or the name of its failure."""
     cases = [
-        Case(
+        CorpusCase(
             id=f"{name}-{seed}",
             input={"scenario": name, "seed": seed, "label": SCENARIOS[name].label},
         )
         for name, seed in effective
     ]
     plan = [Slot(case.id, arm) for case in cases for arm in benchmark.ARMS]
-    run = Run.start(folder, "session", cases, {"profile": "balanced", "host": "2.1.358"}, plan)
+    run = StoredRun.start(
+        folder, "session", cases, {"profile": "balanced", "host": "2.1.358"}, plan
+    )
     figures = iter([each for arms in effective.values() for each in arms])
 
     def perform(slot, case):
         each = next(figures)
-        return Result(failure=each) if isinstance(each, str) else Result(details={"tokens": each})
+        return (
+            CallResult(failure=each)
+            if isinstance(each, str)
+            else CallResult(details={"tokens": each})
+        )
 
     def scorer(run, call, case):
         if call.failure:
@@ -108,9 +114,9 @@ def test_a_session_that_failed_in_one_arm_is_named_and_gives_no_figure(tmp_path)
 
 
 def test_a_kept_name_cannot_lead_out_of_the_folder(tmp_path):
-    run = Run.start(tmp_path / "run", "session", [Case(id="a", input={})], {})
+    run = StoredRun.start(tmp_path / "run", "session", [CorpusCase(id="a", input={})], {})
     names = ("transcripts/p/s.jsonl", "ledger/l.jsonl", "ledger/../../x", f"ledger/{tmp_path}/y")
-    run.execute(lambda slot, case: Result(dict.fromkeys(names, b"kept")))
+    run.execute(lambda slot, case: CallResult(dict.fromkeys(names, b"kept")))
     as_history.unpack(run, run.calls[0], tmp_path / "out")
     written = {path for path in tmp_path.rglob("*") if path.is_file()} - {*run.folder.rglob("*")}
     assert written == {

@@ -4,8 +4,8 @@ from pathlib import Path
 from statistics import mean
 
 from tokeneconomizer.lab.session import script
-from tokeneconomizer.lab.session.model import Model
-from tokeneconomizer.lab.session.script import SCENARIOS, Scenario, Step
+from tokeneconomizer.lab.session.model import ScriptedModel
+from tokeneconomizer.lab.session.script import SCENARIOS, ScriptStep, SessionShape
 from tokeneconomizer.lab.session.server import Received, say, tool
 
 PROJECT = Path("/project")
@@ -32,7 +32,7 @@ def test_a_prompt_follows_each_reply_that_calls_no_tool_and_no_other():
 
 
 def test_a_long_session_has_the_real_number_of_requests_a_prompt():
-    steps = script.draw(Scenario("", 5_000_000), 0, PROJECT).steps
+    steps = script.draw(SessionShape("", 5_000_000), 0, PROJECT).steps
     drawn = len(steps) / sum(bool(step.prompt) for step in steps)
     assert 0.8 < drawn / mean(script.SIZES["requests_a_prompt"]) < 1.2
 
@@ -43,8 +43,8 @@ def ask(model, text="go on"):
 
 
 def test_a_compaction_is_charged_a_summary_and_five_rereads_before_the_script_goes_on():
-    reads = [Step("", tool("Read", file_path=name)) for name in "ab"]
-    model = Model([*reads, Step("next", say("done"))], lambda _: None)
+    reads = [ScriptStep("", tool("Read", file_path=name)) for name in "ab"]
+    model = ScriptedModel([*reads, ScriptStep("next", say("done"))], lambda _: None)
     for text in ("", "", "Your task is to create a detailed summary", *[""] * 6):
         ask(model, text)
 
@@ -55,8 +55,8 @@ def test_a_compaction_is_charged_a_summary_and_five_rereads_before_the_script_go
 
 
 def test_no_prompt_is_typed_after_a_turn_that_never_reached_the_model():
-    steps = [Step(prompt, say("done")) for prompt in ("one", "two", "three")]
-    model = Model(steps, lambda _: None)
+    steps = [ScriptStep(prompt, say("done")) for prompt in ("one", "two", "three")]
+    model = ScriptedModel(steps, lambda _: None)
     prompts = model.prompts()
     assert next(prompts) == "one"
     ask(model)

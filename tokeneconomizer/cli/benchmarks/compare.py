@@ -4,7 +4,7 @@ import click
 
 from tokeneconomizer.cli.output import json_option, show
 from tokeneconomizer.lab import compare
-from tokeneconomizer.lab.run import Run
+from tokeneconomizer.lab.run import StoredRun
 
 _RUN = click.Path(path_type=Path)
 
@@ -25,4 +25,7 @@ def command(first: Path, second: Path, noise: Path | None, as_json: bool) -> Non
     Two runs of one configuration give the noise floor. Runs whose scorer or corpus differs are
     rescored first; where both differ, they are refused.
     """
-    show(compare.document(Run(first), Run(second), Run(noise) if noise else None), as_json)
+    show(
+        compare.document(StoredRun(first), StoredRun(second), StoredRun(noise) if noise else None),
+        as_json,
+    )

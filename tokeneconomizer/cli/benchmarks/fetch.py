@@ -7,7 +7,7 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.cli.output import json_option, progress, show
 from tokeneconomizer.lab import kinds
 from tokeneconomizer.lab.fetch import benchmark, report
-from tokeneconomizer.lab.run import Run, new_folder
+from tokeneconomizer.lab.run import StoredRun, new_folder
 
 _CAUSES = ("input", "provider", "runtime", "source", "infrastructure")
 
@@ -73,7 +73,7 @@ def command(
     if repair and out:
         raise UserError("a repair stays in its run's folder; leave --out out")
     if repair:
-        run = Run(repair)
+        run = StoredRun(repair)
         planned = benchmark.repair(run, tasks, methods, timeout, cause, chosen)
     elif cause or chosen:
         raise UserError("--cause and --task belong to a repair; add --repair RUN")

@@ -9,11 +9,10 @@ from tokeneconomizer.claude.transcript import find
 from tokeneconomizer.cli.output import json_option, show
 from tokeneconomizer.cli.reading import progress_bar, top_option
 from tokeneconomizer.lab import fingerprints
-from tokeneconomizer.lab.history import SEED, History, Tally
+from tokeneconomizer.lab.history import SEED, ByteCounts, FilteredHistory
 from tokeneconomizer.output import options
-from tokeneconomizer.report.document import Document, Listing
-from tokeneconomizer.report.rate import Rate
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.document import Listing, ReportDocument
+from tokeneconomizer.report.table import DataTable, Rate
 
 SAMPLE_SIZE = 100
 
@@ -35,7 +34,7 @@ def command(sample: Path | None, seed: int, top: int, as_json: bool) -> None:
     """
     if sample and sample.exists():
         raise UserError(f"{sample} exists already; name a new file for the sample")
-    transcripts, history = find.everywhere(), History(options.in_force(""))
+    transcripts, history = find.everywhere(), FilteredHistory(options.in_force(""))
     with progress_bar(sum(length for _, length, _ in transcripts)) as advance:
         history.read(transcripts, advance)
     if not history.results:
@@ -47,9 +46,9 @@ def command(sample: Path | None, seed: int, top: int, as_json: bool) -> None:
         files.write_atomic(sample.absolute(), history.sample(SAMPLE_SIZE, seed).encode())
 
 
-def _document(history: History, top: int) -> Document:
+def _document(history: FilteredHistory, top: int) -> ReportDocument:
     results, avoided = history.results, history.avoided.bytes.total()
-    shown = Document(
+    shown = ReportDocument(
         {
             "build": fingerprints.build(),
             "results": results,
@@ -69,7 +68,7 @@ def _document(history: History, top: int) -> Document:
     ]
     shown.add(Listing(summary))
     for heading, tally in (("Avoided by", history.avoided), ("Untouched", history.untouched)):
-        table = Table([heading, "Results", "Bytes", "Of all Bash bytes"])
+        table = DataTable([heading, "Results", "Bytes", "Of all Bash bytes"])
         for name, count, amount in tally.largest()[:top]:
             share = Rate(amount, history.host_bytes, results).value
             table.add(name, count, amount, "-" if share is None else f"{share:.1%}")
@@ -85,5 +84,5 @@ def _document(history: History, top: int) -> Document:
     return shown
 
 
-def _rows(tally: Tally, key: str) -> list[dict[str, object]]:
+def _rows(tally: ByteCounts, key: str) -> list[dict[str, object]]:
     return [{key: name, "results": n, "bytes": amount} for name, n, amount in tally.largest()]

@@ -8,7 +8,7 @@ from tokeneconomizer.cli.output import json_option, progress, show
 from tokeneconomizer.cli.period import period_options
 from tokeneconomizer.lab import kinds, prompts
 from tokeneconomizer.lab.kinds.replay import document
-from tokeneconomizer.lab.replay import KIND, Replay
+from tokeneconomizer.lab.replay import KIND, PromptReplay
 from tokeneconomizer.lab.run import new_folder
 from tokeneconomizer.report import periods
 
@@ -58,7 +58,7 @@ def command(
         if not cases:
             raise UserError(f"the transcripts hold no prompts for {period}; name a FILE instead")
         click.echo(f"Left out as injected text: {plural(injected, 'row')}.", err=True)
-    replay = Replay(model, gate_only=gate_only)
+    replay = PromptReplay(model, gate_only=gate_only)
     run = replay.start(out or new_folder(KIND), cases[-limit if limit else 0 :], 1 + twice)
     try:
         with progress("Replaying", len(run.pending())) as advance:

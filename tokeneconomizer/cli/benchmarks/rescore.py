@@ -5,7 +5,7 @@ import click
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.cli.output import echo_json, json_option
 from tokeneconomizer.lab import kinds
-from tokeneconomizer.lab.run import Run
+from tokeneconomizer.lab.run import StoredRun
 
 
 @click.command("rescore")
@@ -21,7 +21,7 @@ def command(folder: Path, corpus: Path | None, as_json: bool) -> None:
 
     The calls and the earlier scores stay as they are.
     """
-    run = Run(folder)
+    run = StoredRun(folder)
     kind, cases = kinds.find(run.manifest.kind), None
     if corpus:
         if not kind.read_corpus:

@@ -5,13 +5,13 @@ import click
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.cli.output import json_option, progress, show
 from tokeneconomizer.lab import fingerprints, simulation
-from tokeneconomizer.lab.simulation import Outcome, Totals
+from tokeneconomizer.lab.simulation import SimulatedCall, Totals
 from tokeneconomizer.report.document import (
-    Document,
     Listing,
     Paragraph,
+    ReportDocument,
 )
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable
 
 
 @click.command("simulate")
@@ -42,8 +42,8 @@ def command(corpus: Path | None, as_json: bool) -> None:
         raise SystemExit(1)
 
 
-def _document(outcomes: list[Outcome], totals: Totals) -> Document:
-    shown = Document(
+def _document(outcomes: list[SimulatedCall], totals: Totals) -> ReportDocument:
+    shown = ReportDocument(
         {
             "corpus": fingerprints.of_value([each.scenario.model_dump() for each in outcomes]),
             "build": fingerprints.build(),
@@ -51,7 +51,7 @@ def _document(outcomes: list[Outcome], totals: Totals) -> Document:
             "total": totals.to_json(),
         }
     )
-    table = Table(["Scenario", "Filter", "Input", "Output", "Savings", "Facts kept"])
+    table = DataTable(["Scenario", "Filter", "Input", "Output", "Savings", "Facts kept"])
     for outcome in outcomes:
         scenario, decision = outcome.scenario, outcome.decision
         facts = len(scenario.must_keep)

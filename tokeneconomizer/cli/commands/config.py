@@ -4,7 +4,7 @@ from tokeneconomizer import settings
 from tokeneconomizer.base import paths
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.cli.output import echo_json, json_option
-from tokeneconomizer.report.table import Table, paragraph
+from tokeneconomizer.report.table import DataTable, paragraph
 from tokeneconomizer.settings import editing
 
 
@@ -28,7 +28,7 @@ def show(as_json: bool) -> None:
             values.setdefault(setting.section, {})[setting.key] = setting.value(chosen)
         echo_json(values)
         return
-    table = Table(["Setting", "Value", "Default, if changed"])
+    table = DataTable(["Setting", "Value", "Default, if changed"])
     for setting in editing.all_settings():
         value, default = setting.value_text(chosen), setting.default_text
         table.add(setting.name, value, default if value != default else "")

@@ -4,8 +4,8 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable, size
 from tokeneconomizer.cli.output import show, styled
 from tokeneconomizer.lab.demo import hooks, sample_text
-from tokeneconomizer.lab.rig import temporary_rig
-from tokeneconomizer.report.table import WIDTH, Table, paragraph
+from tokeneconomizer.lab.sandbox import temporary_sandbox
+from tokeneconomizer.report.table import WIDTH, DataTable, paragraph
 
 _LINES_BEFORE, _LINES_AFTER = 6, 24
 
@@ -20,19 +20,21 @@ def command() -> None:
     """
     show(sample_text.document())
     click.echo(f"\n{styled('The filters: real commands through the real hooks', bold=True)}\n")
-    with temporary_rig() as rig:
-        for step in hooks.steps(rig):
+    with temporary_sandbox() as sandbox:
+        for step in hooks.steps(sandbox):
             click.echo(styled(f"{step.title}: {step.command}", bold=True))
             _show("Before, as Claude Code would send it", step.before, _LINES_BEFORE)
             _show("After", step.after, _LINES_AFTER)
             click.echo()
-        if faults := rig.fault_names():
+        if faults := sandbox.fault_names():
             raise UserError(f"the hooks met faults ({', '.join(faults)}); run `te doctor`")
-        prompts = Table(["Prompt (not stored)", "Outcome", "Reason"])
-        for text, record in zip(hooks.PROMPTS, rig.records("prompt"), strict=True):
+        prompts = DataTable(["Prompt (not stored)", "Outcome", "Reason"])
+        for text, record in zip(hooks.PROMPTS, sandbox.records("prompt"), strict=True):
             prompts.add(text, record.get("outcome"), record.get("reason"))
-        outputs = Table(["Command", "Filter", "Reason", "Raw bytes", "Host bytes", "Sent bytes"])
-        for record in rig.records("tool_output"):
+        outputs = DataTable(
+            ["Command", "Filter", "Reason", "Raw bytes", "Host bytes", "Sent bytes"]
+        )
+        for record in sandbox.records("tool_output"):
             names = (record.get(key) or "-" for key in ("family", "filter", "reason"))
             outputs.add(*names, *map(record.get, ("raw_bytes", "host_bytes", "sent_bytes")))
     click.echo(f"{styled('The ledger', bold=True)}\n\n{prompts.text()}\n\n{outputs.text()}\n")

@@ -7,7 +7,7 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
 from tokeneconomizer.cli.output import echo_json, json_option
 from tokeneconomizer.guards import facts
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable
 
 everywhere_option = click.option(
     "--everywhere", is_flag=True, help="In every repository, not only this one."
@@ -41,7 +41,7 @@ def list_(everywhere: bool, as_json: bool) -> None:
         return
     blocks = []
     for repo, known in repos.items():
-        table = Table(["Did not start", "Works", "Learned", "Told"])
+        table = DataTable(["Did not start", "Works", "Learned", "Told"])
         for fact in known:
             day = time.strftime("%Y-%m-%d", time.localtime(fact["learned"]))
             table.add(fact["failed"], fact["works"], day, "yes" if facts.is_safe(fact) else "no")

@@ -9,7 +9,7 @@ from tokeneconomizer.cli.output import styled
 from tokeneconomizer.output import rulefiles, ruleformat, ruletest, trust
 from tokeneconomizer.output.filters import FILTERS
 from tokeneconomizer.output.rule import Rule
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable
 
 folder_argument = click.argument("folder", default=".", type=click.Path(exists=True))
 
@@ -22,7 +22,7 @@ def command() -> None:
 @command.command("list")
 def list_() -> None:
     """Show the built-in filters, yours, and this project's."""
-    table = Table(["Built-in filter", "For"])
+    table = DataTable(["Built-in filter", "For"])
     for name, use in FILTERS.items():
         table.add(name, ", ".join(use.commands) or "any command, by what it printed")
     click.echo(table.text())
@@ -101,7 +101,7 @@ def _all_files() -> list[str]:
 
 
 def _described(path: str, text: str) -> str:
-    table = Table(["Filter", "Match", "Description"])
+    table = DataTable(["Filter", "Match", "Description"])
     for name, written in ruleformat.parse(path, text).items():
         table.add(name, written.match, written.description)
     return table.text() if table.rows else "It holds no filter."

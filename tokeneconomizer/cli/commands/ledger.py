@@ -8,7 +8,7 @@ from tokeneconomizer.cli.output import echo_json, json_option, progress, styled
 from tokeneconomizer.ledger import lines
 from tokeneconomizer.ledger import merge as merging
 from tokeneconomizer.ledger import verify as verifying
-from tokeneconomizer.report.table import Table, paragraph
+from tokeneconomizer.report.table import DataTable, paragraph
 
 DAMAGE_SHOWN = 20
 
@@ -70,7 +70,9 @@ def verify(as_json: bool) -> None:
     click.echo(f"{printable(paths.ledger_dir())}: {plural(len(verdict.files), 'file')}\n")
     if verdict.kinds:
         total = ["All", verdict.kinds.total()]
-        click.echo(Table(["Kind", "Records"], [*verdict.kinds.most_common()], total).text() + "\n")
+        click.echo(
+            DataTable(["Kind", "Records"], [*verdict.kinds.most_common()], total).text() + "\n"
+        )
     for line in verdict.damaged[:DAMAGE_SHOWN]:
         click.echo(printable(f"{os.path.basename(line.path)}, line {line.number}: {line.cause}"))
     notes = {

@@ -6,7 +6,7 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.outcomes import OUTCOME_OF, REASONS
 from tokeneconomizer.cli.output import echo_json, json_option
 from tokeneconomizer.local import mode as modes
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable
 
 MAX_PROMPT_BYTES = 10_000_000
 
@@ -31,7 +31,7 @@ def command(words: tuple[str, ...], explain: bool, as_json: bool) -> None:
             result |= {"outcome": outcome, "reason": hard.reason}
         echo_json({**result, "why": why, "mode": mode, "tried_in_this_mode": now.reason is None})
         return
-    table = Table(["", ""])
+    table = DataTable(["", ""])
     table.add("Eligible", f"no: {outcome}, {hard.reason}" if hard.reason else "yes")
     if explain:
         table.add("Why", why)

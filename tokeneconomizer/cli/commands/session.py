@@ -9,7 +9,7 @@ from tokeneconomizer.cli.output import json_option, show
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.report import periods
-from tokeneconomizer.report.document import Document
+from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.session import result, text
 from tokeneconomizer.report.usage import UsageReport
 from tokeneconomizer.settings.sections import Weights
@@ -40,7 +40,7 @@ def command(wanted: str | None, top: int, tz: str | None, as_json: bool) -> None
     """
     period, weights, deadline = periods.parse(tz=tz), settings.get(Weights), reading.deadline()
 
-    def work(ledger: Index, coverage: Coverage) -> Document:
+    def work(ledger: Index, coverage: Coverage) -> ReportDocument:
         session = result.choose(ledger, wanted, os.environ.get("CLAUDE_CODE_SESSION_ID", ""))
         if session is None:
             return text.none_yet()

@@ -12,7 +12,7 @@ from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.report import periods, tuning
-from tokeneconomizer.report.document import Document
+from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.usage import UsageReport
 from tokeneconomizer.settings import applied, profile
 from tokeneconomizer.settings.sections import Context, Weights
@@ -54,7 +54,7 @@ def command(
         return
     period, deadline = periods.parse(since, until, tz), reading.deadline()
 
-    def work(ledger: Index, coverage: Coverage) -> Document:
+    def work(ledger: Index, coverage: Coverage) -> ReportDocument:
         chosen, weights = Selection(period.since, period.until), settings.get(Weights)
         history = History(ledger, chosen, deadline)
         history.refresh(reading.progress_bar)
@@ -65,11 +65,11 @@ def command(
     show(with_current_ledger(work, period.since), as_json)
 
 
-def _change(name: str | None, overridden: str) -> Document:
+def _change(name: str | None, overridden: str) -> ReportDocument:
     if name:
         applied.apply(name)
     changed, now = bool(name) or applied.undo(), settings.get(Context).profile
-    shown = Document({"version": tuning.VERSION, "changed": changed, "profile": now})
+    shown = ReportDocument({"version": tuning.VERSION, "changed": changed, "profile": now})
     if name:
         shown.say(f"The profile is {now}, from the next session on. To go back: te tune --undo")
     else:

@@ -13,7 +13,7 @@ from tokeneconomizer.lab import processes
 from tokeneconomizer.lab.ab import tasks
 from tokeneconomizer.lab.ab.from_git import project, taskfile
 from tokeneconomizer.lab.ab.from_git.proof import Reason
-from tokeneconomizer.lab.ab.from_git.search import Findings, Limits, search
+from tokeneconomizer.lab.ab.from_git.search import SearchLimits, SearchResult, search
 from tokeneconomizer.report.table import paragraph
 
 _SECONDS = click.IntRange(1, 7 * 86_400)
@@ -95,7 +95,7 @@ def command(
     path = path / "tasks.toml" if path.is_dir() else path
     if from_git:
         _refuse_early(path, test, [setup, *test_files])
-        limits = Limits(max_commits, max_tasks * chain, max_seconds, timeout)
+        limits = SearchLimits(max_commits, max_tasks * chain, max_seconds, timeout)
         _from_git(path, project.find(Path.cwd(), test, setup.strip(), test_files), limits, chain)
         return
     context = click.get_current_context()
@@ -124,7 +124,7 @@ def _refuse_early(path: Path, test: str, texts: list[str]) -> None:
             raise UserError(f"a task file cannot hold {text}, which is not UTF-8") from None
 
 
-def _from_git(path: Path, source: project.Project, limits: Limits, chain: int) -> None:
+def _from_git(path: Path, source: project.Project, limits: SearchLimits, chain: int) -> None:
     for caution in source.cautions():
         tell(caution)
     with processes.signals_as_interrupts():
@@ -145,7 +145,7 @@ def _from_git(path: Path, source: project.Project, limits: Limits, chain: int) -
     click.echo(f"Read the prompts, then try: te ab run {shown} --dry-run")
 
 
-def _show_left_out(found: Findings) -> None:
+def _show_left_out(found: SearchResult) -> None:
     if found.left_out:
         click.echo(f"Left out {plural(found.left_out.total(), 'commit')}:")
     for reason, count in found.left_out.most_common():

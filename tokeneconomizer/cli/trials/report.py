@@ -4,8 +4,8 @@ import click
 
 from tokeneconomizer.cli import trial_options
 from tokeneconomizer.cli.output import show
-from tokeneconomizer.lab.ab import reports
-from tokeneconomizer.lab.run import Run
+from tokeneconomizer.lab.ab import report
+from tokeneconomizer.lab.run import StoredRun
 
 
 @click.command("report")
@@ -19,5 +19,5 @@ from tokeneconomizer.lab.run import Run
 @trial_options.output_options
 def command(folder: Path, noise: Path | None, markdown: bool, as_json: bool) -> None:
     """Report a trial from its raw results, with no model or network."""
-    document = reports.of_run(Run(folder), Run(noise) if noise else None)
+    document = report.of_run(StoredRun(folder), StoredRun(noise) if noise else None)
     show(document, as_json, markdown)

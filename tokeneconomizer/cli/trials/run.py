@@ -9,7 +9,7 @@ from tokeneconomizer.cli import trial_options
 from tokeneconomizer.cli.output import show
 from tokeneconomizer.cli.trial_options import tell
 from tokeneconomizer.lab import processes
-from tokeneconomizer.lab.ab import preflight, reports, tasks, trial
+from tokeneconomizer.lab.ab import preflight, report, tasks, trial
 from tokeneconomizer.lab.ab.attempt import Job
 from tokeneconomizer.lab.ab.mechanisms import INTERACTIVE_ONLY, MECHANISMS, PROFILES
 from tokeneconomizer.lab.ab.sources import Sources
@@ -98,8 +98,8 @@ def command(
         if dry_run:
             _dry_run(jobs, design, folder)
             return
-        run = trial_options.conduct(jobs, design, folder, cap, yes=yes)
-    document = reports.of_run(run)
+        run = trial_options.run_trial(jobs, design, folder, cap, yes=yes)
+    document = report.of_run(run)
     show(document, as_json, markdown)
     if not document.json["arms_verified"]:
         raise UserError(
@@ -135,7 +135,7 @@ def _dry_run(jobs: list[Job], design: Design, folder: Path) -> None:
         unready += not ready
         click.echo(paragraph(f"{job.id}: {words}", "- "))
     click.echo(f"The trial would start {plural(len(planned.pending()), 'paid run')}.")
-    for line in trial_options.forewarning(planned):
+    for line in trial_options.estimates(planned):
         click.echo(paragraph(line))
     if unready:
         raise UserError(f"not ready: {plural(unready, 'task')}; see above")

@@ -49,7 +49,7 @@ def command(
     if jobs := [scenario.job() for scenario in chosen if scenario.id not in not_run]:
         design = trial.Design(mechanism="compression", model=model, scenarios=True)
         with processes.signals_as_interrupts():
-            run = trial_options.conduct(jobs, design, out or new_folder(trial.KIND), cap, yes=yes)
+            run = trial_options.run_trial(jobs, design, out or new_folder(trial.KIND), cap, yes=yes)
         document = scenarios.report(kinds.scored(run), not_run)
     else:
         document = regression_report.build([], not_run)

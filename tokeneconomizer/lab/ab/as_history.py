@@ -14,14 +14,14 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.lab import processes
 from tokeneconomizer.lab.ab.attempt import HOME, LEDGER, PROFILE, TRANSCRIPTS
-from tokeneconomizer.lab.ab.preflight import last_words
-from tokeneconomizer.lab.run import Run
-from tokeneconomizer.lab.runformat import Call
+from tokeneconomizer.lab.ab.preflight import output_tail
+from tokeneconomizer.lab.run import StoredRun
+from tokeneconomizer.lab.runformat import StoredCall
 
 _SECONDS = 600
 
 
-def unpack(run: Run, call: Call, folder: Path) -> None:
+def unpack(run: StoredRun, call: StoredCall, folder: Path) -> None:
     """Lay out an arm's transcripts and ledger, as a CLAUDE_CONFIG_DIR and a TE_HOME."""
     places = {TRANSCRIPTS: folder / PROFILE / "projects", LEDGER: folder / HOME / "ledger"}
     for name, kept in call.outputs.items():
@@ -37,8 +37,8 @@ def unpack(run: Run, call: Call, folder: Path) -> None:
 
 def report(
     name: str,
-    run: Run,
-    calls: Sequence[Call],
+    run: StoredRun,
+    calls: Sequence[StoredCall],
     host_settings: Json | None = None,
     plugin_settings: Mapping[str, Any] | None = None,
 ) -> Json:
@@ -61,6 +61,6 @@ def report(
         ended = processes.complete(command, top, environment, _SECONDS)
     found = jsonl.parse(ended.stdout)
     if not found or found["partial"]:
-        said = "it ran out of time" if found else last_words(ended.stderr)
+        said = "it ran out of time" if found else output_tail(ended.stderr)
         raise UserError(f"te {name} gave no figure ({said})")
     return found

@@ -13,15 +13,15 @@ import orjson
 
 from tokeneconomizer.base import jsonl, paths
 from tokeneconomizer.claude import program
-from tokeneconomizer.lab import driver, leftovers, processes
+from tokeneconomizer.lab import cleanup, driver, processes
 from tokeneconomizer.lab.ab import sources
 from tokeneconomizer.lab.ab.arms import Arm
 from tokeneconomizer.lab.ab.profile import UserProfile, neutral_environment
 from tokeneconomizer.lab.ab.redaction import Redactor
-from tokeneconomizer.lab.ab.tasks import Turn
-from tokeneconomizer.lab.processes import INTERRUPTED, TIMEOUT, Ended
-from tokeneconomizer.lab.run import Result
-from tokeneconomizer.lab.runformat import Call
+from tokeneconomizer.lab.ab.tasks import TaskTurn
+from tokeneconomizer.lab.processes import INTERRUPTED, TIMEOUT, ProcessResult
+from tokeneconomizer.lab.run import CallResult
+from tokeneconomizer.lab.runformat import StoredCall
 
 SETUP_FAILED, HOST_ERROR, GRADER_TIMEOUT = "setup_failed", "host_error", "grader_timeout"
 TOKEN_CAP, KILLED = "token_cap", "killed"
@@ -37,7 +37,7 @@ class Job:
 
     id: str
     prompt: str
-    source: sources.Source | None
+    source: sources.RepoSource | None
     setup: str
     check: str
     allowed_tools: Sequence[str]
@@ -45,11 +45,11 @@ class Job:
     timeout: float
     commit: str = ""  # as the user wrote it
     variables: Mapping[str, str] = field(default_factory=dict)
-    prompts: Sequence[Turn] = ()  # in place of `prompt`
+    prompts: Sequence[TaskTurn] = ()  # in place of `prompt`
 
     @property
-    def turns(self) -> Sequence[Turn]:
-        return self.prompts or [Turn(prompt=self.prompt)]
+    def turns(self) -> Sequence[TaskTurn]:
+        return self.prompts or [TaskTurn(prompt=self.prompt)]
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Workspace:
     folder: Path
     stack: ExitStack
 
-    def shell(self, command: str) -> Ended:
+    def shell(self, command: str) -> ProcessResult:
         environment = {**neutral_environment(), **self.job.variables}
         line = ["sh", "-c", f"exec 2>&1\n{command}"]
         return processes.run(
@@ -104,7 +104,7 @@ class _Conversation:
     """A job's turns, each under its own deadline, and the checks between them."""
 
     def __init__(self, place: Workspace, over_cap: Callable[[], bool]) -> None:
-        self.checks: dict[int, Ended] = {}  # by the number of the turn
+        self.checks: dict[int, ProcessResult] = {}  # by the number of the turn
         self.finished = False
         self._place, self._over_cap = place, over_cap
         self._turn_began = self._cap_checked = time.monotonic()
@@ -149,11 +149,11 @@ class Runner:
             command = [self.host, *(["--model", self.model] if self.model else [])]
             for root in (*self.user.plugins, paths.plugin_root()):
                 command += ["--plugin-dir", root]
-            with leftovers.noted(leftovers.VARIABLE, f"CLAUDE_CONFIG_DIR={top / PROFILE}"):
+            with cleanup.noted(cleanup.VARIABLE, f"CLAUDE_CONFIG_DIR={top / PROFILE}"):
                 try:
                     yield Launch(command, environment, top)
                 finally:
-                    leftovers.end_those_with("CLAUDE_CONFIG_DIR", str(top / PROFILE))
+                    cleanup.end_those_with("CLAUDE_CONFIG_DIR", str(top / PROFILE))
 
     def details(self, arm: Arm) -> dict[str, Any]:
         """What is known of a run before it starts."""
@@ -166,9 +166,9 @@ class Runner:
         arm: Arm,
         over_cap: Callable[[Launch], bool],
         under_way: UnderWay = lambda *_: nullcontext(),
-    ) -> Result:
+    ) -> CallResult:
         outputs: dict[str, bytes] = {}
-        result = Result(details=self.details(arm), seconds=0)
+        result = CallResult(details=self.details(arm), seconds=0)
         try:
             with workspace(job) as place:
                 result.failure = self._steps(place, arm, over_cap, under_way, outputs, result)
@@ -191,7 +191,7 @@ class Runner:
         over_cap: Callable[[Launch], bool],
         under_way: UnderWay,
         outputs: dict[str, bytes],
-        result: Result,
+        result: CallResult,
     ) -> str | None:
         """Fill in `outputs` and `result`, and return the name of a failure."""
         job = place.job
@@ -248,7 +248,7 @@ def host_result(stdout: bytes) -> dict[str, object]:
     return [{}, *host_results(stdout)][-1]
 
 
-def passed(call: Call) -> bool:
+def passed(call: StoredCall) -> bool:
     """Only the graders' exit codes pass a run."""
     checks = [call.details.get("check_exit_code"), *call.details.get("turn_checks", {}).values()]
     return call.failure is None and all(code == 0 for code in checks)

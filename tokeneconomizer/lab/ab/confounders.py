@@ -7,7 +7,7 @@ from statistics import fmean
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab import stats
 from tokeneconomizer.lab.ab.arms import CONTROL
-from tokeneconomizer.lab.ab.results import Outcome, Pair
+from tokeneconomizer.lab.ab.results import Pair, TrialRun
 
 _NAMED = 5
 _PAUSE_SECONDS = 300  # a cache entry's shortest life
@@ -17,7 +17,7 @@ _WARMTH_SHARE = 0.1
 def detect(pairs: Sequence[Pair]) -> list[str]:
     runs = [run for pair in pairs for run in (pair.control, pair.other)]
     compared = [pair for pair in pairs if not pair.exclusion]
-    return [*_order(compared), *_warmth(compared), *_drift(runs), *_conduct(runs)]
+    return [*_order(compared), *_warmth(compared), *_drift(runs), *_incidents(runs)]
 
 
 def _order(pairs: Sequence[Pair]) -> Iterator[str]:
@@ -52,7 +52,7 @@ def _pause(pair: Pair) -> float:
     return second.started - first.started - first.seconds
 
 
-def _drift(runs: Sequence[Outcome]) -> Iterator[str]:
+def _drift(runs: Sequence[TrialRun]) -> Iterator[str]:
     for what, seen in (
         ("Model", Counter(model for run in runs for model in run.figures.models)),
         ("Host version", Counter(version for run in runs for version in run.figures.versions)),
@@ -64,10 +64,10 @@ def _drift(runs: Sequence[Outcome]) -> Iterator[str]:
         yield "Your settings or route changed between two sittings of the trial."
 
 
-def _conduct(runs: Sequence[Outcome]) -> Iterator[str]:
+def _incidents(runs: Sequence[TrialRun]) -> Iterator[str]:
     faults = sorted({name for run in runs for name in run.figures.faults})
     left_out = sorted({c for run in runs if run.figures.turns for c in run.figures.left_out})
-    checks: list[tuple[str, Callable[[Outcome], object]]] = [
+    checks: list[tuple[str, Callable[[TrialRun], object]]] = [
         (f"The plugin met faults ({_some(faults)})", lambda run: run.figures.faults),
         ("Compression stood down for another hook", lambda run: run.figures.stood_down),
         ("A hook of yours rewrote tool calls", lambda run: run.figures.rewritten_calls),

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from tokeneconomizer.lab import stats
+from tokeneconomizer.report.table import TOO_FEW
 
 SAVING, LOSS = "saving", "loss"
 SOLVED_LESS = "fewer tokens, but less solved"
@@ -60,7 +61,7 @@ class Effect:
     def verdict(self, noise_floor: float | None = None) -> str:
         """A saving takes fewer tokens, fewer for each solved task, and no fewer tasks solved."""
         if self.difference.p is None:
-            return stats.TOO_FEW
+            return TOO_FEW
         cheaper = _direction(self.difference, noise_floor) < 0
         if sum(self._gains()) < 0 and (cheaper or _direction(self.passes) < 0):
             return LOSS

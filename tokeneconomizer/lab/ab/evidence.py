@@ -9,8 +9,8 @@ from tokeneconomizer.base import files
 from tokeneconomizer.lab import processes
 from tokeneconomizer.lab.ab import session
 from tokeneconomizer.lab.ab.attempt import LEDGER, TRANSCRIPTS
-from tokeneconomizer.lab.run import Run
-from tokeneconomizer.lab.runformat import Call
+from tokeneconomizer.lab.run import StoredRun
+from tokeneconomizer.lab.runformat import StoredCall
 from tokeneconomizer.ledger import reader
 from tokeneconomizer.ledger.records import Record
 
@@ -46,7 +46,7 @@ def of_outputs(outputs: Mapping[str, bytes]) -> Evidence:
         return Evidence(session.read(transcripts), records)
 
 
-def of_call(run: Run, call: Call) -> Evidence:
+def of_call(run: StoredRun, call: StoredCall) -> Evidence:
     return of_outputs(
         {name: run.raw(kept) for name, kept in call.outputs.items() if _is_read(name)}
     )

@@ -7,14 +7,14 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab import stats
 from tokeneconomizer.lab.ab import effect, firing
 from tokeneconomizer.lab.ab.effect import LOSS, SAVING, SOLVED_LESS, Effect, Sample
-from tokeneconomizer.lab.ab.results import Outcome, Pair
+from tokeneconomizer.lab.ab.results import Pair, TrialRun
 from tokeneconomizer.lab.ab.trial import Design
-from tokeneconomizer.report.document import Document
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.document import ReportDocument
+from tokeneconomizer.report.table import TOO_FEW, DataTable
 
 NOISE_FLOOR, TESTED_NOTHING = "noise floor", "tested nothing"
 _MEANINGS = {
-    stats.TOO_FEW: f"That takes {stats.MIN_PAIRS} pairs that can be compared.",
+    TOO_FEW: f"That takes {stats.MIN_PAIRS} pairs that can be compared.",
     stats.NOT_SIGNIFICANT: "Neither a saving nor a loss stands out from chance or the noise floor.",
     SAVING: "The plugin arm used fewer tokens for each solved task, and solved no fewer.",
     LOSS: "The plugin arm used more effective tokens for each solved task.",
@@ -33,7 +33,9 @@ def _sample(pair: Pair) -> Sample:
     return Sample(pair.task, control.at_least, other.at_least, control.passed, other.passed)
 
 
-def add(document: Document, pairs: Sequence[Pair], design: Design, floor: float | None) -> None:
+def add(
+    document: ReportDocument, pairs: Sequence[Pair], design: Design, floor: float | None
+) -> None:
     found, other = estimate(pairs), design.arms[1].name
     verdict, meaning = _verdict(found, pairs, design, floor)
     if design.aa:
@@ -51,7 +53,9 @@ def add(document: Document, pairs: Sequence[Pair], design: Design, floor: float 
     document.say(f"{_scope(found)} {_advice(found)}".strip())
     if compared:
         document.table(_figures(found, spread, floor))
-        table = Table(["Task", "Pair", "Ran first", "control", other, "Difference", "Solved by"])
+        table = DataTable(
+            ["Task", "Pair", "Ran first", "control", other, "Difference", "Solved by"]
+        )
         for pair in compared:
             used = (round(run.at_least) for run in (pair.control, pair.other))
             row = (pair.task, pair.number, pair.first, *used, _signed(pair.difference))
@@ -62,7 +66,7 @@ def add(document: Document, pairs: Sequence[Pair], design: Design, floor: float 
 
     difference = found.difference
     document.json["verdict"] = verdict
-    document.json["verdict_on_other_tasks"] = verdict if found.across_tasks else stats.TOO_FEW
+    document.json["verdict_on_other_tasks"] = verdict if found.across_tasks else TOO_FEW
     document.json["p_per_solved_task"] = found.per_solved.p
     document.json["p_pass_rate"] = found.passes.p
     document.json["difference"] = {
@@ -84,7 +88,7 @@ def _verdict(
     verdict = found.verdict(floor)
     control, other = (sum(run.passed for run in arm) for arm in _arms(pairs))
     spent_by_control, spent = (sum(run.at_least for run in arm) for arm in _arms(pairs))
-    if design.aa and verdict != stats.TOO_FEW:
+    if design.aa and verdict != TOO_FEW:
         verdict = NOISE_FLOOR
     elif verdict in (SAVING, LOSS) and design.mechanism and firing.untested(_runs(pairs), design):
         verdict = TESTED_NOTHING
@@ -100,11 +104,11 @@ def _verdict(
     return verdict, _MEANINGS[verdict]
 
 
-def _arms(pairs: Sequence[Pair]) -> tuple[list[Outcome], list[Outcome]]:
+def _arms(pairs: Sequence[Pair]) -> tuple[list[TrialRun], list[TrialRun]]:
     return [pair.control for pair in pairs], [pair.other for pair in pairs]
 
 
-def _runs(pairs: Sequence[Pair]) -> list[Outcome]:
+def _runs(pairs: Sequence[Pair]) -> list[TrialRun]:
     return [run for arm in _arms(pairs) for run in arm]
 
 
@@ -114,7 +118,7 @@ def _solvers(pair: Pair) -> str:
 
 
 def _for_each_solved(found: Effect, pairs: Sequence[Pair], other: str) -> str:
-    def cost(arm: Sequence[Outcome]) -> str:
+    def cost(arm: Sequence[TrialRun]) -> str:
         solved, spent = sum(run.passed for run in arm), sum(run.at_least for run in arm)
         if not (solved and spent):
             return f"{'unknown' if solved else 'none'} ({solved:,} of {len(arm):,} solved)"
@@ -135,7 +139,7 @@ def _scope(found: Effect) -> str:
         return f"{repeats}, so each task counts once, as the mean of its pairs."
     return (
         f"{repeats}: they tell of {_these(found)} only. For other work, fewer than "
-        f"{stats.MIN_PAIRS} tasks are {stats.TOO_FEW}."
+        f"{stats.MIN_PAIRS} tasks are {TOO_FEW}."
     )
 
 
@@ -154,10 +158,10 @@ def _advice(found: Effect) -> str:
     )
 
 
-def _figures(found: Effect, spread: stats.Summary, floor: float | None) -> Table:
+def _figures(found: Effect, spread: stats.Distribution, floor: float | None) -> DataTable:
     difference = found.difference
     with_share = found.share(0) is not None
-    table = Table(["Difference", "Tokens", *["Of the control's mean"] * with_share])
+    table = DataTable(["Difference", "Tokens", *["Of the control's mean"] * with_share])
 
     def add(label: str, *values: float | None, sign: str = "+") -> None:
         known = [value for value in values if value is not None]
@@ -170,7 +174,7 @@ def _figures(found: Effect, spread: stats.Summary, floor: float | None) -> Table
     add("Mean", difference.mean)
     add("Standard deviation", difference.deviation, sign="")
     if difference.p is None:
-        table.add("Confidence interval", stats.TOO_FEW)
+        table.add("Confidence interval", TOO_FEW)
     else:
         add(f"95% confidence interval (p {_p(difference.p)})", difference.low, difference.high)
         add("Middle half of the pairs", spread.p25, spread.p75)

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from tokeneconomizer.lab.ab import mechanisms
 from tokeneconomizer.lab.ab.arms import PLUGIN
 from tokeneconomizer.lab.ab.mechanisms import MECHANISMS, TRIMS
-from tokeneconomizer.lab.ab.results import Outcome
+from tokeneconomizer.lab.ab.results import TrialRun
 from tokeneconomizer.lab.ab.trial import Design
-from tokeneconomizer.report.document import Document
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.document import ReportDocument
+from tokeneconomizer.report.table import DataTable
 
 
-def untested(runs: Sequence[Outcome], design: Design) -> str:
+def untested(runs: Sequence[TrialRun], design: Design) -> str:
     """Why the trial tested nothing, if it did."""
     if design.aa or any(_fired(run, design)[name] for run in runs for name in _subject(design)):
         return ""
@@ -21,7 +21,7 @@ def untested(runs: Sequence[Outcome], design: Design) -> str:
     return "nothing that parts the profiles ever fired" if design.against else "no mechanism fired"
 
 
-def add(document: Document, runs: Sequence[Outcome], design: Design) -> None:
+def add(document: ReportDocument, runs: Sequence[TrialRun], design: Design) -> None:
     arms = [arm.name for arm in design.arms if arm.has_plugin]
     fired = {arm: [_fired(run, design) for run in runs if run.arm == arm] for arm in arms}
     counts = {
@@ -35,7 +35,7 @@ def add(document: Document, runs: Sequence[Outcome], design: Design) -> None:
     if not arms:
         return
     document.heading("How often each mechanism fired")
-    table = Table(["Mechanism", *(f"{arm}: {n}" for arm in arms for n in ("times", "runs"))])
+    table = DataTable(["Mechanism", *(f"{arm}: {n}" for arm in arms for n in ("times", "runs"))])
     for name, by_arm in counts.items():
         if any(cells := [count for each in by_arm.values() for count in each.values()]):
             table.add(name, *cells)
@@ -54,7 +54,7 @@ def _subject(design: Design) -> list[str]:
     return list(MECHANISMS)
 
 
-def _fired(run: Outcome, design: Design) -> Counter[str]:
+def _fired(run: TrialRun, design: Design) -> Counter[str]:
     """Trims are in every request, and count once for a run."""
     # A release that did not record them still refused to try trims where there were none.
     trimmed = run.call.details.get("trimmed", design.mechanism == TRIMS and run.arm == PLUGIN)

@@ -10,13 +10,13 @@ from tokeneconomizer.lab.ab import as_history, setups
 from tokeneconomizer.lab.ab.mechanisms import COMPACTION
 from tokeneconomizer.lab.ab.results import Pair
 from tokeneconomizer.lab.ab.trial import Design
-from tokeneconomizer.lab.run import Run
-from tokeneconomizer.report.document import Document
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.lab.run import StoredRun
+from tokeneconomizer.report.document import ReportDocument
+from tokeneconomizer.report.table import DataTable
 
 
 def add(
-    document: Document, run: Run, pairs: Sequence[Pair], design: Design, *, shares: bool
+    document: ReportDocument, run: StoredRun, pairs: Sequence[Pair], design: Design, *, shares: bool
 ) -> None:
     """Beside what was measured, the forecast for the control's runs of the compared pairs."""
     document.json["forecast"] = None
@@ -48,7 +48,7 @@ def add(
         ),
     }
     headers = ["Effective tokens", "control", "plugin", "Difference", *["Share"] * shares]
-    table = Table([*headers, "Compactions"])
+    table = DataTable([*headers, "Compactions"])
     for name, (control, other, compactions) in rows.items():
         share = [f"{other / control - 1:+.1%}" if control else None] * shares
         table.add(name.title(), control, other, f"{other - control:+,}", *share, compactions)

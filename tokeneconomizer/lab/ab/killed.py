@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from tokeneconomizer.base import files
-from tokeneconomizer.lab import leftovers, processes
+from tokeneconomizer.lab import cleanup, processes
 from tokeneconomizer.lab.ab.attempt import (
     KILLED,
     PROFILE,
@@ -19,7 +19,7 @@ from tokeneconomizer.lab.ab.attempt import (
     Workspace,
     output_folders,
 )
-from tokeneconomizer.lab.run import Result, Run, read_stored
+from tokeneconomizer.lab.run import CallResult, StoredRun, read_stored
 from tokeneconomizer.lab.runformat import VERSION, Slot
 
 NOTE = "under-way.json"
@@ -37,13 +37,18 @@ class _Note(BaseModel):
     mark: str
     outputs: dict[str, str] = {}  # once the host has ended: name -> SHA-256
 
-    def write(self, run: Run) -> None:
+    def write(self, run: StoredRun) -> None:
         files.write_atomic(run.folder / NOTE, self.model_dump_json().encode(), durable=True)
 
 
 @contextmanager
 def under_way(
-    run: Run, runner: Runner, slot: Slot, details: dict[str, Any], launch: Launch, place: Workspace
+    run: StoredRun,
+    runner: Runner,
+    slot: Slot,
+    details: dict[str, Any],
+    launch: Launch,
+    place: Workspace,
 ) -> Iterator[None]:
     """While the host runs, its transcripts outlast us. Then they are kept, before the grading."""
     note = _Note(
@@ -60,22 +65,22 @@ def under_way(
     note.write(run)
     with ExitStack() as stack:
         for path in (launch.folder / _MARK, *output_folders(launch.folder).values()):
-            stack.enter_context(leftovers.noted(leftovers.SPARED, path))
+            stack.enter_context(cleanup.noted(cleanup.SPARED, path))
         yield
         kept = runner.cleaned(launch.outputs())
         note.outputs = {name: run.keep(data) for name, data in kept.items()}
         note.write(run)
 
 
-def forget(run: Run) -> None:
+def forget(run: StoredRun) -> None:
     (run.folder / NOTE).unlink(missing_ok=True)
 
 
-def is_noted(run: Run) -> bool:
+def is_noted(run: StoredRun) -> bool:
     return (run.folder / NOTE).exists()
 
 
-def recover(run: Run, runner: Runner) -> None:
+def recover(run: StoredRun, runner: Runner) -> None:
     """Keep what a killed run spent as a call of the trial, and remove what is left of it."""
     with run.locked():
         if not is_noted(run):
@@ -86,10 +91,10 @@ def recover(run: Run, runner: Runner) -> None:
         if not outputs and _is_marked(note.launch, note.mark):
             outputs = runner.cleaned(_last_outputs(note.launch))
         if note.calls == len(run.calls):
-            run.add(note.slot, note.started, 0, Result(outputs, KILLED, details=note.details))
+            run.add(note.slot, note.started, 0, CallResult(outputs, KILLED, details=note.details))
         for folder in (note.launch, note.workspace):
             if _is_marked(folder, note.mark):
-                leftovers.remove(folder)
+                cleanup.remove(folder)
         forget(run)
 
 
@@ -102,8 +107,8 @@ def _is_marked(folder: Path, mark: str) -> bool:
 
 def _last_outputs(launch: Path) -> dict[str, bytes]:
     # The watcher removes the settings once the host has ended. It may have been killed too.
-    deadline = time.monotonic() + leftovers.GRACE_SECONDS
+    deadline = time.monotonic() + cleanup.GRACE_SECONDS
     while (launch / PROFILE / "settings.json").exists() and time.monotonic() < deadline:
         time.sleep(0.05)
-    leftovers.end_those_with("CLAUDE_CONFIG_DIR", str(launch / PROFILE))
+    cleanup.end_those_with("CLAUDE_CONFIG_DIR", str(launch / PROFILE))
     return Launch([], {}, launch).outputs()

@@ -8,14 +8,14 @@ from tokeneconomizer.claude.transcript import find
 from tokeneconomizer.lab.ab import regression, regression_report, session
 from tokeneconomizer.lab.ab.evidence import Evidence
 from tokeneconomizer.ledger import reader
-from tokeneconomizer.report.document import Document
+from tokeneconomizer.report.document import ReportDocument
 
 SHORT_ID = 8
 _KINDS = ("session", "prompt", "tool_output", "guard")
 _HOOKS_AHEAD_SECONDS = 3600  # a session's start is recorded before its transcript's first row
 
 
-def report(first: str, second: str, name: str | None) -> Document:
+def report(first: str, second: str, name: str | None) -> ReportDocument:
     """The first is the one with the plugin, unless only the second shows signs of it."""
     paths = [_transcript(first), _transcript(second)]
     if paths[0] == paths[1]:

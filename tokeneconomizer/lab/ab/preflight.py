@@ -1,25 +1,30 @@
-"""What is checked before the first paid run. Nothing here calls a model."""
+"""What is checked and estimated before the first paid run. Nothing here calls a model."""
 
 import json
 import os
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from tokeneconomizer.base import jsonl
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude import program
-from tokeneconomizer.lab import processes
+from tokeneconomizer.lab import processes, stats
 from tokeneconomizer.lab.ab import evidence, redaction
 from tokeneconomizer.lab.ab.arms import Arm
 from tokeneconomizer.lab.ab.attempt import Job, Launch, Runner, workspace
 from tokeneconomizer.lab.ab.mechanisms import TRIMS
+from tokeneconomizer.lab.processes import ProcessResult
+from tokeneconomizer.lab.runformat import Slot
 
 _SECONDS = 120
 _SHOWN_CHARS = 300
 _SAVE_ENVIRONMENT = "import json, os, sys; json.dump(dict(os.environ), open(sys.argv[1], 'w'))"
+TOKENS_A_PROMPT = 230_000  # effective; docs/trials.md says where it is from
+PAIR_SPREAD = 0.3  # assumed: the deviation of a pair's difference, as a share of the control
 
 
 def check_host(runner: Runner, arms: Sequence[Arm]) -> str:
@@ -37,7 +42,7 @@ def check_host(runner: Runner, arms: Sequence[Arm]) -> str:
                 started = _start_session(stack, runner, launch, empty)
                 found = evidence.of_outputs(launch.outputs())
             if started.exit_code or started.stopped:
-                said = runner.redactor.clean_text(last_words(started.stderr or started.stdout))
+                said = runner.redactor.clean_text(output_tail(started.stderr or started.stdout))
                 raise UserError(f"{runner.host} does not start a session ({said}); run te doctor")
             if arm.has_plugin and not found.of_kind("session"):
                 cause = ", ".join(found.faults()) or "its hooks did not run"
@@ -52,9 +57,7 @@ def check_host(runner: Runner, arms: Sequence[Arm]) -> str:
     return version
 
 
-def _start_session(
-    stack: ExitStack, runner: Runner, launch: Launch, folder: Path
-) -> processes.Ended:
+def _start_session(stack: ExitStack, runner: Runner, launch: Launch, folder: Path) -> ProcessResult:
     """A wrapper script can change the host's environment, so a hook tells what it really is."""
     saved = launch.folder / "environment.json"
     hook = shlex.join([sys.executable, "-I", "-c", _SAVE_ENVIRONMENT, str(saved)])
@@ -85,23 +88,58 @@ def try_grader(job: Job) -> tuple[bool, str]:
     return True, "ready: the grader fails until the task is solved"
 
 
-def last_words(output: bytes) -> str:
+def output_tail(output: bytes) -> str:
     return " ".join(output.decode(errors="replace").split())[-_SHOWN_CHARS:] or "no message"
 
 
-def _how(ended: processes.Ended) -> str:
-    return "timed out" if ended.stopped else f"exits {ended.exit_code} ({last_words(ended.stdout)})"
+def _how(ended: ProcessResult) -> str:
+    return (
+        "timed out" if ended.stopped else f"exits {ended.exit_code} ({output_tail(ended.stdout)})"
+    )
 
 
 def _run(
     stack: ExitStack, command: list[str], folder: Path, environment: dict[str, str]
-) -> processes.Ended:
+) -> ProcessResult:
     return processes.run(stack, command, folder, environment, _SECONDS).or_interrupt()
 
 
-def _require_login(status: processes.Ended) -> None:
+def _require_login(status: ProcessResult) -> None:
     if (jsonl.parse(status.stdout) or {}).get("loggedIn") is False:
         raise UserError(
             "Claude Code finds no credentials; run `claude auth login`, or set ANTHROPIC_API_KEY "
             "or CLAUDE_CODE_OAUTH_TOKEN"
         )
+
+
+def estimate_cost(
+    pending: Sequence[Slot], prompts: Mapping[str, int], made: Sequence[tuple[str, float]]
+) -> str:
+    """`prompts` is each task's number of them. `made` has the task and tokens of finished runs."""
+    to_ask = sum(prompts[slot.case] for slot in pending)
+    if made:
+        each = sum(tokens for _, tokens in made) / sum(prompts[task] for task, _ in made)
+        basis = f"as in the {plural(len(made), 'run')} made so far"
+    else:
+        each = TOKENS_A_PROMPT
+        basis = "the mean of public sessions; yours may take several times more or less"
+    return (
+        f"Expect about {_rounded(each * to_ask)} effective tokens: {plural(to_ask, 'prompt')} at "
+        f"{_rounded(each)} each, {basis}."
+    )
+
+
+def estimate_power(tasks: int, pairs_each: int) -> str:
+    pairs = tasks * pairs_each
+    if (effect := stats.detectable(PAIR_SPREAD, pairs)) is None:
+        return f"{plural(pairs, 'pair')} can detect no effect: a result takes {stats.MIN_PAIRS}."
+    scope = ", on these tasks only" * (tasks < stats.MIN_PAIRS)
+    return (
+        f"{pairs:,} pairs can detect a difference of about {effect:.0%} in tokens four times in "
+        f"five{scope}, if two runs of a task differ by about {PAIR_SPREAD:.0%} and both pass. "
+        "Failed runs make that much harder."
+    )
+
+
+def _rounded(tokens: float) -> str:
+    return f"{float(f'{tokens:.2g}'):,.0f}"

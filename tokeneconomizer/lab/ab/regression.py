@@ -29,7 +29,7 @@ _SAME_OUTPUT = 0.05  # how far two runs of one command may differ in size
 
 
 @dataclass(frozen=True)
-class Command:
+class BashCall:
     """One Bash call of the session with the plugin. `before` is None where nothing tells it."""
 
     command: str
@@ -50,7 +50,7 @@ class Comparison:
     name: str
     with_plugin: Session
     without: Session
-    commands: list[Command]
+    commands: list[BashCall]
     read_back: list[ToolResult]
     overhead: dict[str, int | None]
     obstacles: Sequence[str]  # why the sessions do not show what they were meant to
@@ -146,7 +146,7 @@ def compare(
     return Comparison(name, mine.session, without, commands, read_back, mine.overhead(), obstacles)
 
 
-def _command(call: ToolResult, twin: str | None, record: ToolOutput | None) -> Command:
+def _command(call: ToolResult, twin: str | None, record: ToolOutput | None) -> BashCall:
     sent = call.text
     before, before_bytes = (None, None) if twin is None else (len(twin), size(twin))
     # A timing with one more digit is no growth.
@@ -159,14 +159,14 @@ def _command(call: ToolResult, twin: str | None, record: ToolOutput | None) -> C
         before_bytes = had
     failed = call.failed or any(_REPORTS_FAILURE.search(text) for text in (sent, twin or ""))
     all_passed = not failed and _runs_tests(call.command)
-    return Command(call.command, before, before_bytes, len(sent), failed, all_passed, grew)
+    return BashCall(call.command, before, before_bytes, len(sent), failed, all_passed, grew)
 
 
-def _must_shrink(command: Command) -> bool:
+def _must_shrink(command: BashCall) -> bool:
     return command.all_passed and (command.before_bytes or 0) >= FROM_BYTES
 
 
-def _unmeasured(command: Command) -> bool:
+def _unmeasured(command: BashCall) -> bool:
     """It is long enough to have had to shrink, and may or may not have."""
     return command.before is None and command.after >= FROM_BYTES
 

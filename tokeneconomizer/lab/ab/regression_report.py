@@ -8,8 +8,8 @@ from tokeneconomizer import settings
 from tokeneconomizer.lab.ab.regression import Comparison
 from tokeneconomizer.lab.ab.session import Session
 from tokeneconomizer.ledger import tokens, weights
-from tokeneconomizer.report.document import Document
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.document import ReportDocument
+from tokeneconomizer.report.table import DataTable
 from tokeneconomizer.settings.sections import Weights
 
 VERSION = 1
@@ -27,9 +27,9 @@ _USAGE = {
 }
 
 
-def build(compared: Sequence[Comparison], not_run: Mapping[str, str]) -> Document:
+def build(compared: Sequence[Comparison], not_run: Mapping[str, str]) -> ReportDocument:
     """`not_run` gives the reason for each scenario that has no sessions."""
-    table = Table(COLUMNS)
+    table = DataTable(COLUMNS)
     for c in compared:
         sessions = c.with_plugin, c.without
         counts = [*(s.turns for s in sessions), *(len(s.commands) for s in sessions)]
@@ -38,7 +38,7 @@ def build(compared: Sequence[Comparison], not_run: Mapping[str, str]) -> Documen
         table.add(name, *["-"] * (len(COLUMNS) - 2), NOT_RUN)
     rows = [*map(_to_json, compared)]
     rows += [{"scenario": n, "verdict": NOT_RUN, "reason": why} for n, why in not_run.items()]
-    document = Document({"version": VERSION, "scenarios": rows})
+    document = ReportDocument({"version": VERSION, "scenarios": rows})
     document.table(table, wide=True)
     if compared:
         used = weights.together([s.by_model for c in compared for s in (c.with_plugin, c.without)])
@@ -56,23 +56,23 @@ def build(compared: Sequence[Comparison], not_run: Mapping[str, str]) -> Documen
     return document
 
 
-def _details(document: Document, comparison: Comparison) -> None:
+def _details(document: ReportDocument, comparison: Comparison) -> None:
     verdict, reason = comparison.verdict()
     sessions = {"With": comparison.with_plugin, "Without": comparison.without}
     document.heading(comparison.name)
     document.say(f"{verdict}: {reason}.")
     if comparison.commands:
-        table = Table(["Command, with the plugin", "Input", "Output", "Savings"])
+        table = DataTable(["Command, with the plugin", "Input", "Output", "Savings"])
         for command in comparison.commands:
             table.add(command.command, command.before, command.after, _percent(command.saving))
         document.table(table)
-    listed = Table(["Arm", "Call", "Command"])
+    listed = DataTable(["Arm", "Call", "Command"])
     for arm, session in sessions.items():
         listed.rows += [(arm, n, line) for n, line in enumerate(session.commands, 1)]
     if listed.rows:
         document.table(listed)
     used = [[arm.title(), *usage.values()] for arm, usage in _usages(comparison).items()]
-    document.table(Table(["Tokens", *_USAGE.values()], list(used)))
+    document.table(DataTable(["Tokens", *_USAGE.values()], list(used)))
     document.points(comparison.notes())
 
 

@@ -20,26 +20,26 @@ from tokeneconomizer.lab.ab import (
     killed,
     mechanisms,
     results,
+    scenarios,
     score,
     session,
     setups,
 )
 from tokeneconomizer.lab.ab.attempt import SETUP_FAILED
-from tokeneconomizer.lab.ab.results import ABANDONED, ACTIVITY, Outcome, Pair
+from tokeneconomizer.lab.ab.results import ABANDONED, ACTIVITY, Pair, TrialRun
 from tokeneconomizer.lab.ab.trial import (
     KIND,
     Design,
-    failure_words,
+    failure_message,
     name_of,
     progress,
     resume_advice,
 )
-from tokeneconomizer.lab.run import MANIFEST, Run
+from tokeneconomizer.lab.run import MANIFEST, StoredRun
 from tokeneconomizer.lab.scoring import Row, Scored
 from tokeneconomizer.ledger.weights import formula, together
-from tokeneconomizer.report.document import Document
-from tokeneconomizer.report.rate import Rate
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.document import ReportDocument
+from tokeneconomizer.report.table import TOO_FEW, DataTable, Rate
 from tokeneconomizer.settings.sections import Weights
 
 VERSION = 1
@@ -53,7 +53,7 @@ COLUMNS = (
 )
 
 
-def design_of(run: Run) -> Design:
+def design_of(run: StoredRun) -> Design:
     if run.manifest.kind != KIND:
         raise UserError(f"{run.folder} holds a {run.manifest.kind} run, not a trial of te ab")
     try:
@@ -65,14 +65,14 @@ def design_of(run: Run) -> Design:
     return design
 
 
-def from_raw(run: Run) -> Scored:
+def from_raw(run: StoredRun) -> Scored:
     """A finished trial, scored again where the stored scores are not what its raw results give."""
     stored, calls = scoring.latest(run), run.counted()
     fresh = [(slot, score.score(run, call, run.cases[slot.case])) for slot, call in calls.items()]
     return stored if stored and stored.scoring.scores == fresh else scoring.anew(run, SCORER)
 
 
-def unfinished(run: Run) -> Document:
+def unfinished(run: StoredRun) -> ReportDocument:
     """The runs so far, and no result."""
     calls = [(run.cases[slot.case], call) for slot, call in run.counted().items()]
     rows = [Row(case, call, score.score(run, call, case)) for case, call in calls]
@@ -89,7 +89,7 @@ def unfinished(run: Run) -> Document:
     return document
 
 
-def build(scored: Scored, noise: Run | None = None) -> Document:
+def build(scored: Scored, noise: StoredRun | None = None) -> ReportDocument:
     design, runs = design_of(scored.run), _outcomes(scored)
     pairs = results.pairs(runs)
     document = _runs(runs)
@@ -98,7 +98,7 @@ def build(scored: Scored, noise: Run | None = None) -> Document:
     enough = sum(not pair.exclusion for pair in pairs) >= stats.MIN_PAIRS
     _arms(document, runs, design, enough=enough)
     graders = {case.id: case.input["check"] for case in scored.run.cases.values()}
-    document.table(Table(["Task", "Grader (exit code 0 passes)"], list(graders.items())))
+    document.table(DataTable(["Task", "Grader (exit code 0 passes)"], list(graders.items())))
     firing.add(document, runs, design)
     forecast.add(document, scored.run, pairs, design, shares=enough)
     _setup(document, runs, design)
@@ -111,12 +111,12 @@ def build(scored: Scored, noise: Run | None = None) -> Document:
     return document
 
 
-def _outcomes(scored: Scored) -> list[Outcome]:
+def _outcomes(scored: Scored) -> list[TrialRun]:
     return results.charged(scored.run, scored.rows(), settings.get(Weights))
 
 
-def _runs(runs: Sequence[Outcome]) -> Document:
-    weights, table = settings.get(Weights), Table(COLUMNS)
+def _runs(runs: Sequence[TrialRun]) -> ReportDocument:
+    weights, table = settings.get(Weights), DataTable(COLUMNS)
     for run in runs:
         used = [*run.counts().values(), run.overhead, run.effective]
         shown = [_tokens(count, at_least=run.was_cut_short) for count in used]
@@ -125,7 +125,7 @@ def _runs(runs: Sequence[Outcome]) -> Document:
         why = f" ({cause})" if cause else ""
         passed = "yes" if run.passed else f"no{why}"
         table.add(run.call.slot.case, run.arm, passed, *shown, run.activity()["turns"])
-    document = Document({"version": VERSION, "runs": [run.to_json() for run in runs]})
+    document = ReportDocument({"version": VERSION, "runs": [run.to_json() for run in runs]})
     stated = formula(weights, together([run.figures.reads for run in runs]))
     document.json["formula"] = stated
     document.table(table, wide=True)
@@ -153,7 +153,7 @@ def _sum(counts: Iterable[int | None]) -> int | None:
     return None if None in listed else sum(filter(None, listed))
 
 
-def _arm(runs: Sequence[Outcome], *, enough: bool) -> dict[str, Any]:
+def _arm(runs: Sequence[TrialRun], *, enough: bool) -> dict[str, Any]:
     """Every run counts here: a failed one adds its tokens, and solves nothing."""
     paid = [run for run in runs if run.call.failure != SETUP_FAILED or run.earlier]
     known = all(run.figures.known or run.abandoned for run in paid)
@@ -163,7 +163,7 @@ def _arm(runs: Sequence[Outcome], *, enough: bool) -> dict[str, Any]:
     activity = {name: _sum(run.activity()[name] for run in runs) for name in ACTIVITY}
     share: Rate | str | None = None
     if overhead is not None and total:
-        share = Rate(overhead, total, activity["turns"] or 0) if enough else stats.TOO_FEW
+        share = Rate(overhead, total, activity["turns"] or 0) if enough else TOO_FEW
     return {
         "runs": len(runs),
         "solved": solved,
@@ -181,12 +181,14 @@ def _arm(runs: Sequence[Outcome], *, enough: bool) -> dict[str, Any]:
     }
 
 
-def _arms(document: Document, runs: Sequence[Outcome], design: Design, *, enough: bool) -> None:
+def _arms(
+    document: ReportDocument, runs: Sequence[TrialRun], design: Design, *, enough: bool
+) -> None:
     arms = {a.name: _arm([r for r in runs if r.arm == a.name], enough=enough) for a in design.arms}
     columns = [_arm_cells(arm) for arm in arms.values()]
     rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
     document.heading("Each arm, over all its runs")
-    document.table(Table(["Measure", *arms], list(rows)))
+    document.table(DataTable(["Measure", *arms], list(rows)))
     document.json["arms"] = {
         name: {key: v.to_json() if isinstance(v, Rate) else v for key, v in arm.items()}
         for name, arm in arms.items()
@@ -213,7 +215,7 @@ def _arm_cells(arm: dict[str, Any]) -> dict[str, object]:
     }
 
 
-def _setup(document: Document, runs: Sequence[Outcome], design: Design) -> None:
+def _setup(document: ReportDocument, runs: Sequence[TrialRun], design: Design) -> None:
     setup = setups.of_call(runs[-1].call)
     lines = setup.lines(design.arms) if setup else []
     usual = "Nothing in it departs from the defaults." if setup else "This trial did not record it."
@@ -222,12 +224,12 @@ def _setup(document: Document, runs: Sequence[Outcome], design: Design) -> None:
     document.json["setup"] = lines if setup else None
 
 
-def _exclusions(document: Document, run: Run, pairs: Sequence[Pair]) -> None:
+def _exclusions(document: ReportDocument, run: StoredRun, pairs: Sequence[Pair]) -> None:
     excluded = [pair for pair in pairs if pair.exclusion]
     lines = []
     for pair in excluded:
         broken = [o for o in (pair.control, pair.other) if o.abandoned and not o.call.hit_deadline]
-        said = f" It said: {failure_words(run, broken[0].call)}" if broken else ""
+        said = f" It said: {failure_message(run, broken[0].call)}" if broken else ""
         lines.append(f"{pair.task} #{pair.number}: {pair.exclusion}.{said}")
     counted = list(run.counted().values())
     void = [call for call in run.calls if call not in counted]
@@ -247,7 +249,7 @@ def _exclusions(document: Document, run: Run, pairs: Sequence[Pair]) -> None:
 
 
 def _provenance(
-    document: Document, scored: Scored, design: Design, runs: Sequence[Outcome]
+    document: ReportDocument, scored: Scored, design: Design, runs: Sequence[TrialRun]
 ) -> None:
     wrong = [f"{run.name} ({run.wrong_arm})" for run in runs if run.wrong_arm]
     began = Counter(run.arm for run in runs if run.call.failure != SETUP_FAILED)
@@ -273,7 +275,7 @@ def _provenance(
     document.json |= {"arms_verified": not wrong, "provenance": scored.provenance()}
 
 
-def _noise_floor(noise: Run, trial: Run) -> float:
+def _noise_floor(noise: StoredRun, trial: StoredRun) -> float:
     if not design_of(noise).aa:
         raise UserError(f"{noise.folder} is no noise trial; make one with te ab run --aa")
     kinds = [
@@ -290,3 +292,14 @@ def _noise_floor(noise: Run, trial: Run) -> float:
         least = plural(stats.MIN_PAIRS, "pair")
         raise UserError(f"{noise.folder} gives no noise floor, which takes {least}; make more")
     return floor
+
+
+def of_run(run: StoredRun, noise: StoredRun | None = None) -> ReportDocument:
+    design_of(run)
+    return of_scored(from_raw(run), noise) if run.finished else unfinished(run)
+
+
+def of_scored(scored: scoring.Scored, noise: StoredRun | None = None) -> ReportDocument:
+    if design_of(scored.run).scenarios:
+        return scenarios.report(scored, {})
+    return build(scored, noise)

@@ -9,8 +9,8 @@ from tokeneconomizer.lab.ab import attempt, score
 from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN
 from tokeneconomizer.lab.ab.score import Figures
 from tokeneconomizer.lab.ab.trial import name_of
-from tokeneconomizer.lab.run import Run
-from tokeneconomizer.lab.runformat import Call
+from tokeneconomizer.lab.run import StoredRun
+from tokeneconomizer.lab.runformat import StoredCall
 from tokeneconomizer.lab.scoring import Row
 from tokeneconomizer.settings.sections import Weights
 
@@ -27,15 +27,15 @@ ACTIVITY = ("turns", "tool_calls", "repeated_failures", "compactions")
 
 
 @dataclass(frozen=True)
-class Outcome:
-    call: Call
+class TrialRun:
+    call: StoredCall
     figures: Figures
     passed: bool
     at_least: float  # effective tokens, with the earlier tries' and without what is unknown
-    earlier: Sequence["Outcome"] = ()  # tries at this run that were cut short
+    earlier: Sequence["TrialRun"] = ()  # tries at this run that were cut short
 
     @property
-    def tries(self) -> list["Outcome"]:
+    def tries(self) -> list["TrialRun"]:
         return [*self.earlier, self]
 
     @property
@@ -140,8 +140,8 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Pair:
-    control: Outcome
-    other: Outcome
+    control: TrialRun
+    other: TrialRun
     first: str  # the arm that ran first
 
     @property
@@ -163,20 +163,20 @@ class Pair:
         )
 
 
-def outcomes(rows: Sequence[Row], weights: Weights) -> list[Outcome]:
+def outcomes(rows: Sequence[Row], weights: Weights) -> list[TrialRun]:
     found = [(row, Figures.model_validate(row.score.details)) for row in rows]
-    return [Outcome(row.call, f, bool(row.score.passed), f.at_least(weights)) for row, f in found]
+    return [TrialRun(row.call, f, bool(row.score.passed), f.at_least(weights)) for row, f in found]
 
 
-def earlier_tries(run: Run, weights: Weights) -> list[Outcome]:
+def earlier_tries(run: StoredRun, weights: Weights) -> list[TrialRun]:
     """The calls that were made again, or are still to be."""
     counted = list(run.counted().values())
     void = (call for call in run.calls if call not in counted)
     found = [(call, score.figures_of(run, call, run.cases[call.slot.case])) for call in void]
-    return [Outcome(call, figures, False, figures.at_least(weights)) for call, figures in found]
+    return [TrialRun(call, figures, False, figures.at_least(weights)) for call, figures in found]
 
 
-def charged(run: Run, rows: Sequence[Row], weights: Weights) -> list[Outcome]:
+def charged(run: StoredRun, rows: Sequence[Row], weights: Weights) -> list[TrialRun]:
     """Each run with all that was spent on it, so that no token drops out of a total or a pair."""
     tries, found = earlier_tries(run, weights), []
     for outcome in outcomes(rows, weights):
@@ -186,7 +186,7 @@ def charged(run: Run, rows: Sequence[Row], weights: Weights) -> list[Outcome]:
     return found
 
 
-def pairs(runs: Sequence[Outcome]) -> list[Pair]:
+def pairs(runs: Sequence[TrialRun]) -> list[Pair]:
     """`runs` are a finished trial's, in the plan's order, where a pair's are adjacent."""
     return [
         Pair(a, b, a.arm) if a.arm == CONTROL else Pair(b, a, a.arm)

@@ -11,11 +11,11 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import processes
 from tokeneconomizer.lab.ab import evidence, regression, regression_report, results
 from tokeneconomizer.lab.ab.attempt import SETUP_FAILED, Job
-from tokeneconomizer.lab.ab.trial import failure_words
+from tokeneconomizer.lab.ab.trial import failure_message
 from tokeneconomizer.lab.scoring import Scored
 from tokeneconomizer.output.shell.command import parse
-from tokeneconomizer.report.document import Document
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.document import ReportDocument
+from tokeneconomizer.report.table import DataTable
 from tokeneconomizer.settings import tomlfile
 from tokeneconomizer.settings.sections import Weights
 
@@ -91,7 +91,7 @@ def named(names: tuple[str, ...]) -> list[Scenario]:
     return [known[name] for name in wanted]
 
 
-def listing(chosen: list[Scenario], not_run: dict[str, str]) -> Document:
+def listing(chosen: list[Scenario], not_run: dict[str, str]) -> ReportDocument:
     rows = [
         {
             "id": scenario.id,
@@ -103,8 +103,8 @@ def listing(chosen: list[Scenario], not_run: dict[str, str]) -> Document:
         }
         for scenario in chosen
     ]
-    document = Document({"version": regression_report.VERSION, "scenarios": rows})
-    table = Table(["Scenario", "Command", "Runs here?"])
+    document = ReportDocument({"version": regression_report.VERSION, "scenarios": rows})
+    table = DataTable(["Scenario", "Command", "Runs here?"])
     for scenario in chosen:
         table.add(scenario.id, scenario.command, scenario.id not in not_run)
     document.table(table)
@@ -114,12 +114,12 @@ def listing(chosen: list[Scenario], not_run: dict[str, str]) -> Document:
     return document
 
 
-def report(scored: Scored, not_run: dict[str, str]) -> Document:
+def report(scored: Scored, not_run: dict[str, str]) -> ReportDocument:
     compared, not_run = [], dict(not_run)
     for pair in results.pairs(results.outcomes(scored.rows(), settings.get(Weights))):
         runs = pair.other, pair.control
         if broken := [run.call for run in runs if run.call.failure == SETUP_FAILED]:
-            not_run[pair.task] = f"its fixture failed: {failure_words(scored.run, broken[0])}"
+            not_run[pair.task] = f"its fixture failed: {failure_message(scored.run, broken[0])}"
             continue
         obstacles = [f"{run.arm}: {why}" for run in runs if (why := _obstacle(run))]
         mine, theirs = (evidence.of_call(scored.run, run.call) for run in runs)
@@ -130,7 +130,7 @@ def report(scored: Scored, not_run: dict[str, str]) -> Document:
     return document
 
 
-def _obstacle(run: results.Outcome) -> str | None:
+def _obstacle(run: results.TrialRun) -> str | None:
     if run.wrong_arm or run.abandoned:
         return run.wrong_arm or results.ABANDONED[run.call.failure or ""]
     if run.figures.left_out:

@@ -6,8 +6,8 @@ from tokeneconomizer.base.outcomes import DIRECT
 from tokeneconomizer.base.values import tables
 from tokeneconomizer.claude.transcript.counts import NAMES
 from tokeneconomizer.lab.ab import attempt, evidence, mechanisms
-from tokeneconomizer.lab.run import Run
-from tokeneconomizer.lab.runformat import Call, Case, Score
+from tokeneconomizer.lab.run import StoredRun
+from tokeneconomizer.lab.runformat import CorpusCase, Score, StoredCall
 from tokeneconomizer.ledger import tokens
 from tokeneconomizer.ledger.weights import ByModel, mean
 from tokeneconomizer.settings.sections import Weights
@@ -90,12 +90,12 @@ def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") 
     )
 
 
-def figures_of(run: Run, call: Call, case: Case) -> Figures:
+def figures_of(run: StoredRun, call: StoredCall, case: CorpusCase) -> Figures:
     stdout = run.raw(call.outputs["stdout"]) if "stdout" in call.outputs else b""
     return figures(evidence.of_call(run, call), case.expected["commands"], stdout)
 
 
-def score(run: Run, call: Call, case: Case) -> Score:
+def score(run: StoredRun, call: StoredCall, case: CorpusCase) -> Score:
     found = figures_of(run, call, case)
     metrics: dict[str, float] = {}
     if not found.unseen:

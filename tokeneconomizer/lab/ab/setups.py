@@ -16,7 +16,7 @@ from tokeneconomizer.lab import fingerprints
 from tokeneconomizer.lab.ab import redaction, sources
 from tokeneconomizer.lab.ab.arms import Arm
 from tokeneconomizer.lab.ab.profile import UserProfile, neutral_environment
-from tokeneconomizer.lab.runformat import Call
+from tokeneconomizer.lab.runformat import StoredCall
 from tokeneconomizer.output import rulefiles, trust
 from tokeneconomizer.settings.sections import Context
 
@@ -67,7 +67,7 @@ class Setup(BaseModel):
         ]
 
 
-def of_call(call: Call) -> Setup | None:
+def of_call(call: StoredCall) -> Setup | None:
     """None for a run of a release that recorded none."""
     try:
         return Setup.model_validate(call.details.get(KEY))
@@ -75,7 +75,7 @@ def of_call(call: Call) -> Setup | None:
         return None
 
 
-def in_force(user: UserProfile, arm: Arm, used: Iterable[sources.Source]) -> Setup:
+def in_force(user: UserProfile, arm: Arm, used: Iterable[sources.RepoSource]) -> Setup:
     """`arm` is the one that is compared with the control."""
     setup, used = Setup(), list(used)
     _add_host(setup, user)
@@ -154,7 +154,7 @@ def _trims(user: UserProfile) -> list[str]:
     return sorted(names(user.trimmed) - names(user.untrimmed))
 
 
-def _add_learned(setup: Setup, source: sources.Source) -> None:
+def _add_learned(setup: Setup, source: sources.RepoSource) -> None:
     if not os.path.isdir(source.repo):
         return
     if known := facts.load().get(facts.repo_key(source.repo)):

@@ -18,7 +18,7 @@ GIT_REDIRECTS = (
 
 
 @dataclass(frozen=True)
-class Source:
+class RepoSource:
     repo: str
     commit: str
     template: Path  # holds the commit and its history, and no later one that might be the answer
@@ -47,9 +47,9 @@ class Sources:
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
         self._mirrors: dict[str, Path] = {}
-        self._known: dict[tuple[str, str], Source] = {}
+        self._known: dict[tuple[str, str], RepoSource] = {}
 
-    def get(self, repo: str, commit: str) -> Source:
+    def get(self, repo: str, commit: str) -> RepoSource:
         if (repo, commit) not in self._known:
             local = self._mirror(repo) if is_url(repo) else _top_of(repo)
             pinned = _resolve(local, commit or "HEAD", repo)
@@ -59,7 +59,7 @@ class Sources:
             fetch = ("-c", "protocol.version=2", "fetch", "--quiet", "--update-shallow")
             _git(template, "--git-dir=.", *fetch, str(local), wanted)
             dirty = not commit and bool(run_git(local, "status", "--porcelain", "-uno").stdout)
-            self._known[repo, commit] = Source(repo, pinned, template, dirty)
+            self._known[repo, commit] = RepoSource(repo, pinned, template, dirty)
         return self._known[repo, commit]
 
     def _mirror(self, url: str) -> Path:

@@ -37,7 +37,7 @@ def runs_nothing(command: str) -> bool:
     return all(line.strip()[:1] in ("", "#") for line in command.split("\n"))
 
 
-class Turn(tomlfile.UserModel):
+class TaskTurn(tomlfile.UserModel):
     """One prompt of a conversation. Its `check` runs before the next prompt is typed."""
 
     prompt: Text
@@ -60,7 +60,7 @@ class Task(tomlfile.UserModel):
     allowed_tools: Texts = Field(default_factory=lambda: list(DEFAULT_TOOLS))
     expected_commands: Texts = Field(default_factory=list)
     timeout: Annotated[float, Field(gt=0, le=7 * 86_400)] = DEFAULT_TIMEOUT
-    prompts: Annotated[list[Turn], BeforeValidator(_as_turns)] = Field(default_factory=list)
+    prompts: Annotated[list[TaskTurn], BeforeValidator(_as_turns)] = Field(default_factory=list)
 
     @field_validator("allowed_tools")
     @classmethod

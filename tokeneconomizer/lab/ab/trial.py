@@ -9,7 +9,7 @@ from typing import Any
 
 from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.lab import leftovers
+from tokeneconomizer.lab import cleanup
 from tokeneconomizer.lab.ab import evidence, killed, redaction, score, setups
 from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN, SECOND_CONTROL, Arm
 from tokeneconomizer.lab.ab.attempt import (
@@ -21,12 +21,12 @@ from tokeneconomizer.lab.ab.attempt import (
     Runner,
     host_result,
 )
-from tokeneconomizer.lab.ab.preflight import last_words
+from tokeneconomizer.lab.ab.preflight import output_tail
 from tokeneconomizer.lab.ab.sources import Sources
 from tokeneconomizer.lab.ab.tasks import Task
 from tokeneconomizer.lab.processes import INTERRUPTED
-from tokeneconomizer.lab.run import MANIFEST, RAW, Result, Run
-from tokeneconomizer.lab.runformat import Call, Case, Slot
+from tokeneconomizer.lab.run import MANIFEST, RAW, CallResult, StoredRun
+from tokeneconomizer.lab.runformat import CorpusCase, Slot, StoredCall
 from tokeneconomizer.settings.sections import Weights
 
 KIND = "ab"
@@ -81,7 +81,7 @@ class Design:
 
 def jobs_for(tasks: Sequence[Task], sources: Sources, folder: Path) -> list[Job]:
     """A trial that is being resumed keeps its commits, wherever the branches have moved since."""
-    earlier = Run(folder).cases if (folder / MANIFEST).exists() else {}
+    earlier = StoredRun(folder).cases if (folder / MANIFEST).exists() else {}
     jobs = []
     for task in tasks:
         began = earlier[task.id].input if task.id in earlier else {}
@@ -115,7 +115,7 @@ class Trial:
         used = {job.source.template: job.source for job in self.jobs.values() if job.source}
         return setups.in_force(self.runner.user, self.design.arms[1], used.values())
 
-    def take_up(self) -> list[tuple[Call, float]]:
+    def take_up(self) -> list[tuple[StoredCall, float]]:
         """Take in a run that was killed, and refuse to go on under another set-up.
 
         Returns the calls that the model answered, each with its effective tokens.
@@ -132,7 +132,7 @@ class Trial:
         self._same_setup(run)
         return answered
 
-    def _same_setup(self, run: Run) -> setups.Setup:
+    def _same_setup(self, run: StoredRun) -> setups.Setup:
         now = self.setup()
         if changes := now.changes_since(self._began_with or now):
             raise UserError(
@@ -145,13 +145,13 @@ class Trial:
         self,
         cap: int | None,
         before_run: Callable[[int, str], None],
-        after_run: Callable[[Call, score.Figures], None],
-    ) -> Run:
+        after_run: Callable[[StoredCall, score.Figures], None],
+    ) -> StoredRun:
         """Make the pending runs. Raises UserError where it stops early."""
         run = self.run = self._start()
         arms = {arm.name: arm for arm in self.design.arms}
         self.take_up()
-        unanswered: list[Call] = []
+        unanswered: list[StoredCall] = []
 
         def over_cap(launch: Launch) -> bool:
             if cap is None:
@@ -159,7 +159,7 @@ class Trial:
             so_far = score.figures(evidence.of_outputs(launch.outputs()), [])
             return self.spent + so_far.at_least(self._weights) > cap
 
-        def perform(slot: Slot, _: Case) -> Result:
+        def perform(slot: Slot, _: CorpusCase) -> CallResult:
             setup, arm = self._same_setup(run), arms[slot.variant]
             self._began_with = self._began_with or setup
             before_run(len(run.counted()) + 1, name_of(slot))
@@ -187,14 +187,14 @@ class Trial:
         _repeat_cut_short(run)
         try:
             self._keep_cap(run, cap, counted=True)
-            with leftovers.watched():
+            with cleanup.watched():
                 run.execute(perform, after_each)
         except KeyboardInterrupt:
             _repeat_cut_short(run)
             raise UserError(f"interrupted after {progress(run)}. {resume_advice(run)}") from None
         return run
 
-    def _keep_cap(self, run: Run, cap: int | None, *, counted: bool) -> None:
+    def _keep_cap(self, run: StoredRun, cap: int | None, *, counted: bool) -> None:
         _repeat_cut_short(run)
         if cap is None or run.finished:
             return
@@ -209,14 +209,14 @@ class Trial:
                 f"cap cannot be kept. {resume_advice(run)} and no --max-tokens"
             )
 
-    def _figures(self, run: Run, call: Call) -> score.Figures:
+    def _figures(self, run: StoredRun, call: StoredCall) -> score.Figures:
         return score.figures_of(run, call, run.cases[call.slot.case])
 
-    def _start(self) -> Run:
+    def _start(self) -> StoredRun:
         cases = [self._case(job) for job in self.jobs.values()]
-        return Run.start(self.folder, KIND, cases, self.design.config(), self.plan)
+        return StoredRun.start(self.folder, KIND, cases, self.design.config(), self.plan)
 
-    def _case(self, job: Job) -> Case:
+    def _case(self, job: Job) -> CorpusCase:
         redactor, repo = self.runner.redactor, job.source.repo if job.source else ""
         checks = [turn.check for turn in job.prompts]
         redactor.add(redaction.secrets_in([repo, job.setup, job.check, *checks]))
@@ -232,43 +232,45 @@ class Trial:
             asked["prompts"] = [
                 {name: redactor.clean_text(text) for name, text in turn} for turn in job.prompts
             ]
-        return Case(id=job.id, input=asked, expected={"commands": list(job.expected_commands)})
+        return CorpusCase(
+            id=job.id, input=asked, expected={"commands": list(job.expected_commands)}
+        )
 
 
 def name_of(slot: Slot) -> str:
     return f"{slot.case} #{slot.repeat + 1} {slot.variant}"
 
 
-def progress(run: Run) -> str:
+def progress(run: StoredRun) -> str:
     return f"{len(run.counted()):,} of {len(run.manifest.plan):,} runs"
 
 
-def resume_advice(run: Run) -> str:
+def resume_advice(run: StoredRun) -> str:
     return f"To resume, give the same command with --out {run.folder}"
 
 
-def failure_words(run: Run, call: Call) -> str:
+def failure_message(run: StoredRun, call: StoredCall) -> str:
     """The last thing that a failed set-up or host said."""
     kept = {n: run.raw(call.outputs[n]) for n in ("setup", "stdout", "stderr") if n in call.outputs}
     if "stdout" not in kept:
-        return last_words(kept.get("setup", b""))
+        return output_tail(kept.get("setup", b""))
     result = host_result(kept["stdout"])
     said = str(result.get("result") or result.get("subtype") or "")
-    return last_words(said.encode(errors="replace") or kept["stderr"])
+    return output_tail(said.encode(errors="replace") or kept["stderr"])
 
 
-def _cut_short(run: Run) -> list[Slot]:
+def _cut_short(run: StoredRun) -> list[Slot]:
     """Runs that were ended from outside. They are made again, and their tokens still count."""
     ours = (INTERRUPTED, TOKEN_CAP, KILLED)
     return [slot for slot, call in run.counted().items() if call.failure in ours]
 
 
-def _repeat_cut_short(run: Run) -> None:
+def _repeat_cut_short(run: StoredRun) -> None:
     if slots := _cut_short(run):
         run.rerun(slots, "runtime")
 
 
-def _stop_if_unreachable(run: Run, unanswered: list[Call]) -> None:
+def _stop_if_unreachable(run: StoredRun, unanswered: list[StoredCall]) -> None:
     """Two runs on end that the model never answered: a wrong key or model, or a spent quota.
 
     Each is given one more try. If it fails again, that counts.
@@ -277,5 +279,5 @@ def _stop_if_unreachable(run: Run, unanswered: list[Call]) -> None:
     slots = [call.slot for call in unanswered if call.slot not in retried]
     if len(slots) >= 2:
         run.rerun(slots, "provider")
-        said = failure_words(run, unanswered[-1])
+        said = failure_message(run, unanswered[-1])
         raise UserError(f"the model answered neither of two runs ({said}). {resume_advice(run)}")

@@ -21,7 +21,7 @@ from tokeneconomizer.settings.sections import ColdCache, Weights
 PROFILE = BALANCED.name
 
 
-class Arm(NamedTuple):
+class SampleArm(NamedTuple):
     effective: float
     contexts: list[float]
 
@@ -31,10 +31,10 @@ class Arm(NamedTuple):
         return [at for at, (a, b) in enumerate(pairwise(self.contexts), 1) if b < a]
 
 
-class Sample(NamedTuple):
+class SampleSession(NamedTuple):
     label: str
-    without: Arm
-    with_plugin: Arm
+    without: SampleArm
+    with_plugin: SampleArm
     shares: dict[str, float]  # of the cost that is avoided, by the replay's scenario
 
 
@@ -52,7 +52,7 @@ class _NewUser(ForecastInputs):
         return True
 
 
-def replayed(scenario: script.Scenario) -> Sample:
+def replayed(scenario: script.SessionShape) -> SampleSession:
     tally, inputs = Tally(Weights(), ColdCache()), _NewUser()
     drawn = script.draw(scenario, 0, Path("/project"))
     conversation = _replay_requests(drawn, tally)
@@ -60,16 +60,16 @@ def replayed(scenario: script.Scenario) -> Sample:
     about = Summary("", "", model=script.MODEL, schema_tokens=schemas)
     policies = forecast.policies(about, inputs, conversation[0].read_weight)
 
-    def arm(policy: str, assumed: Assumptions) -> Arm:
+    def arm(policy: str, assumed: Assumptions) -> SampleArm:
         replay = Replay(policies[policy], assumed)
-        return Arm(replay.run(conversation).effective, replay.contexts)
+        return SampleArm(replay.run(conversation).effective, replay.contexts)
 
     arms = {
         name: (arm(forecast.BASELINE, assumed), arm(PROFILE, assumed))
         for name, assumed in inputs.scenarios.items()
     }
     shares = {name: 1 - ours.effective / plain.effective for name, (plain, ours) in arms.items()}
-    return Sample(scenario.label, *arms[LIKELY], shares)
+    return SampleSession(scenario.label, *arms[LIKELY], shares)
 
 
 def _replay_requests(drawn: script.Script, tally: Tally) -> list[replay_requests.ReplayRequest]:

@@ -5,24 +5,26 @@ from tokeneconomizer.cost.replay import LIKELY
 from tokeneconomizer.lab.demo import sample
 from tokeneconomizer.lab.session import script
 from tokeneconomizer.ledger import tokens, weights
-from tokeneconomizer.report.document import Document, Paragraph, Title
+from tokeneconomizer.report.document import Paragraph, ReportDocument, Title
 from tokeneconomizer.report.levels import Levels
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable
 from tokeneconomizer.settings.sections import Weights
 
 _LONG, _SHORT = "400k", "short"
 
 
-def document() -> Document:
+def document() -> ReportDocument:
     samples = {name: sample.replayed(each) for name, each in script.SCENARIOS.items()}
-    shown, drawn = Document(), samples[_LONG]
+    shown, drawn = ReportDocument(), samples[_LONG]
     answer = _answer(drawn, samples[_SHORT])
     shown.add(Title("The governor: a replay of a sample session"), Paragraph(answer))
     top = max(drawn.without.contexts)
     for title, arm in (("Without the plugin", drawn.without), ("With it", drawn.with_plugin)):
         ends, marks = ("request 1", f"{len(arm.contexts):,}"), {"compaction": arm.compactions}
         shown.add(Levels(f"{title}: the context in tokens", arm.contexts, ends, marks, top))
-    table = Table(["Sample session", "Requests", "No plugin", "Plugin", "Avoided", "Least", "Most"])
+    table = DataTable(
+        ["Sample session", "Requests", "No plugin", "Plugin", "Avoided", "Least", "Most"]
+    )
     for each in sorted(samples.values(), key=lambda each: -each.without.effective):
         shares = each.shares[LIKELY], min(each.shares.values()), max(each.shares.values())
         costs = _figure(each.without), _figure(each.with_plugin)
@@ -42,7 +44,7 @@ def document() -> Document:
     return shown
 
 
-def _answer(long: sample.Sample, short: sample.Sample) -> str:
+def _answer(long: sample.SampleSession, short: sample.SampleSession) -> str:
     return (
         f"A long session of {plural(len(long.without.contexts), 'request')} costs "
         f"{_figure(long.without)} effective tokens without the plugin, and "
@@ -52,10 +54,10 @@ def _answer(long: sample.Sample, short: sample.Sample) -> str:
     )
 
 
-def _change(each: sample.Sample) -> str:
+def _change(each: sample.SampleSession) -> str:
     share = each.shares[LIKELY]
     return f"{abs(share):.0%} {'less' if share > 0 else 'more'}"
 
 
-def _figure(arm: sample.Arm) -> str:
+def _figure(arm: sample.SampleArm) -> str:
     return f"~{round(arm.effective, -3):,.0f}"

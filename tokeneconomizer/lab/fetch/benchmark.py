@@ -8,8 +8,8 @@ from pathlib import Path
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab.fetch import call, site, tasks
 from tokeneconomizer.lab.fetch.methods import BUILT_IN, Method
-from tokeneconomizer.lab.run import Result, Run
-from tokeneconomizer.lab.runformat import Case, Slot
+from tokeneconomizer.lab.run import CallResult, StoredRun
+from tokeneconomizer.lab.runformat import CorpusCase, Slot
 
 KIND = "fetch"
 TIMEOUT = 30.0
@@ -28,7 +28,7 @@ class Benchmark:
         self.methods = {method.name: method for method in methods}
         self.fingerprints = {method.name: method.fingerprint(cwd) for method in methods}
 
-    def start(self, folder: Path) -> Run:
+    def start(self, folder: Path) -> StoredRun:
         names, plan = list(self.methods), []
         for number, case in enumerate(self.tasks.cases):  # each method takes its turn to go first
             first = number % len(names)
@@ -39,12 +39,12 @@ class Benchmark:
             "timeout": self.timeout,
             "cwd": self.cwd,
         }
-        return Run.start(folder, KIND, self.tasks.cases, config, plan)
+        return StoredRun.start(folder, KIND, self.tasks.cases, config, plan)
 
-    def execute(self, run: Run, advance: Callable[[int], None]) -> None:
+    def execute(self, run: StoredRun, advance: Callable[[int], None]) -> None:
         with site.served(self.tasks) as address:
 
-            def perform(slot: Slot, case: Case) -> Result:
+            def perform(slot: Slot, case: CorpusCase) -> CallResult:
                 method, url = self.methods[slot.variant], case.input["url"]
                 url = address + url.removeprefix(tasks.SITE) if url.startswith(tasks.SITE) else url
                 result = call.fetch(method, url, case.input["timeout"] or self.timeout, self.cwd)
@@ -66,7 +66,7 @@ def new(path: Path | None, methods: Sequence[str], timeout: float | None) -> Ben
 
 
 def repair(
-    run: Run,
+    run: StoredRun,
     path: Path | None,
     methods: Sequence[str],
     timeout: float | None,
@@ -112,7 +112,9 @@ def repair(
     return benchmark
 
 
-def _touched(run: Run, benchmark: Benchmark, cause: str | None, new_timeout: bool) -> set[Slot]:
+def _touched(
+    run: StoredRun, benchmark: Benchmark, cause: str | None, new_timeout: bool
+) -> set[Slot]:
     """The calls that can be seen to be stale. A change must be one that the cause explains."""
     now = {case.id: case for case in benchmark.tasks.cases}
     if set(now) != set(run.cases):

@@ -9,14 +9,14 @@ from pathlib import Path
 from tokeneconomizer.lab import processes
 from tokeneconomizer.lab.fetch.methods import VARIABLES, Method
 from tokeneconomizer.lab.fetch.score import ATTACHMENT, RESPONSE, STDERR
-from tokeneconomizer.lab.run import Result
+from tokeneconomizer.lab.run import CallResult
 
 MAX_BYTES = 100_000_000  # of all that one call returns
 MAX_ATTACHMENTS = 200
 _CHECK_SECONDS = 0.1
 
 
-def fetch(method: Method, url: str, timeout: float, folder: str) -> Result:
+def fetch(method: Method, url: str, timeout: float, folder: str) -> CallResult:
     """`folder` is where the command runs. Files that it leaves in `{dir}` are its attachments."""
     with tempfile.TemporaryDirectory(prefix="te-fetch-", ignore_cleanup_errors=True) as scratch:
         top = Path(scratch)
@@ -41,7 +41,7 @@ def fetch(method: Method, url: str, timeout: float, folder: str) -> Result:
         "timeout": f"no answer within {timeout:g} s",
         "too_large": f"more than {MAX_BYTES:,} bytes or {MAX_ATTACHMENTS} files",
     }.get(failure or "", f"exit status {ended.exit_code}")
-    return Result(outputs, failure, failure == "timeout", {"ending": ending}, ended.seconds)
+    return CallResult(outputs, failure, failure == "timeout", {"ending": ending}, ended.seconds)
 
 
 def _shell() -> list[str]:

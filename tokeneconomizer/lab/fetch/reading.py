@@ -34,7 +34,7 @@ class Link(NamedTuple):
     address: str
 
 
-class Reading:
+class FetchedPage:
     def __init__(self, data: bytes, url: str) -> None:
         utf16 = data[:2] in (b"\xff\xfe", b"\xfe\xff")
         self.raw = data.decode("utf-16" if utf16 else "utf-8-sig", errors="replace")

@@ -8,9 +8,8 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab import fingerprints, scoring
 from tokeneconomizer.lab.fetch.score import REQUEST_ERROR, UNMET
 from tokeneconomizer.lab.scoring import Row, Scored
-from tokeneconomizer.report.document import Block, Document, Paragraph
-from tokeneconomizer.report.rate import MIN_SAMPLE, Rate
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.document import Block, Paragraph, ReportDocument
+from tokeneconomizer.report.table import MIN_SAMPLE, DataTable, Rate
 
 Json = dict[str, Any]
 KINDS = ("body", "structure", "resource", "file")
@@ -20,7 +19,7 @@ _PASSING = ("mean_ms", "p50_ms", "p95_ms")
 _ALL = ("mean_all_attempts_ms", "all_attempts_p50_ms", "all_attempts_p95_ms")
 
 
-def document(scored: Scored) -> Document:
+def document(scored: Scored) -> ReportDocument:
     methods = [_method(name, scored.rows(name)) for name in scored.run.manifest.config["methods"]]
     methods.sort(key=lambda method: -method["passed"])
     for method in methods:
@@ -30,7 +29,7 @@ def document(scored: Scored) -> Document:
         caveat = f"the results of {', '.join(mixed)} come from more than one executable"
         provenance |= {"label": scoring.DIAGNOSTIC, "caveats": [*provenance["caveats"], caveat]}
         made.append(Paragraph(f"This result is {scoring.DIAGNOSTIC}: {caveat}."))
-    shown = Document(
+    shown = ReportDocument(
         {"version": 1, "label": provenance["label"], "methods": methods, "run": provenance}
     )
     for section in (_ranking, _by_kind, _overlap, _latency, _failures, _executables):
@@ -87,7 +86,7 @@ def _method(name: str, rows: list[Row]) -> Json:
 
 
 def _ranking(methods: list[Json]) -> list[Block]:
-    table = Table(["Rank", "Method", "Passed", "Task pass rate", "Bytes per passed task"])
+    table = DataTable(["Rank", "Method", "Passed", "Task pass rate", "Bytes per passed task"])
     for m in methods:
         rate, per_task = Rate(m["passed"], m["tasks"]), m["bytes_per_passed_task"]
         table.add(m["rank"], m["name"], m["passed"], rate, "-" if per_task is None else per_task)
@@ -99,7 +98,9 @@ def _ranking(methods: list[Json]) -> list[Block]:
 
 def _by_kind(methods: list[Json]) -> list[Block]:
     kinds = [kind for kind in KINDS if kind in methods[0]["by_kind"]]
-    table = Table(["Passed", *map(str.title, kinds), "Request errors", "of them timeouts", "Unmet"])
+    table = DataTable(
+        ["Passed", *map(str.title, kinds), "Request errors", "of them timeouts", "Unmet"]
+    )
     for m in methods:
         counts = ("{passed:,} of {tasks:,}".format(**m["by_kind"][kind]) for kind in kinds)
         table.add(
@@ -113,7 +114,7 @@ def _overlap(methods: list[Json]) -> list[Block]:
         return [
             Paragraph("Body recall, precision and F1: unavailable, with no complete reference.")
         ]
-    table = Table(["Body words", "n", "Recall", "Precision", "F1"])
+    table = DataTable(["Body words", "n", "Recall", "Precision", "F1"])
     for m in methods:
         table.add(m["name"], m["body"]["n"], *(f"{m['body'][key]:.3f}" for key in _OVERLAP))
     note = "Means over the tasks with a complete reference; a failed request scores zero."
@@ -121,7 +122,7 @@ def _overlap(methods: list[Json]) -> list[Block]:
 
 
 def _latency(methods: list[Json]) -> list[Block]:
-    table = Table(["Latency, ms", "Of", "n", "Mean", "P50", "P95"])
+    table = DataTable(["Latency, ms", "Of", "n", "Mean", "P50", "P95"])
     for m in methods:
         for calls, n, keys in (
             ("passing calls", "passed", _PASSING),
@@ -148,7 +149,7 @@ def _failures(methods: list[Json]) -> list[Block]:
 
 
 def _executables(methods: list[Json]) -> list[Block]:
-    table = Table(["Method", "Executable", "Results"])
+    table = DataTable(["Method", "Executable", "Results"])
     for method in methods:
         for fingerprint, count in method["executables"].items():
             table.add(method["name"], fingerprint[: fingerprints.SHOWN], count)

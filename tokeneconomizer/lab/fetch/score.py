@@ -7,11 +7,11 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tokeneconomizer.lab import fingerprints
-from tokeneconomizer.lab.fetch.reading import Link, Reading, objects
+from tokeneconomizer.lab.fetch.reading import FetchedPage, Link, objects
 from tokeneconomizer.lab.fetch.tasks import SITE
 from tokeneconomizer.lab.fetch.words import Overlap, folded, overlap
-from tokeneconomizer.lab.run import Run
-from tokeneconomizer.lab.runformat import Call, Case, Score
+from tokeneconomizer.lab.run import StoredRun
+from tokeneconomizer.lab.runformat import CorpusCase, Score, StoredCall
 
 REQUEST_ERROR, UNMET = "request error", "unmet requirement"
 RESPONSE, STDERR, ATTACHMENT = "response", "stderr", "attachment:"
@@ -25,10 +25,10 @@ _NO_NAME = re.compile(
 Rules = Mapping[str, Any]
 
 
-def score(run: Run, call: Call, case: Case) -> Score:
+def score(run: StoredRun, call: StoredCall, case: CorpusCase) -> Score:
     kept = {name: run.raw(digest) for name, digest in call.outputs.items()}
     stderr = kept.pop(STDERR, b"").decode(errors="replace").strip()
-    rules, reading = case.expected, Reading(kept.get(RESPONSE, b""), call.details["url"])
+    rules, reading = case.expected, FetchedPage(kept.get(RESPONSE, b""), call.details["url"])
     metrics = {"bytes": float(sum(map(len, kept.values())))}
     if reference := rules.get("reference"):
         shared = Overlap(0, 0, 0) if call.failure else overlap(reading.decoded, reference)
@@ -47,7 +47,7 @@ def score(run: Run, call: Call, case: Case) -> Score:
     return Score(passed=not details, metrics=metrics, details=why)
 
 
-def _body(rules: Rules, reading: Reading) -> Iterator[str]:
+def _body(rules: Rules, reading: FetchedPage) -> Iterator[str]:
     seen, whole = len(" ".join(reading.text.split())), len(reading.raw)
     if rules["min_chars"] and seen < rules["min_chars"]:
         yield f"{seen:,} characters of text, under the {rules['min_chars']:,} required"
@@ -60,7 +60,7 @@ def _body(rules: Rules, reading: Reading) -> Iterator[str]:
             yield f"holds the forbidden {phrase!r}"
 
 
-def _structure(rules: Rules, reading: Reading) -> Iterator[str]:
+def _structure(rules: Rules, reading: FetchedPage) -> Iterator[str]:
     filled = {
         folded(key)
         for record in objects(reading.json)
@@ -81,7 +81,7 @@ def _structure(rules: Rules, reading: Reading) -> Iterator[str]:
         yield f"{found} distinct named in-domain detail entries, of {DYNAMIC_ENTRIES} required"
 
 
-def _detail_entries(reading: Reading, detail: str) -> int:
+def _detail_entries(reading: FetchedPage, detail: str) -> int:
     """Two links are one entry if they share a name, or the address as far as `detail` reads it."""
     names: set[str] = set()
     entries: set[str] = set()
@@ -93,7 +93,7 @@ def _detail_entries(reading: Reading, detail: str) -> int:
     return len(entries)
 
 
-def _entry(link: Link, reading: Reading, detail: str) -> str | None:
+def _entry(link: Link, reading: FetchedPage, detail: str) -> str | None:
     if not any(c.isalpha() for c in link.name) or _NO_NAME.fullmatch(link.name.strip(" .…»→>")):
         return None
     parts, domain = urlsplit(link.address), urlsplit(reading.absolute("")).hostname or ""
@@ -108,7 +108,7 @@ def _entry(link: Link, reading: Reading, detail: str) -> str | None:
     return target[: found.end()] + target[found.end() :].partition("&")[0]
 
 
-def _resource(rules: Rules, reading: Reading, site: str) -> Iterator[str]:
+def _resource(rules: Rules, reading: FetchedPage, site: str) -> Iterator[str]:
     found = reading.addresses()
     for address in rules["addresses"]:
         if reading.absolute(address.replace(SITE, site)) not in found:

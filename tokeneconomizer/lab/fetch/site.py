@@ -18,7 +18,7 @@ def served(tasks: Tasks) -> Iterator[str]:
         return
     routes, stopping = {route.path: route for route in tasks.routes}, threading.Event()
 
-    class Handler(SimpleHTTPRequestHandler):
+    class SiteHandler(SimpleHTTPRequestHandler):
         def do_GET(self) -> None:
             route = routes.get(self.path.partition("?")[0])
             if route and stopping.wait(route.delay):
@@ -37,7 +37,9 @@ def served(tasks: Tasks) -> Iterator[str]:
         def log_message(self, format: str, *args: Any) -> None:
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=tasks.site)) as server:
+    with ThreadingHTTPServer(
+        ("127.0.0.1", 0), partial(SiteHandler, directory=tasks.site)
+    ) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

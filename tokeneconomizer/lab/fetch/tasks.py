@@ -10,7 +10,7 @@ from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import fingerprints
 from tokeneconomizer.lab.fetch.words import folded, words
-from tokeneconomizer.lab.runformat import Case
+from tokeneconomizer.lab.runformat import CorpusCase
 from tokeneconomizer.settings import tomlfile
 from tokeneconomizer.settings.tomlfile import UserFile, UserModel
 
@@ -57,7 +57,7 @@ class RecordType(UserModel):
     unique: int = Field(1, ge=1)
 
 
-class Task(UserModel):
+class FetchTask(UserModel):
     id: Rule
     kind: Literal["body", "structure", "resource", "file"]
     url: Annotated[Rule, AfterValidator(_url)]
@@ -113,7 +113,7 @@ class Task(UserModel):
         return None
 
 
-class Route(UserModel):
+class SiteRoute(UserModel):
     """A path of the site that does something other than send a file."""
 
     path: str = Field(pattern="^/")
@@ -124,14 +124,14 @@ class Route(UserModel):
 
 class TaskFile(UserFile):
     site: str | None = None
-    route: list[Route] = Field(default_factory=list)
-    task: list[Task] = Field(min_length=1)
+    route: list[SiteRoute] = Field(default_factory=list)
+    task: list[FetchTask] = Field(min_length=1)
 
 
 class Tasks(NamedTuple):
-    cases: list[Case]
+    cases: list[CorpusCase]
     site: Path | None
-    routes: list[Route]
+    routes: list[SiteRoute]
 
 
 def load(path: Path) -> Tasks:
@@ -140,7 +140,7 @@ def load(path: Path) -> Tasks:
     site = None if written.site is None else _beside(path, written.site)
     if site and not site.is_dir():
         raise UserError(tomlfile.describe(str(path), text, ("site",), f"{site} is not a folder"))
-    cases: dict[str, Case] = {}
+    cases: dict[str, CorpusCase] = {}
     for number, task in enumerate(written.task):
         try:
             if task.id in cases:
@@ -148,7 +148,7 @@ def load(path: Path) -> Tasks:
             if task.url.startswith(SITE) and not site:
                 raise UserError(f"{SITE} is unresolved; set `site` to the folder to serve")
             asked = {"url": task.url, "timeout": task.timeout}
-            cases[task.id] = Case(id=task.id, input=asked, expected=_expected(task, path))
+            cases[task.id] = CorpusCase(id=task.id, input=asked, expected=_expected(task, path))
         except UserError as error:
             raise UserError(
                 tomlfile.describe(str(path), text, ("task", number), str(error))
@@ -160,7 +160,7 @@ def _beside(path: Path, name: str) -> Path:
     return path.parent / name.replace("\\", "/")
 
 
-def _expected(task: Task, path: Path) -> dict[str, Any]:
+def _expected(task: FetchTask, path: Path) -> dict[str, Any]:
     """The rules, with all that they need of other files, so that rescoring needs none of them."""
     expected = task.model_dump(include={"kind", *_KEYS[task.kind]} - {"reference_complete"})
     if task.reference:

@@ -1,4 +1,4 @@
-from tokeneconomizer.lab.ab import report, reports
-from tokeneconomizer.lab.kinds import Kind, Report
+from tokeneconomizer.lab.ab import report
+from tokeneconomizer.lab.kinds import Report, RunKind
 
-kind = Kind(*report.SCORER, report=lambda scored: Report.of(reports.of_scored(scored)))
+kind = RunKind(*report.SCORER, report=lambda scored: Report.of(report.of_scored(scored)))

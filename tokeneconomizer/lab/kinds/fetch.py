@@ -1,7 +1,7 @@
 from tokeneconomizer.lab.fetch import reading, report, score, tasks, words
-from tokeneconomizer.lab.kinds import Kind, Report
+from tokeneconomizer.lab.kinds import Report, RunKind
 
-kind = Kind(
+kind = RunKind(
     score=score.score,
     scorer_modules=(score.__name__, reading.__name__, words.__name__),
     report=lambda scored: Report.of(report.document(scored)),

@@ -5,12 +5,11 @@ from typing import get_args
 
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab import contrasts, prompts, replay_score, scoring
-from tokeneconomizer.lab.kinds import Kind, Report
+from tokeneconomizer.lab.kinds import Report, RunKind
 from tokeneconomizer.lab.scoring import Row, Scored
-from tokeneconomizer.report.document import Document
-from tokeneconomizer.report.rate import Rate
+from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.routing import UNROUTABLE
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable, Rate
 
 Rates = dict[str, tuple[str, Rate]]  # key in JSON -> label, rate
 
@@ -19,17 +18,17 @@ def report(scored: Scored) -> Report:
     return Report.of(document(scored))
 
 
-def document(scored: Scored) -> Document:
+def document(scored: Scored) -> ReportDocument:
     # A second pass serves the noise floor alone: its prompts are no new evidence.
     rows = [row for row in scored.rows() if row.call.slot.repeat == 0]
     asked = [row for row in rows if row.score.passed is not None]
     rates = _gate_rates(rows) | (_model_rates(rows, asked) if asked else {})
     reasons = Counter(map(_reason, rows))
-    summary = Table(["", "Prompts", "Rate"], [(t, int(r.part), r) for t, r in rates.values()])
-    shown = Document()
+    summary = DataTable(["", "Prompts", "Rate"], [(t, int(r.part), r) for t, r in rates.values()])
+    shown = ReportDocument()
     shown.say(_heading(scored, rows))
     shown.add(summary)
-    shown.add(Table(["Reason", "Prompts"], list(reasons.most_common())))
+    shown.add(DataTable(["Reason", "Prompts"], list(reasons.most_common())))
     shown.json = {
         "prompts": len(rows),
         **{key: rate.to_json() for key, (_, rate) in rates.items()},
@@ -109,4 +108,4 @@ def _model_rates(rows: list[Row], asked: list[Row]) -> Rates:
     return rates | {"deadline_hits": ("Deadline hits, of eligible", Rate(hits, len(asked)))}
 
 
-kind = Kind(replay_score.score, replay_score.MODULES, report, prompts.from_file)
+kind = RunKind(replay_score.score, replay_score.MODULES, report, prompts.from_file)

@@ -9,16 +9,16 @@ import orjson
 from tokeneconomizer.base import paths
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.claude import program
-from tokeneconomizer.lab import driver, processes
+from tokeneconomizer.lab import cleanup, driver, processes
 from tokeneconomizer.lab.ab import evidence
 from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN
 from tokeneconomizer.lab.ab.attempt import HOME, HOST_ERROR, PROFILE, Launch
-from tokeneconomizer.lab.ab.preflight import last_words
-from tokeneconomizer.lab.run import Result, Run
-from tokeneconomizer.lab.runformat import Case, Slot
+from tokeneconomizer.lab.ab.preflight import output_tail
+from tokeneconomizer.lab.run import CallResult, StoredRun
+from tokeneconomizer.lab.runformat import CorpusCase, Slot
 from tokeneconomizer.lab.session import script, server
-from tokeneconomizer.lab.session.model import Model
-from tokeneconomizer.lab.session.script import Scenario, Script, Step
+from tokeneconomizer.lab.session.model import ScriptedModel
+from tokeneconomizer.lab.session.script import Script, ScriptStep, SessionShape
 
 KIND = "session"
 ARMS = (CONTROL, PLUGIN)
@@ -29,29 +29,31 @@ _SECONDS_TO_START, _SECONDS_A_STEP = 120, 10
 Advance = Callable[[int], None]
 
 
-def start(folder: Path, scenarios: Mapping[str, Scenario], seeds: Iterable[int], name: str) -> Run:
+def start(
+    folder: Path, scenarios: Mapping[str, SessionShape], seeds: Iterable[int], name: str
+) -> StoredRun:
     """`name` is the plugin arm's profile. Nothing is written unless the subject exists."""
     host = program.find()
     config = {"profile": name, "model": script.MODEL, "host": program.version(host)}
     _check_subject(host, name)
     cases = [
-        Case(id=f"{key}-{seed}", input={"scenario": key, "seed": seed, **scenario._asdict()})
+        CorpusCase(id=f"{key}-{seed}", input={"scenario": key, "seed": seed, **scenario._asdict()})
         for key, scenario in scenarios.items()
         for seed in dict.fromkeys(seeds)
     ]
     plan = [Slot(case.id, arm) for case in cases for arm in ARMS]
-    return Run.start(folder, KIND, cases, config, plan)
+    return StoredRun.start(folder, KIND, cases, config, plan)
 
 
-def steps_left(run: Run) -> int:
+def steps_left(run: StoredRun) -> int:
     with processes.private_folder() as project:
         return sum(len(_draw(run.cases[slot.case], project).steps) for slot in run.pending())
 
 
-def execute(run: Run, advance: Advance = lambda _: None) -> None:
+def execute(run: StoredRun, advance: Advance = lambda _: None) -> None:
     host, profile = program.find(), run.manifest.config["profile"]
 
-    def perform(slot: Slot, case: Case) -> Result:
+    def perform(slot: Slot, case: CorpusCase) -> CallResult:
         with processes.private_folder() as project:
             return _play(host, _draw(case, project), project, slot.variant, profile, advance)
 
@@ -59,19 +61,21 @@ def execute(run: Run, advance: Advance = lambda _: None) -> None:
         run.execute(perform)
 
 
-def _draw(case: Case, project: Path) -> Script:
-    scenario = Scenario(*(case.input[name] for name in Scenario._fields))
+def _draw(case: CorpusCase, project: Path) -> Script:
+    scenario = SessionShape(*(case.input[name] for name in SessionShape._fields))
     return script.draw(scenario, case.input["seed"], project)
 
 
 def _check_subject(host: str, profile: str) -> None:
     look = server.tool("Bash", command='echo "mod=${TE_MOD:+running}"')
-    probe = Script([Step("Look at the environment.", look), Step("", server.say("Done."))])
+    probe = Script(
+        [ScriptStep("Look at the environment.", look), ScriptStep("", server.say("Done."))]
+    )
     for arm in ARMS:
         with processes.private_folder() as project:
             result = _play(host, probe, project, arm, profile, lambda _: None)
         if result.failure:
-            said = last_words(result.outputs["stderr"] or result.outputs["stdout"])
+            said = output_tail(result.outputs["stderr"] or result.outputs["stdout"])
             raise UserError(f"{host} cannot play a script ({result.failure}: {said})")
         found = evidence.of_outputs(result.outputs)
         has_mod = b"mod=running" in result.outputs[LAST_REQUEST]
@@ -85,9 +89,9 @@ def _check_subject(host: str, profile: str) -> None:
 
 def _play(
     host: str, played: Script, project: Path, arm: str, profile: str, advance: Advance
-) -> Result:
+) -> CallResult:
     played.write_project()
-    model = Model(played.steps, advance)
+    model = ScriptedModel(played.steps, advance)
     command = [host, "--model", script.MODEL, "--plugin-dir", paths.plugin_root()]
     command += ["--allowedTools", "Bash,Read,Write"]
     timeout = _SECONDS_TO_START + _SECONDS_A_STEP * len(played.steps)
@@ -104,7 +108,7 @@ def _play(
         try:
             talk = driver.converse(command, model.prompts(), project, environment, timeout)
         finally:
-            processes.end_those_with("CLAUDE_CONFIG_DIR", environment["CLAUDE_CONFIG_DIR"])
+            cleanup.end_those_with("CLAUDE_CONFIG_DIR", environment["CLAUDE_CONFIG_DIR"])
         ended = talk.ended.or_interrupt()
         outputs = Launch(command, environment, top).outputs() | {
             BILL: orjson.dumps([line._asdict() for line in model.bill]),
@@ -114,10 +118,10 @@ def _play(
             "stderr": ended.stderr,
         }
     failure = ended.stopped or _failure(talk, model, played)
-    return Result(outputs, failure, failure == processes.TIMEOUT, seconds=ended.seconds)
+    return CallResult(outputs, failure, failure == processes.TIMEOUT, seconds=ended.seconds)
 
 
-def _failure(talk: driver.Talk, model: Model, played: Script) -> str | None:
+def _failure(talk: driver.HostAnswers, model: ScriptedModel, played: Script) -> str | None:
     if talk.ended.exit_code or any(result.get("is_error") for result in talk.results):
         return HOST_ERROR
     if model.played < len(played.steps):

@@ -20,10 +20,10 @@ class Billed(NamedTuple):
     failed_calls: int  # among the results that the request carries
 
 
-class Model:
+class ScriptedModel:
     """`advance` is told of each step that is played."""
 
-    def __init__(self, steps: list[script.Step], advance: Callable[[int], None]) -> None:
+    def __init__(self, steps: list[script.ScriptStep], advance: Callable[[int], None]) -> None:
         self.bill: list[Billed] = []
         self.first_request: Json = {}
         self.last_request: Json = {}

@@ -12,21 +12,21 @@ from tokeneconomizer.lab.scoring import Row, Scored
 from tokeneconomizer.lab.session import script
 from tokeneconomizer.lab.session.score import WEIGHTS
 from tokeneconomizer.ledger.tokens import formula
-from tokeneconomizer.report.document import Document
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.document import ReportDocument
+from tokeneconomizer.report.table import DataTable
 
 VERSION = 1
 _SUMMED = ("effective", "prompts", "requests", "compactions", "compactions_at_prompt")
 
 
-class Session(NamedTuple):
+class SessionPair(NamedTuple):
     control: Row
     plugin: Row
 
 
-def document(scored: Scored) -> Document:
-    by_scenario: defaultdict[str, list[Session]] = defaultdict(list)
-    for session in map(Session, scored.rows(CONTROL), scored.rows(PLUGIN)):
+def document(scored: Scored) -> ReportDocument:
+    by_scenario: defaultdict[str, list[SessionPair]] = defaultdict(list)
+    for session in map(SessionPair, scored.rows(CONTROL), scored.rows(PLUGIN)):
         if session.control.score.passed and session.plugin.score.passed:
             by_scenario[session.control.case.input["scenario"]].append(session)
     scenarios = {name: _figures(sessions) for name, sessions in by_scenario.items()}
@@ -36,7 +36,7 @@ def document(scored: Scored) -> Document:
         if row.call.failure
     ]
     config, notes = scored.run.manifest.config, [*_notes(scored, failures)]
-    shown = Document(
+    shown = ReportDocument(
         {
             "version": VERSION,
             "scripted": True,
@@ -55,7 +55,7 @@ def document(scored: Scored) -> Document:
     return shown
 
 
-def _figures(sessions: list[Session]) -> Json:
+def _figures(sessions: list[SessionPair]) -> Json:
     controls, plugins = ([row.score.metrics for row in arm] for arm in zip(*sessions, strict=True))
     control, plugin = _arm(controls), _arm(plugins)
     baseline, expected, compactions = (
@@ -109,11 +109,11 @@ def _answer(profile: str, scenarios: list[Json]) -> str:
     )
 
 
-def _table(scenarios: list[Json]) -> Table:
+def _table(scenarios: list[Json]) -> DataTable:
     several = any(len(each["seeds"]) > 1 for each in scenarios)
     columns = [[*_column(each, with_range=several)] for each in scenarios]
     rows = ([line[0][0], *(cell for _, cell in line)] for line in zip(*columns, strict=True))
-    return Table(["", *(each["label"] for each in scenarios)], [*rows])
+    return DataTable(["", *(each["label"] for each in scenarios)], [*rows])
 
 
 def _column(figures: Json, *, with_range: bool) -> Iterator[tuple[str, object]]:

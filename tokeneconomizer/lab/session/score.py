@@ -10,8 +10,8 @@ from tokeneconomizer.cost import forecast, forecast_inputs, receipt, replay, sum
 from tokeneconomizer.governor import compaction, deferral, profiles
 from tokeneconomizer.lab.ab import as_history, evidence
 from tokeneconomizer.lab.ab.arms import CONTROL
-from tokeneconomizer.lab.run import Run
-from tokeneconomizer.lab.runformat import Call, Case, Score
+from tokeneconomizer.lab.run import StoredRun
+from tokeneconomizer.lab.runformat import CorpusCase, Score, StoredCall
 from tokeneconomizer.lab.session import benchmark, script
 from tokeneconomizer.lab.session.model import STEP, SUMMARY, Billed
 from tokeneconomizer.ledger import tokens
@@ -23,7 +23,7 @@ WEIGHTS = Weights()
 WEIGHTS.cache_read = models.named(script.MODEL).cache_read
 
 
-def score(run: Run, call: Call, case: Case) -> Score:
+def score(run: StoredRun, call: StoredCall, case: CorpusCase) -> Score:
     if call.failure:
         return Score(passed=False, details={"failure": call.failure})
     bill = [Billed(**line) for line in orjson.loads(run.raw(call.outputs[benchmark.BILL]))]
@@ -62,7 +62,7 @@ def _context(line: Billed) -> int:
     return counts.context_size(line.usage)
 
 
-def _report(run: Run, call: Call, name: str) -> Json:
+def _report(run: StoredRun, call: StoredCall, name: str) -> Json:
     try:
         return as_history.report(name, run, [call])
     except UserError as error:

@@ -32,21 +32,21 @@ _WORDS = sorted(
 )
 
 
-class Scenario(NamedTuple):
+class SessionShape(NamedTuple):
     label: str
     grows_to: int  # tokens of context, were nothing compacted
     single_turn: bool = False
 
 
 SCENARIOS = {
-    "400k": Scenario("to 400k", 400_000),
-    "230k": Scenario("to 230k", 230_000),
-    "short": Scenario("under 100k", 90_000),
-    "turn": Scenario("one turn to 260k", 260_000, single_turn=True),
+    "400k": SessionShape("to 400k", 400_000),
+    "230k": SessionShape("to 230k", 230_000),
+    "short": SessionShape("under 100k", 90_000),
+    "turn": SessionShape("one turn to 260k", 260_000, single_turn=True),
 }
 
 
-class Step(NamedTuple):
+class ScriptStep(NamedTuple):
     """A reply. `prompt` is what the user typed just before it, if anything."""
 
     prompt: str
@@ -55,7 +55,7 @@ class Step(NamedTuple):
 
 @dataclass
 class Script:
-    steps: list[Step] = field(default_factory=list)
+    steps: list[ScriptStep] = field(default_factory=list)
     files: dict[Path, str] = field(default_factory=dict)
     contexts: list[int] = field(default_factory=list)  # of each step, were nothing compacted
 
@@ -65,9 +65,9 @@ class Script:
             path.write_text(content, encoding="utf-8")
 
 
-def draw(scenario: Scenario, seed: int, project: Path) -> Script:
+def draw(scenario: SessionShape, seed: int, project: Path) -> Script:
     """It ends with the last step that fits the scenario's size."""
-    author = _Author(random.Random(f"{scenario.grows_to}:{seed}"), project)
+    author = _ScriptWriter(random.Random(f"{scenario.grows_to}:{seed}"), project)
     steps, prompt = author.script.steps, f"{INSTRUCTION} {author.prose('prompt')}"
     left = author.size("requests_a_prompt")
     while True:
@@ -77,11 +77,11 @@ def draw(scenario: Scenario, seed: int, project: Path) -> Script:
         reply = author.last_words() if ends_turn else author.work()
         if author.tokens > scenario.grows_to:
             break
-        steps.append(Step(prompt, reply))
+        steps.append(ScriptStep(prompt, reply))
         prompt = ""
         if ends_turn:
             prompt, left = f"Next: {author.prose('prompt')}", author.size("requests_a_prompt")
-    steps.append(Step(prompt, say("Done.")))
+    steps.append(ScriptStep(prompt, say("Done.")))
     return author.script
 
 
@@ -95,7 +95,7 @@ def reread(path: str, offset: int) -> list[Json]:
     return tool("Read", file_path=path, offset=1 + offset * _REREAD_LINES, limit=_REREAD_LINES)
 
 
-class _Author:
+class _ScriptWriter:
     def __init__(self, chance: random.Random, project: Path) -> None:
         self.script = Script()
         self.tokens: float = PREFIX_TOKENS

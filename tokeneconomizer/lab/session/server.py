@@ -57,7 +57,7 @@ def events(model: str, reply: list[Json], usage: Json | None) -> Iterator[Json]:
 def serve(answer: Answer, reply_headers: Mapping[str, str] | None = None) -> Iterator[str]:
     """Yield the API's URL. It keeps no request, and `answer` can be called from several threads."""
 
-    class Handler(BaseHTTPRequestHandler):
+    class ApiHandler(BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             body = self.rfile.read(int(self.headers["Content-Length"]))
             if self.path.split("?")[0] != "/v1/messages":
@@ -87,7 +87,7 @@ def serve(answer: Answer, reply_headers: Mapping[str, str] | None = None) -> Ite
         def log_message(self, format: str, *args: Any) -> None:
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), ApiHandler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

@@ -41,7 +41,7 @@ class Advice(NamedTuple):
     targets: Container[Account | str]  # the lines, or whole parts, that it makes smaller
 
 
-class State(NamedTuple):
+class PluginState(NamedTuple):
     running: bool  # the plugin is installed, or its hooks ran in the latest session
     stood_down: int  # results that passed whole beside another hook
     trimmable: list[Piece]  # what `te trim --apply` would take out
@@ -49,7 +49,7 @@ class State(NamedTuple):
 
 def present_state(
     ledger: Index, selection: sums.Selection, bill: Bill, deadline: float, progress: Progress
-) -> State:
+) -> PluginState:
     plugins = dict(configured.enabled_plugins(os.getcwd()))
     latest = sums.sessions(ledger, selection).get(bill.latest.session) if bill.latest else None
     running = paths.NAME in plugins or bool(latest and latest[0] != "inactive")
@@ -64,10 +64,10 @@ def present_state(
                 trimmable = [unused.piece for unused in found.proposed]
     except UserError:
         pass  # the host's settings are broken, so te trim would refuse; te doctor says how
-    return State(running, sums.stood_down(ledger, selection), trimmable)
+    return PluginState(running, sums.stood_down(ledger, selection), trimmable)
 
 
-def ranked(bill: Bill, state: State) -> list[Advice]:
+def ranked(bill: Bill, state: PluginState) -> list[Advice]:
     found = [
         *_for_any_user(bill, state),
         *(_for_the_plugin if state.running else _install)(bill, state),
@@ -83,7 +83,7 @@ def action(advice: list[Advice], account: Account) -> str:
     return next(fitting, NOTHING)
 
 
-def _for_any_user(bill: Bill, state: State) -> Iterator[Advice]:
+def _for_any_user(bill: Bill, state: PluginState) -> Iterator[Advice]:
     unused = {(trace.PREFIX, *piece) for piece in state.trimmable}
     yield Advice(
         f"Every request describes {len(unused)} tools, skills or MCP servers that you never use.",
@@ -103,13 +103,13 @@ def _for_any_user(bill: Bill, state: State) -> Iterator[Advice]:
         )
 
 
-def _install(bill: Bill, _: State) -> Iterator[Advice]:
+def _install(bill: Bill, _: PluginState) -> Iterator[Advice]:
     name = profile.in_force()
     why = f"The plugin is not running. That is with the profile {name}: te tune compares them."
     yield Advice(why, "te install", bill.forecast.avoided(name), (trace.PREFIX, *_CARRIED))
 
 
-def _for_the_plugin(bill: Bill, state: State) -> Iterator[Advice]:
+def _for_the_plugin(bill: Bill, state: PluginState) -> Iterator[Advice]:
     current, best = profile.in_force(), tuning.recommended(bill)
     if best and not profile.from_environment():
         yield Advice(

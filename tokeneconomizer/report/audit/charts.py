@@ -13,7 +13,7 @@ from tokeneconomizer.report.document import Chart, Columns, Group, Paragraph
 from tokeneconomizer.report.levels import Levels
 from tokeneconomizer.report.periods import Zone
 from tokeneconomizer.report.session import text as session_text
-from tokeneconomizer.report.table import Table
+from tokeneconomizer.report.table import DataTable
 from tokeneconomizer.report.usage import UsageReport
 from tokeneconomizer.report.usage_text import at_least
 
@@ -60,7 +60,7 @@ def _in_slots(readings: list[Reading], start: float, end: float) -> list[float]:
 def by(report: UsageReport, top: int) -> Chart:
     """With prices, the cost stands in the place of the requests."""
     second = report.prices.currency if report.prices else "Requests"
-    chart = Chart(Table([f"By {report.view}", second, "Effective"]), [])
+    chart = Chart(DataTable([f"By {report.view}", second, "Effective"]), [])
     rows = [(name, [line]) for name, line in report.lines.items()]
     if rest := [*report.lines.values()][top:]:
         rows[top:] = [(f"{len(rest):,} more", rest)]

@@ -8,7 +8,15 @@ from tokeneconomizer.cost.session import SessionCost
 from tokeneconomizer.report import page, tuning, usage_text
 from tokeneconomizer.report.audit import charts, views
 from tokeneconomizer.report.audit.result import Audit
-from tokeneconomizer.report.document import Block, Chart, Document, Group, Heading, Paragraph, Title
+from tokeneconomizer.report.document import (
+    Block,
+    Chart,
+    Group,
+    Heading,
+    Paragraph,
+    ReportDocument,
+    Title,
+)
 from tokeneconomizer.report.receipt import CAVEAT
 from tokeneconomizer.report.usage import UsageReport
 
@@ -27,7 +35,7 @@ def render(
     The receipt and the cost are those of the report by day. An audit without a range, which
     a forecast needs, shows nothing of the plugin's effect.
     """
-    shown, by_day, notes = Document(), usage["day"], [*views.notes(audit)]
+    shown, by_day, notes = ReportDocument(), usage["day"], [*views.notes(audit)]
     shown.add(Paragraph(f"TokenEconomizer · {views.title(audit)}", style="muted"))
     if not (audit.total or audit.requests):
         shown.add(Title("No usage in this period"))
@@ -76,7 +84,7 @@ def _tiles(audit: Audit, usage: UsageReport) -> Iterator[Group]:
         yield tile("Estimated avoided", net, f"net; {least} to {most}")
 
 
-def _effects(audit: Audit, usage: UsageReport, forecast: Document) -> Iterator[Block]:
+def _effects(audit: Audit, usage: UsageReport, forecast: ReportDocument) -> Iterator[Block]:
     """With nothing avoided, the receipt is a sentence and no card."""
     cards = [_forecast(audit, forecast)]
     if receipt := usage.receipt:
@@ -89,7 +97,7 @@ def _effects(audit: Audit, usage: UsageReport, forecast: Document) -> Iterator[B
     yield Group("halves", cards)
 
 
-def _forecast(audit: Audit, forecast: Document) -> Group:
+def _forecast(audit: Audit, forecast: ReportDocument) -> Group:
     """As `te tune` shows it, but for its last notes, which go with the page's."""
     blocks = forecast.blocks()[:-1] if tuning.recommended(audit.bill) else forecast.blocks()
     for table in (block.table for block in blocks if isinstance(block, Chart)):

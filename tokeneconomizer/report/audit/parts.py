@@ -7,7 +7,7 @@ from tokeneconomizer.cost import trace
 NOTHING = "nothing to change"
 
 
-class About(NamedTuple):
+class PartInfo(NamedTuple):
     title: str
     estimate: bool
     counts: str  # what a line's count is of
@@ -15,20 +15,20 @@ class About(NamedTuple):
 
 
 PARTS = {
-    trace.PREFIX: About("Fixed prefix", True, "Requests"),
-    trace.REWRITES: About("Cache rewrites", True, "Times"),
-    trace.TOOL_OUTPUT: About("Tool output", True, "Results"),
-    trace.READS: About("Repeated reads", True, "Times"),
-    trace.LOOPS: About("Failure loops", True, "Repeats"),
-    trace.SUBAGENTS: About("Subagents", False, "Requests"),
-    trace.OUTPUT: About("Writing the output", False, "Requests"),
-    trace.INPUTS: About("Carrying tool inputs", True, "Calls"),
-    trace.THINKING: About("Carrying thinking", True, ""),
-    trace.REPLIES: About("Carrying replies", True, ""),
-    trace.PROMPTS: About("Prompts", True, "Times"),
-    trace.COMPACTIONS: About("Compactions", True, "Items"),
-    trace.SIDE: About("Side requests", False, "Times"),
-    trace.OVERHEAD: About("Plugin overhead", False, ""),
-    trace.UNKNOWN: About("Unknown context", False, "Requests"),
-    trace.REMAINDER: About("Remainder", True, ""),
+    trace.PREFIX: PartInfo("Fixed prefix", True, "Requests"),
+    trace.REWRITES: PartInfo("Cache rewrites", True, "Times"),
+    trace.TOOL_OUTPUT: PartInfo("Tool output", True, "Results"),
+    trace.READS: PartInfo("Repeated reads", True, "Times"),
+    trace.LOOPS: PartInfo("Failure loops", True, "Repeats"),
+    trace.SUBAGENTS: PartInfo("Subagents", False, "Requests"),
+    trace.OUTPUT: PartInfo("Writing the output", False, "Requests"),
+    trace.INPUTS: PartInfo("Carrying tool inputs", True, "Calls"),
+    trace.THINKING: PartInfo("Carrying thinking", True, ""),
+    trace.REPLIES: PartInfo("Carrying replies", True, ""),
+    trace.PROMPTS: PartInfo("Prompts", True, "Times"),
+    trace.COMPACTIONS: PartInfo("Compactions", True, "Items"),
+    trace.SIDE: PartInfo("Side requests", False, "Times"),
+    trace.OVERHEAD: PartInfo("Plugin overhead", False, ""),
+    trace.UNKNOWN: PartInfo("Unknown context", False, "Requests"),
+    trace.REMAINDER: PartInfo("Remainder", True, ""),
 }

@@ -12,9 +12,9 @@ from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.report.audit import advice
-from tokeneconomizer.report.audit.parts import NOTHING, PARTS, About
+from tokeneconomizer.report.audit.parts import NOTHING, PARTS, PartInfo
 from tokeneconomizer.report.periods import Period
-from tokeneconomizer.report.rate import Rate
+from tokeneconomizer.report.table import Rate
 from tokeneconomizer.report.usage import UsageReport
 from tokeneconomizer.settings.sections import Weights
 
@@ -22,7 +22,7 @@ _FLOAT_NOISE = 1e-6
 
 
 @dataclass
-class Line:
+class AuditLine:
     kind: str
     name: str
     tokens: int
@@ -35,9 +35,9 @@ class Part:
     """Its lines add up to it. All figures are whole, but the remainder has the total's fraction."""
 
     key: str
-    about: About
+    about: PartInfo
     tokens: float
-    lines: list[Line] = field(default_factory=list)
+    lines: list[AuditLine] = field(default_factory=list)
 
 
 class Audit:
@@ -90,7 +90,9 @@ class Audit:
                 before, whole = whole, math.floor(exact + _FLOAT_NOISE)
                 if account[1]:
                     action = advice.action(self.advice, account)
-                    lines.append(Line(*account[1:], whole - before, tally.counts[account], action))
+                    lines.append(
+                        AuditLine(*account[1:], whole - before, tally.counts[account], action)
+                    )
             lines.sort(key=lambda line: -line.tokens)
             actions = (line.action for line in lines if line.action != NOTHING)
             action = next(actions, advice.action(self.advice, (key, "", "")))

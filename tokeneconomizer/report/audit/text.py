@@ -2,12 +2,12 @@
 
 from tokeneconomizer.report.audit import data, views
 from tokeneconomizer.report.audit.result import Audit
-from tokeneconomizer.report.document import Document, Paragraph, Title
+from tokeneconomizer.report.document import Paragraph, ReportDocument, Title
 from tokeneconomizer.report.usage_text import scope
 
 
-def document(audit: Audit) -> Document:
-    shown = Document(data.to_json(audit))
+def document(audit: Audit) -> ReportDocument:
+    shown = ReportDocument(data.to_json(audit))
     title = Title(views.title(audit))
     if audit.total or audit.requests:
         shown.add(title, Paragraph(views.answer(audit)))

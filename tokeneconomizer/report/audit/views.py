@@ -8,10 +8,9 @@ from tokeneconomizer.cost import results, trace
 from tokeneconomizer.cost.trace import NOT_ITEMISED
 from tokeneconomizer.report import usage_text
 from tokeneconomizer.report.audit import advice
-from tokeneconomizer.report.audit.result import Audit, Line, Part
+from tokeneconomizer.report.audit.result import Audit, AuditLine, Part
 from tokeneconomizer.report.document import Block, Chart, Command, Paragraph
-from tokeneconomizer.report.rate import TOO_FEW, Rate
-from tokeneconomizer.report.table import UNKNOWN, Table
+from tokeneconomizer.report.table import TOO_FEW, UNKNOWN, DataTable, Rate
 from tokeneconomizer.report.tuning import odd_rows
 
 _FROM_TRANSCRIPTS = (trace.PREFIX, trace.TOOL_OUTPUT, trace.READS, trace.LOOPS)
@@ -58,7 +57,7 @@ def is_unknown(audit: Audit, part: Part) -> bool:
 
 def ranking(audit: Audit) -> Chart:
     footer = ["Total", total(audit), ""]
-    chart = Chart(Table(["Where tokens went", "Effective", "Share"], [], footer), [])
+    chart = Chart(DataTable(["Where tokens went", "Effective", "Share"], [], footer), [])
     shown = [part for part in audit.parts if part.tokens or part.key in _ALWAYS_SHOWN]
     for part in (*shown, audit.remainder):
         # The remainder takes up the rounding, so that the column adds up as it is printed.
@@ -88,7 +87,7 @@ def details(audit: Audit) -> Iterator[Chart]:
 
 def largest(audit: Audit) -> Chart:
     headers = ["Largest unfiltered output", "Session", "Bytes", "Times sent"]
-    chart = Chart(Table(headers), [])
+    chart = Chart(DataTable(headers), [])
     for output in audit.replay.largest:
         name, carried = _name(output.kind, output.name), output.requests
         chart.table.add(name, output.session[:8], output.bytes, carried)
@@ -175,9 +174,9 @@ def notes(audit: Audit) -> Iterator[str]:
         yield warning.replace("--all-sessions", "te usage --all-sessions")
 
 
-def _lines(heading: str, part: Part, lines: list[Line], top: int) -> Chart:
+def _lines(heading: str, part: Part, lines: list[AuditLine], top: int) -> Chart:
     about = part.about
-    chart = Chart(Table([heading, about.counts, "Effective"]), [])
+    chart = Chart(DataTable([heading, about.counts, "Effective"]), [])
     for line in lines[:top]:
         figure = _figure(line.tokens, about.estimate)
         chart.table.add(_name(line.kind, line.name), line.count, figure)

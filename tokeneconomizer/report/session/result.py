@@ -11,7 +11,7 @@ from tokeneconomizer.ledger import sums, weights
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.report.receipt import Receipt
 from tokeneconomizer.report.session import labels
-from tokeneconomizer.report.usage import Line, UsageReport
+from tokeneconomizer.report.usage import UsageLine, UsageReport
 
 VERSION = 1
 _EVERYTHING = sums.Selection(all_sessions=True)
@@ -60,7 +60,7 @@ class SessionReport:
         costliest = self.cost.carried[:top]
         named = labels.of(self.cost.path, costliest, self.project)
         self.items = list(zip(named, costliest, strict=True))
-        agents: defaultdict[str, Line] = defaultdict(lambda: Line(usage.weights, None))
+        agents: defaultdict[str, UsageLine] = defaultdict(lambda: UsageLine(usage.weights, None))
         for (agent, model), tokens in sums.subagents(ledger, session):
             agents[agent].by_model[model] += tokens
         self.subagents = dict(sorted(agents.items(), key=lambda each: -each[1].effective))
@@ -118,7 +118,7 @@ class SessionReport:
         }
 
 
-def _figures(line: Line) -> dict[str, Any]:
+def _figures(line: UsageLine) -> dict[str, Any]:
     return {
         "effective": line.tokens.known(round(line.effective, 2)),
         "lower_bound": line.is_lower_bound,

@@ -7,27 +7,27 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.cost.session import SessionCost
 from tokeneconomizer.cost.trace import PREFIX
 from tokeneconomizer.ledger import weights
-from tokeneconomizer.report import names
-from tokeneconomizer.report.document import Document, Title
+from tokeneconomizer.report import projects
+from tokeneconomizer.report.document import ReportDocument, Title
 from tokeneconomizer.report.levels import Levels
 from tokeneconomizer.report.periods import Zone
 from tokeneconomizer.report.receipt import CAVEAT
 from tokeneconomizer.report.session.result import VERSION, SessionReport
-from tokeneconomizer.report.table import UNKNOWN, Table
-from tokeneconomizer.report.usage import Line
+from tokeneconomizer.report.table import UNKNOWN, DataTable
+from tokeneconomizer.report.usage import UsageLine
 from tokeneconomizer.report.usage_text import at_least
 
 _REQUESTS_NAMED = 3
 
 
-def none_yet() -> Document:
-    shown = Document({"version": VERSION, "session": None})
+def none_yet() -> ReportDocument:
+    shown = ReportDocument({"version": VERSION, "session": None})
     shown.say("There is no session yet. One shows here after Claude's first reply.")
     return shown
 
 
-def document(report: SessionReport) -> Document:
-    shown, cost = Document(report.to_json()), report.cost
+def document(report: SessionReport) -> ReportDocument:
+    shown, cost = ReportDocument(report.to_json()), report.cost
     shown.say(_answer(report))
     title = Title(
         name(cost, report.project, report.usage.period.zone) + ": PARTIAL" * report.partial
@@ -47,7 +47,9 @@ def document(report: SessionReport) -> Document:
 
 def name(cost: SessionCost, project: str, zone: Zone) -> str:
     began = [f"{zone.at(request.time):%Y-%m-%d %H:%M}" for request in cost.requests[:1]]
-    return ", ".join(filter(None, [f"Session {cost.id[:8]}", names.folder(project), *began]))
+    return ", ".join(
+        filter(None, [f"Session {cost.id[:8]}", projects.folder_name(project), *began])
+    )
 
 
 def chart(cost: SessionCost, title: str) -> Levels:
@@ -56,7 +58,7 @@ def chart(cost: SessionCost, title: str) -> Levels:
     return Levels(title, sizes, ("request 1", f"{len(sizes):,}" * (len(sizes) > 1)), marks)
 
 
-def _effective(line: Line) -> str:
+def _effective(line: UsageLine) -> str:
     return at_least(line.effective, line.is_lower_bound)
 
 
@@ -69,19 +71,19 @@ def _answer(report: SessionReport) -> str:
     return report.receipt.sentence(used)
 
 
-def _items(report: SessionReport) -> Table:
-    table = Table(["Costliest items", "After request", "Tokens", "Times sent", "Effective"])
+def _items(report: SessionReport) -> DataTable:
+    table = DataTable(["Costliest items", "After request", "Tokens", "Times sent", "Effective"])
     for label, each in report.items:
         joined = "-" if each.item.account[0] == PREFIX else each.joined
         table.add(label, joined, f"~{each.item.tokens:,.0f}", each.requests, f"~{each.cost:,.0f}")
     return table
 
 
-def _misses(cost: SessionCost) -> Table:
+def _misses(cost: SessionCost) -> DataTable:
     by_cause, misses = defaultdict(list), cost.misses
     for place in sorted(misses, key=lambda each: -misses[each].rewritten):
         by_cause[misses[place].cause].append(place)
-    table = Table(["Cache misses", "Times", "Largest at request", "Effective"])
+    table = DataTable(["Cache misses", "Times", "Largest at request", "Effective"])
     costs = {c: sum(cost.rewrite_cost(misses[p]) for p in own) for c, own in by_cause.items()}
     for cause, places in sorted(by_cause.items(), key=lambda each: -costs[each[0]]):
         largest = ", ".join(f"#{place + 1}" for place in places[:_REQUESTS_NAMED])
@@ -89,14 +91,14 @@ def _misses(cost: SessionCost) -> Table:
     return table
 
 
-def _subagents(report: SessionReport) -> Table:
-    def figures(lines: list[Line]) -> tuple[int, str]:
+def _subagents(report: SessionReport) -> DataTable:
+    def figures(lines: list[UsageLine]) -> tuple[int, str]:
         tokens = at_least(sum(n.effective for n in lines), any(n.is_lower_bound for n in lines))
         return sum(line.tokens.requests for line in lines), tokens
 
-    table = Table(["Subagent", "Model", "After request", "Requests", "Effective"])
+    table = DataTable(["Subagent", "Model", "After request", "Requests", "Effective"])
     agents, lines = list(report.subagents), list(report.subagents.values())
-    short = names.distinct(agents, lambda agent: agent[:8])
+    short = projects.distinct_names(agents, lambda agent: agent[:8])
     for agent, line in zip(agents[: report.top], lines, strict=False):
         models = ", ".join(model or UNKNOWN for model in sorted(line.by_model))
         table.add(short[agent], models, report.started_after(agent), *figures([line]))

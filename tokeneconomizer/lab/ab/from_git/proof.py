@@ -7,13 +7,13 @@ from dataclasses import replace
 from enum import StrEnum
 
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.lab import processes
+from tokeneconomizer.lab import cleanup, processes
 from tokeneconomizer.lab.ab.attempt import Job, Workspace, workspace
 from tokeneconomizer.lab.ab.from_git import scripts, taskfile
 from tokeneconomizer.lab.ab.from_git.project import Commit, Project
-from tokeneconomizer.lab.ab.preflight import last_words
-from tokeneconomizer.lab.ab.sources import Source, Sources
-from tokeneconomizer.lab.processes import Ended
+from tokeneconomizer.lab.ab.preflight import output_tail
+from tokeneconomizer.lab.ab.sources import RepoSource, Sources
+from tokeneconomizer.lab.processes import ProcessResult
 
 _MARK = "AB_TASK_SEARCH"  # finds the processes that left their group
 
@@ -81,37 +81,37 @@ class Prover:
                 raise LeftOut(Reason.NO_COPY, str(error)) from None
         self._proven.add(edits)
 
-    def _compare(self, parent: Source, commit: Commit) -> None:
+    def _compare(self, parent: RepoSource, commit: Commit) -> None:
         check = scripts.check(self._project, commit.hash)
         if (after := self._solved(parent, commit, check)).exit_code:
-            raise LeftOut(Reason.FAILS_AFTER, last_words(after.stdout))
+            raise LeftOut(Reason.FAILS_AFTER, output_tail(after.stdout))
         before = self._unsolved(parent, check)
         if not before.exit_code:
             needs_code = self._without_code(parent, check).exit_code
             raise LeftOut(Reason.PASSES_BEFORE if needs_code else Reason.IGNORES_COPY)
         if before.exit_code in (126, 127):
-            raise LeftOut(Reason.CANNOT_RUN, last_words(before.stdout))
+            raise LeftOut(Reason.CANNOT_RUN, output_tail(before.stdout))
         # In this order, a test that fails every other time does not get through.
         if not self._unsolved(parent, check).exit_code:
             raise LeftOut(Reason.FLAKY)
         if (again := self._solved(parent, commit, check)).exit_code:
-            raise LeftOut(Reason.FLAKY, last_words(again.stdout))
+            raise LeftOut(Reason.FLAKY, output_tail(again.stdout))
         if self._project.has_tests(commit.parent):
             own = self._unsolved(parent, scripts.test(self._project))
             if own.exit_code:
-                raise LeftOut(Reason.BROKEN_BEFORE, last_words(own.stdout))
+                raise LeftOut(Reason.BROKEN_BEFORE, output_tail(own.stdout))
 
-    def _unsolved(self, parent: Source, command: str) -> Ended:
+    def _unsolved(self, parent: RepoSource, command: str) -> ProcessResult:
         with self._copy(parent) as place:
             return self._shell(place, command)
 
-    def _solved(self, parent: Source, commit: Commit, check: str) -> Ended:
+    def _solved(self, parent: RepoSource, commit: Commit, check: str) -> ProcessResult:
         """The change comes after the set-up, as an agent's does."""
         with self._copy(parent) as place:
             self._require(place, scripts.check_out(self._project, commit.hash), Reason.NO_COPY)
             return self._shell(place, check)
 
-    def _without_code(self, parent: Source, check: str) -> Ended:
+    def _without_code(self, parent: RepoSource, check: str) -> ProcessResult:
         with self._copy(parent) as place:
             for path in self._project.code_in(place.folder):
                 if path.is_file():
@@ -119,22 +119,22 @@ class Prover:
             return self._shell(place, check)
 
     @contextmanager
-    def _copy(self, parent: Source) -> Iterator[Workspace]:
+    def _copy(self, parent: RepoSource) -> Iterator[Workspace]:
         mark = str(parent.template)
         # An editable install would otherwise leave bytecode in the user's tree.
         variables = {_MARK: mark, "PYTHONDONTWRITEBYTECODE": "1"}
         job = Job("", "", parent, "", "", (), (), self._timeout, variables=variables)
         with workspace(job) as place:
-            place.stack.callback(processes.end_those_with, _MARK, mark)
+            place.stack.callback(cleanup.end_those_with, _MARK, mark)
             if setup := scripts.setup(self._project):
                 self._require(place, setup, Reason.SETUP_FAILS)
             yield place
 
     def _require(self, place: Workspace, command: str, otherwise: Reason) -> None:
         if (ended := self._shell(place, command)).exit_code:
-            raise LeftOut(otherwise, last_words(ended.stdout))
+            raise LeftOut(otherwise, output_tail(ended.stdout))
 
-    def _shell(self, place: Workspace, command: str) -> Ended:
+    def _shell(self, place: Workspace, command: str) -> ProcessResult:
         left = self._deadline - time.monotonic()
         if left <= 0:
             raise OutOfTime

@@ -15,7 +15,7 @@ _SUBJECT_CHARS = 56
 
 
 @dataclass(frozen=True)
-class Limits:
+class SearchLimits:
     commits: int
     found: int
     seconds: float
@@ -23,7 +23,7 @@ class Limits:
 
 
 @dataclass
-class Findings:
+class SearchResult:
     looked_at: int
     commits: list[Commit] = field(default_factory=list)  # that make tasks, oldest first
     left_out: Counter[Reason] = field(default_factory=Counter)
@@ -32,11 +32,11 @@ class Findings:
     interrupted: bool = False
 
 
-def search(project: Project, limits: Limits, tell: Callable[[str], None]) -> Findings:
+def search(project: Project, limits: SearchLimits, tell: Callable[[str], None]) -> SearchResult:
     """What was found before Ctrl-C or a limit is kept."""
     deadline = time.monotonic() + limits.seconds
     commits = project.newest(limits.commits + 1)
-    found = Findings(min(len(commits), limits.commits))
+    found = SearchResult(min(len(commits), limits.commits))
     if len(commits) > limits.commits:
         found.limit = "--max-commits"
     prover = Prover(project, limits.seconds_each, deadline)
@@ -64,7 +64,7 @@ def search(project: Project, limits: Limits, tell: Callable[[str], None]) -> Fin
     return found
 
 
-def _try(prover: Prover, commit: Commit, found: Findings) -> str:
+def _try(prover: Prover, commit: Commit, found: SearchResult) -> str:
     try:
         prover.prove(commit)
     except LeftOut as left_out:

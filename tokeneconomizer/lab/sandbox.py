@@ -21,7 +21,7 @@ Json = dict[str, Any]
 _SECONDS = 600
 
 
-class Rig:
+class HookSandbox:
     def __init__(self, top: Path, python: str) -> None:
         self.top, self.work, self.session = top, top / "project", str(uuid.uuid4())
         self.transcript = top / "claude" / "projects" / "demo" / f"{self.session}.jsonl"
@@ -52,7 +52,7 @@ class Rig:
     def run(self, arguments: list[str], stdin: bytes = b"") -> bytes:
         return self.timed(arguments, stdin).stdout
 
-    def timed(self, arguments: list[str], stdin: bytes = b"") -> processes.Ended:
+    def timed(self, arguments: list[str], stdin: bytes = b"") -> processes.ProcessResult:
         ended = processes.complete(
             arguments, self.work, self.env, _SECONDS, stdin=stdin, streams="pipes"
         )
@@ -106,6 +106,6 @@ def bash_result(command: str, output: str, saved: Path) -> Json:
 
 
 @contextmanager
-def temporary_rig(python: str = sys.executable) -> Iterator[Rig]:
+def temporary_sandbox(python: str = sys.executable) -> Iterator[HookSandbox]:
     with tempfile.TemporaryDirectory(prefix="te-") as top:
-        yield Rig(Path(top).resolve(), python)
+        yield HookSandbox(Path(top).resolve(), python)
