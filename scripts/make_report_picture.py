@@ -1,11 +1,9 @@
 """Draw docs/report.png: `te report` on a month of made-up history.
 
 python scripts/make_report_picture.py [--dark] [--width PIXELS] [--height PIXELS] [--out FILE]
-python scripts/make_report_picture.py --session    # prints the example in docs/session.md
 """
 
 import argparse
-import json
 import os
 import random
 import subprocess
@@ -141,17 +139,11 @@ def main() -> None:
     parser.add_argument("--width", type=int, default=1100)
     parser.add_argument("--height", type=int, default=1778)
     parser.add_argument("--out", type=Path, default=ROOT / "docs" / "report.png")
-    parser.add_argument("--session", action="store_true")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as top:
         config, page, prices = (Path(top, name) for name in ("claude", "page.html", "prices.toml"))
         os.environ.update(HOME=top, CLAUDE_CONFIG_DIR=str(config), TE_HOME=f"{top}/te")
         write_history(config)
-        if args.session:
-            rows = json.loads(te("usage", "--by", "session", "--json"))["rows"]
-            costliest = next(row["session"] for row in rows if row["plugin"] == "active")
-            print(te("session", costliest), end="")
-            return
         prices.write_text(PRICES)
         te("report", "--prices", prices, "-o", page)
         shown = framed(page, args.width, args.height)

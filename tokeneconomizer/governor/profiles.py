@@ -1,4 +1,4 @@
-"""How far each profile goes. docs/tune.md says how the sizes were chosen."""
+"""How far each profile goes. docs/dev/rules.md says how the sizes were chosen."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""What a benchmark run keeps on disk. docs/runs.md describes it for readers."""
+"""What a benchmark run keeps on disk. docs/dev/formats.md describes it for readers."""
 
 from typing import Any, NamedTuple
 

@@ -56,7 +56,7 @@ class Example(UserModel):
 
 
 class Table(UserModel):
-    """One filter. docs/filters.md says what each key does."""
+    """One filter. docs/output.md says what each key does."""
 
     description: str = ""
     match: Pattern

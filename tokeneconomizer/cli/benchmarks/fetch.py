@@ -59,7 +59,7 @@ def command(
 ) -> None:
     """Score ways of fetching pages by the tasks that they pass.
 
-    TASKS is a TOML file, described in docs/fetch-benchmark.md. Without it, a small shipped set is
+    TASKS is a TOML file, described in docs/dev/benchmarks.md. Without it, a small shipped set is
     served on loopback.
 
     \b

@@ -23,7 +23,7 @@ from tokeneconomizer.lab.runformat import Slot
 _SECONDS = 120
 _SHOWN_CHARS = 300
 _SAVE_ENVIRONMENT = "import json, os, sys; json.dump(dict(os.environ), open(sys.argv[1], 'w'))"
-TOKENS_A_PROMPT = 230_000  # effective; docs/trials.md says where it is from
+TOKENS_A_PROMPT = 230_000  # effective; docs/measurements.md says where it is from
 PAIR_SPREAD = 0.3  # assumed: the deviation of a pair's difference, as a share of the control
 
 
