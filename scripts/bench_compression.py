@@ -9,7 +9,7 @@ import tempfile
 import time
 
 from tokeneconomizer.lab import simulation
-from tokeneconomizer.output.example import trial
+from tokeneconomizer.output.options import compress
 from tokeneconomizer.report.table import DataTable
 
 SCENARIOS = (
@@ -23,7 +23,7 @@ RUNS = 3
 def seconds(scenario: simulation.RecordedCall, megabytes: int) -> float:
     output = scenario.output * (megabytes * 1_000_000 // len(scenario.output.encode()))
     started = time.process_time()
-    decision = trial(scenario.command, output, scenario.exit_code)
+    decision = compress(scenario.command, output, scenario.exit_code)
     if decision.reason not in ("compressed", "no_gain"):
         raise SystemExit(f"{scenario.id} was not filtered: {decision.reason}")
     return time.process_time() - started

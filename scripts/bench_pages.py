@@ -19,7 +19,7 @@ import tempfile
 from pathlib import Path
 
 from tokeneconomizer.lab.fetch.words import overlap, words
-from tokeneconomizer.output.example import trial
+from tokeneconomizer.output.options import compress
 from tokeneconomizer.output.web import code, tree
 from tokeneconomizer.report.table import DataTable
 
@@ -40,7 +40,7 @@ def command(page):
 
 
 def decide(page):
-    return trial(command(page), page["html"], 0)
+    return compress(command(page), page["html"], 0)
 
 
 def by_peer(python, name, pages):

@@ -9,7 +9,7 @@ from tokeneconomizer.ledger.reader import read as read_ledger
 from tokeneconomizer.ledger.records import Record
 from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.output.decision import Verdict
-from tokeneconomizer.output.example import trial as compress
+from tokeneconomizer.output.options import compress
 
 __all__ = [
     "Attachment",

@@ -10,7 +10,6 @@ from tests.support.model_server import model_server
 from tests.support.ollama import MODEL, real_ollama
 from tests.support.scripted_claude import say
 from tokeneconomizer.local import answer
-from tokeneconomizer.local.models import chain
 
 QUESTION = "What is the capital of France?"
 
@@ -30,7 +29,7 @@ def test_a_real_model_answers_with_no_request_and_claude_sees_it_later(host, oll
     # Loading and reading the instructions take a busy machine longer than a hook may wait.
     write_settings("[routing]\ntimeout_seconds = 300\n")
     assert answer.answer(QUESTION, time.monotonic() + 300).failure is None
-    assert chain.ask("word " * 9000, "", time.monotonic() + 300).failure.name == "prompt_too_long"
+    assert answer.ask("word " * 9000, "", time.monotonic() + 300).failure.name == "prompt_too_long"
 
     with host.terminal([say("It has two million people.")]) as terminal:
         terminal.send(f"local: {QUESTION}")
@@ -71,7 +70,7 @@ def test_a_headless_run_and_a_failure_both_reach_claude_with_nothing_added(host)
 
 def test_a_prompt_that_a_real_server_cuts_behind_v1_is_named(tmp_path):
     def failure(words):
-        reply = chain.ask("word " * words, "", time.monotonic() + 300, max_tokens=1)
+        reply = answer.ask("word " * words, "", time.monotonic() + 300, max_tokens=1)
         return reply.failure and reply.failure.name
 
     with real_ollama(tmp_path, OLLAMA_CONTEXT_LENGTH="384") as address:

@@ -115,8 +115,8 @@ def test_it_stands_down_beside_another_hook_on_that_tool():
 def test_the_parser_is_imported_only_for_html(output, loaded):
     script = (
         "import sys; from tokeneconomizer.output.results import tool_output;"
-        "from tokeneconomizer.output.example import trial;"
-        "trial('curl https://example.com', sys.stdin.read(), 0);"
+        "from tokeneconomizer.output.options import compress;"
+        "compress('curl https://example.com', sys.stdin.read(), 0);"
         "print('selectolax' in sys.modules)"
     )
     shown = subprocess.check_output(

@@ -21,7 +21,7 @@ from tests.support.transcripts import (
     user,
     write,
 )
-from tokeneconomizer.ledger import ingest, scanning
+from tokeneconomizer.ledger import ingest
 from tokeneconomizer.ledger.tokens import Tokens
 
 
@@ -30,8 +30,8 @@ def test_generated_history_is_exact_by_day_and_outlives_its_transcripts(
     te, sealed, monkeypatch, seed, parallel
 ):
     truth = generate(10, seed)
-    monkeypatch.setattr(scanning, "PARALLEL_BYTES", 0 if parallel else 10**12)
-    monkeypatch.setattr(scanning, "PART_BYTES", 100_000)
+    monkeypatch.setattr(ingest, "PARALLEL_BYTES", 0 if parallel else 10**12)
+    monkeypatch.setattr(ingest, "PART_BYTES", 100_000)
 
     def days():
         rows = report(te, "--by", "day")["rows"]

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.hooks import SESSION, ledger
 from tests.support.transcripts import cost_state, response, write
-from tokeneconomizer.ledger import append, health, index, lines, reader, records, sums
+from tokeneconomizer.ledger import append, index, lines, reader, records, sums, verify
 
 
 def record(kind, ts, **fields):
@@ -33,13 +33,13 @@ def test_selection_by_kind_time_and_real_session():
 def test_damage_and_newer_records_are_counted_and_never_fatal():
     newer = json.dumps(record("prompt", 1) | {"v": 2})
     append.append_lines(f'{newer}\n\x00\x00\n[]\n\n{{"v":1,"kind":"prompt","id":"to'.encode())
-    assert health.check().damaged == 3
+    assert verify.health().damaged == 3
     append.append([record("prompt", 2), record("tool_output", 3, host_bytes="many")])
     append.append([record("fault", 4, name=7)])
     reading = reader.read()
     assert [r.ts for r in reading] == [2]
     assert (reading.damaged, reading.newer) == (5, 1)
-    assert "newer version" in health.check().warnings()[1]
+    assert "newer version" in verify.health().warnings()[1]
 
 
 def test_sums_between_any_two_moments():
@@ -59,7 +59,7 @@ def test_health_counts_kinds(te):
     write([response(), cost_state(2)])
     te("usage")
     append.append([record("prompt", 1)])
-    found = health.check()
+    found = verify.health()
     assert found.kinds == {"usage": 1, "cost_state": 1, "prompt": 1}
     assert (found.records, found.files, found.warnings()) == (3, 1, [])
 
@@ -85,4 +85,4 @@ def test_a_cost_state_that_lacks_a_count_is_damaged(te):
     te("usage")
     (state,) = ledger("cost_state")
     append.append([state | {"id": "other", "models": {"opus": {"input": 1}}}])
-    assert health.check().damaged == 1
+    assert verify.health().damaged == 1

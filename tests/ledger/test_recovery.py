@@ -23,7 +23,7 @@ from tests.support.transcripts import (
 )
 from tokeneconomizer.claude.transcript import find
 from tokeneconomizer.cli import catch_up
-from tokeneconomizer.ledger import append, database, health, index, ingest, scanning
+from tokeneconomizer.ledger import append, database, index, ingest, verify
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ def test_an_import_survives_ctrl_c_between_ledger_and_index(te, monkeypatch):
 
     monkeypatch.setattr(append, "append_lines", append_then_interrupt)
     monkeypatch.setattr(ingest, "_STEP_BYTES", 500_000)
-    monkeypatch.setattr(scanning, "PARALLEL_BYTES", 0)
+    monkeypatch.setattr(ingest, "PARALLEL_BYTES", 0)
     assert "What was imported is kept" in te("usage", status=130).stderr
     total = report(te)["total"]
     assert {name: total[name] for name in FIELDS} == truth
@@ -93,9 +93,9 @@ def test_an_import_survives_ctrl_c_between_ledger_and_index(te, monkeypatch):
 
 
 def test_the_work_of_a_worker_that_dies_is_done_anyway(te, monkeypatch):
-    truth, parent, scan = generate(2)["total"], os.getpid(), scanning._scan
-    monkeypatch.setattr(scanning, "PARALLEL_BYTES", 0)
-    monkeypatch.setattr(scanning, "_scan", lambda *a: scan(*a) if os.getpid() == parent else 1 / 0)
+    truth, parent, scan = generate(2)["total"], os.getpid(), ingest._scan
+    monkeypatch.setattr(ingest, "PARALLEL_BYTES", 0)
+    monkeypatch.setattr(ingest, "_scan", lambda *a: scan(*a) if os.getpid() == parent else 1 / 0)
     assert totals(te) == tuple(truth[name] for name in FIELDS)
 
 
@@ -132,7 +132,7 @@ def test_the_index_follows_a_ledger_edited_in_the_middle(te, imported, sealed, r
     edited = sealed / "edited" if replaced else file
     edited.write_bytes(b"".join(rows) + b"\n" * replaced)
     edited.replace(file)
-    assert health.check().newer == 1
+    assert verify.health().newer == 1
 
 
 def test_a_record_that_is_written_meanwhile_is_indexed_when_whole(te, imported, sealed):
@@ -141,7 +141,7 @@ def test_a_record_that_is_written_meanwhile_is_indexed_when_whole(te, imported, 
     for piece in (line[:20], line[20:]):
         with file.open("ab") as end:
             end.write(piece)
-        found = health.check()
+        found = verify.health()
     assert (found.damaged, found.kinds["guard"]) == (0, 1)
 
 
@@ -154,7 +154,7 @@ def test_what_another_process_has_written_meanwhile_is_not_added_again():
         backlog.take_in()
 
     def ingest_elsewhere():
-        (seen,) = next(scanning.parts([(find.everywhere([])[0], None)], 0))[1]["responses"]
+        (seen,) = next(ingest._parts([(find.everywhere([])[0], None)], 0))[1]["responses"]
         return append.new_record("usage", **seen)
 
     index.use(work)
@@ -164,7 +164,7 @@ def test_what_another_process_has_written_meanwhile_is_not_added_again():
 def test_an_import_that_stops_between_parts_of_a_file_goes_on(te, monkeypatch):
     write([response(at) for at in range(9)])
     with monkeypatch.context() as patch:
-        patch.setattr(scanning, "PART_BYTES", 1)
+        patch.setattr(ingest, "PART_BYTES", 1)
         patch.setattr(ingest, "_STEP_BYTES_IN_HASTE", 1)
         assert not index.use(lambda own: ingest.Backlog(own).take_in(), deadline=0)
     assert len(ledger()) == 1

@@ -14,7 +14,7 @@ from tests.support.tools import ROOT
 from tokeneconomizer.base.outcomes import FAILURES
 from tokeneconomizer.hook import events
 from tokeneconomizer.local import health
-from tokeneconomizer.local.models import backoff, chain, transport
+from tokeneconomizer.local.models import chain, choice, transport
 
 QUESTION = "what is a closure"
 SMALL = "small:latest"
@@ -269,7 +269,7 @@ def test_what_hung_once_is_left_alone_for_a_while(server, monkeypatch, path):
     assert sum(request["path"] == path for request in server.requests) == 1
     del server.paths[path]
     settings()
-    later = time.time() + backoff.FIRST_SECONDS + 1
+    later = time.time() + choice.FIRST_BACKOFF_SECONDS + 1
     monkeypatch.setattr(time, "time", lambda: later)
     assert send()[1]["reason"] == "answered"
 
@@ -306,7 +306,9 @@ def test_the_default_mode_imports_no_socket_and_nothing_heavy(prompt):
 
 
 def test_health_names_the_chain_and_sends_no_prompt(server):
-    assert health.check() == health.Health(True, f"mode soft; {SMALL} at http://{server.address}")
+    assert health.check() == health.RoutingHealth(
+        True, f"mode soft; {SMALL} at http://{server.address}"
+    )
     settings(models=["large"])
     found = health.check()
     assert not found.ok and "installed: small:latest" in found.summary and "pull" in found.advice

@@ -1,6 +1,6 @@
 import pytest
 
-from tokeneconomizer.local import unroutable
+from tokeneconomizer.local import decision
 
 CASES = {
     "slash_command": ["/clear", "  /tokeneconomizer usage", "/plugin:skill a/b", "/pr-review\n3"],
@@ -31,4 +31,4 @@ CASES = {
     ("prompt", "reason"), [(prompt, reason) for reason in CASES for prompt in CASES[reason]]
 )
 def test_reason(prompt, reason):
-    assert unroutable.reason(prompt) == reason
+    assert decision.why_not_routable(prompt) == reason

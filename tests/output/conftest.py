@@ -1,6 +1,6 @@
 import pytest
 
-from tokeneconomizer.output.example import trial
+from tokeneconomizer.output.options import compress
 
 PATH = "/o.txt"
 
@@ -8,6 +8,6 @@ PATH = "/o.txt"
 @pytest.fixture
 def decide():
     def run(command, output, exit_code=0, **options):
-        return trial(command, output, exit_code, path=PATH, **options)
+        return compress(command, output, exit_code, path=PATH, **options)
 
     return run

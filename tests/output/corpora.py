@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from tokeneconomizer.lab import simulation
-from tokeneconomizer.output.example import trial
+from tokeneconomizer.output.options import compress
 
 CORPORA = {
     "built-in": simulation.load(),
@@ -18,4 +18,4 @@ BY_ID = {scenario.id: scenario for scenario in ALL}
 
 def decide(scenario, **changes):
     scenario = scenario.model_copy(update=changes)
-    return trial(scenario.command, scenario.output, scenario.exit_code, path="/o.txt")
+    return compress(scenario.command, scenario.output, scenario.exit_code, path="/o.txt")

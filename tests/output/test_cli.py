@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from tokeneconomizer.lab import simulation
-from tokeneconomizer.output.example import ORIGINAL_PATH
+from tokeneconomizer.output.options import ORIGINAL_PATH
 
 BY_ID = {scenario.id: scenario for scenario in simulation.load()}
 PASSING = BY_ID["pytest-pass"].output

@@ -101,8 +101,8 @@ def test_a_filter_says_whether_its_result_may_be_cut(decide, monkeypatch):
 def imports(command, output):
     program = (
         f"import sys; sys.path.insert(0, {paths.plugin_root()!r})\n"
-        "from tokeneconomizer.output.example import trial\n"
-        f"trial({command!r}, sys.stdin.read(), 0); print(*sys.modules)"
+        "from tokeneconomizer.output.options import compress\n"
+        f"compress({command!r}, sys.stdin.read(), 0); print(*sys.modules)"
     )
     arguments = [sys.executable, "-I", "-S", "-c", program]
     done = subprocess.run(arguments, input=output, text=True, capture_output=True, check=True)

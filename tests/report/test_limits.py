@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.hooks import SESSION, call_hook, faults, ledger, write_settings
 from tests.support.transcripts import OTHER_SESSION, recent, write
-from tokeneconomizer.ledger import append, index, limits, sums
+from tokeneconomizer.ledger import append, index, sums
 
 HOUR, DAY = 3600, 86_400
 
@@ -91,7 +91,7 @@ def test_the_readings_over_time():
     for percent, ago in ((3, 10), (1, DAY), (2, 100)):
         stored(percent, HOUR, ago)
     since = sums.Selection(time.time() - HOUR)
-    found = index.use(lambda opened: opened.sync() and limits.readings(opened, since))
+    found = index.use(lambda opened: opened.sync() and sums.limit_readings(opened, since))
     assert [(each.kind, each.percent_used) for each in found] == [
         ("five_hour", 2),
         ("five_hour", 3),

@@ -17,7 +17,7 @@ from tokeneconomizer.guards import effects, facts, loops
 from tokeneconomizer.hook import boundary
 from tokeneconomizer.hook.interrupts import Interruptible
 from tokeneconomizer.local import decision
-from tokeneconomizer.output.example import trial
+from tokeneconomizer.output.options import compress
 from tokeneconomizer.output.shell import command
 
 HANG_SECONDS = 30
@@ -128,7 +128,7 @@ def test_each_filter(rng, scale):
         output = rng.choice([damaged_text, damaged_lines])(rng, case["output"])
         exit_code = rng.choice([case["exit_code"], 0, 1])
         with Interruptible(HANG_SECONDS):
-            result = trial(case["command"], output, exit_code, path="/o.txt")
+            result = compress(case["command"], output, exit_code, path="/o.txt")
         assert result.fault is None, (case["command"], output)
         assert result.sent_bytes <= result.host_bytes
         used.update((result.filter or "").split("+"))

@@ -6,8 +6,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from tokeneconomizer.claude.program import TESTED_VERSION
+from tokeneconomizer.claude import versions
 
+TESTED_VERSION = versions.name(versions.TESTED)
 ROOT = Path(__file__).parents[2]
 # Read at import, before any test seals the environment.
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tokeneconomizer-dev"

@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager, nullcontext
 
 from filelock import FileLock
 
+from tokeneconomizer.base import files
+
 
 def are_supported(folder: str) -> bool:
     if sys.platform == "win32":
@@ -22,7 +24,8 @@ def are_supported(folder: str) -> bool:
 
 
 def held(path: str, seconds: float) -> AbstractContextManager[object]:
-    """Entering raises filelock.Timeout after the wait. Without locks, the work goes ahead."""
+    """Entering raises TimeoutError after the wait. Without locks, the work goes ahead."""
+    files.make_private_dir(os.path.dirname(path))
     if are_supported(os.path.dirname(path)):
         return FileLock(path, seconds, mode=0o600)
     return nullcontext()

@@ -1,9 +1,10 @@
-"""Starting this package's own code in another process, and keeping a short one short."""
+"""This package as a program: starting it in another process, and telling its builds apart."""
 
 import atexit
 import gc
 import os
 import sys
+from zlib import crc32
 
 from tokeneconomizer.base import paths
 
@@ -37,3 +38,14 @@ def collect_less() -> None:
     """A short command would spend much of its time looking for cycles among its modules."""
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)  # what is left goes with the process
+
+
+def code_checksum(*packages: str) -> int:
+    """It changes with the code. An update can leave the version as it was."""
+    total = 0
+    for package in packages:
+        for folder, _, names in sorted(os.walk(os.path.join(paths.PACKAGE, package))):
+            for name in sorted(n for n in names if n.endswith((".py", ".toml", ".json"))):
+                with open(os.path.join(folder, name), "rb") as file:
+                    total = crc32(file.read(), total)
+    return total

@@ -1,4 +1,6 @@
-"""Keeping other people's text harmless on a terminal."""
+"""Text for people to read: its size, counts and times in words, and safety on a terminal."""
+
+import time
 
 BYTES_PER_TOKEN = 4  # no tokenizer is public, so what follows from this is shown as an estimate
 
@@ -6,6 +8,9 @@ _CONTROLS = (*range(0x20), *range(0x7F, 0xA0))
 _REORDERING = (0x2028, 0x2029, *range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _VISIBLE = {code: ascii(chr(code))[1:-1] for code in (*_CONTROLS, *_REORDERING)}
 _VISIBLE_IN_LINES = {code: shown for code, shown in _VISIBLE.items() if chr(code) not in "\n\t"}
+
+_NEAR_SECONDS = 12 * 3600
+_WEEKDAY_SECONDS = 6 * 86_400
 
 
 def printable(text: str, *, lines: bool = False) -> str:
@@ -32,3 +37,19 @@ def plural(count: int, noun: str) -> str:
 
 def estimated_tokens(text: str) -> int:
     return -(-size(text) // BYTES_PER_TOKEN)
+
+
+def moment(at: float, now: float) -> str:
+    """In the local zone: 14:30 where that is unambiguous, else Tue 14:30, or Tue 31 Mar 14:30."""
+    away = abs(at - now)
+    day = "" if away < _NEAR_SECONDS else "%a " if away < _WEEKDAY_SECONDS else "%a %d %b "
+    return time.strftime(f"{day}%H:%M", time.localtime(at))
+
+
+def span(seconds: float) -> str:
+    """45 min, 2 h 5 min or 3 d 4 h."""
+    hours, minutes = divmod(int(max(seconds, 0)) // 60, 60)
+    days, hours = divmod(hours, 24)
+    if days:
+        return f"{days} d" + f" {hours} h" * bool(hours)
+    return f"{hours} h" + f" {minutes} min" * bool(minutes) if hours else f"{minutes} min"

@@ -1,8 +1,15 @@
-"""Reading JSON that another program wrote: a value of the wrong type reads as empty."""
+"""Plain values: a class for immutable ones, and readers of the JSON that another program wrote.
+
+In such JSON, a value of the wrong type reads as empty.
+"""
 
 from __future__ import annotations
 
 from tokeneconomizer.base.jsonlite import Json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Self
 
 
 def text(value: object) -> str:
@@ -35,3 +42,24 @@ def moment(value: object) -> float | None:
     """Epoch seconds that every platform's calendar can show."""
     seconds = number(value)
     return seconds if seconds and seconds < 2**34 else None
+
+
+class Frozen:
+    """An immutable value for the hook's entry path, which cannot afford to import `dataclasses`.
+
+    A subclass declares its fields as class attributes, with their defaults.
+    """
+
+    def __init__(self, **fields: object) -> None:
+        if unknown := [name for name in fields if not hasattr(type(self), name)]:
+            raise TypeError(f"{type(self).__name__} has no field {unknown[0]}")
+        vars(self).update(fields)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"{type(self).__name__} is immutable")
+
+    def but(self, **changes: object) -> Self:
+        """A copy with these fields changed."""
+        copy = object.__new__(type(self))
+        Frozen.__init__(copy, **{**vars(self), **changes})
+        return copy

@@ -3,7 +3,7 @@
 import os
 
 from tokeneconomizer.base import jsonlite
-from tokeneconomizer.base.frozen import Frozen
+from tokeneconomizer.base.values import Frozen
 
 
 class Model(Frozen):

@@ -1,9 +1,7 @@
 """A subscription's limits, as Claude Code tells the mod and the status line of them."""
 
-from datetime import datetime
-
-from tokeneconomizer.base.frozen import Frozen
-from tokeneconomizer.base.values import moment, number, table, tables, text
+from tokeneconomizer.base.values import Frozen, moment, number, table, tables, text
+from tokeneconomizer.claude.transcript.rows import epoch_seconds
 
 SECONDS = {"five_hour": 5 * 3600, "seven_day": 7 * 86_400}  # a gateway can have other kinds
 _NAMES = {"five_hour": "5-hour", "seven_day": "weekly"}
@@ -50,11 +48,5 @@ def _reading(kind: object, percent: object, reset: object, now: float) -> Readin
     name, used = text(kind)[:_LONGEST_KIND], number(percent)
     if not name or used is None:
         return None
-    return Reading(kind=name, percent_used=used, resets_at=_seconds(reset), read_at=now)
-
-
-def _seconds(reset: object) -> float | None:
-    try:
-        return moment(datetime.fromisoformat(reset).timestamp() if type(reset) is str else reset)
-    except (ValueError, OverflowError):
-        return None
+    resets_at = moment(epoch_seconds(reset) if isinstance(reset, str) else reset)
+    return Reading(kind=name, percent_used=used, resets_at=resets_at, read_at=now)

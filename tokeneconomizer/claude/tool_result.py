@@ -1,8 +1,7 @@
 """A tool call with its result, the same whether a hook event, the trap or a transcript told it."""
 
-from tokeneconomizer.base.frozen import Frozen
 from tokeneconomizer.base.text import size
-from tokeneconomizer.base.values import table, tables
+from tokeneconomizer.base.values import Frozen, table, tables
 
 EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 WAITING_TOOLS = ("BashOutput", "Monitor", "ScheduleWakeup", "Sleep", "TaskOutput")

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, closing, suppress
 from functools import cache
 from zlib import crc32
 
-from tokeneconomizer.base import code
+from tokeneconomizer.base import process
 from tokeneconomizer.claude.transcript import find
 from tokeneconomizer.claude.transcript.conversation import Conversation
 from tokeneconomizer.cost import summary
@@ -58,7 +58,7 @@ class History:
         files = sorted(
             wanted, key=lambda f: (bool(selection) and sessions[f] not in chosen, -f[2], f[0])
         )
-        kept, checksum = traces.stamps(ledger), code.checksum(*_DERIVED_BY)
+        kept, checksum = traces.stamps(ledger), process.code_checksum(*_DERIVED_BY)
         self._stamps = {file[0]: self._stamp(file, checksum) for file in files}
         self._stale = {f[0]: f[1] for f in files if kept.get(f[0]) != self._stamps[f[0]]}
 

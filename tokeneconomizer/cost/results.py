@@ -16,7 +16,7 @@ from tokeneconomizer.cost.trace import (
 from tokeneconomizer.guards.loops import Tracker
 from tokeneconomizer.output import gate
 from tokeneconomizer.output.decision import Options
-from tokeneconomizer.output.example import ORIGINAL_PATH
+from tokeneconomizer.output.options import ORIGINAL_PATH
 from tokeneconomizer.output.shell import command, programs
 
 ALREADY, CUT = "already_compressed", "cut_by_host"

@@ -19,7 +19,7 @@ from tokeneconomizer.doctor import faults, governor_check, host_check
 from tokeneconomizer.doctor.finding import Finding, Findings
 from tokeneconomizer.hook.boundary import UNRECORDED_NOTE
 from tokeneconomizer.lab.sandbox import temporary_sandbox
-from tokeneconomizer.ledger import health, reader
+from tokeneconomizer.ledger import reader, verify
 from tokeneconomizer.local import health as routing_health
 from tokeneconomizer.output import rulefiles, trust
 from tokeneconomizer.output.results import exit_trap
@@ -175,7 +175,7 @@ def _ledger() -> Findings:
     if not locks.are_supported(paths.ledger_dir()):
         risk = "Its file system has no locks, so sessions that run at once may damage a record."
         yield Finding("note", risk, "Set TE_HOME to a folder on a local disk.")
-    found = health.check()
+    found = verify.health()
     yield Finding("ok", f"{plural(found.records, 'record')} in {paths.ledger_dir()}")
     yield from (Finding("note", warning) for warning in found.warnings())
 

@@ -3,7 +3,7 @@
 import time
 
 from tokeneconomizer import settings
-from tokeneconomizer.base import clock, state
+from tokeneconomizer.base import state, text
 from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import front_end, rate_limits
 from tokeneconomizer.claude.rate_limits import Reading
@@ -30,8 +30,8 @@ def _warning(reading: Reading) -> str:
         return ""
     return (
         f"You have used {reading.percent_used:g}% of your {reading.name} limit. At this pace it "
-        f"runs out at about {clock.moment(found.runs_out_at, now)}, and it resets at "
-        f"{clock.moment(reset, now)}. See /tokeneconomizer limits."
+        f"runs out at about {text.moment(found.runs_out_at, now)}, and it resets at "
+        f"{text.moment(reset, now)}. See /tokeneconomizer limits."
     )
 
 

@@ -1,6 +1,6 @@
 """Whether a limit will last until it resets, if it goes on being used as it has been."""
 
-from tokeneconomizer.base.frozen import Frozen
+from tokeneconomizer.base.values import Frozen
 
 FULL = 100.0  # percent
 _EARLY_SHARE = 0.1  # of a window, in which one burst would decide the pace

@@ -12,7 +12,7 @@ from tokeneconomizer.claude.transcript.steps import Call
 from tokeneconomizer.ledger.fold import is_real_session
 from tokeneconomizer.output import gate
 from tokeneconomizer.output.decision import Options, Verdict, passing
-from tokeneconomizer.output.example import ORIGINAL_PATH
+from tokeneconomizer.output.options import ORIGINAL_PATH
 from tokeneconomizer.output.shell.command import family
 from tokeneconomizer.report.table import Rate
 

@@ -1,6 +1,5 @@
 """Sending prompts down the hook's own path, in the mode hard, and keeping every draft."""
 
-import math
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -15,10 +14,10 @@ from tokeneconomizer.lab.runformat import CorpusCase, Slot
 from tokeneconomizer.local import health
 from tokeneconomizer.local.answer import answer
 from tokeneconomizer.local.mode import route
-from tokeneconomizer.local.models import chain
-from tokeneconomizer.local.models.results import Failure
-from tokeneconomizer.local.models.servers import Model
-from tokeneconomizer.local.models.warm import LOAD_SECONDS
+from tokeneconomizer.local.models import choice
+from tokeneconomizer.local.models.chain import LOAD_SECONDS
+from tokeneconomizer.local.models.results import ModelFailure
+from tokeneconomizer.local.models.servers import LocalModel
 from tokeneconomizer.settings.sections import Routing
 
 KIND = "replay"
@@ -46,14 +45,14 @@ class PromptReplay:
         """Check that the models exist, and load the first, so that no prompt pays for that."""
         chosen = self._chosen
         try:
-            server, links = chain.discover(chosen, math.inf)
+            server, links = choice.find_chain(chosen)
             models = []
             for link in links:
-                if not isinstance(link, Model):
+                if not isinstance(link, LocalModel):
                     raise link[1]
                 models.append(link)
             server.load(models[0], time.monotonic() + LOAD_SECONDS)
-        except Failure as failure:
+        except ModelFailure as failure:
             raise UserError(f"{failure}. {health.advice_for(failure)}") from None
         return {
             "model": chosen.models,

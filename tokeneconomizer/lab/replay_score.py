@@ -4,9 +4,9 @@ import re
 
 from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Score, StoredCall
-from tokeneconomizer.local import grounding
+from tokeneconomizer.local import answer
 
-MODULES = (__name__, grounding.__name__)
+MODULES = (__name__, answer.__name__)
 
 
 def score(run: StoredRun, call: StoredCall, case: CorpusCase) -> Score:
@@ -18,7 +18,7 @@ def score(run: StoredRun, call: StoredCall, case: CorpusCase) -> Score:
     draft = run.raw(digest).decode() if digest else ""
     failure = call.failure
     if failure in (None, "abstained", "ungrounded"):  # a verdict on the text, so given anew
-        failure = grounding.failure(case.input["prompt"], draft)
+        failure = answer.flaw_in(case.input["prompt"], draft)
     acceptable = failure is None
     metrics |= {"drafted": float(bool(call.outputs)), "acceptable": float(acceptable)}
     right = case.expected.get("label", "self_contained") == "self_contained"

@@ -12,7 +12,7 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import size
 from tokeneconomizer.claude import limits
 from tokeneconomizer.output.decision import Verdict
-from tokeneconomizer.output.example import ORIGINAL_PATH, trial
+from tokeneconomizer.output.options import ORIGINAL_PATH, compress
 from tokeneconomizer.output.terminal import without_escapes
 from tokeneconomizer.report.table import Rate
 
@@ -102,7 +102,7 @@ def load(path: Path = BUILT_IN) -> list[RecordedCall]:
 
 def simulate(scenario: RecordedCall) -> SimulatedCall:
     output, status = scenario.output, scenario.exit_code
-    decision = trial(scenario.command, output, status)
+    decision = compress(scenario.command, output, status)
     if decision.text is None:
         return SimulatedCall(scenario, decision, [])
     # The host may cut either form. A fact is lost if the filter dropped it, or if the model

@@ -1,22 +1,73 @@
-"""Moving usage from transcripts into the ledger, each request once."""
+"""Moving usage from transcripts into the ledger, each request once.
+
+`python -m tokeneconomizer.ledger.ingest [TRANSCRIPT ...]` is the import in the background.
+"""
 
 import os
+import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
+from itertools import islice
 
 from tokeneconomizer.base import jsonl, paths, process
 from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.claude.transcript import find
-from tokeneconomizer.ledger import append, database, index, scanning, schema, sums
+from tokeneconomizer.claude.transcript.find import Found
+from tokeneconomizer.claude.transcript.scan import Scan
+from tokeneconomizer.ledger import append, database, index, schema, sums
 from tokeneconomizer.ledger.index import Index
-from tokeneconomizer.ledger.scanning import Part, Task
 from tokeneconomizer.ledger.tokens import Tokens
 
 COMPLETE_AT = "complete_at"  # the fact that says when every transcript was last taken in
 _NOTE_SECONDS = 120  # that fact may lag so much, which spares most reports a write
 # Bytes of transcripts in one transaction. A hook may have to wait for one, and a deadline too.
 _STEP_BYTES, _STEP_BYTES_IN_HASTE = 48_000_000, 4_000_000
+
+# A file, and where its last scan stopped.
+Task = tuple[Found, Json | None]
+# The file, Scan.findings (None if it cannot be opened), the bytes read, and whether it ended.
+Part = tuple[Found, Json | None, int, bool]
+
+PART_BYTES = 8_000_000
+PARALLEL_BYTES = 40_000_000
+_PARTS_AHEAD = 4  # of one file, in a worker; the rest of a longer one is read here
+
+
+def _unread(task: Task) -> int:
+    (_, size, _), place = task
+    return int(size - place["offset"]) if place and place["offset"] <= size else size
+
+
+def _parts(tasks: list[Task], size: int) -> Generator[Part, None, None]:
+    """The tasks' findings, in order. A long file comes in several parts, which bounds memory."""
+    parse = jsonl.parser(size)
+    if size < PARALLEL_BYTES:
+        yield from _scan(tasks, parse)
+        return
+    from tokeneconomizer.ledger.parallel import in_order  # costs more than a usual Stop hook
+
+    for begun in in_order(lambda t: [*islice(_scan([t], parse), _PARTS_AHEAD)], tasks, _unread):
+        yield from begun
+        file, findings, _, finished = begun[-1]
+        if findings and not finished:
+            yield from _scan([(file, parse(findings["place"]))], parse)
+
+
+def _scan(tasks: list[Task], parse: "jsonl.Parser") -> Iterator[Part]:
+    for file, place in tasks:
+        finished = False
+        while not finished:
+            scan, start = Scan(file[0], place), place["offset"] if place else 0
+            try:
+                finished = scan.read(parse, PART_BYTES)
+            except OSError:
+                yield file, None, 0, True
+                break
+            findings = scan.findings()
+            yield file, findings, max(scan.place["offset"] - start, 0), finished
+            if not finished:
+                place = parse(findings["place"])  # a copy: this part may not be kept yet
 
 
 class Coverage:
@@ -78,7 +129,7 @@ class Backlog:
         self._gone = [[row[0]] for row in known.values()]
         # A parent is mostly older than its fork, and the first to be read owns what both hold.
         self._tasks.sort(key=lambda task: (task[0][2], task[0][0]))
-        self.size = sum(map(scanning.unread, self._tasks))
+        self.size = sum(map(_unread, self._tasks))
 
     def put_first(self, since: float) -> None:
         """Read first the files that changed after this time."""
@@ -104,7 +155,7 @@ class Backlog:
 
     def _read(self, advance: Callable[[int], None]) -> bool:
         unhurried = self._ledger.deadline == index.NO_DEADLINE
-        parts = scanning.parts(self._tasks, self.size)
+        parts = _parts(self._tasks, self.size)
         step, size = [], 0
         try:
             for part in parts:
@@ -162,7 +213,7 @@ class Backlog:
 
 def in_background(*transcripts: str) -> None:
     """Take in these sessions, or with none all transcripts, in a process that nothing waits for."""
-    process.start_detached("tokeneconomizer.ledger.background", *transcripts)
+    process.start_detached("tokeneconomizer.ledger.ingest", *transcripts)
 
 
 def usage_of(transcripts: Iterable[str | os.PathLike[str]]) -> dict[str, Tokens]:
@@ -175,3 +226,20 @@ def usage_of(transcripts: Iterable[str | os.PathLike[str]]) -> dict[str, Tokens]
         return {str(model): tokens for (model,), tokens in by_model}
 
     return index.temporary(work, None)
+
+
+def _main(transcripts: list[str]) -> None:
+    from tokeneconomizer.base import locks  # it imports filelock, which a hook cannot afford
+
+    if transcripts:
+        index.use(lambda ledger: Backlog(ledger, find.of_sessions(transcripts)).take_in())
+        return
+    try:
+        with locks.held(os.path.join(paths.state_dir(), "import.lock"), 0):
+            index.use(lambda ledger: Backlog(ledger).take_in())
+    except TimeoutError:
+        pass  # another process is already importing them all
+
+
+if __name__ == "__main__":
+    _main(sys.argv[1:])

@@ -15,21 +15,21 @@ from typing import Any
 
 from tokeneconomizer.base import jsonl, paths
 from tokeneconomizer.ledger import database, fold, index, lines, records
-from tokeneconomizer.ledger.health import Health
 from tokeneconomizer.ledger.sums import Selection
+from tokeneconomizer.ledger.verify import LedgerHealth
 
 Row = tuple[Any, ...]
 _USAGE = [*database.USAGE, "extra"]
 
 
-class Reading:
+class LedgerRecords:
     """Records in order of time, each once, and the count of what was left out."""
 
     def __init__(
         self, ledger: index.Index, kinds: list[str] | None, selection: Selection, folder: str
     ) -> None:
         ledger.sync()
-        health = Health(ledger)
+        health = LedgerHealth(ledger)
         self.damaged, self.newer = health.damaged, health.newer  # in the whole ledger
         self.left_out = 0  # records of no real session
         self._folder = folder
@@ -69,7 +69,7 @@ def read(
     *,
     real_sessions: bool = False,
     folder: str | os.PathLike[str] | None = None,
-) -> Reading:
+) -> LedgerRecords:
     """The records from `since` up to but not including `until`, in epoch seconds.
 
     `real_sessions` keeps only those whose session is a UUID, as every rate must.
@@ -79,7 +79,7 @@ def read(
     selection = Selection(since, until, all_sessions=not real_sessions)
     place = os.fspath(folder or paths.ledger_dir())
 
-    def work(ledger: index.Index) -> Reading:
-        return Reading(ledger, wanted, selection, place)
+    def work(ledger: index.Index) -> LedgerRecords:
+        return LedgerRecords(ledger, wanted, selection, place)
 
     return index.temporary(work, place) if folder else index.consult(work)

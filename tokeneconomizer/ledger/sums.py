@@ -6,6 +6,8 @@ import time
 from collections.abc import Iterator
 
 from tokeneconomizer.base import jsonlite
+from tokeneconomizer.base.values import moment
+from tokeneconomizer.claude.rate_limits import Reading
 from tokeneconomizer.claude.transcript.counts import NAMES, PLACEHOLDER
 from tokeneconomizer.ledger.database import QUARTER_SECONDS
 from tokeneconomizer.ledger.index import Index
@@ -28,6 +30,8 @@ _TOKENS = (
     "sum(input), sum(cache_read), sum(cache_write_5m), sum(cache_write_1h), sum(output),"
     " sum(n * (source != 'unlisted')), sum(unknown), sum(placeholders)"
 )
+
+_LIMITS = "FROM records WHERE kind = 'limit' AND [window] != '' AND percent >= 0"
 
 
 class Selection:
@@ -274,3 +278,19 @@ def _grouped(ledger: Index, sums: str, source: str, by: tuple[str, ...]) -> list
     columns = ", ".join(f"+{GROUPS.get(column, column)}" for column in by) or "NULL"
     rows = ledger.db.execute(f"SELECT {columns}, {sums} FROM {source} GROUP BY {columns}")
     return [(row[: len(by)], row[len(by) or 1 :]) for row in rows]
+
+
+def limit_readings(ledger: Index, selection: Selection) -> list[Reading]:
+    """The readings of a subscription's limits in the period, the oldest first."""
+    query = f"SELECT [window], percent, resets_at, ts {_LIMITS} AND {selection.where}"
+    return [_limit_reading(*row) for row in ledger.db.execute(f"{query} ORDER BY ts, rowid")]
+
+
+def latest_limits(ledger: Index) -> list[Reading]:
+    """The last reading of each limit, whether or not its window has reset since."""
+    query = f"SELECT [window], percent, resets_at, max(ts) {_LIMITS} AND {Selection().where}"
+    return [_limit_reading(*row) for row in ledger.db.execute(f"{query} GROUP BY [window]")]
+
+
+def _limit_reading(kind: str, percent: float, resets_at: float | None, read_at: float) -> Reading:
+    return Reading(kind=kind, percent_used=percent, resets_at=moment(resets_at), read_at=read_at)

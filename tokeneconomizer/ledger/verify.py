@@ -1,4 +1,4 @@
-"""Checking every line of the ledger, and the index against it."""
+"""Checking the ledger: at a glance from the index, or line by line, and the index against it."""
 
 import json
 import os
@@ -16,7 +16,46 @@ _PROGRESS_BYTES = 1_000_000
 _WRITTEN_ONCE = {name for name, kind in schema.KINDS.items() if not kind.from_transcripts}
 
 
-class Line(NamedTuple):
+class LedgerHealth:
+    """It is taken from the index, and so is quick however long the ledger is."""
+
+    def __init__(self, ledger: index.Index) -> None:
+        # A file that is read to its end but for some bytes ends in a torn line.
+        sums = "total(damaged) + total(offset < size), total(newer), count(*), total(offset)"
+        row = ledger.db.execute(f"SELECT {sums} FROM ledger_files").fetchone()
+        self.damaged, self.newer, self.files, self.bytes = map(int, row)
+        self.kinds: dict[str, int] = {}
+
+    @property
+    def records(self) -> int:
+        return sum(self.kinds.values())
+
+    def warnings(self) -> list[str]:
+        """What a report of this ledger has to say, each with its next step."""
+        notes = []
+        if self.damaged:
+            notes.append(f"Damaged ledger lines left out: {self.damaged:,}. See te ledger verify.")
+        if self.newer:
+            notes.append(
+                f"Ledger records of a newer version left out: {self.newer:,}. Update the plugin."
+            )
+        return notes
+
+
+def health() -> LedgerHealth:
+    def work(ledger: index.Index) -> LedgerHealth:
+        ledger.sync()
+        found = LedgerHealth(ledger)
+        found.kinds = dict(ledger.db.execute("SELECT kind, count(*) FROM records GROUP BY kind"))
+        query = "SELECT count(*) FROM usage WHERE source != 'unlisted'"
+        if requests := ledger.db.execute(query).fetchone()[0]:
+            found.kinds["usage"] = requests
+        return found
+
+    return index.consult(work)
+
+
+class CheckedLine(NamedTuple):
     path: str
     number: int
     record: dict[str, Any] | None  # None where there is a problem
@@ -25,11 +64,11 @@ class Line(NamedTuple):
 
 
 @dataclass
-class Verdict:
+class Verification:
     files: list[str]
     kinds: Counter[str] = field(default_factory=Counter)
     repeats: int = 0  # records that stand again; they are counted once
-    damaged: list[Line] = field(default_factory=list)
+    damaged: list[CheckedLine] = field(default_factory=list)
     newer: int = 0
     exposed: list[str] = field(default_factory=list)  # files that other users may read or write
     index_rebuilt: bool = False
@@ -39,7 +78,7 @@ class Verdict:
         return not self.damaged
 
 
-def checked_lines(files: list[str], advance: Callable[[int], None]) -> Iterator[Line]:
+def checked_lines(files: list[str], advance: Callable[[int], None]) -> Iterator[CheckedLine]:
     for path in files:
         parse, unreported = jsonl.parser(os.path.getsize(path)), 0
         with open(path, "rb", jsonl.BUFFER_BYTES) as file:
@@ -48,7 +87,7 @@ def checked_lines(files: list[str], advance: Callable[[int], None]) -> Iterator[
                 if problem and line.startswith(b"{") and not line.rstrip().endswith(b"}"):
                     cause = "torn: the record breaks off"
                 if not jsonl.is_blank(line):
-                    yield Line(path, number, record, problem, cause)
+                    yield CheckedLine(path, number, record, problem, cause)
                 unreported += length
                 if unreported >= _PROGRESS_BYTES:
                     advance(unreported)
@@ -56,9 +95,9 @@ def checked_lines(files: list[str], advance: Callable[[int], None]) -> Iterator[
         advance(unreported)
 
 
-def verify(advance: Callable[[int], None] = lambda _: None) -> Verdict:
+def verify(advance: Callable[[int], None] = lambda _: None) -> Verification:
     """The ledger is left as it is. An index that disagrees with it is rebuilt."""
-    verdict = Verdict(lines.files())
+    verdict = Verification(lines.files())
     seen: dict[tuple[str, str], int] = {}
     for line in checked_lines(verdict.files, advance):
         if line.record is None:
@@ -74,7 +113,7 @@ def verify(advance: Callable[[int], None] = lambda _: None) -> Verdict:
             verdict.repeats += 1
         else:
             cause = "an earlier record has the same id and other content"
-            verdict.damaged.append(Line(line.path, line.number, None, lines.DAMAGED, cause))
+            verdict.damaged.append(CheckedLine(line.path, line.number, None, lines.DAMAGED, cause))
     if sys.platform != "win32":
         others = stat.S_IRWXG | stat.S_IRWXO
         verdict.exposed = [path for path in verdict.files if os.stat(path).st_mode & others]

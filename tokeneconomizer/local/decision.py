@@ -2,9 +2,10 @@
 
 import os
 
-from tokeneconomizer.base.frozen import Frozen
+from tokeneconomizer.base.values import Frozen
 from tokeneconomizer.claude.front_end import HEADLESS, TERMINAL
-from tokeneconomizer.local import unroutable
+from tokeneconomizer.claude.prompts import is_injected
+from tokeneconomizer.local.acknowledgement import is_acknowledgement
 from tokeneconomizer.settings.sections import Routing
 
 _ATTACHMENT_MARKS = ("[Image #", "[Pasted text #", "<ide_", '@"')
@@ -24,7 +25,7 @@ class Route(Frozen):
 
 def by_wording(prompt: str, *, machine_sent: bool) -> Route:
     """What holds whatever the settings say. A route with no reason goes on to `by_mode`."""
-    reason = unroutable.reason(prompt)
+    reason = why_not_routable(prompt)
     if machine_sent and reason != "slash_command":
         reason = "injected"
     if reason:
@@ -79,3 +80,23 @@ def _unfit_setting(chosen: Routing, attached: bool, front_end: str) -> str | Non
     if front_end not in (TERMINAL, HEADLESS) and not chosen.allow_other_front_ends:
         return "hidden_answer"
     return "attachments" if attached and not chosen.allow_attachments else None
+
+
+def why_not_routable(prompt: str) -> str | None:
+    """Slash commands, injected text and acknowledgements are no requests to route."""
+    text = prompt.lstrip().lstrip("\ufeff")
+    if _is_slash_command(text):
+        return "slash_command"
+    if is_injected(text):
+        return "injected"
+    return "acknowledgement" if is_acknowledgement(text) else None
+
+
+def _is_slash_command(text: str) -> bool:
+    if not text.startswith("/"):
+        return False
+    first, *rest = text[:300].split(None, 1)
+    name = first[1:]
+    if not name[:1].isalnum() or not all(c.isalnum() or c in "-_:" for c in name):
+        return False
+    return not (rest and os.path.isdir(first))  # "/tmp is full"

@@ -1,14 +1,13 @@
 """The state of the routing set-up, for `te doctor`. It lists models, and sends no prompt."""
 
-import time
 from dataclasses import dataclass
 
 from tokeneconomizer import settings
 from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.local import mode as modes
-from tokeneconomizer.local.models import address, chain
-from tokeneconomizer.local.models.results import Failure
-from tokeneconomizer.local.models.servers import Model
+from tokeneconomizer.local.models import address, choice
+from tokeneconomizer.local.models.results import ModelFailure
+from tokeneconomizer.local.models.servers import LocalModel
 from tokeneconomizer.settings.sections import Routing
 
 _ADVICE = {
@@ -20,7 +19,7 @@ _OTHER_ADVICE = "Check the server, and the address in routing.server or OLLAMA_H
 
 
 @dataclass(frozen=True)
-class Health:
+class RoutingHealth:
     """`ok` is false where something that the user asked for cannot work."""
 
     ok: bool
@@ -28,32 +27,34 @@ class Health:
     advice: str = ""
 
 
-def advice_for(failure: Failure) -> str:
+def advice_for(failure: ModelFailure) -> str:
     return _ADVICE.get(failure.name, _OTHER_ADVICE)
 
 
-def check() -> Health:
+def check() -> RoutingHealth:
     try:
         mode, chosen = modes.current(), settings.get(Routing)
         if mode in ("off", "shadow"):
-            return Health(True, f"mode {mode}; no prompt goes to a local model")
+            return RoutingHealth(True, f"mode {mode}; no prompt goes to a local model")
         place = address.current(chosen)
     except Fault as fault:
-        return Health(False, str(fault))
+        return RoutingHealth(False, str(fault))
     try:
-        _, links = chain.discover(chosen, time.monotonic() + chain.LISTING_SECONDS)
-    except Failure as failure:
+        _, links = choice.find_chain(chosen)
+    except ModelFailure as failure:
         links = [("", failure)]
-    names = [link.name for link in links if isinstance(link, Model)]
-    problems = [link[1] for link in links if not isinstance(link, Model)]
+    names = [link.name for link in links if isinstance(link, LocalModel)]
+    problems = [link[1] for link in links if not isinstance(link, LocalModel)]
     parts = [f"mode {mode}"]
     if names:
         elsewhere = "" if place.is_this_machine else ", which is not this machine"
         parts.append(f"{', then '.join(names)} at {place}{elsewhere}")
     if not problems:
-        return Health(True, "; ".join(parts))
+        return RoutingHealth(True, "; ".join(parts))
     # By default a local model is optional: without one, only `local:` is lost.
     wanted = mode == "hard" or chosen.server or chosen.models != Routing.models
     if not wanted:
         parts.append("local: prompts go to Claude")
-    return Health(not wanted, "; ".join([*parts, *map(str, problems)]), advice_for(problems[0]))
+    return RoutingHealth(
+        not wanted, "; ".join([*parts, *map(str, problems)]), advice_for(problems[0])
+    )

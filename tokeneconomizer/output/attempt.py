@@ -1,16 +1,61 @@
-"""Running the filters that suit one output, the most specific first."""
+"""Running the filters that suit each section of one output, the most specific first."""
 
 import re
 from collections.abc import Iterable
 
 from tokeneconomizer.base.jsonlite import Json
-from tokeneconomizer.output import extent, filters, sections, select
+from tokeneconomizer.output import extent, filters, select
 from tokeneconomizer.output.rule import Rule, TimeLimit
-from tokeneconomizer.output.run import Run, Short
+from tokeneconomizer.output.run import Run, Short, split
 from tokeneconomizer.output.shell.command import Line, Pipeline, Simple
 
 _ECHO_SCRIPTS = ("bun", "npm", "pnpm", "yarn")
 _BANNER = re.compile(r"\A\n*(?:> (?:\S+@\S* .+|\S+)\n> .+|(?:yarn run v.+\n)?\$ .+)\n+")
+
+_LOOPS = ("for", "while", "until")
+
+
+class Section:
+    """A stretch of the output, and the steps that may have printed it, in their order."""
+
+    def __init__(self, steps: list[Pipeline], text: str) -> None:
+        self.steps, self.text = steps, text
+
+
+def _printing_steps(line: Line) -> list[Pipeline]:
+    """The steps that have output of their own, as `sed -i` and `git add` have not."""
+    steps = [step for step in line.real if step[0].program != "for" and not select.is_quiet(step)]
+    return steps or line.real
+
+
+def _sections_of(line: Line, output: str) -> list[Section]:
+    """The output, parted where a line of it is the work of an `echo` between two steps."""
+    steps = _printing_steps(line)
+    if len(steps) == 1 or not _runs_in_order(line):
+        return [Section(steps, output)]
+    lines, prints = split(output), set(map(id, steps))
+    places: dict[str, int | None] = {}  # None for a line that comes more than once
+    for number, text in enumerate(lines):
+        places[text] = None if text in places else number
+    found: list[Section] = []
+    since: list[Pipeline] = []
+    start = 0
+    for step in line.pipelines:
+        if id(step) in prints:
+            since.append(step)
+        elif (at := places.get(_echoed(step))) is not None and at >= start and _echoed(step):
+            found += [Section(since, "\n".join(lines[start:at]))] if at > start else []
+            found.append(Section([], lines[at]))
+            since, start = [], at + 1
+    return found + ([Section(since, "\n".join(lines[start:]))] if start < len(lines) else [])
+
+
+def _runs_in_order(line: Line) -> bool:
+    return not any(step.operator == "&" or step[0].program in _LOOPS for step in line.pipelines)
+
+
+def _echoed(step: Pipeline) -> str:
+    return " ".join(step[0].args) if len(step) == 1 and step[0].program == "echo" else ""
 
 
 class Shortener:
@@ -35,13 +80,13 @@ class Shortener:
             with TimeLimit(len(self._output)) as limit:
                 if rule := self._users_rule(main, limit):
                     return rule.shorten(self._run(main, self._output))
-        parts = sections.of(self._line, self._output)
+        parts = _sections_of(self._line, self._output)
         short = self._section(parts[0]) if len(parts) == 1 else self._sections(parts)
-        if short and len(sections.printing(self._line)) > 1:
+        if short and len(_printing_steps(self._line)) > 1:
             short.all_passed = False  # one tool's summary does not speak for the whole line
         return short
 
-    def _sections(self, parts: list[sections.Section]) -> Short | None:
+    def _sections(self, parts: list[Section]) -> Short | None:
         shorts, used = [], []
         for part in parts:
             short = self._section(part)
@@ -68,7 +113,7 @@ class Shortener:
         with TimeLimit(len(self._output)) as limit:
             return any(self._users_rule(step[0], limit) for step in steps)
 
-    def _section(self, section: sections.Section) -> Short | None:
+    def _section(self, section: Section) -> Short | None:
         steps, text = section.steps, section.text
         self.filter = None
         if not steps or self._is_users(steps):

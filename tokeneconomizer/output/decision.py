@@ -1,8 +1,8 @@
 """What the gate is told besides the result, and what it answers."""
 
 from tokeneconomizer.base.errors import Fault
-from tokeneconomizer.base.frozen import Frozen
 from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.values import Frozen
 from tokeneconomizer.claude import limits
 
 # An unfamiliar form costs the reader attention, so a slight gain is not taken.

@@ -1,13 +1,20 @@
 """What is sent in a page's place: its Markdown where that fits, and else an outline."""
 
+import re
+
+from w3lib.encoding import html_to_unicode
+
 from tokeneconomizer.base.text import plural, size
 from tokeneconomizer.output.decision import Verdict, note
-from tokeneconomizer.output.web import charset, response, tree
+from tokeneconomizer.output.web import response, tree
 from tokeneconomizer.output.web.outline import outline
 from tokeneconomizer.output.web.page import Page
 from tokeneconomizer.output.web.source import Source
 
 MAX_BYTES = 8_000_000
+
+_MARKUP = re.compile(rb"^[ \t]*<[!?a-zA-Z]", re.M)
+_CONTENT_TYPE = re.compile(rb"^(?:< |  )?content-type:(.*)", re.M | re.I)
 
 
 def judge(
@@ -21,7 +28,7 @@ def judge(
     if data_bytes > MAX_BYTES:
         return passed.but(reason="too_large")
     # Text that the host has decoded no longer is in the charset that it declares.
-    output = data if isinstance(data, str) else charset.decode(data)
+    output = data if isinstance(data, str) else _decoded(data)
     parts = response.split(output.replace("\0", ""))
     if parts is None:
         return None
@@ -71,3 +78,10 @@ def _outlined(
 
 def _joined(*parts: str) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _decoded(data: bytes) -> str:
+    """As a browser reads it. If curl or wget printed headers, those of the last response count."""
+    headers = _MARKUP.split(data, maxsplit=1)[0]
+    content_type = [b"", *_CONTENT_TYPE.findall(headers)][-1]
+    return html_to_unicode(content_type.decode("latin-1"), data)[1]

@@ -1,11 +1,20 @@
-"""The form of a filters file. A hook imports this only when such a file has changed."""
+"""The form of a filters file, and the check of its examples.
 
+A hook imports this only when such a file has changed.
+"""
+
+import difflib
 import re
 import warnings
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
+from tokeneconomizer.base.errors import Fault
+from tokeneconomizer.output import select
+from tokeneconomizer.output.rule import Rule, TimeLimit
+from tokeneconomizer.output.run import Run
+from tokeneconomizer.output.shell import command as shell
 from tokeneconomizer.settings import tomlfile
 from tokeneconomizer.settings.tomlfile import UserFile, UserModel
 
@@ -81,3 +90,24 @@ class _File(UserFile):
 def parse(path: str, text: str) -> dict[str, Table]:
     """The filters by name, or a UserError with the line of each mistake."""
     return tomlfile.parse(path, text, _File).filters
+
+
+def example_problem(rule: Rule, example: Example) -> str | None:
+    """Why the example fails, or None. No note is added, and no output is too small."""
+    command = shell.Simple([])
+    if example.command is not None:
+        line = shell.parse(example.command)
+        if line.main is None or select.is_verbatim(line):
+            return "its command is a compound or reads a file, so no filter would run"
+        command = line.main
+    run = Run(command, example.input, example.exit_code)
+    try:
+        with TimeLimit(len(example.input)) as limit:
+            limit.culprit = rule.name
+            if example.command is not None and not rule.matches(command):
+                return f"match does not find the command: {command.text}"
+            got = rule.shorten(run).text if rule.applies(run) else example.input
+    except Fault as fault:
+        return str(fault)
+    wanted, actual = (text.strip("\n").split("\n") for text in (example.output, got))
+    return "\n".join(difflib.unified_diff(wanted, actual, "expected", "got", lineterm="")) or None

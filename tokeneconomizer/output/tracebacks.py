@@ -17,7 +17,7 @@ _MOST_EXAMPLES = 3
 _LONG_CHARS = 3_000  # past this, failures that raise one exception count as having one cause
 
 
-class Failure:
+class FailureBlock:
     """One block. Its `errors` and what it `printed` tell it from a failure of another cause."""
 
     def __init__(self, title: str, *, tight: bool, with_locals: bool) -> None:
@@ -104,12 +104,14 @@ class Failure:
         return ""
 
 
-def tell(failures: list[Failure], listed: list[str], *, tight: bool) -> tuple[list[str], set[str]]:
+def tell(
+    failures: list[FailureBlock], listed: list[str], *, tight: bool
+) -> tuple[list[str], set[str]]:
     """The blocks' lines, and those of the `listed` tests that they name in full."""
     is_long = sum(len(line) for each in failures for line in each.lines) > _LONG_CHARS
     distinct = {causes.key([*each.errors, *each.printed]): each for each in failures}.values()
     is_too_long = tight and sum(len("".join(each.brief)) for each in distinct) > FAILURE_CHARS
-    groups: dict[tuple[str, str], list[Failure]] = {}
+    groups: dict[tuple[str, str], list[FailureBlock]] = {}
     for failure in failures:
         cause = (is_long and failure.raised) or causes.key(failure.errors)
         printed = causes.key(failure.printed)
@@ -159,7 +161,7 @@ def _without_repeats(lines: list[str]) -> list[str]:
     return [line for n, line in enumerate(lines) if first[line] == n or line[:4] != ">   "]
 
 
-def _heading(group: list[Failure]) -> str:
+def _heading(group: list[FailureBlock]) -> str:
     if len({causes.key(each.errors) for each in group}) == 1:
         return f"[These {len(group):,} fail with that same error:]"
     if len({each.raised for each in group}) == 1 and group[0].raised:
@@ -167,9 +169,9 @@ def _heading(group: list[Failure]) -> str:
     return f"[These {len(group):,} fail like that, with other numbers:]"
 
 
-def _examples(group: list[Failure]) -> list[Failure]:
+def _examples(group: list[FailureBlock]) -> list[FailureBlock]:
     """The first, one for each place that several come from, and the last where values differ."""
-    places: dict[str, list[Failure]] = {}
+    places: dict[str, list[FailureBlock]] = {}
     for failure in group:
         if not failure.place.endswith("AssertionError"):
             places.setdefault(failure.place, []).append(failure)

@@ -6,7 +6,7 @@ from typing import Any
 
 from tokeneconomizer.claude.rate_limits import SECONDS, Reading
 from tokeneconomizer.guards import pace
-from tokeneconomizer.ledger import limits, sums, weights
+from tokeneconomizer.ledger import sums, weights
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.ledger.tokens import Tokens
@@ -54,7 +54,7 @@ class LimitsReport:
     def __init__(self, ledger: Index, coverage: Coverage, weighed: Weights, now: float) -> None:
         self.coverage, self.weights, self.now = coverage, weighed, now
         with ledger.snapshot():
-            last = sorted(limits.latest(ledger), key=lambda r: (r.kind not in SECONDS, r.kind))
+            last = sorted(sums.latest_limits(ledger), key=lambda r: (r.kind not in SECONDS, r.kind))
             self.windows = [LimitWindow(ledger, r, weighed, now) for r in last if r.is_current(now)]
         self.over = [reading for reading in last if not reading.is_current(now)]
 

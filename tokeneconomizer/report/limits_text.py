@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from tokeneconomizer.base import clock
+from tokeneconomizer.base import text
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude import versions
 from tokeneconomizer.guards.pace import FULL
@@ -32,11 +32,11 @@ def document(report: LimitsReport, top: int) -> ReportDocument:
     for reading in report.over:
         fate = "has no recent reading"
         if reading.resets_at:
-            fate = f"reset at {clock.moment(reading.resets_at, now)}, and has no reading since"
+            fate = f"reset at {text.moment(reading.resets_at, now)}, and has no reading since"
         shown.say(f"The {reading.name} limit {fate}.")
     for window in report.windows:
         if (start := window.reading.started_at) is not None:
-            shown.add(*_use(window, clock.moment(start, now), top))
+            shown.add(*_use(window, text.moment(start, now), top))
     shown.notes(_notes(report))
     return shown
 
@@ -45,11 +45,11 @@ def _state(window: LimitWindow, now: float) -> Iterator[Block]:
     reading, pace = window.reading, window.pace
     used = f"{reading.name.capitalize()} limit: {reading.percent_used:g}% used"
     age = now - reading.read_at
-    yield Paragraph(f"{used}, read {f'{clock.span(age)} ago' if age >= 60 else 'just now'}")
+    yield Paragraph(f"{used}, read {f'{text.span(age)} ago' if age >= 60 else 'just now'}")
     if not (reset := reading.resets_at):
         yield Paragraph("When it resets is unknown.", "  ")
         return
-    yield Paragraph(f"It resets at {clock.moment(reset, now)}, in {clock.span(reset - now)}.", "  ")
+    yield Paragraph(f"It resets at {text.moment(reset, now)}, in {text.span(reset - now)}.", "  ")
     if reading.percent_used >= FULL:
         yield Paragraph("It is used up.", "  ", style="red")
     elif pace:
@@ -58,7 +58,7 @@ def _state(window: LimitWindow, now: float) -> Iterator[Block]:
         if pace.runs_out_at is None:
             yield Paragraph(f"{rate} lasts until then.", "  ")
         else:
-            end = clock.moment(pace.runs_out_at, now)
+            end = text.moment(pace.runs_out_at, now)
             yield Paragraph(f"{rate} runs out at about {end}.", "  ", style="red")
     elif reading.started_at is not None:
         yield Paragraph("It is too early in the window to tell the pace.", "  ")

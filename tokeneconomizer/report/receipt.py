@@ -3,7 +3,7 @@
 from functools import partial
 from typing import Any, NamedTuple
 
-from tokeneconomizer.base import code
+from tokeneconomizer.base import process
 from tokeneconomizer.cost.mechanisms import BRIEF, TITLES
 from tokeneconomizer.ledger import index, receipts, sums
 from tokeneconomizer.report.table import DataTable
@@ -39,7 +39,7 @@ class Receipt:
         weights: Weights,
         session: str | None = None,
     ) -> None:
-        stamp = f"{code.checksum('cost')}:{sorted(vars(weights).items())}"
+        stamp = f"{process.code_checksum('cost')}:{sorted(vars(weights).items())}"
         due = [each for each in receipts.due(ledger, selection, stamp) if session in (None, each)]
         self.complete = not due or _work_out(ledger, due, weights, stamp)
         found = receipts.sums(ledger, selection, session)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tokeneconomizer import settings
-from tokeneconomizer.base import clock, state
+from tokeneconomizer.base import state, text
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.claude import rate_limits
@@ -114,7 +114,7 @@ def _cache(told: Status, expiry: float | None, now: float, *, is_cold: bool) -> 
         return ["cache expired"]
     if not expiry:
         return [f"cache {UNKNOWN}"]
-    until = clock.moment(expiry, now)
+    until = text.moment(expiry, now)
     return [f"cache until {until}", f"cache {until}"]
 
 

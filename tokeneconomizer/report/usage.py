@@ -7,10 +7,10 @@ from typing import Any
 
 from tokeneconomizer.base.outcomes import OUTCOME_OF, REASONS
 from tokeneconomizer.ledger import sums
-from tokeneconomizer.ledger.health import Health
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.ledger.tokens import SEPARATE_OVERHEAD, Tokens
+from tokeneconomizer.ledger.verify import LedgerHealth
 from tokeneconomizer.ledger.weights import effective, formula
 from tokeneconomizer.report import periods, projects
 from tokeneconomizer.report.prices import PriceList
@@ -90,7 +90,7 @@ class UsageReport:
             self.left_out = sums.left_out(ledger, chosen)
             self.unreadable = sums.unreadable_rows(ledger, chosen) + coverage.torn(chosen)
             self.unreconciled = sums.unreconciled(ledger, chosen)
-            self.health = Health(ledger)
+            self.health = LedgerHealth(ledger)
         if view == "session":
             for session, line in self.lines.items():
                 plugin, project = self.sessions.get(session, ("active", ""))

@@ -1,7 +1,7 @@
 import pytest
 
 from tokeneconomizer.output.web import markdown, tree
-from tokeneconomizer.output.web.measure import measure
+from tokeneconomizer.output.web.tree import measure
 
 
 def rendered(html):

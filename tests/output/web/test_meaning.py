@@ -2,7 +2,7 @@
 
 import pytest
 
-from tokeneconomizer.output.example import trial
+from tokeneconomizer.output.options import compress
 
 PROSE = "<p>Write to the desk when an order stays in one state for over a day, with its number.</p>"
 ROW = "<table><tr><th>Feature<th>Free</tr><tr><td>Exports<td>{}</tr></table>"
@@ -12,7 +12,7 @@ TEX = '<annotation encoding="application/x-tex">\\frac12</annotation>'
 
 def sent(html):
     page = f"<!DOCTYPE html><html><style>{' ' * 900}</style><main><h1>Guide</h1>{PROSE * 3}{html}"
-    return trial("curl -s https://docs.example.com/guide", page, 0).text
+    return compress("curl -s https://docs.example.com/guide", page, 0).text
 
 
 @pytest.mark.parametrize(

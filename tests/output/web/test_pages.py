@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from tests.support.hooks import write_settings
 from tests.support.pages import PROSE, manual, page, paragraphs
-from tokeneconomizer.output.example import ORIGINAL_PATH, trial
+from tokeneconomizer.output import options
+from tokeneconomizer.output.options import ORIGINAL_PATH
 from tokeneconomizer.output.web import tree
 
 CURL = "curl -s https://example.com/docs/tides.html"
@@ -25,7 +26,7 @@ def compress(te):
 
 
 def decide(output, command=CURL):
-    return trial(command, output, 0)
+    return options.compress(command, output, 0)
 
 
 def test_a_page_is_its_content_and_a_note(compress):
@@ -315,7 +316,7 @@ def test_markup_that_is_quadratic_to_parse_never_reaches_this_process(
 
 
 def test_copying_the_tree_has_a_time_limit_too(monkeypatch):
-    monkeypatch.setattr(tree.trial, "fits", lambda *_: True)
+    monkeypatch.setattr(tree, "_ends_within", lambda *_: True)
     monkeypatch.setattr(tree, "MAX_SECONDS", -1)
     assert decide(ARTICLE).reason == "too_large"
 

@@ -1,12 +1,15 @@
-"""Which Claude Code will read the settings that te writes, and what would make it ignore them."""
+"""The `claude` program that will read the settings that te writes, and what it would ignore."""
 
+import os
 import re
+import shutil
+import subprocess
 from typing import NamedTuple
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table, tables, text
-from tokeneconomizer.claude import program, versions
+from tokeneconomizer.claude import versions
 from tokeneconomizer.claude.transcript import find
 from tokeneconomizer.claude.versions import Version
 
@@ -38,8 +41,8 @@ def current(assumed: Version = versions.OLDEST) -> Target:
     """The program, else the host of the latest session: an editor's extension brings its own."""
     found = ""
     try:
-        found = program.find()
-        return Target(versions.parse(program.version(found)) or assumed)
+        found = find_program()
+        return Target(versions.parse(version_of(found)) or assumed)
     except UserError as error:
         latest = of_latest_session()
         whose = "as in your latest session" if latest else "to be safe"
@@ -70,3 +73,24 @@ def voiding_servers(settings: Json, version: Version) -> list[str]:
         return []
     names = (text(entry.get("serverName")) for entry in tables(settings.get("deniedMcpServers")))
     return [name for name in names if name and not knows_server_name(version, name)]
+
+
+def find_program() -> str:
+    chosen = os.environ.get("CLAUDE_BIN")
+    if found := shutil.which(chosen or "claude"):
+        return os.path.abspath(found)
+    if chosen:
+        raise UserError(f"CLAUDE_BIN is {chosen}, which is not a program; correct it or unset it")
+    raise UserError("`claude` is not on PATH; install Claude Code, or set CLAUDE_BIN")
+
+
+def version_of(program: str) -> str:
+    try:
+        done = subprocess.run(
+            [program, "--version"], stdin=subprocess.DEVNULL, capture_output=True, timeout=20
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise UserError(f"{program} does not start ({error}); reinstall Claude Code") from None
+    if found := re.search(rb"(?m)^\d+\.\d+\.\d+", done.stdout):
+        return found[0].decode()
+    raise UserError(f"`{program} --version` prints no version; reinstall Claude Code")

@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from filelock import Timeout
-
 from tokeneconomizer.base import files, locks, paths
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.claude import folders, settings_files
@@ -139,9 +137,8 @@ def _write(path: str, text: str | None, earlier: list[str | None]) -> None:
 
 @contextmanager
 def _lock() -> Iterator[None]:
-    files.make_private_dir(paths.state_dir())
     try:
         with locks.held(os.path.join(paths.state_dir(), "host-settings.lock"), 10):
             yield
-    except Timeout:
+    except TimeoutError:
         raise UserError("another te command is changing the settings; try again") from None

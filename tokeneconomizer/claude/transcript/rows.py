@@ -65,10 +65,14 @@ def _lines_backwards(path: str, limit: int) -> Iterator[bytes]:
 
 
 def time_of(row: Json) -> float | None:
-    """The row's time in epoch seconds."""
+    return epoch_seconds(row.get("timestamp", ""))
+
+
+def epoch_seconds(written: str) -> float | None:
+    """A time as the host writes it, in ISO 8601. None for any other value."""
     try:
-        moment = datetime.fromisoformat(row["timestamp"])
+        moment = datetime.fromisoformat(written)
         seconds: float = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    except (KeyError, TypeError, ValueError):
+    except (TypeError, ValueError):
         return None
     return seconds if 0 <= seconds < LAST_SECOND else None

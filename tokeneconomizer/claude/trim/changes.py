@@ -22,7 +22,7 @@ from tokeneconomizer.claude.trim.trims import Entry
 _Place = Literal["permissions.deny", "skillOverrides", "deniedMcpServers"]
 
 
-class _Applied(BaseModel):
+class _AppliedTrims(BaseModel):
     entries: list[tuple[_Place, str]] = []
     users_places: list[str] = []  # the lists and objects that were there before
 
@@ -32,7 +32,7 @@ class _Applied(BaseModel):
 
 class _Record(BaseModel):
     v: Literal[1]
-    files: dict[str, _Applied]  # by settings file
+    files: dict[str, _AppliedTrims]  # by settings file
 
 
 def in_force() -> list[Entry]:
@@ -53,7 +53,7 @@ def preview(entries: list[Entry]) -> tuple[str, str]:
 def apply(entries: list[Entry]) -> list[Entry]:
     """Returns those that were added: an entry that the user already had stays the user's."""
     added: list[Entry] = []
-    earlier: list[_Applied] = []
+    earlier: list[_AppliedTrims] = []
 
     def edit(settings: Settings) -> None:
         applied = _load()
@@ -63,7 +63,7 @@ def apply(entries: list[Entry]) -> list[Entry]:
         if added:  # recorded first, so that no crash leaves an entry that --undo does not know
             earlier.append(applied)
             fields = {"entries": [*standing, *added], "users_places": users_places}
-            _save(_Applied.model_validate(fields))
+            _save(_AppliedTrims.model_validate(fields))
 
     try:
         user_settings.add(edit)
@@ -84,7 +84,7 @@ def undo(folder: str = "") -> list[Entry]:
 
     if _load(folder).entries:
         user_settings.take_back(edit, folder)
-        _save(_Applied(), folder)
+        _save(_AppliedTrims(), folder)
     return removed
 
 
@@ -106,15 +106,15 @@ def _read() -> _Record:
         ) from None
 
 
-def _load(folder: str = "") -> _Applied:
+def _load(folder: str = "") -> _AppliedTrims:
     """One file can have several records, each made through another link."""
     by_file = _read().files
     found = [by_file[key] for key in user_settings.keys_for(folders.user_settings(folder), by_file)]
     entries = dict.fromkeys(entry for applied in found for entry in applied.entries)
-    return _Applied(entries=list(entries), users_places=found[0].users_places if found else [])
+    return _AppliedTrims(entries=list(entries), users_places=found[0].users_places if found else [])
 
 
-def _save(applied: _Applied, folder: str = "") -> None:
+def _save(applied: _AppliedTrims, folder: str = "") -> None:
     record, file = _read(), folders.user_settings(folder)
     for key in user_settings.keys_for(file, record.files):
         del record.files[key]

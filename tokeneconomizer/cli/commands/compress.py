@@ -6,7 +6,7 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.output import example, gate, rulefiles, trust
+from tokeneconomizer.output import gate, options, rulefiles, trust
 from tokeneconomizer.output.decision import REASONS
 
 
@@ -37,7 +37,7 @@ def command(line: str, exit_code: int, explain: bool) -> None:
         if explain:
             click.echo(f"Filter: none\nReason: too_large ({REASONS['too_large']})", err=True)
         return
-    decision = example.trial(line, data, exit_code, os.getcwd())
+    decision = options.compress(line, data, exit_code, os.getcwd())
     text = decision.whole or decision.text
     sys.stdout.buffer.write(data if text is None else text.encode(errors="replace"))
     sys.stdout.buffer.flush()

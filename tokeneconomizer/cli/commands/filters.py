@@ -6,7 +6,7 @@ from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
 from tokeneconomizer.cli.output import styled
-from tokeneconomizer.output import rulefiles, ruleformat, ruletest, trust
+from tokeneconomizer.output import rulefiles, ruleformat, trust
 from tokeneconomizer.output.filters import FILTERS
 from tokeneconomizer.output.rule import Rule
 from tokeneconomizer.report.table import DataTable
@@ -52,7 +52,7 @@ def test(paths: tuple[str, ...]) -> None:
                 click.echo(f"{styled('none', 'yellow')}  {name}: it has no examples")
             for number, example in enumerate(table.examples, 1):
                 label = printable(f"{name}: {example.name or f'example {number}'}")
-                if problem := ruletest.problem(Rule(name, table.fields()), example):
+                if problem := ruleformat.example_problem(Rule(name, table.fields()), example):
                     click.echo(f"{styled('FAIL', 'red')}  {label}, in {printable(path)}")
                     click.echo(printable(problem, lines=True))
                     failed += 1

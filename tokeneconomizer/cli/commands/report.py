@@ -12,7 +12,7 @@ from tokeneconomizer.cli.period import period_options
 from tokeneconomizer.cli.reading import top_option
 from tokeneconomizer.cost.history import History
 from tokeneconomizer.cost.session import SessionCost
-from tokeneconomizer.ledger import limits
+from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.ledger.sums import Selection
@@ -75,7 +75,7 @@ def command(
         costliest = list(usage["session"].lines)[:top]
         history = History(ledger, chosen, deadline, only=costliest)  # the audit has traced them
         sessions = [SessionCost(ledger, chosen, each, history, weights) for each in costliest]
-        content = page.render(audit, usage, sessions, limits.readings(ledger, chosen))
+        content = page.render(audit, usage, sessions, sums.limit_readings(ledger, chosen))
         return content.encode(), audit.partial
 
     content, partial = with_current_ledger(work, period.since)

@@ -12,7 +12,7 @@ from typing import Any
 import orjson
 
 from tokeneconomizer.base import jsonl, paths
-from tokeneconomizer.claude import program
+from tokeneconomizer.claude.install import target
 from tokeneconomizer.lab import cleanup, driver, processes
 from tokeneconomizer.lab.ab import sources
 from tokeneconomizer.lab.ab.arms import Arm
@@ -131,7 +131,7 @@ class Runner:
     """All that the runs of one trial share."""
 
     def __init__(self, user: UserProfile, model: str | None) -> None:
-        self.user, self.model, self.host = user, model, program.find()
+        self.user, self.model, self.host = user, model, target.find_program()
         self.redactor = Redactor()
         self.redactor.add([*user.secrets(), *user.helper_key()])
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from tokeneconomizer.base import jsonl
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.claude import program
+from tokeneconomizer.claude.install import target
 from tokeneconomizer.lab import processes, stats
 from tokeneconomizer.lab.ab import evidence, redaction
 from tokeneconomizer.lab.ab.arms import Arm
@@ -29,7 +29,7 @@ PAIR_SPREAD = 0.3  # assumed: the deviation of a pair's difference, as a share o
 
 def check_host(runner: Runner, arms: Sequence[Arm]) -> str:
     """Start the host in each arm, as far as its session hooks. Returns its version."""
-    version = program.version(runner.host)
+    version = target.version_of(runner.host)
     if arms[-1].mechanism == TRIMS and not runner.user.has_trims:
         raise UserError("there are no trims to try; run `te trim --apply` first")
     with processes.private_folder() as empty:

@@ -8,7 +8,7 @@ import sys
 
 from tokeneconomizer.output import pages
 from tokeneconomizer.output.decision import passing
-from tokeneconomizer.output.example import ORIGINAL_PATH
+from tokeneconomizer.output.options import ORIGINAL_PATH
 from tokeneconomizer.output.web import source
 
 CURL = ("curl", "-q", "--silent", "--show-error", "--location", "--fail-with-body", "--globoff")

@@ -8,7 +8,7 @@ import orjson
 
 from tokeneconomizer.base import paths
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.claude import program
+from tokeneconomizer.claude.install import target
 from tokeneconomizer.lab import cleanup, driver, processes
 from tokeneconomizer.lab.ab import evidence
 from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN
@@ -33,8 +33,8 @@ def start(
     folder: Path, scenarios: Mapping[str, SessionShape], seeds: Iterable[int], name: str
 ) -> StoredRun:
     """`name` is the plugin arm's profile. Nothing is written unless the subject exists."""
-    host = program.find()
-    config = {"profile": name, "model": script.MODEL, "host": program.version(host)}
+    host = target.find_program()
+    config = {"profile": name, "model": script.MODEL, "host": target.version_of(host)}
     _check_subject(host, name)
     cases = [
         CorpusCase(id=f"{key}-{seed}", input={"scenario": key, "seed": seed, **scenario._asdict()})
@@ -51,7 +51,7 @@ def steps_left(run: StoredRun) -> int:
 
 
 def execute(run: StoredRun, advance: Advance = lambda _: None) -> None:
-    host, profile = program.find(), run.manifest.config["profile"]
+    host, profile = target.find_program(), run.manifest.config["profile"]
 
     def perform(slot: Slot, case: CorpusCase) -> CallResult:
         with processes.private_folder() as project:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.local import words
-from tokeneconomizer.local.gate import arithmetic, form, frames
+from tokeneconomizer.local.gate import form, frames
 from tokeneconomizer.local.gate import terms as t
 
 _LISTS = words.lists(__file__)
@@ -22,18 +22,21 @@ _ON_ANY_MACHINE = "a file, a directory, a folder, a process, a port, a commit"
 _IN_ANY_MANUAL = word_set(_LISTS["in_any_manual"])
 _COMPARED_WORDS = word_set(_LISTS["compared_words"])
 
+_CALCULATION_WORDS = word_set(t.LISTS["arithmetic"]) | word_set(_LISTS["connectives"])
+_OPERATORS = _LISTS["operators"]
+
 
 def shape(sentence: t.Sentence) -> str | None:
     """The name of the first shape that the sentence has."""
     headings = (
-        ("a calculation", arithmetic.is_calculation),
+        ("a calculation", _is_calculation),
         ("a comparison", _compares),
         ("a look-up", _looks_up_a_constant),
         ("a question for a manual", _is_a_manuals_heading),
         ("a fact about the world", asks_about_the_world),
     )
     shapes = (
-        ("a calculation", arithmetic.is_calculation),
+        ("a calculation", _is_calculation),
         ("a definition", _defines),
         ("a question of what something does", _asks_what_it_does),
         ("a comparison", _compares),
@@ -248,3 +251,28 @@ def _names_a_status(sentence: t.Sentence) -> bool:
 
 def _is_status(word: str) -> bool:
     return len(word) == 3 and word.isdigit() and word[0] in "12345" and word[1] in "0125"
+
+
+def _is_calculation(sentence: t.Sentence) -> bool:
+    """A sum or a conversion is made of numbers and units, and of nothing else."""
+    operands = (t.NUMBER, t.UNIT, t.SYMBOL)
+    if not all(term.text in _CALCULATION_WORDS or term.kind in operands for term in sentence.terms):
+        return False
+    numbers = [term.text for term in sentence.terms if term.kind == t.NUMBER]
+    units = {term.text for term in sentence.terms if term.kind == t.UNIT}
+    written = " ".join(sentence.words)
+    between_numbers = any(sign in written[1:-1] for sign in ("*", "^", "+", "%", "×", " / ", " - "))
+    if numbers and (between_numbers or sentence.says(_OPERATORS)):
+        return True
+    if numbers and (sentence.says("leap_year, as a date")):
+        return True
+    if sentence.says("max, maximum, largest") and sentence.says("int, integer, value"):
+        return bool(units)
+    if not sentence.says("in, to, into, as, for, per, how many, how much"):
+        return False
+    if len(units) + sentence.says("utc, f") + sentence.says("c, date") > 1:
+        return True
+    # One unit is enough where the number's own form gives the other: "0xff in decimal".
+    notation = any(not number.replace(".", "").isdigit() for number in numbers)
+    base = sentence.says("binary, hex, octal, hexadecimal, roman_numeral")
+    return bool(units and numbers) and (notation or base)

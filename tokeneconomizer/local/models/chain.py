@@ -1,10 +1,11 @@
 """Asking the chain of local models, one after another, under one deadline.
 
-reply = chain.ask(text, instructions, deadline)
-reply.text or reply.failure.name, reply.tokens
+`python -m tokeneconomizer.local.models.chain MODEL` loads a model in a process of its own, because
+Ollama gives up a load when its client hangs up.
 """
 
 import re
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,27 +13,26 @@ from dataclasses import dataclass
 from tokeneconomizer import settings
 from tokeneconomizer.base import process
 from tokeneconomizer.local.models import address, choice, servers
-from tokeneconomizer.local.models.backoff import SERVER, Backoff
-from tokeneconomizer.local.models.results import Attempt, Failure, Reply
-from tokeneconomizer.local.models.servers import Completion, Model, Server
+from tokeneconomizer.local.models.choice import SERVER, Backoff
+from tokeneconomizer.local.models.results import Attempt, ModelFailure, Reply
+from tokeneconomizer.local.models.servers import Completion, LocalModel, Server
 from tokeneconomizer.settings.sections import Routing
 
 MAX_PROMPT_CHARACTERS = 100_000
-LISTING_SECONDS = 3.0  # a live server lists its models at once
+LOAD_SECONDS = 600
 _SHARE = 2 / 3  # of the time left, for a model that has another behind it
 _NOTICEABLE_SECONDS = 0.5
-# These speak of the prompt. Asking on until some model dares would only find a wrong answer.
+# These failures are the prompt's fault. A later model that did answer it would answer wrongly.
 _FINAL = ("abstained", "ungrounded")
 _THOUGHTS_TAG = r"(?im)[<\[◁]{}(?:\w+:)?(?:think|thinking|thought|reasoning)[>\]▷]"
 
 
 def ask(
-    text: str,
+    prompt: str,
     instructions: str,
     deadline: float,
     *,
     check: Callable[[str], str | None] = lambda _: None,
-    max_tokens: int | None = None,
     chosen: Routing | None = None,
     back_off: bool = True,
 ) -> Reply:
@@ -46,11 +46,11 @@ def ask(
     backoff = Backoff(place, active=back_off)
     reply = Reply() if place.is_this_machine else Reply(place=f"at {place.host}")
     try:
-        if len(text) > MAX_PROMPT_CHARACTERS:
-            raise Failure("prompt_too_long", f"over {MAX_PROMPT_CHARACTERS:,} characters")
+        if len(prompt) > MAX_PROMPT_CHARACTERS:
+            raise ModelFailure("prompt_too_long", f"over {MAX_PROMPT_CHARACTERS:,} characters")
         backoff.check(SERVER)
-        server, links = discover(chosen, deadline)
-    except Failure as failure:
+        server, links = choice.find_chain(chosen, deadline)
+    except ModelFailure as failure:
         attempt = _ended(Attempt(), failure, started)
         if failure.name == "timeout" or attempt.seconds > _NOTICEABLE_SECONDS:
             backoff.slow(SERVER, failure)
@@ -58,14 +58,14 @@ def ask(
         return reply
     backoff.well(SERVER)
 
-    limit = max_tokens or chosen.max_answer_tokens
-    question = _Question(server, backoff, instructions, text, limit, check, back_off)
+    limit = chosen.max_answer_tokens
+    question = _Question(server, backoff, instructions, prompt, limit, check, back_off)
     for position, link in enumerate(links, 1):
-        if not isinstance(link, Model):
+        if not isinstance(link, LocalModel):
             reply.attempts.append(Attempt(*link))
             continue
         now = time.monotonic()
-        is_last = not any(isinstance(later, Model) for later in links[position:])
+        is_last = not any(isinstance(later, LocalModel) for later in links[position:])
         attempt = question.put_to(link, deadline if is_last else now + (deadline - now) * _SHARE)
         reply.attempts.append(attempt)
         if link.in_cloud and not attempt.failure:
@@ -75,65 +75,58 @@ def ask(
     return reply
 
 
-def discover(chosen: Routing, deadline: float) -> tuple[Server, list[Model | tuple[str, Failure]]]:
-    """The server and its chain. It sends no prompt, and raises Failure."""
-    deadline = min(deadline, time.monotonic() + LISTING_SECONDS)
-    named = [name.strip() for name in chosen.models if name.strip().lower() != choice.AUTO]
-    server, installed = servers.find(address.current(chosen), named, deadline)
-    return server, choice.chain(server, installed, chosen, deadline)
-
-
 @dataclass
 class _Question:
     server: Server
     backoff: Backoff
     instructions: str
-    text: str
+    prompt: str
     limit: int
     check: Callable[[str], str | None]
     may_warm: bool
 
-    def put_to(self, model: Model, deadline: float) -> Attempt:
+    def put_to(self, model: LocalModel, deadline: float) -> Attempt:
         attempt, started = Attempt(model.name), time.monotonic()
         try:
             self.backoff.check(model.name, loaded=model.loaded)
             if model.loaded is False:
                 self._load(model, attempt, deadline)
             completion = self._chat(model, attempt, deadline)
-            attempt.tokens, attempt.draft = completion.tokens, _draft(completion, self.text)
+            attempt.tokens, attempt.draft = completion.tokens, _draft(completion, self.prompt)
             if name := _flaw(completion, attempt.draft) or self.check(attempt.draft or ""):
-                raise Failure(name)
-        except Failure as failure:
+                raise ModelFailure(name)
+        except ModelFailure as failure:
             return _ended(attempt, failure, started)
         return _ended(attempt, None, started)
 
-    def _load(self, model: Model, attempt: Attempt, deadline: float) -> None:
+    def _load(self, model: LocalModel, attempt: Attempt, deadline: float) -> None:
         try:
             self.server.load(model, deadline)
-        except Failure as failure:
+        except ModelFailure as failure:
             if failure.name != "timeout":
                 raise
-            attempt.hit_deadline, loading = True, Failure("model_loading")
+            attempt.hit_deadline, loading = True, ModelFailure("model_loading")
             self.backoff.slow(model.name, loading)
             if self.may_warm:
-                process.start_detached("tokeneconomizer.local.models.warm", model.name)
+                process.start_detached("tokeneconomizer.local.models.chain", model.name)
                 self.may_warm = False  # a second load would push the first out of memory
             raise loading from None
 
-    def _chat(self, model: Model, attempt: Attempt, deadline: float) -> Completion:
+    def _chat(self, model: LocalModel, attempt: Attempt, deadline: float) -> Completion:
         messages = [
             {"role": "system", "content": self.instructions},
-            {"role": "user", "content": self.text},
+            {"role": "user", "content": self.prompt},
         ]
         try:
             completion = self.server.chat(model, messages, self.limit, deadline)
-        except Failure as failure:
+        except ModelFailure as failure:
             if failure.status is None:  # the server did not turn it down, so the model may have run
                 attempt.tokens = None
             if failure.name == "timeout":
                 self.backoff.slow(model.name, failure)
             if failure.status == 404:
-                raise Failure("model_missing", f"{model.name} is listed, but not found") from None
+                detail = f"{model.name} is listed, but not found"
+                raise ModelFailure("model_missing", detail) from None
             raise
         self.backoff.well(model.name)
         return completion
@@ -161,9 +154,15 @@ def _flaw(completion: Completion, draft: str | None) -> str | None:
     return None if draft else "empty_answer"
 
 
-def _ended(attempt: Attempt, failure: Failure | None, started: float) -> Attempt:
+def _ended(attempt: Attempt, failure: ModelFailure | None, started: float) -> Attempt:
     attempt.seconds = time.monotonic() - started
-    timed_out = bool(failure and failure.name == "timeout")
-    attempt.hit_deadline |= timed_out
-    attempt.failure = Failure("timeout", f"after {attempt.seconds:.1f} s") if timed_out else failure
+    if failure and failure.name == "timeout":
+        attempt.hit_deadline = True
+        failure = ModelFailure("timeout", f"after {attempt.seconds:.1f} s")
+    attempt.failure = failure
     return attempt
+
+
+if __name__ == "__main__":
+    _server = servers.Ollama(address.current(settings.get(Routing)))
+    _server.load(servers.LocalModel(sys.argv[1]), time.monotonic() + LOAD_SECONDS)

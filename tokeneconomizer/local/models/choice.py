@@ -1,22 +1,75 @@
-"""Which of a server's models to try, and in which order."""
+"""Which of a server's models to try, in which order, and which to leave alone for a while."""
 
+import math
+import time
 from collections.abc import Iterator
 
-from tokeneconomizer.local.models.results import Failure
-from tokeneconomizer.local.models.servers import Model, Server
+from tokeneconomizer.base import state
+from tokeneconomizer.local.models import address, servers
+from tokeneconomizer.local.models.results import ModelFailure
+from tokeneconomizer.local.models.servers import LocalModel, Server
 from tokeneconomizer.settings.sections import Routing
 
+# A model to try, or a name that cannot be used, with the reason.
+Link = LocalModel | tuple[str, ModelFailure]
+
+LISTING_SECONDS = 3.0  # a live server lists its models at once
 AUTO = "auto"
 AUTO_LENGTH = 3
 QUICK_BYTES = 10_000_000_000  # a larger model rarely loads and answers in time
 _MOST_NAMED = 20
 
+FIRST_BACKOFF_SECONDS = 120
+LONGEST_BACKOFF_SECONDS = 1800
+SERVER = ""  # in place of a model's name
 
-def chain(
-    server: Server, installed: list[Model], chosen: Routing, deadline: float
-) -> list[Model | tuple[str, Failure]]:
-    """The models to try. A name that cannot be used stands there with the reason."""
-    links: list[Model | tuple[str, Failure]] = []
+
+class Backoff:
+    """Remembers what was slow, so that a dead server or a cold model holds up one prompt only.
+
+    With `active` false it neither remembers nor holds anything back.
+    """
+
+    def __init__(self, place: address.Address, *, active: bool) -> None:
+        self._note = f"route.backoff.{place}"
+        self._active = active
+        self._slow = state.load(self._note) if active else {}
+
+    def check(self, model: str, *, loaded: bool | None = None) -> None:
+        """Raises while the model is left alone. One that has loaded since is free again."""
+        entry = self._slow.get(model)
+        if not entry or (loaded and entry["failure"] == "model_loading"):
+            return
+        # A clock that was set back must not prolong the wait.
+        if 0 < (left := entry["since"] + entry["seconds"] - time.time()) <= entry["seconds"]:
+            if entry["failure"] == "model_loading":
+                raise ModelFailure("model_loading", "it is being loaded in the background")
+            raise ModelFailure("backing_off", f"{entry['failure']}; next try in {left:.0f} s")
+
+    def slow(self, model: str, failure: ModelFailure) -> None:
+        before = self._slow.get(model, {}).get("seconds", 0)
+        seconds = min(max(2 * before, FIRST_BACKOFF_SECONDS), LONGEST_BACKOFF_SECONDS)
+        self._slow[model] = {"failure": failure.name, "since": time.time(), "seconds": seconds}
+        self._save()
+
+    def well(self, model: str) -> None:
+        if self._slow.pop(model, None):
+            self._save()
+
+    def _save(self) -> None:
+        try:
+            if self._active:
+                state.save(self._note, self._slow)
+        except OSError:
+            pass  # only time is lost
+
+
+def find_chain(chosen: Routing, deadline: float = math.inf) -> tuple[Server, list[Link]]:
+    """The server and the models to try on it. It sends no prompt, and raises ModelFailure."""
+    deadline = min(deadline, time.monotonic() + LISTING_SECONDS)
+    named = [name.strip() for name in chosen.models if name.strip().lower() != AUTO]
+    server, installed = servers.find(address.current(chosen), named, deadline)
+    links: list[Link] = []
     for name in dict.fromkeys(name.strip() for name in chosen.models):
         if name.lower() == AUTO:
             found = list(_discover(server, installed, deadline))
@@ -26,13 +79,13 @@ def chain(
         elif not (model := server.details(model, deadline)).chats:
             links.append((name, _missing(f"{name} is not a chat model", installed)))
         elif model.in_cloud and not chosen.allow_cloud_models:
-            links.append((name, Failure("cloud_model", "see routing.allow_cloud_models")))
+            links.append((name, ModelFailure("cloud_model", "see routing.allow_cloud_models")))
         else:
             links.append(model)
-    return list(dict.fromkeys(links))
+    return server, list(dict.fromkeys(links))
 
 
-def _discover(server: Server, installed: list[Model], deadline: float) -> Iterator[Model]:
+def _discover(server: Server, installed: list[LocalModel], deadline: float) -> Iterator[LocalModel]:
     """Loaded models first, since loading evicts them; then the largest that is still quick."""
     found = 0
     for listed in sorted(installed, key=_preference):
@@ -43,11 +96,11 @@ def _discover(server: Server, installed: list[Model], deadline: float) -> Iterat
                 yield model
 
 
-def _preference(model: Model) -> tuple[bool, int]:
+def _preference(model: LocalModel) -> tuple[bool, int]:
     return not model.loaded, model.size if model.size > QUICK_BYTES else -model.size
 
 
-def _match(name: str, installed: list[Model]) -> Model | None:
+def _match(name: str, installed: list[LocalModel]) -> LocalModel | None:
     """By its name, with or without the tag."""
     by_name = {model.name.lower(): model for model in installed}
     wanted = name.lower()
@@ -58,7 +111,7 @@ def _match(name: str, installed: list[Model]) -> Model | None:
     return tagged[0] if len(tagged) == 1 else None
 
 
-def _missing(problem: str, installed: list[Model]) -> Failure:
+def _missing(problem: str, installed: list[LocalModel]) -> ModelFailure:
     names = ", ".join(model.name for model in installed[:_MOST_NAMED]) or "none"
     more = ", ..." if len(installed) > _MOST_NAMED else ""
-    return Failure("model_missing", f"{problem}; installed: {names}{more}")
+    return ModelFailure("model_missing", f"{problem}; installed: {names}{more}")

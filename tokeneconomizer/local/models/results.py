@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from tokeneconomizer.base.outcomes import FAILURES
 
 
-class Failure(Exception):
+class ModelFailure(Exception):
     """One of outcomes.FAILURES. `detail` holds no text of a prompt or of a reply."""
 
     def __init__(self, name: str, detail: str = "", *, status: int | None = None) -> None:
@@ -20,7 +20,7 @@ class Attempt:
     """One model's turn, or with no model, the look at the server before it."""
 
     model: str = ""
-    failure: Failure | None = None
+    failure: ModelFailure | None = None
     draft: str | None = None
     tokens: int | None = 0  # None is unknown: the model ran, and the server did not say
     seconds: float = 0.0
@@ -49,7 +49,7 @@ class Reply:
         return ran[-1] if ran else self.attempts[0]
 
     @property
-    def failure(self) -> Failure | None:
+    def failure(self) -> ModelFailure | None:
         return self.decisive.failure
 
     @property

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from tokeneconomizer.base.text import size
 from tokeneconomizer.local.models.address import Address
-from tokeneconomizer.local.models.results import Failure
+from tokeneconomizer.local.models.results import ModelFailure
 from tokeneconomizer.local.models.transport import Json, request
 
 _NOT_FOR_CHAT = ("embed", "bert", "rerank", "minilm", "bge-", "whisper", "tts", "guard")
@@ -18,7 +18,7 @@ _PADDING_TOKENS = 64
 
 
 @dataclass(frozen=True)
-class Model:
+class LocalModel:
     name: str
     size: int = 0
     chats: bool = True
@@ -27,7 +27,7 @@ class Model:
     digest: str = ""
 
     @classmethod
-    def named(cls, name: str) -> Model:
+    def named(cls, name: str) -> LocalModel:
         """As far as the name tells."""
         folded = name.lower()
         chats = not any(sign in folded for sign in _NOT_FOR_CHAT)
@@ -45,17 +45,19 @@ class Completion:
 class Server(Protocol):
     address: Address
 
-    def models(self, deadline: float) -> list[Model]: ...
+    def models(self, deadline: float) -> list[LocalModel]: ...
 
-    def details(self, model: Model, deadline: float) -> Model: ...
+    def details(self, model: LocalModel, deadline: float) -> LocalModel: ...
 
-    def load(self, model: Model, deadline: float) -> None: ...
+    def load(self, model: LocalModel, deadline: float) -> None: ...
 
-    def chat(self, model: Model, messages: list[Json], limit: int, deadline: float) -> Completion:
+    def chat(
+        self, model: LocalModel, messages: list[Json], limit: int, deadline: float
+    ) -> Completion:
         """`limit` is the most tokens that the answer may have."""
 
 
-def find(address: Address, named: list[str], deadline: float) -> tuple[Server, list[Model]]:
+def find(address: Address, named: list[str], deadline: float) -> tuple[Server, list[LocalModel]]:
     """The server at the address, and its models. One without Ollama's API is taken as OpenAI's.
 
     The models that the user has `named` stand in for a list that such a server does not offer.
@@ -63,19 +65,19 @@ def find(address: Address, named: list[str], deadline: float) -> tuple[Server, l
     if "/v1" in address.path:
         try:
             return OpenAi(address), OpenAi(address).models(deadline)
-        except Failure as failure:
+        except ModelFailure as failure:
             if not (named and failure.status in (404, 405, 501)):
                 raise
-            return OpenAi(address), [Model.named(name) for name in named]
+            return OpenAi(address), [LocalModel.named(name) for name in named]
     try:
         return Ollama(address), Ollama(address).models(deadline)
-    except Failure as failure:
+    except ModelFailure as failure:
         if failure.name not in _NOT_OFFERED:  # some answer an unknown path with 200, or with 401
             raise
         other = OpenAi(replace(address, path=f"{address.path}/v1"))
         try:
             return other, other.models(deadline)
-        except Failure as second:
+        except ModelFailure as second:
             raise (second if failure.status == 404 else failure) from None
 
 
@@ -83,13 +85,13 @@ def find(address: Address, named: list[str], deadline: float) -> tuple[Server, l
 class Ollama:
     address: Address
 
-    def models(self, deadline: float) -> list[Model]:
+    def models(self, deadline: float) -> list[LocalModel]:
         listed = _entries(self._ask("tags", None, deadline), "models", "name")
         running = self._ask_if_offered("ps", None, deadline)
         loaded = {entry["name"] for entry in _entries(running, "models", "name", needed=False)}
         return [
             replace(
-                _with_details(Model.named(entry["name"]), entry),
+                _with_details(LocalModel.named(entry["name"]), entry),
                 size=_count(entry.get("size")) or 0,
                 loaded=entry["name"] in loaded if "models" in running else None,
                 digest=str(entry.get("digest", "")),
@@ -97,13 +99,15 @@ class Ollama:
             for entry in listed
         ]
 
-    def details(self, model: Model, deadline: float) -> Model:
+    def details(self, model: LocalModel, deadline: float) -> LocalModel:
         return _with_details(model, self._ask_if_offered("show", {"model": model.name}, deadline))
 
-    def load(self, model: Model, deadline: float) -> None:
+    def load(self, model: LocalModel, deadline: float) -> None:
         self._ask_if_offered("generate", {"model": model.name, "stream": False}, deadline)
 
-    def chat(self, model: Model, messages: list[Json], limit: int, deadline: float) -> Completion:
+    def chat(
+        self, model: LocalModel, messages: list[Json], limit: int, deadline: float
+    ) -> Completion:
         body = {
             "model": model.name,
             "messages": messages,
@@ -126,7 +130,7 @@ class Ollama:
         """Older servers and look-alikes lack some calls. The chat itself will say what is wrong."""
         try:
             return self._ask(name, body, deadline)
-        except Failure as failure:
+        except ModelFailure as failure:
             if failure.name in (*_NOT_OFFERED, "no_server"):
                 return {}
             raise
@@ -136,17 +140,19 @@ class Ollama:
 class OpenAi:
     address: Address
 
-    def models(self, deadline: float) -> list[Model]:
+    def models(self, deadline: float) -> list[LocalModel]:
         reply = request(self.address, f"{self.address.path}/models", None, deadline)
-        return [Model.named(entry["id"]) for entry in _entries(reply, "data", "id")]
+        return [LocalModel.named(entry["id"]) for entry in _entries(reply, "data", "id")]
 
-    def details(self, model: Model, deadline: float) -> Model:
+    def details(self, model: LocalModel, deadline: float) -> LocalModel:
         return model
 
-    def load(self, model: Model, deadline: float) -> None:
+    def load(self, model: LocalModel, deadline: float) -> None:
         """This API has no way to ask for it."""
 
-    def chat(self, model: Model, messages: list[Json], limit: int, deadline: float) -> Completion:
+    def chat(
+        self, model: LocalModel, messages: list[Json], limit: int, deadline: float
+    ) -> Completion:
         completion, read = self._complete(model, messages, limit, deadline)
         text = messages[-1]["content"]
         if not read:
@@ -160,10 +166,12 @@ class OpenAi:
         longer = [*messages[:-1], {**messages[-1], "content": text + " and" * _PADDING_TOKENS}]
         try:
             probe, more = self._complete(model, longer, 1, deadline)
-        except Failure as failure:
+        except ModelFailure as failure:
             if failure.name == "prompt_too_long":  # a server that refuses does not cut
                 return completion
-            raise Failure(failure.name, failure.detail) from None  # no status: the model has run
+            raise ModelFailure(
+                failure.name, failure.detail
+            ) from None  # no status: the model has run
         return replace(
             completion,
             tokens=_sum(completion.tokens, probe.tokens),
@@ -171,7 +179,7 @@ class OpenAi:
         )
 
     def _complete(
-        self, model: Model, messages: list[Json], limit: int, deadline: float
+        self, model: LocalModel, messages: list[Json], limit: int, deadline: float
     ) -> tuple[Completion, int]:
         """With the tokens that the model read, or 0 if the server does not say."""
         body = {"model": model.name, "messages": messages, "temperature": 0, "max_tokens": limit}
@@ -193,7 +201,7 @@ def _joined(content: object) -> object:
     return "".join(texts) if texts and all(isinstance(text, str) for text in texts) else None
 
 
-def _with_details(model: Model, entry: Json) -> Model:
+def _with_details(model: LocalModel, entry: Json) -> LocalModel:
     capabilities = entry.get("capabilities")
     if isinstance(capabilities, list) and capabilities:
         chats = "completion" in capabilities and "embedding" not in capabilities
@@ -206,7 +214,7 @@ def _with_details(model: Model, entry: Json) -> Model:
 def _entries(reply: Json, key: str, name: str, *, needed: bool = True) -> list[Json]:
     entries = reply.get(key) or []
     if not isinstance(entries, list) or (needed and key not in reply):
-        raise Failure("malformed_reply", "no list of models")
+        raise ModelFailure("malformed_reply", "no list of models")
     return [entry for entry in entries if isinstance(_at(entry, name), str)]
 
 

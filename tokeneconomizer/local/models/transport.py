@@ -10,7 +10,7 @@ from typing import Any
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.local.models.address import Address
-from tokeneconomizer.local.models.results import Failure
+from tokeneconomizer.local.models.results import ModelFailure
 
 Json = dict[str, Any]
 
@@ -19,7 +19,7 @@ _TOO_LONG = (b"context length", b"context_length", b"context size", b"context wi
 
 
 def request(address: Address, path: str, body: Json | None, deadline: float) -> Json:
-    """GET, or POST a body. `deadline` is on the monotonic clock. Raises Failure."""
+    """GET, or POST a body. `deadline` is on the monotonic clock. Raises ModelFailure."""
     exchange = _Exchange(address, path, body)
     seconds = max(deadline - time.monotonic(), 0)
     # A socket's timeout starts anew with each byte, and does not cover a name's look-up.
@@ -33,9 +33,9 @@ def request(address: Address, path: str, body: Json | None, deadline: float) -> 
         exchange.hang_up()
     if outcome is None:
         if seconds and not connected:
-            raise Failure("no_server", f"no connection to {address} in {seconds:.1f} s")
-        raise Failure("timeout")
-    if isinstance(outcome, Failure):
+            raise ModelFailure("no_server", f"no connection to {address} in {seconds:.1f} s")
+        raise ModelFailure("timeout")
+    if isinstance(outcome, ModelFailure):
         raise outcome
     return _read(*outcome)
 
@@ -48,7 +48,7 @@ class _Exchange:
         self._address, self._path, self._body = address, path, body
         self._abandoned = False
         self.socket: socket.socket | None = None
-        self.outcome: tuple[int, bytes] | Failure | None = None
+        self.outcome: tuple[int, bytes] | ModelFailure | None = None
 
     def run(self) -> None:
         try:
@@ -59,7 +59,7 @@ class _Exchange:
         except (OSError, http.client.HTTPException, ValueError) as error:
             cause = getattr(error, "strerror", None) or type(error).__name__
             gone = self.socket is None or isinstance(error, ConnectionError)
-            self.outcome = Failure(
+            self.outcome = ModelFailure(
                 "no_server" if gone else "malformed_reply", f"{self._address}: {cause}"
             )
         finally:
@@ -88,14 +88,14 @@ def _read(status: int, data: bytes) -> Json:
     if status != 200:
         # An error's text may quote the prompt, so it is looked at and never kept.
         if status == 413 or (status == 400 and any(sign in data.lower() for sign in _TOO_LONG)):
-            raise Failure("prompt_too_long", status=status)
+            raise ModelFailure("prompt_too_long", status=status)
         if status == 503 and b"loading" in data.lower():
-            raise Failure("model_loading", status=status)
-        raise Failure("http_error", f"HTTP {status}", status=status)
+            raise ModelFailure("model_loading", status=status)
+        raise ModelFailure("http_error", f"HTTP {status}", status=status)
     try:
         value: Any = jsonlite.loads(data.decode()) if len(data) <= MAX_REPLY_BYTES else None
     except ValueError:
         value = None
     if not isinstance(value, dict):
-        raise Failure("malformed_reply", "not a JSON object")
+        raise ModelFailure("malformed_reply", "not a JSON object")
     return value

@@ -2,7 +2,7 @@
 
 import re
 
-from tokeneconomizer.output.filters import _java, _surefire
+from tokeneconomizer.output.filters import _java
 from tokeneconomizer.output.run import Run, Short, without_noise
 
 _ASKS_FOR_DETAIL = ("-X", "--debug", "-e", "--errors", "-DtrimStackTrace")
@@ -34,7 +34,7 @@ def shorten(run: Run) -> Short | None:
     has_total = "[INFO] Results:" in run.lines
     lines = without_noise(_java.without_runner_frames(run.lines), _NOISE.match)
     # The results name each test that failed, so without them every trace must stay.
-    told = _surefire.each_cause_once(lines, tight=run.tight) if has_total else lines
+    told = _java.each_cause_once(lines, tight=run.tight) if has_total else lines
     for line in told:
         # A goal or a class is named only above something that it printed.
         last = kept[-1] if kept else ""

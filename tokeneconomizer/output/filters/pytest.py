@@ -7,7 +7,7 @@ from tokeneconomizer.claude.limits import FAILURE_CHARS
 from tokeneconomizer.output import causes
 from tokeneconomizer.output.run import FEW_SKIPS, Run, Short, without_noise
 from tokeneconomizer.output.shell.command import Simple
-from tokeneconomizer.output.tracebacks import Failure, counted, tell
+from tokeneconomizer.output.tracebacks import FailureBlock, counted, tell
 
 _SUMMARY = re.compile(
     r"(?:=+ )?((?:no tests ran|\d{1,9} [a-z]+(?: [a-z]+)?(?:, \d{1,9} [a-z]+(?: [a-z]+)?)*)"
@@ -225,7 +225,7 @@ class _Report:
                 (captured or traceback).append(line)
         failures = []
         for name, traceback, captured in blocks:
-            failures.append(Failure(name, tight=self._tight, with_locals=self._with_locals))
+            failures.append(FailureBlock(name, tight=self._tight, with_locals=self._with_locals))
             failures[-1].read(traceback, captured)
         if self._section not in ("FAILURES", "ERRORS", "cut"):
             return [line for failure in failures for line in failure.shown]

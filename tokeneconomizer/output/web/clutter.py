@@ -7,8 +7,7 @@ from collections.abc import Callable
 
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.output.web import signs
-from tokeneconomizer.output.web.measure import has_data, measure
-from tokeneconomizer.output.web.tree import BLOCKS, CELLS, HEADINGS, Node
+from tokeneconomizer.output.web.tree import BLOCKS, CELLS, HEADINGS, Node, has_data, measure
 
 # The largest share of the page's prose that each sign may remove in one element.
 _MOST = {signs.CHROME: 0.9, signs.CLUTTER: 0.5, signs.SIDE: 0.4}

@@ -3,11 +3,21 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from tokeneconomizer.base.text import word_set
-from tokeneconomizer.output.web import clutter, folds, icons, signs
-from tokeneconomizer.output.web.measure import SENTENCE, has_data, measure
-from tokeneconomizer.output.web.tree import MAX_DEPTH, Document, Node
+from tokeneconomizer.output.web import clutter, icons, signs
+from tokeneconomizer.output.web.tree import (
+    BLOCKS,
+    CELLS,
+    HEADINGS,
+    MAX_DEPTH,
+    SENTENCE,
+    Document,
+    Node,
+    has_data,
+    measure,
+)
 
 # Shares of the prose around it that an element must hold to be taken for the content.
 _MAIN_SHARE, _BODY_SHARE, _UNMARKED_SHARE = 0.3, 0.5, 0.75
@@ -21,6 +31,9 @@ _DISCUSSION_NAME = re.compile(r"forum|(?:^| )(?:thread|topic|discussion)(?: |$)"
 _UNDIVIDED = word_set("p pre ul ol dl blockquote")
 _RUNNING_TEXT = word_set("p pre h2 h3 ul ol dl blockquote")
 
+_LONGEST_QUESTION = 200
+_TARGETS = ("aria-controls", "data-target", "data-bs-target")
+
 
 def main_content(document: Document, url: str) -> list[Node]:
     """The content's element, after its title's where that stands apart. Changes the tree."""
@@ -29,7 +42,7 @@ def main_content(document: Document, url: str) -> list[Node]:
     measure(root)
     icons.spell_out(root)
     measure(root)
-    folds.keep(root)
+    _keep_questions_and_answers(root)
     discussion = _is_discussion(root, f"{url} {document.canonical}")
     clutter.remove(root, discussion=discussion)
     content = _container(root, discussion)
@@ -129,3 +142,45 @@ def _title(document: Document, content: Node) -> list[Node]:
     after = title.parent.elements()
     lead = after[after.index(title) + 1 :][:1]
     return [title, *(node for node in lead if node.tag == "p" and node.prose >= SENTENCE)]
+
+
+def _keep_questions_and_answers(root: Node) -> None:
+    """A question that unfolds its answer is content, though one is a button and the other hidden.
+
+    So is a button that fills a table's cell.
+    """
+    by_id = {node.get("id"): node for node in root.walk() if node.get("id")}
+    for node in root.walk():
+        shown = [child for child in node.elements() if child.chars]
+        pairs = [(first, second) for first, second in pairwise(shown) if _opens(first, second)]
+        targets = (by_id.get(node.get(name).lstrip("#")) for name in _TARGETS)
+        pairs += [(node, target) for target in targets if target]
+        for question, answer in pairs:
+            if 0 < question.chars < _LONGEST_QUESTION and answer.linked < answer.chars / 2:
+                _spare(*question.walk(), *_with_wrappers(answer))
+        if node.tag in CELLS and node.chars < _LONGEST_QUESTION:
+            _spare(*(n for n in node.walk() if n.tag == "button" and n.chars == node.chars))
+
+
+def _opens(first: Node, second: Node) -> bool:
+    if first.chars >= _LONGEST_QUESTION or first.linked or second.tag == "button":
+        return False
+    if first.text().rstrip(" \n\t+").endswith(("?", "？")):
+        return second.tag in BLOCKS or second.is_hidden
+    if first.tag in HEADINGS or first.tag in ("summary", "dt"):
+        return second.is_hidden and second.tag in BLOCKS
+    is_toggle = any(node.tag == "button" or "aria-expanded" in node.attrs for node in first.walk())
+    is_text = any(node.tag == "p" for node in _with_wrappers(second) + second.elements())
+    return is_toggle and is_text and (second.is_hidden or "aria-expanded" in first.attrs)
+
+
+def _with_wrappers(node: Node) -> list[Node]:
+    """The element, and those inside it that hold all its text."""
+    inner = next((child for child in node.elements() if child.chars == node.chars), None)
+    return [node, *(_with_wrappers(inner) if inner else [])]
+
+
+def _spare(*nodes: Node) -> None:
+    for node in nodes:
+        if signs.sign(node) == signs.TRIM:
+            node.sign = signs.NONE

@@ -2,17 +2,41 @@
 
 from __future__ import annotations
 
+import re
+
 from tokeneconomizer.base.text import size
-from tokeneconomizer.output.web import content, kinds, markdown, tree
+from tokeneconomizer.output.web import content, markdown, tree
 from tokeneconomizer.output.web.links import Links
-from tokeneconomizer.output.web.measure import measure
 from tokeneconomizer.output.web.response import Response
 from tokeneconomizer.output.web.source import Source
+from tokeneconomizer.output.web.tree import Document, measure
 
 _TOO_LITTLE = 60  # bytes of content; with fewer, the choice was wrong or the page is empty
 _SOME_PROSE = 200
 _SMALL_PAGE = 1_000
 _TITLE_CHARS = 200
+
+_SHORT = 1_500  # a longer page with such a title is about errors or logging in
+_BARE = 300
+_EMPTY = 40
+
+# Each matches a whole part of a title: "Not found | Shop", but not "Fixing error 404".
+_ERROR = (
+    r"(?:oops|sorry)?\W*(?:(?:http )?(?:error|status)\W*)?(?:[45]\d\d\b\W*)?(?:"
+    r"(?:an? )?(?:(?:internal )?server |application |unexpected )?error(?: occurred| page)?|"
+    r"(?:\w+ ){0,4}not (?:be )?found|forbidden|unauthori[sz]ed|access denied|gone|"
+    r"bad (?:request|gateway)|gateway time-?out|service (?:temporarily )?unavailable|"
+    r"too many requests|something went wrong|(?:down for|under) maintenance|"
+    r".{0,30}(?:can.?t|cannot|couldn.?t|could not) (?:be found|find .{0,40})|"
+    r".{0,30}page .{0,30}does(?:n.t| not) exist)(?:\W*[45]\d\d)?\W*|"
+    r"(?:(?:http|error|fehler|erreur)\W*)*[45]\d\d(?: error)?"
+)
+_CHALLENGE = (
+    r"just a moment|attention required|are you (?:a )?(?:human|robot)|checking your browser|"
+    r"verif\w+ (?:that )?you are (?:a )?human"
+)
+_LOGIN = r"(?:please )?(?:log|sign)[ -]?(?:in|on)\b(?: to .*| required)?|authentication required"
+_NEEDS_SCRIPTS = r"(?:enable|requires?|needs?|without|turn on) javascript|javascript is (?:dis|req)"
 
 
 class Page:
@@ -30,7 +54,7 @@ class Page:
         heading = " ".join(first.text().split()) if first else ""
         text = " ".join(" ".join(node.text() for node in nodes).split())
         self.title = (heading or document.title)[:_TITLE_CHARS]
-        self.remark = kinds.remark(document, heading, text, response.error)
+        self.remark = _remark(document, heading, text, response.error)
 
         is_empty = size(text) < _TOO_LITTLE
         # What went wrong may be said anywhere on such a page, in a banner or a dialog too.
@@ -44,3 +68,30 @@ class Page:
             markdown.render(nodes, resolve),
         ]
         self.markdown = "\n\n".join(filter(None, parts))
+
+
+def _remark(document: Document, heading: str, text: str, http_error: str) -> str:
+    """What is said of an error, a login form or an empty shell. Empty for an ordinary page.
+
+    `text` is the page's main content, and `heading` its first.
+    """
+    if http_error:
+        return f"[This is an error page: {http_error}.]"
+    if size(text) > _SHORT:
+        return ""
+    parts = re.split(r" [|·•–—-] |: ", f"{document.title} | {heading}".lower())
+    if any(re.match(_CHALLENGE, part) for part in parts):
+        return "[This is an error page: a check for robots stands before the content.]"
+    if any(re.fullmatch(_ERROR, part.strip()[:200]) for part in parts):
+        return "[This looks like an error page.]"
+    titled_login = any(re.fullmatch(_LOGIN, part.strip()) for part in parts)
+    if (document.asks_password and (titled_login or size(text) < _BARE)) or (
+        titled_login and size(text) < _BARE
+    ):
+        return "[This looks like a login page: the content needs signing in.]"
+    if document.refresh and size(text) < _BARE:
+        return f"[This page redirects to {document.refresh[:500]}]"
+    asks = size(text) < _BARE and re.search(_NEEDS_SCRIPTS, text.lower())
+    if asks or (document.has_scripts and size(text) - size(heading) < _EMPTY):
+        return "[This looks like a script-only page: its content needs JavaScript.]"
+    return ""

@@ -1,14 +1,16 @@
-"""A page as the tree that a browser builds, within limits on depth, size and time."""
+"""A page as the tree that a browser builds, within limits, with each element's text measured."""
 
 from __future__ import annotations
 
+import os
+import sys
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from tokeneconomizer.base.text import word_set
-from tokeneconomizer.output.web import trial
 
 MAX_DEPTH = 200  # deeper elements become siblings, so that every walk may recurse
 MAX_ELEMENTS = 60_000
@@ -24,6 +26,11 @@ BLOCKS = (HEADINGS | CELLS) | word_set(
 )
 _UNREAD = word_set("script style iframe canvas select datalist noembed title annotation")
 _TRANSPARENT = word_set("html head body")
+
+SENTENCE = 50  # a block's own text counts in full as prose from this length on
+_TEASER = 100  # text this long is no link's label, but a card's summary inside a link
+
+_POLL_SECONDS = 0.005
 
 
 class TooComplex(Exception):
@@ -85,7 +92,7 @@ def parse(html: str) -> Document:
     def parsed() -> LexborHTMLParser:
         return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
 
-    if not trial.fits(parsed, MAX_SECONDS, MAX_MEMORY):
+    if not _ends_within(parsed, MAX_SECONDS, MAX_MEMORY):
         raise TooComplex
     return _document(parsed().root)
 
@@ -155,3 +162,81 @@ def _note(document: Document, node: Node, source: LexborNode) -> None:
             document.description = " ".join(node.get("content").split())
         case "meta", "refresh":
             document.refresh = node.get("content").partition("=")[2].strip("'\" ")
+
+
+def measure(node: Node, in_link: bool = False) -> int:
+    """Fill in the counts. Returns the unlinked characters that no block has claimed yet."""
+    tag = node.tag
+    in_link = in_link or (tag == "a" and node.get("href")[:1] not in ("", "#"))
+    chars = linked = prose = own = 0
+    for child in node.children:
+        if isinstance(child, str):
+            length = _length(child)
+            chars += length
+            if in_link and length < _TEASER:
+                linked += length
+            else:
+                own += length
+        else:
+            own += measure(child, in_link)
+            chars += child.chars
+            linked += child.linked
+            prose += child.prose
+    if tag == "a" and node.get("href").startswith("#") and not prose:
+        linked, own = chars, 0
+    if tag in BLOCKS or node.parent is None:
+        prose += own if own >= SENTENCE or tag == "pre" or tag in CELLS else own // 4
+        own = 0
+    node.chars, node.linked, node.prose = chars, linked, prose
+    return own
+
+
+def has_data(node: Node) -> bool:
+    """Whether the element holds a code block, or a table with headers."""
+    return node.chars > 0 and any(each.tag in ("pre", "th") for each in node.walk())
+
+
+def _length(text: str) -> int:
+    """In bytes, since a character of Chinese says about as much as three of English."""
+    if text.isspace():
+        return 0
+    return len(" ".join(text.split()).encode(errors="replace"))
+
+
+def _ends_within(call: Callable[[], object], seconds: float, memory: int) -> bool:
+    """Whether the call ends within this processor time and these bytes. It must release the GIL.
+
+    It is tried in a child process, since no alarm reaches a call into C and no thread can be ended.
+    """
+    if sys.platform == "win32":  # no fork: a call that overruns goes on until the hook exits
+        return _watched(call, seconds, memory)
+    if child := os.fork():
+        return os.waitpid(child, 0)[1] == 0
+    try:
+        os._exit(0 if _watched(call, seconds, memory) else 1)
+    finally:
+        os._exit(1)  # whatever was raised, the copy must not go on as the hook
+
+
+def _watched(call: Callable[[], object], seconds: float, memory: int) -> bool:
+    deadline, most = time.process_time() + seconds, _peak_memory() + memory
+    worker = threading.Thread(target=call, daemon=True)
+    worker.start()
+    while time.process_time() <= deadline and _peak_memory() <= most:
+        if not worker.is_alive():
+            return True
+        worker.join(_POLL_SECONDS)
+    return False
+
+
+if sys.platform == "win32":
+
+    def _peak_memory() -> int:
+        return 0
+
+else:
+    import resource
+
+    def _peak_memory() -> int:
+        unit = 1 if sys.platform == "darwin" else 1024
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit

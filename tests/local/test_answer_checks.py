@@ -1,6 +1,6 @@
 import pytest
 
-from tokeneconomizer.local import grounding
+from tokeneconomizer.local import answer as local_answer
 
 PROMPT = "what does noEmit in Build/Options.json do"
 ANSWERS = {
@@ -46,12 +46,13 @@ ANSWERS = {
     ("answer", "failure"), [(answer, failure) for failure in ANSWERS for answer in ANSWERS[failure]]
 )
 def test_failure(answer, failure):
-    assert grounding.failure(PROMPT, answer) == failure
+    assert local_answer.flaw_in(PROMPT, answer) == failure
 
 
 def test_words_from_the_prompt_are_no_claim():
     assert (
-        grounding.failure("fix the grammar: i fixed it yesterdy", "I fixed it yesterday.") is None
+        local_answer.flaw_in("fix the grammar: i fixed it yesterdy", "I fixed it yesterday.")
+        is None
     )
 
 
@@ -66,4 +67,4 @@ def test_words_from_the_prompt_are_no_claim():
     ],
 )
 def test_a_claim_needs_no_first_person_and_a_file_no_common_language(answer):
-    assert grounding.failure(PROMPT, answer) == "ungrounded"
+    assert local_answer.flaw_in(PROMPT, answer) == "ungrounded"
