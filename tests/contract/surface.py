@@ -1,59 +1,50 @@
-"""How the command line is looked at, both when a release is frozen and when it is checked."""
+"""How the public surface is looked at, both when a release is frozen and when it is checked.
+
+scripts/check-contract runs this folder inside a release. So its tests may use the fixtures `sealed`
+and `te`, but nothing of tests/support, and no name of the package that the user docs do not show.
+"""
 
 import json
 import os
-import shutil
+import pkgutil
+import re
+import subprocess
+import sys
+import time
+import tomllib
 from pathlib import Path
+from unittest import mock
 
 import click
 
-from tokeneconomizer.cli.main import te as te_group
-
-RELEASED = Path(__file__).parent / "released" / "235a96a"
-RELEASES = sorted(path.name for path in RELEASED.parent.iterdir() if path.is_dir())
+ROOT = Path(__file__).parents[2]
+RELEASED = Path(__file__).parent / "released"
+RELEASES = sorted(path.name for path in RELEASED.iterdir() if path.is_dir())
 TOP = "/sealed"  # stands for the test's own folder in the stored files
 _TYPES = {bool: "flag", int: "number", float: "number", str: "text"}
 # What these hold depends on the machine, the build or the filters of the day.
 _OPEN = ("builds", "executables", "processor", "not_run", "detail", "notes", "reasons")
 _OPEN += ("avoidable_bytes_by_family",)
-
-# Calls whose figures follow from the stored files alone.
-READINGS = [
-    "usage",
-    *(f"usage --by {view}" for view in ("day", "block", "session", "model", "agent")),
-    "routing",
-    "config",
-    "config show",
-    "facts",
-    "facts list --everywhere",
-    "ledger verify",
-    "ledger merge ../te/ledger",
-    "trim --undo",
-    "bench rescore runs/replay",
-    "bench rescore runs/fetch",
-    "bench rescore runs/trial",
-    "bench compare runs/replay runs/again",
-    "bench compare runs/replay runs/wrong --noise runs/again",
-    "ab report runs/trial",
-    "ab report runs/aa",
-    "ab report runs/scenarios",
-    "ab pair 00000001 00000002",
-]
-# Calls that estimate, time or judge: only their keys are frozen.
-ESTIMATES = [
-    "audit",
-    "doctor",
-    "trim --min-sessions 1",
-    "route 5*5",
-    "ab scenarios --list",
-    "bench simulate",
-    "bench hooks --runs 3 --ledger-records 0",
-    "bench replay prompts.jsonl --gate-only",
-    "bench fetch --method filter",
-]
+# A later release may estimate better, so only the keys of these are frozen.
+_ESTIMATED = {"receipt", "forecast"}
 
 
-def commands(command=te_group, path="te"):
+def frozen(release, name):
+    return json.loads((RELEASED / release / f"{name}.json").read_text())
+
+
+def te_command():
+    """The click command that the `te` of pyproject.toml starts, wherever the package keeps it."""
+    script = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["scripts"]["te"]
+    with (
+        mock.patch.object(sys, "argv", ["te"]),
+        mock.patch.object(click.Command, "main", autospec=True) as main,
+    ):
+        pkgutil.resolve_name(script)()
+    return main.call_args.args[0]
+
+
+def commands(command, path="te"):
     """By command, its arguments in order and each spelling of each flag."""
     context = click.Context(command)
     found = {path: {"arguments": [], "flags": {}}}
@@ -72,17 +63,60 @@ def commands(command=te_group, path="te"):
     return found
 
 
-def restore(top):
-    """Put the stored files in a sealed folder, as if the release had written them there."""
-    shutil.copytree(RELEASED / "stored", top, dirs_exist_ok=True)
-    (top / "profile").replace(os.environ["CLAUDE_CONFIG_DIR"])
-    for path in [*(top / "te").rglob("*.json*"), *(top / "home").rglob("*.json*")]:
-        path.write_bytes(path.read_bytes().replace(TOP.encode(), bytes(top)))
+def projects_folder(path):
+    """The name under which the host keeps the transcripts of a project at this path."""
+    return re.sub("[^A-Za-z0-9]", "-", str(path))
+
+
+def restore(release, top):
+    """Put the stored files in a sealed folder, as if the release had just written them there."""
+    stored = RELEASED / release / "stored"
+    places = {"te": top / "te", "work": top / "work", "profile": top / "home" / ".claude"}
+
+    def moved(text):
+        here = text.replace(TOP, str(top))
+        return here.replace(f"{projects_folder(TOP)}-", f"{projects_folder(top)}-")
+
+    for source in filter(Path.is_file, stored.rglob("*")):
+        place, *rest = source.relative_to(stored).parts
+        path, data = places[place] / moved("/".join(rest)), source.read_bytes()
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # A run's files are named for their content, and so must stay as they are.
+        path.write_bytes(data if place == "work" else moved(data.decode()).encode())
+
+
+def ledger(top):
+    """The raw records."""
+    files = sorted((top / "te" / "ledger").glob("*.jsonl"))
+    return [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
 
 
 def output(te, top, call):
+    """What the call prints as JSON, a minute after the last record, while its limits still run."""
     status = int(call == "doctor")  # the plugin is not installed there
-    return json.loads(te(*call.split(), "--json", status=status).stdout.replace(str(top), TOP))
+    clock = time.time
+    shift = max(record["ts"] for record in ledger(top)) + 60 - clock()
+    with mock.patch.object(time, "time", lambda: clock() + shift):
+        printed = te(*call.split(), "--json", status=status).stdout
+    return json.loads(printed.replace(str(top), TOP))
+
+
+def hook_reply(event, **fields):
+    """Runs the command that hooks.json gives for the event, and returns what it prints."""
+    [hook] = json.loads((ROOT / "hooks" / "hooks.json").read_text())["hooks"][event][0]["hooks"]
+    session = "5d1c7e2a-7a4d-4e9b-8c5f-1d2e3f4a5b6c"
+    transcript = Path(os.environ["CLAUDE_CONFIG_DIR"], "projects", "-new", f"{session}.jsonl")
+    common = {"session_id": session, "transcript_path": str(transcript), "cwd": os.getcwd()}
+    return subprocess.run(
+        hook["command"],
+        shell=True,
+        input=json.dumps(common | {"hook_event_name": event} | fields),
+        env=os.environ | {"CLAUDE_PLUGIN_ROOT": str(ROOT)},
+        capture_output=True,
+        text=True,
+        check=True,
+        timeout=60,
+    ).stdout
 
 
 def leaves(value, path=()):
@@ -106,6 +140,9 @@ def keys(printed):
 
 
 def figures(printed):
-    """Every number and flag. Sentences may be reworded."""
-    numbers = ((path, value) for path, value in leaves(printed) if isinstance(value, int | float))
-    return {".".join(map(str, path)): value for path, value in numbers}
+    """Every number and flag, but for estimates. Sentences may be reworded."""
+    return {
+        ".".join(map(str, path)): value
+        for path, value in leaves(printed)
+        if isinstance(value, int | float) and _ESTIMATED.isdisjoint(path)
+    }

@@ -1,15 +1,19 @@
 """Every released command, flag, setting and JSON key is still there. More may be added."""
 
-import json
-
 import pytest
 
 from tests.contract import surface
+from tests.contract.surface import RELEASES, frozen
 
-COMMANDS, KEYS, FIGURES = (
-    json.loads((surface.RELEASED / f"{name}.json").read_text())
-    for name in ("commands", "keys", "figures")
-)
+
+def each(names_of):
+    """Pairs of a release and one of its names."""
+    return [(release, name) for release in RELEASES for name in names_of(release)]
+
+
+@pytest.fixture(scope="module")
+def commands():
+    return surface.commands(surface.te_command())
 
 
 def takes_as_much(released, now):
@@ -21,9 +25,9 @@ def takes_as_much(released, now):
     )
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_a_released_command_takes_its_arguments_and_flags(te, name):
-    released, now = COMMANDS[name], surface.commands()[name]
+@pytest.mark.parametrize(("release", "name"), each(lambda r: frozen(r, "commands")))
+def test_a_released_command_takes_its_arguments_and_flags(te, commands, release, name):
+    released, now = frozen(release, "commands")[name], commands[name]
     for flag, about in released["flags"].items():
         assert takes_as_much(about, now["flags"][flag]), flag
     kept = len(released["arguments"])
@@ -34,21 +38,23 @@ def test_a_released_command_takes_its_arguments_and_flags(te, name):
     assert te(*name.split()[1:], "-h").stdout.startswith(f"Usage: {name} ")
 
 
-@pytest.mark.parametrize("call", KEYS)
-def test_a_json_output_has_its_keys_and_reads_the_stored_files_alike(te, sealed, call):
-    surface.restore(sealed)
+@pytest.mark.parametrize(("release", "call"), each(lambda r: frozen(r, "keys")))
+def test_a_json_output_has_its_keys_and_reads_the_stored_files_alike(te, sealed, release, call):
+    surface.restore(release, sealed)
     printed = surface.output(te, sealed, call)
     now = surface.keys(printed)
-    for key, kind in KEYS[call].items():
+    for key, kind in frozen(release, "keys")[call].items():
         if kind:
             assert now.get(key, "missing") == kind, key
         else:
             assert any(name == key or name.startswith((f"{key}.", f"{key}[")) for name in now), key
-    figures, released = surface.figures(printed), FIGURES.get(call, {})
+    figures, released = surface.figures(printed), frozen(release, "figures").get(call, {})
     assert {key: figures.get(key) for key in released} == pytest.approx(released)
 
 
-@pytest.mark.parametrize("name", KEYS["config show"])
+@pytest.mark.parametrize(
+    "name", sorted({name for _, name in each(lambda r: frozen(r, "keys")["config show"])})
+)
 def test_a_released_setting_is_read_and_set_by_its_name(te, name):
     name = name.removesuffix("[]")
     value = te("config", "get", name).stdout.removesuffix("\n")
