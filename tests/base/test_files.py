@@ -85,3 +85,18 @@ def test_control_characters_are_spelt_out():
     assert printable("a\x1b[2J\u202e\nb") == "a\\x1b[2J\\u202e\\nb"
     assert printable("\x9b2J\x7f") == "\\x9b2J\\x7f"
     assert printable("a\r\n\tb\x07", lines=True) == "a\n\tb\\x07"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"\xc3\xa9\n",
+        b"\xef\xbb\xbf\xc3\xa9\r\n",
+        b"\xff\xfe\xe9\0\r\0\n\0",
+        b"\xfe\xff\0\xe9\0\n",
+        b"\xff\xfe\xff\xfe\xe9\0\n\0",
+    ],
+)
+def test_a_file_reads_the_same_whatever_its_byte_order_mark(data):
+    Path("file").write_bytes(data)
+    assert files.read_user_text("file") == "é\n"

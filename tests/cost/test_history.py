@@ -2,6 +2,8 @@
 
 import shutil
 import sqlite3
+import zlib
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,7 +11,7 @@ import pytest
 from tests.support.history import Session, passing_tests
 from tokeneconomizer.base import jsonl, paths
 from tokeneconomizer.claude.transcript import rows
-from tokeneconomizer.ledger import database, traces
+from tokeneconomizer.ledger import database, habits, index, traces
 
 
 @pytest.fixture
@@ -91,3 +93,15 @@ def test_odd_rows_are_counted_and_named(session, te, audit, tune, monkeypatch):
     assert audit()["odd_rows"] == tune()["odd_rows"] == {"torn": 1, "hologram": 1, "huge": 1}
     assert audit()["tool_output"] == 1_250
     assert "1 of the unknown type hologram" in " ".join(te("audit").stdout.split())
+
+
+def test_what_a_release_with_other_modules_pickled_is_passed_over(session, audit):
+    session.call("Grep", "x" * 4_000).reply().save()
+    first = audit()
+    old = zlib.compress(b"ctokeneconomizer.transcript.prefix\nPiece\n.")
+    with closing(sqlite3.connect(database.path())) as db, db:
+        db.execute("UPDATE traces SET stamp = 'old', summary = ?1, trace = ?1", [old])
+        db.execute("UPDATE shares SET stamp = 'old', share = ?", [old])
+    assert index.use(habits.read)[0].sessions == 0
+    assert audit() == first
+    assert index.use(habits.read)[0].used == {"Grep": 1}

@@ -1,15 +1,16 @@
-import errno
 import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from tests.support.transcripts import wait_until
+from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.ledger import parallel
 
 ITEMS = list(range(60))
@@ -51,7 +52,7 @@ def test_work_that_nobody_waits_for_is_not_finished(tmp_path):
     assert not (tmp_path / "late").exists()
 
 
-def test_a_killed_workers_items_are_done_here_once():
+def test_a_killed_worker_is_named():
     parent = os.getpid()
 
     def work(item):
@@ -59,7 +60,8 @@ def test_a_killed_workers_items_are_done_here_once():
             os.kill(os.getpid(), signal.SIGKILL)
         return item
 
-    assert list(mapped(work)) == ITEMS
+    with pytest.raises(UserError, match="was killed"):
+        list(mapped(work))
 
 
 def test_an_error_is_the_callers():
@@ -67,24 +69,15 @@ def test_an_error_is_the_callers():
         list(mapped(lambda item: 1 / (item - 30)))
 
 
-@pytest.mark.parametrize("refuses", [(os, "fork"), (parallel, "TemporaryFile")])
-def test_without_processes_or_files_the_work_is_done_here(monkeypatch, refuses):
-    def refuse():
-        raise OSError(errno.EAGAIN, "no")
-
-    monkeypatch.setattr(*refuses, refuse)
-    assert list(mapped(str)) == [str(item) for item in ITEMS]
+def test_on_one_core_the_work_is_done_here(monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0})
+    assert list(mapped(lambda item: (item, os.getpid()))) == [(n, os.getpid()) for n in ITEMS]
 
 
-def test_a_result_cut_short_by_a_full_disk_is_not_used(monkeypatch):
-    pwrite = os.pwrite
-
-    def fill_up(slot, data, at):  # the end of the slot's last result would make this one whole
-        return pwrite(slot, data[: 20 if os.fstat(slot).st_size else None], at)
-
-    monkeypatch.setattr(os, "pwrite", fill_up)
-    assert list(mapped(lambda item: item)) == ITEMS
-    assert list(mapped(lambda item: f"{item:40}")) == [f"{item:40}" for item in ITEMS]
+def test_a_full_disk_is_an_error_and_no_result(monkeypatch):
+    monkeypatch.setattr(parallel, "TemporaryFile", partial(open, "/dev/full", "r+b"))
+    with pytest.raises(OSError, match="No space left"):
+        next(mapped(str))
 
 
 def test_no_worker_outlives_a_killed_parent():

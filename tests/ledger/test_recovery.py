@@ -23,7 +23,7 @@ from tests.support.transcripts import (
 )
 from tokeneconomizer.claude.transcript import find
 from tokeneconomizer.cli import catch_up
-from tokeneconomizer.ledger import append, database, index, ingest, verify
+from tokeneconomizer.ledger import append, database, index, ingest, parallel, verify
 
 
 @pytest.fixture
@@ -92,10 +92,14 @@ def test_an_import_survives_ctrl_c_between_ledger_and_index(te, monkeypatch):
     assert len(ledger("usage")) == total["requests"]
 
 
-def test_the_work_of_a_worker_that_dies_is_done_anyway(te, monkeypatch):
-    truth, parent, scan = generate(2)["total"], os.getpid(), ingest._scan
+def test_the_work_of_a_worker_that_dies_is_done_by_the_next_run(te, monkeypatch):
+    truth = generate(2)["total"]
     monkeypatch.setattr(ingest, "PARALLEL_BYTES", 0)
-    monkeypatch.setattr(ingest, "_scan", lambda *a: scan(*a) if os.getpid() == parent else 1 / 0)
+    monkeypatch.setattr(parallel, "BATCH_BYTES", 1)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1})
+    with monkeypatch.context() as patch:
+        patch.setattr(parallel, "_begin", lambda _: os._exit(1))
+        assert "was killed" in te("usage", status=1).output
     assert totals(te) == tuple(truth[name] for name in FIELDS)
 
 

@@ -4,6 +4,7 @@ import os
 import stat
 
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import decode
 
 MAX_USER_FILE_BYTES = 1_000_000
 
@@ -63,8 +64,8 @@ def read_user_text(
     if len(data) > limit:
         raise UserError(f"{path} is larger than the limit of {limit:,} bytes")
     try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", errors)
+        text = decode(data, errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UserError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from None
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -7,6 +7,7 @@ import sys
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,10 +37,7 @@ def lines(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
 
 def parse(line: bytes) -> Json | None:
     """The line's object, or None. It takes a BOM, bad UTF-8 and half a surrogate pair."""
-    try:
-        value = jsonlite.loads(line.decode(errors="replace").lstrip("\ufeff"))
-    except ValueError:
-        return None
+    value = jsonlite.parsed(decode(line, "replace"))
     return value if isinstance(value, dict) else None
 
 
@@ -59,7 +57,7 @@ def encode(objects: list[Json]) -> bytes:
 
 
 def is_blank(line: bytes) -> bool:
-    return line.removeprefix(b"\xef\xbb\xbf").isspace()
+    return decode(line, "replace").isspace()
 
 
 def parser(size: int) -> Parser:

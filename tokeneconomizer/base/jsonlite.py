@@ -46,6 +46,14 @@ def loads(text: str) -> Any:
     return value
 
 
+def parsed(text: str) -> Any:
+    """Like `loads`, but None for what is not JSON."""
+    try:
+        return loads(text)
+    except ValueError:
+        return None
+
+
 def dumps(value: object) -> str:
     """Compact, ASCII-only JSON."""
     if isinstance(value, str):

@@ -24,14 +24,17 @@ def module_command(module: str, *arguments: str) -> list[str]:
 def start_detached(module: str, *arguments: str) -> None:
     """Start work that outlives the hook. It holds none of the host's pipes, so nothing waits."""
     import subprocess  # most hook calls start nothing
+    import threading
 
-    subprocess.Popen(
+    child = subprocess.Popen(
         module_command(module, *arguments),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
+    # Without this, a parent that lives for a whole session would collect zombies.
+    threading.Thread(target=child.wait, daemon=True).start()
 
 
 def collect_less() -> None:

@@ -1,4 +1,4 @@
-"""Text for people to read: its size, counts and times in words, and safety on a terminal."""
+"""Text for people: decoding it, its size, counts and times in words, and safety on a terminal."""
 
 import time
 
@@ -11,6 +11,16 @@ _VISIBLE_IN_LINES = {code: shown for code, shown in _VISIBLE.items() if chr(code
 
 _NEAR_SECONDS = 12 * 3600
 _WEEKDAY_SECONDS = 6 * 86_400
+
+
+def decode(data: bytes, errors: str = "strict") -> str:
+    """Bytes as editors and shells write them: UTF-8, or whatever their byte order mark names."""
+    encoding = "utf-8"
+    if data[:1] >= b"\xfe":  # no UTF-8 starts so, and a hook cannot afford `json` for every input
+        from json import detect_encoding
+
+        encoding = detect_encoding(data)
+    return data.decode(encoding, errors).lstrip("\ufeff")  # a converted file can have two marks
 
 
 def printable(text: str, *, lines: bool = False) -> str:

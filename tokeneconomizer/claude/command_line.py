@@ -14,7 +14,7 @@ def words() -> list[str] | None:
     process = process or _behind_shells()  # an older host does not name its process
     if not process.isdecimal():
         return None
-    if process not in _read:
+    if _read.get(process) is None:  # `ps` may only have been slow, so a failure is not kept
         _read[process] = _from_proc(process) or _from_ps(process)
     return _read[process]
 

@@ -3,6 +3,7 @@
 import os
 import sys
 
+from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table, tables, text
 from tokeneconomizer.claude import command_line, folders, settings_files, versions
@@ -138,5 +139,5 @@ def one_or_many(value: object) -> list[Json]:
 
 def _parse(written: str) -> Json:
     """What is not JSON keeps its text, in which the host may still find a hook."""
-    content = settings_files.parse(written)
-    return {"unparsed": written} if content is None else content
+    content = jsonlite.parsed(written or "{}")
+    return {"unparsed": written} if content is None else table(content)

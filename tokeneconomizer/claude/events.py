@@ -5,6 +5,7 @@ import os
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.text import decode
 
 MAX_INPUT_BYTES = 64_000_000
 
@@ -48,7 +49,7 @@ def parse(name: str, data: bytes) -> Event:
     if len(data) > MAX_INPUT_BYTES:
         raise Fault("input_too_large", f"hook input is over {MAX_INPUT_BYTES:,} bytes")
     try:
-        fields = jsonlite.loads(data.decode().lstrip("\ufeff"))
+        fields = jsonlite.loads(decode(data))
     except ValueError:
         raise Fault("malformed_input", "hook input is not UTF-8 JSON") from None
     if not isinstance(fields, dict):

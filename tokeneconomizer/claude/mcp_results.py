@@ -53,18 +53,11 @@ def _read(path: str, message: str, most_bytes: int) -> object:
         return None
     with open(path, "rb") as file:
         saved = file.read().decode(errors="replace")
-    return _parsed(saved) if "\nFormat: JSON array" in message else saved
+    return jsonlite.parsed(saved) if "\nFormat: JSON array" in message else saved
 
 
 def _unwrapped(result: str) -> str:
     """Python servers wrap a plain string as `{"result": TEXT}`, and the host sends that JSON."""
-    value = _parsed(result) if result.startswith("{") else None
+    value = jsonlite.parsed(result) if result.startswith("{") else None
     values = list(value.values()) if isinstance(value, dict) else []
     return values[0] if len(values) == 1 and isinstance(values[0], str) else result
-
-
-def _parsed(result: str) -> object:
-    try:
-        return jsonlite.loads(result)
-    except ValueError:
-        return None

@@ -31,9 +31,14 @@ def as_typed(prompt: str) -> str:
     return "\n".join(line for line in prompt.split("\n") if not line.startswith(tags)).strip("\n")
 
 
+def from_first_word(prompt: str) -> str:
+    """Without leading space, and without the byte order mark that a piped file can bring along."""
+    return prompt.lstrip().lstrip("\ufeff")
+
+
 def is_injected(prompt: str) -> bool:
     """Whether the host wrote this text, and not the user."""
-    text = prompt.lstrip().lstrip("\ufeff")
+    text = from_first_word(prompt)
     if not text.startswith("<"):
         opening = text[:80].lower()
         return opening.startswith(_INJECTED_OPENINGS) or " hook feedback:" in opening[:40]

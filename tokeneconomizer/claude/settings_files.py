@@ -5,32 +5,29 @@ import os
 from tokeneconomizer.base import files, jsonlite
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.text import decode
 from tokeneconomizer.base.values import table
 
-BOM = "\ufeff"
 _MAX_READ_BYTES, _MAX_REWRITTEN_BYTES = 200_000_000, 20_000_000
 
 
 def text(path: str | os.PathLike[str]) -> str:
     """Empty for a file that cannot be read. A stray byte hides nothing else that it says."""
+    if not os.path.isfile(path):
+        return ""
     try:
-        return (
-            files.read_user_text(path, _MAX_READ_BYTES, "replace") if os.path.isfile(path) else ""
-        )
+        return files.read_user_text(path, _MAX_READ_BYTES, "replace")
     except UserError:
         return ""
 
 
-def parse(written: str) -> Json | None:
-    """None for what is not JSON."""
-    try:
-        return table(jsonlite.loads(written or "{}"))
-    except ValueError:
-        return None
+def parse(written: str) -> Json:
+    """Empty for what is not a JSON object."""
+    return table(jsonlite.parsed(written))
 
 
 def read(path: str | os.PathLike[str]) -> Json:
-    return parse(text(path)) or {}
+    return parse(text(path))
 
 
 def exact_text(path: str) -> str | None:
@@ -53,7 +50,7 @@ def parse_exactly(path: str, written: str | None) -> Json:
 
     try:
         content = json.loads(
-            (written or "").lstrip(BOM).rstrip() or "{}",
+            decode((written or "").encode()).rstrip() or "{}",
             object_pairs_hook=_without_repeats,
             parse_constant=_refuse,
         )

@@ -62,10 +62,9 @@ def command_of(shell: int) -> str | None:
 class OutputFile:
     """The host's file for one command's stdout and stderr."""
 
-    def __init__(self, shell: int, path: str, descriptor: int) -> None:
-        self._shell, self._path, self._descriptor = shell, path, descriptor
+    def __init__(self, shell: int, link: str, path: str, size: int) -> None:
+        self._shell, self._link, self._path, self.size = shell, link, path, size
         self.task = os.path.basename(path).removesuffix(".output")
-        self.size = os.fstat(descriptor).st_size
 
     @classmethod
     def of(cls, shell: int, inode_at_start: int) -> OutputFile | None:
@@ -78,22 +77,24 @@ class OutputFile:
         is_hosts = path.endswith(".output") and os.path.dirname(path).endswith("/tasks")
         if not (is_hosts and stat.S_ISREG(status.st_mode) and status.st_ino == inode_at_start):
             return None
-        return cls(shell, path, os.open(link, os.O_RDWR))
+        return cls(shell, link, path, status.st_size)
 
     def read(self) -> bytes:
-        return os.pread(self._descriptor, self.size, 0)
+        with open(self._link, "rb") as file:
+            return file.read(self.size)
 
     def is_settled(self) -> bool:
         """No child of the command can still write to the file, and none has since it was read."""
         ours = (str(self._shell), str(os.getpid()), os.environ.get("CLAUDE_PID"))
         others = (p for p in os.listdir("/proc") if p.isdecimal() and p not in ours)
         held = any(self._is_open_in(process) for process in others)
-        return not held and os.fstat(self._descriptor).st_size == self.size
+        return not held and os.path.getsize(self._link) == self.size
 
     def replace(self, data: bytes) -> None:
         # Overwriting first needs no new space, so a full disk cannot leave the file empty.
-        os.pwrite(self._descriptor, data, 0)
-        os.ftruncate(self._descriptor, len(data))
+        with open(self._link, "r+b") as file:
+            file.write(data)
+            file.truncate()
 
     def _is_open_in(self, process: str) -> bool:
         try:

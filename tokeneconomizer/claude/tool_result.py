@@ -4,7 +4,6 @@ from tokeneconomizer.base.text import size
 from tokeneconomizer.base.values import Frozen, table, tables
 
 EDITING_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-WAITING_TOOLS = ("BashOutput", "Monitor", "ScheduleWakeup", "Sleep", "TaskOutput")
 READING_TOOLS = (
     *("Glob", "Grep", "LS", "LSP", "Read", "ToolSearch", "WebFetch", "WebSearch"),
     *("TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TodoWrite"),

@@ -85,10 +85,6 @@ def is_partial(result: ToolResult) -> bool:
     return bool(content_text(table(result.response).get("persistedOutputPath")))
 
 
-def background_task(result: ToolResult) -> str:
-    return task_in(result.response)
-
-
 def task_in(response: object) -> str:
     return content_text(table(response).get("backgroundTaskId"))
 
@@ -119,7 +115,7 @@ def _is_too_long(text: str, project: str) -> bool:
 
 
 def _obstacle(response: Json, raw_bytes: int) -> str:
-    if content_text(response.get("backgroundTaskId")) or response.get("interrupted"):
+    if task_in(response) or response.get("interrupted"):
         return "unfinished"
     is_text = not (response.get("isImage") or response.get("structuredContent"))
     if not (is_text and isinstance(response.get("stdout"), str)):

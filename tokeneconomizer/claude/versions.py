@@ -6,9 +6,6 @@ the user's deny rules included. So nothing is written there that this table does
 
 import os
 
-from tokeneconomizer.base import jsonlite
-from tokeneconomizer.base.values import table
-
 Version = tuple[int, ...]
 
 OLDEST: Version = (2, 1, 100)  # the oldest supported host
@@ -56,7 +53,7 @@ def knows_event(version: Version, event: str) -> bool:
     return event in HOOK_EVENTS and version >= HOOK_EVENTS[event]
 
 
-def running(transcript: str = "") -> Version | None:
+def running(transcript: str) -> Version | None:
     """The version of the host that called this hook, or None where nothing tells it."""
     return _announced() or last_in(transcript)
 
@@ -80,18 +77,10 @@ def _announced() -> Version | None:
 
 def last_in(transcript: str) -> Version | None:
     """Each row of a conversation names the host that wrote it."""
-    if not os.path.isfile(transcript):
-        return None
+    from tokeneconomizer.claude.transcript import rows  # newer hosts announce their version
+
+    named = (parse(str(row.get("version"))) for row in rows.backwards(transcript, _TAIL_BYTES))
     try:
-        with open(transcript, "rb") as file:
-            file.seek(max(0, os.path.getsize(transcript) - _TAIL_BYTES))
-            rows = file.read(_TAIL_BYTES).split(b"\n")
+        return next(filter(None, named), None)
     except OSError:
         return None
-    for row in reversed(rows):
-        try:
-            if found := parse(str(table(jsonlite.loads(row.decode())).get("version"))):
-                return found
-        except ValueError:
-            continue  # cut by the seek, or still being written
-    return None

@@ -107,11 +107,6 @@ class Requests:
             matched.append(request)
         return matched
 
-    def claim(self, response: Turn, *, subagent: bool) -> BilledRequest | None:
-        """None for a copy in a fork or an aside."""
-        request = self._find(response, subagent=subagent)
-        return request if request and self.claim_all([request.number]) else None
-
     def claim_all(self, numbers: list[int]) -> bool:
         """False, with none claimed, if any of them is taken or gone."""
         if any(number >= len(self._claimed) or self._claimed[number] for number in numbers):

@@ -91,14 +91,15 @@ def _lock() -> Callable[[], None] | None:
 
     give_up = time.monotonic() + LOCK_WAIT_SECONDS
     while time.monotonic() < give_up:
-        descriptor = os.open(lock_file(), os.O_RDWR | os.O_CREAT, 0o600)
+        # As a file, it is also closed when an alarm interrupts a hook, which frees the lock.
+        file = os.fdopen(os.open(lock_file(), os.O_RDWR | os.O_CREAT, 0o600), "rb", 0)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            if os.fstat(descriptor).st_nlink:  # else its last holder deleted it meanwhile
-                return lambda: os.close(descriptor)
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if os.fstat(file.fileno()).st_nlink:  # else its last holder deleted it meanwhile
+                return file.close
         except (BlockingIOError, PermissionError):  # another process holds it
             time.sleep(0.002)
         except OSError:  # this file system has no locks, so O_APPEND alone keeps lines whole
-            return lambda: os.close(descriptor)
-        os.close(descriptor)
+            return file.close
+        file.close()
     return None

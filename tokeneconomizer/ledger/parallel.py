@@ -8,10 +8,12 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator
-from concurrent.futures import Future, ProcessPoolExecutor
-from contextlib import ExitStack, suppress
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import ExitStack
 from tempfile import TemporaryFile
 from typing import TypeVar
+
+from tokeneconomizer.base.errors import UserError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -23,7 +25,7 @@ _work: Callable[[int], None]  # in a worker: what the fork handed over, so nothi
 def in_order(
     function: Callable[[Item], Result], items: list[Item], size_of: Callable[[Item], int]
 ) -> Generator[Result, None, None]:
-    """Like `map`, a bounded way ahead. What a worker fails to do is done again in this process."""
+    """Like `map`, but in worker processes that stay a bounded way ahead of the reader."""
     batches: dict[int, list[Item]] = {}
     size = 0
     for item in items:
@@ -31,26 +33,22 @@ def in_order(
         size += size_of(item)
     # Only on Linux is it safe to fork without starting a new program.
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1
-    left, workers = deque(batches.values()), min(cores, _MOST_WORKERS, len(batches))
-    if workers > 1:
-        with suppress(Exception):
-            yield from _pooled(function, left, workers)
-    for batch in left:
-        yield from map(function, batch)
+    if (workers := min(cores, _MOST_WORKERS, len(batches))) > 1:
+        yield from _pooled(function, list(batches.values()), workers)
+    else:
+        yield from map(function, items)
 
 
 def _pooled(
-    function: Callable[[Item], Result], left: deque[list[Item]], workers: int
+    function: Callable[[Item], Result], batches: list[list[Item]], workers: int
 ) -> Generator[Result, None, None]:
-    """Takes each batch off `left` once its results are in."""
-    batches, others = list(left), set(multiprocessing.active_children())
-
     def work(number: int) -> None:
-        results = pickle.dumps([function(item) for item in batches[number]])
-        if os.pwrite(slots[number % len(slots)], results, 0) < len(results):
-            raise OSError("the disk is full")
+        with open(slots[number % len(slots)], "wb", closefd=False) as slot:
+            slot.seek(0)
+            pickle.dump([function(item) for item in batches[number]], slot)
 
     fork, ahead = multiprocessing.get_context("fork"), deque[Future[None]]()
+    others = set(multiprocessing.active_children())
     with ExitStack() as stack, ProcessPoolExecutor(workers, fork, _begin, (work,)) as pool:
         # The pool hangs if a worker dies halfway through a long reply, so results go by files.
         slots = [stack.enter_context(TemporaryFile()).fileno() for _ in range(_BATCHES_AHEAD)]
@@ -60,9 +58,11 @@ def _pooled(
                 ahead.extend(pool.submit(_run, each) for each in later)
                 ahead.popleft().result()
                 slot = slots[number % len(slots)]
-                results = pickle.loads(os.pread(slot, os.fstat(slot).st_size, 0))
-                left.popleft()
-                yield from results
+                yield from pickle.loads(os.pread(slot, os.fstat(slot).st_size, 0))
+        except BrokenExecutor:
+            raise UserError(
+                "a process that read transcripts was killed, perhaps for lack of memory; try again"
+            ) from None
         finally:
             for worker in set(multiprocessing.active_children()) - others:
                 worker.kill()  # or the pool would finish work that nobody waits for

@@ -21,9 +21,9 @@ class LedgerHealth:
 
     def __init__(self, ledger: index.Index) -> None:
         # A file that is read to its end but for some bytes ends in a torn line.
-        sums = "total(damaged) + total(offset < size), total(newer), count(*), total(offset)"
+        sums = "total(damaged) + total(offset < size), total(newer), count(*)"
         row = ledger.db.execute(f"SELECT {sums} FROM ledger_files").fetchone()
-        self.damaged, self.newer, self.files, self.bytes = map(int, row)
+        self.damaged, self.newer, self.files = map(int, row)
         self.kinds: dict[str, int] = {}
 
     @property
@@ -86,7 +86,7 @@ def checked_lines(files: list[str], advance: Callable[[int], None]) -> Iterator[
                 record, problem, cause = lines.current(parse(line))
                 if problem and line.startswith(b"{") and not line.rstrip().endswith(b"}"):
                     cause = "torn: the record breaks off"
-                if not jsonl.is_blank(line):
+                if record or not jsonl.is_blank(line):
                     yield CheckedLine(path, number, record, problem, cause)
                 unreported += length
                 if unreported >= _PROGRESS_BYTES:

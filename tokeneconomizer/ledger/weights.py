@@ -9,10 +9,6 @@ from tokeneconomizer.settings.sections import Weights
 ByModel = dict[str, Tokens]
 
 
-def is_users_read_weight(weights: Weights) -> bool:
-    return "cache_read" in vars(weights)  # a default stands on the class
-
-
 def for_model(weights: Weights, model: str) -> Weights:
     """With the model's own weight of a cache read, unless the user has set one."""
     own = Weights()

@@ -4,7 +4,7 @@ import os
 
 from tokeneconomizer.base.values import Frozen
 from tokeneconomizer.claude.front_end import HEADLESS, TERMINAL
-from tokeneconomizer.claude.prompts import is_injected
+from tokeneconomizer.claude.prompts import from_first_word, is_injected
 from tokeneconomizer.local.acknowledgement import is_acknowledgement
 from tokeneconomizer.settings.sections import Routing
 
@@ -84,7 +84,7 @@ def _unfit_setting(chosen: Routing, attached: bool, front_end: str) -> str | Non
 
 def why_not_routable(prompt: str) -> str | None:
     """Slash commands, injected text and acknowledgements are no requests to route."""
-    text = prompt.lstrip().lstrip("\ufeff")
+    text = from_first_word(prompt)
     if _is_slash_command(text):
         return "slash_command"
     if is_injected(text):

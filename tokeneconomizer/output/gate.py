@@ -3,6 +3,7 @@
 Every tool result meets this module, so the filters are imported only for one that they may take.
 """
 
+from tokeneconomizer.base import values
 from tokeneconomizer.base.text import size
 from tokeneconomizer.claude import limits, originals
 from tokeneconomizer.claude.tool_result import MCP_PREFIX, ToolResult
@@ -15,6 +16,7 @@ MIN_CHARS = 250
 MAX_CHARS = 32_000_000
 OTHER_TOOL, READBACK = "other_tool", "readback"
 
+_NOT_UTF_8 = "\ufffd"  # the host's stand-in for a byte that is not UTF-8
 _CHARS_PER_NUL = 200  # with fewer NULs it is text that quotes one, as a test's name may
 _WHOLE_RESPONSE = (0, 8, 22)  # success, and an HTTP error as wget and curl report one
 
@@ -120,8 +122,8 @@ def _judge_fetched(
     if not origin.is_public_page:
         return passed.but(reason="markup") if select.is_html(output) else None
     is_cut = not status and passed.host_bytes < size(limits.trimmed(output))
-    is_read = "\0" not in output and not _is_binary(output)  # as UTF-8
-    page = output if is_read else result.raw or output
+    # The host has read the page as UTF-8. Only where that lost characters do its bytes tell more.
+    page = result.raw if result.raw and _NOT_UTF_8 in output else output
     verdict = judge_page(passed, origin, page, options, path, is_cut=is_cut)
     if verdict is None or verdict.text is None:
         return verdict
@@ -130,12 +132,5 @@ def _judge_fetched(
 
 
 def _is_binary(output: str) -> bool:
-    if "\ufffd" in output:  # the host's stand-in for a byte that is not UTF-8
-        return True
-    if output.count("\0") * _CHARS_PER_NUL > len(output):
-        return True
-    try:
-        output.encode()
-    except UnicodeEncodeError:
-        return True
-    return False
+    has_bad_characters = _NOT_UTF_8 in output or values.text(output) != output
+    return has_bad_characters or output.count("\0") * _CHARS_PER_NUL > len(output)

@@ -10,13 +10,11 @@ from tokeneconomizer.claude.transcript import find, latest, rows
 LONG = {"cache_creation": {"ephemeral_1h_input_tokens": 10}}
 
 
-def test_rows_go_on_from_an_offset_and_leave_a_torn_end():
-    path = str(write([{"n": 1}, "junk\n", {"n": 2}, '{"n":']))
-    (first, offset), (junk, _), (_, end) = rows.forwards(path)
-    assert (first["n"], junk) == (1, None)
-    assert len(list(rows.forwards(path, offset))) == 2
+def test_rows_leave_a_torn_end_until_it_is_whole():
+    path = str(write(['{"n":1}\n', "junk\n", " \n", '{"n":']))
+    assert list(rows.forwards(path)) == [({"n": 1}, 8), (None, 13)]
     write(["3}\n"], mode="a")
-    assert [row for row, _ in rows.forwards(path, end)] == [{"n": 3}]
+    assert list(rows.forwards(path))[2:] == [({"n": 3}, 23)]
 
 
 def test_rows_backwards_across_long_lines_and_within_a_limit():

@@ -10,11 +10,12 @@ from typing import Any
 
 from tokeneconomizer.base import files, locks, paths
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.values import table
 from tokeneconomizer.claude import folders, settings_files
-from tokeneconomizer.claude.settings_files import BOM
 
 Settings = dict[str, Any]
 VERSION = 1
+_BOM = "\ufeff"
 
 
 def read() -> Settings:
@@ -91,7 +92,7 @@ def _render(settings: Settings, like: str | None) -> str:
     indent = re.search(r'^([ \t]+)"', like, re.MULTILINE)
     text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
     text = text.encode(errors="backslashreplace").decode()  # a lone surrogate stays an escape
-    return BOM * like.startswith(BOM) + text.replace("\n", "\r\n" if "\r\n" in like else "\n")
+    return _BOM * like.startswith(_BOM) + text.replace("\n", "\r\n" if "\r\n" in like else "\n")
 
 
 def _without_empty(value: Any) -> Any:
@@ -106,12 +107,9 @@ def _history_file() -> str:
 
 
 def _history() -> dict[str, Any]:
-    try:
-        with open(_history_file(), "rb") as file:
-            stored = json.load(file)
-        return dict(stored["files"]) if stored["v"] == VERSION else {}
-    except (OSError, ValueError, LookupError, TypeError):
-        return {}  # entries can still be removed one by one
+    """Empty if it is lost or damaged: entries can still be removed one by one."""
+    stored = settings_files.read(_history_file())
+    return table(stored.get("files")) if stored.get("v") == VERSION else {}
 
 
 def _earlier_texts(path: str) -> list[str | None]:

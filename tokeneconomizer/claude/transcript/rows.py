@@ -1,4 +1,4 @@
-"""A transcript's rows, forwards from an offset or backwards from the end."""
+"""A transcript's rows, forwards from the start or backwards from the end."""
 
 from __future__ import annotations
 
@@ -20,32 +20,22 @@ TAIL_BYTES = 16_000_000
 _BLOCK_BYTES = 1 << 16
 
 
-def forwards(path: str, offset: int = 0) -> Iterator[tuple[Json | None, int]]:
-    """Each row, None where it is unreadable, with the offset from which to go on after it.
+def forwards(path: str) -> Iterator[tuple[Json | None, int]]:
+    """Each row, None where it is unreadable, with the offset of its end.
 
-    A last line that is still being written is left for the next reader.
+    A last line that is still being written is left out.
     """
     with open(path, "rb", jsonl.BUFFER_BYTES) as file:
-        parse = jsonl.parser(os.fstat(file.fileno()).st_size - offset)
-        file.seek(offset)
+        parse, offset = jsonl.parser(os.fstat(file.fileno()).st_size), 0
         for line, length in jsonl.lines(file):
-            offset += length
-            if jsonl.is_blank(line):
-                continue
-            row = parse(line)
-            if row is not None or line.endswith(b"\n"):
+            row, offset = parse(line), offset + length
+            if row is not None or (line.endswith(b"\n") and not jsonl.is_blank(line)):
                 yield row, offset
 
 
-def backwards(path: str, *holding: bytes, limit: int = TAIL_BYTES) -> Iterator[Json]:
-    """The readable rows in the last `limit` bytes, newest first; none if the file is missing.
-
-    With `holding`, only lines that hold one of these byte strings are parsed.
-    """
-    for line in _lines_backwards(path, limit):
-        wanted = not holding or any(text in line for text in holding)
-        if wanted and (row := jsonl.parse(line)) is not None:
-            yield row
+def backwards(path: str, limit: int = TAIL_BYTES) -> Iterator[Json]:
+    """The readable rows in the last `limit` bytes, newest first; none if the file is missing."""
+    return (row for row in map(jsonl.parse, _lines_backwards(path, limit)) if row is not None)
 
 
 def _lines_backwards(path: str, limit: int) -> Iterator[bytes]:

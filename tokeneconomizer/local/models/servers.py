@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import size
 from tokeneconomizer.local.models.address import Address
 from tokeneconomizer.local.models.results import ModelFailure
-from tokeneconomizer.local.models.transport import Json, request
+from tokeneconomizer.local.models.transport import request
 
 _NOT_FOR_CHAT = ("embed", "bert", "rerank", "minilm", "bge-", "whisper", "tts", "guard")
 _NOT_OFFERED = ("http_error", "malformed_reply")
@@ -43,10 +44,6 @@ class Completion:
 
 
 class Server(Protocol):
-    address: Address
-
-    def models(self, deadline: float) -> list[LocalModel]: ...
-
     def details(self, model: LocalModel, deadline: float) -> LocalModel: ...
 
     def load(self, model: LocalModel, deadline: float) -> None: ...

@@ -6,13 +6,11 @@ import http.client
 import socket
 import threading
 import time
-from typing import Any
 
 from tokeneconomizer.base import jsonlite
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.local.models.address import Address
 from tokeneconomizer.local.models.results import ModelFailure
-
-Json = dict[str, Any]
 
 MAX_REPLY_BYTES = 4_000_000
 _TOO_LONG = (b"context length", b"context_length", b"context size", b"context window", b"too long")
@@ -20,8 +18,8 @@ _TOO_LONG = (b"context length", b"context_length", b"context size", b"context wi
 
 def request(address: Address, path: str, body: Json | None, deadline: float) -> Json:
     """GET, or POST a body. `deadline` is on the monotonic clock. Raises ModelFailure."""
-    exchange = _Exchange(address, path, body)
     seconds = max(deadline - time.monotonic(), 0)
+    exchange = _Exchange(address, path, body, seconds)
     # A socket's timeout starts anew with each byte, and does not cover a name's look-up.
     worker = threading.Thread(target=exchange.run, daemon=True)
     try:
@@ -41,10 +39,11 @@ def request(address: Address, path: str, body: Json | None, deadline: float) -> 
 
 
 class _Exchange:
-    def __init__(self, address: Address, path: str, body: Json | None) -> None:
+    def __init__(self, address: Address, path: str, body: Json | None, seconds: float) -> None:
         secure = address.scheme == "https"
         connection = http.client.HTTPSConnection if secure else http.client.HTTPConnection
-        self._connection = connection(address.host, address.port)
+        # The timeout ends a worker that was abandoned while it connected, and so has no socket yet.
+        self._connection = connection(address.host, address.port, timeout=seconds + 1)
         self._address, self._path, self._body = address, path, body
         self._abandoned = False
         self.socket: socket.socket | None = None
@@ -59,9 +58,8 @@ class _Exchange:
         except (OSError, http.client.HTTPException, ValueError) as error:
             cause = getattr(error, "strerror", None) or type(error).__name__
             gone = self.socket is None or isinstance(error, ConnectionError)
-            self.outcome = ModelFailure(
-                "no_server" if gone else "malformed_reply", f"{self._address}: {cause}"
-            )
+            name = "no_server" if gone else "malformed_reply"
+            self.outcome = ModelFailure(name, f"{self._address}: {cause}")
         finally:
             self._connection.close()
 
@@ -93,7 +91,7 @@ def _read(status: int, data: bytes) -> Json:
             raise ModelFailure("model_loading", status=status)
         raise ModelFailure("http_error", f"HTTP {status}", status=status)
     try:
-        value: Any = jsonlite.loads(data.decode()) if len(data) <= MAX_REPLY_BYTES else None
+        value = jsonlite.loads(data.decode()) if len(data) <= MAX_REPLY_BYTES else None
     except ValueError:
         value = None
     if not isinstance(value, dict):

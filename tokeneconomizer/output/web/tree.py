@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -211,7 +213,14 @@ def _ends_within(call: Callable[[], object], seconds: float, memory: int) -> boo
     if sys.platform == "win32":  # no fork: a call that overruns goes on until the hook exits
         return _watched(call, seconds, memory)
     if child := os.fork():
-        return os.waitpid(child, 0)[1] == 0
+        try:
+            return os.waitpid(child, 0)[1] == 0
+        except BaseException:  # the hook's alarm, which must leave no child behind
+            with suppress(ChildProcessError):
+                if not os.waitpid(child, os.WNOHANG)[0]:
+                    os.kill(child, signal.SIGKILL)
+                    os.waitpid(child, 0)
+            raise
     try:
         os._exit(0 if _watched(call, seconds, memory) else 1)
     finally:
