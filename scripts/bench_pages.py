@@ -18,7 +18,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tokeneconomizer.lab.fetch.words import overlap, words
+from tokeneconomizer.lab.fetch.reading import overlap, words
 from tokeneconomizer.output.options import compress
 from tokeneconomizer.output.web import code, tree
 from tokeneconomizer.report.table import DataTable

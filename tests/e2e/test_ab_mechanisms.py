@@ -11,10 +11,9 @@ from tests.support.pages import page, paragraphs
 from tests.support.scripted_claude import say, scripted_api, tool
 from tokeneconomizer.claude.trim import changes
 from tokeneconomizer.claude.trim.trims import DENY, Entry
-from tokeneconomizer.cli.trial_options import runner_for
 from tokeneconomizer.guards import facts
 from tokeneconomizer.lab.ab import evidence, mechanisms
-from tokeneconomizer.lab.ab.attempt import Job
+from tokeneconomizer.lab.ab.attempt import Job, Runner
 from tokeneconomizer.lab.ab.sources import Sources
 from tokeneconomizer.lab.ab.trial import Design
 
@@ -49,7 +48,7 @@ def test_a_mechanism_fires_alone(tmp_path, monkeypatch, mechanism):
     job = Job("all", "What is a closure in JavaScript?", source, "", "", ["Bash"], [], 90)
     design = Design(mechanism=mechanism)
     with trials.route(model, scripted_api) as requests, model_server():
-        result = runner_for(design).attempt(job, design.arms[1], lambda _: False)
+        result = Runner(design.model).attempt(job, design.arms[1], lambda _: False)
 
     found = evidence.of_outputs(result.outputs)
     assert (result.failure, found.faults()) == (None, {})

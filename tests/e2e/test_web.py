@@ -9,7 +9,7 @@ from tests.support.pages import manual, page, paragraphs
 from tests.support.scripted_claude import tool
 from tests.support.tools import ROOT
 from tokeneconomizer.claude.tool_result import content_text
-from tokeneconomizer.lab.fetch import site, tasks
+from tokeneconomizer.lab.fetch import benchmark, tasks
 
 ARTICLE = page(f"<h1>Tides</h1>{paragraphs(6)}")
 
@@ -32,7 +32,7 @@ def test_curl_gives_markdown_or_an_outline_that_can_be_followed(host, tmp_path):
         line = re.search(r"(\d+): ## Chapter 50", sent)[1]
         return tool("Read", file_path=path, offset=int(line), limit=3)
 
-    with site.served(tasks.Tasks([], tmp_path, [])) as address:
+    with benchmark.served(tasks.Tasks([], tmp_path, [])) as address:
         # The name is public, and the connection goes to this test's own server.
         curl = f"curl --connect-to ::{address.removeprefix('http://')} http://example.com"
         commands = (f"{curl}/small.html", f"curl -s {address}/small.html", f"{curl}/large.html")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from tokeneconomizer.lab.fetch import call
-from tokeneconomizer.lab.fetch.words import overlap, words
+from tokeneconomizer.lab.fetch import methods
+from tokeneconomizer.lab.fetch.reading import overlap, words
 
 LOCAL = "local=sh fetch.sh {url}"
 
@@ -147,7 +147,7 @@ def test_a_link_that_a_method_leaves_is_no_file_of_its_own(bench):
 
 
 def test_a_method_that_returns_too_much_is_stopped(bench, monkeypatch):
-    monkeypatch.setattr(call, "MAX_BYTES", 10)
+    monkeypatch.setattr(methods, "MAX_BYTES", 10)
     report = bench(task(), method="m=echo the tide {url}; sleep 5")
     assert "more than 10 bytes" in first_result(report)["detail"][0]
 

@@ -7,12 +7,13 @@ from pathlib import Path
 import pytest
 
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.lab import awake, fingerprints, kinds, scoring
+from tokeneconomizer.lab import fingerprints, processes, scoring
 from tokeneconomizer.lab.run import CallResult, StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Slot
 
 ECHO_KIND = """
-from tokeneconomizer.lab.kinds import Report, RunKind
+from tokeneconomizer.lab.scoring import RunKind
+from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.lab.runformat import Score
 
 def score(run, call, case):
@@ -20,9 +21,11 @@ def score(run, call, case):
 
 def report(scored):
     passed = sum(row.score.passed for row in scored.rows())
-    return Report(f"{passed} passed\\n{scored.provenance_text()}", {"passed": passed})
+    shown = ReportDocument({"passed": passed})
+    shown.say(f"{passed} passed")
+    return shown
 
-kind = RunKind(score, (__name__,), report)
+RUN_KIND = RunKind(score, (__name__,), report)
 """
 CASES = [CorpusCase(id=f"c{n:02}", input={"n": n}, expected={"said": "yes"}) for n in range(20)]
 
@@ -31,19 +34,24 @@ CASES = [CorpusCase(id=f"c{n:02}", input={"n": n}, expected={"said": "yes"}) for
 def scorer_file(tmp_path, monkeypatch):
     path = tmp_path / "echo.py"
     path.write_text(ECHO_KIND)
-    monkeypatch.setattr(kinds, "__path__", [*kinds.__path__, str(tmp_path)])
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(scoring.KINDS, "echo", "echo")
     yield path
-    sys.modules.pop(f"{kinds.__name__}.echo", None)
+    sys.modules.pop("echo", None)
 
 
 def saying(right):
     return lambda slot, case: CallResult({"said": b"yes" if case.input["n"] < right else b"no"})
 
 
+def start(name, cases, config):
+    return StoredRun.start(Path(name), "echo", cases, config, [Slot(case.id) for case in cases])
+
+
 def make(name, right, cases=CASES, **config):
-    run = StoredRun.start(name, "echo", cases, config)
+    run = start(name, cases, config)
     run.execute(saying(right))
-    kinds.scored(run)
+    scoring.latest_or_new(run)
     return run
 
 
@@ -58,7 +66,7 @@ def test_an_interrupted_run_has_progress_and_resumes_past_a_torn_line(te):
         return CallResult({"said": b"yes"})
 
     with pytest.raises(KeyboardInterrupt):
-        StoredRun.start("a", "echo", CASES, {}).execute(perform)
+        start("a", CASES, {}).execute(perform)
     with open("a/calls.jsonl", "ab") as file:
         file.write(b'{"version":1,"slot":["c07"' + b" " * 900)
     assert "unfinished (7 of 20 calls made)" in te("bench", "rescore", "a", status=1).output
@@ -69,13 +77,13 @@ def test_an_interrupted_run_has_progress_and_resumes_past_a_torn_line(te):
 def test_a_folder_is_never_taken_for_another_run():
     make("a", 5, model="x")
     with pytest.raises(UserError, match="another config"):
-        StoredRun.start("a", "echo", CASES, {"model": "y"})
+        start("a", CASES, {"model": "y"})
     with pytest.raises(UserError, match="not empty"):
-        StoredRun.start(".", "echo", CASES, {})
+        start(".", CASES, {})
 
 
 def test_two_processes_never_fill_one_run():
-    run = StoredRun.start("a", "echo", CASES, {})
+    run = start("a", CASES, {})
     with pytest.raises(UserError, match="another process"):
         run.execute(lambda slot, case: StoredRun("a").execute(saying(0)))
 
@@ -103,7 +111,7 @@ def test_a_rerun_keeps_every_call_and_needs_a_cause(cause, label):
     run.rerun([Slot("c10")], cause)
     assert StoredRun("a").pending() == [Slot("c10")]
     run.execute(saying(20))
-    scored = kinds.scored(StoredRun("a"))
+    scored = scoring.latest_or_new(StoredRun("a"))
     assert (len(run.calls), sum(row.score.passed for row in scored.rows())) == (21, 6)
     assert scored.provenance()["label"] == label
 
@@ -114,7 +122,7 @@ def test_a_changed_input_is_rerun_and_a_second_build_is_a_caveat(monkeypatch):
     assert run.pending() == [Slot("c19")]
     monkeypatch.setattr(fingerprints, "build", lambda: "f" * 64)
     run.execute(saying(5))
-    assert "2 builds" in kinds.scored(run).provenance_text().replace("\n", " ")
+    assert "2 builds" in scoring.latest_or_new(run).provenance_lines()[-1].text
 
 
 def test_one_configuration_twice_is_the_noise_floor(te):
@@ -149,11 +157,11 @@ def test_a_moved_scorer_or_corpus_is_rescored_and_both_are_refused(te, scorer_fi
 
 
 def test_the_machine_is_kept_awake_just_as_long_as_the_run(monkeypatch):
-    monkeypatch.setattr(awake, "INHIBITORS", [("sh", "-c", "cat; echo released > note")])
+    monkeypatch.setattr(processes, "INHIBITORS", [("sh", "-c", "cat; echo released > note")])
 
     def perform(slot, case):
         assert not Path("note").exists()
         return CallResult()
 
-    StoredRun.start("a", "echo", CASES, {}).execute(perform)
+    start("a", CASES, {}).execute(perform)
     assert Path("note").read_text() == "released\n"

@@ -22,7 +22,7 @@ from tests.support.transcripts import (
     write,
 )
 from tokeneconomizer.claude.transcript import find
-from tokeneconomizer.cli import catch_up
+from tokeneconomizer.cli import reading
 from tokeneconomizer.ledger import append, database, index, ingest, parallel, verify
 
 
@@ -115,7 +115,7 @@ def test_several_readers_at_once_all_get_the_whole_and_write_it_once():
 def test_inside_a_hook_totals_are_partial_and_the_rest_is_imported_detached(te, monkeypatch):
     truth = generate(2)["total"]
     monkeypatch.setenv("TE_IN_HOOK", "1")
-    monkeypatch.setattr(catch_up, "SECONDS_IN_HOOK", 0)
+    monkeypatch.setattr(reading, "IMPORT_SECONDS_IN_HOOK", 0)
     monkeypatch.setattr(ingest, "_STEP_BYTES_IN_HASTE", 1)
     with monkeypatch.context() as patch:
         patch.setattr(ingest, "in_background", lambda: None)

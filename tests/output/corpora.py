@@ -19,3 +19,13 @@ BY_ID = {scenario.id: scenario for scenario in ALL}
 def decide(scenario, **changes):
     scenario = scenario.model_copy(update=changes)
     return compress(scenario.command, scenario.output, scenario.exit_code, path="/o.txt")
+
+
+# The core of the built-in corpus, which the trial's scenarios mirror. These ids never change.
+CORE = (
+    *("git-status-dirty", "git-diff-large", "git-log", "git-push-ok", "git-push-rejected"),
+    *("git-commit", "git-pull", "pytest-pass", "pytest-fail", "cargo-test-pass", "cargo-test-fail"),
+    *("npm-test-pass", "npm-test-fail", "ruff-errors", "ruff-clean", "cargo-clippy", "eslint"),
+    *("cargo-build-clean", "cargo-build-errors", "tsc", "npm-build", "pip-install"),
+    *("brew-already-installed", "make", "docker-build", "curl-verbose"),
+)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.output.corpora import CORE
 from tokeneconomizer.lab import simulation
 from tokeneconomizer.output.options import ORIGINAL_PATH
 
@@ -30,8 +31,8 @@ def test_compress_passes_other_input_byte_for_byte(te, data):
 def test_simulate_has_the_core_scenarios_within_80_columns(te):
     lines = te("bench", "simulate").stdout.splitlines()
     assert lines[0].split() == ["Scenario", "Filter", "Input", "Output", "Savings", "Facts", "kept"]
-    assert len(set(simulation.CORE)) == 26
-    assert set(simulation.CORE) <= {line.partition(" ")[0].rstrip("*") for line in lines}
+    assert len(set(CORE)) == 26
+    assert set(CORE) <= {line.partition(" ")[0].rstrip("*") for line in lines}
     assert max(map(len, lines)) <= 80
 
 

@@ -9,7 +9,7 @@ from tests.support.browser import chromium, framed
 from tests.support.history import START, Session
 from tokeneconomizer.claude.rate_limits import Reading
 from tokeneconomizer.report import periods
-from tokeneconomizer.report.audit import charts
+from tokeneconomizer.report.audit import page as audit_page
 
 HOSTILE = "\"'></td><script>document.title='run'</script><img src=x.png>&amp;"
 
@@ -117,7 +117,7 @@ def test_a_reading_is_drawn_until_the_next_or_its_reset():
         Reading(kind="five_hour", read_at=at, percent_used=used, resets_at=reset)
         for at, used, reset in ((0, 40, 200), (100, 100, 200), (400, 7, 900))
     ]
-    (chart,) = charts.limits(readings, periods.parse_zone("UTC"))
+    (chart,) = audit_page.limit_charts(readings, periods.parse_zone("UTC"))
     assert [chart.values[at] for at in (50, 150, 300, 399)] == [40, 100, 0, 7]
     assert 150 in chart.marks["used up"] and 50 not in chart.marks["used up"]
 

@@ -7,7 +7,7 @@ from tests.cost.test_receipt import record
 from tests.hook.test_slash_command import answer
 from tests.support.history import START, Session
 from tokeneconomizer.cost import history
-from tokeneconomizer.report.levels import Levels
+from tokeneconomizer.report.document import Levels
 
 
 @pytest.fixture

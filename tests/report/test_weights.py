@@ -7,7 +7,6 @@ import pytest
 from tests.support.hooks import call_hook, write_settings
 from tests.support.transcripts import recent, report, write
 from tokeneconomizer.lab.ab.score import Figures
-from tokeneconomizer.settings.sections import Weights
 
 MODELS = ("claude-opus-5-6", "claude-fable-5-1", "claude-haiku-4-5")
 MIXED = "R is 0.025 for claude-fable-5-1, 0.05 for claude-opus-5-6, 0.1 for other models"
@@ -35,10 +34,10 @@ def test_every_report_has_the_same_figure_and_states_its_weights(te, setting, ef
 
 def test_a_trial_is_weighed_by_model_also_as_it_was_stored_without_the_split():
     counts = {"counts": {"cache_read": 2000}, "overhead": {}, "turns": 2, "models": [MODELS[0]]}
-    assert Figures.model_construct(**counts).at_least(Weights()) == 100
+    assert Figures.model_construct(**counts).at_least() == 100
     split = dict.fromkeys(MODELS[:2], 1000)
     mixed = Figures.model_construct(**counts, cache_read_by_model=split)
-    assert mixed.at_least(Weights()) == pytest.approx(75)
+    assert mixed.at_least() == pytest.approx(75)
 
 
 def test_config_claims_no_plain_default(te):

@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 
-from tokeneconomizer.lab.ab.effect import Sample, estimate
+from tokeneconomizer.lab.ab.effect import Effect, Sample
 
 TASK_SPREAD, RUN_SPREAD = 0.7, 0.15  # standard deviations of the logarithm of the tokens
 # In a rough trial: the chances that a run fails, runs away until its timeout, or is stopped at the
@@ -27,7 +27,7 @@ def claims(trials, tasks, repeats, *, saving=0.0, task_effects=0.0, rough=False,
                 tokens, solved = zip(*(_run(seeded, mean, rough) for mean in means), strict=True)
                 kept = seeded.random() >= fall
                 samples.append(Sample(str(task), *tokens, solved[0], solved[1] and kept))
-        verdicts[estimate(samples).verdict()] += 1
+        verdicts[Effect(samples).verdict()] += 1
     return verdicts
 
 

@@ -1,31 +1,25 @@
 """What every command prints with: documents, JSON, colour and progress."""
 
+import json
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import click
-import orjson
 
-from tokeneconomizer.base import jsonlite
+from tokeneconomizer.base.text import printable
 from tokeneconomizer.report.document import ReportDocument
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-prices_option = click.option(
-    "--prices",
-    "price_file",
-    metavar="FILE",
-    help="Show costs from this price file (TOML, or LiteLLM's JSON), instead of the one in "
-    "the settings.",
-)
 
 
 def echo_json(value: object) -> None:
-    try:
-        click.echo(orjson.dumps(value, option=orjson.OPT_INDENT_2).decode())
-    except orjson.JSONEncodeError:  # a path that is not UTF-8
-        click.echo(jsonlite.dumps(value))
+    """Prints UTF-8 on any console. A lone surrogate, as in a path that is not UTF-8, is escaped."""
+    finite = json.loads(json.dumps(value), parse_constant=lambda _: None)  # JSON has no NaN.
+    click.echo(json.dumps(finite, indent=2, ensure_ascii=False).encode(errors="backslashreplace"))
+
+
+def warn_of(fault: tuple[str, str]) -> None:
+    click.echo(printable("Warning ({}): {}".format(*fault), lines=True), err=True)
 
 
 def show(document: ReportDocument, as_json: bool = False, markdown: bool = False) -> None:
@@ -40,7 +34,7 @@ def _paint(text: str, style: str) -> str:
 
 
 def styled(text: str, colour: str | None = None, *, bold: bool = False) -> str:
-    """click.echo drops the style where the output is no terminal."""
+    """click.echo drops the style where the output is not a terminal."""
     return text if os.environ.get("NO_COLOR") else click.style(text, fg=colour, bold=bold or None)
 
 

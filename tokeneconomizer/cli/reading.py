@@ -4,31 +4,27 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar
 
 import click
 
 from tokeneconomizer.cli.output import progress
+from tokeneconomizer.ledger import index, ingest
+
+Result = TypeVar("Result")
 
 SECONDS_IN_HOOK = 10.0
+IMPORT_SECONDS_IN_HOOK = 1.5
 _BYTES_WORTH_A_BAR = 20_000_000
-
-top_option = click.option(
-    "--top",
-    type=click.IntRange(min=1),
-    default=5,
-    show_default=True,
-    metavar="N",
-    help="How many lines each list shows.",
-)
 
 
 def in_hook() -> bool:
-    """The slash command started this process, and a prompt waits for it."""
+    """Whether the slash command started this process, so that a prompt is waiting for it."""
     return os.environ.get("TE_IN_HOOK", "") not in ("", "0")
 
 
 def deadline(seconds: float | None = None) -> float:
-    """On the monotonic clock."""
+    """When reading must stop, on the monotonic clock. Outside a hook there is no limit."""
     allowed = SECONDS_IN_HOOK if seconds is None else seconds
     return time.monotonic() + allowed if in_hook() else float("inf")
 
@@ -40,3 +36,31 @@ def progress_bar(size: int, label: str = "Reading transcripts") -> Iterator[Call
     else:
         with progress(label, size) as advance:
             yield advance
+
+
+def with_current_ledger(
+    work: Callable[[index.Index, ingest.Coverage], Result], since: float | None = None
+) -> Result:
+    """Take in the new transcripts, then run `work`.
+
+    A hook has little time, so transcripts that changed after `since` come first, and the import
+    goes on in the background. The report must then say that it is partial: see Coverage.warnings.
+    """
+
+    def run(ledger: index.Index) -> Result:
+        backlog = ingest.Backlog(ledger)
+        if in_hook():
+            backlog.put_first(since or 0)
+            if not backlog.take_in() and ledger.lasting:
+                ingest.in_background()
+        else:
+            with progress_bar(backlog.size, "Importing transcripts") as advance:
+                backlog.take_in(advance)
+                advance(backlog.size)  # Fill the bar, though torn last lines were not read.
+        return work(ledger, backlog.coverage)
+
+    try:
+        return index.consult(run, deadline(IMPORT_SECONDS_IN_HOOK))
+    except KeyboardInterrupt:
+        click.echo("Interrupted. What was imported is kept: run it again to go on.", err=True)
+        raise click.exceptions.Exit(130) from None

@@ -1,40 +1,31 @@
 """What the subcommands of `te ab` share: options, asking before paying, progress and output."""
 
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
 
 import click
 
-from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
-from tokeneconomizer.claude.install import registration
-from tokeneconomizer.claude.trim import changes, trims
-from tokeneconomizer.cli.output import json_option
+from tokeneconomizer.cli.options import FOLDER, CommandFunction, json_option
 from tokeneconomizer.lab.ab import attempt, killed, preflight, results
 from tokeneconomizer.lab.ab.attempt import Job, Runner
-from tokeneconomizer.lab.ab.profile import UserProfile
 from tokeneconomizer.lab.ab.score import Figures
 from tokeneconomizer.lab.ab.trial import Design, Trial
 from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.runformat import StoredCall
 from tokeneconomizer.report.table import paragraph
-from tokeneconomizer.settings.sections import Weights
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 
-def output_options(command: Command) -> Command:
+def output_options(command: CommandFunction) -> CommandFunction:
     return click.option("--markdown", is_flag=True, help="Print Markdown.")(json_option(command))
 
 
-def paying_options(command: Command) -> Command:
+def paying_options(command: CommandFunction) -> CommandFunction:
     options = [
         click.option(
             "--out",
-            type=click.Path(path_type=Path, file_okay=False),
+            type=FOLDER,
             metavar="DIR",
             help="Keep the raw results here. Name an unfinished trial's folder to resume it.",
         ),
@@ -55,30 +46,21 @@ def paying_options(command: Command) -> Command:
 
 
 def tell(text: str) -> None:
-    """On stderr, so that stdout holds the report alone."""
+    """Print on stderr, so that stdout holds the report alone."""
     click.echo(paragraph(text), err=True)
-
-
-def runner_for(design: Design) -> Runner:
-    if sys.platform == "win32":
-        raise UserError("a trial needs a POSIX shell and process groups; run it in WSL")
-    user = UserProfile(
-        registration.remove_hooks, lambda found: trims.remove(found, changes.in_force())
-    )
-    return Runner(user, design.model)
 
 
 def run_trial(
     jobs: Sequence[Job], design: Design, folder: Path, cap: int | None, *, yes: bool
 ) -> StoredRun:
     """Check, ask, and make the runs that the folder still lacks."""
-    trial = Trial(folder, jobs, design, runner_for(design))
+    trial = Trial(folder, jobs, design, Runner(design.model))
     planned, pending = len(trial.plan), len(trial.pending())
     if trial.run and not pending:
         killed.recover(trial.run, trial.runner)
         return trial.run
     version = preflight.check_host(trial.runner, design.arms)
-    answered = trial.take_up()
+    answered = trial.resume()
     limit = f"It stops at {cap:,} effective tokens" if cap else "There is no token cap"
     made = f" {planned - pending:,} of {planned:,} were made before." * (pending < planned)
     tell(f"This starts {plural(pending, 'paid run')} of Claude Code {version}.{made} {limit}.")
@@ -94,11 +76,12 @@ def run_trial(
         raise UserError("no run was started; answer y, or pass --yes")
 
     def after_run(call: StoredCall, figures: Figures) -> None:
-        spent = figures.at_least(settings.get(Weights))
-        run = results.TrialRun(call, figures, attempt.passed(call), spent)
+        run = results.TrialRun(call, figures, attempt.passed(call))
         graded = "pass" if run.passed else "fail" if "check_exit_code" in call.details else "done"
         ending = run.wrong_arm or (call.failure or graded).replace("_", " ")
-        used = "unknown" if run.effective is None else f"{'≥' * run.is_lower_bound}{spent:,.0f}"
+        used = (
+            "unknown" if run.effective is None else f"{'≥' * run.is_lower_bound}{run.at_least:,.0f}"
+        )
         click.echo(f"{ending}, {call.seconds:,.0f} s, {used} effective tokens", err=True)
 
     def before_run(number: int, name: str) -> None:

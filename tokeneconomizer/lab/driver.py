@@ -36,56 +36,56 @@ def converse(
     A prompt is taken from `prompts` only when its turn has come.
     """
     with processes.private_folder() as top, ExitStack() as stack:
-        keyboard, stdout, stderr = top / "stdin", top / "stdout", top / "stderr"
-        os.mkfifo(keyboard)
+        fifo, stdout, stderr = top / "stdin", top / "stdout", top / "stderr"
+        os.mkfifo(fifo)
         stdout.touch()
-        keys = stack.enter_context(FileIO(os.open(keyboard, os.O_RDWR | os.O_NONBLOCK), "r+"))
-        typist = _PromptSender(prompts, keys, stack.enter_context(stdout.open("rb")))
+        stdin = stack.enter_context(FileIO(os.open(fifo, os.O_RDWR | os.O_NONBLOCK), "r+"))
+        sender = _PromptSender(prompts, stdin, stack.enter_context(stdout.open("rb")))
 
-        def attend() -> str | None:
-            typist.read()
-            typist.type()
+        def on_poll() -> str | None:
+            sender.read()
+            sender.send()
             return stop_for()
 
-        line = ["sh", "-c", 'exec "$@" < "$0"', str(keyboard), *command, *_STREAMING]
+        line = ["sh", "-c", 'exec "$@" < "$0"', str(fifo), *command, *_STREAMING]
         ended = processes.run(
             stack,
             line,
             folder,
             environment,
             timeout,
-            stop_for=attend,
+            stop_for=on_poll,
             poll=_POLL_SECONDS,
             streams=(stdout, stderr),
         )
-        typist.read()
+        sender.read()
         ended = replace(ended, stdout=stdout.read_bytes(), stderr=stderr.read_bytes())
-        return HostAnswers(ended, typist.results)
+        return HostAnswers(ended, sender.results)
 
 
 class _PromptSender:
-    """Never blocks, so that a host that hangs still meets its deadline."""
+    """It never blocks, so that a host that hangs still meets its deadline."""
 
-    def __init__(self, prompts: Iterable[str], keys: FileIO, screen: BinaryIO) -> None:
+    def __init__(self, prompts: Iterable[str], stdin: FileIO, stdout: BinaryIO) -> None:
         self.results: list[Json] = []
-        self._prompts, self._keys, self._screen = iter(prompts), keys, screen
+        self._prompts, self._stdin, self._stdout = iter(prompts), stdin, stdout
         self._asked = 0
-        self._untyped = self._unfinished_line = b""
+        self._unsent = self._unfinished_line = b""
 
     def read(self) -> None:
-        *lines, self._unfinished_line = (self._unfinished_line + self._screen.read()).split(b"\n")
+        *lines, self._unfinished_line = (self._unfinished_line + self._stdout.read()).split(b"\n")
         rows = filter(None, map(jsonl.parse, lines))
         self.results += [row for row in rows if row.get("type") == "result"]
 
-    def type(self) -> None:
-        if self._keys.closed:
+    def send(self) -> None:
+        if self._stdin.closed:
             return
-        if len(self.results) >= self._asked and not self._untyped:
+        if len(self.results) >= self._asked and not self._unsent:
             failed = any(result.get("is_error") for result in self.results)
             if failed or (prompt := next(self._prompts, None)) is None:
-                self._keys.close()
+                self._stdin.close()
                 return
             row = {"type": "user", "message": {"role": "user", "content": prompt}}
-            self._asked, self._untyped = len(self.results) + 1, orjson.dumps(row) + b"\n"
+            self._asked, self._unsent = len(self.results) + 1, orjson.dumps(row) + b"\n"
         with suppress(BlockingIOError):
-            self._untyped = self._untyped[os.write(self._keys.fileno(), self._untyped) :]
+            self._unsent = self._unsent[os.write(self._stdin.fileno(), self._unsent) :]

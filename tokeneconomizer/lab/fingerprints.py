@@ -1,4 +1,4 @@
-"""What a run was made with, so that two runs can be told comparable or not."""
+"""What a run was made with, to tell whether two runs can be compared."""
 
 import hashlib
 import importlib.util
@@ -21,7 +21,7 @@ def of_bytes(data: bytes) -> str:
 
 
 def of_value(value: object) -> str:
-    """Of a JSON value, whatever the order of its keys."""
+    """The order of a JSON object's keys does not matter."""
     return of_bytes(orjson.dumps(value, option=orjson.OPT_SORT_KEYS))
 
 
@@ -31,7 +31,7 @@ def of_file(path: str | Path) -> str:
 
 
 def of_modules(names: Iterable[str]) -> str:
-    """Of these modules and their word lists: a scorer's fingerprint moves whenever they do."""
+    """It covers the modules' source and word lists, so that it changes whenever a scorer does."""
     sources = {}
     for name in names:
         spec = importlib.util.find_spec(name)
@@ -45,7 +45,7 @@ def of_modules(names: Iterable[str]) -> str:
 
 @cache
 def build() -> str:
-    """Of the package and its hooks as they are on disk, equal for a checkout and its wheel."""
+    """It covers the package and its hooks on disk, and is equal for a checkout and its wheel."""
     package, hooks = Path(paths.PACKAGE), Path(paths.plugin_root(), "hooks")
     found = {
         path.relative_to(folder.parent).as_posix(): of_file(path)

@@ -3,24 +3,24 @@
 import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
-from tokeneconomizer.base.text import printable
+from tokeneconomizer.base.text import plural, printable
 from tokeneconomizer.claude import originals
 from tokeneconomizer.claude.tool_result import ToolResult
 from tokeneconomizer.claude.transcript import find, reader
 from tokeneconomizer.claude.transcript.steps import Call
+from tokeneconomizer.lab import fingerprints
 from tokeneconomizer.ledger.fold import is_real_session
-from tokeneconomizer.output import gate
-from tokeneconomizer.output.decision import Options, Verdict, passing
-from tokeneconomizer.output.options import ORIGINAL_PATH
+from tokeneconomizer.output import gate, options
+from tokeneconomizer.output.decision import Verdict, passing
 from tokeneconomizer.output.shell.command import family
-from tokeneconomizer.report.table import Rate
-
-SEED = 1
+from tokeneconomizer.report.document import Listing, ReportDocument
+from tokeneconomizer.report.table import DataTable, Rate
 
 
 class ByteCounts:
-    """Results and their bytes, by a name."""
+    """Counts results and their bytes, by name."""
 
     def __init__(self) -> None:
         self.results: Counter[str] = Counter()
@@ -30,15 +30,17 @@ class ByteCounts:
         self.results[name] += 1
         self.bytes[name] += amount
 
-    def largest(self) -> list[tuple[str, int, int]]:
-        return [(name, self.results[name], amount) for name, amount in self.bytes.most_common()]
+    def rows(self, key: str) -> list[dict[str, Any]]:
+        """The most bytes first, each with its name under `key`."""
+        largest = self.bytes.most_common()
+        return [{key: name, "results": self.results[name], "bytes": n} for name, n in largest]
 
 
 class FilteredHistory:
     """What the gate would make of recorded results. Every one of them is in the denominator."""
 
-    def __init__(self, options: Options) -> None:
-        self._options = options
+    def __init__(self) -> None:
+        self._options = options.in_force("")
         self.results = self.eligible = self.host_bytes = self.cut = self.other_files = 0
         self.avoided, self.untouched = (
             ByteCounts(),
@@ -52,11 +54,11 @@ class FilteredHistory:
         return Rate(self.avoided.bytes.total(), self.host_bytes, self.results)
 
     def read(self, transcripts: Iterable[find.Found], advance: Callable[[int], None]) -> None:
-        seen = set()  # a fork repeats its parent's rows
+        seen = set()  # A fork repeats its parent's rows.
         for path, length, _ in sorted(transcripts):
             if is_real_session(find.owner(path)[1]):
                 # Transcripts may have been moved, and a short path would flatter the notes.
-                original = max(ORIGINAL_PATH, originals.new_path(path), key=len)
+                original = max(options.ORIGINAL_PATH, originals.new_path(path), key=len)
                 for result in _bash_results(path):
                     if result.id not in seen:
                         seen.add(result.id)
@@ -66,7 +68,7 @@ class FilteredHistory:
             advance(length)
 
     def add(self, result: ToolResult, original: str) -> None:
-        # Of a result that the host cut, the transcript has too little to say what we would send.
+        # The transcript has only a part of a result that the host cut, too little to filter.
         if reason := "cut" if result.cut else gate.screen(result):
             verdict = passing(reason, result.host_bytes)
         else:
@@ -83,7 +85,7 @@ class FilteredHistory:
             self.avoided.add(verdict.filter or "-", verdict.host_bytes - verdict.sent_bytes)
             self.changed.append((result, verdict))
 
-    def sample(self, count: int, seed: int = SEED) -> str:
+    def sample(self, count: int, seed: int) -> str:
         """Changed results, before and after, drawn at random for a reader to check."""
         drawn = random.Random(seed).sample(self.changed, min(count, len(self.changed)))
         pairs = (
@@ -99,3 +101,41 @@ def _bash_results(path: str) -> Iterator[ToolResult]:
     for step in reader.forwards(path, sidechains=True):
         if isinstance(step, Call) and step.result.tool == "Bash":
             yield step.result
+
+
+def document(history: FilteredHistory, top: int) -> ReportDocument:
+    results, avoided = history.results, history.avoided.bytes.total()
+    shown = ReportDocument(
+        {
+            "build": fingerprints.build(),
+            "results": results,
+            "eligible": history.eligible,
+            "intercepted": len(history.changed),
+            "cut_by_host": history.cut,
+            "files_left_out": history.other_files,
+            "share_avoided": history.share_avoided.to_json(),
+            "avoided": history.avoided.rows("filter"),
+            "untouched": history.untouched.rows("family"),
+        }
+    )
+    summary = [
+        f"Eligible       {history.eligible:,} of {results:,} (a filter was tried)",
+        f"Intercepted    {len(history.changed):,} of {results:,} (the output would be replaced)",
+        f"Bytes avoided  {avoided:,} of {history.host_bytes:,}: {history.share_avoided}",
+    ]
+    shown.add(Listing(summary))
+    for heading, tally in (("Avoided by", history.avoided), ("Untouched", history.untouched)):
+        table = DataTable([heading, "Results", "Bytes", "Of all Bash bytes"])
+        for name, amount in tally.bytes.most_common(top):
+            share = Rate(amount, history.host_bytes, results).value
+            table.add(name, tally.results[name], amount, "-" if share is None else f"{share:.1%}")
+        if table.rows:
+            shown.add(table)
+    shown.say(
+        "This is an estimate of bytes, not of tokens saved on a task. It counts against what "
+        "Claude Code sent, with each note and its path, and assumes that no original is read "
+        "back. Output that the plugin had already shortened gains nothing again. Counted as "
+        f"untouched: {plural(history.cut, 'result')} that Claude Code had cut. Left out: "
+        f"{plural(history.other_files, 'file')} with no session's name."
+    )
+    return shown

@@ -14,8 +14,9 @@ import orjson
 
 from tokeneconomizer.base import paths, process
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.lab import stats
-from tokeneconomizer.lab.sandbox import HookSandbox, Json, bash_call, bash_result, temporary_sandbox
+from tokeneconomizer.lab.sandbox import HookSandbox, bash_call, bash_result, temporary_sandbox
 from tokeneconomizer.ledger.append import new_record
 from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.table import DataTable

@@ -1,6 +1,8 @@
 """Running a program under a deadline, and leaving nothing of it behind."""
 
+import ctypes
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,12 +15,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, Literal, Self
 
+from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import cleanup
 
 FOLDER_PREFIX = "te-ab-"
 TIMEOUT, INTERRUPTED = "timeout", "interrupted"
 MAX_KEPT_BYTES = 20_000_000
 _REAP_SECONDS = 3.0
+_SHOWN_CHARS = 300
+_ES_CONTINUOUS, _ES_SYSTEM_REQUIRED = 0x80000000, 0x1
+# Each holds the machine awake while `cat` runs, and `cat` ends with its pipe, even if we crash.
+INHIBITORS = (
+    ("caffeinate", "-i", "cat"),
+    ("systemd-inhibit", "--what=idle", "--who=tokeneconomizer", "--why=benchmark", "cat"),
+)
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,16 @@ class ProcessResult:
         if self.stopped == INTERRUPTED:
             raise KeyboardInterrupt
         return self
+
+
+def output_tail(output: bytes) -> str:
+    """The end of what a program printed, on one line, for an error message."""
+    return " ".join(output.decode(errors="replace").split())[-_SHOWN_CHARS:] or "no message"
+
+
+def require_posix(what: str) -> None:
+    if sys.platform == "win32":
+        raise UserError(f"{what} needs a POSIX shell and process groups; run it in WSL")
 
 
 def run(
@@ -57,7 +77,7 @@ def run(
     paths get stdout and stderr, and `Ended` then holds neither.
     """
     piped, kept = streams == "pipes", []
-    with ExitStack() as until_started:  # the shell trap leaves alone a file that we hold open
+    with ExitStack() as until_started:  # The exit trap skips a file that we hold open.
         ends: list[Any] = [subprocess.PIPE] * 3
         if not piped:
             ends[0] = given = _scratch_file(until_started)
@@ -179,3 +199,21 @@ def _scratch_file(stack: ExitStack) -> IO[bytes]:
 def _end_of(file: IO[bytes]) -> bytes:
     size = os.fstat(file.fileno()).st_size
     return os.pread(file.fileno(), min(size, MAX_KEPT_BYTES), max(size - MAX_KEPT_BYTES, 0))
+
+
+@contextmanager
+def kept_awake() -> Iterator[None]:
+    """Keep the machine awake if the system can: a sleep in mid-call would read as a timeout."""
+    if sys.platform == "win32":
+        set_state = ctypes.windll.kernel32.SetThreadExecutionState
+        set_state(_ES_CONTINUOUS | _ES_SYSTEM_REQUIRED)
+        try:
+            yield
+        finally:
+            set_state(_ES_CONTINUOUS)
+    elif command := next((c for c in INHIBITORS if shutil.which(c[0])), None):
+        quiet = subprocess.DEVNULL
+        with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet):
+            yield
+    else:
+        yield

@@ -1,7 +1,8 @@
-"""Sending prompts down the hook's own path, in the mode hard, and keeping every draft."""
+"""Sending prompts down the hook's own path, in the mode hard, and scoring the kept drafts."""
 
+import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,9 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.call import MODEL_MARGIN_SECONDS
 from tokeneconomizer.hook import events
 from tokeneconomizer.lab.run import CallResult, StoredRun
-from tokeneconomizer.lab.runformat import CorpusCase, Slot
+from tokeneconomizer.lab.runformat import CorpusCase, Score, Slot, StoredCall
 from tokeneconomizer.local import health
-from tokeneconomizer.local.answer import answer
+from tokeneconomizer.local.answer import answer, flaw_in
 from tokeneconomizer.local.mode import route
 from tokeneconomizer.local.models import choice
 from tokeneconomizer.local.models.chain import LOAD_SECONDS
@@ -38,9 +39,6 @@ class PromptReplay:
         plan = [Slot(case.id, repeat=repeat) for repeat in range(passes) for case in cases]
         return StoredRun.start(folder, KIND, cases, self.config, plan)
 
-    def execute(self, run: StoredRun, advance: Callable[[int], None]) -> None:
-        run.execute(self._perform, advance)
-
     def _prepare(self) -> dict[str, Any]:
         """Check that the models exist, and load the first, so that no prompt pays for that."""
         chosen = self._chosen
@@ -62,12 +60,12 @@ class PromptReplay:
             "max_answer_tokens": chosen.max_answer_tokens,
         }
 
-    def _perform(self, _: Slot, case: CorpusCase) -> CallResult:
+    def perform(self, _: Slot, case: CorpusCase) -> CallResult:
         attached = bool(case.input.get("attachments"))
         decision = route(case.input["prompt"], mode="hard", attachments=attached)
         if decision.reason or self._gate_only:
             return CallResult(details={"eligible": not decision.reason, "reason": decision.reason})
-        # Without the back-off, or one slow prompt would decide the fate of those after it.
+        # The back-off is off, or one slow prompt would make the following ones skip the model.
         reply = answer(
             decision.text, time.monotonic() + self._seconds, self._chosen, back_off=False
         )
@@ -87,3 +85,32 @@ class PromptReplay:
                 "tokens": reply.tokens,
             },
         )
+
+
+def score(run: StoredRun, call: StoredCall, case: CorpusCase) -> Score:
+    """A prompt that reached a model passes if its draft is acceptable and not known to be wrong."""
+    metrics = {"eligible": float(call.details["eligible"])}
+    if "attempts" not in call.details:
+        return Score(passed=None, metrics=metrics)
+    digest = call.outputs.get(f"draft{call.details['decisive']}")
+    draft = run.raw(digest).decode() if digest else ""
+    failure = call.failure
+    if failure in (None, "abstained", "ungrounded"):  # These judge the text, so judge it again.
+        failure = flaw_in(case.input["prompt"], draft)
+    acceptable = failure is None
+    metrics |= {"drafted": float(bool(call.outputs)), "acceptable": float(acceptable)}
+    right = case.expected.get("label", "self_contained") == "self_contained"
+    if wanted := case.expected.get("answer_has"):
+        right = right and any(_holds(draft, text) for text in wanted)
+        metrics["correct"] = float(acceptable and right)
+    if call.details["tokens"] is not None:
+        metrics["tokens"] = call.details["tokens"]
+    details = {"failure": failure, "wrong": acceptable and not right}
+    return Score(passed=acceptable and right, metrics=metrics, details=details)
+
+
+def _holds(draft: str, wanted: str) -> bool:
+    """In any letter case, but 14 is not found in 140."""
+    before = r"(?<!\d)" if wanted[0].isdigit() else ""
+    after = r"(?!\d)" if wanted[-1].isdigit() else ""
+    return bool(re.search(before + re.escape(wanted) + after, draft, re.IGNORECASE))

@@ -1,14 +1,9 @@
-"""A benchmark run: a folder that is filled call by call, and can be resumed and rerun.
-
-run = Run.start(folder, "replay", cases, config={"model": "auto"})
-run.execute(perform)
-print(kinds.find("replay").report(kinds.scored(run)).text)
-"""
+"""A benchmark run: a folder that is filled call by call, and can be resumed and rerun."""
 
 import os
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,16 +16,8 @@ from pydantic import BaseModel, TypeAdapter
 from tokeneconomizer.base import files, locks, paths
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import fingerprints
-from tokeneconomizer.lab.awake import kept_awake
-from tokeneconomizer.lab.runformat import (
-    CAUSES,
-    VERSION,
-    CorpusCase,
-    Manifest,
-    Rerun,
-    Slot,
-    StoredCall,
-)
+from tokeneconomizer.lab.processes import kept_awake
+from tokeneconomizer.lab.runformat import VERSION, CorpusCase, Manifest, Rerun, Slot, StoredCall
 
 MANIFEST, CALLS, RAW = "manifest.json", "calls.jsonl", "raw"
 Stored = TypeVar("Stored", bound=BaseModel)
@@ -40,7 +27,7 @@ Stored = TypeVar("Stored", bound=BaseModel)
 class CallResult:
     """What one call gave. `seconds` replaces the measured time where set-up should not count."""
 
-    outputs: Mapping[str, bytes] = field(default_factory=dict)
+    outputs: dict[str, bytes] = field(default_factory=dict)
     failure: str | None = None
     hit_deadline: bool = False
     details: dict[str, Any] = field(default_factory=dict)
@@ -78,17 +65,16 @@ class StoredRun:
     @classmethod
     def start(
         cls,
-        folder: str | Path,
+        folder: Path,
         kind: str,
         cases: Sequence[CorpusCase],
         config: dict[str, Any],
-        plan: Iterable[Slot] | None = None,
+        plan: list[Slot],
     ) -> Self:
-        """Make a run, or take up the same one in that folder. By default each case is called once.
+        """Make a run, or resume the same one in that folder.
 
         `config` is all that decides what a call does, and holds no secret. `plan` is in call order.
         """
-        folder = Path(folder)
         corpus = _corpus_bytes(cases)
         wanted = Manifest(
             kind=kind,
@@ -97,7 +83,7 @@ class StoredRun:
             environment=fingerprints.environment(),
             build=fingerprints.build(),
             corpus=fingerprints.of_bytes(corpus),
-            plan=[Slot(case.id) for case in cases] if plan is None else list(plan),
+            plan=plan,
         )
         if not (folder / MANIFEST).exists():
             if folder.exists() and any(path.name != RAW for path in folder.iterdir()):
@@ -117,6 +103,11 @@ class StoredRun:
         void_before = {slot: rerun.after for rerun in self.manifest.reruns for slot in rerun.slots}
         latest = {c.slot: c for i, c in enumerate(self.calls) if i >= void_before.get(c.slot, 0)}
         return {slot: latest[slot] for slot in self.manifest.plan if slot in latest}
+
+    def superseded(self) -> list[StoredCall]:
+        """The calls that no longer count, since they were made again or are still to be."""
+        counted = list(self.counted().values())
+        return [call for call in self.calls if call not in counted]
 
     def pending(self) -> list[Slot]:
         counted = self.counted()
@@ -157,7 +148,7 @@ class StoredRun:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Calls may be added only within this."""
+        """Calls may be added only while this lock is held."""
         with ExitStack() as stack:
             try:
                 stack.enter_context(locks.held(str(self.folder / ".lock"), 0))
@@ -171,8 +162,6 @@ class StoredRun:
         self, slots: Iterable[Slot], cause: str | None, cases: Sequence[CorpusCase] | None = None
     ) -> None:
         """Make slots pending again; their earlier calls are kept. `cases` is a corrected corpus."""
-        if cause is not None and cause not in CAUSES:
-            raise UserError(f"{cause} is not a cause; use one of {', '.join(CAUSES)}")
         chosen, corpus = set(slots), self.manifest.corpus
         if cases is not None:
             if {case.id for case in cases} != set(self.cases):
@@ -200,6 +189,12 @@ class StoredRun:
             raise UserError(f"{path} is missing or was changed; restore it, or make a new run")
         return data
 
+    def outputs(self, call: StoredCall, suffix: str = "") -> dict[str, bytes]:
+        """The call's kept outputs whose names end in `suffix`."""
+        return {
+            name: self.raw(kept) for name, kept in call.outputs.items() if name.endswith(suffix)
+        }
+
     def keep_corpus(self, cases: Sequence[CorpusCase]) -> str:
         return self.keep(_corpus_bytes(cases))
 
@@ -220,7 +215,7 @@ class StoredRun:
             details=result.details,
         )
         with open(os.open(self.folder / CALLS, os.O_RDWR | os.O_CREAT, 0o600), "r+b") as file:
-            file.seek(self._whole_bytes)  # over a line that a crash left torn
+            file.seek(self._whole_bytes)  # Write over a line that a crash left torn.
             file.write(call.model_dump_json().encode() + b"\n")
             self._whole_bytes = file.truncate()
             os.fsync(file.fileno())

@@ -9,15 +9,14 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from tokeneconomizer.base import paths
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.claude import limits, shell
 from tokeneconomizer.lab import processes
 from tokeneconomizer.ledger import reader
 from tokeneconomizer.ledger.records import Record
 
-Json = dict[str, Any]
 _SECONDS = 600
 
 
@@ -52,7 +51,7 @@ class HookSandbox:
     def run(self, arguments: list[str], stdin: bytes = b"") -> bytes:
         return self.timed(arguments, stdin).stdout
 
-    def timed(self, arguments: list[str], stdin: bytes = b"") -> processes.ProcessResult:
+    def timed(self, arguments: list[str], stdin: bytes) -> processes.ProcessResult:
         ended = processes.complete(
             arguments, self.work, self.env, _SECONDS, stdin=stdin, streams="pipes"
         )

@@ -1,5 +1,6 @@
 """Scoring a finished run from its kept bytes. Each scoring is a new file, and no call changes."""
 
+import importlib
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
@@ -11,16 +12,28 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import fingerprints, stats
 from tokeneconomizer.lab.run import StoredRun, read_stored
 from tokeneconomizer.lab.runformat import CorpusCase, Score, Scoring, StoredCall
-from tokeneconomizer.report.document import Paragraph
-from tokeneconomizer.report.table import DataTable, paragraph
+from tokeneconomizer.report.document import Paragraph, ReportDocument
+from tokeneconomizer.report.table import DataTable
 
 SCORES = "scores"
 DIAGNOSTIC = "cumulative and diagnostic"
+# Each kind of run, with the module that has its RUN_KIND. Only a run's own kind is imported.
+KINDS = {
+    "ab": "tokeneconomizer.lab.ab.report",
+    "fetch": "tokeneconomizer.lab.fetch.report",
+    "replay": "tokeneconomizer.lab.replay_report",
+    "session": "tokeneconomizer.lab.session.report",
+}
 
 
-class Scorer(NamedTuple):
+class RunKind(NamedTuple):
+    """How the runs of one benchmark are scored and reported."""
+
+    # It reads the kept bytes alone, with no model or network, and scores a failed call too.
     score: Callable[[StoredRun, StoredCall, CorpusCase], Score]
-    modules: tuple[str, ...]  # those whose source decides a score
+    modules: tuple[str, ...]  # The modules whose source decides a score.
+    document: Callable[["Scored"], ReportDocument]
+    read_corpus: Callable[[Path], list[CorpusCase]] | None = None  # For `rescore --corpus`.
 
     def fingerprint(self) -> str:
         return fingerprints.of_modules(self.modules)
@@ -48,7 +61,7 @@ class Scored:
         ]
 
     def provenance(self) -> dict[str, Any]:
-        """For a report's JSON: what made these figures."""
+        """What these figures were made with, for a report's JSON."""
         run, caveats = self.run, self.run.caveats()
         return {
             "kind": run.manifest.kind,
@@ -63,8 +76,8 @@ class Scored:
             "caveats": caveats,
         }
 
-    def provenance_text(self) -> str:
-        return "\n".join(paragraph(line.text) for line in self.provenance_lines())
+    def document(self) -> ReportDocument:
+        return kind_of(self.run).document(self)
 
     def provenance_lines(self) -> list[Paragraph]:
         short, run = fingerprints.SHOWN, self.run
@@ -80,6 +93,17 @@ class Scored:
         return list(map(Paragraph, lines))
 
 
+def kind_of(run: StoredRun) -> RunKind:
+    if (name := run.manifest.kind) not in KINDS:
+        raise UserError(f"this release knows no run of the kind {name}, only: {', '.join(KINDS)}")
+    kind: RunKind = importlib.import_module(KINDS[name]).RUN_KIND
+    return kind
+
+
+def latest_or_new(run: StoredRun) -> Scored:
+    return latest(run) or rescore(run)
+
+
 def latest(run: StoredRun) -> Scored | None:
     """The run with its latest scoring, if that covers all its calls."""
     _require_finished(run)
@@ -93,10 +117,10 @@ def latest(run: StoredRun) -> Scored | None:
     return None
 
 
-def anew(run: StoredRun, scorer: Scorer, cases: Sequence[CorpusCase] | None = None) -> Scored:
+def rescore(run: StoredRun, cases: Sequence[CorpusCase] | None = None) -> Scored:
     """Score every call, against the run's corpus or corrected `cases`."""
+    kind, corpus = kind_of(run), run.manifest.corpus
     _require_finished(run)
-    corpus = run.manifest.corpus
     if cases is not None:
         inputs = {case.id: case.input for case in cases}
         if stale := [name for name, case in run.cases.items() if inputs.get(name) != case.input]:
@@ -108,10 +132,10 @@ def anew(run: StoredRun, scorer: Scorer, cases: Sequence[CorpusCase] | None = No
     against = run.cases_of(corpus)
     scoring = Scoring(
         scored=time.time(),
-        scorer=scorer.fingerprint(),
+        scorer=kind.fingerprint(),
         corpus=corpus,
         calls=len(run.calls),
-        scores=[(s, scorer.score(run, call, against[s.case])) for s, call in run.counted().items()],
+        scores=[(s, kind.score(run, call, against[s.case])) for s, call in run.counted().items()],
     )
     number = max((int(path.stem) for path in _scoring_files(run)), default=0) + 1
     path = run.folder / SCORES / f"{number:06}.json"

@@ -11,22 +11,15 @@ from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import size
 from tokeneconomizer.claude import limits
+from tokeneconomizer.lab import fingerprints
 from tokeneconomizer.output.decision import Verdict
 from tokeneconomizer.output.options import ORIGINAL_PATH, compress
 from tokeneconomizer.output.terminal import without_escapes
-from tokeneconomizer.report.table import Rate
+from tokeneconomizer.report.document import Listing, Paragraph, ReportDocument
+from tokeneconomizer.report.table import DataTable, Rate
 
 BUILT_IN = Path(__file__).with_suffix(".jsonl")
 MAX_CORPUS_BYTES = 100_000_000
-
-# The built-in corpus's core. These ids never change.
-CORE = (
-    *("git-status-dirty", "git-diff-large", "git-log", "git-push-ok", "git-push-rejected"),
-    *("git-commit", "git-pull", "pytest-pass", "pytest-fail", "cargo-test-pass", "cargo-test-fail"),
-    *("npm-test-pass", "npm-test-fail", "ruff-errors", "ruff-clean", "cargo-clippy", "eslint"),
-    *("cargo-build-clean", "cargo-build-errors", "tsc", "npm-build", "pip-install"),
-    *("brew-already-installed", "make", "docker-build", "curl-verbose"),
-)
 
 
 class RecordedCall(BaseModel):
@@ -137,3 +130,51 @@ def _scenario(line: str, where: str) -> RecordedCall:
         if fact not in shown and fact not in scenario.output:
             raise UserError(f"{where}: must_keep has {fact!r}, which is not in the output")
     return scenario
+
+
+def document(outcomes: list[SimulatedCall], totals: Totals) -> ReportDocument:
+    shown = ReportDocument(
+        {
+            "corpus": fingerprints.of_value([each.scenario.model_dump() for each in outcomes]),
+            "build": fingerprints.build(),
+            "scenarios": [outcome.to_json() for outcome in outcomes],
+            "total": totals.to_json(),
+        }
+    )
+    table = DataTable(["Scenario", "Filter", "Input", "Output", "Savings", "Facts kept"])
+    for outcome in outcomes:
+        scenario, decision = outcome.scenario, outcome.decision
+        facts = len(scenario.must_keep)
+        table.add(
+            scenario.id + ("" if scenario.captured else "*"),
+            decision.filter or "-",
+            decision.host_bytes,
+            decision.sent_bytes,
+            f"{1 - decision.sent_bytes / decision.host_bytes:.1%}",
+            f"{facts - len(outcome.lost)}/{facts}",
+        )
+    shown.add(table)
+    summary = [
+        f"Eligible       {totals.eligible:,} of {totals.scenarios:,} (a filter was tried)",
+        f"Intercepted    {totals.intercepted:,} of {totals.scenarios:,} (the output was replaced)",
+        f"Bytes avoided  {totals.bytes_avoided:,} of {totals.host_bytes:,}: {totals.share_avoided}",
+        f"Facts kept     {totals.facts - totals.facts_lost:,} of {totals.facts:,}",
+        f"Verbatim       {totals.verbatim - totals.verbatim_altered:,} of {totals.verbatim:,} "
+        "unchanged",
+    ]
+    shown.add(Listing(summary))
+    notes = [
+        Paragraph(
+            "Input is the bytes that Claude Code would send, after its own cuts. Output is what it "
+            "sends with the plugin, notes included. Bytes avoided are not tokens saved on a task."
+        )
+    ]
+    if not all(outcome.scenario.captured for outcome in outcomes):
+        notes.append(Paragraph("* Written from the tool's documented format, not captured."))
+    for outcome in outcomes:
+        problems = [f"lost {fact!r}" for fact in outcome.lost] + ["was altered"] * outcome.altered
+        notes += [
+            Paragraph(f"{outcome.scenario.id} {p}", wrap=False, style="red") for p in problems
+        ]
+    shown.add(*notes)
+    return shown

@@ -11,7 +11,7 @@ from operator import getitem
 from tokeneconomizer.report.table import TOO_FEW
 
 ALPHA = 0.05
-MIN_PAIRS = 6  # with fewer, no outcome at all reaches ALPHA
+MIN_PAIRS = 6  # With fewer pairs, no outcome can reach ALPHA.
 EXACT_UP_TO = 12
 SIGNIFICANT, NOT_SIGNIFICANT = "significant", "not significant"
 
@@ -20,7 +20,7 @@ _Z = sum(map(statistics.NormalDist().inv_cdf, (1 - ALPHA / 2, 0.8)))  # 0.8: fou
 
 
 def percentile(values: Iterable[float], percent: float) -> float | None:
-    """Linear between the two nearest values. Of no values it is unknown."""
+    """Linear between the two nearest values. With no values it is None."""
     ordered = sorted(values)
     if not ordered:
         return None

@@ -4,17 +4,18 @@ Blocks hold plain text, and each rendering escapes it: a report never writes mar
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.report.levels import Levels
 from tokeneconomizer.report.table import WIDTH, DataTable, markdown_text, paragraph
 
 Paint = Callable[[str, str], str]  # gives a text a style: "bold", or a colour's name
 
 _DIFF_COLOURS = {"+": "green", "-": "red"}
+_EIGHTHS, _MARK = " ▁▂▃▄▅▆▇█", "▲"
+_ROWS, _GUTTER, _WIDEST_VALUE = 6, 12, 4
 
 
 class Title(NamedTuple):
@@ -56,6 +57,10 @@ class Chart(NamedTuple):
     table: DataTable
     values: list[float]
 
+    def add(self, value: float, *cells: object) -> None:
+        self.table.add(*cells)
+        self.values.append(value)
+
 
 class Columns(NamedTuple):
     """A stack for each label, with a value for each series. Only a page draws it."""
@@ -64,6 +69,61 @@ class Columns(NamedTuple):
     measure: str
     series: Sequence[str]
     stacks: Mapping[str, Sequence[float]]
+
+
+class Levels(NamedTuple):
+    """A level from left to right, such as a context's size, with marks beneath it.
+
+    `values` are evenly spaced. `marks` has, for each kind, the places of the marked ones.
+    """
+
+    title: str
+    values: Sequence[float]
+    ends: tuple[str, str]  # the labels of the first value and the last
+    marks: Mapping[str, Collection[int]] = {}
+    top: float = 0.0  # of the scale, where that is more than the largest value
+    unit: str = ""
+
+    @property
+    def scale(self) -> float:
+        return max([self.top, *self.values]) or 1
+
+    @property
+    def top_label(self) -> str:
+        return f"{self.scale:,.0f}{self.unit}"
+
+    def columns(self, count: int) -> tuple[list[float], dict[str, list[int]]]:
+        """Each column's height from 0 to 1, and the marked columns. No peak or mark is lost."""
+        size, scale = len(self.values), self.scale
+        spans = ((n * size // count, (n + 1) * size // count) for n in range(count))
+        heights = [max(self.values[start : max(end, start + 1)]) / scale for start, end in spans]
+
+        def column(place: int) -> int:
+            """The column that shows this place, or the first of them if several do."""
+            return min(((place + 1) * count - 1) // size, -(-place * count // size))
+
+        marks = {kind: sorted({*map(column, places)}) for kind, places in self.marks.items()}
+        return heights, marks
+
+    def text(self) -> str:
+        size, room = len(self.values), WIDTH - _GUTTER
+        count = room if size > room else size * min(room // size, _WIDEST_VALUE)
+        heights, marks = self.columns(count)
+        eighths = [max(round(height * _ROWS * 8), height > 0) for height in heights]
+        lines = []
+        for row in reversed(range(_ROWS)):
+            bars = "".join(_EIGHTHS[min(max(n - row * 8, 0), 8)] for n in eighths)
+            lines.append((self.top_label if row == _ROWS - 1 else "", f"│{bars}"))
+        lines.append(("0", "└" + "─" * count))
+        for kind, marked in marks.items():
+            if marked:
+                lines.append(
+                    (kind, "".join(_MARK if n in marked else " " for n in range(-1, count)))
+                )
+        first, last = map(printable, self.ends)
+        lines.append(("", f" {first} {last.rjust(count - len(first) - 1)}"))
+        drawn = (f"{printable(label):>{_GUTTER - 2}} {rest}".rstrip() for label, rest in lines)
+        return "\n".join([paragraph(self.title), *drawn])
 
 
 class Group(NamedTuple):
@@ -98,7 +158,7 @@ class ReportDocument:
         self.parts: list[tuple[Block, ...]] = []
 
     def add(self, *blocks: Block) -> None:
-        """In a terminal, no blank line parts the blocks that are added together."""
+        """In a terminal, blocks that are added together have no blank line between them."""
         self.parts.append(blocks)
 
     def heading(self, title: str) -> None:
@@ -174,7 +234,7 @@ def _markdown(block: Block) -> str:
 
 
 def _undrawn(block: Chart | Columns | Group) -> Sequence[Block]:
-    """What stands for it where nothing can be drawn."""
+    """The blocks that replace this one where nothing can be drawn."""
     if isinstance(block, Columns):
         rows = [[label, *map(round, stack)] for label, stack in block.stacks.items()]
         return [DataTable([block.title, *block.series], list(rows))]

@@ -1,32 +1,45 @@
-"""The figures of `te limits`: each current window, its pace, and what used it on this machine."""
+"""`te limits`: each current window, its pace, and what used it on this machine."""
 
+import time
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
+from tokeneconomizer import settings
+from tokeneconomizer.base.text import moment, plural, span
+from tokeneconomizer.claude import versions
 from tokeneconomizer.claude.rate_limits import SECONDS, Reading
 from tokeneconomizer.guards import pace
+from tokeneconomizer.guards.pace import FULL
 from tokeneconomizer.ledger import sums, weights
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.report import projects
-from tokeneconomizer.report.table import UNKNOWN
+from tokeneconomizer.report.document import Block, Paragraph, ReportDocument, Title
+from tokeneconomizer.report.projects import distinct_names, project_names
+from tokeneconomizer.report.table import UNKNOWN, DataTable, top_rows
 from tokeneconomizer.report.usage import UsageLine
+from tokeneconomizer.report.usage_text import effective
 from tokeneconomizer.settings.sections import Weights
 
 VERSION = 1
 VIEWS = ("projects", "sessions", "models")
+NO_READING = (
+    "There is no reading of your limits yet: on a subscription, one comes with Claude's next "
+    f"reply (from Claude Code {versions.name(versions.MODS)}), and an API key has no such limits."
+)
 
 
 class LimitWindow:
     def __init__(self, ledger: Index, reading: Reading, weighed: Weights, now: float) -> None:
         self.reading = reading
         self.pace = pace.of(reading.percent_used, reading.started_at, reading.resets_at, now)
-        self.total = UsageLine(weighed, None)
+        self.total = UsageLine(weighed)
         self.project_of: dict[str, str] = {}  # by session
         used: dict[str, dict[str, UsageLine]] = {
-            view: defaultdict(lambda: UsageLine(weighed, None)) for view in VIEWS
+            view: defaultdict(lambda: UsageLine(weighed)) for view in VIEWS
         }
         if reading.started_at is not None:
             chosen = sums.Selection(reading.started_at, reading.resets_at)
@@ -46,25 +59,24 @@ class LimitWindow:
         }
 
     def share(self, line: UsageLine) -> float | None:
-        """Of the window's effective tokens on this machine."""
+        """The line's share of the window's effective tokens on this machine."""
         return line.effective / self.total.effective if self.total.effective else None
 
 
 class LimitsReport:
-    def __init__(self, ledger: Index, coverage: Coverage, weighed: Weights, now: float) -> None:
-        self.coverage, self.weights, self.now = coverage, weighed, now
+    def __init__(self, ledger: Index, coverage: Coverage, now: float) -> None:
+        self.coverage, self.weights, self.now = coverage, settings.get(Weights), now
         with ledger.snapshot():
             last = sorted(sums.latest_limits(ledger), key=lambda r: (r.kind not in SECONDS, r.kind))
-            self.windows = [LimitWindow(ledger, r, weighed, now) for r in last if r.is_current(now)]
+            current = (reading for reading in last if reading.is_current(now))
+            self.windows = [LimitWindow(ledger, each, self.weights, now) for each in current]
         self.over = [reading for reading in last if not reading.is_current(now)]
 
     @property
     def by_model(self) -> dict[str, Tokens]:
-        """Those of the window with the most use, whose models cover the other's."""
+        """The tokens of the window with the most use, which has all the other window's models."""
         totals = (window.total for window in self.windows)
-        return max(
-            totals, key=lambda t: t.effective, default=UsageLine(self.weights, None)
-        ).by_model
+        return max(totals, key=lambda t: t.effective, default=UsageLine(self.weights)).by_model
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -79,11 +91,7 @@ class LimitsReport:
         reading, found = window.reading, window.pace
 
         def figures(line: UsageLine) -> dict[str, Any]:
-            return {
-                "effective": line.tokens.known(round(line.effective, 2)) if line.by_model else 0,
-                "requests": line.tokens.requests,
-                "lower_bound": line.is_lower_bound,
-            }
+            return line.summary() | ({} if line.by_model else {"effective": 0})
 
         def rows(view: str) -> list[dict[str, Any]]:
             return [
@@ -108,3 +116,88 @@ class LimitsReport:
 
 def _iso(seconds: float | None) -> str | None:
     return None if seconds is None else datetime.fromtimestamp(int(seconds), UTC).isoformat()
+
+
+def document(report: LimitsReport, top: int) -> ReportDocument:
+    shown, now = ReportDocument(report.to_json()), report.now
+    if not (report.windows or report.over):
+        shown.json["note"] = NO_READING
+        shown.say(NO_READING)
+        return shown
+    shown.add(Title(f"Limits, {time.strftime('%a %d %b %H:%M %Z', time.localtime(now))}"))
+    for window in report.windows:
+        shown.add(*_state(window, now))
+    for reading in report.over:
+        fate = "has no recent reading"
+        if reading.resets_at:
+            fate = f"reset at {moment(reading.resets_at, now)}, and has no reading since"
+        shown.say(f"The {reading.name} limit {fate}.")
+    for window in report.windows:
+        if (start := window.reading.started_at) is not None:
+            shown.add(*_use(window, moment(start, now), top))
+    shown.notes(_notes(report))
+    return shown
+
+
+def _state(window: LimitWindow, now: float) -> Iterator[Block]:
+    reading, pace = window.reading, window.pace
+    used = f"{reading.name.capitalize()} limit: {reading.percent_used:g}% used"
+    age = now - reading.read_at
+    yield Paragraph(f"{used}, read {f'{span(age)} ago' if age >= 60 else 'just now'}")
+    if not (reset := reading.resets_at):
+        yield Paragraph("When it resets is unknown.", "  ")
+        return
+    yield Paragraph(f"It resets at {moment(reset, now)}, in {span(reset - now)}.", "  ")
+    if reading.percent_used >= FULL:
+        yield Paragraph("It is used up.", "  ", style="red")
+    elif pace:
+        hours, unit = (24, "a day") if reading.kind == "seven_day" else (1, "an hour")
+        rate = f"At the pace so far, {pace.percent_per_hour * hours:.1f}% {unit}, it"
+        if pace.runs_out_at is None:
+            yield Paragraph(f"{rate} lasts until then.", "  ")
+        else:
+            end = moment(pace.runs_out_at, now)
+            yield Paragraph(f"{rate} runs out at about {end}.", "  ", style="red")
+    elif reading.started_at is not None:
+        yield Paragraph("It is too early in the window to tell the pace.", "  ")
+
+
+def _use(window: LimitWindow, since: str, top: int) -> Iterator[Block]:
+    lead, total = f"In the {window.reading.name} window, since {since}", window.total
+    if not total.by_model:
+        yield Paragraph(f"{lead}, no request is known on this machine.")
+        return
+    yield Paragraph(f"{lead}, on this machine: {plural(total.tokens.requests, 'request')}")
+    table = DataTable(["By", "Name", "Effective tokens", "Share"])
+    for view, lines in window.used.items():
+        labels = _labels(window, view)
+        rows = top_rows([(labels[name], line) for name, line in lines.items()], top)
+        for place, (label, parts) in enumerate(rows):
+            tokens = sum(line.effective for line in parts)
+            share = f"{tokens / total.effective:.0%}" if tokens else UNKNOWN
+            table.add("" if place else view.removesuffix("s"), label, effective(*parts), share)
+    yield table
+
+
+def _labels(window: LimitWindow, view: str) -> dict[str, str]:
+    if view == "models":
+        return {name: name for name in window.used[view]}
+    projects = project_names(window.used["projects"])
+    if view == "projects":
+        return projects
+    sessions = distinct_names(window.used[view], lambda session: session[:8])
+    return {
+        name: f"{label} {projects[window.project_of[name]]}" for name, label in sessions.items()
+    }
+
+
+def _notes(report: LimitsReport) -> Iterator[str]:
+    if report.windows:
+        yield (
+            "Use on other machines, and in Claude's apps, is unseen here. The percentages "
+            "include it only up to their reading."
+        )
+    if report.by_model:
+        yield "Shares are of effective tokens, and your plan may weigh models otherwise."
+        yield f"Effective tokens = {weights.formula(report.weights, report.by_model)}."
+    yield from report.coverage.warnings()

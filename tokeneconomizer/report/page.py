@@ -6,7 +6,7 @@ from importlib import resources
 
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.report import document as doc
-from tokeneconomizer.report.levels import Levels
+from tokeneconomizer.report.document import Levels
 from tokeneconomizer.report.table import DataTable
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"

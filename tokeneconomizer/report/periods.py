@@ -46,7 +46,7 @@ class Period(NamedTuple):
 
     @property
     def offsets(self) -> list[str]:
-        """From UTC, as the zone has them in the period, or in the last year of a longer one."""
+        """The zone's offsets from UTC during the period, or the last year of a longer one."""
         end = int(self.until - 1 if self.until else max(time.time(), self.since or 0))
         start = int(max(self.since or 0, end - _YEAR))
         moments = (*range(start, end, _WEEK), end)
@@ -112,7 +112,7 @@ def parse_zone(name: str | None) -> Zone:
 
 
 def _named_zone(name: str) -> Zone:
-    import zoneinfo  # here, as it would slow every `te usage`
+    import zoneinfo  # It is imported here, as it would slow every `te usage`.
 
     try:
         return Zone(name, zoneinfo.ZoneInfo(name))
@@ -128,7 +128,7 @@ def _named_zone(name: str) -> Zone:
 
 
 def _hint(wanted: str, known: dict[str, str]) -> str:
-    """Only a place is guessed by its spelling: a like abbreviation or offset is another time."""
+    """Only a place is guessed from its spelling, since a similar abbreviation is another zone."""
     import difflib
     import zoneinfo
 
@@ -169,7 +169,7 @@ def _is_zone_file(name: str) -> bool:
 
 
 def _remark_on_tz(zone: Zone) -> str:
-    """Where the zone that was used is not what TZ seems to say."""
+    """A remark for when the zone that was used is not what TZ seems to say."""
     written = os.environ.get("TZ", "").lstrip(":")
     if zone.info or written in ("", zone.name):
         return ""

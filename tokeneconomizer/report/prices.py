@@ -2,17 +2,19 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
+
+import orjson
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.values import table, tables, text
 from tokeneconomizer.claude.transcript.counts import NAMES
 from tokeneconomizer.ledger.tokens import Tokens
-from tokeneconomizer.report.litellm_prices import Catalogue
 from tokeneconomizer.settings import checked
 from tokeneconomizer.settings.sections import Prices
 
@@ -28,18 +30,29 @@ cache_write_5m = 2.50
 cache_write_1h = 4.00
 output = 10.00"""
 _FORMS = "LiteLLM's prices need a name that ends in .json. A price file looks like this:"
+Rates = dict[str, float | None]  # The price of PER_TOKENS tokens, by kind of token.
+_KINDS = {
+    "input_cost_per_token": "input",
+    "cache_read_input_token_cost": "cache_read",
+    "cache_creation_input_token_cost": "cache_write_5m",
+    "cache_creation_input_token_cost_above_1hr": "cache_write_1h",
+    "output_cost_per_token": "output",
+}
+_RATE = rf"({'|'.join(_KINDS)})(?:_above_(\d{{1,6}})k_tokens)?"
+_LARGEST = 1e9  # of a price, or of a request's size
 
 
 class PriceList(NamedTuple):
     currency: str
-    models: dict[str, dict[str, float | None]]
+    tiers: Callable[[str], dict[int, Rates]]  # A model's rates for requests above each size.
 
     def cost(self, model: str, tokens: Tokens, size: int = 0) -> float | None:
         """None if the model, or a kind of token that it used, has no price.
 
         `size` is the whole input of each request in `tokens`, which matters past one of `steps`.
         """
-        prices, total = self._prices_at(model.lower(), size), 0.0
+        above = max((step for step in self.steps(model) if size > step), default=0)
+        prices, total = self.tiers(model.lower()).get(above, {}), 0.0
         for name in NAMES:
             count, price = getattr(tokens, name), prices.get(name)
             if count and price is None:
@@ -49,29 +62,7 @@ class PriceList(NamedTuple):
 
     def steps(self, model: str) -> list[int]:
         """The sizes of request above which the model has other prices."""
-        return []
-
-    def _prices_at(self, model: str, size: int) -> dict[str, float | None]:
-        """By the exact name, then without its date, then by the longest pattern that fits."""
-        for name in (model, re.sub(r"[-@]\d{8}$", "", model)):
-            if name in self.models:
-                return self.models[name]
-        patterns = [name for name in self.models if "*" in name and fnmatchcase(model, name)]
-        return self.models[max(patterns, key=len)] if patterns else {}
-
-
-class LiteLLMPrices(PriceList):
-    """Its models are looked up as they are met."""
-
-    tiers: Callable[[str], dict[int, dict[str, float | None]]]
-
-    def steps(self, model: str) -> list[int]:
         return sorted(filter(None, self.tiers(model.lower())))
-
-    def _prices_at(self, model: str, size: int) -> dict[str, float | None]:
-        above = max((step for step in self.steps(model) if size > step), default=0)
-        rates = self.tiers(model).get(above, {})
-        return {name: rate and rate * PER_TOKENS for name, rate in rates.items()}
 
 
 def load(path: str | None = None) -> PriceList | None:
@@ -82,22 +73,89 @@ def load(path: str | None = None) -> PriceList | None:
         if not chosen and not os.path.exists(path):
             return None
     if path.lower().endswith(".json"):
-        return _from_litellm(path)
+        catalogue = LiteLLMCatalogue(path, files.read_user_text(path, MAX_JSON_BYTES))
+        return PriceList("USD", cache(catalogue.tiers))
     try:
-        return PriceList(**checked.once("prices", path, files.read_user_text(path), _validate))
+        written = checked.once("prices", path, files.read_user_text(path), _validate)
     except UserError as error:
         raise UserError(f"{error}\n{_FORMS}\n\n{EXAMPLE}") from None
+    return PriceList(written["currency"], partial(_own_tiers, written["models"]))
 
 
-def _from_litellm(path: str) -> PriceList:
-    prices = LiteLLMPrices("USD", {})
-    prices.tiers = cache(Catalogue(path, files.read_user_text(path, MAX_JSON_BYTES)).tiers)
-    return prices
+def _own_tiers(models: dict[str, Rates], model: str) -> dict[int, Rates]:
+    """Look up the exact name, then the name without its date, then the longest fitting pattern."""
+    patterns = (name for name in models if "*" in name and fnmatchcase(model, name))
+    names = (model, re.sub(r"[-@]\d{8}$", "", model), *sorted(patterns, key=len, reverse=True))
+    return next(({0: models[name]} for name in names if name in models), {})
 
 
-def _validate(path: str, text: str) -> dict[str, Any]:
+def _validate(path: str, content: str) -> dict[str, Any]:
     # Only for a file that changed: importing pydantic would slow every `te usage`.
     from tokeneconomizer.report.price_file import PriceFile
     from tokeneconomizer.settings import tomlfile
 
-    return tomlfile.parse(path, text, PriceFile).model_dump(exclude={"version"})
+    return tomlfile.parse(path, content, PriceFile).model_dump(exclude={"version"})
+
+
+class LiteLLMCatalogue:
+    """LiteLLM's price file. It has thousands of entries, so each is checked only when needed."""
+
+    def __init__(self, path: str, written: str) -> None:
+        try:
+            content = table(orjson.loads(written))
+        except orjson.JSONDecodeError as error:
+            raise UserError(f"{path} is not valid JSON: {error}") from None
+        self._path = path
+        self._entries = {name.strip().lower(): table(entry) for name, entry in content.items()}
+        if not any(map(_is_priced, self._entries.values())):
+            raise UserError(
+                f"{path} is not LiteLLM's price file: no model has input_cost_per_token"
+            )
+
+    def tiers(self, model: str) -> dict[int, Rates]:
+        """The rates for requests above each size. Empty for a model that has no price here."""
+        for name in _spellings(model):
+            entry = self._entries.get(name, {})
+            entry = self._entries.get(text(entry.get("alias_of")).lower(), entry)
+            if _is_priced(entry):
+                return self._tiers_in(name, entry)
+        return {}
+
+    def _tiers_in(self, name: str, entry: dict[str, Any]) -> dict[int, Rates]:
+        sources = [(0, entry)]
+        for tier in tables(entry.get("tiered_pricing")):
+            sizes = tier.get("range")
+            least = sizes[0] if isinstance(sizes, list) and sizes else None
+            sources.append((int(self._number(name, "range", least)), tier))
+        tiers: dict[int, Rates] = {}
+        for least, source in sources:
+            for key, value in source.items():
+                if value is not None and (rate := re.fullmatch(_RATE, key.lower())):
+                    above = int(rate[2]) * 1000 if rate[2] else least
+                    price = self._number(name, key, value) * PER_TOKENS
+                    tiers.setdefault(above, {})[_KINDS[rate[1]]] = price
+        return tiers
+
+    def _number(self, name: str, key: str, value: object) -> float:
+        try:
+            if 0 <= (number := float(str(value))) <= _LARGEST:
+                return number
+        except ValueError:
+            pass
+        raise UserError(f"{self._path}: {name}: {key} must be a number from 0 to {_LARGEST:,.0f}")
+
+
+def _is_priced(entry: dict[str, Any]) -> bool:
+    return any(key.lower() in ("input_cost_per_token", "tiered_pricing") for key in entry)
+
+
+def _spellings(model: str) -> Iterator[str]:
+    """The name as it is, and then with less and less of its route, version and date."""
+    parts = model.lower().removesuffix("[1m]").split("/")
+    for start in range(len(parts)):
+        name = "/".join(parts[start:])
+        yield name
+        yield f"{'vertex_ai' if '@' in name else 'anthropic'}/{name}"
+    name = re.sub(r"^([a-z-]+\.)?anthropic\.|-v\d+(:\d+)?$", "", parts[-1]).replace("@", "-")
+    undated = re.sub(r"-\d{8}$|-\d{4}-\d\d-\d\d$", "", name)
+    yield from (name, undated, f"anthropic/{undated}")

@@ -13,7 +13,7 @@ _MOST_PARTS = 4
 
 
 def repository(folder: str, in_git: Collection[str]) -> str:
-    """`in_git` are the folders known to have been in a repository. One in none stands alone."""
+    """`in_git` are the folders known to have been in a repository. Any other is its own project."""
     if os.path.isdir(folder) and (top := _on_disk(folder)):
         return top
     folder = _WORKTREES.split(folder)[0] or folder
@@ -25,7 +25,7 @@ def repository(folder: str, in_git: Collection[str]) -> str:
 
 
 def _upwards(folder: str) -> Iterator[str]:
-    """It stops below a home folder, whose repository of dotfiles is not every project's."""
+    """The folder and its parents. A home folder is left out: its dotfiles may be a repository."""
     yield folder
     for separator in reversed([*re.finditer(r"(?<=.)[/\\]", folder)]):
         above = folder[: separator.start()]

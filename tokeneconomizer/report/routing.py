@@ -28,9 +28,8 @@ class PromptCounts:
 
     def add(self, record: Record) -> None:
         reason = record.get("reason")
-        self.reasons[
-            reason if OUTCOME_OF.get(reason) == record.get("outcome") else UNEXPLAINED
-        ] += 1
+        is_known = OUTCOME_OF.get(reason) == record.get("outcome")
+        self.reasons[reason if is_known else UNEXPLAINED] += 1
         self.eligible += record.get("eligible") is True
         if record.get("eligible") is False:
             self.refusals[str(record.get("gate", UNEXPLAINED))] += 1
@@ -115,9 +114,6 @@ class RoutingReport:
             "left_out": self.left_out,
             "unreadable": self.unreadable,
         }
-
-    def text(self) -> str:
-        return self.document().text()
 
     def document(self) -> ReportDocument:
         shown = ReportDocument(self.to_json())

@@ -7,10 +7,12 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from tokeneconomizer.base.text import printable
 
 Cell = object  # None is "unknown"; numbers get separators; anything else is shown by str()
+Item = TypeVar("Item")
 WIDTH = 80
 UNKNOWN = "unknown"
 
@@ -88,6 +90,17 @@ def show(cell: Cell) -> str:
     if isinstance(cell, float):
         return f"{cell:,.2f}"
     return printable(str(cell))
+
+
+def top_rows(named: Sequence[tuple[str, Item]], top: int) -> list[tuple[str, list[Item]]]:
+    """A row for each of the first `top` items, and one row for all the rest."""
+    rows, rest = [(name, [item]) for name, item in named[:top]], [item for _, item in named[top:]]
+    return [*rows, (f"{len(rest):,} more", rest)] if rest else rows
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def markdown_text(text: str) -> str:

@@ -12,7 +12,7 @@ from tokeneconomizer.claude.trim import trims
 from tokeneconomizer.claude.trim.trims import Entry
 from tokeneconomizer.cost.unused import ToolHistory, Unused, UnusedReport
 from tokeneconomizer.report.document import Block, Listing, Notes, Paragraph, ReportDocument
-from tokeneconomizer.report.table import DataTable
+from tokeneconomizer.report.table import DataTable, first_few
 
 VERSION = 1
 OUT_OF_REACH = (
@@ -112,7 +112,7 @@ def unopened(history: ToolHistory) -> str:
 
 
 def diff(before: str, after: str) -> list[str]:
-    """With no context, since the file's other lines may hold keys."""
+    """It shows no lines of context, since the file's other lines may hold keys."""
     name = folders.user_settings()
     old, new = (text.lstrip("\ufeff").splitlines() for text in (before, after))
     lines = difflib.unified_diff(old, new, name, f"{name} (trimmed)", n=0, lineterm="")
@@ -168,5 +168,4 @@ def _tokens(size: int) -> int:
 
 
 def _names(some: list[Unused]) -> str:
-    more = f" and {len(some) - _NAMES_SHOWN:,} more" * (len(some) > _NAMES_SHOWN)
-    return ", ".join(unused.piece.name for unused in some[:_NAMES_SHOWN]) + more
+    return first_few([unused.piece.name for unused in some], _NAMES_SHOWN)

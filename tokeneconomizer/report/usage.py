@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from typing import Any
 
+from tokeneconomizer import settings
 from tokeneconomizer.base.outcomes import OUTCOME_OF, REASONS
 from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
@@ -19,7 +20,7 @@ from tokeneconomizer.report.table import Rate
 from tokeneconomizer.settings.sections import Weights
 
 TIME_VIEWS = ("day", "week", "month", "block")
-SPANS = TIME_VIEWS[1:]  # a period of whole days can hold a part of these
+SPANS = TIME_VIEWS[1:]  # A period of whole days can cut through these.
 _GROUPS = {**dict.fromkeys(TIME_VIEWS, "quarter"), "agent": "in_subagent"}
 # The plugin's own calls belong to no branch, and to none of Claude's models.
 _OVERHEAD_ROW = "(plugin overhead)"
@@ -28,12 +29,12 @@ _OVERHEAD_ROW = "(plugin overhead)"
 class UsageLine:
     """One row of a view, or the total."""
 
-    def __init__(self, weights: Weights, prices: PriceList | None) -> None:
+    def __init__(self, weights: Weights, prices: PriceList | None = None) -> None:
         self.by_model: defaultdict[str, Tokens] = defaultdict(Tokens)
         self.overhead = sums.Overhead()
         # For the models whose price depends on a request's size.
         self.by_size: dict[str, defaultdict[int, Tokens]] = {}
-        self.has_unsized = False  # some of their tokens may be due a higher price
+        self.has_unsized = False  # If so, some tokens may belong to a higher price tier.
         self.details: dict[str, Any] = {}
         self._weights, self._prices = weights, prices
 
@@ -48,6 +49,15 @@ class UsageLine:
     @property
     def is_lower_bound(self) -> bool:
         return self.tokens.is_lower_bound or any(map(self.overhead.unknown.get, SEPARATE_OVERHEAD))
+
+    def summary(self) -> dict[str, Any]:
+        """For JSON: its effective tokens, and how many requests they come from."""
+        effective = self.tokens.known(round(self.effective, 2))
+        return {
+            "effective": effective,
+            "requests": self.tokens.requests,
+            "lower_bound": self.is_lower_bound,
+        }
 
     @property
     def costs(self) -> dict[str, float | None]:
@@ -68,22 +78,21 @@ class UsageReport:
         ledger: Index,
         period: periods.Period,
         coverage: Coverage,
+        view: str | None = None,
+        prices: PriceList | None = None,
         *,
-        view: str | None,
-        weights: Weights,
-        prices: PriceList | None,
         all_sessions: bool = False,
         with_receipt: bool = False,
     ) -> None:
         self.period, self.view, self.coverage = period, view, coverage
-        self.weights, self.prices = weights, prices
+        self.weights, self.prices = settings.get(Weights), prices
         chosen = sums.Selection(period.since, period.until, all_sessions=all_sessions)
-        self.total = UsageLine(weights, prices)
+        self.total = UsageLine(self.weights, prices)
         self.lines: dict[str, UsageLine] = {}
-        self.unlisted = Tokens()
-        self.receipt = Receipt(ledger, chosen, weights) if with_receipt else None
+        self.receipt = Receipt(ledger, chosen, self.weights) if with_receipt else None
         with ledger.snapshot():
             self._sum_tokens(ledger, chosen)
+            self.unlisted = sums.unlisted(ledger, chosen)
             self.sessions = sums.sessions(ledger, chosen)
             self.prompts = sums.prompts(ledger, chosen)
             self.tool_bytes = sums.tool_bytes(ledger, chosen)
@@ -147,7 +156,6 @@ class UsageReport:
         for key, overhead in sums.overhead(ledger, chosen, *by):
             for line in lines(key[0] if by else _OVERHEAD_ROW):
                 line.overhead.add(overhead)
-        self.unlisted = sums.unlisted(ledger, chosen)
 
         if view in TIME_VIEWS:
             order = [groups[value] for value in sorted(groups)]

@@ -44,14 +44,12 @@ def document(report: UsageReport) -> ReportDocument:
 
 
 def opening(report: UsageReport, receipt: Receipt) -> str:
-    used = _effective(report.total)
-    return receipt.sentence(
-        f"{'an unknown number of' if used == UNKNOWN else used} effective tokens"
-    )
+    used = effective(report.total).replace(UNKNOWN, "an unknown number of")
+    return receipt.sentence(f"{used} effective tokens")
 
 
 def at_least(count: float, unknown: bool, form: str = ",.0f") -> str:
-    """A sum that lacks some of its parts is a lower bound, and with no part at all unknown."""
+    """A sum that lacks some of its parts is a lower bound. One that lacks them all is unknown."""
     if unknown and not count:
         return UNKNOWN
     return f"{'≥' * unknown}{count:{form}}"
@@ -68,12 +66,8 @@ def _counts(line: UsageLine) -> list[str]:
     return [*inputs, at_least(tokens.output, tokens.is_lower_bound)]
 
 
-def _overhead_unknown(line: UsageLine) -> bool:
-    return any(line.overhead.unknown[name] for name in SEPARATE_OVERHEAD)
-
-
-def _effective(line: UsageLine) -> str:
-    return at_least(line.effective, line.is_lower_bound)
+def effective(*lines: UsageLine) -> str:
+    return at_least(sum(n.effective for n in lines), any(n.is_lower_bound for n in lines))
 
 
 def cost(*lines: UsageLine) -> str:
@@ -84,7 +78,7 @@ def cost(*lines: UsageLine) -> str:
 
 def _totals(report: UsageReport) -> list[Block]:
     total, overhead = report.total, report.total.overhead
-    table = DataTable(["Tokens", "Count", ""], footer=["Effective tokens", _effective(total), ""])
+    table = DataTable(["Tokens", "Count", ""], footer=["Effective tokens", effective(total), ""])
     short, long = total.tokens.cache_write_5m, total.tokens.cache_write_1h
     details = {"Cache write": f"5-minute {short:,}, 1-hour {long:,}"} if short or long else {}
     for name, count in zip(_KINDS.values(), _counts(total), strict=True):
@@ -94,7 +88,8 @@ def _totals(report: UsageReport) -> list[Block]:
         for key, name in _OVERHEAD.items()
     )
     own = sum(overhead.tokens[key] for key in SEPARATE_OVERHEAD)
-    table.add("Plugin overhead", at_least(own, _overhead_unknown(total)), ", ".join(shares))
+    is_short = any(overhead.unknown[key] for key in SEPARATE_OVERHEAD)
+    table.add("Plugin overhead", at_least(own, is_short), ", ".join(shares))
     injected = overhead.known(INJECTED_OVERHEAD)
     if injected != 0:
         shown = UNKNOWN if injected is None else f"~{injected:,}"
@@ -139,7 +134,7 @@ def _view(report: UsageReport) -> DataTable:
     headers = [_VIEW_HEADINGS.get(view, view.title()), *_KINDS.values(), "Effective"]
 
     def figures(line: UsageLine) -> list[str]:
-        return [*_counts(line), _effective(line), *[cost(line)] * bool(report.prices)]
+        return [*_counts(line), effective(line), *[cost(line)] * bool(report.prices)]
 
     if report.prices:
         headers.append(f"Cost {report.prices.currency}")
@@ -148,7 +143,7 @@ def _view(report: UsageReport) -> DataTable:
     room = WIDTH - sum(len(cell) + 2 for cell in total)
     if report.prices and room < _NARROWEST_LABEL:
         for row in (headers, total, *rows.values()):
-            del row[-2]  # the cost says what the effective tokens stand for
+            del row[-2]  # There is no room for both, so the cost replaces the effective tokens.
     whole = DataTable(headers, [[name, *row] for name, row in rows.items()], ["Total", *total])
     labels = _labels(report, cramped=max(map(len, whole.text(None).split("\n"))) > WIDTH)
     return DataTable(headers, [[labels[name], *row] for name, row in rows.items()], whole.footer)

@@ -3,7 +3,7 @@ import pytest
 from tests.support.transcripts import compaction, response, user, write
 from tokeneconomizer.claude.transcript import latest, reader
 from tokeneconomizer.claude.transcript.steps import Attachment, Call, Compaction, Prompt, Request
-from tokeneconomizer.lab.ab import session
+from tokeneconomizer.lab.ab import evidence
 
 
 def said(content, **fields):
@@ -101,4 +101,4 @@ def test_the_context_is_that_of_the_last_iteration_and_not_the_sum():
 def test_the_calls_that_an_aside_replays_are_not_made_again():
     rows = [asking("a"), answering("a")]
     write([*rows, asking("b")], agent="aside")
-    assert session.read([str(write(rows))]).commands == ["run a", "run b"]
+    assert evidence.read_session([str(write(rows))]).commands == ["run a", "run b"]

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.made_up_trials import claims
 from tokeneconomizer.lab.ab import preflight
-from tokeneconomizer.lab.ab.effect import LOSS, SAVING, Sample, estimate
+from tokeneconomizer.lab.ab.effect import LOSS, SAVING, Effect, Sample
 from tokeneconomizer.lab.ab.trial import Design
 
 
@@ -33,12 +33,12 @@ def test_a_planted_fall_in_the_pass_rate_is_a_loss_though_tokens_fell():
 def test_solving_nothing_is_a_loss_however_the_tokens_scatter():
     spent = [(9000, 100), *[(100, 110)] * 5]
     samples = [Sample(str(n), *pair, True, False) for n, pair in enumerate(spent)]
-    assert estimate(samples).verdict() == LOSS
+    assert Effect(samples).verdict() == LOSS
 
 
 def test_more_tokens_are_no_loss_where_they_solve_more():
     samples = [Sample(str(n), 1000, 1100, n < 4, True) for n in range(8)]
-    assert estimate(samples).verdict() == "not significant"
+    assert Effect(samples).verdict() == "not significant"
 
 
 def test_the_effect_that_a_trial_is_said_to_detect_is_found():
@@ -56,7 +56,7 @@ def test_the_cost_follows_the_prompts_and_then_the_runs_made():
 
 def test_a_wider_spread_calls_for_more_pairs():
     def more(*others):
-        return estimate([Sample("a", 1000, other) for other in others]).more_pairs
+        return Effect([Sample("a", 1000, other) for other in others]).more_pairs
 
     assert more(800) == 5
     assert more(800, 801) == 4

@@ -13,7 +13,7 @@ from tokeneconomizer.output import rulefiles, trust
 
 def user_profile(sealed, **chosen):
     (sealed / "home/.claude/settings.json").write_text(json.dumps(chosen))
-    return UserProfile(lambda _: None, lambda _: None)
+    return UserProfile()
 
 
 def test_other_plugins_are_carried_over_and_a_marketplace_install_is_not(sealed, tmp_path):
@@ -24,7 +24,7 @@ def test_other_plugins_are_carried_over_and_a_marketplace_install_is_not(sealed,
     (store / "installed_plugins.json").write_text(json.dumps({"plugins": installed}))
     enabled = {key: key != "off@shop" for key in keys}
     user = user_profile(sealed, enabledPlugins=enabled, env={"TE_DISABLE": "1", "A": "b"})
-    user.write(tmp_path / "profile", tmp_path, "", trims=True)
+    user.write(tmp_path / "profile", tmp_path, "", trimmed=True)
     assert user.plugins == ["/lint"]
     assert json.loads((tmp_path / "profile/settings.json").read_text()) == {"env": {"A": "b"}}
     assert not (tmp_path / "profile/plugins").exists()

@@ -1,12 +1,11 @@
 import pytest
 
+from tests.output.corpora import CORE
 from tokeneconomizer.claude.tool_result import ToolResult
 from tokeneconomizer.lab.ab import scenarios
 from tokeneconomizer.lab.ab.attempt import workspace
-from tokeneconomizer.lab.ab.evidence import Evidence
+from tokeneconomizer.lab.ab.evidence import Evidence, Session
 from tokeneconomizer.lab.ab.regression import compare as compare_evidence
-from tokeneconomizer.lab.ab.session import Session
-from tokeneconomizer.lab.simulation import CORE
 from tokeneconomizer.ledger.tokens import Tokens
 
 PASSED = "." * 991 + "\n9 passed"

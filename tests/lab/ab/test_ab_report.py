@@ -30,7 +30,7 @@ def make(perform, *, tasks=6, folder="out", **chosen):
     cases = [
         CorpusCase(id=name, input={"check": "make test"}, expected={"commands": []}) for name in ids
     ]
-    run = StoredRun.start(folder, "ab", cases, asdict(design), design.plan(ids))
+    run = StoredRun.start(Path(folder), "ab", cases, asdict(design), design.plan(ids))
     run.execute(lambda slot, _: perform(slot))
 
 

@@ -12,10 +12,9 @@ from tests.support.hooks import call_hook
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.claude.trim import changes
 from tokeneconomizer.claude.trim.trims import DENY, Entry
-from tokeneconomizer.cli.trial_options import runner_for
 from tokeneconomizer.lab.ab import killed, mechanisms
 from tokeneconomizer.lab.ab.arms import Arm
-from tokeneconomizer.lab.ab.attempt import Job
+from tokeneconomizer.lab.ab.attempt import Job, Runner
 from tokeneconomizer.lab.ab.sources import Sources
 from tokeneconomizer.lab.ab.trial import Design, Trial
 from tokeneconomizer.lab.run import CallResult
@@ -31,7 +30,7 @@ def host_file(name, content):
 def trial(source=None):
     """One whose runs start no host."""
     os.environ["CLAUDE_BIN"] = "/bin/sh"
-    runner = runner_for(Design())
+    runner = Runner(None)
     said = {"transcripts/p/s.jsonl": json.dumps(transcripts.response()).encode() + b"\n"}
     runner.attempt = lambda *_: CallResult(said)
     return Trial(Path("out"), [Job("a", "Go.", source, "", "true", [], [], 9)], Design(), runner)

@@ -1,9 +1,12 @@
 """From the server's bill to the report, with no host."""
 
+from pathlib import Path
+from unittest import mock
+
 import orjson
 
 from tokeneconomizer.lab import scoring
-from tokeneconomizer.lab.ab import as_history
+from tokeneconomizer.lab.ab import evidence
 from tokeneconomizer.lab.run import CallResult, StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Score, Slot
 from tokeneconomizer.lab.session import benchmark, report, score
@@ -52,7 +55,7 @@ def reported(folder, effective):
     ]
     plan = [Slot(case.id, arm) for case in cases for arm in benchmark.ARMS]
     run = StoredRun.start(
-        folder, "session", cases, {"profile": "balanced", "host": "2.1.358"}, plan
+        Path(folder), "session", cases, {"profile": "balanced", "host": "2.1.358"}, plan
     )
     figures = iter([each for arms in effective.values() for each in arms])
 
@@ -78,7 +81,8 @@ def reported(folder, effective):
         return Score(passed=True, metrics=metrics, details={"faults": {"mod_slow": 1}})
 
     run.execute(perform)
-    return report.document(scoring.anew(run, scoring.Scorer(scorer, ())))
+    with mock.patch.object(report, "RUN_KIND", report.RUN_KIND._replace(score=scorer)):
+        return scoring.rescore(run).document()
 
 
 def test_sessions_are_pooled_and_a_loss_is_called_one(tmp_path):
@@ -114,10 +118,12 @@ def test_a_session_that_failed_in_one_arm_is_named_and_gives_no_figure(tmp_path)
 
 
 def test_a_kept_name_cannot_lead_out_of_the_folder(tmp_path):
-    run = StoredRun.start(tmp_path / "run", "session", [CorpusCase(id="a", input={})], {})
+    run = StoredRun.start(
+        tmp_path / "run", "session", [CorpusCase(id="a", input={})], {}, [Slot("a")]
+    )
     names = ("transcripts/p/s.jsonl", "ledger/l.jsonl", "ledger/../../x", f"ledger/{tmp_path}/y")
     run.execute(lambda slot, case: CallResult(dict.fromkeys(names, b"kept")))
-    as_history.unpack(run, run.calls[0], tmp_path / "out")
+    evidence.write_back(run.outputs(run.calls[0]), tmp_path / "out")
     written = {path for path in tmp_path.rglob("*") if path.is_file()} - {*run.folder.rglob("*")}
     assert written == {
         tmp_path / "out/profile/projects/p/s.jsonl",

@@ -1,1 +1,1 @@
-"""One thin module for each `te` command. Each has `command`."""
+"""The commands of `te`. Each is a thin function, which cli/main.py imports when it is run."""

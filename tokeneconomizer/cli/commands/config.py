@@ -3,7 +3,8 @@ import click
 from tokeneconomizer import settings
 from tokeneconomizer.base import paths
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.cli.output import echo_json, json_option
+from tokeneconomizer.cli.options import json_option
+from tokeneconomizer.cli.output import echo_json
 from tokeneconomizer.report.table import DataTable, paragraph
 from tokeneconomizer.settings import editing
 
@@ -11,13 +12,13 @@ from tokeneconomizer.settings import editing
 @click.group("config", invoke_without_command=True)
 @json_option
 @click.pass_context
-def command(context: click.Context, as_json: bool) -> None:
+def config_command(context: click.Context, as_json: bool) -> None:
     """Show and change the settings."""
     if context.invoked_subcommand is None:
         context.invoke(show, as_json=as_json)
 
 
-@command.command()
+@config_command.command()
 @json_option
 def show(as_json: bool) -> None:
     """List every setting with its value (the default command)."""
@@ -36,7 +37,7 @@ def show(as_json: bool) -> None:
     click.echo("Explain one: te config get NAME --explain   Change: te config set NAME VALUE")
 
 
-@command.command()
+@config_command.command()
 @click.argument("name")
 @click.option("--explain", is_flag=True, help="Also say what the setting does.")
 def get(name: str, explain: bool) -> None:
@@ -50,7 +51,7 @@ def get(name: str, explain: bool) -> None:
         click.echo(paragraph(setting.description))
 
 
-@command.command("set", context_settings={"ignore_unknown_options": True})
+@config_command.command("set", context_settings={"ignore_unknown_options": True})
 @click.argument("name")
 @click.argument("value")
 def set_(name: str, value: str) -> None:
@@ -60,7 +61,7 @@ def set_(name: str, value: str) -> None:
     click.echo(printable(f"{setting.name} = {editing.as_toml(setting.value(settings.chosen()))}"))
 
 
-@command.command()
+@config_command.command()
 @click.argument("name")
 def unset(name: str) -> None:
     """Return one setting to its default."""
@@ -69,7 +70,7 @@ def unset(name: str) -> None:
     click.echo(f"{setting.name} = {setting.default_text} (the default)")
 
 
-@command.command()
+@config_command.command()
 def path() -> None:
     """Print the settings file's path."""
     click.echo(paths.settings_file())

@@ -3,7 +3,7 @@ import click
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable, size
 from tokeneconomizer.cli.output import show, styled
-from tokeneconomizer.lab.demo import hooks, sample_text
+from tokeneconomizer.lab.demo import hooks, sample
 from tokeneconomizer.lab.sandbox import temporary_sandbox
 from tokeneconomizer.report.table import WIDTH, DataTable, paragraph
 
@@ -11,14 +11,14 @@ _LINES_BEFORE, _LINES_AFTER = 6, 24
 
 
 @click.command("demo")
-def command() -> None:
+def demo_command() -> None:
     """Show what the plugin does. Needs no account.
 
     It replays sample sessions with and without the plugin, and then runs real commands through
     the real hooks. All of it happens in a temporary folder: your settings and ledger are
     untouched.
     """
-    show(sample_text.document())
+    show(sample.document())
     click.echo(f"\n{styled('The filters: real commands through the real hooks', bold=True)}\n")
     with temporary_sandbox() as sandbox:
         for step in hooks.steps(sandbox):

@@ -5,7 +5,8 @@ import click
 from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
-from tokeneconomizer.cli.output import echo_json, json_option
+from tokeneconomizer.cli.options import json_option
+from tokeneconomizer.cli.output import echo_json
 from tokeneconomizer.guards import facts
 from tokeneconomizer.report.table import DataTable
 
@@ -18,13 +19,13 @@ everywhere_option = click.option(
 @everywhere_option
 @json_option
 @click.pass_context
-def command(context: click.Context, everywhere: bool, as_json: bool) -> None:
+def facts_command(context: click.Context, everywhere: bool, as_json: bool) -> None:
     """List and forget which commands work in a repository."""
     if context.invoked_subcommand is None:
         context.invoke(list_, everywhere=everywhere, as_json=as_json)
 
 
-@command.command("list")
+@facts_command.command("list")
 @everywhere_option
 @json_option
 def list_(everywhere: bool, as_json: bool) -> None:
@@ -52,7 +53,7 @@ def list_(everywhere: bool, as_json: bool) -> None:
     click.echo("\n\n".join(blocks) or nothing)
 
 
-@command.command()
+@facts_command.command()
 @click.argument("launcher", nargs=-1)
 @everywhere_option
 def forget(launcher: tuple[str, ...], everywhere: bool) -> None:

@@ -1,12 +1,17 @@
+"""The commands for writing output filters: `te filters` and `te compress`."""
+
 import os
+import shutil
+import sys
 
 import click
 
 from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
-from tokeneconomizer.cli.output import styled
-from tokeneconomizer.output import rulefiles, ruleformat, trust
+from tokeneconomizer.cli.output import styled, warn_of
+from tokeneconomizer.output import gate, options, rulefiles, ruleformat, trust
+from tokeneconomizer.output.decision import REASONS
 from tokeneconomizer.output.filters import FILTERS
 from tokeneconomizer.output.rule import Rule
 from tokeneconomizer.report.table import DataTable
@@ -15,11 +20,11 @@ folder_argument = click.argument("folder", default=".", type=click.Path(exists=T
 
 
 @click.group("filters")
-def command() -> None:
+def filters_command() -> None:
     """List, test and trust output filters."""
 
 
-@command.command("list")
+@filters_command.command("list")
 def list_() -> None:
     """Show the built-in filters, yours, and this project's."""
     table = DataTable(["Built-in filter", "For"])
@@ -38,7 +43,7 @@ def list_() -> None:
         click.echo(trust.objection(project) or "Trusted, and in force.")
 
 
-@command.command()
+@filters_command.command()
 @click.argument("paths", metavar="[FILE]...", nargs=-1, type=click.Path(dir_okay=False))
 def test(paths: tuple[str, ...]) -> None:
     """Check filter files and run their examples.
@@ -64,7 +69,7 @@ def test(paths: tuple[str, ...]) -> None:
         raise SystemExit(1)
 
 
-@command.command("trust")
+@filters_command.command("trust")
 @folder_argument
 def trust_(folder: str) -> None:
     """Let a project's filters apply, until their file changes.
@@ -78,7 +83,7 @@ def trust_(folder: str) -> None:
     click.echo(f"{described}\n\nTrusted until it changes: {printable(path)}")
 
 
-@command.command()
+@filters_command.command()
 @folder_argument
 def untrust(folder: str) -> None:
     """Stop applying a project's filters."""
@@ -105,3 +110,48 @@ def _described(path: str, text: str) -> str:
     for name, written in ruleformat.parse(path, text).items():
         table.add(name, written.match, written.description)
     return table.text() if table.rows else "It holds no filter."
+
+
+@click.command("compress")
+@click.option(
+    "--command", "line", required=True, metavar="CMD", help="The command that printed the output."
+)
+@click.option("--exit-code", type=int, default=0, show_default=True, help="Its exit status.")
+@click.option("--explain", is_flag=True, help="Give the filter, reason and sizes on stderr.")
+def compress_command(line: str, exit_code: int, explain: bool) -> None:
+    """Try the filters on a command's output, read from stdin.
+
+    Prints what would replace the output, or else the input unchanged. CMD is not run, and nothing
+    is saved or recorded: where a note gives the original's path, the path is an example of
+    typical length, and no such file exists. A web page is printed as its whole Markdown, where the
+    hook may have room for an outline only.
+
+    \b
+    Example:
+      pytest -v | te compress --command "pytest -v" --explain
+    """
+    if sys.stdin.isatty():
+        raise UserError("pipe the output in, as in: pytest | te compress --command pytest")
+    data = sys.stdin.buffer.read(gate.MAX_CHARS + 1)
+    if len(data) > gate.MAX_CHARS:
+        sys.stdout.buffer.write(data)
+        shutil.copyfileobj(sys.stdin.buffer, sys.stdout.buffer)
+        if explain:
+            click.echo(f"Filter: none\nReason: too_large ({REASONS['too_large']})", err=True)
+        return
+    decision = options.compress(line, data, exit_code, os.getcwd())
+    text = decision.whole or decision.text
+    sys.stdout.buffer.write(data if text is None else text.encode(errors="replace"))
+    sys.stdout.buffer.flush()
+    if decision.fault:
+        warn_of(decision.fault)
+    if (path := rulefiles.project_file(os.getcwd())) and (objection := trust.objection(path)):
+        click.echo(printable(f"{path}: {objection}"), err=True)
+    if explain:
+        click.echo(
+            f"Filter: {printable(decision.filter or 'none')}\n"
+            f"Reason: {decision.reason} ({REASONS[decision.reason]})\n"
+            f"Bytes:  {len(data):,} raw, {decision.host_bytes:,} as the host sends them, "
+            f"{decision.sent_bytes:,} with the plugin",
+            err=True,
+        )

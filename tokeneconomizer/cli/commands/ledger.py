@@ -4,7 +4,8 @@ import click
 
 from tokeneconomizer.base import paths
 from tokeneconomizer.base.text import plural, printable
-from tokeneconomizer.cli.output import echo_json, json_option, progress, styled
+from tokeneconomizer.cli.options import json_option
+from tokeneconomizer.cli.output import echo_json, progress, styled
 from tokeneconomizer.ledger import lines
 from tokeneconomizer.ledger import merge as merging
 from tokeneconomizer.ledger import verify as verifying
@@ -14,17 +15,17 @@ DAMAGE_SHOWN = 20
 
 
 @click.group("ledger")
-def command() -> None:
+def ledger_command() -> None:
     """Find, check and join ledgers."""
 
 
-@command.command()
+@ledger_command.command()
 def path() -> None:
     """Print the ledger's folder."""
     click.echo(paths.ledger_dir())
 
 
-@command.command()
+@ledger_command.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @json_option
 def merge(sources: tuple[str, ...], as_json: bool) -> None:
@@ -49,7 +50,7 @@ def merge(sources: tuple[str, ...], as_json: bool) -> None:
         )
 
 
-@command.command()
+@ledger_command.command()
 @json_option
 def verify(as_json: bool) -> None:
     """Check every line of the ledger, and exit with 1 if one is damaged.

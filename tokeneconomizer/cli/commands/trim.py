@@ -6,20 +6,18 @@ from tokeneconomizer.claude import folders
 from tokeneconomizer.claude.install import registration, user_settings
 from tokeneconomizer.claude.trim import changes
 from tokeneconomizer.cli import reading
-from tokeneconomizer.cli.output import echo_json, json_option, show
+from tokeneconomizer.cli.options import count_option, json_option
+from tokeneconomizer.cli.output import echo_json, show
 from tokeneconomizer.cost.unused import ToolHistory
 from tokeneconomizer.report import trim_text
 from tokeneconomizer.report.table import paragraph
 
 
 @click.command("trim")
-@click.option(
+@count_option(
     "--min-sessions",
-    type=click.IntRange(min=1),
-    default=20,
-    show_default=True,
-    metavar="N",
-    help="Propose only what went unused in at least this many sessions. "
+    20,
+    "Propose only what went unused in at least this many sessions. "
     "Below the default, one-off runs and new additions count too.",
 )
 @click.option(
@@ -31,7 +29,7 @@ from tokeneconomizer.report.table import paragraph
 @click.option("--apply", is_flag=True, help="Write the change to Claude Code's user settings.")
 @click.option("--undo", is_flag=True, help="Remove the entries that --apply wrote.")
 @json_option
-def command(
+def trim_command(
     min_sessions: int, keep: tuple[str, ...], apply: bool, undo: bool, as_json: bool
 ) -> None:
     """Find the tools, skills and MCP servers that you never use.

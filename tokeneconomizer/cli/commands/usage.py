@@ -1,14 +1,19 @@
+"""The commands that count tokens: `te usage` and `te limits`."""
+
+import time
+
 import click
 
-from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.cli.catch_up import with_current_ledger
-from tokeneconomizer.cli.output import echo_json, json_option, prices_option, show
-from tokeneconomizer.cli.period import period_options
-from tokeneconomizer.report import periods, prices, usage_data, usage_text
+from tokeneconomizer.claude import rate_limits
+from tokeneconomizer.cli.options import count_option, json_option, period_options, prices_option
+from tokeneconomizer.cli.output import echo_json, show
+from tokeneconomizer.cli.reading import with_current_ledger
+from tokeneconomizer.report import limits, prices, usage_data, usage_text
+from tokeneconomizer.report.limits import LimitsReport
+from tokeneconomizer.report.periods import Period
 from tokeneconomizer.report.usage import UsageReport
-from tokeneconomizer.settings.sections import Weights
 
 VIEWS = ("day", "week", "month", "block", "session", "project", "branch", "model", "agent")
 
@@ -27,10 +32,8 @@ VIEWS = ("day", "week", "month", "block", "session", "project", "branch", "model
 @click.option("--all-sessions", is_flag=True, help="Also count sessions whose id is no UUID.")
 @json_option
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
-def command(
-    since: str | None,
-    until: str | None,
-    tz: str | None,
+def usage_command(
+    period: Period,
     view: str | None,
     price_file: str | None,
     all_sessions: bool,
@@ -49,16 +52,14 @@ def command(
     """
     if as_json and as_csv:
         raise UserError("--json and --csv exclude each other: choose one")
-    period = periods.parse(since, until, tz)
-    weights, price_list = settings.get(Weights), prices.load(price_file)
+    price_list = prices.load(price_file)
     report = with_current_ledger(
         lambda ledger, coverage: UsageReport(
             ledger,
             period,
             coverage,
-            view=view,
-            weights=weights,
-            prices=price_list,
+            view,
+            price_list,
             all_sessions=all_sessions,
             with_receipt=not as_csv,
         ),
@@ -72,3 +73,19 @@ def command(
             click.echo(printable(warning), err=True)
     else:
         show(usage_text.document(report))
+
+
+@click.command("limits")
+@count_option("--top", 3, "How many projects, sessions and models each window lists.")
+@json_option
+def limits_command(top: int, as_json: bool) -> None:
+    """Show whether your 5-hour and weekly limits will last.
+
+    For each window of a subscription: its use, when it resets, the pace, and which projects,
+    sessions and models used it. The readings are Claude Code's own: no request is made.
+    """
+    report = with_current_ledger(
+        lambda ledger, coverage: LimitsReport(ledger, coverage, time.time()),
+        time.time() - max(rate_limits.SECONDS.values()),
+    )
+    show(limits.document(report, top), as_json)

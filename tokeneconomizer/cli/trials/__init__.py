@@ -1,1 +1,1 @@
-"""The subcommands of `te ab`, one module each."""
+"""The longer commands of `te ab`."""

@@ -1,6 +1,5 @@
 import os
 import shlex
-import sys
 from pathlib import Path
 
 import click
@@ -8,15 +7,15 @@ from click.core import ParameterSource
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
+from tokeneconomizer.cli.options import PATH, count_option
 from tokeneconomizer.cli.trial_options import tell
 from tokeneconomizer.lab import processes
 from tokeneconomizer.lab.ab import tasks
 from tokeneconomizer.lab.ab.from_git import project, taskfile
-from tokeneconomizer.lab.ab.from_git.proof import Reason
-from tokeneconomizer.lab.ab.from_git.search import SearchLimits, SearchResult, search
+from tokeneconomizer.lab.ab.from_git.proof import Reason, SearchLimits, SearchResult, search
 from tokeneconomizer.report.table import paragraph
 
-_SECONDS = click.IntRange(1, 7 * 86_400)
+_A_WEEK = 7 * 86_400
 _ADVICE = {
     Reason.IGNORES_COPY: "The tests seem to use an installed copy of the project. Make --test use "
     "the code in its current folder, for example with PYTHONPATH=src.",
@@ -26,7 +25,7 @@ _ADVICE = {
 
 
 @click.command("init")
-@click.argument("path", metavar="[TASKS]", type=click.Path(path_type=Path), default="tasks.toml")
+@click.argument("path", metavar="[TASKS]", type=PATH, default="tasks.toml")
 @click.option("--from-git", is_flag=True, help="Make tasks from this repository's commits.")
 @click.option("--test", default="", metavar="CMD", help="The shell command that runs the tests.")
 @click.option("--setup", default="", metavar="CMD", help="Run first in each copy, such as npm ci.")
@@ -43,39 +42,11 @@ _ADVICE = {
     metavar="N",
     help="Join N consecutive tasks into one long one.",
 )
-@click.option(
-    "--max-commits",
-    type=click.IntRange(1, 100_000),
-    default=200,
-    show_default=True,
-    metavar="N",
-    help="Look at the newest N commits.",
-)
-@click.option(
-    "--max-tasks",
-    type=click.IntRange(1, 200),
-    default=20,
-    show_default=True,
-    metavar="N",
-    help="Stop at N tasks.",
-)
-@click.option(
-    "--max-seconds",
-    type=_SECONDS,
-    default=1800,
-    show_default=True,
-    metavar="N",
-    help="Stop after N seconds.",
-)
-@click.option(
-    "--timeout",
-    type=_SECONDS,
-    default=300,
-    show_default=True,
-    metavar="N",
-    help="Seconds for one run of the set-up or the tests.",
-)
-def command(
+@count_option("--max-commits", 200, "Look at the newest N commits.", most=100_000)
+@count_option("--max-tasks", 20, "Stop at N tasks.", most=200)
+@count_option("--max-seconds", 1800, "Stop after N seconds.", most=_A_WEEK)
+@count_option("--timeout", 300, "Seconds for one run of the set-up or the tests.", most=_A_WEEK)
+def init_command(
     path: Path,
     from_git: bool,
     test: str,
@@ -102,17 +73,16 @@ def command(
     for name in context.params:
         if name != "path" and context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
             raise click.UsageError(f"--{name.replace('_', '-')} needs --from-git")
-    tasks.write_starter(path)
+    tasks.write_new(path, tasks.STARTER.read_bytes())
     shown = printable(str(path))
     click.echo(f"Wrote {shown}. Put your tasks in it, then try: te ab run {shown} --dry-run")
 
 
 def _refuse_early(path: Path, test: str, texts: list[str]) -> None:
-    """What would otherwise show only after a long search."""
+    """Report now the mistakes that would otherwise show only after a long search."""
     if tasks.runs_nothing(test):
         raise click.UsageError("--from-git needs the test command, such as --test 'npm test'")
-    if sys.platform == "win32":
-        raise UserError("--from-git needs a POSIX shell and process groups; run it in WSL")
+    processes.require_posix("--from-git")
     if os.path.lexists(path):
         raise UserError(f"{path} exists already; name another file")
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):

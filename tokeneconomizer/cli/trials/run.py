@@ -10,7 +10,7 @@ from tokeneconomizer.cli.output import show
 from tokeneconomizer.cli.trial_options import tell
 from tokeneconomizer.lab import processes
 from tokeneconomizer.lab.ab import preflight, report, tasks, trial
-from tokeneconomizer.lab.ab.attempt import Job
+from tokeneconomizer.lab.ab.attempt import Job, Runner
 from tokeneconomizer.lab.ab.mechanisms import INTERACTIVE_ONLY, MECHANISMS, PROFILES
 from tokeneconomizer.lab.ab.sources import Sources
 from tokeneconomizer.lab.ab.trial import Design
@@ -126,7 +126,7 @@ def _with_profiles(design: Design, chosen: str | None, against: str | None) -> D
 
 
 def _dry_run(jobs: list[Job], design: Design, folder: Path) -> None:
-    planned = trial.Trial(folder, jobs, design, trial_options.runner_for(design))
+    planned = trial.Trial(folder, jobs, design, Runner(design.model))
     version = preflight.check_host(planned.runner, design.arms)
     click.echo(f"Claude Code {version} starts in both arms.")
     unready = 0

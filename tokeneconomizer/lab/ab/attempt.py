@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -80,21 +80,22 @@ def output_folders(launch: Path) -> dict[str, Path]:
     return {TRANSCRIPTS: launch / PROFILE / "projects", LEDGER: launch / HOME / "ledger"}
 
 
-@dataclass(frozen=True)
-class Launch:
-    """The host with one arm's profile and ledger, which last as long as this does."""
+class Launch(NamedTuple):
+    """The command that starts the host in one arm, and the folder of its profile and ledger."""
 
     command: list[str]
     environment: dict[str, str]
     folder: Path
 
-    def outputs(self) -> dict[str, bytes]:
-        found = {}
-        for prefix, top in output_folders(self.folder).items():
-            for path in sorted([*top.rglob("*.jsonl"), *top.rglob("tool-results/*")]):
-                if path.is_file():
-                    found[prefix + path.relative_to(top).as_posix()] = path.read_bytes()
-        return found
+
+def outputs_in(launch: Path) -> dict[str, bytes]:
+    """The transcripts, saved tool results and ledger files in a launch's folder."""
+    return {
+        prefix + path.relative_to(top).as_posix(): path.read_bytes()
+        for prefix, top in output_folders(launch).items()
+        for path in sorted([*top.rglob("*.jsonl"), *top.rglob("tool-results/*")])
+        if path.is_file()
+    }
 
 
 UnderWay = Callable[[Launch, Workspace], AbstractContextManager[None]]  # lasts while the host runs
@@ -130,17 +131,18 @@ class _Conversation:
 class Runner:
     """All that the runs of one trial share."""
 
-    def __init__(self, user: UserProfile, model: str | None) -> None:
-        self.user, self.model, self.host = user, model, target.find_program()
+    def __init__(self, model: str | None) -> None:
+        processes.require_posix("a trial")
+        self.user, self.model, self.host = UserProfile(), model, target.find_program()
         self.redactor = Redactor()
-        self.redactor.add([*user.secrets(), *user.helper_key()])
+        self.redactor.add([*self.user.secrets(), *self.user.helper_key()])
 
     @contextmanager
     def launch(self, arm: Arm, clone: Path, repo: str = "") -> Iterator[Launch]:
         with processes.private_folder() as top:
             environment = {
                 **neutral_environment(),
-                **self.user.write(top / PROFILE, clone, repo, trims=arm.has_trims),
+                **self.user.write(top / PROFILE, clone, repo, trimmed=arm.has_trims),
                 **arm.write_home(top / HOME, clone, repo),
                 "TE_PYTHON": sys.executable,
                 "CLAUDE_CODE_TMPDIR": str(top),
@@ -167,16 +169,15 @@ class Runner:
         over_cap: Callable[[Launch], bool],
         under_way: UnderWay = lambda *_: nullcontext(),
     ) -> CallResult:
-        outputs: dict[str, bytes] = {}
         result = CallResult(details=self.details(arm), seconds=0)
         try:
             with workspace(job) as place:
-                result.failure = self._steps(place, arm, over_cap, under_way, outputs, result)
+                result.failure = self._steps(place, arm, over_cap, under_way, result)
         except KeyboardInterrupt:
-            if not outputs.keys() - {"setup"}:
+            if not result.outputs.keys() - {"setup"}:
                 raise
-            result.failure = INTERRUPTED  # it was paid for, so it is kept
-        result.outputs = self.cleaned(outputs)
+            result.failure = INTERRUPTED  # The run was paid for, so it is kept.
+        result.outputs = self.cleaned(result.outputs)
         result.hit_deadline = result.failure in (TIMEOUT, GRADER_TIMEOUT)
         return result
 
@@ -190,11 +191,10 @@ class Runner:
         arm: Arm,
         over_cap: Callable[[Launch], bool],
         under_way: UnderWay,
-        outputs: dict[str, bytes],
         result: CallResult,
     ) -> str | None:
-        """Fill in `outputs` and `result`, and return the name of a failure."""
-        job = place.job
+        """Fill in `result`, and return the name of a failure."""
+        job, outputs = place.job, result.outputs
         if job.setup:
             setup = place.shell(job.setup)
             outputs["setup"] = setup.stdout
@@ -214,7 +214,7 @@ class Runner:
                 talk.stop_for,
             )
             stdout = b"".join(orjson.dumps(answer) + b"\n" for answer in answers)
-            outputs.update(launch.outputs(), stdout=stdout, stderr=agent.stderr)
+            outputs.update(outputs_in(launch.folder), stdout=stdout, stderr=agent.stderr)
         outputs.update({f"check-{n}": ended.stdout for n, ended in talk.checks.items()})
         if talk.checks:
             result.details["turn_checks"] = {str(n): e.exit_code for n, e in talk.checks.items()}

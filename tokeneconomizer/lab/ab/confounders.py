@@ -1,13 +1,14 @@
-"""What else than the plugin could explain a difference, as far as the runs show it."""
+"""What besides the plugin could explain a difference, as far as the runs show it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from statistics import fmean
 
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab import stats
 from tokeneconomizer.lab.ab.arms import CONTROL
 from tokeneconomizer.lab.ab.results import Pair, TrialRun
+from tokeneconomizer.report.table import first_few
 
 _NAMED = 5
 _PAUSE_SECONDS = 300  # a cache entry's shortest life
@@ -42,7 +43,8 @@ def _warmth(pairs: Sequence[Pair]) -> Iterator[str]:
     runs = [run for pair in pairs for run in (pair.control, pair.other)]
     cold = [run.name for run in runs if run.figures.first_cache_read == 0]
     if 0 < len(cold) < len(runs):
-        yield f"Cache warmth: unlike the others, these began with a cold cache: {_some(cold)}."
+        named = first_few(cold, _NAMED)
+        yield f"Cache warmth: unlike the others, these began with a cold cache: {named}."
     if paused := sum(_pause(pair) > _PAUSE_SECONDS for pair in pairs):
         yield f"Cache warmth: a long pause fell between the runs of {plural(paused, 'pair')}."
 
@@ -68,12 +70,12 @@ def _incidents(runs: Sequence[TrialRun]) -> Iterator[str]:
     faults = sorted({name for run in runs for name in run.figures.faults})
     left_out = sorted({c for run in runs if run.figures.turns for c in run.figures.left_out})
     checks: list[tuple[str, Callable[[TrialRun], object]]] = [
-        (f"The plugin met faults ({_some(faults)})", lambda run: run.figures.faults),
+        (f"The plugin met faults ({first_few(faults, _NAMED)})", lambda run: run.figures.faults),
         ("Compression stood down for another hook", lambda run: run.figures.stood_down),
         ("A hook of yours rewrote tool calls", lambda run: run.figures.rewritten_calls),
         ("Tool calls were denied; see allowed_tools", lambda run: run.figures.denied_calls),
         (
-            f"Expected commands were not run ({_some(left_out)})",
+            f"Expected commands were not run ({first_few(left_out, _NAMED)})",
             lambda run: run.figures.turns and run.figures.left_out,
         ),
         (
@@ -83,10 +85,4 @@ def _incidents(runs: Sequence[TrialRun]) -> Iterator[str]:
     ]
     for finding, applies in checks:
         if names := [run.name for run in runs if applies(run)]:
-            yield f"{finding}: {_some(names)}."
-
-
-def _some(names: Iterable[str]) -> str:
-    listed = list(names)
-    more = f" and {len(listed) - _NAMED:,} more" if len(listed) > _NAMED else ""
-    return ", ".join(listed[:_NAMED]) + more
+            yield f"{finding}: {first_few(names, _NAMED)}."

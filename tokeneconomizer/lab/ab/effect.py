@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from tokeneconomizer.report.table import TOO_FEW
 SAVING, LOSS = "saving", "loss"
 SOLVED_LESS = "fewer tokens, but less solved"
 WORTH_FINDING = 0.1  # of the control's tokens
-# Three tests can lead to a claim. At this level they make one of nothing less than 5% of the time.
+# Any of three tests can lead to a claim. At this level, a false one comes in under 5% of trials.
 LEVEL = 0.04
 
 
@@ -26,19 +25,19 @@ class Sample(NamedTuple):
     other_solved: bool = True
 
 
-@dataclass(frozen=True)
 class Effect:
     """With enough tasks, each counts once, as the mean of its repeats.
 
-    With fewer, pairs are the unit. They tell of these very tasks, and of no others.
+    With fewer, pairs are the unit, and the result holds for these tasks only.
     """
 
-    pairs: int
-    tasks: int
-    across_tasks: bool
-    control_mean: float | None
-    difference: stats.Paired  # in tokens, whatever was solved
-    samples: Sequence[Sample] = ()
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self.samples, self.pairs = samples, len(samples)
+        self.tasks = len({sample.task for sample in samples})
+        self.across_tasks = self.tasks >= stats.MIN_PAIRS
+        self.control_mean = stats.summary(self._by_unit([s.control for s in samples])).mean
+        # The difference in tokens, whatever was solved.
+        self.difference = stats.paired(self._by_unit([s.other - s.control for s in samples]))
 
     @cached_property
     def per_solved(self) -> stats.Paired:
@@ -52,11 +51,11 @@ class Effect:
         spent = sum(s.control + s.other for s in self.samples)
         credit = spent / sum(s.control_solved + s.other_solved for s in self.samples)
         net = [s.other - s.control - credit * n for s, n in zip(self.samples, gains, strict=True)]
-        return stats.paired(_by_unit(self.samples, net))
+        return stats.paired(self._by_unit(net))
 
     @cached_property
     def passes(self) -> stats.Paired:
-        return stats.paired(_by_unit(self.samples, self._gains()))
+        return stats.paired(self._by_unit(self._gains()))
 
     def verdict(self, noise_floor: float | None = None) -> str:
         """A saving takes fewer tokens, fewer for each solved task, and no fewer tasks solved."""
@@ -68,12 +67,11 @@ class Effect:
         if (for_each := _direction(self.per_solved, noise_floor)) > 0:
             return LOSS
         if cheaper and for_each < 0:
-            none_solved = self.samples and not any(s.other_solved for s in self.samples)
-            return SOLVED_LESS if none_solved else SAVING
+            return SAVING if any(s.other_solved for s in self.samples) else SOLVED_LESS
         return stats.NOT_SIGNIFICANT
 
     def share(self, tokens: float | None) -> float | None:
-        """As a part of the control's mean. There is none below the least number of pairs."""
+        """Tokens as a share of the control's mean, or None with too few pairs."""
         if tokens is None or not self.control_mean or self.pairs < stats.MIN_PAIRS:
             return None
         return tokens / self.control_mean
@@ -90,25 +88,14 @@ class Effect:
         repeats = self.pairs / units if units else 1
         return max(0, math.ceil((needed - units) * repeats))
 
+    def _by_unit(self, values: Sequence[float]) -> Sequence[float]:
+        tasks = (sample.task for sample in self.samples)
+        return (
+            stats.mean_by_cluster(zip(tasks, values, strict=True)) if self.across_tasks else values
+        )
+
     def _gains(self) -> list[int]:
         return [s.other_solved - s.control_solved for s in self.samples]
-
-
-def estimate(samples: Sequence[Sample]) -> Effect:
-    tasks = _tasks(samples)
-    mean = stats.summary(_by_unit(samples, [s.control for s in samples])).mean
-    difference = stats.paired(_by_unit(samples, [s.other - s.control for s in samples]))
-    return Effect(len(samples), tasks, tasks >= stats.MIN_PAIRS, mean, difference, samples)
-
-
-def _tasks(samples: Sequence[Sample]) -> int:
-    return len({sample.task for sample in samples})
-
-
-def _by_unit(samples: Sequence[Sample], values: Sequence[float]) -> Sequence[float]:
-    if _tasks(samples) < stats.MIN_PAIRS:
-        return values
-    return stats.mean_by_cluster(zip((sample.task for sample in samples), values, strict=True))
 
 
 def _direction(found: stats.Paired, noise_floor: float | None = None) -> float:

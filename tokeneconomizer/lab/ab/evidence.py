@@ -1,30 +1,84 @@
 """Reading what a run kept: the host's transcripts and the plugin's ledger."""
 
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
-from pathlib import PurePosixPath
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
 
-from tokeneconomizer.base import files
+from tokeneconomizer.base import files, jsonl
+from tokeneconomizer.base.values import text
+from tokeneconomizer.claude.tool_result import ToolResult
+from tokeneconomizer.claude.transcript import find, reader
+from tokeneconomizer.claude.transcript.steps import Attachment, Call, Compaction, Request
+from tokeneconomizer.guards.loops import failure_signature
 from tokeneconomizer.lab import processes
-from tokeneconomizer.lab.ab import session
-from tokeneconomizer.lab.ab.attempt import LEDGER, TRANSCRIPTS
+from tokeneconomizer.lab.ab.attempt import LEDGER, output_folders
 from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.runformat import StoredCall
-from tokeneconomizer.ledger import reader
+from tokeneconomizer.ledger import ingest
+from tokeneconomizer.ledger import reader as ledger_reader
 from tokeneconomizer.ledger.records import Record
+from tokeneconomizer.ledger.tokens import Tokens
+from tokeneconomizer.output.shell.command import parse
+
+_OWN_HOOK = "hooks/launch.sh"
+
+
+@dataclass
+class Session:
+    """What one session did and used, by the host's transcripts alone, subagents included."""
+
+    tokens: Tokens = field(default_factory=Tokens)
+    calls: list[ToolResult] = field(default_factory=list)
+    models: set[str] = field(default_factory=set)  # of the main agent
+    versions: set[str] = field(default_factory=set)
+    began: float | None = None
+    first_cache_read: int | None = None
+    unmetered: int = 0  # responses for which the host was told no input
+    hooked: bool = False  # a hook of this plugin replied with something
+    by_model: dict[str, Tokens] = field(default_factory=dict)  # `tokens`, split
+    compactions: int = 0
+    rewritten_calls: int = 0  # another hook changed their input
+    rewritten_results: int = 0  # by a mod, which may be another plugin's
+
+    @property
+    def turns(self) -> int:
+        return self.tokens.requests
+
+    @property
+    def usage_known(self) -> bool:
+        return self.turns > 0 and not (self.unmetered or self.tokens.unknown)
+
+    @property
+    def commands(self) -> list[str]:
+        return [call.command for call in self.calls if call.tool == "Bash"]
+
+    def repeated_failures(self) -> int:
+        """The failed calls that failed as an earlier, equal call had."""
+        seen = Counter(
+            (c.tool, c.command or str(c.arguments), failure_signature(c.text))
+            for c in self.calls
+            if c.failed
+        )
+        return seen.total() - len(seen)
+
+    def left_out(self, expected: Iterable[str]) -> list[str]:
+        """The expected commands that it never ran. "git log" is found in `git -C x log -5`."""
+        ran = [f" {s.text} " for line in self.commands for s in parse(line).commands]
+        ran += [f" {' '.join(line.split())} " for line in self.commands]
+        return [e for e in expected if not any(f" {' '.join(e.split())} " in line for line in ran)]
 
 
 @dataclass(frozen=True)
 class Evidence:
-    session: session.Session
+    session: Session
     records: list[Record]
 
     def of_kind(self, kind: str) -> list[Record]:
         return [record for record in self.records if record.kind == kind]
 
     def overhead(self) -> dict[str, int | None]:
-        """By name. None where any part of it is unknown."""
+        """The plugin's own tokens by name. A sum is None if any part of it is unknown."""
         total: dict[str, int | None] = {}
         for record in self.records:
             for name, count in (record.overhead or {}).items():
@@ -36,23 +90,70 @@ class Evidence:
         return dict(Counter(str(record.get("name")) for record in self.of_kind("fault")))
 
 
+def write_back(outputs: Mapping[str, bytes], folder: Path) -> None:
+    """Lay out kept transcripts and ledgers in `folder`, as a CLAUDE_CONFIG_DIR and a TE_HOME."""
+    for name, data in outputs.items():
+        for prefix, place in output_folders(folder).items():
+            inner = PurePosixPath(name.removeprefix(prefix))
+            # A run's folder may be someone else's, so its names are not trusted as paths.
+            if name.startswith(prefix) and not (inner.is_absolute() or ".." in inner.parts):
+                path = place / inner  # Several calls can share one month's ledger file.
+                before = path.read_bytes() if prefix == LEDGER and path.exists() else b""
+                files.write_atomic(path, before.replace(data, b"") + data)
+
+
 def of_outputs(outputs: Mapping[str, bytes]) -> Evidence:
     with processes.private_folder() as top:
-        for name, data in outputs.items():
-            if _is_read(name):
-                files.write_atomic(top / name, data)
-        transcripts = sorted(map(str, (top / TRANSCRIPTS).glob("*/*.jsonl")))
-        records = list(reader.read(folder=top / LEDGER)) if (top / LEDGER).is_dir() else []
-        return Evidence(session.read(transcripts), records)
+        write_back({name: data for name, data in outputs.items() if name.endswith(".jsonl")}, top)
+        projects, ledger = output_folders(top).values()
+        records = list(ledger_reader.read(folder=ledger)) if ledger.is_dir() else []
+        return Evidence(read_session(sorted(map(str, projects.glob("*/*.jsonl")))), records)
 
 
 def of_call(run: StoredRun, call: StoredCall) -> Evidence:
-    return of_outputs(
-        {name: run.raw(kept) for name, kept in call.outputs.items() if _is_read(name)}
-    )
+    return of_outputs(run.outputs(call, ".jsonl"))
 
 
-def _is_read(name: str) -> bool:
-    # A trial's folder may be someone else's, so its names are not trusted as paths.
-    inside = name.startswith((TRANSCRIPTS, LEDGER)) and ".." not in PurePosixPath(name).parts
-    return inside and name.endswith(".jsonl")
+def read_session(transcripts: list[str]) -> Session:
+    """`transcripts` are those of main agents: several, if the agent itself ran `claude`."""
+    by_model = ingest.usage_of(transcripts)
+    session = Session(tokens=sum(by_model.values(), Tokens()), by_model=by_model)
+    for transcript in transcripts:
+        for number, (path, _, _) in enumerate(find.of_session(transcript)):
+            _take_file(session, path, is_main=number == 0)
+    # A side question's transcript repeats its session's calls.
+    calls: dict[str, ToolResult] = {}
+    for call in session.calls:
+        if call.tool:
+            calls.setdefault(call.id, call)
+    session.calls = list(calls.values())
+    return session
+
+
+def _take_file(session: Session, path: str, *, is_main: bool) -> None:
+    calls: dict[str, ToolResult] = {}
+    for step in reader.forwards(path, sidechains=True):
+        session.began = session.began or step.time or None
+        if isinstance(step, Attachment):
+            session.hooked |= _is_own_reply(step)
+            session.rewritten_calls += '"updatedInput"' in text(step.fields.get("stdout"))
+        elif isinstance(step, Compaction):
+            session.compactions += 1
+        elif isinstance(step, Call):
+            calls[step.result.id] = step.result
+            session.rewritten_results += step.is_rewritten
+        elif isinstance(step, Request):
+            calls.update((call.id, call) for call in step.calls if call.id not in calls)
+            # A gateway may report the output alone, and no real request is empty.
+            session.unmetered += not step.context
+            session.versions |= {step.host_version} - {""}
+            if is_main and not step.is_sidechain:
+                session.models |= {step.model} - {""}
+                if session.first_cache_read is None:
+                    session.first_cache_read = step.counts["cache_read"]
+    session.calls += calls.values()
+
+
+def _is_own_reply(attachment: Attachment) -> bool:
+    is_own = _OWN_HOOK in text(attachment.fields.get("command"))
+    return is_own and bool(jsonl.parse(text(attachment.fields.get("stdout")).encode()))

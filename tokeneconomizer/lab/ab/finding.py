@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab import stats
-from tokeneconomizer.lab.ab import effect, firing
+from tokeneconomizer.lab.ab import firing
 from tokeneconomizer.lab.ab.effect import LOSS, SAVING, SOLVED_LESS, Effect, Sample
 from tokeneconomizer.lab.ab.results import Pair, TrialRun
 from tokeneconomizer.lab.ab.trial import Design
@@ -25,7 +25,7 @@ _MEANINGS = {
 
 
 def estimate(pairs: Sequence[Pair]) -> Effect:
-    return effect.estimate([_sample(pair) for pair in pairs if not pair.exclusion])
+    return Effect([_sample(pair) for pair in pairs if not pair.exclusion])
 
 
 def _sample(pair: Pair) -> Sample:
@@ -84,7 +84,7 @@ def add(
 def _verdict(
     found: Effect, pairs: Sequence[Pair], design: Design, floor: float | None
 ) -> tuple[str, str]:
-    """With what it means. The pairs that cannot be compared can still stand against a saving."""
+    """The verdict and its meaning. Excluded pairs can still count against a saving."""
     verdict = found.verdict(floor)
     control, other = (sum(run.passed for run in arm) for arm in _arms(pairs))
     spent_by_control, spent = (sum(run.at_least for run in arm) for arm in _arms(pairs))

@@ -18,6 +18,7 @@ from tokeneconomizer.lab.ab.attempt import (
     Runner,
     Workspace,
     output_folders,
+    outputs_in,
 )
 from tokeneconomizer.lab.run import CallResult, StoredRun, read_stored
 from tokeneconomizer.lab.runformat import VERSION, Slot
@@ -50,7 +51,7 @@ def under_way(
     launch: Launch,
     place: Workspace,
 ) -> Iterator[None]:
-    """While the host runs, its transcripts outlast us. Then they are kept, before the grading."""
+    """If we are killed while the host runs, its transcripts survive. After it, they are kept."""
     note = _Note(
         slot=slot,
         calls=len(run.calls),
@@ -67,7 +68,7 @@ def under_way(
         for path in (launch.folder / _MARK, *output_folders(launch.folder).values()):
             stack.enter_context(cleanup.noted(cleanup.SPARED, path))
         yield
-        kept = runner.cleaned(launch.outputs())
+        kept = runner.cleaned(outputs_in(launch.folder))
         note.outputs = {name: run.keep(data) for name, data in kept.items()}
         note.write(run)
 
@@ -99,7 +100,7 @@ def recover(run: StoredRun, runner: Runner) -> None:
 
 
 def _is_marked(folder: Path, mark: str) -> bool:
-    """A trial's folder may be someone else's, so a path in its note is not taken on trust."""
+    """A trial's folder may be someone else's, so a path in its note is not trusted."""
     file = folder / _MARK
     is_private = folder.name.startswith(processes.FOLDER_PREFIX)
     return is_private and file.is_file() and file.read_bytes() == mark.encode()
@@ -111,4 +112,4 @@ def _last_outputs(launch: Path) -> dict[str, bytes]:
     while (launch / PROFILE / "settings.json").exists() and time.monotonic() < deadline:
         time.sleep(0.05)
     cleanup.end_those_with("CLAUDE_CONFIG_DIR", str(launch / PROFILE))
-    return Launch([], {}, launch).outputs()
+    return outputs_in(launch)

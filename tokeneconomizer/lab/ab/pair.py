@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.claude.transcript import find
-from tokeneconomizer.lab.ab import regression, regression_report, session
+from tokeneconomizer.lab.ab import evidence, regression, regression_report
 from tokeneconomizer.lab.ab.evidence import Evidence
 from tokeneconomizer.ledger import reader
 from tokeneconomizer.report.document import ReportDocument
@@ -38,7 +38,7 @@ def report(first: str, second: str, name: str | None) -> ReportDocument:
 
 
 def _evidence(path: str) -> Evidence:
-    read = session.read([path])
+    read = evidence.read_session([path])
     if not read.turns:
         raise UserError(f"{path} holds no model response; name a session's transcript")
     calls, name = {call.id for call in read.calls}, Path(path).stem
@@ -49,7 +49,7 @@ def _evidence(path: str) -> Evidence:
 
 
 def _shows_plugin(found: Evidence) -> bool:
-    # A shortened failure comes from no hook, but names its original.
+    # No hook reports a shortened failure, but its text names the saved original.
     failures = (call.text for call in found.session.calls if call.failed)
     shortened = any("/tool-results/te-" in result for result in failures)
     return (

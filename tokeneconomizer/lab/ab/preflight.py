@@ -15,13 +15,12 @@ from tokeneconomizer.claude.install import target
 from tokeneconomizer.lab import processes, stats
 from tokeneconomizer.lab.ab import evidence, redaction
 from tokeneconomizer.lab.ab.arms import Arm
-from tokeneconomizer.lab.ab.attempt import Job, Launch, Runner, workspace
+from tokeneconomizer.lab.ab.attempt import Job, Launch, Runner, outputs_in, workspace
 from tokeneconomizer.lab.ab.mechanisms import TRIMS
-from tokeneconomizer.lab.processes import ProcessResult
+from tokeneconomizer.lab.processes import ProcessResult, output_tail
 from tokeneconomizer.lab.runformat import Slot
 
 _SECONDS = 120
-_SHOWN_CHARS = 300
 _SAVE_ENVIRONMENT = "import json, os, sys; json.dump(dict(os.environ), open(sys.argv[1], 'w'))"
 TOKENS_A_PROMPT = 230_000  # effective; docs/measurements.md says where it is from
 PAIR_SPREAD = 0.3  # assumed: the deviation of a pair's difference, as a share of the control
@@ -40,7 +39,7 @@ def check_host(runner: Runner, arms: Sequence[Arm]) -> str:
                     command = [runner.host, "auth", "status"]
                     _require_login(_run(stack, command, empty, environment))
                 started = _start_session(stack, runner, launch, empty)
-                found = evidence.of_outputs(launch.outputs())
+                found = evidence.of_outputs(outputs_in(launch.folder))
             if started.exit_code or started.stopped:
                 said = runner.redactor.clean_text(output_tail(started.stderr or started.stdout))
                 raise UserError(f"{runner.host} does not start a session ({said}); run te doctor")
@@ -76,7 +75,7 @@ def _start_session(stack: ExitStack, runner: Runner, launch: Launch, folder: Pat
 
 
 def try_grader(job: Job) -> tuple[bool, str]:
-    """Whether set-up works and the grader fails before anything is done, and in words."""
+    """Whether the set-up works and the grader fails on an untouched clone, with the reason."""
     with workspace(job) as place:
         if job.setup and (setup := place.shell(job.setup)).exit_code:
             return False, f"set-up {_how(setup)}"
@@ -86,10 +85,6 @@ def try_grader(job: Job) -> tuple[bool, str]:
     if grader.exit_code == 0:
         return False, "the grader passes already, so it cannot tell whether the task was solved"
     return True, "ready: the grader fails until the task is solved"
-
-
-def output_tail(output: bytes) -> str:
-    return " ".join(output.decode(errors="replace").split())[-_SHOWN_CHARS:] or "no message"
 
 
 def _how(ended: ProcessResult) -> str:
@@ -115,7 +110,7 @@ def _require_login(status: ProcessResult) -> None:
 def estimate_cost(
     pending: Sequence[Slot], prompts: Mapping[str, int], made: Sequence[tuple[str, float]]
 ) -> str:
-    """`prompts` is each task's number of them. `made` has the task and tokens of finished runs."""
+    """`prompts` counts each task's prompts. `made` has the task and tokens of each finished run."""
     to_ask = sum(prompts[slot.case] for slot in pending)
     if made:
         each = sum(tokens for _, tokens in made) / sum(prompts[task] for task, _ in made)

@@ -1,24 +1,21 @@
-"""A Claude Code profile for one run: the user's own, less every trace of this plugin."""
+"""A Claude Code profile for one run: the user's own, without any trace of this plugin."""
 
 import copy
 import json
 import os
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
 from pathlib import Path
 
 from tokeneconomizer.base import paths
 from tokeneconomizer.claude import configured, folders, mod, settings_files, window
-from tokeneconomizer.claude.install import user_settings
+from tokeneconomizer.claude.install import registration, user_settings
 from tokeneconomizer.claude.install.mod import NAME as INSTALLED_MOD
-from tokeneconomizer.claude.install.user_settings import Settings
+from tokeneconomizer.claude.trim import changes, trims
 from tokeneconomizer.lab import fingerprints, processes
 from tokeneconomizer.lab.ab import redaction, sources
 
-Edit = Callable[[Settings], object]
-
 # The host reads and refreshes the login in this folder, or in its keychain entry. A copy would
-# not do: a refresh replaces the token, and the user's own would no longer work.
+# not work: a refresh replaces the token, and the user's own would no longer work.
 LOGIN_FOLDER = "CLAUDE_SECURESTORAGE_CONFIG_DIR"
 # Inherited when `te` is itself run from a session of Claude Code.
 _OF_A_SESSION = (
@@ -51,15 +48,15 @@ def neutral_environment() -> dict[str, str]:
 
 
 class UserProfile:
-    """Read once, so that every run gets the same. Each edit takes our entries out of settings."""
+    """The user's profile is read once, so that every run gets the same."""
 
-    def __init__(self, remove_hooks: Edit, remove_trims: Edit) -> None:
+    def __init__(self) -> None:
         self._folder = Path(folders.config_dir())
         self._moved = bool(os.environ.get("CLAUDE_CONFIG_DIR"))
         self._state = settings_files.read(folders.state_files()[0])
         self.plugins = [root for name, root in configured.enabled_plugins("") if name != paths.NAME]
         self.trimmed = user_settings.read()
-        remove_hooks(self.trimmed)
+        registration.remove_hooks(self.trimmed)
         # The other plugins are named on the command line, so no profile installs any.
         for key in ("enabledPlugins", "extraKnownMarketplaces"):
             self.trimmed.pop(key, None)
@@ -70,7 +67,7 @@ class UserProfile:
         for name in self.dropped_variables:
             del variables[name]
         self.untrimmed = copy.deepcopy(self.trimmed)
-        remove_trims(self.untrimmed)
+        trims.remove(self.untrimmed, changes.in_force())
 
     @property
     def has_trims(self) -> bool:
@@ -86,14 +83,16 @@ class UserProfile:
         return [path for path in found if path.name not in (paths.NAME, INSTALLED_MOD)]
 
     def fingerprint(self) -> str:
-        """Of the settings and the route, to show a change between two sittings of a trial."""
+        """It covers the settings and the API route, to show a change when a trial is resumed."""
         route = {name: value for name, value in os.environ.items() if name.startswith(_ROUTING)}
         return fingerprints.of_bytes(json.dumps([self.trimmed, route], sort_keys=True).encode())
 
-    def write(self, folder: Path, clone: Path, repo: str, *, trims: bool) -> dict[str, str]:
+    def write(self, folder: Path, clone: Path, repo: str, *, trimmed: bool) -> dict[str, str]:
         """Make the profile in `folder`, and return the variables that select it."""
         (folder / "skills").mkdir(parents=True)
-        (folder / "settings.json").write_text(json.dumps(self.trimmed if trims else self.untrimmed))
+        (folder / "settings.json").write_text(
+            json.dumps(self.trimmed if trimmed else self.untrimmed)
+        )
         project = self._state.get("projects", {}).get(repo)
         state = {**self._state, "projects": {str(clone): project} if project else {}}
         (folder / ".claude.json").write_text(json.dumps(state))
@@ -103,7 +102,7 @@ class UserProfile:
         return {"CLAUDE_CONFIG_DIR": str(folder), LOGIN_FOLDER: login}
 
     def secrets(self) -> Iterator[str]:
-        """Those that are written down somewhere. Ask again after a run: a login gets refreshed."""
+        """The stored credentials. Ask again after a run, since a login gets refreshed."""
         login_folder = Path(os.environ.get(LOGIN_FOLDER) or self._folder)
         login = settings_files.read(login_folder / ".credentials.json")
         scopes = [self._state, *self._state.get("projects", {}).values()]
@@ -114,7 +113,6 @@ class UserProfile:
         """What the user's apiKeyHelper prints."""
         if not isinstance(helper := self.trimmed.get("apiKeyHelper"), str):
             return []
-        with ExitStack() as stack:
-            command, environment = ["sh", "-c", helper], neutral_environment()
-            ended = processes.run(stack, command, Path.cwd(), environment, _HELPER_SECONDS)
+        environment = neutral_environment()
+        ended = processes.complete(["sh", "-c", helper], Path.cwd(), environment, _HELPER_SECONDS)
         return ended.stdout.decode(errors="replace").split()

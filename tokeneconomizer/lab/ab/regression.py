@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from tokeneconomizer.base.text import plural, size
 from tokeneconomizer.claude import originals
 from tokeneconomizer.claude.tool_result import ToolResult
-from tokeneconomizer.lab.ab.evidence import Evidence
-from tokeneconomizer.lab.ab.session import Session
+from tokeneconomizer.lab.ab.evidence import Evidence, Session
 from tokeneconomizer.ledger.records import ToolOutput
 from tokeneconomizer.output.shell.command import parse
 
@@ -56,6 +55,10 @@ class Comparison:
     obstacles: Sequence[str]  # why the sessions do not show what they were meant to
 
     @property
+    def sessions(self) -> dict[str, Session]:
+        return {"with": self.with_plugin, "without": self.without}
+
+    @property
     def input(self) -> int:
         return sum(c.after if c.before is None else c.before for c in self.commands)
 
@@ -68,7 +71,7 @@ class Comparison:
         return 1 - self.output / self.input if self.input else None
 
     def verdict(self) -> tuple[str, str]:
-        """With its reason."""
+        """The verdict and its reason."""
         if breaches := list(self._breaches()):
             return FAIL, "; ".join([*breaches, *self.obstacles])
         if self.obstacles or not self.commands:
@@ -84,7 +87,7 @@ class Comparison:
         return PASS, ", ".join(kept)
 
     def notes(self) -> list[str]:
-        mine, theirs = (Counter(map(_name, s.commands)) for s in (self.with_plugin, self.without))
+        mine, theirs = (Counter(map(_name, s.commands)) for s in self.sessions.values())
         notes = [
             f"Retry: {name} ran {count:,} times with the plugin, and {theirs[name]:,} without."
             for name, count in mine.items()
@@ -124,40 +127,41 @@ class Comparison:
 
 
 def compare(
-    name: str,
-    mine: Evidence,
-    without: Session,
-    obstacles: Sequence[str] = (),
+    name: str, mine: Evidence, without: Session, obstacles: Sequence[str] = ()
 ) -> Comparison:
     """Where `mine` has no ledger record of a call, `without` alone tells its size before."""
     records = {r.tool_use_id: r for r in mine.records if isinstance(r, ToolOutput)}
-    twins = defaultdict(list)
+    controls = defaultdict(list)
     for call in without.calls:
-        twins[_key(call)].append(call)
+        controls[_key(call)].append(call)
     commands, read_back, seen = [], [], Counter[object]()
     for call in mine.session.calls:
         if originals.is_read_by(call.arguments):
             read_back.append(call)
         elif call.tool == "Bash":
-            same = twins[_key(call)]
-            twin = same[min(seen[_key(call)], len(same) - 1)].text if same else None
+            same = controls[_key(call)]
+            control = same[min(seen[_key(call)], len(same) - 1)].text if same else None
             seen[_key(call)] += 1
-            commands.append(_command(call, twin, records.get(call.id)))
+            commands.append(_command(call, control, records.get(call.id)))
     return Comparison(name, mine.session, without, commands, read_back, mine.overhead(), obstacles)
 
 
-def _command(call: ToolResult, twin: str | None, record: ToolOutput | None) -> BashCall:
+def _command(call: ToolResult, control: str | None, record: ToolOutput | None) -> BashCall:
     sent = call.text
-    before, before_bytes = (None, None) if twin is None else (len(twin), size(twin))
+    before, before_bytes = (None, None) if control is None else (len(control), size(control))
     # A timing with one more digit is no growth.
-    grew = twin is not None and len(_steady(sent)) > len(_steady(twin)) and len(sent) > len(twin)
+    grew = (
+        control is not None
+        and len(_without_numbers(sent)) > len(_without_numbers(control))
+        and len(sent) > len(control)
+    )
     if record and record.host_bytes is not None and record.sent_bytes is not None:
         removed = record.host_bytes - record.sent_bytes
         grew, had = removed < 0, size(sent) + removed
         if not removed or abs((before_bytes or 0) - had) > _SAME_OUTPUT * had:
-            before, twin = len(sent) + removed, None
+            before, control = len(sent) + removed, None
         before_bytes = had
-    failed = call.failed or any(_REPORTS_FAILURE.search(text) for text in (sent, twin or ""))
+    failed = call.failed or any(_REPORTS_FAILURE.search(text) for text in (sent, control or ""))
     all_passed = not failed and _runs_tests(call.command)
     return BashCall(call.command, before, before_bytes, len(sent), failed, all_passed, grew)
 
@@ -167,7 +171,7 @@ def _must_shrink(command: BashCall) -> bool:
 
 
 def _unmeasured(command: BashCall) -> bool:
-    """It is long enough to have had to shrink, and may or may not have."""
+    """Whether it is long enough that it should have shrunk, but its size before is unknown."""
     return command.before is None and command.after >= FROM_BYTES
 
 
@@ -186,10 +190,10 @@ def _key(call: ToolResult) -> tuple[str, bool]:
 
 
 def _name(command: str) -> str:
-    """Without options, so that a second try with other options counts as a retry."""
+    """The programs without their options, so that other options still count as a retry."""
     real = parse(command).real
     return " and ".join(dict.fromkeys(pipeline[0].name for pipeline in real)) or command[:40]
 
 
-def _steady(text: str) -> str:
+def _without_numbers(text: str) -> str:
     return re.sub(r"\d+", "0", text)

@@ -6,7 +6,6 @@ from typing import Any
 
 from tokeneconomizer import settings
 from tokeneconomizer.lab.ab.regression import Comparison
-from tokeneconomizer.lab.ab.session import Session
 from tokeneconomizer.ledger import tokens, weights
 from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.table import DataTable
@@ -31,7 +30,7 @@ def build(compared: Sequence[Comparison], not_run: Mapping[str, str]) -> ReportD
     """`not_run` gives the reason for each scenario that has no sessions."""
     table = DataTable(COLUMNS)
     for c in compared:
-        sessions = c.with_plugin, c.without
+        sessions = c.sessions.values()
         counts = [*(s.turns for s in sessions), *(len(s.commands) for s in sessions)]
         table.add(c.name, c.input, c.output, _percent(c.saving), *counts, c.verdict()[0])
     for name in not_run:
@@ -41,7 +40,7 @@ def build(compared: Sequence[Comparison], not_run: Mapping[str, str]) -> ReportD
     document = ReportDocument({"version": VERSION, "scenarios": rows})
     document.table(table, wide=True)
     if compared:
-        used = weights.together([s.by_model for c in compared for s in (c.with_plugin, c.without)])
+        used = weights.together([s.by_model for c in compared for s in c.sessions.values()])
         document.say(
             "Input is the Bash output that the host would have sent, and Output what the model "
             "got with the plugin, originals read back included. Savings are in characters; one "
@@ -58,7 +57,6 @@ def build(compared: Sequence[Comparison], not_run: Mapping[str, str]) -> ReportD
 
 def _details(document: ReportDocument, comparison: Comparison) -> None:
     verdict, reason = comparison.verdict()
-    sessions = {"With": comparison.with_plugin, "Without": comparison.without}
     document.heading(comparison.name)
     document.say(f"{verdict}: {reason}.")
     if comparison.commands:
@@ -67,21 +65,17 @@ def _details(document: ReportDocument, comparison: Comparison) -> None:
             table.add(command.command, command.before, command.after, _percent(command.saving))
         document.table(table)
     listed = DataTable(["Arm", "Call", "Command"])
-    for arm, session in sessions.items():
-        listed.rows += [(arm, n, line) for n, line in enumerate(session.commands, 1)]
+    for arm, session in comparison.sessions.items():
+        listed.rows += [(arm.title(), n, line) for n, line in enumerate(session.commands, 1)]
     if listed.rows:
         document.table(listed)
-    used = [[arm.title(), *usage.values()] for arm, usage in _usages(comparison).items()]
+    used = [[arm.title(), *_usage(comparison, arm).values()] for arm in comparison.sessions]
     document.table(DataTable(["Tokens", *_USAGE.values()], list(used)))
     document.points(comparison.notes())
 
 
-def _usages(comparison: Comparison) -> dict[str, dict[str, int | None]]:
-    mine = _usage(comparison.with_plugin, comparison.overhead)
-    return {"with": mine, "without": _usage(comparison.without, {})}
-
-
-def _usage(session: Session, overhead: dict[str, int | None]) -> dict[str, int | None]:
+def _usage(comparison: Comparison, arm: str) -> dict[str, int | None]:
+    session, overhead = comparison.sessions[arm], comparison.overhead if arm == "with" else {}
     used, known = session.tokens, {name: n for name, n in overhead.items() if n is not None}
     effective = None
     if known == overhead:
@@ -93,10 +87,10 @@ def _usage(session: Session, overhead: dict[str, int | None]) -> dict[str, int |
 
 def _to_json(comparison: Comparison) -> dict[str, Any]:
     verdict, reason = comparison.verdict()
-    used = _usages(comparison)
     arms = {
-        arm: {"turns": s.turns, "calls": len(s.commands), "commands": s.commands, **used[arm]}
-        for arm, s in (("with", comparison.with_plugin), ("without", comparison.without))
+        arm: {"turns": s.turns, "calls": len(s.commands), "commands": s.commands}
+        | _usage(comparison, arm)
+        for arm, s in comparison.sessions.items()
     }
     return {
         "scenario": comparison.name,

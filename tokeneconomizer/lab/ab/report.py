@@ -22,7 +22,6 @@ from tokeneconomizer.lab.ab import (
     results,
     scenarios,
     score,
-    session,
     setups,
 )
 from tokeneconomizer.lab.ab.attempt import SETUP_FAILED
@@ -43,14 +42,15 @@ from tokeneconomizer.report.table import TOO_FEW, DataTable, Rate
 from tokeneconomizer.settings.sections import Weights
 
 VERSION = 1
-SCORER = scoring.Scorer(
-    score.score,
-    tuple(module.__name__ for module in (score, evidence, session, attempt, mechanisms)),
-)
 COLUMNS = (
     *("Task", "Arm", "Pass?", "Input", "Cache read", "Cache write", "Output"),
     *("Plugin overhead", "Effective tokens", "Turns"),
 )
+
+
+def of_run(run: StoredRun, noise: StoredRun | None = None) -> ReportDocument:
+    design_of(run)  # This refuses another kind of run before it is scored.
+    return build(from_raw(run), noise) if run.finished else unfinished(run)
 
 
 def design_of(run: StoredRun) -> Design:
@@ -69,17 +69,15 @@ def from_raw(run: StoredRun) -> Scored:
     """A finished trial, scored again where the stored scores are not what its raw results give."""
     stored, calls = scoring.latest(run), run.counted()
     fresh = [(slot, score.score(run, call, run.cases[slot.case])) for slot, call in calls.items()]
-    return stored if stored and stored.scoring.scores == fresh else scoring.anew(run, SCORER)
+    return stored if stored and stored.scoring.scores == fresh else scoring.rescore(run)
 
 
 def unfinished(run: StoredRun) -> ReportDocument:
     """The runs so far, and no result."""
     calls = [(run.cases[slot.case], call) for slot, call in run.counted().items()]
     rows = [Row(case, call, score.score(run, call, case)) for case, call in calls]
-    weights = settings.get(Weights)
-    document = _runs(results.charged(run, rows, weights))
-    tries = [*results.outcomes(rows, weights), *results.earlier_tries(run, weights)]
-    spent = sum(each.at_least for each in tries)
+    document = _runs(results.of_rows(run, rows))
+    spent = sum(score.figures_of(run, call).at_least() for call in run.calls)
     document.say(f"Unfinished: {progress(run)} made, and no result yet. {resume_advice(run)}")
     document.say(
         f"Spent so far, with the runs that were cut short: at least {spent:,.0f} effective tokens."
@@ -90,7 +88,9 @@ def unfinished(run: StoredRun) -> ReportDocument:
 
 
 def build(scored: Scored, noise: StoredRun | None = None) -> ReportDocument:
-    design, runs = design_of(scored.run), _outcomes(scored)
+    if (design := design_of(scored.run)).scenarios:
+        return scenarios.report(scored, {})
+    runs = results.of_rows(scored.run, scored.rows())
     pairs = results.pairs(runs)
     document = _runs(runs)
     document.json["finished"] = True
@@ -109,10 +109,6 @@ def build(scored: Scored, noise: StoredRun | None = None) -> ReportDocument:
     _provenance(document, scored, design, runs)
     document.json |= {"graders": graders, "confounders": found}
     return document
-
-
-def _outcomes(scored: Scored) -> list[TrialRun]:
-    return results.charged(scored.run, scored.rows(), settings.get(Weights))
 
 
 def _runs(runs: Sequence[TrialRun]) -> ReportDocument:
@@ -231,8 +227,7 @@ def _exclusions(document: ReportDocument, run: StoredRun, pairs: Sequence[Pair])
         broken = [o for o in (pair.control, pair.other) if o.abandoned and not o.call.hit_deadline]
         said = f" It said: {failure_message(run, broken[0].call)}" if broken else ""
         lines.append(f"{pair.task} #{pair.number}: {pair.exclusion}.{said}")
-    counted = list(run.counted().values())
-    void = [call for call in run.calls if call not in counted]
+    void = run.superseded()
     for call in void:
         why = ABANDONED.get(call.failure or "", "rerun")
         lines.append(
@@ -266,12 +261,13 @@ def _provenance(
         alone += f" The profile was {setup.profile}, against {design.against or 'no plugin'}."
     models = ", ".join(sorted({model for run in runs for model in run.figures.models}))
     versions = ", ".join(sorted({version for run in runs for version in run.figures.versions}))
+    folder, *others = scored.provenance_lines()
     document.heading("How it was run")
     document.say(
         f"{verified}: the plugin was active in {' and '.join(counts)}.{alone} The order {order}. "
         f"Model: {models or 'unknown'}. Claude Code {versions or 'unknown'}."
     )
-    document.say(" ".join(scored.provenance_text().replace("\nBuild", ". Build").split()))
+    document.say(f"{folder.text}. {' '.join(line.text for line in others)}")
     document.json |= {"arms_verified": not wrong, "provenance": scored.provenance()}
 
 
@@ -287,19 +283,13 @@ def _noise_floor(noise: StoredRun, trial: StoredRun) -> float:
             f"{trial.folder}, so its noise says nothing about it; give that trial's command again "
             "with --aa"
         )
-    floor = finding.estimate(results.pairs(_outcomes(from_raw(noise)))).difference.noise_floor
+    pairs = results.pairs(results.of_rows(noise, from_raw(noise).rows()))
+    floor = finding.estimate(pairs).difference.noise_floor
     if floor is None:
         least = plural(stats.MIN_PAIRS, "pair")
         raise UserError(f"{noise.folder} gives no noise floor, which takes {least}; make more")
     return floor
 
 
-def of_run(run: StoredRun, noise: StoredRun | None = None) -> ReportDocument:
-    design_of(run)
-    return of_scored(from_raw(run), noise) if run.finished else unfinished(run)
-
-
-def of_scored(scored: scoring.Scored, noise: StoredRun | None = None) -> ReportDocument:
-    if design_of(scored.run).scenarios:
-        return scenarios.report(scored, {})
-    return build(scored, noise)
+_SCORER_MODULES = tuple(module.__name__ for module in (score, evidence, attempt, mechanisms))
+RUN_KIND = scoring.RunKind(score.score, _SCORER_MODULES, build)

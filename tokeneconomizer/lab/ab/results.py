@@ -1,7 +1,8 @@
 """A trial's runs and pairs, and which pairs can be compared."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from tokeneconomizer.lab import processes
@@ -12,7 +13,6 @@ from tokeneconomizer.lab.ab.trial import name_of
 from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.runformat import StoredCall
 from tokeneconomizer.lab.scoring import Row
-from tokeneconomizer.settings.sections import Weights
 
 # Runs that did not come to their end. They fail, and their tokens are a lower bound.
 ABANDONED = {
@@ -31,16 +31,20 @@ class TrialRun:
     call: StoredCall
     figures: Figures
     passed: bool
-    at_least: float  # effective tokens, with the earlier tries' and without what is unknown
     earlier: Sequence["TrialRun"] = ()  # tries at this run that were cut short
 
     @property
     def tries(self) -> list["TrialRun"]:
         return [*self.earlier, self]
 
-    @property
+    @cached_property
     def last_try(self) -> float:
-        return self.at_least - sum(each.at_least for each in self.earlier)
+        """Its own effective tokens, with what is unknown left out."""
+        return self.figures.at_least()
+
+    @property
+    def at_least(self) -> float:
+        return self.last_try + sum(each.last_try for each in self.earlier)
 
     @property
     def was_cut_short(self) -> bool:
@@ -83,15 +87,14 @@ class TrialRun:
     def wrong_arm(self) -> str | None:
         """Why the run was not what its arm is meant to be."""
         if not self.has_plugin:
-            return (
-                "the plugin was active in the control" if self.figures.plugin_left_traces else None
-            )
+            was_active = self.figures.plugin_left_traces
+            return "the plugin was active in the control" if was_active else None
         began = self.figures.answered or not self.abandoned
         return "the plugin was not active" if began and not self.figures.plugin_started else None
 
     @property
     def unfit(self) -> str | None:
-        """Why its tokens cannot be compared. Those of a run that failed or timed out can."""
+        """Why its tokens cannot be compared. A failure or a timeout alone is no reason."""
         if self.wrong_arm:
             return self.wrong_arm
         if self.abandoned and not self.figures.answered:
@@ -157,32 +160,24 @@ class Pair:
         return self.other.at_least - self.control.at_least
 
     @property
-    def exclusion(self) -> str | None:
-        return (
-            "; ".join(f"{o.arm}: {o.unfit}" for o in (self.control, self.other) if o.unfit) or None
-        )
+    def exclusion(self) -> str:
+        """Why the pair cannot be compared, if it cannot."""
+        return "; ".join(f"{r.arm}: {r.unfit}" for r in (self.control, self.other) if r.unfit)
 
 
-def outcomes(rows: Sequence[Row], weights: Weights) -> list[TrialRun]:
-    found = [(row, Figures.model_validate(row.score.details)) for row in rows]
-    return [TrialRun(row.call, f, bool(row.score.passed), f.at_least(weights)) for row, f in found]
+def of_call(run: StoredRun, call: StoredCall) -> TrialRun:
+    """A call whose score is not stored, such as an earlier try."""
+    figures = score.figures_of(run, call)
+    return TrialRun(call, figures, attempt.passed(call))
 
 
-def earlier_tries(run: StoredRun, weights: Weights) -> list[TrialRun]:
-    """The calls that were made again, or are still to be."""
-    counted = list(run.counted().values())
-    void = (call for call in run.calls if call not in counted)
-    found = [(call, score.figures_of(run, call, run.cases[call.slot.case])) for call in void]
-    return [TrialRun(call, figures, False, figures.at_least(weights)) for call, figures in found]
-
-
-def charged(run: StoredRun, rows: Sequence[Row], weights: Weights) -> list[TrialRun]:
-    """Each run with all that was spent on it, so that no token drops out of a total or a pair."""
-    tries, found = earlier_tries(run, weights), []
-    for outcome in outcomes(rows, weights):
-        earlier = [each for each in tries if each.call.slot == outcome.call.slot]
-        spent = outcome.at_least + sum(each.at_least for each in earlier)
-        found.append(replace(outcome, at_least=spent, earlier=earlier))
+def of_rows(run: StoredRun, rows: Sequence[Row]) -> list[TrialRun]:
+    """Each run with its earlier tries, so that no token drops out of a total or a pair."""
+    tries, found = [of_call(run, call) for call in run.superseded()], []
+    for _, call, scored in rows:
+        earlier = [each for each in tries if each.call.slot == call.slot]
+        figures = Figures.model_validate(scored.details)
+        found.append(TrialRun(call, figures, bool(scored.passed), earlier))
     return found
 
 

@@ -6,7 +6,6 @@ import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import processes
 from tokeneconomizer.lab.ab import evidence, regression, regression_report, results
@@ -17,7 +16,6 @@ from tokeneconomizer.output.shell.command import parse
 from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.table import DataTable
 from tokeneconomizer.settings import tomlfile
-from tokeneconomizer.settings.sections import Weights
 
 FOLDER = Path(__file__).with_name("fixtures")
 TIMEOUT = 600.0
@@ -44,7 +42,7 @@ class Scenario:
         return parse(self.command).commands[0].name
 
     def obstacle(self, *, allow_system: bool) -> str | None:
-        """Why it cannot run here."""
+        """Why it cannot run here, or None if it can."""
         for need in self.needs:
             if not self._has(need.split()):
                 return f"{need.removesuffix(' --version')} is not installed"
@@ -65,7 +63,7 @@ class Scenario:
         )
 
     def _has(self, words: list[str]) -> bool:
-        if not shutil.which(words[0]) or len(words) == 1:
+        if len(words) == 1:
             return bool(shutil.which(words[0]))
         try:
             ended = processes.complete(
@@ -116,7 +114,7 @@ def listing(chosen: list[Scenario], not_run: dict[str, str]) -> ReportDocument:
 
 def report(scored: Scored, not_run: dict[str, str]) -> ReportDocument:
     compared, not_run = [], dict(not_run)
-    for pair in results.pairs(results.outcomes(scored.rows(), settings.get(Weights))):
+    for pair in results.pairs(results.of_rows(scored.run, scored.rows())):
         runs = pair.other, pair.control
         if broken := [run.call for run in runs if run.call.failure == SETUP_FAILED]:
             not_run[pair.task] = f"its fixture failed: {failure_message(scored.run, broken[0])}"

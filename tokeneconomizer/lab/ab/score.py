@@ -2,6 +2,7 @@
 
 from pydantic import BaseModel
 
+from tokeneconomizer import settings
 from tokeneconomizer.base.outcomes import DIRECT
 from tokeneconomizer.base.values import tables
 from tokeneconomizer.claude.transcript.counts import NAMES
@@ -40,7 +41,7 @@ class Figures(BaseModel):
 
     @property
     def reads(self) -> ByModel:
-        """The cache reads. A score that lacks their split has them all as the main model's."""
+        """The cache reads by model. An older score has no split, so all go to the main model."""
         main = self.models[0] if len(self.models) == 1 else ""
         whole = {main: self.counts["cache_read"]} if self.answered else {}
         split = self.cache_read_by_model or whole
@@ -55,10 +56,11 @@ class Figures(BaseModel):
         separate = [self.overhead.get(name, 0) for name in tokens.SEPARATE_OVERHEAD]
         return self.usage_known and None not in separate
 
-    def at_least(self, weights: Weights) -> float:
+    def at_least(self) -> float:
         """Effective tokens, with what is unknown left out."""
         overhead = {name: count or 0 for name, count in self.overhead.items()}
-        return tokens.effective(tokens.Tokens(**self.counts), mean(weights, self.reads), overhead)
+        weights = mean(settings.get(Weights), self.reads)
+        return tokens.effective(tokens.Tokens(**self.counts), weights, overhead)
 
 
 def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") -> Figures:
@@ -90,13 +92,14 @@ def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") 
     )
 
 
-def figures_of(run: StoredRun, call: StoredCall, case: CorpusCase) -> Figures:
+def figures_of(run: StoredRun, call: StoredCall) -> Figures:
+    expected = run.cases[call.slot.case].expected["commands"]
     stdout = run.raw(call.outputs["stdout"]) if "stdout" in call.outputs else b""
-    return figures(evidence.of_call(run, call), case.expected["commands"], stdout)
+    return figures(evidence.of_call(run, call), expected, stdout)
 
 
 def score(run: StoredRun, call: StoredCall, case: CorpusCase) -> Score:
-    found = figures_of(run, call, case)
+    found = figures_of(run, call)
     metrics: dict[str, float] = {}
     if not found.unseen:
         metrics |= {"turns": found.turns, "tool_calls": found.tool_calls}

@@ -42,12 +42,12 @@ _SHOWN_CHARS = 120
 
 
 class Setup(BaseModel):
-    """Each of the first three maps what a thing is called to its state, in words."""
+    """The first three fields map the name of a thing to its state, in words."""
 
     with_plugin: dict[str, str] = {}  # what departs from the plugin's defaults
     in_both: dict[str, str] = {}
-    unshown: dict[str, str] = {}  # fingerprints, of what is private or long
-    host: dict[str, Any] = {}  # as the host's settings, what a forecast must know of
+    unshown: dict[str, str] = {}  # Fingerprints of what is too private or long to show.
+    host: dict[str, Any] = {}  # The host's settings that a forecast needs.
     profile: str = ""  # the plugin arm's
 
     def changes_since(self, earlier: "Setup") -> list[str]:
@@ -109,7 +109,7 @@ def _add_host(setup: Setup, user: UserProfile) -> None:
     for name, found in (("other plugins", user.plugins), ("MCP servers", user.servers)):
         if found:
             setup.in_both[name] = ", ".join(sorted(found))
-    # A key or an address may change between two sittings, and is no part of the set-up.
+    # A key or an address may change before a trial is resumed, and is not part of the set-up.
     for key in chosen.keys() - {"env", "apiKeyHelper"}:
         setup.unshown[f"Claude Code's {key}"] = fingerprints.of_value(chosen[key])
     for path in user.linked():
@@ -119,7 +119,7 @@ def _add_host(setup: Setup, user: UserProfile) -> None:
 def _hooks(where: str, content: dict[str, Any]) -> Iterator[tuple[str, str]]:
     for event, groups in table(content.get("hooks")).items():
         hooks = (hook for group in tables(groups) for hook in tables(group.get("hooks")))
-        # Its first word alone, since an argument may be a secret.
+        # Only the first word is shown, since an argument may be a secret.
         programs = [f"{hook.get('command') or hook.get('type')} ?".split()[0] for hook in hooks]
         if programs:
             can = f", which {_HOOKS_CAN[event]}" if event in _HOOKS_CAN else ""
@@ -166,7 +166,7 @@ def _add_learned(setup: Setup, source: sources.RepoSource) -> None:
 
 
 def _fingerprint(path: Path) -> str:
-    """Of a file, or of the instructions and scripts in a folder."""
+    """The fingerprint of a file, or of the instructions and scripts in a folder."""
     inside = (p for p in sorted(path.rglob("*")) if p.suffix in (".md", ".sh", ".py", ".js"))
     found = [fingerprints.of_file(each) for each in (path, *inside) if each.is_file()]
     return fingerprints.of_value(found)[: fingerprints.SHOWN]

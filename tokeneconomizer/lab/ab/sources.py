@@ -21,7 +21,7 @@ GIT_REDIRECTS = (
 class RepoSource:
     repo: str
     commit: str
-    template: Path  # holds the commit and its history, and no later one that might be the answer
+    template: Path  # It has no later commit, which might hold the answer.
     dirty: bool
 
     @property
@@ -37,7 +37,7 @@ class RepoSource:
         options = ("--quiet", "--no-hardlinks", "--origin", "origin", "--branch", BRANCH)
         _git(folder.parent, "clone", *options, str(self.template), str(folder))
         _git(folder, "remote", "remove", "origin")
-        # The reflog names the template, beside which lie those of later commits.
+        # The reflog names the template's folder, and the templates of later commits lie beside it.
         shutil.rmtree(folder / ".git" / "logs", ignore_errors=True)
 
 
@@ -106,7 +106,7 @@ def _git(folder: Path, *arguments: str) -> None:
 
 
 def run_git(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
-    """Not through `processes`: git keeps the terminal, where it may ask for a password."""
+    """This bypasses `processes`, since git needs the terminal to ask for a password."""
     if not shutil.which("git"):
         raise UserError("`git` is not on PATH; install it")
     environment = {k: v for k, v in os.environ.items() if k not in GIT_REDIRECTS}

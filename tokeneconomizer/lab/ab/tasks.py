@@ -123,10 +123,6 @@ def is_url(repo: str) -> bool:
     return re.match(r"\w[\w+]*://|[\w.]+@[\w.-]+:", repo) is not None
 
 
-def write_starter(path: Path) -> None:
-    write_new(path, STARTER.read_bytes())
-
-
 def write_new(path: Path, data: bytes) -> None:
     try:
         with path.open("xb") as file:

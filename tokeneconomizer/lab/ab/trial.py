@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import cleanup
 from tokeneconomizer.lab.ab import evidence, killed, redaction, score, setups
@@ -20,14 +19,13 @@ from tokeneconomizer.lab.ab.attempt import (
     Launch,
     Runner,
     host_result,
+    outputs_in,
 )
-from tokeneconomizer.lab.ab.preflight import output_tail
 from tokeneconomizer.lab.ab.sources import Sources
 from tokeneconomizer.lab.ab.tasks import Task
-from tokeneconomizer.lab.processes import INTERRUPTED
+from tokeneconomizer.lab.processes import INTERRUPTED, output_tail
 from tokeneconomizer.lab.run import MANIFEST, RAW, CallResult, StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Slot, StoredCall
-from tokeneconomizer.settings.sections import Weights
 
 KIND = "ab"
 
@@ -53,7 +51,7 @@ class Design:
         return control, Arm(PLUGIN, self.mechanism, self.profile)
 
     def config(self) -> dict[str, Any]:
-        """A trial that chooses no profile has the config that it always had, and so resumes."""
+        """Unchosen profiles are left out, so that a trial begun by an older release resumes."""
         unchosen = [name for name in ("profile", "against") if not getattr(self, name)]
         return {name: value for name, value in asdict(self).items() if name not in unchosen}
 
@@ -97,15 +95,14 @@ def jobs_for(tasks: Sequence[Task], sources: Sources, folder: Path) -> list[Job]
 
 class Trial:
     def __init__(self, folder: Path, jobs: Sequence[Job], design: Design, runner: Runner) -> None:
-        """Writes nothing, unless to check that an existing folder holds this very trial."""
+        """This writes nothing. It checks that an existing folder holds this very trial."""
         self.folder, self.design, self.runner = folder, design, runner
         self.jobs = {job.id: job for job in jobs}
         self.plan = design.plan(list(self.jobs))
         self.run = self._start() if (folder / MANIFEST).exists() else None
         if not self.run and folder.exists() and {p.name for p in folder.iterdir()} - {RAW}:
             raise UserError(f"{folder} is not empty and holds no trial; name a new folder")
-        self._weights = settings.get(Weights)
-        self.spent = 0.0  # effective tokens, of runs that are made again too
+        self.spent = 0.0  # Effective tokens, with those of runs that are made again.
         self._began_with: setups.Setup | None = None
 
     def pending(self) -> list[Slot]:
@@ -115,18 +112,18 @@ class Trial:
         used = {job.source.template: job.source for job in self.jobs.values() if job.source}
         return setups.in_force(self.runner.user, self.design.arms[1], used.values())
 
-    def take_up(self) -> list[tuple[StoredCall, float]]:
-        """Take in a run that was killed, and refuse to go on under another set-up.
+    def resume(self) -> list[tuple[StoredCall, float]]:
+        """Recover a run that was killed, and refuse to go on under another set-up.
 
         Returns the calls that the model answered, each with its effective tokens.
         """
         if not (run := self.run):
             return []
         killed.recover(run, self.runner)
-        made = [(call, self._figures(run, call)) for call in run.calls]
-        answered = [(call, found.at_least(self._weights)) for call, found in made if found.answered]
-        self.spent = sum(found.at_least(self._weights) for _, found in made)
-        # A set-up under which the model never answered may be mended.
+        made = [(call, score.figures_of(run, call)) for call in run.calls]
+        answered = [(call, found.at_least()) for call, found in made if found.answered]
+        self.spent = sum(found.at_least() for _, found in made)
+        # The set-up may still change if the model never answered under it.
         paid = (call for call, found in made if found.answered or call.failure == KILLED)
         self._began_with = next(filter(None, map(setups.of_call, paid)), None)
         self._same_setup(run)
@@ -150,14 +147,14 @@ class Trial:
         """Make the pending runs. Raises UserError where it stops early."""
         run = self.run = self._start()
         arms = {arm.name: arm for arm in self.design.arms}
-        self.take_up()
+        self.resume()
         unanswered: list[StoredCall] = []
 
         def over_cap(launch: Launch) -> bool:
             if cap is None:
                 return False
-            so_far = score.figures(evidence.of_outputs(launch.outputs()), [])
-            return self.spent + so_far.at_least(self._weights) > cap
+            so_far = score.figures(evidence.of_outputs(outputs_in(launch.folder)), [])
+            return self.spent + so_far.at_least() > cap
 
         def perform(slot: Slot, _: CorpusCase) -> CallResult:
             setup, arm = self._same_setup(run), arms[slot.variant]
@@ -172,8 +169,8 @@ class Trial:
         def after_each(_: int) -> None:
             killed.forget(run)
             call = run.calls[-1]
-            found = self._figures(run, call)
-            self.spent += found.at_least(self._weights)
+            found = score.figures_of(run, call)
+            self.spent += found.at_least()
             after_run(call, found)
             if call.failure == INTERRUPTED:
                 raise KeyboardInterrupt
@@ -208,9 +205,6 @@ class Trial:
                 f"stopped after {progress(run)}: the last one's usage is unknown, so the token "
                 f"cap cannot be kept. {resume_advice(run)} and no --max-tokens"
             )
-
-    def _figures(self, run: StoredRun, call: StoredCall) -> score.Figures:
-        return score.figures_of(run, call, run.cases[call.slot.case])
 
     def _start(self) -> StoredRun:
         cases = [self._case(job) for job in self.jobs.values()]
@@ -271,7 +265,7 @@ def _repeat_cut_short(run: StoredRun) -> None:
 
 
 def _stop_if_unreachable(run: StoredRun, unanswered: list[StoredCall]) -> None:
-    """Two runs on end that the model never answered: a wrong key or model, or a spent quota.
+    """Stop after two unanswered runs in a row: the key or model is wrong, or the quota spent.
 
     Each is given one more try. If it fails again, that counts.
     """

@@ -1,9 +1,10 @@
-"""Sample sessions with real sessions' sizes, replayed with and without the plugin."""
+"""The first part of `te demo`: sample sessions, replayed with and without the plugin."""
 
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude import tools, window
 from tokeneconomizer.cost import forecast, replay_requests
 from tokeneconomizer.cost.forecast_inputs import ForecastInputs
@@ -14,11 +15,15 @@ from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import PREFIX, Item, Trace, Turn
 from tokeneconomizer.governor.profiles import BALANCED
 from tokeneconomizer.lab.session import billing, script
+from tokeneconomizer.ledger import tokens, weights
 from tokeneconomizer.ledger.habits import Habits
 from tokeneconomizer.ledger.tokens import Tokens
+from tokeneconomizer.report.document import Levels, Paragraph, ReportDocument, Title
+from tokeneconomizer.report.table import DataTable
 from tokeneconomizer.settings.sections import ColdCache, Weights
 
 PROFILE = BALANCED.name
+_LONG, _SHORT = "400k", "short"
 
 
 class SampleArm(NamedTuple):
@@ -74,11 +79,8 @@ def replayed(scenario: script.SessionShape) -> SampleSession:
 
 def _replay_requests(drawn: script.Script, tally: Tally) -> list[replay_requests.ReplayRequest]:
     """As it would be billed if nothing were compacted, and the cache never expired."""
-    trace, requests, cached = (
-        Trace(prefixes=[[Item((PREFIX, "", ""), script.PREFIX_TOKENS)]]),
-        [],
-        0,
-    )
+    trace = Trace(prefixes=[[Item((PREFIX, "", ""), script.PREFIX_TOKENS)]])
+    requests, cached = [], 0
     for step, context in zip(drawn.steps, drawn.contexts, strict=True):
         output = round(billing.size(step.reply) / script.BYTES_PER_TOKEN)
         used = Tokens(cache_read=cached, cache_write_5m=context - cached, output=output)
@@ -88,3 +90,53 @@ def _replay_requests(drawn: script.Script, tally: Tally) -> list[replay_requests
         )
         cached = context
     return replay_requests.of(trace, requests, tally, {})
+
+
+def document() -> ReportDocument:
+    samples = {name: replayed(each) for name, each in script.SCENARIOS.items()}
+    shown, drawn = ReportDocument(), samples[_LONG]
+    answer = _answer(drawn, samples[_SHORT])
+    shown.add(Title("The governor: a replay of a sample session"), Paragraph(answer))
+    top = max(drawn.without.contexts)
+    for title, arm in (("Without the plugin", drawn.without), ("With it", drawn.with_plugin)):
+        ends, marks = ("request 1", f"{len(arm.contexts):,}"), {"compaction": arm.compactions}
+        shown.add(Levels(f"{title}: the context in tokens", arm.contexts, ends, marks, top))
+    table = DataTable(
+        ["Sample session", "Requests", "No plugin", "Plugin", "Avoided", "Least", "Most"]
+    )
+    for each in sorted(samples.values(), key=lambda each: -each.without.effective):
+        shares = each.shares[LIKELY], min(each.shares.values()), max(each.shares.values())
+        costs = _figure(each.without), _figure(each.with_plugin)
+        table.add(each.label, len(each.without.contexts), *costs, *(f"{n:.0%}" for n in shares))
+    shown.add(table)
+    formula = tokens.formula(weights.for_model(Weights(), script.MODEL))
+    shown.notes(
+        [
+            "This is a replay, not a saving: it holds the model's behaviour fixed, and does not "
+            "measure quality. It is net of summaries, cache rewrites and rereading.",
+            f"The samples are made up, with the sizes of {script.SIZES['sessions']:,} public "
+            "sessions, most of which are short. te tune replays your own.",
+            f"The profile is {PROFILE}, and the model {script.MODEL}. "
+            f"Effective tokens = {formula}.",
+        ]
+    )
+    return shown
+
+
+def _answer(long: SampleSession, short: SampleSession) -> str:
+    return (
+        f"A long session of {plural(len(long.without.contexts), 'request')} costs "
+        f"{_figure(long.without)} effective tokens without the plugin, and "
+        f"{_figure(long.with_plugin)} with it: {_change(long)}. A short one costs "
+        f"{_change(short)}. Every request sends the whole context again, so the governor defers "
+        "rarely used tools and compacts earlier."
+    )
+
+
+def _change(each: SampleSession) -> str:
+    share = each.shares[LIKELY]
+    return f"{abs(share):.0%} {'less' if share > 0 else 'more'}"
+
+
+def _figure(arm: SampleArm) -> str:
+    return f"~{round(arm.effective, -3):,.0f}"

@@ -1,22 +1,29 @@
 """Starting, resuming and repairing a fetch run."""
 
 import os
+import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
+from typing import Any
 
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.lab.fetch import call, site, tasks
+from tokeneconomizer.lab.fetch import methods as call
+from tokeneconomizer.lab.fetch import tasks
 from tokeneconomizer.lab.fetch.methods import BUILT_IN, Method
 from tokeneconomizer.lab.run import CallResult, StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Slot
+from tokeneconomizer.lab.session.server import on_loopback
 
 KIND = "fetch"
 TIMEOUT = 30.0
 
 
 class Benchmark:
-    """Everything is checked on the way in, before any call is made."""
+    """The tasks and methods of a run. They are all checked before any call is made."""
 
     def __init__(self, path: Path | None, methods: Sequence[Method], timeout: float, cwd: str):
         if twice := [name for name, n in Counter(m.name for m in methods).items() if n > 1]:
@@ -30,7 +37,7 @@ class Benchmark:
 
     def start(self, folder: Path) -> StoredRun:
         names, plan = list(self.methods), []
-        for number, case in enumerate(self.tasks.cases):  # each method takes its turn to go first
+        for number, case in enumerate(self.tasks.cases):  # The methods take turns to go first.
             first = number % len(names)
             plan += [Slot(case.id, name) for name in names[first:] + names[:first]]
         config = {
@@ -42,7 +49,7 @@ class Benchmark:
         return StoredRun.start(folder, KIND, self.tasks.cases, config, plan)
 
     def execute(self, run: StoredRun, advance: Callable[[int], None]) -> None:
-        with site.served(self.tasks) as address:
+        with served(self.tasks) as address:
 
             def perform(slot: Slot, case: CorpusCase) -> CallResult:
                 method, url = self.methods[slot.variant], case.input["url"]
@@ -148,3 +155,37 @@ def _touched(
 def _require_known(what: str, names: Sequence[str], known: list[str]) -> None:
     if unknown := [name for name in names if name not in known]:
         raise UserError(f"the run has no {what} {unknown[0]}, only: {', '.join(known)}")
+
+
+@contextmanager
+def served(loaded: tasks.Tasks) -> Iterator[str]:
+    """Serve the task file's own pages on loopback. Yields their address, or "" if it has none."""
+    if loaded.site is None:
+        yield ""
+        return
+    routes, stopping = {route.path: route for route in loaded.routes}, threading.Event()
+
+    class SiteHandler(SimpleHTTPRequestHandler):
+        def do_GET(self) -> None:
+            route = routes.get(self.path.partition("?")[0])
+            if route and stopping.wait(route.delay):
+                return
+            with suppress(ConnectionError):  # the method gave up, or was stopped
+                if route and route.location:
+                    self.send_response(302 if route.status == 200 else route.status)
+                    self.send_header("Location", route.location)
+                    self.send_header("Content-Length", "0")
+                    self.end_headers()
+                elif route and route.status != 200:
+                    self.send_error(route.status)
+                else:
+                    super().do_GET()
+
+        def log_message(self, format: str, *args: Any) -> None:
+            pass
+
+    with on_loopback(partial(SiteHandler, directory=loaded.site)) as address:
+        try:
+            yield address
+        finally:
+            stopping.set()

@@ -1,16 +1,21 @@
-"""A fetch method: a command template. The URL reaches it as a variable, never as shell code."""
+"""A fetch method, and one call of it. The URL reaches it as a variable, never as shell code."""
 
 import os
 import re
 import shlex
 import shutil
+import tempfile
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 from tokeneconomizer.base import process
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.lab import fingerprints
+from tokeneconomizer.lab import fingerprints, processes
 from tokeneconomizer.lab.fetch.filtered import CURL
+from tokeneconomizer.lab.fetch.score import ATTACHMENT, RESPONSE, STDERR
+from tokeneconomizer.lab.run import CallResult
 from tokeneconomizer.output.shell import command, programs
 
 BUILT_IN = ("curl", "filter")
@@ -21,6 +26,9 @@ _PIECE = re.compile(r"\{url\}|\{dir\}|.", re.S)
 _RUNS_CODE = re.compile(r"-[a-zA-Z]*[ce]|--eval|--command")
 _RUNS_ITS_ARGUMENTS = ("eval", "ssh", "watch")
 _SHELL_WORDS = programs.INCIDENTAL | {"", "for", "while", "until", "case", "read", "exec", "eval"}
+MAX_BYTES = 100_000_000  # of all that one call returns
+MAX_ATTACHMENTS = 200
+_CHECK_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ class Method:
         return f'{shlex.join(words)} "${VARIABLES["{url}"]}"'
 
     def fingerprint(self, folder: str) -> str:
-        """Of the template, and the programs and scripts that it names. They must exist."""
+        """It covers the template, and the programs and scripts that it names, which must exist."""
         found: dict[str, str] = {"": self.template or self.name}
         if self.template is None and self.name == "filter":
             found["build"] = fingerprints.build()
@@ -73,7 +81,7 @@ class Method:
 
 
 def _is_script(path: str) -> bool:
-    """Not a cookie jar or a log, which a call may write to."""
+    """A cookie jar or a log must not count, since a call may write to it."""
     endings = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".rb", ".pl", ".php", ".jar", ".lua")
     return path.endswith(endings) or os.access(path, os.X_OK)
 
@@ -115,3 +123,62 @@ def _with_variables(template: str) -> str:
             quote = "" if quote else piece
         out.append(piece)
     return "".join(out)
+
+
+def fetch(method: Method, url: str, timeout: float, folder: str) -> CallResult:
+    """`folder` is where the command runs. Files that it leaves in `{dir}` are its attachments."""
+    with tempfile.TemporaryDirectory(prefix="te-fetch-", ignore_cleanup_errors=True) as scratch:
+        top = Path(scratch)
+        (top / "files").mkdir()
+        values = {VARIABLES["{url}"]: url, VARIABLES["{dir}"]: str(top / "files")}
+        paths = {RESPONSE: top / RESPONSE, STDERR: top / STDERR}
+        ended = processes.complete(
+            [*_shell(), "-c", method.line()],
+            Path(folder),
+            os.environ | _no_proxy_for_loopback() | values,
+            timeout,
+            stop_for=lambda: _over_limit(top),
+            poll=_CHECK_SECONDS,
+            grace=0,
+            streams=(paths[RESPONSE], paths[STDERR]),
+        )
+        failure = ended.stopped or _over_limit(top) or ("exit_status" if ended.exit_code else None)
+        if failure != "too_large":
+            paths |= {ATTACHMENT + _name(path, top): path for path in _files(top / "files")}
+        outputs = {name: _start_of(path) for name, path in paths.items()}
+    ending = {
+        "timeout": f"no answer within {timeout:g} s",
+        "too_large": f"more than {MAX_BYTES:,} bytes or {MAX_ATTACHMENTS} files",
+    }.get(failure or "", f"exit status {ended.exit_code}")
+    return CallResult(outputs, failure, failure == "timeout", {"ending": ending}, ended.seconds)
+
+
+def _shell() -> list[str]:
+    """With pipefail, a failed request stays one when a converter reads its output."""
+    return ["bash", "-o", "pipefail"] if shutil.which("bash") else ["sh"]
+
+
+def _no_proxy_for_loopback() -> dict[str, str]:
+    listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    return {} if listed == "*" else {"no_proxy": ",".join(filter(None, [listed, "127.0.0.1"]))}
+
+
+def _over_limit(top: Path) -> str | None:
+    with suppress(FileNotFoundError):  # The method may be removing files as we look.
+        sizes = [path.stat().st_size for path in _files(top)]
+        if sum(sizes) > MAX_BYTES or len(sizes) > MAX_ATTACHMENTS + 2:
+            return "too_large"
+    return None
+
+
+def _files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file() and not path.is_symlink())
+
+
+def _name(path: Path, top: Path) -> str:
+    return os.fsencode(path.relative_to(top / "files")).decode(errors="backslashreplace")
+
+
+def _start_of(path: Path) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(MAX_BYTES)

@@ -2,16 +2,15 @@
 
 from collections import Counter
 from statistics import fmean
-from typing import Any
 
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab import fingerprints, scoring
-from tokeneconomizer.lab.fetch.score import REQUEST_ERROR, UNMET
+from tokeneconomizer.lab.fetch import reading, score, tasks
 from tokeneconomizer.lab.scoring import Row, Scored
 from tokeneconomizer.report.document import Block, Paragraph, ReportDocument
 from tokeneconomizer.report.table import MIN_SAMPLE, DataTable, Rate
 
-Json = dict[str, Any]
 KINDS = ("body", "structure", "resource", "file")
 _DETAIL_LINES = 20
 _OVERLAP = ("recall", "precision", "f1")
@@ -54,8 +53,8 @@ def _method(name: str, rows: list[Row]) -> Json:
         "tasks": len(rows),
         "passed": len(passed),
         "pass_rate": Rate(len(passed), len(rows)).to_json(),
-        "request_errors": classes[REQUEST_ERROR],
-        "unmet_requirements": classes[UNMET],
+        "request_errors": classes[score.REQUEST_ERROR],
+        "unmet_requirements": classes[score.UNMET],
         "hit_deadline": sum(row.call.hit_deadline for row in rows),
         "bytes_returned": returned,
         "bytes_per_passed_task": round(returned / len(passed)) if passed else None,
@@ -154,3 +153,8 @@ def _executables(methods: list[Json]) -> list[Block]:
         for fingerprint, count in method["executables"].items():
             table.add(method["name"], fingerprint[: fingerprints.SHOWN], count)
     return [table]
+
+
+RUN_KIND = scoring.RunKind(
+    score.score, (score.__name__, reading.__name__), document, lambda path: tasks.load(path).cases
+)

@@ -7,9 +7,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tokeneconomizer.lab import fingerprints
-from tokeneconomizer.lab.fetch.reading import FetchedPage, Link, objects
+from tokeneconomizer.lab.fetch.reading import FetchedPage, Link, Overlap, folded, objects, overlap
 from tokeneconomizer.lab.fetch.tasks import SITE
-from tokeneconomizer.lab.fetch.words import Overlap, folded, overlap
 from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Score, StoredCall
 
@@ -26,7 +25,7 @@ Rules = Mapping[str, Any]
 
 
 def score(run: StoredRun, call: StoredCall, case: CorpusCase) -> Score:
-    kept = {name: run.raw(digest) for name, digest in call.outputs.items()}
+    kept = run.outputs(call)
     stderr = kept.pop(STDERR, b"").decode(errors="replace").strip()
     rules, reading = case.expected, FetchedPage(kept.get(RESPONSE, b""), call.details["url"])
     metrics = {"bytes": float(sum(map(len, kept.values())))}

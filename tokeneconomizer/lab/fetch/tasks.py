@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import fingerprints
-from tokeneconomizer.lab.fetch.words import folded, words
+from tokeneconomizer.lab.fetch.reading import folded, words
 from tokeneconomizer.lab.runformat import CorpusCase
 from tokeneconomizer.settings import tomlfile
 from tokeneconomizer.settings.tomlfile import UserFile, UserModel

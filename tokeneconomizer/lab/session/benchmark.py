@@ -12,8 +12,8 @@ from tokeneconomizer.claude.install import target
 from tokeneconomizer.lab import cleanup, driver, processes
 from tokeneconomizer.lab.ab import evidence
 from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN
-from tokeneconomizer.lab.ab.attempt import HOME, HOST_ERROR, PROFILE, Launch
-from tokeneconomizer.lab.ab.preflight import output_tail
+from tokeneconomizer.lab.ab.attempt import HOME, HOST_ERROR, PROFILE, outputs_in
+from tokeneconomizer.lab.processes import output_tail
 from tokeneconomizer.lab.run import CallResult, StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Slot
 from tokeneconomizer.lab.session import script, server
@@ -32,10 +32,10 @@ Advance = Callable[[int], None]
 def start(
     folder: Path, scenarios: Mapping[str, SessionShape], seeds: Iterable[int], name: str
 ) -> StoredRun:
-    """`name` is the plugin arm's profile. Nothing is written unless the subject exists."""
+    """`name` is the plugin arm's profile. Nothing is written unless both arms work."""
     host = target.find_program()
     config = {"profile": name, "model": script.MODEL, "host": target.version_of(host)}
-    _check_subject(host, name)
+    _check_arms(host, name)
     cases = [
         CorpusCase(id=f"{key}-{seed}", input={"scenario": key, "seed": seed, **scenario._asdict()})
         for key, scenario in scenarios.items()
@@ -50,7 +50,7 @@ def steps_left(run: StoredRun) -> int:
         return sum(len(_draw(run.cases[slot.case], project).steps) for slot in run.pending())
 
 
-def execute(run: StoredRun, advance: Advance = lambda _: None) -> None:
+def execute(run: StoredRun, advance: Advance) -> None:
     host, profile = target.find_program(), run.manifest.config["profile"]
 
     def perform(slot: Slot, case: CorpusCase) -> CallResult:
@@ -66,7 +66,7 @@ def _draw(case: CorpusCase, project: Path) -> Script:
     return script.draw(scenario, case.input["seed"], project)
 
 
-def _check_subject(host: str, profile: str) -> None:
+def _check_arms(host: str, profile: str) -> None:
     look = server.tool("Bash", command='echo "mod=${TE_MOD:+running}"')
     probe = Script(
         [ScriptStep("Look at the environment.", look), ScriptStep("", server.say("Done."))]
@@ -110,7 +110,7 @@ def _play(
         finally:
             cleanup.end_those_with("CLAUDE_CONFIG_DIR", environment["CLAUDE_CONFIG_DIR"])
         ended = talk.ended.or_interrupt()
-        outputs = Launch(command, environment, top).outputs() | {
+        outputs = outputs_in(top) | {
             BILL: orjson.dumps([line._asdict() for line in model.bill]),
             FIRST_REQUEST: orjson.dumps(model.first_request),
             LAST_REQUEST: orjson.dumps(model.last_request),

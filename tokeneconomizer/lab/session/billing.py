@@ -9,7 +9,7 @@ import orjson
 from tokeneconomizer.base.jsonlite import Json
 
 LOOKBACK_BLOCKS = 20  # how far before a mark the API looks for a cached prefix
-# It changes with the first message, and real sessions keep their cached prefix all the same.
+# This header changes with the first message, yet real sessions keep their cached prefix.
 _ATTRIBUTION = "x-anthropic-billing-header:"
 
 
@@ -69,7 +69,7 @@ class Meter:
 
 
 def blocks(request: Json) -> Iterator[tuple[str, Json]]:
-    """Each with its role, in the order in which the API caches them."""
+    """Each block with its role, in the order in which the API caches them."""
     parts = [("tools", request.get("tools", [])), ("system", request.get("system", []))]
     for role, content in parts + [(m["role"], m["content"]) for m in request["messages"]]:
         for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:

@@ -34,7 +34,7 @@ class ScriptedModel:
         self._rereads: list[list[Json]] = []
 
     def prompts(self) -> Iterator[str]:
-        """They end early if a turn did not reach this model, or stopped short of its end."""
+        """The prompts end early if a turn did not reach this model, or stopped short of its end."""
         for number, step in enumerate(self._steps):
             if step.prompt:
                 if self.played != number:
@@ -68,7 +68,7 @@ class ScriptedModel:
         return STEP, reply
 
     def _lost_files(self) -> list[list[Json]]:
-        """The latest that were read. Where there are too few, further parts of the same ones."""
+        """Reread the latest files. If there are too few, read further parts of the same ones."""
         latest = self._read[-script.REREAD_REQUESTS :]
         parts = (divmod(number, len(latest)) for number in range(script.REREAD_REQUESTS))
         return [script.reread(latest[file], part) for part, file in parts] if latest else []

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN
-from tokeneconomizer.lab.scoring import Row, Scored
-from tokeneconomizer.lab.session import script
-from tokeneconomizer.lab.session.score import WEIGHTS
+from tokeneconomizer.lab.scoring import Row, RunKind, Scored
+from tokeneconomizer.lab.session import score, script
 from tokeneconomizer.ledger.tokens import formula
 from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.table import DataTable
@@ -161,5 +160,8 @@ def _notes(scored: Scored, failures: list[Json]) -> Iterator[str]:
     )
     yield (
         f"The server counts {script.BYTES_PER_TOKEN} bytes as a token, and its cache never "
-        f"expires. Effective tokens = {formula(WEIGHTS)}."
+        f"expires. Effective tokens = {formula(score.WEIGHTS)}."
     )
+
+
+RUN_KIND = RunKind(score.score, score.MODULES, document)

@@ -66,7 +66,7 @@ class Script:
 
 
 def draw(scenario: SessionShape, seed: int, project: Path) -> Script:
-    """It ends with the last step that fits the scenario's size."""
+    """The script ends with the last step that fits the scenario's size."""
     author = _ScriptWriter(random.Random(f"{scenario.grows_to}:{seed}"), project)
     steps, prompt = author.script.steps, f"{INSTRUCTION} {author.prose('prompt')}"
     left = author.size("requests_a_prompt")
@@ -74,7 +74,7 @@ def draw(scenario: SessionShape, seed: int, project: Path) -> Script:
         author.script.contexts.append(round(author.tokens))
         left -= 1
         ends_turn = left == 0 and not scenario.single_turn
-        reply = author.last_words() if ends_turn else author.work()
+        reply = author.closing_reply() if ends_turn else author.work()
         if author.tokens > scenario.grows_to:
             break
         steps.append(ScriptStep(prompt, reply))
@@ -86,7 +86,7 @@ def draw(scenario: SessionShape, seed: int, project: Path) -> Script:
 
 
 def summary() -> list[Json]:
-    """It recalls nothing of the conversation."""
+    """A summary of the usual size, which recalls nothing of the conversation."""
     return say(f"<summary>{_words(random.Random(0), _bytes(SUMMARY_TOKENS))}</summary>")
 
 
@@ -110,7 +110,7 @@ class _ScriptWriter:
         self.tokens += tokens
         return _words(self._chance, _bytes(tokens))
 
-    def last_words(self) -> list[Json]:
+    def closing_reply(self) -> list[Json]:
         return say(self.prose("said_at_the_end") or "Done.")
 
     def work(self) -> list[Json]:
@@ -162,7 +162,7 @@ def _bytes(tokens: float) -> int:
 
 
 def _lines(tokens: float) -> int:
-    """How many make a Read result of this size."""
+    """How many lines make a Read result of this size."""
     return max(round((_bytes(tokens) - _RESULT_BYTES) / (_LINE_CHARS + _NUMBERING_BYTES)), 1)
 
 

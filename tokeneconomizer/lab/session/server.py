@@ -5,7 +5,7 @@ import os
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -53,8 +53,9 @@ def events(model: str, reply: list[Json], usage: Json | None) -> Iterator[Json]:
     yield {"type": "message_stop"}
 
 
-@contextmanager
-def serve(answer: Answer, reply_headers: Mapping[str, str] | None = None) -> Iterator[str]:
+def serve(
+    answer: Answer, reply_headers: Mapping[str, str] | None = None
+) -> AbstractContextManager[str]:
     """Yield the API's URL. It keeps no request, and `answer` can be called from several threads."""
 
     class ApiHandler(BaseHTTPRequestHandler):
@@ -87,7 +88,13 @@ def serve(answer: Answer, reply_headers: Mapping[str, str] | None = None) -> Ite
         def log_message(self, format: str, *args: Any) -> None:
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), ApiHandler) as server:
+    return on_loopback(ApiHandler)
+
+
+@contextmanager
+def on_loopback(handler: Callable[..., BaseHTTPRequestHandler]) -> Iterator[str]:
+    """Run an HTTP server in a thread, and yield its URL."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

@@ -23,13 +23,13 @@ from tokeneconomizer.cost.trace import Account
 from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.report import tuning
-from tokeneconomizer.report.audit.parts import NOTHING
 from tokeneconomizer.settings import profile
 from tokeneconomizer.settings.sections import Compression, Loops
 
 HOLD = "te config set cold_cache.hold true"
+NOTHING = "nothing to change"
 UNREAD = "run te audit in a terminal"
-_LEAST_SHARE = 0.002  # below this, advice costs more attention than it is worth
+_LEAST_SHARE = 0.002  # Advice that avoids less is not worth the reader's attention.
 _HIGH_EFFORTS = ("high", "xhigh", "max")
 _CARRIED = (trace.TOOL_OUTPUT, trace.INPUTS, trace.THINKING, trace.REPLIES, trace.PROMPTS)
 

@@ -1,41 +1,54 @@
 """`te report`: the audit and the usage behind it, laid out for one page."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
 
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.claude.rate_limits import Reading
+from tokeneconomizer.claude.rate_limits import SECONDS, Reading
+from tokeneconomizer.cost.history import History
 from tokeneconomizer.cost.session import SessionCost
+from tokeneconomizer.guards.pace import FULL
+from tokeneconomizer.ledger import sums
+from tokeneconomizer.ledger.index import Index
+from tokeneconomizer.ledger.tokens import Tokens, effective
+from tokeneconomizer.ledger.weights import for_model
 from tokeneconomizer.report import page, tuning, usage_text
-from tokeneconomizer.report.audit import charts, views
+from tokeneconomizer.report.audit import views
 from tokeneconomizer.report.audit.result import Audit
 from tokeneconomizer.report.document import (
     Block,
     Chart,
+    Columns,
     Group,
     Heading,
+    Levels,
     Paragraph,
     ReportDocument,
     Title,
 )
+from tokeneconomizer.report.periods import Zone
+from tokeneconomizer.report.prices import PriceList
 from tokeneconomizer.report.receipt import CAVEAT
+from tokeneconomizer.report.session import text as session_text
+from tokeneconomizer.report.table import DataTable, top_rows
 from tokeneconomizer.report.usage import UsageReport
+from tokeneconomizer.report.usage_text import at_least
 
-VIEWS = ("day", "project", "branch", "model")
+_VIEWS = ("session", "project", "branch", "model")
 _FORECAST_COLUMNS = 6  # no more fit a card
+_KINDS = ("Cache read", "Cache write", "Input", "Output", "Overhead")
+_MOST_DAYS = 180
+_SLOTS = 400  # of time, in a limit's chart
 
 
-def render(
-    audit: Audit,
-    usage: dict[str, UsageReport],
-    sessions: Sequence[SessionCost] = (),
-    readings: Sequence[Reading] = (),
-) -> str:
-    """`usage` has a report for each of VIEWS, and one by "session" if there are `sessions`.
-
-    The receipt and the cost are those of the report by day. An audit without a range, which
-    a forecast needs, shows nothing of the plugin's effect.
-    """
-    shown, by_day, notes = ReportDocument(), usage["day"], [*views.notes(audit)]
+def render(ledger: Index, audit: Audit, prices: PriceList | None, deadline: float) -> str:
+    """`audit` was made with a range, which the forecast needs."""
+    period, coverage = audit.period, audit.usage.coverage
+    chosen = sums.Selection(period.since, period.until)
+    by_day = UsageReport(ledger, period, coverage, "day", prices, with_receipt=True)
+    by_session, *others = (UsageReport(ledger, period, coverage, view, prices) for view in _VIEWS)
+    readings = sums.limit_readings(ledger, chosen)
+    shown, notes = ReportDocument(), [*views.notes(audit)]
     shown.add(Paragraph(f"TokenEconomizer · {views.title(audit)}", style="muted"))
     if not (audit.total or audit.requests):
         shown.add(Title("No usage in this period"))
@@ -45,18 +58,20 @@ def render(
     shown.add(Title(f"{views.total(audit)} effective tokens"))
     shown.add(Group("tiles", [*_tiles(audit, by_day)]))
     advice = Group("card", [Heading("What would have helped"), *views.what_to_do(audit)])
-    days = [charts.days(by_day)] if by_day.lines else []
+    days = [_day_chart(by_day)] if by_day.lines else []
     shown.add(Group("halves", [views.ranking(audit), Group("stack", [*days, advice])]))
-    if audit.with_range:
-        forecast = tuning.document(audit.bill, audit.usage, complete=not audit.partial)
-        shown.add(Heading("What the plugin does for you"), *_effects(audit, by_day, forecast))
-        notes += forecast.json["notes"] if tuning.recommended(audit.bill) else []
+    forecast = tuning.document(audit.bill, audit.usage, complete=not audit.partial)
+    shown.add(Heading("What the plugin does for you"), *_effects(audit, by_day, forecast))
+    notes += forecast.json["notes"] if tuning.recommended(audit.bill) else []
     shown.add(*_limits(audit, readings))
-    if drawn := [charts.session(each, usage["session"]) for each in sessions if each.requests]:
+    costliest = list(by_session.lines)[: audit.top]
+    history = History(ledger, chosen, deadline, only=costliest)  # The audit has traced them.
+    sessions = (SessionCost(ledger, chosen, each, history, by_day.weights) for each in costliest)
+    if drawn := [_session_card(each, by_session) for each in sessions if each.requests]:
         lead = "The main agent's context in tokens. te session ID shows what it held."
         shown.add(*_section("Costliest sessions", lead, drawn))
     shown.add(Heading("In detail"))
-    shown.add(Group("thirds", [charts.by(usage[view], audit.top) for view in VIEWS[1:]]))
+    shown.add(Group("thirds", [_view_chart(each, audit.top) for each in others]))
     compression = Group("card", [Heading("Filters"), Paragraph(views.compression(audit))])
     shown.add(Group("flow", [*views.details(audit), views.largest(audit), compression]))
     said = {CAVEAT, *usage_text.warnings(by_day)}
@@ -98,7 +113,7 @@ def _effects(audit: Audit, usage: UsageReport, forecast: ReportDocument) -> Iter
 
 
 def _forecast(audit: Audit, forecast: ReportDocument) -> Group:
-    """As `te tune` shows it, but for its last notes, which go with the page's."""
+    """The forecast as `te tune` shows it. Its closing notes go with the page's own."""
     blocks = forecast.blocks()[:-1] if tuning.recommended(audit.bill) else forecast.blocks()
     for table in (block.table for block in blocks if isinstance(block, Chart)):
         table.headers = table.headers[:_FORECAST_COLUMNS]
@@ -108,9 +123,80 @@ def _forecast(audit: Audit, forecast: ReportDocument) -> Group:
 
 def _limits(audit: Audit, readings: Sequence[Reading]) -> list[Block]:
     lead = "Claude Code's readings. Use on other machines shows only with the next one here."
-    drawn = [*charts.limits(readings, audit.period.zone)]
+    drawn = [*limit_charts(readings, audit.period.zone)]
     return _section("Your plan's limits", lead, drawn) if drawn else []
 
 
 def _section(title: str, lead: str, cards: Sequence[Block]) -> list[Block]:
     return [Heading(title), Paragraph(lead, style="muted"), Group("halves", cards)]
+
+
+def _session_card(cost: SessionCost, usage: UsageReport) -> Group:
+    line = usage.lines[cost.id]
+    title = session_text.name(cost, line.details["project"], usage.period.zone)
+    used = f"{usage_text.effective(line)} effective tokens"
+    if usage.prices:
+        used += f" · {usage_text.cost(line)} {usage.prices.currency}"
+    return Group("card", [session_text.chart(cost, title), Paragraph(used, style="muted")])
+
+
+def limit_charts(readings: Sequence[Reading], zone: Zone) -> Iterator[Levels]:
+    """One chart for each kind of window. `readings` are in the order of their times."""
+    for kind in sorted({each.kind for each in readings}, key=lambda k: (k not in SECONDS, k)):
+        own = [each for each in readings if each.kind == kind]
+        start, end, peak = own[0].read_at, own[-1].read_at, max(r.percent_used for r in own)
+        values = _in_slots(own, start, end) if end > start else [peak]
+        first, final = (f"{zone.at(moment):%Y-%m-%d %H:%M}" for moment in (start, end))
+        title = f"{own[0].name.capitalize()} limit: at most {peak:g}% used"
+        full = [slot for slot, value in enumerate(values) if value >= FULL]
+        yield Levels(title, values, (first, final), {"used up": full}, FULL, "%")
+
+
+def _in_slots(readings: list[Reading], start: float, end: float) -> list[float]:
+    """The highest reading in each slot. One holds until the next, or until its window resets."""
+
+    def slot(moment: float) -> int:
+        return min(int((moment - start) / (end - start) * _SLOTS), _SLOTS - 1)
+
+    values = [0.0] * _SLOTS
+    for each, later in zip(readings, [*(r.read_at for r in readings[1:]), end], strict=True):
+        until = max(min(later, each.resets_at or later), each.read_at)
+        for at in range(slot(each.read_at), slot(until) + 1):
+            values[at] = max(values[at], each.percent_used)
+    return values
+
+
+def _view_chart(report: UsageReport, top: int) -> Chart:
+    """With prices, it shows the cost in place of the number of requests."""
+    second = report.prices.currency if report.prices else "Requests"
+    chart = Chart(DataTable([f"By {report.view}", second, "Effective"]), [])
+    for name, lines in top_rows([*report.lines.items()], top):
+        used = sum((line.tokens for line in lines), Tokens())
+        tokens = sum(line.effective for line in lines)
+        figure = usage_text.cost(*lines) if report.prices else used.requests
+        chart.add(tokens, name, figure, at_least(tokens, used.is_lower_bound))
+    return chart
+
+
+def _day_chart(report: UsageReport) -> Columns:
+    last = date.fromisoformat(max(report.lines))
+    span = (last - date.fromisoformat(min(report.lines))).days + 1
+    days = [str(last - timedelta(days=n)) for n in reversed(range(min(span, _MOST_DAYS)))]
+    title = "Effective tokens by day" + f", the last {_MOST_DAYS}" * (span > _MOST_DAYS)
+    return Columns(title, "Effective tokens", _KINDS, {day: _stack(report, day) for day in days})
+
+
+def _stack(report: UsageReport, day: str) -> list[float]:
+    """The day's effective tokens, by _KINDS."""
+    if day not in report.lines:
+        return [0.0] * len(_KINDS)
+    line, weights = report.lines[day], report.weights
+    used = line.tokens
+    kinds = (
+        Tokens(cache_write_5m=used.cache_write_5m, cache_write_1h=used.cache_write_1h),
+        Tokens(input=used.input),
+        Tokens(output=used.output),
+    )
+    overhead = effective(Tokens(), weights, line.overhead.tokens)
+    reads = sum(for_model(weights, m).cache_read * n.cache_read for m, n in line.by_model.items())
+    return [reads, *(effective(kind, weights) for kind in kinds), overhead]

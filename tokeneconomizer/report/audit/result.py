@@ -3,8 +3,8 @@
 import math
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from tokeneconomizer import settings
 from tokeneconomizer.cost import trace
 from tokeneconomizer.cost.bill import Bill
 from tokeneconomizer.cost.history import History, Progress
@@ -12,13 +12,38 @@ from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.report.audit import advice
-from tokeneconomizer.report.audit.parts import NOTHING, PARTS, PartInfo
 from tokeneconomizer.report.periods import Period
 from tokeneconomizer.report.table import Rate
 from tokeneconomizer.report.usage import UsageReport
-from tokeneconomizer.settings.sections import Weights
 
 _FLOAT_NOISE = 1e-6
+
+
+class PartInfo(NamedTuple):
+    title: str
+    estimate: bool
+    counts: str  # what a line's count is of
+    action: str = advice.NOTHING
+
+
+PARTS = {
+    trace.PREFIX: PartInfo("Fixed prefix", True, "Requests"),
+    trace.REWRITES: PartInfo("Cache rewrites", True, "Times"),
+    trace.TOOL_OUTPUT: PartInfo("Tool output", True, "Results"),
+    trace.READS: PartInfo("Repeated reads", True, "Times"),
+    trace.LOOPS: PartInfo("Failure loops", True, "Repeats"),
+    trace.SUBAGENTS: PartInfo("Subagents", False, "Requests"),
+    trace.OUTPUT: PartInfo("Writing the output", False, "Requests"),
+    trace.INPUTS: PartInfo("Carrying tool inputs", True, "Calls"),
+    trace.THINKING: PartInfo("Carrying thinking", True, ""),
+    trace.REPLIES: PartInfo("Carrying replies", True, ""),
+    trace.PROMPTS: PartInfo("Prompts", True, "Times"),
+    trace.COMPACTIONS: PartInfo("Compactions", True, "Items"),
+    trace.SIDE: PartInfo("Side requests", False, "Times"),
+    trace.OVERHEAD: PartInfo("Plugin overhead", False, ""),
+    trace.UNKNOWN: PartInfo("Unknown context", False, "Requests"),
+    trace.REMAINDER: PartInfo("Remainder", True, ""),
+}
 
 
 @dataclass
@@ -46,15 +71,15 @@ class Audit:
         ledger: Index,
         coverage: Coverage,
         period: Period,
-        *,
         top: int,
         deadline: float,
         progress: Progress,
+        *,
         with_range: bool = False,
     ) -> None:
-        weights, chosen = settings.get(Weights), sums.Selection(period.since, period.until)
-        self.period, self.top, self.with_range = period, top, with_range
-        self.usage = UsageReport(ledger, period, coverage, view=None, weights=weights, prices=None)
+        chosen = sums.Selection(period.since, period.until)
+        self.period, self.top = period, top
+        self.usage = UsageReport(ledger, period, coverage)
         history = History(ledger, chosen, deadline)
         history.refresh(progress)
         self.bill = bill = Bill(ledger, chosen, history, top=top, with_range=with_range)
@@ -63,9 +88,8 @@ class Audit:
         self.read_all = history.complete
         self.partial = not (history.complete and coverage.complete)
         self.unknown_requests = bill.tally.counts[trace.UNKNOWN, "", ""]
-        self.advice = advice.ranked(
-            bill, advice.present_state(ledger, chosen, bill, deadline, progress)
-        )
+        state = advice.present_state(ledger, chosen, bill, deadline, progress)
+        self.advice = advice.ranked(bill, state)
         self.parts = sorted(self._parts(), key=lambda part: -part.tokens)
         rest = round(self.total - sum(part.tokens for part in self.parts), 2)
         self.remainder = Part(trace.REMAINDER, PARTS[trace.REMAINDER], rest)
@@ -94,7 +118,7 @@ class Audit:
                         AuditLine(*account[1:], whole - before, tally.counts[account], action)
                     )
             lines.sort(key=lambda line: -line.tokens)
-            actions = (line.action for line in lines if line.action != NOTHING)
+            actions = (line.action for line in lines if line.action != advice.NOTHING)
             action = next(actions, advice.action(self.advice, (key, "", "")))
             if key == trace.UNKNOWN and not self.read_all:
                 action = advice.UNREAD

@@ -7,14 +7,13 @@ from tokeneconomizer.claude.transcript import prefix
 from tokeneconomizer.cost import results, trace
 from tokeneconomizer.cost.trace import NOT_ITEMISED
 from tokeneconomizer.report import usage_text
-from tokeneconomizer.report.audit import advice
 from tokeneconomizer.report.audit.result import Audit, AuditLine, Part
 from tokeneconomizer.report.document import Block, Chart, Command, Paragraph
-from tokeneconomizer.report.table import TOO_FEW, UNKNOWN, DataTable, Rate
+from tokeneconomizer.report.table import TOO_FEW, UNKNOWN, DataTable, Rate, top_rows
 from tokeneconomizer.report.tuning import odd_rows
 
 _FROM_TRANSCRIPTS = (trace.PREFIX, trace.TOOL_OUTPUT, trace.READS, trace.LOOPS)
-_WITH_OUTPUT = (trace.OUTPUT, trace.SUBAGENTS)  # which placeholder counts leave too low
+_WITH_OUTPUT = (trace.OUTPUT, trace.SUBAGENTS)  # Placeholder counts leave these too low.
 _ALWAYS_SHOWN = (*_FROM_TRANSCRIPTS, trace.REWRITES, trace.SUBAGENTS)
 _PREFIX_TITLES = {
     prefix.TOOL: "Prefix: tool schemas",
@@ -70,8 +69,7 @@ def ranking(audit: Audit) -> Chart:
         percent = "-" if share is None else f"{share:.1%}"
         if is_unknown(audit, part):
             figure, percent = UNKNOWN, "-"
-        chart.table.add(part.about.title, figure, percent)
-        chart.values.append(tokens)
+        chart.add(tokens, part.about.title, figure, percent)
     return chart
 
 
@@ -89,9 +87,8 @@ def largest(audit: Audit) -> Chart:
     headers = ["Largest unfiltered output", "Session", "Bytes", "Times sent"]
     chart = Chart(DataTable(headers), [])
     for output in audit.replay.largest:
-        name, carried = _name(output.kind, output.name), output.requests
-        chart.table.add(name, output.session[:8], output.bytes, carried)
-        chart.values.append(output.bytes)
+        name = _name(output.kind, output.name)
+        chart.add(output.bytes, name, output.session[:8], output.bytes, output.requests)
     return chart
 
 
@@ -133,12 +130,8 @@ def hold(audit: Audit) -> str:
         f"The cold-cache hold would have stopped {plural(held.prompts, 'prompt')} {large}, whose "
         f"rewrites cost ~{held.rewritten:,.0f} effective tokens. /clear at each would have avoided "
         f"~{held.avoidable:,.0f} of that, before any relearning. "
-        + f"It is {'on' if held.on else 'off'}."
+        f"It is {'on' if held.on else 'off'}."
     )
-
-
-def hold_command(audit: Audit) -> str:
-    return advice.HOLD if any(each.action == advice.HOLD for each in audit.advice) else ""
 
 
 def notes(audit: Audit) -> Iterator[str]:
@@ -177,14 +170,9 @@ def notes(audit: Audit) -> Iterator[str]:
 def _lines(heading: str, part: Part, lines: list[AuditLine], top: int) -> Chart:
     about = part.about
     chart = Chart(DataTable([heading, about.counts, "Effective"]), [])
-    for line in lines[:top]:
-        figure = _figure(line.tokens, about.estimate)
-        chart.table.add(_name(line.kind, line.name), line.count, figure)
-        chart.values.append(line.tokens)
-    if rest := lines[top:]:
-        tokens = sum(line.tokens for line in rest)
-        chart.table.add(f"{len(rest):,} more", "", _figure(tokens, about.estimate))
-        chart.values.append(tokens)
+    for name, some in top_rows([(_name(line.kind, line.name), line) for line in lines], top):
+        tokens, is_rest = sum(line.tokens for line in some), len(chart.values) == top
+        chart.add(tokens, name, "" if is_rest else some[0].count, _figure(tokens, about.estimate))
     return chart
 
 

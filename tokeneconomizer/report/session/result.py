@@ -1,25 +1,41 @@
-"""The figures of one session."""
+"""The figures of one session, and names for the items in its context."""
 
 from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
+from tokeneconomizer.base.values import text
+from tokeneconomizer.claude.tool_result import ToolResult
+from tokeneconomizer.claude.transcript import reader, steps
+from tokeneconomizer.cost import trace, tracing
 from tokeneconomizer.cost.history import History, Progress
-from tokeneconomizer.cost.session import SessionCost
+from tokeneconomizer.cost.session import Carried, SessionCost
 from tokeneconomizer.ledger import sums, weights
 from tokeneconomizer.ledger.index import Index
+from tokeneconomizer.output.shell import command
 from tokeneconomizer.report.receipt import Receipt
-from tokeneconomizer.report.session import labels
 from tokeneconomizer.report.usage import UsageLine, UsageReport
 
 VERSION = 1
 _EVERYTHING = sums.Selection(all_sessions=True)
 _MATCHES_SHOWN = 5
+_LONGEST = 200
+_NAMING_ARGUMENTS = ("skill", "subagent_type")
+_FILE_PRINTERS = ("cat", "head", "nl", "sed", "tail")
+_NAMES = {
+    trace.PREFIX: "Fixed prefix: system prompt, tools",
+    trace.THINKING: "Claude's thinking",
+    trace.REPLIES: "Claude's reply",
+    trace.COMPACTIONS: "What a compaction kept",
+    trace.PROMPTS: "A skill, attached file or notice",
+}
+_REMARKS = {trace.INPUTS: " (input)", trace.READS: " (again)", trace.LOOPS: " (loop)"}
 
 
-def choose(ledger: Index, wanted: str | None, running: str = "") -> str | None:
-    """By its id or the start of that; else the `running` one, or else the latest, if any."""
+def choose(ledger: Index, wanted: str | None, running: str) -> str | None:
+    """The session whose id starts with `wanted`; else the `running` one, or else the latest."""
     known = sums.latest_sessions(ledger)
     if wanted is None:
         return running if running in known else next(iter(known), None)
@@ -44,7 +60,6 @@ class SessionReport:
         ledger: Index,
         usage: UsageReport,
         session: str,
-        *,
         top: int,
         deadline: float,
         progress: Progress,
@@ -58,9 +73,9 @@ class SessionReport:
         self.read_in_time = history.complete
         self.partial = not (history.complete and usage.coverage.complete and self.receipt.complete)
         costliest = self.cost.carried[:top]
-        named = labels.of(self.cost.path, costliest, self.project)
+        named = _item_labels(self.cost.path, costliest, self.project)
         self.items = list(zip(named, costliest, strict=True))
-        agents: defaultdict[str, UsageLine] = defaultdict(lambda: UsageLine(usage.weights, None))
+        agents: defaultdict[str, UsageLine] = defaultdict(lambda: UsageLine(usage.weights))
         for (agent, model), tokens in sums.subagents(ledger, session):
             agents[agent].by_model[model] += tokens
         self.subagents = dict(sorted(agents.items(), key=lambda each: -each[1].effective))
@@ -78,7 +93,7 @@ class SessionReport:
             "plugin": self.plugin,
             "partial": self.partial,
             "transcript": cost.path or None,
-            **_figures(self.total),
+            **self.total.summary(),
             **weights.to_json(self.usage.weights, self.total.by_model),
             "context": [
                 {
@@ -110,7 +125,7 @@ class SessionReport:
                     "agent": agent,
                     "models": sorted(line.by_model),
                     "after_request": self.started_after(agent),
-                    **_figures(line),
+                    **line.summary(),
                 }
                 for agent, line in self.subagents.items()
             ],
@@ -118,9 +133,56 @@ class SessionReport:
         }
 
 
-def _figures(line: UsageLine) -> dict[str, Any]:
-    return {
-        "effective": line.tokens.known(round(line.effective, 2)),
-        "lower_bound": line.is_lower_bound,
-        "requests": line.tokens.requests,
-    }
+def _item_labels(path: str, carried: list[Carried], project: str) -> list[str]:
+    """A trace holds no arguments, so they come from the transcript. Paths are from `project`."""
+    calls: dict[str, list[list[ToolResult]]] = {c.message: [] for c in carried if c.message}
+    with suppress(OSError):  # If it was just deleted, the trace still names each tool.
+        for step in reader.forwards(path) if calls else ():
+            if isinstance(step, steps.Request) and step.id in calls:
+                calls[step.id].append(step.calls)
+    return [_label(each, _call(each, calls.get(each.message, [])), project) for each in carried]
+
+
+def _call(carried: Carried, responses: list[list[ToolResult]]) -> ToolResult | None:
+    """A gateway may give many responses one id. Their inputs then cannot be told apart."""
+    if result := carried.item.result:
+        return next((c for calls in responses for c in calls if c.id == result.id), None)
+    if carried.item.account[0] != trace.INPUTS or len(responses) != 1:
+        return None
+    return next(iter(responses[0][carried.place :]), None)
+
+
+def _label(carried: Carried, call: ToolResult | None, project: str) -> str:
+    part, kind, name = account = carried.item.account
+    if account == tracing.TYPED:
+        return "Your prompt"
+    if part in _NAMES:
+        return _NAMES[part]
+    if call:
+        name = f"{call.tool} {_subject(call)}".strip()
+    elif kind == trace.COMMAND:
+        name = f"Bash {name}"
+    for slash in "/\\" if project else "":
+        name = name.replace(f" {project}{slash}", " ")
+    if len(name) > _LONGEST:
+        name = f"{name[:_LONGEST]}…"
+    return (name or "A tool's result") + _REMARKS.get(part, "")
+
+
+def _subject(call: ToolResult) -> str:
+    """A file, a page, or a command's programs. Other arguments might hold a secret."""
+    if call.command:
+        line = command.parse(call.command)
+        run = (first for first, *_ in line.real or line.pipelines if first.program != "for")
+        return ", ".join(dict.fromkeys(map(_program, run)))
+    if url := text(call.arguments.get("url")):
+        return url.partition("?")[0].partition("#")[0].rpartition("@")[2].split("://")[-1]
+    if folder := text(call.arguments.get("path")):
+        return f"in {folder}"
+    named = (text(call.arguments.get(name)) for name in _NAMING_ARGUMENTS)
+    return call.file or next(filter(None, named), "")
+
+
+def _program(simple: command.Simple) -> str:
+    file = simple.operands[-1:] if simple.program in _FILE_PRINTERS else []
+    return " ".join([simple.name, *file])

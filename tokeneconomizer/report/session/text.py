@@ -8,14 +8,13 @@ from tokeneconomizer.cost.session import SessionCost
 from tokeneconomizer.cost.trace import PREFIX
 from tokeneconomizer.ledger import weights
 from tokeneconomizer.report import projects
-from tokeneconomizer.report.document import ReportDocument, Title
-from tokeneconomizer.report.levels import Levels
+from tokeneconomizer.report.document import Levels, ReportDocument, Title
 from tokeneconomizer.report.periods import Zone
 from tokeneconomizer.report.receipt import CAVEAT
 from tokeneconomizer.report.session.result import VERSION, SessionReport
 from tokeneconomizer.report.table import UNKNOWN, DataTable
 from tokeneconomizer.report.usage import UsageLine
-from tokeneconomizer.report.usage_text import at_least
+from tokeneconomizer.report.usage_text import effective
 
 _REQUESTS_NAMED = 3
 
@@ -58,12 +57,8 @@ def chart(cost: SessionCost, title: str) -> Levels:
     return Levels(title, sizes, ("request 1", f"{len(sizes):,}" * (len(sizes) > 1)), marks)
 
 
-def _effective(line: UsageLine) -> str:
-    return at_least(line.effective, line.is_lower_bound)
-
-
 def _answer(report: SessionReport) -> str:
-    used = _effective(report.total).replace(UNKNOWN, "an unknown number of")
+    used = effective(report.total).replace(UNKNOWN, "an unknown number of")
     requests = plural(report.total.tokens.requests, "request")
     used = f"{used} effective tokens in this session's {requests}"
     if report.plugin == "inactive":
@@ -93,8 +88,7 @@ def _misses(cost: SessionCost) -> DataTable:
 
 def _subagents(report: SessionReport) -> DataTable:
     def figures(lines: list[UsageLine]) -> tuple[int, str]:
-        tokens = at_least(sum(n.effective for n in lines), any(n.is_lower_bound for n in lines))
-        return sum(line.tokens.requests for line in lines), tokens
+        return sum(line.tokens.requests for line in lines), effective(*lines)
 
     table = DataTable(["Subagent", "Model", "After request", "Requests", "Effective"])
     agents, lines = list(report.subagents), list(report.subagents.values())

@@ -16,8 +16,7 @@ _TEST_NAMES = (
     *("test.*", "tests.*", "test_*", "*[._]test.*", "*[._]spec.*", "*Test.*", "*Tests.*"),
     *("conftest.py", "pytest.ini", "jest.config.*", "vitest.config.*", ".mocharc*"),
 )
-_NO_TESTS = (":!.github", ":!requirements")  # for all their test.yml and tests.txt
-_SUBMODULE_MODE = "160000"
+_NO_TESTS = (":!.github", ":!requirements")  # Their test.yml and tests.txt are not tests.
 
 
 @dataclass(frozen=True)
@@ -36,13 +35,6 @@ class Commit:
 
 
 @dataclass(frozen=True)
-class Changes:
-    tests: bool
-    code: bool
-    submodule: bool
-
-
-@dataclass(frozen=True)
 class Project:
     top: Path
     objects: str  # git's folder of them
@@ -52,7 +44,7 @@ class Project:
     setup: str
 
     def newest(self, limit: int) -> list[Commit]:
-        """Those that touch the subfolder. Each comes before its ancestors."""
+        """The commits that touch the subfolder. Each comes before its ancestors."""
         within = (
             ["--full-history", "--", f":(literal){self.subfolder}"] if self.subfolder else ["--"]
         )
@@ -64,18 +56,13 @@ class Project:
             commits.append(Commit(header.removeprefix("commit "), parents.split(), message))
         return commits
 
-    def changes(self, commit: Commit) -> Changes:
+    def changes(self, commit: Commit, *pathspecs: str) -> set[str]:
+        """A line for each changed file, which starts with its old and its new mode."""
         diff = ("diff-tree", "-r", "--ignore-submodules=none", commit.parent, commit.hash, "--")
-        every = os.fsdecode(_read(self.top, *diff)).splitlines()
-        tests = os.fsdecode(_read(self.top, "--glob-pathspecs", *diff, *self.test_files))
-        return Changes(
-            tests=bool(tests),
-            code=bool(set(every) - set(tests.splitlines())),
-            submodule=any(_SUBMODULE_MODE in line[1:].split()[:2] for line in every),
-        )
+        return set(os.fsdecode(_read(self.top, "--glob-pathspecs", *diff, *pathspecs)).splitlines())
 
     def edits(self, commit: Commit) -> bytes:
-        """Its changed files and lines, less spaces. A cherry-pick has the same."""
+        """The changed files and lines without their spaces, which a cherry-pick shares."""
         diff = _read(self.top, "diff-tree", "-p", "-U0", commit.parent, commit.hash)
         lines = [line for line in diff.split(b"\n") if line.startswith((b"diff ", b"+", b"-"))]
         return b"".join(b"".join(lines).split())
@@ -85,7 +72,7 @@ class Project:
         return run_git(self.top, *search, "--", *self.test_files).returncode == 0
 
     def code_in(self, copy: Path) -> list[Path]:
-        """The tracked files of a copy that are no tests."""
+        """The tracked files of a copy that are not tests."""
         listing = ("--glob-pathspecs", "ls-files", "-z", "--")
         every = set(_read(copy, *listing).split(b"\0"))
         tests = set(_read(copy, *listing, *self.test_files).split(b"\0"))
@@ -129,7 +116,9 @@ def _line(folder: Path, *arguments: str) -> str:
 
 
 def _read(folder: Path, *arguments: str) -> bytes:
-    done = run_git(folder, "--no-replace-objects", *arguments)  # a copy has no replacements
+    done = run_git(
+        folder, "--no-replace-objects", *arguments
+    )  # A copy would lack the replacements.
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip()
         raise UserError(f"git could not read {folder}: {said}")

@@ -1,21 +1,25 @@
-"""Whether a commit makes a task, found by running its check in copies such as an agent gets."""
+"""Searching the history for commits that make tasks, by running their tests in fresh copies."""
 
+import textwrap
 import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab import cleanup, processes
 from tokeneconomizer.lab.ab.attempt import Job, Workspace, workspace
-from tokeneconomizer.lab.ab.from_git import scripts, taskfile
+from tokeneconomizer.lab.ab.from_git import taskfile
 from tokeneconomizer.lab.ab.from_git.project import Commit, Project
-from tokeneconomizer.lab.ab.preflight import output_tail
 from tokeneconomizer.lab.ab.sources import RepoSource, Sources
-from tokeneconomizer.lab.processes import ProcessResult
+from tokeneconomizer.lab.processes import ProcessResult, output_tail
 
-_MARK = "AB_TASK_SEARCH"  # finds the processes that left their group
+_MARK = "AB_TASK_SEARCH"  # This variable finds the processes that left their group.
+_SUBMODULE_MODE = "160000"
+_SUBJECT_CHARS = 56
 
 
 class Reason(StrEnum):
@@ -45,19 +49,19 @@ class LeftOut(Exception):
 
 
 class OutOfTime(Exception):
-    pass
+    """The search has reached --max-seconds."""
 
 
-def reason_at_sight(project: Project, commit: Commit) -> Reason | None:
-    """Why it makes no task, where that takes no run of the tests."""
+def _obvious_reason(project: Project, commit: Commit) -> Reason | None:
+    """Why the commit makes no task, if that shows without running the tests."""
     if len(commit.parents) != 1:
         return Reason.MERGE if commit.parents else Reason.NO_PARENT
-    changes = project.changes(commit)
-    if changes.submodule:
+    changed, tests = project.changes(commit), project.changes(commit, *project.test_files)
+    if any(_SUBMODULE_MODE in line[1:].split()[:2] for line in changed):
         return Reason.SUBMODULE
-    if not changes.tests:
+    if not tests:
         return Reason.NO_TESTS
-    if not changes.code:
+    if changed <= tests:
         return Reason.ONLY_TESTS
     return None if taskfile.prompt_of(commit) else Reason.NO_MESSAGE
 
@@ -82,7 +86,7 @@ class Prover:
         self._proven.add(edits)
 
     def _compare(self, parent: RepoSource, commit: Commit) -> None:
-        check = scripts.check(self._project, commit.hash)
+        check = taskfile.check_script(self._project, commit.hash)
         if (after := self._solved(parent, commit, check)).exit_code:
             raise LeftOut(Reason.FAILS_AFTER, output_tail(after.stdout))
         before = self._unsolved(parent, check)
@@ -97,7 +101,7 @@ class Prover:
         if (again := self._solved(parent, commit, check)).exit_code:
             raise LeftOut(Reason.FLAKY, output_tail(again.stdout))
         if self._project.has_tests(commit.parent):
-            own = self._unsolved(parent, scripts.test(self._project))
+            own = self._unsolved(parent, taskfile.test_script(self._project))
             if own.exit_code:
                 raise LeftOut(Reason.BROKEN_BEFORE, output_tail(own.stdout))
 
@@ -108,7 +112,9 @@ class Prover:
     def _solved(self, parent: RepoSource, commit: Commit, check: str) -> ProcessResult:
         """The change comes after the set-up, as an agent's does."""
         with self._copy(parent) as place:
-            self._require(place, scripts.check_out(self._project, commit.hash), Reason.NO_COPY)
+            self._require(
+                place, taskfile.check_out_script(self._project, commit.hash), Reason.NO_COPY
+            )
             return self._shell(place, check)
 
     def _without_code(self, parent: RepoSource, check: str) -> ProcessResult:
@@ -126,7 +132,7 @@ class Prover:
         job = Job("", "", parent, "", "", (), (), self._timeout, variables=variables)
         with workspace(job) as place:
             place.stack.callback(cleanup.end_those_with, _MARK, mark)
-            if setup := scripts.setup(self._project):
+            if setup := taskfile.setup_script(self._project):
                 self._require(place, setup, Reason.SETUP_FAILS)
             yield place
 
@@ -143,3 +149,65 @@ class Prover:
         if ended.stopped:
             raise OutOfTime if left < self._timeout else LeftOut(Reason.TIMEOUT)
         return ended
+
+
+@dataclass(frozen=True)
+class SearchLimits:
+    commits: int
+    found: int
+    seconds: float
+    seconds_each: float
+
+
+@dataclass
+class SearchResult:
+    looked_at: int
+    commits: list[Commit] = field(default_factory=list)  # that make tasks, oldest first
+    left_out: Counter[Reason] = field(default_factory=Counter)
+    said: dict[Reason, str] = field(default_factory=dict)  # by the newest commit with that reason
+    limit: str = ""  # the option that ended the search
+    interrupted: bool = False
+
+
+def search(project: Project, limits: SearchLimits, tell: Callable[[str], None]) -> SearchResult:
+    """Go through the history, newest first. What was found before Ctrl-C or a limit is kept."""
+    deadline = time.monotonic() + limits.seconds
+    commits = project.newest(limits.commits + 1)
+    found = SearchResult(min(len(commits), limits.commits))
+    if len(commits) > limits.commits:
+        found.limit = "--max-commits"
+    prover = Prover(project, limits.seconds_each, deadline)
+    tell(f"Trying the newest {plural(found.looked_at, 'commit')} in temporary copies.")
+    try:
+        for number, commit in enumerate(commits[: limits.commits], 1):
+            if len(found.commits) == limits.found:
+                found.limit = "--max-tasks"
+                break
+            if time.monotonic() > deadline:
+                raise OutOfTime
+            if reason := _obvious_reason(project, commit):
+                found.left_out[reason] += 1
+                continue
+            subject = taskfile.prompt_of(commit).partition("\n")[0]
+            subject = textwrap.shorten(subject, _SUBJECT_CHARS, placeholder="...")
+            tell(f"[{number}/{found.looked_at}] {commit.short} {subject}")
+            tell(f"    {_try(prover, commit, found)}")
+    except OutOfTime:
+        found.limit = "--max-seconds"
+    except KeyboardInterrupt:
+        found.limit, found.interrupted = "", True
+    if untried := found.looked_at - len(found.commits) - found.left_out.total():
+        found.left_out[Reason.NOT_TRIED] = untried
+    return found
+
+
+def _try(prover: Prover, commit: Commit, found: SearchResult) -> str:
+    try:
+        prover.prove(commit)
+    except LeftOut as left_out:
+        found.left_out[left_out.reason] += 1
+        if left_out.said:
+            found.said.setdefault(left_out.reason, f"{commit.short}: {left_out.said}")
+        return f"left out: {left_out.reason}"
+    found.commits.insert(0, commit)
+    return "kept: its tests fail before it and pass after"

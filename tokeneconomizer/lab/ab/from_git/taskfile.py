@@ -1,12 +1,12 @@
-"""The text of the task file, from the commits that make tasks."""
+"""The task file. Its shell commands need git and the user's repository, not this package."""
 
 import json
 import re
+import shlex
 from collections.abc import Sequence
 from itertools import pairwise
 
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.lab.ab.from_git import scripts
 from tokeneconomizer.lab.ab.from_git.project import Commit, Project
 
 MOVED_ON = (
@@ -23,6 +23,38 @@ _TRAILER = re.compile(
     r"\n(?:(?:[\w-]+-(?:by|id)|cc|reviewed-on|pr-url): |\(cherry picked from commit ).*",
     re.IGNORECASE,
 )
+CANNOT_RUN = 126  # The shell's own code, so that a dry run tells it from a failing test.
+
+# A check removes files, and someone may paste it into a shell in their own tree.
+_ONLY_IN_A_COPY = "if [ . -ef {repo} ]; then echo 'Run this in a copy.'; exit {cannot_run}; fi\n"
+
+# It uses a git folder of its own: the agent may have changed the copy's, and could read it later.
+_RESTORE_TESTS = """\
+( # Put back the commit's tests, and remove all others.
+  GIT_DIR=$(mktemp -d) || exit
+  trap 'rm -rf "$GIT_DIR"' EXIT
+  export GIT_DIR GIT_WORK_TREE="$PWD" GIT_GLOB_PATHSPECS=1
+  set -- {test_files}
+  git init -q && printf '%s\\n' {objects} >"$GIT_DIR/objects/info/alternates" &&
+  git read-tree {commit} &&
+  git clean -ffdq -- "$@" ':!**/node_modules/**' ':!**/site-packages/**' ':!**/vendor/**' &&
+  git ls-files -z -- "$@" | git checkout-index -fz --stdin
+) || exit {cannot_run}"""
+
+_CHECK_OUT = """\
+git init -q &&
+git -c protocol.version=2 fetch -q --no-tags --no-write-fetch-head --update-shallow \\
+  --no-recurse-submodules {repo} {commit} &&
+git reset -q --hard {commit}"""
+
+_CHECK_AND_MOVE = """\
+(
+{check}
+)
+status=$?
+# Other commits lie before the next prompt's, so start it from its own parent.
+{check_out} && git clean -ffdxq || exit {cannot_run}
+{setup}exit $status"""
 
 
 def prompt_of(commit: Commit) -> str:
@@ -49,8 +81,8 @@ def _task(project: Project, commits: Sequence[Commit]) -> str:
         repo=str(project.top),
         commit=first.parent,
         prompt="" if is_long else prompt_of(first),
-        setup=scripts.setup(project),
-        check=scripts.check(project, last.hash),
+        setup=setup_script(project),
+        check=check_script(project, last.hash),
     )
     return "\n".join([task, *_turns(project, commits)]) if is_long else task
 
@@ -59,9 +91,9 @@ def _turns(project: Project, commits: Sequence[Commit]) -> list[str]:
     turns, prompt = [], prompt_of(commits[0])
     for commit, following in pairwise(commits):
         if following.parent == commit.hash:
-            check, preface = scripts.check(project, commit.hash), ""
+            check, preface = check_script(project, commit.hash), ""
         else:
-            check = scripts.check_and_move(project, commit.hash, following.parent)
+            check = _check_and_move_script(project, commit.hash, following.parent)
             preface = f"{MOVED_ON}\n\n"
         turns.append(_table("task.prompts", prompt=prompt, check=check))
         prompt = preface + prompt_of(following)
@@ -77,3 +109,49 @@ def _string(value: str) -> str:
     if "\n" in value and "'''" not in value and printable(value, lines=True) == value:
         return f"'''\n{value}\n'''"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def setup_script(project: Project) -> str:
+    return _in_subfolder(project, project.setup) if project.setup else ""
+
+
+def test_script(project: Project) -> str:
+    return _in_subfolder(project, project.test)
+
+
+def check_script(project: Project, commit: str) -> str:
+    return _only_in_a_copy(project) + _restore_and_test(project, commit)
+
+
+def _check_and_move_script(project: Project, commit: str, next_parent: str) -> str:
+    return _only_in_a_copy(project) + _CHECK_AND_MOVE.format(
+        check=_restore_and_test(project, commit),
+        check_out=check_out_script(project, next_parent),
+        setup=f"(\n{setup_script(project)}\n) || exit {CANNOT_RUN}\n" if project.setup else "",
+        cannot_run=CANNOT_RUN,
+    )
+
+
+def check_out_script(project: Project, commit: str) -> str:
+    """Brings the commit and its ancestors into a copy, and no trace of where they came from."""
+    return _CHECK_OUT.format(repo=shlex.quote(str(project.top)), commit=commit)
+
+
+def _only_in_a_copy(project: Project) -> str:
+    return _ONLY_IN_A_COPY.format(repo=shlex.quote(str(project.top)), cannot_run=CANNOT_RUN)
+
+
+def _restore_and_test(project: Project, commit: str) -> str:
+    restore = _RESTORE_TESTS.format(
+        test_files=shlex.join(project.test_files),
+        objects=shlex.quote(project.objects),
+        commit=commit,
+        cannot_run=CANNOT_RUN,
+    )
+    return f"{restore}\n{test_script(project)}"
+
+
+def _in_subfolder(project: Project, command: str) -> str:
+    if not project.subfolder:
+        return command
+    return f"cd {shlex.quote('./' + project.subfolder)} || exit\n{command}"

@@ -4,9 +4,9 @@ from collections import Counter
 from typing import get_args
 
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.lab import contrasts, prompts, replay_score, scoring
-from tokeneconomizer.lab.kinds import Report, RunKind
+from tokeneconomizer.lab import compare, prompts, replay, scoring
 from tokeneconomizer.lab.scoring import Row, Scored
+from tokeneconomizer.local import answer
 from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.routing import UNROUTABLE
 from tokeneconomizer.report.table import DataTable, Rate
@@ -14,26 +14,18 @@ from tokeneconomizer.report.table import DataTable, Rate
 Rates = dict[str, tuple[str, Rate]]  # key in JSON -> label, rate
 
 
-def report(scored: Scored) -> Report:
-    return Report.of(document(scored))
-
-
 def document(scored: Scored) -> ReportDocument:
-    # A second pass serves the noise floor alone: its prompts are no new evidence.
+    # A second pass repeats the same prompts, so it counts only for the noise floor.
     rows = [row for row in scored.rows() if row.call.slot.repeat == 0]
     asked = [row for row in rows if row.score.passed is not None]
     rates = _gate_rates(rows) | (_model_rates(rows, asked) if asked else {})
-    reasons = Counter(map(_reason, rows))
+    reasons = Counter(map(_reason, rows)).most_common()
     summary = DataTable(["", "Prompts", "Rate"], [(t, int(r.part), r) for t, r in rates.values()])
-    shown = ReportDocument()
+    figures = {key: rate.to_json() for key, (_, rate) in rates.items()}
+    shown = ReportDocument({"prompts": len(rows), **figures, "reasons": dict(reasons)})
     shown.say(_heading(scored, rows))
     shown.add(summary)
-    shown.add(DataTable(["Reason", "Prompts"], list(reasons.most_common())))
-    shown.json = {
-        "prompts": len(rows),
-        **{key: rate.to_json() for key, (_, rate) in rates.items()},
-        "reasons": dict(reasons.most_common()),
-    }
+    shown.add(DataTable(["Reason", "Prompts"], list(reasons)))
     if asked:
         counts = [row.score.metrics.get("tokens") for row in asked]
         known, unknown = int(sum(filter(None, counts))), counts.count(None)
@@ -45,8 +37,8 @@ def document(scored: Scored) -> ReportDocument:
             f"Local tokens: {tokens if known or not unknown else 'unknown'}. An acceptable draft "
             "is whole and grounded, so the hook would show it; that does not make it right."
         )
-    if noise := contrasts.own_noise(scored):
-        contrasts.add_noise(shown, noise)
+    if noise := compare.own_noise(scored):
+        compare.add_noise(shown, noise)
     shown.add(*scored.provenance_lines())
     shown.json["run"] = scored.provenance()
     return shown
@@ -108,4 +100,6 @@ def _model_rates(rows: list[Row], asked: list[Row]) -> Rates:
     return rates | {"deadline_hits": ("Deadline hits, of eligible", Rate(hits, len(asked)))}
 
 
-kind = RunKind(replay_score.score, replay_score.MODULES, report, prompts.from_file)
+RUN_KIND = scoring.RunKind(
+    replay.score, (replay.__name__, answer.__name__), document, prompts.from_file
+)

@@ -1,1 +1,0 @@
-"""One thin module for each `te bench` command. Each has `command`."""
