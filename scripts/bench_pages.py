@@ -20,7 +20,7 @@ from pathlib import Path
 
 from tokeneconomizer.lab.fetch.reading import overlap, words
 from tokeneconomizer.output.options import compress
-from tokeneconomizer.output.web import code, tree
+from tokeneconomizer.output.web import literal, tree
 from tokeneconomizer.report.table import DataTable
 
 ROOT = Path(__file__).parent.parent
@@ -67,7 +67,7 @@ def intact(page, text):
         if len(content) < 8 or content not in reference:
             continue
         if node.tag == "pre":
-            block = code.text_of(node).strip()
+            block = literal.text_of(node).strip()
             blocks.append("\n".join(line.rstrip() for line in block.split("\n")) in shown)
         elif len(node.elements()) > 1:
             rows.append(any(content in line for line in lines))

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     Parser = Callable[[bytes], Json | None]
 
 BUFFER_BYTES = 1 << 16
-BULK_BYTES = 2_000_000  # from here on, orjson earns back its import
+BULK_BYTES = 2_000_000  # from this size on, orjson saves more time than its import takes
 MAX_LINE_BYTES = 64_000_000
 _OBJECTS_WORTH_ORJSON = 200
 _SEAL_BYTES = 512

@@ -13,7 +13,7 @@ MAX_OUTPUT_BYTES = 20_000_000
 
 
 def of_bash(event: Event) -> ToolResult:
-    """In PostToolUse or PostToolUseFailure. Of a long success it has the start: see `whole`."""
+    """In PostToolUse or PostToolUseFailure. A long success has only its start: see `whole`."""
     if event.name == "PostToolUseFailure":
         result = ToolResult("Bash", event.tool_input, event.text("error"), True, event.tool_use_id)
         return result.but(raw_bytes=None if result.cut else size(result.output))

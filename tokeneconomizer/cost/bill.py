@@ -34,7 +34,7 @@ _WORK_PER_BYTE = 25  # of a packed trace, against that of a transcript
 
 @dataclass
 class Share:
-    """One transcript's part in a bill. The index keeps it while all that it rests on stands."""
+    """One transcript's part in a bill. The index keeps it until one of its inputs changes."""
 
     claimed: list[int]  # the numbers of the ledger's requests
     tally: Tally
@@ -145,14 +145,14 @@ class Bill:
 
     def _stamp(self, summary: Summary, policies: Mapping[str, replay.Policy], removed: int) -> str:
         since, until = self._selection.since or 0, self._selection.until or math.inf
-        grounds = (
+        inputs = (
             (since <= summary.began and summary.ended < until) or (since, until),
             self._selection.all_sessions,
             [self._in_ledger.get((session,)) for session in summary.sessions],
             *(removed, policies, self._scenarios, self._top),
             *(vars(self._weights), vars(self._cold_cache)),
         )
-        return f"{crc32(ascii(grounds).encode()):08x}"
+        return f"{crc32(ascii(inputs).encode()):08x}"
 
     def _work_out(self, work: tuple[_Task, bytes]) -> bytes:
         """A packed trace's share, packed. It may run in another process."""
@@ -178,9 +178,8 @@ class Bill:
                 self._uncounted[request.session] -= written
                 request.tokens.output -= written
                 if written:
-                    self.tally.book(
-                        (OUTPUT, "model", request.model), written * self._weights.output, 0
-                    )
+                    cost = written * self._weights.output
+                    self.tally.book((OUTPUT, "model", request.model), cost, 0)
             compaction = self._compactions.get(request.time) if request.source == UNLISTED else None
             self.tally.book_unread(request, summarises=compaction is not None)
             if compaction == AUTO:

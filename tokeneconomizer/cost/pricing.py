@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tokeneconomizer.cost.requests import BilledRequest
 from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.trace import REMAINDER, THINKING, Item, Trace
+from tokeneconomizer.cost.trace import REMAINDER, THINKING, Item, Trace, tokens_of
 
 
 class CarryPrice(NamedTuple):
@@ -67,8 +67,8 @@ class Pricing:
     def _prices(self) -> list[tuple[float, float]]:
         """For each turn, of a token that was old and of one that was new."""
         trace, prices = self._trace, []
-        prefix_sizes = [_tokens(items) for items in trace.prefixes]
-        new = _tokens(trace.opening)
+        prefix_sizes = [tokens_of(items) for items in trace.prefixes]
+        new = tokens_of(trace.opening)
         for turn, request in zip(trace.turns, self._requests, strict=True):
             old_price = new_price = 0.0
             if turn.context and request.in_period:
@@ -81,7 +81,7 @@ class Pricing:
                     old_price = (to_old - to_prefix) / old if old >= 1 else 0.0
                     new_price = (to_end - to_old) / new if new else 0.0
             prices.append((old_price, new_price))
-            new = _tokens(turn.items) + (0.0 if turn.context else new)
+            new = tokens_of(turn.items) + (0.0 if turn.context else new)
         return prices
 
     def _costs(
@@ -114,7 +114,3 @@ class Pricing:
             if turn.compaction:
                 later, thinking, count = 0.0, 0.0, 0
         return carry_prices[::-1]
-
-
-def _tokens(items: list[Item]) -> float:
-    return sum([item.tokens for item in items])

@@ -35,7 +35,7 @@ def scenarios(likely: Assumptions) -> dict[str, Assumptions]:
 
 
 class Policy(NamedTuple):
-    """With the defaults, all goes as it went."""
+    """With the defaults, the replay repeats the real session."""
 
     as_it_was: bool = True
     host_compacts_at: int | None = None
@@ -58,7 +58,7 @@ class ReplayOutcome:
 
 
 class Replay:
-    """A history has millions of steps under each policy, so the usual one is kept short."""
+    """A history has millions of requests under each policy, so an ordinary one takes few steps."""
 
     def __init__(self, policy: Policy, assumed: Assumptions) -> None:
         self._policy, self._assumed = policy, assumed
@@ -70,8 +70,8 @@ class Replay:
         self._base = 0.0  # the context just after the last compaction
         self._setbacks = 0
         self._sizes: Sizes | None = None
-        self._first_limit = math.inf  # below it, nobody compacts
-        self._undone = False  # the last real compaction does not happen, nor what it made reread
+        self._first_limit = math.inf  # below it, neither the plugin nor the host compacts
+        self._undone = False  # the replay leaves out the last real compaction and its rereads
         self._unloaded = dict(policy.deferred)
 
     def run(self, conversation: list[ReplayRequest]) -> ReplayOutcome:
@@ -96,9 +96,8 @@ class Replay:
             self._cached = marked = context - request.plain
             if not 0 <= read <= marked:
                 read = max(min(read, marked), 0.0)
-            cost = (
-                request.besides + request.read_price * read + request.write_price * (marked - read)
-            )
+            cost = request.besides + request.read_price * read
+            cost += request.write_price * (marked - read)
             if context >= self._first_limit and self._is_due(request, context, conversation[0]):
                 cost += self._compact(request, prefix)
             for tool in request.large_tools:
@@ -111,17 +110,13 @@ class Replay:
     def _after_a_cache_change(self, request: ReplayRequest, prefix: float, growth: float) -> float:
         """Bring the context to this request's, and return how much of it the cache has."""
         policy = self._policy
-        of_prefix = (
-            max(min(request.read, request.prefix) + policy.prefix_change, 0.0)
-            if request.read
-            else 0.0
-        )
+        prefix_read = min(request.read, request.prefix)
+        of_prefix = max(prefix_read + policy.prefix_change, 0.0) if request.read else 0.0
         as_read = of_prefix + max(request.read - request.prefix, 0.0)
         if request.compaction:
             # The user would have typed /compact here too, unless there was little to compact.
-            asked = request.compaction == MANUAL and not compaction.is_setback(
-                self._body, request.body
-            )
+            is_little = compaction.is_setback(self._body, request.body)
+            asked = request.compaction == MANUAL and not is_little
             self._undone = not (policy.as_it_was or asked)
             if self._undone:
                 return of_prefix if request.cold else self._cached
@@ -129,17 +124,14 @@ class Replay:
             self._body, self._base = request.body, prefix + request.body
             return as_read
         self._body = max(self._body + growth, min(request.body, self._body, self._assumed.restart))
-        if not self._cached or (
-            request.lost > 0 and request.read <= request.prefix
-        ):  # a real miss recurs
+        # A request that lost its cache in the real session loses it under any policy.
+        if not self._cached or (request.lost > 0 and request.read <= request.prefix):
             return as_read
         return max(self._cached - request.lost, of_prefix)
 
     def _set_limits(self, request: ReplayRequest, prefix: float) -> None:
-        base = round(self._base or prefix)
-        self._sizes = compaction.thresholds(
-            self._profile, base, request.read_weight, self._setbacks
-        )
+        base, weight = round(self._base or prefix), request.read_weight
+        self._sizes = compaction.thresholds(self._profile, base, weight, self._setbacks)
         self._first_limit = min((*(self._sizes or ()), self._policy.host_compacts_at or math.inf))
 
     def _is_due(self, request: ReplayRequest, context: float, first: ReplayRequest) -> bool:
@@ -150,7 +142,7 @@ class Replay:
         return request is not first and bool(ours or hosts)
 
     def _compact(self, request: ReplayRequest, prefix: float) -> float:
-        """What it adds. The summary's request sends the old context in this one's place."""
+        """What a compaction adds. Its own request reads the context that this one would have."""
         assumed, before = self._assumed, prefix + self._body
         carried = CARRY_OVER_TOKENS if self._profile.growth else 0
         after = prefix + assumed.restart + carried
@@ -163,21 +155,14 @@ class Replay:
         reads = after - written + assumed.requests * (after + assumed.reread / 2)
         output = assumed.summary + assumed.requests * _REREADING_OUTPUT_TOKENS
         writes = written + assumed.reread
-        return (
-            request.read_price * reads
-            + request.write_price * writes
-            + request.output_price * output
-        )
+        return request.cost_of(read=reads, written=writes, output=output)
 
     def _load(self, tool: str, request: ReplayRequest) -> float:
         """A deferred tool's first use takes a ToolSearch, whose answer is then carried."""
         if not (tokens := self._unloaded.pop(tool, 0.0)):
             return 0.0
-        cost = (
-            request.read_price * self._cached + request.output_price * deferral.SEARCH_OUTPUT_TOKENS
-        )
         self._body += tokens
-        return cost
+        return request.cost_of(read=self._cached, output=deferral.SEARCH_OUTPUT_TOKENS)
 
     def _count(self, request: ReplayRequest) -> None:
         self._outcome.compactions += request.charged

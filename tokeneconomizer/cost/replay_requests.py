@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tokeneconomizer.claude import tools
 from tokeneconomizer.cost.requests import BilledRequest
 from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.trace import INPUTS, REREAD_REQUESTS, Trace, Turn
+from tokeneconomizer.cost.trace import INPUTS, REREAD_REQUESTS, Trace, Turn, tokens_of
 
 _FEW_BYTES, _USUAL_RATE = 200, 0.4  # a short result's tokens tell nothing of its tokens a byte
 
@@ -17,11 +17,11 @@ class ReplayRequest:
 
     charged: bool
     prefix: float
-    body: float  # as it was
+    body: float  # the tokens above the prefix, in the real session
     growth: float
     plain: int  # input past the last cache mark
     read: int
-    lost: int  # of what the last request left in the cache
+    lost: int  # the tokens that the last request left in the cache, and this one did not read
     cold: bool
     at_prompt: bool
     compaction: str
@@ -34,9 +34,13 @@ class ReplayRequest:
     removed: float = 0.0
     avoidable: float = 0.0
     reread: float = 0.0
-    ordinary: bool = False  # it grew, and found the cache of a request just like it
+    ordinary: bool = False  # it only added to the last request, and read all that one had cached
     only_rereads: bool = False
     large_tools: tuple[str, ...] = ()  # that it called
+
+    def cost_of(self, read: float = 0.0, written: float = 0.0, output: float = 0.0) -> float:
+        """What these tokens would cost at this request's prices."""
+        return self.read_price * read + self.write_price * written + self.output_price * output
 
 
 def of(
@@ -44,7 +48,7 @@ def of(
 ) -> list[ReplayRequest]:
     """`removed_bytes` is, by call, what the plugin took out of a result at the time."""
     found: list[ReplayRequest] = []
-    prefixes = [sum([item.tokens for item in items]) for items in trace.prefixes]
+    prefixes = [tokens_of(items) for items in trace.prefixes]
     removed = avoidable = reread = 0.0  # since the last request
     since_compaction = REREAD_REQUESTS
     for turn, request in zip(trace.turns, requests, strict=True):

@@ -64,9 +64,7 @@ class BilledRequest:
             self.rewritten, self.cause = lost, IDLE
         elif self.model != previous.model:
             self.rewritten, self.cause = lost, SWITCH
-        elif (
-            suspect or self.context >= self.before
-        ):  # or else the user went back in the conversation
+        elif suspect or self.context >= self.before:  # or else the user went back to an old message
             self.rewritten, self.cause = lost, suspect or OTHER
 
 
@@ -76,6 +74,14 @@ def of_ledger(ledger: Index, selection: Selection, session: str) -> list[BilledR
         BilledRequest(time, model, used, number, agent, source, message, in_period, session=session)
         for (time, model, number, agent, source, message, in_period), used in rows
     ]
+
+
+def follow_main_agent(requests: list[BilledRequest]) -> list[BilledRequest]:
+    """The main agent's requests, each of which has now followed the one before it."""
+    main = [r for r in requests if r.source == "response" and not r.agent and r.context]
+    for previous, request in zip([None, *main], main, strict=False):
+        request.follow(previous)
+    return main
 
 
 class Requests:
@@ -122,11 +128,9 @@ class Requests:
     def unclaimed(self) -> Iterator[BilledRequest]:
         numbered = sums.request_numbers(self.ledger, self.selection)
         for session in sorted({name for number, name in numbered if not self._claimed[number]}):
-            previous = None
-            for request in of_ledger(self.ledger, self.selection, session):
-                if request.source == "response" and not request.agent and request.context:
-                    request.follow(previous)
-                    previous = request
+            requests = of_ledger(self.ledger, self.selection, session)
+            follow_main_agent(requests)
+            for request in requests:
                 if request.in_period and not self._claimed[request.number]:
                     yield request
 

@@ -43,7 +43,7 @@ def judge(result: ToolResult, options: Options) -> Result:
     return judged
 
 
-class Sorter:
+class ResultClassifier:
     """Finds the results that were read before, and those that only went round a loop."""
 
     def __init__(self) -> None:
@@ -69,7 +69,9 @@ class Sorter:
             self._files.add(result.file)
         return again
 
-    def sort(self, result: ToolResult, item: Item, kind: str, name: str, folder: str = "") -> None:
+    def classify(
+        self, result: ToolResult, item: Item, kind: str, name: str, folder: str = ""
+    ) -> None:
         """Give the item its account. A loop shows late, so an earlier item's may change too."""
         item.account = self._read_again(result, name) or (TOOL_OUTPUT, kind, name)
         if result.tool in READING_TOOLS:
@@ -79,7 +81,7 @@ class Sorter:
             item.account = (
                 (LOOPS, kind, name) if result.command else (LOOPS, FILE, text(result.file))
             )
-            # The first failure was news. The second is only now known to have been a loop's.
+            # The run before this one is only now known to have been a part of the loop.
             self._last_run.get(key, item).account = item.account
         if result.command:
             self._last_run[key] = item

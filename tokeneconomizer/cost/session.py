@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tokeneconomizer.base.outcomes import CONTINUATION, DIRECT_SKIP
 from tokeneconomizer.cost.history import History
 from tokeneconomizer.cost.pricing import Pricing
-from tokeneconomizer.cost.requests import BilledRequest, Requests, of_ledger
+from tokeneconomizer.cost.requests import BilledRequest, Requests, follow_main_agent, of_ledger
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import PREFIX, REMAINDER, Item, Trace
 from tokeneconomizer.cost.tracing import SUMMARIES
@@ -43,15 +43,11 @@ class SessionCost:
         self.prompts: set[int] = set()
         self.compactions: set[int] = set()
         self.subagent_starts: dict[str, float] = {}
-        self.requests: list[BilledRequest] = []
-        previous = None
-        for request in of_ledger(ledger, selection, session):
+        billed = of_ledger(ledger, selection, session)
+        self.requests = [request for request in follow_main_agent(billed) if request.in_period]
+        for request in billed:
             if request.agent:
                 self.subagent_starts.setdefault(request.agent, request.time)
-            elif request.source == "response" and request.context:
-                request.follow(previous)
-                previous = request
-                self.requests += [request] * request.in_period
         if trace := self._find_trace(history):
             self._take_trace(trace, Requests(ledger, selection).match(trace))
         else:
@@ -120,9 +116,8 @@ class SessionCost:
 def _items(trace: Trace, pricing: Pricing, numbers: list[int]) -> Iterator[Carried]:
     """All that one compaction kept is one item."""
     messages = ["", *(turn.id for turn in trace.turns)]
-    for (items, carry, _), number, message in zip(
-        pricing.stretches(), numbers, messages, strict=True
-    ):
+    stretches = pricing.stretches()
+    for (items, carry, _), number, message in zip(stretches, numbers, messages, strict=True):
         summary = Item(SUMMARIES, sum(item.tokens for item in items if item.account == SUMMARIES))
         yield Carried(summary, carry.cost(summary), carry.requests, number)
         for place, item in enumerate(items):

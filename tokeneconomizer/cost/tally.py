@@ -22,7 +22,7 @@ _SIDE_NAMES = {"advisor": "advisor", "unlisted": "the host's own"}
 SUMMARISING = (COMPACTIONS, "source", "writing the summaries")
 
 
-class Hold:
+class ColdCacheHold:
     """What the cold-cache hold would have stopped, and what /clear would then not have written."""
 
     def __init__(self, chosen: ColdCache) -> None:
@@ -38,7 +38,7 @@ class Tally:
         self.tokens: defaultdict[Account, float] = defaultdict(float)
         self.counts: defaultdict[Account, int] = defaultdict(int)
         self.used: set[Piece] = set()
-        self.hold = Hold(cold_cache)
+        self.hold = ColdCacheHold(cold_cache)
         self.thinking_written = 0.0  # the part of the output's cost that was thinking
         self._weights_of: dict[str, Weights] = {}
 

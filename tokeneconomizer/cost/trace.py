@@ -1,5 +1,6 @@
 """What one transcript's context held, in tokens. It has no prompt, output or command line."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from operator import attrgetter
@@ -90,3 +91,7 @@ class Trace:
     compactions: list[tuple[float, str]] = field(default_factory=list)  # when, and AUTO or MANUAL
     uncounted_output: float = 0.0  # the tokens that placeholder counts leave out, as estimated
     summary_tokens: list[int] = field(default_factory=list)
+
+
+def tokens_of(items: Iterable[Item]) -> float:
+    return sum([item.tokens for item in items])

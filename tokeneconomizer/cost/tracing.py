@@ -7,7 +7,7 @@ from tokeneconomizer.claude.transcript import counts, prefix, steps
 from tokeneconomizer.claude.transcript.conversation import Offer
 from tokeneconomizer.cost import requests, results
 from tokeneconomizer.cost import trace as parts
-from tokeneconomizer.cost.sizing import UNEXPLAINED, Growth
+from tokeneconomizer.cost.sizing import UNEXPLAINED, ContextGrowth
 from tokeneconomizer.cost.trace import Account, Item, Trace, Turn
 from tokeneconomizer.output.decision import Options
 
@@ -16,9 +16,7 @@ SUMMARIES = (parts.COMPACTIONS, "source", "carrying the summaries")
 
 # First guesses, from real sessions.
 _CALL_TOKENS, _RESULT_TOKENS, _IMAGE_TOKENS = 55, 25, 1_500
-_SIGNATURE_CHARS_PER_TOKEN = (
-    4  # the signature holds all the thinking, even where its text is hidden
-)
+_SIGNATURE_CHARS_PER_TOKEN = 4  # a signature holds all the thinking, even where that is hidden
 _MOST_TOKENS_PER_BYTE = 0.5
 _MANY_CALLS = 9
 # Attachments that reach the model, for hosts that do not log them as they were sent.
@@ -32,7 +30,7 @@ class Tracer:
     def __init__(self, session: str, agent: str, options: Options) -> None:
         self.trace = Trace(agent=agent)
         self._session, self._options = session, options
-        self._growth, self._sorter = Growth(), results.Sorter()
+        self._growth, self._classifier = ContextGrowth(), results.ResultClassifier()
         self._items = self.trace.opening
         self._bytes_per_token = models.named("").bytes_per_token
         self._offer: Offer | None = None
@@ -50,13 +48,13 @@ class Tracer:
         elif isinstance(step, steps.Call):
             self._take_call(step)
         elif isinstance(step, steps.Prompt):
-            self._sorter.prompted()
+            self._classifier.prompted()
             self._add(TYPED, size(step.sent), step.images)
         elif isinstance(step, steps.Attachment):
             self._take_attachment(step)
         elif isinstance(step, steps.Compaction):
             self._growth.compacted()
-            self._sorter.compacted()
+            self._classifier.compacted()
             self.trace.compactions.append((step.time, parts.MANUAL if step.manual else parts.AUTO))
         elif isinstance(step, Offer):
             self._offer, self._is_new_offer = step, True
@@ -93,13 +91,13 @@ class Tracer:
 
     def _take_call(self, step: steps.Call) -> None:
         result, judged = step.result, results.judge(step.result, self._options)
-        judged.reread = self._sorter.is_reread(result)
+        judged.reread = self._classifier.is_reread(result)
         # ToolSearch answers with references, which the API turns into schemas.
         item = self._add(
             UNEXPLAINED, judged.bytes, result.images, open_ended=result.tool == tools.SEARCH
         )
         item.tokens, item.result = item.tokens + _RESULT_TOKENS, judged
-        self._sorter.sort(result, item, judged.kind, judged.name, self._folder)
+        self._classifier.classify(result, item, judged.kind, judged.name, self._folder)
 
     def _take_request(self, step: steps.Request) -> None:
         used = tuple(step.counts[name] or 0 for name in counts.NAMES)
@@ -137,7 +135,7 @@ class Tracer:
         turn.thinking = round(min(thinking.tokens, output or 0))
 
     def _settle(self, turn: Turn) -> None:
-        """A request of known size tells how large all was that came before it."""
+        """Size the items before this request, now that the size of its context is known."""
         prompts = [s for s in self._before if isinstance(s, steps.Prompt) and not s.mid_turn]
         turn.at_prompt = bool(prompts)
         turn.holdable = any(
@@ -154,9 +152,8 @@ class Tracer:
             self._lay_out_prefix(turn.context)
         turn.prefix = len(self.trace.prefixes) - 1
         body = max(turn.context - self._prefix_tokens, 0.0)
-        if unexplained := self._growth.settle(
-            turn, body, new_turn=not self._called or bool(prompts)
-        ):
+        is_new_turn = not self._called or bool(prompts)
+        if unexplained := self._growth.settle(turn, body, new_turn=is_new_turn):
             self._items.append(Item(UNEXPLAINED, unexplained))
         turn.suspect = self._suspect(turn, prefix_changed=changed)
         self._before, self._is_new_offer = [], False

@@ -19,11 +19,10 @@ from tokeneconomizer.claude.transcript.prefix import Piece
 from tokeneconomizer.claude.trim import trims
 from tokeneconomizer.claude.trim.instructions import Instructions
 from tokeneconomizer.claude.trim.trims import Entry
-from tokeneconomizer.cost.history import History as Transcripts
-from tokeneconomizer.cost.history import Progress
+from tokeneconomizer.cost.history import History, Progress
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.ledger import index, sums
-from tokeneconomizer.ledger.fold import is_real_session
+from tokeneconomizer.ledger.indexing import is_real_session
 
 LEAST_SESSIONS = _RECENT_SESSIONS = 20
 _NEW_SECONDS = 7 * 86_400
@@ -92,7 +91,7 @@ class ToolHistory:
 
     def read_from(self, ledger: index.Index, progress: Progress, least_sessions: int) -> None:
         synced = ledger.sync()
-        history = Transcripts(ledger, None, self._deadline)
+        history = History(ledger, None, self._deadline)
         history.refresh(progress)
         # Newest first, so that the first size seen is the current one.
         for _, summary in history.summaries():

@@ -3,7 +3,7 @@
 import os
 
 from tokeneconomizer.output.shell import programs
-from tokeneconomizer.output.shell.command import Line, Simple
+from tokeneconomizer.output.shell.command import ShellLine, Simple
 
 _MAX_CHARS = 60
 _NEUTRAL = {"time": 1, "nohup": 1, "timeout": 2}  # wrappers that change nothing, and their words
@@ -25,7 +25,7 @@ def is_plain(launcher: str) -> bool:
     )
 
 
-def of(simple: Simple, line: Line) -> str | None:
+def of(simple: Simple, line: ShellLine) -> str | None:
     """None where the line does something else that may be why the program starts, or does not."""
     words = simple.words[: len(simple.words) - len(simple.args)]
     while words and words[0] in _NEUTRAL:

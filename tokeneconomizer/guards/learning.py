@@ -7,7 +7,7 @@ from zlib import crc32
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.claude.tool_result import ToolResult
 from tokeneconomizer.guards import facts, harmless, launchers
-from tokeneconomizer.output.shell.command import Line, Simple, parse
+from tokeneconomizer.output.shell.command import ShellLine, Simple, parse
 
 PATIENCE = 5  # commands within which a variant still answers a failure
 _MAX_COMMANDS = 20  # looked at in one line
@@ -176,7 +176,7 @@ def _job(launcher: str, simple: Simple, folder: str) -> int:
     return crc32(repr([folder, args, fed]).encode(errors="replace"))
 
 
-def _folder(line: Line, shell_folder: str) -> str:
+def _folder(line: ShellLine, shell_folder: str) -> str:
     """Where the line does its work; empty if that is in doubt."""
     moves = [simple for simple in line.commands if simple.program in harmless.MOVING]
     if not moves:

@@ -11,9 +11,9 @@ from tokeneconomizer.claude.tool_result import ToolResult
 from tokeneconomizer.claude.transcript import find, reader
 from tokeneconomizer.claude.transcript.steps import Call
 from tokeneconomizer.lab import fingerprints
-from tokeneconomizer.ledger.fold import is_real_session
+from tokeneconomizer.ledger.indexing import is_real_session
 from tokeneconomizer.output import gate, options
-from tokeneconomizer.output.decision import Verdict, passing
+from tokeneconomizer.output.decision import Verdict, unchanged
 from tokeneconomizer.output.shell.command import family
 from tokeneconomizer.report.document import Listing, ReportDocument
 from tokeneconomizer.report.table import DataTable, Rate
@@ -70,7 +70,7 @@ class FilteredHistory:
     def add(self, result: ToolResult, original: str) -> None:
         # The transcript has only a part of a result that the host cut, too little to filter.
         if reason := "cut" if result.cut else gate.screen(result):
-            verdict = passing(reason, result.host_bytes)
+            verdict = unchanged(reason, result.host_bytes)
         else:
             verdict = gate.judge(result, self._options, original)
         self.results += 1

@@ -11,7 +11,7 @@ from tokeneconomizer.base import jsonl, paths
 from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import text
-from tokeneconomizer.ledger import append, database, fold, lines, reconcile
+from tokeneconomizer.ledger import append, database, indexing, lines, reconcile
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,11 +73,11 @@ class Index:
 
     def write(self, change: Callable[[], Result]) -> Result:
         """Run `change` as the only writer, and keep all of it or nothing."""
-        _patiently(lambda: self.db.execute("BEGIN IMMEDIATE"), self.deadline)
+        _retry_while_busy(lambda: self.db.execute("BEGIN IMMEDIATE"), self.deadline)
         try:
             with self.db:
                 result = change()
-                fold.note_odd_sessions(self.db, self._seen | self._touched)
+                indexing.note_odd_sessions(self.db, self._seen | self._touched)
                 reconcile.update(self.db, self._touched)
                 changed = [[session] for session in self._seen | self._touched]
                 self.db.executemany("DELETE FROM receipted WHERE session = ?", changed)
@@ -94,17 +94,17 @@ class Index:
         """Inside `write`: append to the ledger what it lacks of these, and say how many."""
         while not self._follow_ledger():
             pass
-        news = self._add_usage(usage)
+        changed_usage = self._add_usage(usage)
         unique = {(record["kind"], record["id"]): record for record in others}
-        others = [record for record in unique.values() if not fold.has_record(self.db, record)]
+        others = [record for record in unique.values() if not indexing.has_record(self.db, record)]
         if not self.lasting:
             for record in others:
                 self._add_record(record, "", 0)
-        elif news or others:
-            indexed = jsonl.encode([fold.as_record(usage) for usage in news])
+        elif changed_usage or others:
+            indexed = jsonl.encode([indexing.as_record(usage) for usage in changed_usage])
             append.append_lines(indexed + jsonl.encode(others))
             self._follow_ledger(indexed)
-        return len(news) + len(others)
+        return len(changed_usage) + len(others)
 
     def fact(self, name: str) -> float | None:
         row = self.db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
@@ -119,12 +119,12 @@ class Index:
             self.db.execute(f"DELETE FROM {table}")
 
     def _add_usage(self, usage: list[Json]) -> list[Json]:
-        news = fold.add_usage(self.db, usage)
-        self._touched.update(response["session"] for response in news)
-        return news
+        changed_usage = indexing.add_usage(self.db, usage)
+        self._touched.update(response["session"] for response in changed_usage)
+        return changed_usage
 
     def _add_record(self, record: Json, file: str, offset: int) -> None:
-        fold.add_record(self.db, record, file, offset)
+        indexing.add_record(self.db, record, file, offset)
         sessions = self._touched if record["kind"] == "cost_state" else self._seen
         sessions.add(text(record.get("session")))
 
@@ -177,7 +177,7 @@ class Index:
             damaged += problem == lines.DAMAGED and not jsonl.is_blank(line)
             newer += problem == lines.NEWER
             if record and record["kind"] == "usage":
-                usage.append(fold.as_usage(record))
+                usage.append(indexing.as_usage(record))
             elif record:
                 self._add_record(record, name, offset)
             offset += length
@@ -208,15 +208,15 @@ def consult(work: Callable[[Index], Result], deadline: float = NO_DEADLINE) -> R
     try:
         return use(work, deadline)
     except (OSError, Unusable):
-        return _in_passing(work, database.temporary_copy(), paths.ledger_dir(), deadline)
+        return _use_temporary(work, database.temporary_copy(), paths.ledger_dir(), deadline)
 
 
 def temporary(work: Callable[[Index], Result], folder: str | None) -> Result:
     """Run `work` on a new index of the ledger in `folder`, or of none, that leaves no trace."""
-    return _in_passing(work, database.temporary(), folder, NO_DEADLINE)
+    return _use_temporary(work, database.temporary(), folder, NO_DEADLINE)
 
 
-def _in_passing(
+def _use_temporary(
     work: Callable[[Index], Result], db: sqlite3.Connection, folder: str | None, deadline: float
 ) -> Result:
     try:
@@ -228,14 +228,14 @@ def _in_passing(
 
 
 def _use_once(work: Callable[[Index], Result], deadline: float) -> Result:
-    db = _patiently(lambda: database.connect(_RETRY_SECONDS), deadline)
+    db = _retry_while_busy(lambda: database.connect(_RETRY_SECONDS), deadline)
     try:
         return work(Index(db, paths.ledger_dir(), deadline, lasting=True))
     finally:
         db.close()
 
 
-def _patiently(action: Callable[[], Result], deadline: float) -> Result:
+def _retry_while_busy(action: Callable[[], Result], deadline: float) -> Result:
     """Wait here and not inside SQLite, where neither Ctrl-C nor a hook's alarm gets through."""
     give_up = min(deadline, time.monotonic() + _LONGEST_WAIT_SECONDS)
     while True:

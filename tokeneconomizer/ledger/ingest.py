@@ -20,8 +20,8 @@ from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.tokens import Tokens
 
 COMPLETE_AT = "complete_at"  # the fact that says when every transcript was last taken in
-_NOTE_SECONDS = 120  # that fact may lag so much, which spares most reports a write
-# Bytes of transcripts in one transaction. A hook may have to wait for one, and a deadline too.
+_NOTE_SECONDS = 120  # COMPLETE_AT may be this stale, which spares most reports a write
+# Bytes of transcripts in one transaction. Hooks wait for its end, and so does a deadline.
 _STEP_BYTES, _STEP_BYTES_IN_HASTE = 48_000_000, 4_000_000
 
 # A file, and where its last scan stopped.

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import islice
 
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.ledger import fold, index, lines, verify
+from tokeneconomizer.ledger import index, indexing, lines, verify
 
 _LINES_PER_STEP = 2_000
 
@@ -40,7 +40,7 @@ def merge(files: list[str], advance: Callable[[int], None] = lambda _: None) -> 
         merged, checked = Merged(), verify.checked_lines(files, advance)
         while step := list(islice(checked, _LINES_PER_STEP)):
             records = [line.record for line in step if line.record]
-            usage = [fold.as_usage(record) for record in records if record["kind"] == "usage"]
+            usage = [indexing.as_usage(record) for record in records if record["kind"] == "usage"]
             others = [record for record in records if record["kind"] != "usage"]
             merged.added += ledger.write(partial(ledger.add, usage, others))
             merged.records += len(records)

@@ -14,7 +14,7 @@ from itertools import groupby
 from typing import Any
 
 from tokeneconomizer.base import jsonl, paths
-from tokeneconomizer.ledger import database, fold, index, lines, records
+from tokeneconomizer.ledger import database, index, indexing, lines, records
 from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.ledger.verify import LedgerHealth
 
@@ -49,7 +49,7 @@ class LedgerRecords:
             self._usage = select(database.quoted(_USAGE), "usage WHERE 1", [])
 
     def __iter__(self) -> Iterator[records.Record]:
-        usage = (fold.as_record(dict(zip(_USAGE, row, strict=True))) for row in self._usage)
+        usage = (indexing.as_record(dict(zip(_USAGE, row, strict=True))) for row in self._usage)
         return map(records.validate, heapq.merge(self._others(), usage, key=lambda r: r["ts"]))
 
     def _others(self) -> Iterator[dict[str, Any]]:

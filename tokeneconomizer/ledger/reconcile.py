@@ -12,7 +12,7 @@ from sqlite3 import Connection
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import text
-from tokeneconomizer.ledger import fold
+from tokeneconomizer.ledger import indexing
 from tokeneconomizer.ledger.lines import COST_STATE_COUNTS
 
 UNLISTED = "unlisted"
@@ -42,7 +42,7 @@ def update(db: Connection, sessions: Iterable[str]) -> None:
             mark = "UPDATE cost_states SET unreconciled = ? WHERE id = ?"
             db.execute(mark, (orphan, text(state["id"])))
             if not orphan:
-                fold.insert_usage(db, _unlisted(db, state, before, family))
+                indexing.insert_usage(db, _unlisted(db, state, before, family))
 
 
 def _total(state: Json, name: str) -> int:
@@ -110,7 +110,7 @@ def _unlisted(db: Connection, state: Json, before: Json | None, family: str) -> 
         used["cache_write_5m"] = used.pop("cache_write") - used["cache_write_1h"]
         if any(used.values()):
             name = f"{state['id']}:{model}"
-            rows.append(fold.as_usage({"id": name, "model": model, **shared, **used}))
+            rows.append(indexing.as_usage({"id": name, "model": model, **shared, **used}))
     return rows
 
 

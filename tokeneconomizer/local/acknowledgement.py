@@ -40,12 +40,12 @@ def is_acknowledgement(prompt: str) -> bool:
         meant.append(_meant(word))
         if meant[-1] not in _ASSENT and meant[-1] not in _FILLER:
             strange.append(word)
-            if len(strange) > 1 or not _is_a_flourish(word, found):
+            if len(strange) > 1 or not _is_only_emphasis(word, found):
                 return False
     return bool(numbers) or not _ASSENT.isdisjoint(meant) or " ".join(meant) in _IDIOMS
 
 
-def _is_a_flourish(word: str, found: list[str]) -> bool:
+def _is_only_emphasis(word: str, found: list[str]) -> bool:
     """One unlisted word after a clear yes, as in "yes please darling", adds no request."""
     if found[0] not in _CLEAR_YES or not 2 < len(found) < 6 or not _TURNS.isdisjoint(found):
         return False

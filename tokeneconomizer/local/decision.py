@@ -16,7 +16,7 @@ class Route(Frozen):
 
     reason: str | None = None
     text = ""  # without its prefix
-    mode: str | None = None  # None where the mode had no say
+    mode: str | None = None  # None where the prompt's wording alone decided
     requested = False  # by `local:`
     eligible: bool | None = None  # would `hard` try a local model? None if not judged
     refusal: str | None = None  # why it would not

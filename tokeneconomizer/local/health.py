@@ -55,6 +55,5 @@ def check() -> RoutingHealth:
     wanted = mode == "hard" or chosen.server or chosen.models != Routing.models
     if not wanted:
         parts.append("local: prompts go to Claude")
-    return RoutingHealth(
-        not wanted, "; ".join([*parts, *map(str, problems)]), advice_for(problems[0])
-    )
+    parts += map(str, problems)
+    return RoutingHealth(not wanted, "; ".join(parts), advice_for(problems[0]))

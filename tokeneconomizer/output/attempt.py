@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 
 from tokeneconomizer.base.jsonlite import Json
-from tokeneconomizer.output import extent, filters, select
+from tokeneconomizer.output import extent, filters, patch, select
 from tokeneconomizer.output.rule import Rule, TimeLimit
 from tokeneconomizer.output.run import Run, Short, split
-from tokeneconomizer.output.shell.command import Line, Pipeline, Simple
+from tokeneconomizer.output.shell.command import Pipeline, ShellLine, Simple
 
 _ECHO_SCRIPTS = ("bun", "npm", "pnpm", "yarn")
 _BANNER = re.compile(r"\A\n*(?:> (?:\S+@\S* .+|\S+)\n> .+|(?:yarn run v.+\n)?\$ .+)\n+")
@@ -22,13 +22,13 @@ class Section:
         self.steps, self.text = steps, text
 
 
-def _printing_steps(line: Line) -> list[Pipeline]:
+def _printing_steps(line: ShellLine) -> list[Pipeline]:
     """The steps that have output of their own, as `sed -i` and `git add` have not."""
     steps = [step for step in line.real if step[0].program != "for" and not select.is_quiet(step)]
     return steps or line.real
 
 
-def _sections_of(line: Line, output: str) -> list[Section]:
+def _sections_of(line: ShellLine, output: str) -> list[Section]:
     """The output, parted where a line of it is the work of an `echo` between two steps."""
     steps = _printing_steps(line)
     if len(steps) == 1 or not _runs_in_order(line):
@@ -50,7 +50,7 @@ def _sections_of(line: Line, output: str) -> list[Section]:
     return found + ([Section(since, "\n".join(lines[start:]))] if start < len(lines) else [])
 
 
-def _runs_in_order(line: Line) -> bool:
+def _runs_in_order(line: ShellLine) -> bool:
     return not any(step.operator == "&" or step[0].program in _LOOPS for step in line.pipelines)
 
 
@@ -59,10 +59,10 @@ def _echoed(step: Pipeline) -> str:
 
 
 class Shortener:
-    """`filter` names each filter before it runs, so that a fault can be laid at its door."""
+    """`filter` names each filter before it runs, so that a fault names the right one."""
 
     def __init__(
-        self, line: Line, output: str, exit_code: int, rules: Iterable[tuple[str, Json]]
+        self, line: ShellLine, output: str, exit_code: int, rules: Iterable[tuple[str, Json]]
     ) -> None:
         self.filter: str | None = None
         self._line, self._rules = line, [Rule(*rule) for rule in rules]
@@ -70,7 +70,7 @@ class Shortener:
 
     @property
     def may_cut(self) -> bool:
-        """Whether the middle may go. The host would cut a file beside a failure all the same."""
+        """Whether the middle may be cut, which it may not if every filter used was for data."""
         uses = (filters.FILTERS.get(name) for name in (self.filter or "").split("+"))
         return not all(use and use.never_cut for use in uses)
 
@@ -100,14 +100,14 @@ class Shortener:
 
     def _users_rule(self, command: Simple, limit: TimeLimit) -> Rule | None:
         for rule in self._rules:
-            self.filter = limit.culprit = rule.name
+            self.filter = limit.filter_name = rule.name
             if rule.matches(command) and rule.applies(self._run(command, self._output)):
                 return rule
         self.filter = None
         return None
 
     def _is_users(self, steps: list[Pipeline]) -> bool:
-        """A user's filter could drop another step's lines, so it only keeps the built-in off."""
+        """Among several steps a user's filter is not run, but it still switches ours off."""
         if self._line.main or not self._rules:
             return False
         with TimeLimit(len(self._output)) as limit:
@@ -118,7 +118,7 @@ class Shortener:
         self.filter = None
         if not steps or self._is_users(steps):
             return None
-        line, run = Line(steps), self._run(steps[0][0], text)
+        line, run = ShellLine(steps), self._run(steps[0][0], text)
         if select.is_all_data(line):
             return None
         if len(steps) > 1:
@@ -181,7 +181,7 @@ class Shortener:
         general = dict.fromkeys(filters.GENERAL if run.tight and not exact else (), run.command)
         for name, command in (suited | general).items():
             self.filter, use = name, filters.FILTERS[name]
-            hidden = None if use.patches or use.alone else extent.HiddenPatches(text)
+            hidden = None if use.patches or use.alone else patch.HiddenPatches(text)
             given = self._run(command, hidden.text if hidden else text)
             short = extent.within_own(name, given, exact=exact) if used or not use.general else None
             if short and short.text.split() != given.text.split():

@@ -1,4 +1,4 @@
-"""Failures that have one cause, told once, with the name of every test that it failed."""
+"""Showing the failures that have one cause once, with the name of every test that failed."""
 
 import re
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from tokeneconomizer.output.run import Short, split
 
-MIN_GROUP = 5  # fewer failures are each told in full
+MIN_GROUP = 5  # fewer failures are each shown in full
 _WHOLE_NAMES_CHARS = 1_200  # up to this, each name can be copied as it stands
 _NAMES_CHARS = 1_700  # past this, the longest lists of parameters are counted instead
 _MOST_PLACES = 2  # the line of source that failed, and its file

@@ -34,7 +34,7 @@ def note(left_out: str, path: str) -> str:
 
 
 class Options(Frozen):
-    """All that the user has a say in. A fault is (name, detail), and counts where it matters."""
+    """What the user has set. A fault is (name, detail), reported only for output it affects."""
 
     rules: tuple[tuple[str, Json], ...] = ()  # the user's filters by name, in the order of trying
     rules_fault: tuple[str, str] | None = None  # of a filters file that had to be skipped
@@ -64,7 +64,7 @@ class Verdict(Frozen):
         return max(MIN_GAIN_BYTES, MIN_GAIN_SHARE * self.host_bytes)
 
     def after(self, error: Exception) -> "Verdict":
-        """The original passes, and the error is laid at the door of `filter`."""
+        """The original passes, and the fault names `filter` as its cause."""
         if isinstance(error, Fault):
             reason = "filter_slow" if error.name == "filter_slow" else "filter_failed"
             return self.but(reason=reason, fault=(error.name, str(error)))
@@ -73,5 +73,5 @@ class Verdict(Frozen):
         return self.but(reason="filter_failed", fault=("filter_failed", detail))
 
 
-def passing(reason: str, host_bytes: int) -> Verdict:
+def unchanged(reason: str, host_bytes: int) -> Verdict:
     return Verdict(reason=reason, host_bytes=host_bytes, sent_bytes=host_bytes)

@@ -3,11 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from tokeneconomizer.output import filters, patch
+from tokeneconomizer.output import filters
 from tokeneconomizer.output.run import Run, Short, split
 from tokeneconomizer.output.terminal import without_escapes
-
-_STAND_IN = "\ue000"  # a private character, which starts no line that a filter knows
 
 
 def within_own(name: str, run: Run, *, exact: bool = False) -> Short | None:
@@ -58,26 +56,6 @@ def between_reads(name: str, run: Run, *, is_first: bool, is_last: bool) -> Shor
     if not (short := module.shorten(_part(run, raw[start:end]))):
         return None
     return Short([*raw[:start], short.text, *raw[end:]], short.left_out)
-
-
-class HiddenPatches:
-    """`text` has one line in place of each diff, in which every space and blank line counts."""
-
-    def __init__(self, text: str) -> None:
-        self.text, self._patches = text, {}
-        if "@@ -" not in text:
-            return
-        lines, kept, at = split(text), [], 0
-        for start, end in patch.extents(split(without_escapes(text))):
-            stand_in = f"{_STAND_IN}{start}{_STAND_IN}"
-            self._patches[stand_in] = "\n".join(lines[start:end])
-            kept += [*lines[at:start], stand_in]
-            at = end
-        self.text = "\n".join([*kept, *lines[at:]])
-
-    def put_back(self, short: Short) -> Short:
-        lines = (self._patches.get(line, line) for line in short.text.split("\n"))
-        return Short(lines, short.left_out, all_passed=short.all_passed)
 
 
 def _matching(pattern: re.Pattern[str] | None, lines: list[str]) -> list[int]:

@@ -7,7 +7,7 @@ from tokeneconomizer.claude import limits
 from tokeneconomizer.output.attempt import Shortener
 from tokeneconomizer.output.decision import Options, Verdict, note
 from tokeneconomizer.output.run import Short
-from tokeneconomizer.output.shell.command import Line
+from tokeneconomizer.output.shell.command import ShellLine
 
 _END_CHARS = 500
 _BOTH_ENDS = "ends"  # stands for a filter's name where only the middle was cut
@@ -19,7 +19,7 @@ _FAILED_TEST = re.compile(
 
 
 def judge(
-    passed: Verdict, line: Line, output: str, status: int, options: Options, path: str
+    passed: Verdict, line: ShellLine, output: str, status: int, options: Options, path: str
 ) -> Verdict:
     shortener = Shortener(line, output, status, options.rules)
     passed = passed.but(fault=options.rules_fault if line.main else None)

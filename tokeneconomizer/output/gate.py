@@ -8,7 +8,7 @@ from tokeneconomizer.base.text import size
 from tokeneconomizer.claude import limits, originals
 from tokeneconomizer.claude.tool_result import MCP_PREFIX, ToolResult
 from tokeneconomizer.output import select
-from tokeneconomizer.output.decision import Options, Verdict, passing
+from tokeneconomizer.output.decision import Options, Verdict, unchanged
 from tokeneconomizer.output.shell.command import parse
 from tokeneconomizer.output.web import source
 
@@ -40,11 +40,11 @@ def judge(result: ToolResult, options: Options, path: str) -> Verdict:
     status = result.exit_code or 0 if result.failed else 0
     page = _page_in(result)
     if page:
-        passed = passing("markup", result.host_bytes - result.bytes_beside(page[1]))
+        passed = unchanged("markup", result.host_bytes - result.bytes_beside(page[1]))
     elif result.tool == "Bash":
-        passed = passing("small", result.host_bytes - result.remark_bytes)
+        passed = unchanged("small", result.host_bytes - result.remark_bytes)
     else:
-        return passing(OTHER_TOOL, result.host_bytes)
+        return unchanged(OTHER_TOOL, result.host_bytes)
     try:
         if not page:
             return _judge_command(passed, result, status, options, path)

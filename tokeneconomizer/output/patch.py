@@ -1,8 +1,12 @@
-"""Finding the hunks of a unified diff."""
+"""Finding the hunks of a unified diff, and hiding them from filters that are not for diffs."""
 
 import re
 
+from tokeneconomizer.output.run import Short, split
+from tokeneconomizer.output.terminal import without_escapes
+
 HUNK = re.compile(r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@(.*)")
+_STAND_IN = "\ue000"  # a private character, which starts no line that a filter knows
 
 
 def hunk_end(lines: list[str], at: int) -> tuple[int, bool]:
@@ -18,7 +22,7 @@ def hunk_end(lines: list[str], at: int) -> tuple[int, bool]:
     return end, not (old or new)
 
 
-def extents(lines: list[str]) -> list[tuple[int, int]]:
+def _extents(lines: list[str]) -> list[tuple[int, int]]:
     """The start and end of each hunk, whole or not."""
     found, at = [], 0
     while at < len(lines):
@@ -26,3 +30,23 @@ def extents(lines: list[str]) -> list[tuple[int, int]]:
             found.append((at, end))
         at = max(end, at + 1)
     return found
+
+
+class HiddenPatches:
+    """`text` has one line in place of each diff, in which every space and blank line counts."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self._patches = text, {}
+        if "@@ -" not in text:
+            return
+        lines, kept, at = split(text), [], 0
+        for start, end in _extents(split(without_escapes(text))):
+            stand_in = f"{_STAND_IN}{start}{_STAND_IN}"
+            self._patches[stand_in] = "\n".join(lines[start:end])
+            kept += [*lines[at:start], stand_in]
+            at = end
+        self.text = "\n".join([*kept, *lines[at:]])
+
+    def put_back(self, short: Short) -> Short:
+        lines = (self._patches.get(line, line) for line in short.text.split("\n"))
+        return Short(lines, short.left_out, all_passed=short.all_passed)

@@ -69,7 +69,7 @@ class TimeLimit:
 
     def __init__(self, characters: int) -> None:
         self.seconds = SECONDS + SECONDS_PER_MB * characters / 1e6
-        self.culprit = ""
+        self.filter_name = ""
 
     def __enter__(self) -> "TimeLimit":
         try:
@@ -86,6 +86,6 @@ class TimeLimit:
     def _expire(self, *_: object) -> None:
         raise Fault(
             "filter_slow",
-            f"the filter {self.culprit} took over {self.seconds:.2f} s; "
+            f"the filter {self.filter_name} took over {self.seconds:.2f} s; "
             "look for a repeat inside a repeat, such as (a+)+, in its patterns",
         )

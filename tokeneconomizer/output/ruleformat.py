@@ -103,7 +103,7 @@ def example_problem(rule: Rule, example: Example) -> str | None:
     run = Run(command, example.input, example.exit_code)
     try:
         with TimeLimit(len(example.input)) as limit:
-            limit.culprit = rule.name
+            limit.filter_name = rule.name
             if example.command is not None and not rule.matches(command):
                 return f"match does not find the command: {command.text}"
             got = rule.shorten(run).text if rule.applies(run) else example.input

@@ -2,7 +2,7 @@
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.output.shell import programs
-from tokeneconomizer.output.shell.command import Line, Pipeline, Simple
+from tokeneconomizer.output.shell.command import Pipeline, ShellLine, Simple
 
 _GIT_READS = ("blame", "cat-file", "config", "ls-tree", "rev-list", "rev-parse")
 _KEEPS_LISTING = programs.PASS_ALONG | programs.SEARCHERS | {"sort", "uniq"}
@@ -12,13 +12,13 @@ _OTHER_OUTPUT = ("stdout", "stderr", "subprocess", "system(", "exec", "spawn", "
 _SCRIPT_WORDS = ("test", "check", "lint", "build")
 
 
-def is_verbatim(line: Line) -> bool:
+def is_verbatim(line: ShellLine) -> bool:
     """Whether any of the output is a file's content, or data in a shape that was asked for."""
     return not line.real or (not is_search(line) and any(map(gives_data, line.real)))
 
 
-def is_all_data(line: Line) -> bool:
-    """Whether no filter can have a say in any part of the output."""
+def is_all_data(line: ShellLine) -> bool:
+    """Whether all of the output is data, so that no filter applies to any part of it."""
     return not is_search(line) and all(gives_data(step) or is_quiet(step) for step in line.real)
 
 
@@ -67,7 +67,7 @@ def may_reshape_json(simple: Simple) -> bool:
     return asks_for_json or not (simple.args or simple.program in programs.PUBLIC)
 
 
-def is_search(line: Line) -> bool:
+def is_search(line: ShellLine) -> bool:
     """Whether the output is the paths or the hits of one search."""
     if len(line.real) != 1:
         return False

@@ -104,7 +104,7 @@ class FailureBlock:
         return ""
 
 
-def tell(
+def by_cause(
     failures: list[FailureBlock], listed: list[str], *, tight: bool
 ) -> tuple[list[str], set[str]]:
     """The blocks' lines, and those of the `listed` tests that they name in full."""

@@ -1,7 +1,5 @@
 """The token counts in the API's `usage` object. None is unknown."""
 
-from __future__ import annotations
-
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table, tables, text
 

@@ -4,8 +4,6 @@ Mostly they are: the host writes a row for each content block, and forks and asi
 some gateways give every response the same id, so evidence that two differ is heeded.
 """
 
-from __future__ import annotations
-
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table, tables, text
 from tokeneconomizer.claude.transcript import counts

@@ -9,14 +9,12 @@ _RECENT_BYTES = 1_000_000
 
 
 class LastRequest:
-    def __init__(
-        self, time: float, model: str, context: int | None, ttl: int | None, started: float = 0.0
-    ) -> None:
-        self.started = started or time  # the cache's lifetime runs from here
-        self.time = time  # of the response's last row, in epoch seconds
-        self.model = model
-        self.context = context  # tokens that it sent; None if unreported, or compacted since
-        self.ttl = ttl  # seconds for which the cache lasts; None if nothing shows a cache
+    def __init__(self, request: Request, *, compacted_since: bool) -> None:
+        self.started = request.started or request.ended  # the cache's lifetime runs from here
+        self.time = request.ended  # of the response's last row, in epoch seconds
+        self.model = request.model
+        self.context = None if compacted_since else request.context or None  # in tokens
+        self.ttl = request.ttl  # seconds for which the cache lasts; None if nothing shows a cache
 
     def cache_seconds_left(self, now: float) -> float | None:
         """Negative once the cache has expired."""
@@ -30,9 +28,7 @@ def last_request(transcript: str) -> LastRequest | None:
         compacted = compacted or isinstance(step, Compaction)
         if not (isinstance(step, Request) and step.ended):
             continue
-        if last is None:
-            context = None if compacted else step.context or None
-            last = LastRequest(step.ended, step.model, context, None, step.started)
+        last = last or LastRequest(step, compacted_since=compacted)
         last.ttl, seen = step.ttl, seen + 1
         if last.ttl or seen == _REQUESTS_TO_FIND_TTL:
             break

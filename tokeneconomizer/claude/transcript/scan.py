@@ -75,7 +75,7 @@ class Scan:
         file.seek(offset)
         for line, length in jsonl.lines(file):
             if place["opened"] and _is_user_row(line):
-                place["answered"] = True  # most of the bytes, and none of the usage
+                place["answered"] = True  # such rows are most of the bytes, and hold no usage
             elif place["opened"] and _is_progress_without_usage(line):
                 pass
             elif (row := parse(line)) is not None:

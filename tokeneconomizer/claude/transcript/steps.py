@@ -1,7 +1,5 @@
 """The steps of a conversation. They are plain classes, since every prompt's hook reads some."""
 
-from __future__ import annotations
-
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table, tables, text
 from tokeneconomizer.claude import prompts
@@ -56,13 +54,11 @@ class Request(Step):
         self.is_sidechain = bool(row.get("isSidechain"))
         self.started = min(started or self.time, self.time)  # a cache's lifetime runs from here
         self.ended = self.time
-        self.counts = counts.read(message.get("usage"), row.get("promptCacheRequested"))
-        self.context = counts.context_size(
-            message.get("usage"), self.counts
-        )  # tokens; 0 if unreported
+        self._usage, self._requested = message.get("usage"), row.get("promptCacheRequested")
+        self.counts = counts.read(self._usage, self._requested)
+        self.context = counts.context_size(self._usage, self.counts)  # tokens; 0 if unreported
         self.stop = text(message.get("stop_reason"))  # with none, the output count is a placeholder
         self.blocks = tables(message.get("content"))
-        self._usage, self._requested = message.get("usage"), row.get("promptCacheRequested")
 
     def extend(self, row: Json) -> None:
         """Take in a further row of the response. The host writes one for each block."""

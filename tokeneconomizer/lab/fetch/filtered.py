@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 from tokeneconomizer.output import pages
-from tokeneconomizer.output.decision import passing
+from tokeneconomizer.output.decision import unchanged
 from tokeneconomizer.output.options import ORIGINAL_PATH
 from tokeneconomizer.output.web import source
 
@@ -18,7 +18,7 @@ def main(url: str) -> int:
     done = subprocess.run([*CURL, url], stdout=subprocess.PIPE, check=False)
     data = done.stdout
     if source.may_be_html(data[: source.HEAD_CHARS].decode(errors="replace")):
-        passed, origin = passing("small", len(data)), source.Source(url)
+        passed, origin = unchanged("small", len(data)), source.Source(url)
         page = pages.judge(passed, origin, data, ORIGINAL_PATH, room=len(data), may_outline=False)
         data = page.whole.encode(errors="replace") if page and page.whole else data
     sys.stdout.buffer.write(data)

@@ -3,8 +3,6 @@
 A word that no list knows may be the project's own, so each shape allows few, or none.
 """
 
-from __future__ import annotations
-
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.local import words
 from tokeneconomizer.local.gate import form, frames

@@ -1,6 +1,4 @@
-"""Whether a prompt is put as one question. Orders have no end of verbs, so none is looked for."""
-
-from __future__ import annotations
+"""Whether a prompt is put as one question. No list could hold every verb of an order."""
 
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.local.gate import terms as t
@@ -42,7 +40,7 @@ def is_heading(sentence: t.Sentence) -> bool:
 
 
 def is_one_clause(text: str, sentence: t.Sentence) -> bool:
-    """What follows a comma or an "and" may be an order, which a local answer would swallow."""
+    """What follows a comma or an "and" may be an order, which a local answer would leave undone."""
     # A mark that stands alone is the question's subject: "what does ?? do".
     body = " ".join(word for word in text.split() if word.strip("?!")).rstrip("?!.。？")
     if sentence.kind(0) in t.TECHNOLOGY:  # "python: how do I..."
@@ -65,7 +63,7 @@ def _goes_past_its_setting(sentence: t.Sentence) -> bool:
 
 
 def trails_off(sentence: t.Sentence) -> bool:
-    """Its last words lean on what went before: "... too", "... do it"."""
+    """Its last words refer to something said earlier: "... too", "... do it"."""
     last = sentence.word(len(sentence.words) - 1)
     return last in ("too", "it", "them", "one") or sentence.says(
         "for me, as well, too please, go ahead, go with"

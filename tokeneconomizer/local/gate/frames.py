@@ -1,7 +1,5 @@
 """How a question is put, and what ties it to public knowledge."""
 
-from __future__ import annotations
-
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.local import words
 from tokeneconomizer.local.gate import terms as t

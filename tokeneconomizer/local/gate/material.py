@@ -1,7 +1,5 @@
 """Prompts that bring their own subject: "what does this print: ..."."""
 
-from __future__ import annotations
-
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.local import words
 from tokeneconomizer.local.gate import english, form

@@ -1,7 +1,5 @@
 """From what was typed to the sentence that is judged: in English, and without small talk."""
 
-from __future__ import annotations
-
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.local import words
 from tokeneconomizer.local.gate import english, glossary, terms

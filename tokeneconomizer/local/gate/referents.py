@@ -1,6 +1,4 @@
-"""Signs that a prompt leans on something outside itself. Each gives the gate a reason to refuse."""
-
-from __future__ import annotations
+"""Signs that a prompt refers to something outside itself, each a reason for the gate to refuse."""
 
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.local import words

@@ -1,7 +1,5 @@
 """A prompt as a row of terms, each with the kind of thing that it names."""
 
-from __future__ import annotations
-
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.local import words
 

@@ -166,9 +166,8 @@ class OpenAi:
         except ModelFailure as failure:
             if failure.name == "prompt_too_long":  # a server that refuses does not cut
                 return completion
-            raise ModelFailure(
-                failure.name, failure.detail
-            ) from None  # no status: the model has run
+            # Without the HTTP status, the caller knows that the model has run.
+            raise ModelFailure(failure.name, failure.detail) from None
         return replace(
             completion,
             tokens=_sum(completion.tokens, probe.tokens),

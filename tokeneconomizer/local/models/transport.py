@@ -1,7 +1,5 @@
 """One JSON request under a deadline. It uses no proxy and follows no redirect."""
 
-from __future__ import annotations
-
 import http.client
 import socket
 import threading

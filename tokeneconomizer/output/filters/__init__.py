@@ -6,16 +6,16 @@ from types import ModuleType
 
 from tokeneconomizer.output import rulefiles, select
 from tokeneconomizer.output.rule import Rule, RuleSet
-from tokeneconomizer.output.shell.command import Line, Simple
+from tokeneconomizer.output.shell.command import ShellLine, Simple
 
 
-class Use:
+class FilterSpec:
     """What a filter needs: when it is tried, and what may be done with its result.
 
     `commands` are programs, or programs with a subcommand, between commas. Behind a task runner
     such as `make`, the filter is tried on output that holds one of `marks`. A filter that `claims`
     a line and its output is the only built-in one tried on it. A `general` one is tried where no
-    other has a say, and on a failure that is still too long. `never_cut` is for data, which is
+    other applies, and on a failure that is still too long. `never_cut` is for data, which is
     whole or untouched. A filter that works `alone` cannot tell its tool's lines from another
     step's. One for `patches` is the only kind that sees a diff.
     `toml` says that the filter is a file of ../rules.
@@ -26,7 +26,7 @@ class Use:
         commands: str = "",
         *marks: str,
         toml: bool = False,
-        claims: Callable[[Line, str], bool] | None = None,
+        claims: Callable[[ShellLine, str], bool] | None = None,
         general: bool = False,
         never_cut: bool = False,
         alone: bool = False,
@@ -38,74 +38,76 @@ class Use:
 
 
 FILTERS = {
-    "git-status": Use("git status", alone=True),
-    "git-diff": Use("git diff", never_cut=True, patches=True),
-    "git-log": Use("git log, git show", never_cut=True, patches=True),
-    "git-sync": Use("git push, git pull, git fetch, git clone, git commit, git merge", toml=True),
-    "mise": Use("mise", "] Finished in ", "] $ "),  # before the tools that it runs
-    "bun": Use("bun test", " pass\n"),
-    "playwright": Use("playwright", " › "),
-    "lint-staged": Use("lint-staged", "[STARTED] Running tasks for ", toml=True),
-    "pytest": Use("pytest", "test session starts", "%]\n", "short test summary info"),
-    "unittest": Use("unittest", "-\nRan "),
-    "cargo": Use(
+    "git-status": FilterSpec("git status", alone=True),
+    "git-diff": FilterSpec("git diff", never_cut=True, patches=True),
+    "git-log": FilterSpec("git log, git show", never_cut=True, patches=True),
+    "git-sync": FilterSpec(
+        "git push, git pull, git fetch, git clone, git commit, git merge", toml=True
+    ),
+    "mise": FilterSpec("mise", "] Finished in ", "] $ "),  # before the tools that it runs
+    "bun": FilterSpec("bun test", " pass\n"),
+    "playwright": FilterSpec("playwright", " › "),
+    "lint-staged": FilterSpec("lint-staged", "[STARTED] Running tasks for ", toml=True),
+    "pytest": FilterSpec("pytest", "test session starts", "%]\n", "short test summary info"),
+    "unittest": FilterSpec("unittest", "-\nRan "),
+    "cargo": FilterSpec(
         "cargo test, cargo nextest, cargo build, cargo check, cargo clippy, cargo install",
         "\ntest result: ",
         " Nextest run ID ",
         "    Finished `",
         "error: could not compile `",
     ),
-    "go": Use("go test, go build, go vet, go install", "ok  \t", "FAIL\t"),
-    "jest": Use("jest", "Test Suites: "),
-    "vitest": Use("vitest", " Test Files "),
-    "mocha": Use("mocha", " passing ("),
-    "node-test": Use("node --test", "\n# duration_ms ", "\nℹ duration_ms "),
-    "ctest": Use("ctest", "% tests passed"),
-    "ticks": Use("", "✓ ", "✔ ", "✅ "),  # after the runners that it would take for a script
-    "rspec": Use("rspec", " examples, "),
-    "phpunit": Use("phpunit", " by Sebastian Bergmann"),
-    "maven": Use("mvn, mvnw", "[INFO] BUILD "),
-    "gradle": Use("gradle, gradlew", " actionable task"),
-    "dotnet": Use("dotnet build, dotnet test, dotnet publish, dotnet pack", " Warning(s)\n"),
-    "terraform": Use("terraform, tofu", ": Refreshing state... ["),
-    "gh-run": Use("gh run"),
-    "gh-checks": Use("gh pr"),
-    "npm-publish": Use("npm publish, npm pack", "Tarball Contents"),
-    "ruff": Use("ruff check", " errors.\n", " error.\n", " fixable with "),
-    "mypy": Use("mypy", " source file"),
-    "eslint": Use("eslint", " problems (", " problem ("),
-    "tsc": Use("tsc", "error TS"),
-    "npm-install": Use(
+    "go": FilterSpec("go test, go build, go vet, go install", "ok  \t", "FAIL\t"),
+    "jest": FilterSpec("jest", "Test Suites: "),
+    "vitest": FilterSpec("vitest", " Test Files "),
+    "mocha": FilterSpec("mocha", " passing ("),
+    "node-test": FilterSpec("node --test", "\n# duration_ms ", "\nℹ duration_ms "),
+    "ctest": FilterSpec("ctest", "% tests passed"),
+    "ticks": FilterSpec("", "✓ ", "✔ ", "✅ "),  # after the runners that it would take for a script
+    "rspec": FilterSpec("rspec", " examples, "),
+    "phpunit": FilterSpec("phpunit", " by Sebastian Bergmann"),
+    "maven": FilterSpec("mvn, mvnw", "[INFO] BUILD "),
+    "gradle": FilterSpec("gradle, gradlew", " actionable task"),
+    "dotnet": FilterSpec("dotnet build, dotnet test, dotnet publish, dotnet pack", " Warning(s)\n"),
+    "terraform": FilterSpec("terraform, tofu", ": Refreshing state... ["),
+    "gh-run": FilterSpec("gh run"),
+    "gh-checks": FilterSpec("gh pr"),
+    "npm-publish": FilterSpec("npm publish, npm pack", "Tarball Contents"),
+    "ruff": FilterSpec("ruff check", " errors.\n", " error.\n", " fixable with "),
+    "mypy": FilterSpec("mypy", " source file"),
+    "eslint": FilterSpec("eslint", " problems (", " problem ("),
+    "tsc": FilterSpec("tsc", "error TS"),
+    "npm-install": FilterSpec(
         "npm install, npm i, npm ci, pnpm install, pnpm i, pnpm add",
         " looking for funding",
         toml=True,
     ),
-    "npm-build": Use("vite, webpack", " modules transformed", "\nwebpack ", toml=True),
-    "pip": Use(
+    "npm-build": FilterSpec("vite, webpack", " modules transformed", "\nwebpack ", toml=True),
+    "pip": FilterSpec(
         "pip install, pip download, pip wheel",
         "Successfully installed ",
         "Requirement already satisfied: ",
         toml=True,
     ),
-    "uv": Use("uv sync, uv add, uv remove, uv lock, uv pip, uv tool", toml=True),
-    "apt": Use("apt, apt-get", toml=True),
-    "brew": Use("brew install, brew reinstall, brew upgrade", toml=True),
-    "c-build": Use(
+    "uv": FilterSpec("uv sync, uv add, uv remove, uv lock, uv pip, uv tool", toml=True),
+    "apt": FilterSpec("apt, apt-get", toml=True),
+    "brew": FilterSpec("brew install, brew reinstall, brew upgrade", toml=True),
+    "c-build": FilterSpec(
         "make, gmake, cmake, ninja, gcc, g++, cc, c++, clang, clang++", ": warning: ", "] Building "
     ),
-    "docker": Use("docker build, docker buildx", "[internal] load build definition"),
-    "curl": Use("curl", never_cut=True, alone=True),
-    "json": Use(
+    "docker": FilterSpec("docker build, docker buildx", "[internal] load build definition"),
+    "curl": FilterSpec("curl", never_cut=True, alone=True),
+    "json": FilterSpec(
         claims=lambda line, text: select.is_json(text) and not select.is_search(line),
         never_cut=True,
     ),
-    "listing": Use(claims=lambda line, _: select.is_search(line), never_cut=True),
-    "logs": Use(general=True),
+    "listing": FilterSpec(claims=lambda line, _: select.is_search(line), never_cut=True),
+    "logs": FilterSpec(general=True),
 }
 GENERAL = [name for name, use in FILTERS.items() if use.general]
 
 
-def by_claim(line: Line, text: str) -> str | None:
+def by_claim(line: ShellLine, text: str) -> str | None:
     claiming = (name for name, use in FILTERS.items() if use.claims and use.claims(line, text))
     return next(claiming, None)
 

@@ -69,7 +69,7 @@ def _tests(lines: list[str]) -> Short | None:
         f"no test files in {_named(without_tests)}" if without_tests else "",
     ]
     total = [", ".join(filter(None, counts))] if any(counts) else []
-    if failed:  # the last word is the failure's
+    if failed:  # the counts go first, so that the output ends with the failure
         first = next(
             n for n, line in enumerate(kept) if line.startswith(_OWN) or n + 1 == len(kept)
         )

@@ -7,7 +7,7 @@ from tokeneconomizer.claude.limits import FAILURE_CHARS
 from tokeneconomizer.output import causes
 from tokeneconomizer.output.run import FEW_SKIPS, Run, Short, without_noise
 from tokeneconomizer.output.shell.command import Simple
-from tokeneconomizer.output.tracebacks import FailureBlock, counted, tell
+from tokeneconomizer.output.tracebacks import FailureBlock, by_cause, counted
 
 _SUMMARY = re.compile(
     r"(?:=+ )?((?:no tests ran|\d{1,9} [a-z]+(?: [a-z]+)?(?:, \d{1,9} [a-z]+(?: [a-z]+)?)*)"
@@ -229,7 +229,7 @@ class _Report:
             failures[-1].read(traceback, captured)
         if self._section not in ("FAILURES", "ERRORS", "cut"):
             return [line for failure in failures for line in failure.shown]
-        lines, named = tell(failures[1:], self._listed, tight=self._tight)
+        lines, named = by_cause(failures[1:], self._listed, tight=self._tight)
         self._named |= named
         self.grouped |= bool(named)
         self._has_blocks |= len(failures) > 1

@@ -7,8 +7,6 @@ line.pipelines[1].operator, line.main.span, line.main.redirections[0].operator
     == "&&", (10, 46), "2>&"
 """
 
-from __future__ import annotations
-
 from tokeneconomizer.output.shell import lexer, programs
 
 _KEYWORDS = frozenset(("!", "{", "}", "if", "then", "elif", "else", "fi", "do", "done", "esac"))
@@ -101,7 +99,7 @@ class Pipeline(list[Simple]):
         return self[0].span[0], self[-1].span[1]
 
 
-class Line:
+class ShellLine:
     """A whole command line: its pipelines in order. Those of a `bash -c` stand in its place.
 
     `redirections` are all that the line has, also a group's, which no command holds.
@@ -122,10 +120,10 @@ class Line:
             self.main = self.real[0][0]
 
 
-_latest: dict[str, Line] = {}
+_latest: dict[str, ShellLine] = {}
 
 
-def parse(command: str) -> Line:
+def parse(command: str) -> ShellLine:
     """The latest line is remembered, since each handler of a hook call asks for the same one."""
     if (line := _latest.get(command)) is None:
         _latest.clear()
@@ -143,7 +141,7 @@ def family(command: str) -> str:
     return "compound" if len(names) > 1 else names.pop() if names else "other"
 
 
-def _line(command: str, depth: int) -> Line:
+def _line(command: str, depth: int) -> ShellLine:
     pipelines: list[Pipeline] = []
     redirections: list[Redirection] = []
     operator, piped = "", False
@@ -165,7 +163,7 @@ def _line(command: str, depth: int) -> Line:
             piped = True
         elif pipelines and not piped and after not in "()" and not (operator and after == "\n"):
             operator = after
-    return Line(pipelines, tuple(redirections))
+    return ShellLine(pipelines, tuple(redirections))
 
 
 def _commands(command: str) -> list[tuple[Simple, str]]:
@@ -192,7 +190,7 @@ def _commands(command: str) -> list[tuple[Simple, str]]:
     return found
 
 
-def _in_place_of(shell: Simple, operator: str, script: Line) -> list[Pipeline]:
+def _in_place_of(shell: Simple, operator: str, script: ShellLine) -> list[Pipeline]:
     """A script has lost its quotes, so its commands have no place in the line but the shell's.
 
     What the shell's own input and output are redirected to holds for each of them.

@@ -1,6 +1,7 @@
-"""Taking out of the tree what is not content. No name alone condemns much of a page's prose."""
+"""Taking out of the tree what is not content.
 
-from __future__ import annotations
+A class name such as `sidebar` is not enough to drop a block that holds most of the text.
+"""
 
 import re
 from collections.abc import Callable
@@ -42,7 +43,7 @@ _BOXES = word_set("div section article")
 
 
 def remove(root: Node, *, discussion: bool) -> None:
-    """Each step judges by the shares that the one before it left. The counts are current after."""
+    """The text is measured again after each step, since the next one judges by shares of it."""
     frames = _frames(root)
     _prune(root, lambda node: node not in frames and _is_clutter(node, root.prose))
     comments = _comments(root, frames, discussion)
@@ -75,7 +76,7 @@ def remove_repeats(content: Node, *, discussion: bool) -> None:
 
 
 def remove_labels(content: Node) -> None:
-    """Controls that no name gave away, and the captions of the pictures that are left out."""
+    """Controls that are known by their text alone, and the captions of omitted pictures."""
 
     def is_label(node: Node) -> bool:
         if not 0 < node.chars < _CAPTION or node.parent is None:

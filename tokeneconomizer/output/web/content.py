@@ -1,6 +1,4 @@
-"""Finding a page's main content. Where the signs disagree, more is kept."""
-
-from __future__ import annotations
+"""Finding a page's main content. Where the evidence is mixed, more of the page is kept."""
 
 import re
 from itertools import pairwise

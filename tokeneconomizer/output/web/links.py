@@ -1,7 +1,5 @@
 """Link addresses that can be fetched as they stand."""
 
-from __future__ import annotations
-
 from urllib.parse import urljoin, urlsplit
 
 from tokeneconomizer.output.web.response import Response

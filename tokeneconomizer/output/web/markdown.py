@@ -1,12 +1,10 @@
 """A tree as Markdown. It is read by a model and never rendered, so text is not escaped."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 
 from tokeneconomizer.base.text import word_set
-from tokeneconomizer.output.web import code, formula
+from tokeneconomizer.output.web import literal
 from tokeneconomizer.output.web.tree import BLOCKS, CELLS, HEADINGS, Node
 
 _BREAK = "\0"  # stands for <br> until white space is collapsed
@@ -44,13 +42,13 @@ class _Writer:
 
     def write(self, node: Node) -> None:
         tag = node.tag
-        if tag not in BLOCKS and not self._holds_blocks(node) and not code.is_block(node):
+        if tag not in BLOCKS and not self._holds_blocks(node) and not literal.is_block(node):
             self._inline.append(self._span(node))
             return
         self.end_paragraph()
-        if code.is_gutter(node):
+        if literal.is_gutter(node):
             return
-        if code.is_block(node):
+        if literal.is_block(node):
             self._code(node)
         elif tag in HEADINGS and node.chars < 300:
             if text := self._linked(self._line(node, plain=True)):
@@ -101,7 +99,7 @@ class _Writer:
     def _holds_blocks(self, node: Node) -> bool:
         if node not in self._has_blocks:
             self._has_blocks[node] = any(
-                child.tag in BLOCKS or code.is_block(child) or self._holds_blocks(child)
+                child.tag in BLOCKS or literal.is_block(child) or self._holds_blocks(child)
                 for child in node.elements()
             )
         return self._has_blocks[node]
@@ -133,7 +131,7 @@ class _Writer:
 
     def _code(self, node: Node) -> None:
         # At the margin even inside a list, so that the code can be copied as it stands.
-        if fenced := code.fenced(node):
+        if fenced := literal.fenced(node):
             if self.out and self.out[-1].lower() == fenced.partition("\n")[0].lstrip("`"):
                 del self.out[-3:]  # the language's label, which the fence now carries
             self.out += ("\n\n", fenced)
@@ -187,10 +185,10 @@ class _Writer:
         if tag == "img":
             return _image(node)
         if tag == "math":
-            return formula.written(node)
+            return literal.formula(node)
         if (tag in _CODE or tag == "pre") and not any(n.get("href") for n in node.walk()):
-            text = code.text_of(node)
-            ticks = code.ticks(text, 1)
+            text = literal.text_of(node)
+            ticks = literal.ticks(text, 1)
             pad = " " * ("`" in text)
             return _around(text, ticks + pad, pad + ticks)
         text = self._spans(node, plain or tag in _MARKS)
@@ -199,7 +197,7 @@ class _Writer:
         if tag in _MARKS and not plain and _BREAK not in text:
             return _around(text, _MARKS[tag], _MARKS[tag])
         if tag in _SCRIPTS and _TERM.fullmatch(text) and text not in ("st", "nd", "rd", "th"):
-            return _SCRIPTS[tag] + formula.grouped(text)
+            return _SCRIPTS[tag] + literal.grouped(text)
         return f" {text} " if tag in BLOCKS or tag in _SPACED else text
 
 
@@ -249,7 +247,7 @@ def _data_rows(table: Node) -> list[list[Node]]:
     for node in table.walk():
         if node is not table and node.tag in _NOT_IN_A_CELL:
             return []
-        if code.is_block(node) and "\n" in code.text_of(node):
+        if literal.is_block(node) and "\n" in literal.text_of(node):
             return []
         if node.tag == "tr":
             rows.append([cell for cell in node.elements() if cell.tag in CELLS])

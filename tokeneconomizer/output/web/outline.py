@@ -1,7 +1,5 @@
 """A map of a page's Markdown with line numbers, in the room that there is."""
 
-from __future__ import annotations
-
 import re
 
 from tokeneconomizer.base.text import size

@@ -1,7 +1,5 @@
 """One fetched page as Markdown: the entry to the extractor."""
 
-from __future__ import annotations
-
 import re
 
 from tokeneconomizer.base.text import size

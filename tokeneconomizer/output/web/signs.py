@@ -1,6 +1,4 @@
-"""What an element's tag, role and names say about it. The words are conventions, not sites."""
-
-from __future__ import annotations
+"""What an element's tag, role and class names say about it. No word here is one site's own."""
 
 import re
 from functools import lru_cache

@@ -1,6 +1,6 @@
 """Where a page came from, and whether its markup is likely the point. Imports nothing heavy."""
 
-from tokeneconomizer.output.shell.command import Line, Simple
+from tokeneconomizer.output.shell.command import ShellLine, Simple
 
 # For each program: the short options that take a value, and the long ones whose value can look
 # like an address.
@@ -48,7 +48,7 @@ def may_be_html(output: str) -> bool:
     return any(tag in head for tag in _TAGS)
 
 
-def of_command(line: Line) -> Source | None:
+def of_command(line: ShellLine) -> Source | None:
     """The one address that the line fetches and prints, with no other program in between."""
     if len(line.real) != 1 or len(line.real[0]) != 1:
         return None

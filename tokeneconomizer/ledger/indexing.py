@@ -60,11 +60,11 @@ def add_usage(db: Connection, sightings: list[Json]) -> list[Json]:
     insert_usage(db, first)
     if not again:
         return first
-    news = {usage["id"]: usage for usage in first}
+    newest = {usage["id"]: usage for usage in first}
     for seen in again:
         if changed := _add_again(db, seen):
-            news[changed["id"]] = changed
-    return list(news.values())
+            newest[changed["id"]] = changed
+    return list(newest.values())
 
 
 def insert_usage(db: Connection, rows: list[Json]) -> None:
@@ -97,11 +97,11 @@ def _add_again(db: Connection, seen: Json) -> Json | None:
         kept = _stored(dict(zip(USAGE, values, strict=True)), USAGE) | {"extra": extra}
         if identity.same_response(kept, seen, id_is_reused=reused):
             state = kept["output_state"]
-            is_news = _improve(kept, seen)
-            if is_news or state != kept["output_state"]:
+            has_changed = _improve(kept, seen)
+            if has_changed or state != kept["output_state"]:
                 update = f"UPDATE usage SET ({_COLUMNS}) = ({_BLANKS}) WHERE rowid = ?"
                 db.execute(update, [*_values(kept), kept["extra"], rowid])
-            return kept if is_news else None
+            return kept if has_changed else None
     insert_usage(db, [seen])
     return seen
 
