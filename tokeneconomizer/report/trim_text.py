@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from tokeneconomizer.base.text import BYTES_PER_TOKEN, plural, printable
+from tokeneconomizer.base.text import BYTES_PER_TOKEN, decode, plural, printable
 from tokeneconomizer.claude import folders
 from tokeneconomizer.claude.transcript import prefix
 from tokeneconomizer.claude.trim import trims
@@ -114,7 +114,7 @@ def unopened(history: ToolHistory) -> str:
 def diff(before: str, after: str) -> list[str]:
     """It shows no lines of context, since the file's other lines may hold keys."""
     name = folders.user_settings()
-    old, new = (text.lstrip("\ufeff").splitlines() for text in (before, after))
+    old, new = (decode(text.encode()).splitlines() for text in (before, after))
     lines = difflib.unified_diff(old, new, name, f"{name} (trimmed)", n=0, lineterm="")
     return [printable(line, lines=True) for line in lines]
 

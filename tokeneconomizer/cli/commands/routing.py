@@ -6,6 +6,7 @@ import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.outcomes import OUTCOME_OF, REASONS
+from tokeneconomizer.base.text import decode
 from tokeneconomizer.cli.options import json_option, period_options
 from tokeneconomizer.cli.output import echo_json, show
 from tokeneconomizer.local import mode as modes
@@ -59,5 +60,4 @@ def _read_stdin() -> str:
     data = sys.stdin.buffer.read(MAX_PROMPT_BYTES + 1)
     if len(data) > MAX_PROMPT_BYTES:
         raise UserError(f"the prompt is larger than the limit of {MAX_PROMPT_BYTES:,} bytes")
-    encoding = "utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
-    return data.decode(encoding, errors="replace").replace("\r\n", "\n")
+    return decode(data, "replace").replace("\r\n", "\n")

@@ -14,6 +14,8 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 import orjson
 
+from tokeneconomizer.base.text import decode
+
 _HTML = re.compile(r"\s*<(?:!doctype|!--|\?xml|[a-z][a-z\d]*[\s>])", re.I)
 _UNSEEN = re.compile(r"<(script|style)\b.*?(?:</\1>|\Z)|<!--.*?(?:-->|\Z)", re.I | re.S)
 _INLINE_TAG = re.compile(r"</?(?:a|b|i|em|strong|span|code|sup|sub|u|mark)\b[^<>]*>", re.I)
@@ -47,8 +49,7 @@ class Link(NamedTuple):
 
 class FetchedPage:
     def __init__(self, data: bytes, url: str) -> None:
-        utf16 = data[:2] in (b"\xff\xfe", b"\xfe\xff")
-        self.raw = data.decode("utf-16" if utf16 else "utf-8-sig", errors="replace")
+        self.raw = decode(data, "replace")
         self.url = url
 
     @cached_property
