@@ -1,8 +1,16 @@
 #!/bin/sh
 # Runs one hook event: `sh launch.sh EVENT`. Whatever happens, it prints a whole reply or nothing.
 case ${TE_DISABLE-} in '' | 0 | false) ;; *) exit 0 ;; esac
+# The mod's Python has answered this event already (classic.js).
+case ${TE_ANSWERED-} in "${CLAUDE_PID-}:"*" $1 "*) exit 0 ;; esac
 case $0 in */*) hooks=${0%/*} ;; *) hooks=. ;; esac
 . "$hooks/locate.sh"
+
+# It failed at this prompt, but perhaps only after it had logged the outcome.
+case $1${TE_ANSWERED-} in "UserPromptSubmit${CLAUDE_PID-}:"*" unsure="*)
+    id=${TE_ANSWERED##*unsure=} ledger=$te_home/ledger
+    grep -qsF "${id%% *}" "$ledger/$(date -u +%Y-%m).jsonl" "$ledger/unlocked.jsonl" && exit 0 ;;
+esac
 
 # With both installs, the one that `te install` put in the user's settings runs.
 config=${CLAUDE_CONFIG_DIR:-$HOME/.claude}

@@ -1,23 +1,19 @@
-// The mod: glue between the host's events and Python, with no policy of its own.
+// The mod: a pipe between the host's events and Python, with no policy of its own.
 // Every hook and every call on `$` is in this file. Hosts such as 2.1.290 refuse a mod that passes
 // `$` to an import, and tell the user so at each start.
 
-import { claim, isActive, release } from "./bridge.js";
+import { runCommand, standIn } from "./classic.js";
 import {
   afterResponse,
-  afterResult,
   atPrompt,
   beforeRequest,
   defers,
   forgetWindow,
-  govern,
+  guarded,
   restoreWindow,
 } from "./governor.js";
-import { noteLimits } from "./limits.js";
-import { callMcpTool, callShell, noteMod, shorten } from "./results.js";
-import { clearAnswered } from "./slash.js";
-
-const IN_TURN = { inTurn: true };
+import { ask, connect, disconnect } from "./pipe.js";
+import { callShell, callTool, noteMod, shorten } from "./results.js";
 
 export function register(on) {
   on("plugin.register", { tier: ["user", "append"] }, (_, e, next) => {
@@ -25,52 +21,42 @@ export function register(on) {
     return next(e);
   });
 
-  on("tool.call", { tool: ["Bash", "PowerShell"] }, ($, e, next) => callShell(hostOf($), e, next));
-
-  on("tool.call", { tool: /^mcp__/ }, (_, e, next) => callMcpTool(e, next));
-
-  on("session.append", { door: "tool-result", origin: { kind: "tool" } }, async ($, e, next) =>
-    next(await shorten(hostOf($), e)),
-  );
-
-  on("session.measure", ($, e, next) => noteLimits(hostOf($), e, next));
-
   on("session.start", async ($, e, next) => {
     const host = hostOf($);
-    await claim(host);
-    if (isActive()) await forgetWindow(host);
+    await connect(host);
+    await guarded(host, () => forgetWindow(host));
+    return next(e);
+  });
+
+  on("session.end", async ($, e, next) => {
+    const host = hostOf($);
+    await restoreWindow(host);
+    if (e.reason === "unload") await disconnect(host);
     return next(e);
   });
 
   on("tool.describe", async ($, e, next) => {
-    const described = await next(e);
-    const isDeferred = await govern(hostOf($), (state) => defers(state, e));
+    const [host, described] = [hostOf($), await next(e)];
+    const isDeferred = await guarded(host, () => defers(host, e));
     return isDeferred ? { isDeferred, ...described } : described;
   });
 
   on("prompt.submit", async ($, e, next) => {
     const host = hostOf($);
-    await claim(host); // /clear and /resume change the session, and start none
-    await govern(host, (state) => atPrompt(host, state, e));
+    await connect(host);
+    await guarded(host, () => atPrompt(host, e));
     const result = await next(e);
     if (result.drop !== undefined && e.turnId === undefined) await restoreWindow(host);
-    if (result.drop !== undefined) clearAnswered(host, e.text);
     return result;
   });
 
   on("turn.step", async function* ($, e, next) {
     const host = hostOf($);
     if (e.agentId) return yield* next(e);
-    await govern(host, (state) => beforeRequest(host, state), IN_TURN);
+    await guarded(host, () => beforeRequest(host));
     const response = yield* next(e);
-    await govern(host, (state) => afterResponse(host, state, e, response), IN_TURN);
+    await guarded(host, () => afterResponse(host, e, response));
     return response;
-  });
-
-  on("session.append", { door: "tool-result" }, async ($, e, next) => {
-    const host = hostOf($);
-    if (!e.agentId) await govern(host, (state) => afterResult(host, state), IN_TURN);
-    return next(e);
   });
 
   on("turn.complete", async ($, e, next) => {
@@ -78,40 +64,93 @@ export function register(on) {
     return next(e);
   });
 
-  on("session.end", async ($, e, next) => {
+  on("tool.call", { tool: ["Bash", "PowerShell"] }, ($, e, next) => callShell(hostOf($), e, next));
+
+  on("tool.call", { tool: /^mcp__/ }, (_, e, next) => callTool(e, next));
+
+  on("session.append", { door: "tool-result" }, async ($, e, next) => {
     const host = hostOf($);
-    await restoreWindow(host);
-    if (e.reason === "unload") await release(host);
+    return next((await guarded(host, () => shorten(host, e))) ?? e);
+  });
+
+  on("session.measure", async ($, e, next) => {
+    if (e.rateLimits.length) await ask(hostOf($), "mod.limits", { windows: e.rateLimits });
     return next(e);
   });
+
+  on("command.run", { command: /^tokeneconomizer(:tokeneconomizer)?$/ }, ($, e, next) =>
+    runCommand(hostOf($), e, next),
+  );
+
+  // As in hooks.json, but for three: SessionStart needs CLAUDE_ENV_FILE, PreCompact replies in
+  // plain text, and the child is gone by SessionEnd.
+  on("classic.UserPromptSubmit", ($, e, next) => standIn(hostOf($), e, next));
+  on("classic.PostToolUse", { tool_name: /Bash|mcp__/ }, ($, e, next) =>
+    standIn(hostOf($), e, next),
+  );
+  on("classic.PostToolUseFailure", { tool_name: "Bash" }, ($, e, next) =>
+    standIn(hostOf($), e, next),
+  );
+  on("classic.PostToolBatch", ($, e, next) => standIn(hostOf($), e, next));
+  on("classic.Stop", ($, e, next) => standIn(hostOf($), e, next));
+  on("classic.SubagentStop", ($, e, next) => standIn(hostOf($), e, next));
 }
 
 /** All that the other files may ask of the host, which wants each variable named in the source. */
 function hostOf($) {
+  const transcript = async () => (await $.session.info()).transcriptPath;
   return {
     after: (ms, work) => $.clock.after(ms, work),
-    agents: () => $.agent.list(),
-    checkTool: (call) => $.tool.check(call),
-    cwd: () => $.session.cwd(),
-    fillBox: (text) => $.prompt.fill({ text }),
     hookEnv: () => $.process.hookEnv(),
-    model: () => $.session.model(),
-    now: () => $.clock.now(),
+    pluginName: () => $.plugin.name,
     pluginRoot: () => $.plugin.root,
-    readBox: () => $.prompt.read(),
-    run: (argv, options) => $.process.run(argv, options),
+    readFile: (path) => $.fs.read(path),
     sessionId: () => $.session.id(),
-    sessionInfo: () => $.session.info(),
-    settings: (options) => $.settings.read(options),
+    setting: (key) => $.settings.read({ key }),
     tellUser: (text) => $.ui.log(text), // the model is not sent this
     tools: () => $.tool.list(),
-    usage: (options) => $.session.usage(options),
-    env: {
-      TE_DISABLE: { get: () => $.env.get("TE_DISABLE") },
-      TE_MOD: {
-        get: () => $.env.get("TE_MOD"),
-        set: (value) => $.env.set("TE_MOD", value),
+    usage: () => $.session.usage(),
+    session: async () => {
+      const found = await Promise.all([$.session.id(), transcript(), $.session.cwd()]);
+      return { session_id: found[0], transcript_path: found[1], cwd: found[2] };
+    },
+
+    open: (request) => $.process.open(request),
+    send: (token, text) => $.process.send({ token, text }),
+    read: (token) => $.process.read({ token }),
+    signal: (token, signal) => $.process.signal({ token, signal }),
+    close: (token) => $.process.close({ token }),
+
+    // What a handler may ask for, through HookCall.fetch.
+    facts: {
+      agent_statuses: async () => (await $.agent.list()).map((agent) => agent.status),
+      breakdown: async () => (await $.session.usage({ breakdown: "summary" })).context.breakdown,
+      context: async () => (await $.session.usage()).context.tokens,
+      model: () => $.session.model(),
+      policy_keys: async () => Object.keys(await $.settings.read({ source: "policy" })),
+      read_permission: async () => {
+        const file_path = (await transcript()).replace(/\.jsonl$/, "/tool-results/te-000000.txt");
+        return (await $.tool.check({ tool: "Read", input: { file_path } }).catch(() => ({})))
+          .decision;
       },
+      settings: () => $.settings.read(),
+    },
+
+    env: {
+      HOME: { get: () => $.env.get("HOME") },
+      LOCALAPPDATA: { get: () => $.env.get("LOCALAPPDATA") },
+      XDG_DATA_HOME: { get: () => $.env.get("XDG_DATA_HOME") },
+      TE_DISABLE: { get: () => $.env.get("TE_DISABLE") },
+      TE_HOME: { get: () => $.env.get("TE_HOME") },
+      TE_PYTHON: { get: () => $.env.get("TE_PYTHON") },
+      TE_ANSWERED: { set: (value) => $.env.set("TE_ANSWERED", value) },
+      TE_MOD_FAULTS: { set: (value) => $.env.set("TE_MOD_FAULTS", value) },
+      TE_RESIDENT: { set: (value) => $.env.set("TE_RESIDENT", value) },
+      BASH_MAX_OUTPUT_LENGTH: {
+        get: () => $.env.get("BASH_MAX_OUTPUT_LENGTH"),
+        set: (value) => $.env.set("BASH_MAX_OUTPUT_LENGTH", value),
+      },
+      TE_MOD: { get: () => $.env.get("TE_MOD"), set: (value) => $.env.set("TE_MOD", value) },
       TE_WINDOW: {
         get: () => $.env.get("TE_WINDOW"),
         set: (value) => $.env.set("TE_WINDOW", value),
@@ -119,10 +158,6 @@ function hostOf($) {
       CLAUDE_CODE_AUTO_COMPACT_WINDOW: {
         get: () => $.env.get("CLAUDE_CODE_AUTO_COMPACT_WINDOW"),
         set: (value) => $.env.set("CLAUDE_CODE_AUTO_COMPACT_WINDOW", value),
-      },
-      BASH_MAX_OUTPUT_LENGTH: {
-        get: () => $.env.get("BASH_MAX_OUTPUT_LENGTH"),
-        set: (value) => $.env.set("BASH_MAX_OUTPUT_LENGTH", value),
       },
     },
   };

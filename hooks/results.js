@@ -1,13 +1,13 @@
-// Tool results, after every other hook has had them. hook/handlers/mod_result.py decides.
+// Tool results, after every other hook has had them. output/results/mod_result.py decides.
 
-import { ask, isActive, recordFault } from "./bridge.js";
+import { guarded, tell } from "./governor.js";
+import { ask, isConnected, setVariable } from "./pipe.js";
 
-const MIN_CHARS = 250; // as in tokeneconomizer/compress/gate.py: a shorter result starts no process
+const READ_LIMIT = "BASH_MAX_OUTPUT_LENGTH";
 const MOST_CALLS = 200; // a call that a script makes is never appended, and must not pile up
 
 const calls = new Map(); // by id, from a call's end until its result is appended
-let readLimit; // what Python wants BASH_MAX_OUTPUT_LENGTH to be, asked for once
-let runningCommands = 0;
+let raisingCommands = 0;
 let hasLaterMod = false;
 
 /** A mod that loads after this one also sees a result after it, and may be redacting it there. */
@@ -18,89 +18,66 @@ export function noteMod(e) {
 }
 
 export async function callShell(host, e, next) {
-  if (!isActive()) return next(e);
-  // A download is left at the usual limit, past which the host saves its very bytes.
-  const raised = !/\b(curl|wget)\b/.test(e.command) && (await raiseReadLimit(host));
+  const readLimit = await guarded(host, () => wantedLimit(host, e.command));
+  if (!readLimit) return callTool(e, next);
+  raisingCommands += 1;
+  const isRaised = await setVariable(host, READ_LIMIT, readLimit).then(
+    () => true,
+    () => false,
+  );
   try {
-    return await remembered(e, next, raised);
+    return await callTool(e, next, isRaised);
   } finally {
-    if (raised && --runningCommands === 0) await host.env.BASH_MAX_OUTPUT_LENGTH.set(undefined);
+    if (--raisingCommands === 0) await setVariable(host, READ_LIMIT, undefined).catch(() => {});
   }
 }
 
-export async function callMcpTool(e, next) {
-  const mayFetch = isActive() && /"url":|"https?:/.test(JSON.stringify(e));
-  return mayFetch ? remembered(e, next, false) : next(e);
+async function wantedLimit(host, command) {
+  const chosen = [host.setting("bashOutputMaxChars"), host.env[READ_LIMIT].get()];
+  const [limit_setting, limit_variable] = await Promise.all(chosen);
+  return (await ask(host, "mod.command", { command, limit_setting, limit_variable }))?.readLimit;
+}
+
+/** Runs the call, and keeps what only this event shows of it. */
+export async function callTool(e, next, isRaised = false) {
+  const { tool, tool_use_id, agentId, requestMeta, ...input } = e;
+  const answer = await next(e);
+  if (!isConnected()) return answer; // the command hooks have had it
+  const isOutermost = next.trace[0]?.index === 1; // else a mod above has yet to see the answer
+  if (calls.size >= MOST_CALLS) calls.delete(calls.keys().next().value);
+  calls.set(tool_use_id, { tool, input, answer, isRaised, isOutermost });
+  return answer;
 }
 
 /** The event, with its results as they are to be sent. */
 export async function shorten(host, e) {
-  let content = e.message.content;
-  try {
-    content = await Promise.all(content.map((block) => shortened(host, block)));
-  } catch {
-    await recordFault(host, "ModResult", "mod_failed");
-  }
+  const results = e.message.content.map((block) => shortened(host, e, block));
+  const content = await Promise.all(results);
   const isSame = content.every((block, at) => block === e.message.content[at]);
   return isSame ? e : { ...e, message: { ...e.message, content } };
 }
 
-/** Has the host read on to the true end of an output, unless the user has set a limit. */
-async function raiseReadLimit(host) {
-  readLimit ??= ask(host, "ModReadLimit", {});
-  const { value } = await readLimit;
-  if (!value || (await host.settings()).bashOutputMaxChars) return false;
-  if (((await host.env.BASH_MAX_OUTPUT_LENGTH.get()) ?? value) !== value) return false;
-  runningCommands += 1;
-  await host.env.BASH_MAX_OUTPUT_LENGTH.set(value);
-  return true;
-}
-
-async function remembered(e, next, raised) {
-  const { tool, tool_use_id, agentId, requestMeta, ...input } = e;
-  const answer = await next(e);
-  const isOutermost = next.trace[0]?.index === 1; // else a mod above has yet to see the answer
-  if (calls.size >= MOST_CALLS) calls.delete(calls.keys().next().value);
-  calls.set(tool_use_id, { tool, input, agentId, answer, raised, isOutermost });
-  return answer;
-}
-
-async function shortened(host, block) {
-  const call = calls.get(block.tool_use_id);
+async function shortened(host, e, block) {
+  if (block.type !== "tool_result") return block;
+  const call = e.origin.kind === "tool" ? calls.get(block.tool_use_id) : undefined;
   calls.delete(block.tool_use_id); // so one that passes again after a compaction is left alone
   const text = call ? textOf(block.content) : "";
-  if (text.length < MIN_CHARS) return block;
-  const isFinal = call.isOutermost && text === call.answer.text && !(await hasManagedHooks(host));
-  const { content } = await ask(host, "ModResult", {
-    agent_id: call.agentId,
-    tool_name: call.tool,
+  const fields = {
+    agent_id: e.agentId,
     tool_use_id: block.tool_use_id,
-    tool_input: call.input,
-    tool_response: call.answer.result,
-    content: block.content,
+    tool_name: call?.tool,
+    tool_input: call?.input,
+    length: text.length,
     is_error: block.is_error,
-    is_limit_raised: call.raised,
-    is_response_final: isFinal,
+    is_limit_raised: call?.isRaised,
+    is_as_answered: call?.isOutermost && text === call.answer.text,
     has_later_mod: hasLaterMod,
-    is_read_refused: await isReadRefused(host),
-  });
-  return content ? { ...block, content } : block;
+  };
+  const facts = { content: () => block.content, tool_response: () => call.answer.result };
+  const reply = await tell(host, "mod.result", fields, { facts });
+  return reply?.content ? { ...block, content: reply.content } : block;
 }
 
 function textOf(content) {
   return Array.isArray(content) ? content.map((part) => part.text ?? "").join("\n") : `${content}`;
-}
-
-/** An organisation's hooks run after `tool.call`, and leave no trace in it. */
-async function hasManagedHooks(host) {
-  const policy = await host.settings({ source: "policy" });
-  return Object.keys(policy).some((key) => /hooks|plugins/i.test(key));
-}
-
-/** Whether the model would be refused a saved original, or would have to ask for it. */
-async function isReadRefused(host) {
-  const { transcriptPath } = await host.sessionInfo();
-  const file_path = transcriptPath.replace(/\.jsonl$/, "/tool-results/te-000000.txt");
-  const verdict = await host.checkTool({ tool: "Read", input: { file_path } }).catch(() => ({}));
-  return ["ask", "deny"].includes(verdict.decision);
 }

@@ -4,7 +4,7 @@
 # here, so a command that succeeds starts no extra process. Each is called as `\builtin NAME`,
 # since the user or the command may have an alias or a function of that name.
 
-# The mod sets this value for the host (host/limits.py). The command is not to inherit it.
+# The mod sets this value for the host (claude/limits.py). The command is not to inherit it.
 [[ ${BASH_MAX_OUTPUT_LENGTH-} != 149999 ]] || \builtin unset BASH_MAX_OUTPUT_LENGTH
 
 # Sets __te_inode and __te_written from the kernel's notes on descriptor $1.
@@ -21,7 +21,7 @@ __te_exit() {
     [[ $1 -gt 0 && $1 -lt 128 ]] && __te_look 9 || \builtin return 0
     # The mod, where it runs, needs the trap only for an output that the host will cut.
     __te_least=300
-    [[ ${TE_MOD-} != "${CLAUDE_PID-} "* ]] || __te_least=${__te_uncut-300}
+    [[ ${TE_RESIDENT-} != "${CLAUDE_PID-}:"* ]] || __te_least=${__te_uncut-300}
     [[ $__te_inode == "$__te_first_inode" && $__te_written -ge $__te_least ]] || \builtin return 0
     __te_launch "{$__te_session,\"shell\":$$,\"exit_code\":$1,\"inode\":$__te_inode}"
 }
@@ -45,7 +45,7 @@ if [[ -f /proc/$$/fd/1 && /proc/$$/fd/1 -ef /proc/$$/fd/2 && -c /dev/full ]] && 
         \builtin trap -p EXIT >/dev/full # fails if there is anything to print
     fi 2>/dev/null && __te_look 1 2>/dev/null; then
     __te_first_inode=$__te_inode
-    # Stdout moves to descriptor 9 (see host/shell.py), so `set -x` and DEBUG traps print nothing.
+    # Stdout moves to descriptor 9 (see claude/shell.py), so `set -x` and DEBUG traps print nothing.
     # `||` keeps `set -e` from changing the exit code.
     \builtin trap '{ __te_exit $? || \builtin :; } 2>/dev/null 9>&1 >/dev/null || \builtin :' EXIT
 fi

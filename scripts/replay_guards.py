@@ -15,7 +15,7 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.claude.tool_result import READING_TOOLS, ToolResult
 from tokeneconomizer.claude.transcript import find, reader
 from tokeneconomizer.claude.transcript.steps import Call, Compaction, Prompt, Request, Step
-from tokeneconomizer.guards import cache
+from tokeneconomizer.guards import cold_cache
 from tokeneconomizer.guards.learning import Learner
 from tokeneconomizer.guards.loops import Tracker
 from tokeneconomizer.local.mode import route
@@ -63,7 +63,7 @@ def of_prompts(steps: list[Step]) -> Iterator[Finding]:
             if not route(step.text, mode="hard", attachments=step.has_attachments).reason:
                 yield "gate", step.time, repr(step.text)
             idle = step.time - last.started if last else 0
-            if last and ttl and cache.check(last.context, idle, ttl, ColdCache.min_tokens):
+            if last and ttl and cold_cache.check(last.context, idle, ttl, ColdCache.min_tokens):
                 said = f"idle {idle:.0f} s of {ttl}, {last.context} tokens"
                 yield "cold cache", step.time, f"{said}; {_next_request(steps[at:])}"
                 last = None  # once for each gap

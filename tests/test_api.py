@@ -13,6 +13,6 @@ def test_the_page_describes_just_the_declared_names():
 
 def test_the_pages_example_runs(sealed, capsys):
     session = Session(sealed / "home" / ".claude").prompt().run("pytest -v", passing_tests(100))
-    exec(re.search(r"```python\n(.*?)```", PAGE, re.S)[1], {"transcript": str(session.save())})
+    exec(re.search(r"```python\n(.*?)```", PAGE, re.S)[1], {"transcript": session.save()})
     reason, avoided = capsys.readouterr().out.split()
     assert reason == "compressed" and int(avoided) > 4_000

@@ -63,6 +63,15 @@ def test_where_the_plugin_did_nothing_it_avoided_nothing(config, receipt, te):
     assert first.startswith("You used ") and first.endswith("and the plugin avoided none.")
 
 
+def test_a_mechanism_that_is_not_in_the_table_is_never_booked_as_a_guard(config, receipt, te):
+    session = steps(begun(config), 3)
+    record(session, "guard", mechanism="pings", overhead={"optimizer_tokens": 500})
+    steps(session, 3).save()
+    [(line, avoided)] = receipt().items()
+    assert line == "unknown" and avoided < -500
+    assert "Unknown mechanism" in te("usage").stdout
+
+
 @pytest.mark.parametrize("used", [False, True])
 def test_deferred_tools(config, receipt, difference, used):
     control = steps(Session(config).offer(TOOLS).prompt(""), 20)

@@ -23,6 +23,23 @@ def host_settings(config, **values):
     (config / "settings.json").write_text(json.dumps(values))
 
 
+def test_a_mechanism_that_is_switched_off_is_not_forecast(session, tune, te):
+    def avoided():
+        return [each["avoided"] for each in tune()["profiles"].values()]
+
+    work(session, 15).save()
+    deferring, with_compaction, _ = avoided()
+    assert 0 < deferring < with_compaction
+    te("config", "set", "context.compact", "false")
+    assert avoided()[:2] == [deferring, deferring]
+    te("config", "set", "context.defer_tools", "false")
+    assert avoided()[:2] == [0, 0] and avoided()[2] < 0  # lean's brief is still sent
+    te("config", "set", "context.brief", "false")
+    assert (avoided(), tune()["recommended"]) == ([0, 0, 0], "lossless")
+    notes = tune()["notes"]
+    assert "Early compaction counts in no profile, because context.compact is off." in notes
+
+
 def test_a_long_session_is_compacted_at_its_prompts(session, tune, te):
     work(session, 15).save()
     report = tune()

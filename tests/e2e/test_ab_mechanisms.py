@@ -12,7 +12,8 @@ from tests.support.scripted_claude import say, scripted_api, tool
 from tokeneconomizer.claude.trim import changes
 from tokeneconomizer.claude.trim.trims import DENY, Entry
 from tokeneconomizer.guards import facts
-from tokeneconomizer.lab.ab import evidence, mechanisms
+from tokeneconomizer.lab.ab import evidence, score
+from tokeneconomizer.lab.ab.arms import TRIED
 from tokeneconomizer.lab.ab.attempt import Job, Runner
 from tokeneconomizer.lab.ab.sources import Sources
 from tokeneconomizer.lab.ab.trial import Design
@@ -23,7 +24,8 @@ PRINTED = {
     "curl": page(f"<h1>Tides</h1>{paragraphs(6)}"),
 }
 # tests/lab/ab has the cold cache, which no script can wait for.
-ALONE = [name for name in mechanisms.MECHANISMS if name != "cold-cache"]
+ALONE = [name for name in TRIED if name != "cold-cache"]
+NEEDS = {"web": "compression", "carry-over": "compaction", "summary-guidance": "compaction"}
 
 
 @pytest.mark.parametrize("mechanism", ALONE)
@@ -52,7 +54,7 @@ def test_a_mechanism_fires_alone(tmp_path, monkeypatch, mechanism):
 
     found = evidence.of_outputs(result.outputs)
     assert (result.failure, found.faults()) == (None, {})
-    expected = {mechanism, mechanisms.NEEDS.get(mechanism)} - {None, "trims"}
-    assert mechanisms.fired(found.records).keys() == expected
+    expected = {mechanism, NEEDS.get(mechanism)} - {None, "trims"}
+    assert score.fired(found.records).keys() == expected
     assert result.details["trimmed"] == (mechanism == "trims")
     assert all(("WebSearch" in str(r)) == (mechanism != "trims") for r in requests[:1])

@@ -1,12 +1,13 @@
 """The governor on the real host, which does the deferring and the compacting."""
 
 import json
-import os
 import subprocess
 import threading
 
 import pytest
 
+from tests.contract import surface
+from tests.support import resident
 from tests.support.governed import (
     FIRST,
     MODEL,
@@ -22,9 +23,9 @@ from tests.support.governed import (
 )
 from tests.support.hooks import faults, ledger, write_settings
 from tests.support.scripted_claude import say, tool
-from tests.support.tools import ROOT, claude_bin, require
+from tests.support.tools import ROOT, claude_bin
 from tokeneconomizer.claude import tools, window
-from tokeneconomizer.governor import briefs
+from tokeneconomizer.governor import briefing
 
 ARGS = ("--allowedTools", "Bash")
 RARE = {"Workflow", "ScheduleWakeup", "ReportFindings", "ListAgents"}
@@ -80,7 +81,7 @@ def test_a_prompt_compacts_and_a_resume_and_a_fork_go_on_from_there(host, model)
     second = host.run("Now the cart.", model.play((30_000, say("ok"))), args=resuming(began))
     summary, after = second.requests
     assert whole(summary) == whole(after) == whole(began.requests[0])
-    assert briefs.SUMMARY_GUIDANCE in json.dumps(summary["messages"][-2:])
+    assert briefing.SUMMARY_GUIDANCE in json.dumps(summary["messages"][-2:])
     assert FIRST in json.dumps(after) and "Now the cart." in json.dumps(after)
     assert "To stop:" not in json.dumps(after)
     assert compactions() == [("plugin", "prompt", OVER_PROMPT, 30_000)]
@@ -101,7 +102,9 @@ def test_a_prompt_compacts_and_a_resume_and_a_fork_go_on_from_there(host, model)
     )
 
 
-@pytest.mark.parametrize("args", [(), ("--managed-settings", '{"cleanupPeriodDays": 31}')])
+@pytest.mark.parametrize(
+    "args", [(), ("--managed-settings", '{"permissions": {"deny": ["Bash(rm *)"]}}')]
+)
 def test_a_long_turn_is_compacted_once_and_no_command_sees_the_window(host, model, args):
     look = f'echo "window=${window.VARIABLE}."'
     steps = model.play(
@@ -140,20 +143,34 @@ def test_the_users_own_choice_wins(host, model, chosen):
 
 
 def test_an_organisations_window_wins(host, model, monkeypatch):
-    """The host reads its policy from /etc, so it is given a private one."""
-    (host.home / "policy").mkdir()
-    (host.home / "policy" / "managed-settings.json").write_text('{"autoCompactWindow": 500000}')
-    mounts = f"--dev-bind / / --tmpfs /etc --ro-bind {host.home}/policy /etc/claude-code"
-    wrapper = host.home / "claude"
-    wrapper.write_text(f'#!/bin/sh\nexec {require("bwrap")} {mounts} {claude_bin()} "$@"\n')
-    wrapper.chmod(0o755)
-    monkeypatch.setenv("CLAUDE_BIN", str(wrapper))
+    host.under_policy(monkeypatch, {"autoCompactWindow": 500_000})
     run = host.run(FIRST, model.long_turn())
     assert (len(run.requests), len(ledger("deferral")), faults()) == (3, 1, [])
 
 
+def test_under_a_managed_deny_rule_the_command_hooks_do_what_the_mod_does_not_hear(
+    host, model, monkeypatch, sealed
+):
+    host.under_policy(monkeypatch, {"permissions": {"deny": ["Bash(rm *)"]}})
+    python = resident.Python(sealed)
+    run = host.run(FIRST, model.long_turn(), env=python.env)
+    assert (summaries(run.requests), compactions()) == ([2], [AT_CEILING])
+    assert FIRST in json.dumps(run.requests[-1]) and RARE.isdisjoint(whole(run.requests[0]))
+    assert (len(ledger("prompt")), len(ledger("tool_output")), faults()) == (1, 3, [])
+    assert len(python.starts()) >= 12  # each hook starts one, so the mod did not hear them
+
+
+def test_a_conversation_begun_with_858b029_keeps_its_tools(host, sealed):
+    surface.restore("858b029", sealed)
+    (host.config / "settings.json").unlink()  # its trims deny one of them
+    write_settings("")
+    lean = "0000000c-7a4d-4e9b-8c5f-1d2e3f4a5b6c"
+    request = host.run("Go on.", args=(*ARGS, "--resume", lean)).requests[-1]
+    assert "Bash" in whole(request) and (RARE | {"Agent"}).isdisjoint(whole(request))
+
+
 def test_a_nested_claude_does_not_take_the_outer_ones_window_for_the_users(host, model):
-    inherited = {window.VARIABLE: "100000", "TE_WINDOW": "100000", "TE_MOD": "1 outer /plugin"}
+    inherited = {window.VARIABLE: "100000", "TE_WINDOW": "100000", "TE_MOD": "1 tokeneconomizer"}
     steps = model.play(
         (PREFIX, echo()), (90_000, echo()), (OVER_CEILING, echo()), (30_000, say("."))
     )
@@ -169,31 +186,6 @@ def test_after_a_summary_that_fails_the_turn_goes_on_and_the_governor_backs_off(
     assert not any(map(asks_for_summary, run.requests[-3:]))
     assert [r["action"] for r in ledger("guard")].count("backed_off") == 1
     assert compactions() == []
-
-
-def test_when_python_fails_the_hosts_own_window_stays(host, model):
-    python = host.home / "python"
-    real = os.environ["TE_PYTHON"]
-    python.write_text(f'#!/bin/sh\ncase "$*" in *ModWindow) exit 1 ;; esac\nexec {real} "$@"\n')
-    python.chmod(0o755)
-    steps = model.play((PREFIX, echo()), (OVER_CEILING, echo()), (OVER_CEILING, echo()))
-    run = host.run(FIRST, steps, env={"TE_PYTHON": str(python)})
-    assert (len(run.requests), faults()) == (4, ["environment_broken"])
-
-
-def test_after_one_fault_the_governor_goes_on_from_the_next_prompt(host, model):
-    python, real = host.home / "python", os.environ["TE_PYTHON"]
-    once = f'case "$*" in *ModMeasured) mkdir {host.home}/failed && exit 1 ;; esac'
-    python.write_text(f'#!/bin/sh\n{once}\nexec {real} "$@"\n')
-    python.chmod(0o755)
-    steps = model.play((PREFIX, say("first done")), (PREFIX, echo()), (OVER_CEILING, echo()))
-    with host.terminal(steps, env={"TE_PYTHON": str(python)}) as terminal:
-        terminal.send(FIRST)
-        terminal.wait_until(faults)
-        terminal.wait_until(lambda: ledger("usage"))  # the turn has ended
-        terminal.send("Now the cart.")
-        terminal.wait_until(compactions)
-    assert summaries(terminal.requests) == [3]
 
 
 def test_te_install_carries_the_mod_and_beside_the_plugin_only_one_governs(host, model, te):
@@ -259,11 +251,11 @@ def test_a_subagents_own_compaction_is_not_told_the_users_instructions(host, mod
 def test_lean_defers_the_agent_tool_and_sends_its_brief_once(host):
     [request] = host.run("look", env={"TE_PROFILE": "lean"}).requests
     assert tools.AGENT not in whole(request)
-    assert json.dumps(request).count(briefs.FEWER_STEPS) == 1
+    assert json.dumps(request).count(briefing.FEWER_STEPS) == 1
 
 
 def test_the_hosts_own_compaction_is_recorded_as_its_own(host, model):
-    limit = window.in_force([], {}, MODEL).compacts_at
+    limit = 367_000
     steps = model.play((PREFIX, echo()), (limit - 2_000, echo()), (limit, echo()), (30_000, echo()))
     run = host.run(FIRST, steps, env={"TE_PROFILE": "lossless"})
     assert summaries(run.requests) == [3]
@@ -289,9 +281,8 @@ def test_in_a_terminal_the_user_is_told_and_their_autocompact_then_wins(host, mo
     with host.terminal(steps) as terminal:
         terminal.send(FIRST)
         terminal.wait_for("first done")
-        terminal.send("/tokeneconomizer help")  # no request follows, so the window goes back
-        terminal.wait_for("blocked by hook")
-        terminal.tmux("send-keys", "C-u")
+        terminal.send("/tokeneconomizer help")  # no request follows, so nothing is compacted
+        terminal.wait_for("Add --help")
         terminal.send("Now the cart.")
         terminal.wait_for("second done")
         terminal.wait_for("tokens to 30,000. To stop: te config set context.compact false")

@@ -1,7 +1,10 @@
 import json
 
+import pytest
+
 from tests.support.hooks import ledger
 from tests.support.scripted_claude import USAGE, say, tool
+from tests.support.tools import claude_bin
 
 CACHE_READ = f"{USAGE['cache_read_input_tokens']:,}"
 
@@ -21,16 +24,23 @@ def test_in_the_terminal_it_shows_usage_and_later_turns_do_not_see_it(host):
         terminal.send("/tokeneconomizer usage --since today")
         terminal.wait_for("Cache read")
         assert len(terminal.requests) == 1
-        terminal.wait_until(
-            lambda: "❯\xa0/tokeneconomizer" not in terminal.screen(), "an empty box"
-        )
+        assert "blocked by hook" not in terminal.screen()
         terminal.send("and now more")
         terminal.wait_for("second answer")
         assert "Cache read" not in json.dumps(terminal.requests[-1]["messages"])
     assert len(ledger("prompt")) == 3
 
 
-def test_where_the_text_would_be_hidden_the_skill_runs_the_cli_without_approval(host):
+@pytest.mark.parametrize("name", ["/tokeneconomizer", "/tokeneconomizer:tokeneconomizer"])
+def test_the_mod_answers_in_any_front_end_and_under_a_policy(host, monkeypatch, name):
+    host.under_policy(monkeypatch, {"permissions": {"deny": ["Bash(rm *)"]}})
+    run = host.run(f"{name} help", env={"CLAUDE_CODE_ENTRYPOINT": "sdk-ts"})
+    assert run.requests == [] and "```text\n/tokeneconomizer runs" in run.result["result"]
+    assert [record["reason"] for record in ledger("prompt")] == ["slash_command"]
+
+
+def test_with_no_mod_where_the_text_would_be_hidden_the_skill_runs_the_cli(host, monkeypatch):
+    monkeypatch.setenv("CLAUDE_BIN", claude_bin("2.1.240"))
     run = host.run(
         "/tokeneconomizer usage --since 7d",
         [tool("Bash", command="te usage --since 7d"), tool("Bash", command="te uninstall")],

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support.hooks import call_hook, faults, ledger, payload, write_settings
 from tests.support.make_transcripts import iso
-from tokeneconomizer.governor import briefs, carry_over, profiles
+from tokeneconomizer.governor import briefing, carry_over
 
 
 def typed(text, parent=None, at=0):
@@ -134,10 +134,10 @@ def test_it_fits_whatever_the_session_held(prompts, noise):
 
 def test_each_text_has_its_switch_and_lossless_sends_none(monkeypatch):
     monkeypatch.setenv("TE_PROFILE", "lean")
-    assert told(typed("go fast")).endswith(f"go fast\n{briefs.FEWER_STEPS}")
+    assert told(typed("go fast")).endswith(f"go fast\n{briefing.FEWER_STEPS}")
     assert told(source="resume") == ""
-    assert call_hook("PreCompact") == {"plain": briefs.SUMMARY_GUIDANCE}
-    assert len(briefs.FEWER_STEPS) / 2.4 <= profiles.LEAN.brief_tokens
+    assert call_hook("PreCompact") == {"plain": briefing.SUMMARY_GUIDANCE}
+    assert len(briefing.FEWER_STEPS) / 2.4 <= 200
     monkeypatch.setenv("TE_PROFILE", "lossless")
     assert (told(typed("go fast")), call_hook("PreCompact")) == ("", {})
     monkeypatch.setenv("TE_PROFILE", "lean")

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from tests.support.tools import ROOT
 from tokeneconomizer.base.outcomes import OUTCOME_OF
 from tokeneconomizer.claude import events as host_events
 from tokeneconomizer.claude import replies
-from tokeneconomizer.hook import boundary, events, slash_command
+from tokeneconomizer.hook import boundary, dispatch, slash_command
 
 MODES = ["off", "shadow", "soft", "hard"]
 PROMPTS = ["yes", "/review", "<task-notification>x</task-notification>", "fix the SECRET bug"]
@@ -21,12 +22,47 @@ HOST_EVENTS = json.loads((ROOT / "hooks" / "hooks.json").read_text())["hooks"]
 
 
 def test_hooks_json_matches_the_tables():
-    from_the_mod = {name for name in events.HANDLERS if name.startswith(events.MOD_PREFIX)}
-    assert set(HOST_EVENTS) == set(events.HANDLERS) - {"ShellExit"} - from_the_mod
+    from_the_mod = {name for name in dispatch.HANDLERS if name.startswith(dispatch.MOD_PREFIX)}
+    assert set(HOST_EVENTS) == set(dispatch.HANDLERS) - {"ShellExit"} - from_the_mod
     for event, [group] in HOST_EVENTS.items():
         [hook] = group["hooks"]
         assert hook["command"].endswith(f" {event} || true")
-        assert hook.get("timeout", 1.5) == events.timeout(event) > events.time_allowed(event)
+        assert hook.get("timeout", 1.5) == dispatch.timeout(event) > dispatch.time_allowed(event)
+
+
+def test_the_mod_sends_just_the_events_of_the_table():
+    source = "".join(path.read_text() for path in (ROOT / "hooks").glob("*.js"))
+    sent = set(re.findall(r'"(mod\.\w+)"', source) + re.findall(r'"classic\.(\w+)"', source))
+    by_command_hook_alone = {"SessionStart", "PreCompact", "SessionEnd", "ShellExit"}
+    assert sent == set(dispatch.HANDLERS) - by_command_hook_alone
+
+
+def test_an_event_of_another_version_is_a_named_fault():
+    assert (call_hook("ModPlan"), faults()) == ({}, ["unknown_event"])
+
+
+@pytest.mark.parametrize(
+    ("claims", "outcomes"),
+    [
+        ("7: UserPromptSubmit ", 0),
+        ("7: Stop UserPromptSubmit PostToolUse ", 0),
+        ("7: Stop ", 1),
+        ("77: UserPromptSubmit ", 1),  # an outer host's
+        ("7: unsure=0123456789abcdef0123 ", 1),
+    ],
+)
+def test_the_launcher_leaves_only_what_this_hosts_mod_has_answered(claims, outcomes):
+    launch_hook("UserPromptSubmit", prompt="hi", env={"CLAUDE_PID": "7", "TE_ANSWERED": claims})
+    assert len(ledger("prompt")) == outcomes
+
+
+def test_a_fault_of_the_mods_is_recorded_once_and_only_in_its_own_host(monkeypatch):
+    monkeypatch.setenv("TE_MOD_FAULTS", "7: a1,mod.result,process_died b2,Stop,deadline ")
+    for host, count in (("8", 0), ("7", 2), ("7", 2)):
+        monkeypatch.setenv("CLAUDE_PID", host)
+        call_hook("PostToolBatch")
+        found = [(record["event"], record["name"]) for record in ledger("fault")]
+        assert found == [("mod.result", "process_died"), ("Stop", "deadline")][:count]
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -43,7 +79,7 @@ def test_a_fault_at_any_step_leaves_one_outcome(monkeypatch, mode, prompt):
         callers = [frame.f_back]
         while callers[-1].f_back:
             callers.append(callers[-1].f_back)
-        inside = any(caller.f_code.co_name in ("handle", "read") for caller in callers)
+        inside = any(caller.f_code.co_name in ("handle", "at_prompt", "read") for caller in callers)
         return inside and frame.f_globals.get("__name__", "").startswith("tokeneconomizer")
 
     def read():
@@ -93,7 +129,7 @@ def test_a_handler_that_fails_late_takes_back_its_reply(monkeypatch, error):
     ],
 )
 def test_the_outcome_is_logged_before_the_host_kills_the_hook(monkeypatch, hang, name):
-    monkeypatch.setattr(events, "time_allowed", lambda _: 0.5)
+    monkeypatch.setattr(dispatch, "time_allowed", lambda _: 0.5)
     monkeypatch.setattr(slash_command, "handle", lambda _: hang())
     assert call_hook("UserPromptSubmit", prompt="yes") == {}
     assert (len(ledger("prompt")), faults()) == (1, [name])
@@ -106,7 +142,7 @@ def test_no_handler_runs_after_the_hook_was_cancelled(monkeypatch):
         started.append(call)
         os.kill(os.getpid(), signal.SIGTERM)
 
-    monkeypatch.setitem(events.HANDLERS, "UserPromptSubmit", ("hook.slash_command",) * 2)
+    monkeypatch.setitem(dispatch.HANDLERS, "UserPromptSubmit", ("hook.slash_command",) * 2)
     monkeypatch.setattr(slash_command, "handle", cancelled)
     call_hook("UserPromptSubmit", prompt="yes")
     assert (len(started), faults()) == (1, ["cancelled"])

@@ -12,7 +12,7 @@ from tests.support.hooks import call_hook, faults, launch_hook, ledger, payload,
 from tests.support.model_server import TOKENS, hangs, model_server, says, sends, trickles
 from tests.support.tools import ROOT
 from tokeneconomizer.base.outcomes import FAILURES
-from tokeneconomizer.hook import events
+from tokeneconomizer.hook import dispatch
 from tokeneconomizer.local import health
 from tokeneconomizer.local.models import chain, choice, transport
 
@@ -254,7 +254,7 @@ def test_the_chain_ends_before_the_timeout_in_hooks_json(server, monkeypatch):
 
 
 def test_one_deadline_bounds_a_whole_chain_of_hanging_models(server, monkeypatch):
-    monkeypatch.setattr(events, "time_allowed", lambda _: 2.5)
+    monkeypatch.setattr(dispatch, "time_allowed", lambda _: 2.5)
     server.models = dict.fromkeys("abc", hangs)
     record = send()[1]
     # Had each model its own deadline, the boundary would have cut in with a fault.

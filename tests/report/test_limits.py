@@ -14,7 +14,7 @@ HOUR, DAY = 3600, 86_400
 def measured(percent, resets_in, kind="five_hour"):
     reset = datetime.fromtimestamp(time.time() + resets_in, UTC).isoformat()
     return call_hook(
-        "ModLimits", windows=[{"kind": kind, "percentUsed": percent, "resetsAt": reset}]
+        "mod.limits", windows=[{"kind": kind, "percentUsed": percent, "resetsAt": reset}]
     )
 
 
@@ -103,7 +103,7 @@ def test_each_window_has_one_warning(monkeypatch):
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "sdk-cli")
     assert [bool(measured(percent, 3 * HOUR)) for percent in (58, 59)] == [True, False]
     monkeypatch.delenv("CLAUDE_CODE_ENTRYPOINT")
-    [warning] = measured(60, 3 * HOUR)["warnings"]
+    warning = measured(60, 3 * HOUR)["systemMessage"]
     assert "60% of your 5-hour limit" in warning
     assert [measured(70, 3 * HOUR + drift) for drift in (0, -590, 590)] == [{}] * 3
     assert measured(70, 5 * DAY, "seven_day")
@@ -120,7 +120,7 @@ def test_the_warning_can_be_switched_off():
 def test_odd_readings_are_left_out_or_have_no_reset(te):
     odd = [{"kind": "five_hour", "percentUsed": value} for value in (None, "4", True, -1)]
     kept = {"kind": "seven_day", "percentUsed": 0, "resetsAt": "9999-12-31T00:00:00Z"}
-    call_hook("ModLimits", windows=[*odd, 7, {"percentUsed": 3}, kept])
+    call_hook("mod.limits", windows=[*odd, 7, {"percentUsed": 3}, kept])
     assert [(kind, each["resets_at"]) for kind, each in windows(te).items()] == [
         ("seven_day", None)
     ]
@@ -130,3 +130,9 @@ def test_odd_readings_are_left_out_or_have_no_reset(te):
 def test_the_slash_command():
     stored(42, HOUR)
     assert "42% used" in call_hook("UserPromptSubmit", prompt="/tokeneconomizer limits")["reason"]
+
+
+def test_a_reading_is_recorded_only_when_it_has_changed():
+    for percent in (4, 4, 5):
+        call_hook("mod.limits", windows=[{"kind": "five_hour", "percentUsed": percent}])
+    assert [record["percent"] for record in ledger("limit")] == [4, 5]

@@ -85,11 +85,11 @@ def test_the_room_is_the_governors_only_where_it_will_act(te, monkeypatch):
         told = line(te, "", session_id=SESSION, context_window=context(size), **fields)
         return told.split(" | ")[0].partition(", ")[2]
 
-    state.save(SESSION, state.Memory(base=40_000))
+    state.save(SESSION, state.GovernorState(base=40_000))
     monkeypatch.setenv("CLAUDE_PID", "7")
-    monkeypatch.setenv("TE_MOD", "8 session /of/an/outer/host")
+    monkeypatch.setenv("TE_RESIDENT", "8: running ")
     assert shown(120_000) == "247k to compaction"
-    monkeypatch.setenv("TE_MOD", f"7 {SESSION} /plugin")
+    monkeypatch.setenv("TE_RESIDENT", "7: running ")
     assert shown(120_000) == "10.0k to compaction"
     assert shown(120_000, model={"id": "claude-opus-5-6"}) == "47.3k to compaction"
     assert shown(130_000) == "compacts at next prompt"

@@ -15,7 +15,7 @@ from tokeneconomizer.claude import events
 from tokeneconomizer.claude.transcript import latest
 from tokeneconomizer.guards import effects, facts, loops
 from tokeneconomizer.hook import boundary
-from tokeneconomizer.hook.interrupts import Interruptible
+from tokeneconomizer.hook.boundary import Interruptible
 from tokeneconomizer.local import decision
 from tokeneconomizer.output.options import compress
 from tokeneconomizer.output.shell import command

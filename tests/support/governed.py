@@ -5,12 +5,11 @@ import json
 from tests.support import scripted_claude
 from tests.support.hooks import ledger
 from tests.support.scripted_claude import say, tool
-from tokeneconomizer.governor import compaction
-from tokeneconomizer.governor.profiles import BALANCED
 
 MODEL, PREFIX = "claude-opus-5-6", 20_000
-SIZES = compaction.thresholds(BALANCED, PREFIX, 0.05)
-OVER_PROMPT, OVER_CEILING = SIZES.at_prompt + 1_000, SIZES.ceiling + 1_000
+# Balanced's growths of 70k, 90k and 140k, times the root of 2 for this model's cheap reads.
+WHEN_COLD, AT_PROMPT, CEILING = 118_995, 147_279, 217_990
+OVER_PROMPT, OVER_CEILING = AT_PROMPT + 1_000, CEILING + 1_000
 FIRST = "Build the shop, and never touch vendor/."
 
 

@@ -33,10 +33,10 @@ def bash(command, stdout, **response):
     }
 
 
-def call_hook(event, **fields):
+def call_hook(event, ask_host=None, **fields):
     """Run a hook in this process, where a test can inject faults. Returns the reply."""
     data = json.dumps(payload(event, **fields)).encode()
-    return boundary.run(event, lambda: events.parse(event, data))
+    return boundary.run(event, lambda: events.parse(event, data), ask_host)
 
 
 def launch_hook(event, *, stdin=None, env=None, **fields):

@@ -24,6 +24,17 @@ class Host:
     def env(self, extra=None):
         return {name: os.environ[name] for name in PASSED_ON if name in os.environ} | (extra or {})
 
+    def under_policy(self, monkeypatch, policy):
+        """The host reads its managed settings from /etc, so it is given a private one."""
+        (self.home / "policy").mkdir()
+        (self.home / "policy" / "managed-settings.json").write_text(json.dumps(policy))
+        mounts = f"--dev-bind / / --tmpfs /etc --ro-bind {self.home}/policy /etc/claude-code"
+        wrapper = self.home / "claude"
+        wrapper.write_text(f'#!/bin/sh\nexec {require("bwrap")} {mounts} {self.program} "$@"\n')
+        wrapper.chmod(0o755)
+        self.program = str(wrapper)
+        monkeypatch.setenv("CLAUDE_BIN", self.program)
+
     def run(self, prompt, steps=(), *, plugin=ROOT, env=None, **options):
         """`claude -p PROMPT` against the scripted steps."""
         return scripted_claude.run_claude(

@@ -5,7 +5,7 @@ import sys
 from tokeneconomizer.base import jsonl
 from tokeneconomizer.claude import mod
 from tokeneconomizer.claude.status import Status
-from tokeneconomizer.governor import state
+from tokeneconomizer.governor import compaction, state
 from tokeneconomizer.governor.profiles import Sizes
 from tokeneconomizer.report import statusline
 
@@ -19,5 +19,5 @@ def from_stdin() -> str:
 
 
 def _governed_sizes(status: Status) -> Sizes | None:
-    memory = state.load(status.session) if mod.is_in_this_host() else None
-    return state.thresholds(memory, status.model) if memory else None
+    known = state.load(status.session) if mod.is_present() else None
+    return compaction.sizes_in_force(known, status.model) if known else None

@@ -7,7 +7,7 @@ from tokeneconomizer.cost.forecast_inputs import ForecastInputs
 from tokeneconomizer.cost.replay import LIKELY, Assumptions, Policy, Replay, ReplayOutcome
 from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.summary import Summary
-from tokeneconomizer.governor import deferral
+from tokeneconomizer.governor import briefing, carry_over, deferral
 from tokeneconomizer.governor.profiles import PROFILES, Profile
 
 BASELINE = "baseline"
@@ -15,19 +15,21 @@ BASELINE = "baseline"
 
 def policies(summary: Summary, inputs: ForecastInputs, read_weight: float) -> dict[str, Policy]:
     """For one conversation: BASELINE, and each profile."""
-    host = inputs.window(summary)
     schemas = summary.schema_tokens | summary.deferred_by_plugin
     offered = {tool: tokens for tool, tokens in schemas.items() if inputs.can_defer(tool)}
     restored = sum(summary.deferred_by_plugin.values())
-    baseline = Policy(as_it_was=False, host_compacts_at=host.compacts_at, prefix_change=restored)
+    compacts_at = inputs.window(summary).compacts_at
+    baseline = Policy(as_it_was=False, host_compacts_at=compacts_at, prefix_change=restored)
 
     def under(profile: Profile) -> Policy:
+        acting, is_main = inputs.acting(profile.name, summary.model), not summary.agent
         chosen = deferral.choose(profile, offered, inputs.habits, read_weight)
-        deferred = {tool: offered[tool] for tool in chosen}
-        brief = 0 if summary.agent else profile.brief_tokens
+        deferred = {tool: offered[tool] for tool in chosen if "deferral" in acting}
+        brief = briefing.BRIEF_TOKENS if is_main and "brief" in acting else 0
         return baseline._replace(
-            governor=None if host.chosen_by or summary.agent else profile,
-            filters=inputs.filters,
+            governor=profile if is_main and "compaction" in acting else None,
+            carried_over=carry_over.SUMMARY_TOKENS if is_main and "carry_over" in acting else 0,
+            filters="compression" in acting,
             prefix_change=restored + brief - sum(deferred.values()),
             deferred=deferred,
         )

@@ -5,14 +5,13 @@ from collections import Counter
 from collections.abc import Iterable
 from statistics import mean
 
-from tokeneconomizer import settings
+from tokeneconomizer import mechanisms
 from tokeneconomizer.base.values import table, texts
-from tokeneconomizer.claude import configured, tools, window
+from tokeneconomizer.claude import configured, window
 from tokeneconomizer.claude.transcript.prefix import TOOL
 from tokeneconomizer.cost.replay import Assumptions, scenarios
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.ledger.habits import Habits
-from tokeneconomizer.settings.sections import Compression
 
 ENOUGH_COMPACTIONS = 10
 # The model writes an analysis before the summary, and the host keeps the summary alone.
@@ -24,11 +23,9 @@ class ForecastInputs:
 
     def __init__(self, summaries: Iterable[Summary]) -> None:
         self._layers = [layer for _, layer in configured.settings_layers(os.getcwd())]
-        self.filters = settings.get(Compression).enabled
         permissions = (table(layer.get("permissions")) for layer in self._layers)
         self._denied = {rule for each in permissions for rule in texts(each.get("deny"))}
-        search = window.variables(self._layers, os.environ).get("ENABLE_TOOL_SEARCH", "")
-        self._searches = search.lower() not in ("false", "0") and tools.SEARCH not in self._denied
+        self._acting: dict[tuple[str, str], set[str]] = {}
         sessions = requests = context = 0
         used: Counter[str] = Counter()
         restarts: list[tuple[int, int, int]] = []
@@ -50,8 +47,16 @@ class ForecastInputs:
     def window(self, summary: Summary) -> window.Window:
         return window.in_force(self._layers, os.environ, summary.model, largest=summary.largest)
 
+    def acting(self, profile: str, model: str) -> set[str]:
+        """The mechanisms that would be in force under a profile, with the user's other settings."""
+        if (profile, model) not in self._acting:
+            host = mechanisms.HostSetup(layers=self._layers, model=model)
+            on = {name for name in mechanisms.BY_NAME if mechanisms.in_force(name, profile, host)}
+            self._acting[profile, model] = on
+        return self._acting[profile, model]
+
     def can_defer(self, tool: str) -> bool:
-        return self._searches and tool not in self._denied
+        return tool not in self._denied
 
     def effort(self, model: str) -> object:
         """The effort that the settings ask of the model, if any."""

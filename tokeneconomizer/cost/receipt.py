@@ -9,11 +9,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from tokeneconomizer import mechanisms
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.outcomes import DIRECT
 from tokeneconomizer.claude import models, window
 from tokeneconomizer.cost import replay_requests
-from tokeneconomizer.cost.mechanisms import ANSWERS, BRIEF, COMPACTIONS, DEFERRAL, FILTERS, GUARDS
 from tokeneconomizer.cost.replay import Assumptions, Policy, Replay, scenarios
 from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.requests import BilledRequest, of_ledger
@@ -32,7 +32,9 @@ from tokeneconomizer.settings.sections import ColdCache, Weights
 # For each scenario: a size that comes from bytes is off by this factor, and a local answer stands
 # for this many tokens of Claude's output.
 _SIZE_FACTORS, _ANSWER_TOKENS = (1.0, 0.7, 1.2), (200, 50, 400)
-_IN_A_COMPACTION = ("carry_over", "summary_guidance")  # its real sizes hold these already
+DEFERRAL, COMPACTIONS, FILTERS, ANSWERS = (
+    mechanisms.named(name).line for name in ("deferral", "compaction", "compression", "routing")
+)
 _HOOK_SECONDS = 30
 _LAST_REQUEST_SECONDS = 3_600  # a request this long after the last record ran without the plugin
 
@@ -85,14 +87,12 @@ class _Case(NamedTuple):
 
 
 def _actions(events: list[Json]) -> Iterator[tuple[float, str, int]]:
+    """A time, a line, and how often its mechanism acted. A guard counts only where it cost."""
     for event in events:
-        if event["kind"] == "deferral":
-            yield event["ts"], DEFERRAL, len(event["tools"])
-        elif event["kind"] == "compaction" and event["cause"] == "plugin":
-            yield event["ts"], COMPACTIONS, 1
-        elif event["intercepted"]:
-            yield event["ts"], FILTERS, 1
-        elif event["outcome"] == DIRECT or event["overhead"]:
+        acting = None if event["kind"] == "guard" else mechanisms.acting_in(event.get)
+        if acting:
+            yield event["ts"], acting.line, len(event["tools"]) or 1
+        elif event["overhead"]:
             yield event["ts"], _payer(event), 1
 
 
@@ -100,9 +100,9 @@ def _payer(event: Json) -> str:
     """The line that is charged with a record's overhead."""
     if event["kind"] != "guard":
         return ANSWERS
-    if event["mechanism"] in _IN_A_COMPACTION:
-        return ""
-    return BRIEF if event["mechanism"] == BRIEF else GUARDS
+    # Another version of the plugin may have written it. Its cost is real, and is shown as unknown.
+    mechanism = mechanisms.BY_NAME.get(event["mechanism"])
+    return mechanism.line if mechanism else mechanisms.UNKNOWN_LINE
 
 
 def _injected(event: Json) -> int:
@@ -180,7 +180,7 @@ class _Undoing:
         self._undo_compactions(summary_cost)
 
     def _undo_injected_text(self) -> None:
-        for mechanism in (GUARDS, BRIEF, ANSWERS):
+        for mechanism in mechanisms.LINES:
             own = (
                 event for event in self._events if _injected(event) and _payer(event) == mechanism
             )

@@ -11,7 +11,6 @@ from tokeneconomizer.governor import compaction, deferral
 from tokeneconomizer.governor.profiles import LOSSLESS, Profile, Sizes
 
 LIKELY, WORSE, BETTER = "likely", "worse", "better"
-CARRY_OVER_TOKENS = 2_000
 _REREADING_OUTPUT_TOKENS = 100
 
 
@@ -40,6 +39,7 @@ class Policy(NamedTuple):
     as_it_was: bool = True
     host_compacts_at: int | None = None
     governor: Profile | None = None  # where compaction is left to the plugin
+    carried_over: int = 0  # tokens that follow each summary
     filters: bool = False
     prefix_change: float = 0.0  # tokens
     deferred: Mapping[str, float] = {}  # the tokens that a tool's first use brings back
@@ -144,7 +144,7 @@ class Replay:
     def _compact(self, request: ReplayRequest, prefix: float) -> float:
         """What a compaction adds. Its own request reads the context that this one would have."""
         assumed, before = self._assumed, prefix + self._body
-        carried = CARRY_OVER_TOKENS if self._profile.growth else 0
+        carried = self._policy.carried_over
         after = prefix + assumed.restart + carried
         written = min(assumed.rewritten + carried, after)
         self._count(request)

@@ -8,15 +8,15 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from tokeneconomizer import settings
+from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base import files, locks, paths, state
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude import configured, folders, other_hooks, versions
 from tokeneconomizer.claude.install import registration, target, user_settings
 from tokeneconomizer.claude.trim import changes, trims
-from tokeneconomizer.doctor import faults, governor_check, host_check
-from tokeneconomizer.doctor.finding import Finding, Findings
+from tokeneconomizer.doctor import findings, governor_check, host_check
+from tokeneconomizer.doctor.findings import Finding, Findings
 from tokeneconomizer.hook.boundary import UNRECORDED_NOTE
 from tokeneconomizer.lab.sandbox import temporary_sandbox
 from tokeneconomizer.ledger import reader, verify
@@ -78,7 +78,7 @@ def _trial(python: str) -> Finding:
         rig.hook("UserPromptSubmit", prompt="yes")
         if names := rig.fault_names():
             failed = f"A trial prompt with {python} met the fault {names[0]}."
-            return Finding("problem", failed, faults.advice(names[0]))
+            return Finding("problem", failed, findings.advice(names[0]))
     return Finding("ok", "A trial prompt went through the launcher.")
 
 
@@ -104,8 +104,8 @@ def _compression() -> Findings:
     others = ", ".join(other_hooks.on_output_of("Bash", os.getcwd()))
     host = target.current()
     has_mod = not host.doubt and host.version >= versions.MODS
-    if not chosen.enabled:
-        yield Finding("note", "Off.", "Run `te config set compression.enabled true`.")
+    if off := mechanisms.why_off("compression"):
+        yield Finding("note", "Off.", off.action)
     elif others and has_mod:
         yield Finding("ok", f"On, after another hook ({others}): what it takes out stays out.")
     elif others and not chosen.beside_other_hooks:
@@ -119,9 +119,7 @@ def _compression() -> Findings:
     else:
         is_reached = chosen.failing_commands if has_mod else exit_trap.is_on()
         yield Finding("ok", f"On, {'also' if is_reached else 'but not'} for failing commands.")
-    if chosen.enabled and os.path.islink(
-        projects := os.path.join(folders.config_dir(), "projects")
-    ):
+    if not off and os.path.islink(projects := os.path.join(folders.config_dir(), "projects")):
         yield Finding(
             "note",
             f"{projects} is a link, behind which the model cannot read a saved original without "
@@ -133,7 +131,7 @@ def _compression() -> Findings:
 def _filters() -> Findings:
     rules, fault = rulefiles.users_tables(os.getcwd())
     if fault:
-        yield Finding("problem", fault[1], faults.advice(fault[0]))
+        yield Finding("problem", fault[1], findings.advice(fault[0]))
     elif rules:
         yield Finding("ok", f"{plural(len(rules), 'filter')} of your own in force.")
     if (path := rulefiles.project_file(os.getcwd())) and (objection := trust.objection(path)):
@@ -184,7 +182,7 @@ def _faults() -> Findings:
     by_name = defaultdict(list)
     mended = 0
     for fault in reader.read(["fault"], since=time.time() - RECENT_DAYS * 86_400):
-        if faults.is_mended(fault.get("name"), fault.ts):
+        if findings.is_mended(fault.get("name"), fault.ts):
             mended += 1
         else:
             by_name[fault.get("name")].append(fault)
@@ -196,7 +194,7 @@ def _faults() -> Findings:
         detail = f": {detail}" if (detail := found[-1].get("detail")) else "."
         text = f"{name}, {plural(len(found), 'time')}, last at {when}{detail}"
         no_locks = name == "ledger_locked" and not locks.are_supported(paths.ledger_dir())
-        yield Finding("note", text, _NO_LOCKS if no_locks else faults.advice(name))
+        yield Finding("note", text, _NO_LOCKS if no_locks else findings.advice(name))
 
 
 _REINSTALL = "Run `te install` again."

@@ -6,7 +6,7 @@ from tokeneconomizer.claude import folders, settings_files, versions
 from tokeneconomizer.claude.install import registration, target
 from tokeneconomizer.claude.trim import changes, trims
 from tokeneconomizer.claude.versions import Version
-from tokeneconomizer.doctor.finding import Finding, Findings
+from tokeneconomizer.doctor.findings import Finding, Findings
 
 _UPDATE = "Run `claude update`."
 _LOST_BEFORE = {

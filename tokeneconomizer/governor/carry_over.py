@@ -7,6 +7,7 @@ from tokeneconomizer.base.text import size
 
 # 2,000 tokens and 500, even of text as dense as paths and code.
 SUMMARY_BYTES, CLEAR_BYTES = 4_800, 1_250
+SUMMARY_TOKENS = 2_000  # what a forecast charges for it
 _FIRST_BYTES, _LATER_BYTES, _LEAST_BYTES = 2_400, 1_200, 200
 
 

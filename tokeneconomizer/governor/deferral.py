@@ -1,13 +1,25 @@
 """Which tools to load through ToolSearch, and not with every request."""
 
+import os
+import time
 from collections.abc import Mapping
+from dataclasses import replace
 
-from tokeneconomizer.claude import tools
+from tokeneconomizer import mechanisms
+from tokeneconomizer.base.values import texts
+from tokeneconomizer.call import HookCall
+from tokeneconomizer.claude import models, tools
+from tokeneconomizer.claude.tool_result import MCP_PREFIX
+from tokeneconomizer.governor import profiles, state
 from tokeneconomizer.governor.profiles import Profile
+from tokeneconomizer.governor.state import GovernorState
+from tokeneconomizer.ledger import database, index
 from tokeneconomizer.ledger.habits import Habits
+from tokeneconomizer.ledger.habits import read as read_habits
 
 ENOUGH_SESSIONS = 20
 SEARCH_OUTPUT_TOKENS = 80  # of the request that loads a tool
+PATIENCE_SECONDS = 0.5
 _LEAST_TOKENS = 400
 _RARE_SHARE = 0.25
 _WRITE_WEIGHT, _OUTPUT_WEIGHT = 1.25, 5.0
@@ -43,3 +55,63 @@ def _pays(tokens: float, share: float, habits: Habits, read_weight: float) -> bo
     carried = tokens * (_WRITE_WEIGHT + read_weight * max(habits.requests - 1, 0))
     search = read_weight * habits.context + _OUTPUT_WEIGHT * SEARCH_OUTPUT_TOKENS
     return (1 - share) * carried > share * search
+
+
+def plan(call: HookCall) -> None:
+    """Choose once for a conversation, since another answer on a resume breaks the cache."""
+    event = call.event
+    started, is_resumed = event.count("started"), bool(event.count("context"))
+    known = state.load(event.session)
+    if known is None and (parent := state.of_parent(started)):
+        known = replace(parent, deferral_reason="forked", asked={}, compacted={})
+    elif known is None:
+        # A conversation that began without the mod keeps the tools that it had.
+        deferred = {} if is_resumed else _choose(call)
+        known = GovernorState(
+            started, event.transcript, deferred=deferred, deferral_reason="rarely_called"
+        )
+    known.started = started
+    known.has_tool_search = tools.SEARCH in texts(event.fields.get("tools"))
+    state.save(event.session, known)
+    call.send({"defer": [*known.deferred]})
+
+
+def _choose(call: HookCall) -> dict[str, int]:
+    listed = texts(call.event.fields.get("tools"))
+    if not mechanisms.in_force("deferral") or tools.SEARCH not in listed:
+        return {}
+    model = models.named(call.fetch("model").text("model"))
+    usual, measured = _history()
+    sizes = measured | {tool: size / model.bytes_per_token for tool, size in tools.LARGE.items()}
+    # An MCP tool that is sent whole was asked to be.
+    offered = {t: sizes[t] for t in listed if t in sizes and not t.startswith(MCP_PREFIX)}
+    chosen = choose(profiles.in_force(), offered, usual, model.cache_read)
+    return {tool: round(offered[tool]) for tool in chosen}
+
+
+def _history() -> tuple[Habits, dict[str, float]]:
+    try:
+        if os.path.exists(database.path()):
+            return index.use(read_habits, time.monotonic() + PATIENCE_SECONDS)
+    except index.Busy:
+        pass
+    return Habits(), {}
+
+
+def record(call: HookCall) -> None:
+    """After the first response, when the mod knows which of them the host would have sent whole."""
+    event = call.event
+    known = state.load(event.session)
+    if not (known and known.deferral_reason):
+        return
+    moved = texts(event.fields.get("deferred"))
+    if tokens := {tool: size for tool, size in known.deferred.items() if tool in moved}:
+        call.record(
+            "deferral",
+            reason=known.deferral_reason,
+            profile=profiles.in_force().name,
+            model=event.text("model")[:100],
+            tools=tokens,
+        )
+    known.deferral_reason = ""
+    state.save(event.session, known)

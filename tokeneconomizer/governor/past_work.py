@@ -1,16 +1,28 @@
-"""Gathers from a transcript what the carry-over and the handoff tell."""
+"""Gathers from a transcript what the carry-over and the handoff tell, and sends the first."""
 
 import os
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from tokeneconomizer import mechanisms
+from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude.tool_result import ToolResult
 from tokeneconomizer.claude.transcript import reader
 from tokeneconomizer.claude.transcript.steps import Call, Compaction, Prompt, Request, Step
-from tokeneconomizer.governor.carry_over import Work
+from tokeneconomizer.governor import state
+from tokeneconomizer.governor.carry_over import Work, after_summary
 from tokeneconomizer.local.acknowledgement import is_acknowledgement
 
 _Event = Prompt | tuple[ToolResult, str]  # a call comes with the folder that it ran in
+
+
+def carry_over(call: HookCall) -> None:
+    event = call.event
+    is_due = event.source == "compact" and not event.agent and os.path.exists(event.transcript)
+    if is_due and mechanisms.in_force("carry_over"):
+        known = state.load(event.session)
+        work = read(event.transcript, event.project, known.origin if known else "")
+        call.tell_model("carry_over", "injected", after_summary(work, event.transcript))
 
 
 def read(transcript: str, project: str, origin: str = "") -> Work:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from tokeneconomizer.settings import profile
+
 
 class Sizes(NamedTuple):
     """Tokens at which to compact: at a typed prompt, at one on a cold cache, and at any step."""
@@ -17,7 +19,6 @@ class Profile(NamedTuple):
     growth: Sizes | None = None  # above the prefix, where a read weighs 0.1. None: never
     least_context: int = 0  # nothing smaller is compacted
     defers_agent: bool = False
-    brief_tokens: int = 0
 
 
 LOSSLESS = Profile("lossless", "nothing. The first use of a deferred tool takes one more request.")
@@ -33,6 +34,9 @@ LEAN = Profile(
     Sizes(70_000, 50_000, 110_000),
     least_context=80_000,
     defers_agent=True,
-    brief_tokens=200,
 )
-PROFILES = {profile.name: profile for profile in (LOSSLESS, BALANCED, LEAN)}
+PROFILES = {each.name: each for each in (LOSSLESS, BALANCED, LEAN)}
+
+
+def in_force() -> Profile:
+    return PROFILES[profile.in_force()]

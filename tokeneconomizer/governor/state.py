@@ -1,63 +1,95 @@
-"""What the governor remembers of a session, and the sizes that follow from it."""
+"""All that the governor knows of a session.
 
-from dataclasses import asdict, dataclass, field, fields
+It is kept in a note, since the command hooks of a compaction and the status line are other
+processes, and since a resume, a fork and a new resident process go on from it. Only its
+`progress`, which changes at every step, stays in the resident process's memory.
+"""
 
-from tokeneconomizer import settings
-from tokeneconomizer.base import state
-from tokeneconomizer.base.jsonlite import Json
-from tokeneconomizer.claude import models
-from tokeneconomizer.governor import compaction
-from tokeneconomizer.governor.profiles import PROFILES, Profile, Sizes
-from tokeneconomizer.settings import profile
-from tokeneconomizer.settings.sections import Context
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields, replace
+from typing import TypedDict
+
+from tokeneconomizer.base import state as notes
+
+
+class CompactionFacts(TypedDict, total=False):
+    cause: str  # who set it off. Absent until it has begun
+    reason: str
+    before: int | None  # tokens of context
+    at: float
 
 
 @dataclass
-class Memory:
+class Progress:
+    """Where the main loop stands. A process that knows nothing yet measures the next response."""
+
+    request: int = 0  # the latest one's number, by the mod's count
+    model: str = ""
+    sent: int = 0  # tokens of context
+    size: int = 0  # those and the response's
+    calls: int = 0  # in the response, until all have their results
+    results: int = 0
+    needs_measure: bool = True  # the next response may show another base
+    was_lowered: bool = False  # the window, since the last measure
+    waits_for_prompt: bool = False  # something stood in the way, so no step looks again
+
+
+@dataclass
+class GovernorState:
     started: int = 0  # the host's mark of a conversation, which a resume and a fork keep
     origin: str = ""  # the transcript in which the conversation began
+
+    # Deferral.
     has_tool_search: bool = True
     deferred: dict[str, int] = field(default_factory=dict)  # by tool, its schema's tokens
     deferral_reason: str = ""  # until the deferral is recorded
+
+    # Compaction.
     base: int = 0  # the first request's context, or the first since a compaction
     setbacks: int = 0
-    asked: Json = field(default_factory=dict)  # why the window was last lowered, and at what size
-    compacted: Json = field(default_factory=dict)  # a compaction whose result is not yet measured
+    asked: CompactionFacts = field(default_factory=CompactionFacts)  # wanted, or under way
+    compacted: CompactionFacts = field(default_factory=CompactionFacts)  # done, not yet measured
+
+    progress: Progress = field(default_factory=Progress, compare=False)
 
 
-def load(session: str) -> Memory | None:
+_progress: dict[str, Progress] = {}  # of the one session that this process last served
+
+
+def load(session: str) -> GovernorState | None:
     return _load(f"governor.{session}")
 
 
-def of_parent(started: int) -> Memory | None:
+def of_parent(started: int) -> GovernorState | None:
     """A fork has a new session id, and names no parent."""
     return _load(f"governor.started.{started}") if started else None
 
 
-def save(session: str, memory: Memory) -> None:
-    state.save(f"governor.{session}", asdict(memory))
-    if memory.started:
-        state.save(f"governor.started.{memory.started}", asdict(memory))
+def save(session: str, state: GovernorState) -> None:
+    note = {name: value for name, value in vars(state).items() if name != "progress"}
+    notes.save(f"governor.{session}", note)
+    if state.started:
+        notes.save(f"governor.started.{state.started}", note)
 
 
-def _load(name: str) -> Memory | None:
-    note = state.load(name)
-    return (
-        Memory(**{f.name: note[f.name] for f in fields(Memory) if f.name in note}) if note else None
-    )
+def start_afresh(session: str) -> Progress:
+    _progress.clear()
+    return _progress.setdefault(session, Progress())
 
 
-def profile_in_force() -> Profile:
-    return PROFILES[profile.in_force()]
+@contextmanager
+def changing(session: str) -> Iterator[GovernorState]:
+    """The session's state. What the block changes is saved, unless it raises."""
+    state = load(session) or GovernorState()
+    before = replace(state, asked=state.asked.copy())
+    state.progress = _progress.get(session) or start_afresh(session)
+    yield state
+    if state != before:
+        save(session, state)
 
 
-def thresholds(memory: Memory, model: str) -> Sizes | None:
-    if not settings.get(Context).compact:
-        return None
-    weight = models.named(model).cache_read
-    return compaction.thresholds(profile_in_force(), memory.base, weight, memory.setbacks)
-
-
-def watch(sizes: Sizes | None) -> Json:
-    """The sizes from which the mod asks. Below them it starts no process."""
-    return {"prompt": min(sizes), "step": sizes.ceiling} if sizes else {}
+def _load(name: str) -> GovernorState | None:
+    note = notes.load(name)
+    known = {each.name: note[each.name] for each in fields(GovernorState) if each.name in note}
+    return GovernorState(**known) if note else None

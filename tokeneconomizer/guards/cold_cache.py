@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from tokeneconomizer import settings
+from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base import outcomes, state, text
 from tokeneconomizer.claude import front_end, mod, prompts, replies
 from tokeneconomizer.local import decision
@@ -14,25 +14,61 @@ from tokeneconomizer.settings.sections import ColdCache
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from tokeneconomizer.call import HookCall
-    from tokeneconomizer.guards.cache import Cold
 
 
-def handle(call: HookCall) -> None:
-    event = call.event
-    if event.name == "UserPromptSubmit":
-        # After a fault nothing is known of the prompt, and a local answer sends Claude nothing.
-        is_request = call.reason not in ("slash_command", "injected", "fault")
-        if is_request and call.outcome != outcomes.DIRECT:
-            _on_prompt(call)
-    elif event.name == "SessionEnd":
-        if event.text("reason") != "clear":
-            state.forget(_held_note(call))
-    elif event.source == "clear":
+class Cold:
+    def __init__(self, context_tokens: int, idle_seconds: float) -> None:
+        idle, unit = idle_seconds / 60, "min"
+        if idle >= 120:
+            idle, unit = (idle / 60, "h") if idle < 48 * 60 else (idle / 1440, "days")
+        self._expired = f"the prompt cache has expired (idle for {idle:.0f} {unit})"
+        self._context = f"about {context_tokens:,} tokens of context"
+
+    def on_resume(self) -> str:
+        return (
+            f"tokeneconomizer: {self._expired}. Your next prompt writes {self._context} to it "
+            "again. For a new task, /clear first."
+        )
+
+    def on_prompt(self) -> str:
+        return (
+            f"tokeneconomizer: {self._expired}, so this prompt writes {self._context} to it "
+            "again. After a break, /clear before a new task avoids that."
+        )
+
+    def on_hold(self, prompt: str) -> str:
+        return (
+            f"tokeneconomizer held this prompt, once:\n\n{prompt}\n\n"
+            f"It would write {self._context} again, because {self._expired}.\n"
+            "  - To send it again: it is back in the input box, so press Enter.\n"
+            '  - To go on from a short handoff: empty the box (Ctrl+C), /clear, then "go on".'
+        )
+
+
+def check(context_tokens: int, idle_seconds: float, ttl: int, min_tokens: int) -> Cold | None:
+    is_cold = idle_seconds > ttl and context_tokens >= min_tokens
+    return Cold(context_tokens, idle_seconds) if is_cold else None
+
+
+def at_prompt(call: HookCall) -> None:
+    # After a fault nothing is known of the prompt, and a local answer sends Claude nothing.
+    is_request = call.reason not in ("slash_command", "injected", "fault")
+    if is_request and call.outcome != outcomes.DIRECT:
+        _on_prompt(call)
+
+
+def at_start(call: HookCall) -> None:
+    if call.event.source == "clear":
         _hand_off(call)
-    elif event.source != "compact":
+    elif call.event.source != "compact":
         state.forget(_held_note(call))
-        if event.source in ("resume", "fork"):
+        if call.event.source in ("resume", "fork"):
             _on_resume(call)
+
+
+def at_end(call: HookCall) -> None:
+    if call.event.text("reason") != "clear":
+        state.forget(_held_note(call))
 
 
 def _held_note(call: HookCall) -> str:
@@ -44,12 +80,11 @@ def _cold(call: HookCall, chosen: ColdCache) -> tuple[Cold, str] | None:
     """What there is to say, and a name for this idle gap."""
     from tokeneconomizer.claude.transcript import latest
 
-    last = latest.last_request(call.event.transcript) if chosen.warn or chosen.hold else None
+    last = latest.last_request(call.event.transcript) if mechanisms.in_force("cold_cache") else None
     if not (last and last.context and last.ttl):
         return None
-    from tokeneconomizer.guards import cache
 
-    cold = cache.check(last.context, time.time() - last.started, last.ttl, chosen.min_tokens)
+    cold = check(last.context, time.time() - last.started, last.ttl, chosen.min_tokens)
     return (cold, f"{call.event.session}.{last.time}") if cold else None
 
 
@@ -57,25 +92,24 @@ def _on_resume(call: HookCall) -> None:
     chosen = settings.get(ColdCache)
     if chosen.warn and (found := _cold(call, chosen)) and not _will_be_compacted(call):
         state.first_time(f"cold.warned.{found[1]}")
-        call.record("guard", mechanism="cold_cache", action="warned")
+        call.record_action("cold_cache", "warned")
         call.send(replies.notice(found[0].on_resume()))
 
 
 def _will_be_compacted(call: HookCall) -> bool:
     """The mod has not started yet, so this goes by the last run. If wrong, the prompt warns."""
-    from tokeneconomizer.claude import configured, window
+    from tokeneconomizer.claude import configured
     from tokeneconomizer.claude.transcript import latest
     from tokeneconomizer.governor import compaction
-    from tokeneconomizer.governor import state as governed
+    from tokeneconomizer.governor.state import load
 
     event = call.event
-    memory, last = governed.load(event.session), latest.last_request(event.transcript)
-    if not (memory and memory.started and last and last.context):
+    known, last = load(event.session), latest.last_request(event.transcript)
+    if not (known and known.started and last and last.context):
         return False
     layers = [layer for _, layer in configured.settings_layers(event.project)]
-    if window.in_force(layers, os.environ, last.model).chosen_by:
-        return False
-    sizes = governed.thresholds(memory, last.model)
+    host = mechanisms.HostSetup(layers=layers, model=last.model)
+    sizes = compaction.sizes_in_force(known, last.model, host)
     return bool(compaction.reason(sizes, last.context, at_prompt=True, cold=True))
 
 
@@ -93,11 +127,11 @@ def _on_prompt(call: HookCall) -> None:
     if chosen.hold and typed and plain and state.first_time(f"cold.held.{gap}"):
         prompt = prompts.as_typed(event.prompt)
         state.save(_held_note(call), {"prompt": prompt, "transcript": event.transcript})
-        call.record("guard", mechanism="cold_cache", action="held")
+        call.record_action("cold_cache", "held")
         call.send(replies.block(cold.on_hold(text.printable(prompt, lines=True))))
         call.decide("cold_cache_hold")
     elif chosen.warn and is_first and not mod.lowered_window():  # or it is compacted now
-        call.record("guard", mechanism="cold_cache", action="warned")
+        call.record_action("cold_cache", "warned")
         call.send(replies.notice(cold.on_prompt()))
 
 

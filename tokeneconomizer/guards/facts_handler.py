@@ -2,26 +2,18 @@
 
 import os
 
-from tokeneconomizer import settings
+from tokeneconomizer import mechanisms
 from tokeneconomizer.base import state
 from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import tool_results
 from tokeneconomizer.guards import facts, launchers
 from tokeneconomizer.guards.learning import Learner
-from tokeneconomizer.settings.sections import Facts
 
 
-def handle(call: HookCall) -> None:
-    event = call.event
-    if not (event.project and settings.get(Facts).enabled):
+def brief(call: HookCall) -> None:
+    has_it = call.event.source in ("resume", "fork")
+    if has_it or not (call.event.project and mechanisms.in_force("facts")):
         return
-    if event.command or event.name == "PostToolBatch":
-        _learn(call)
-    elif event.name == "SessionStart" and event.source not in ("resume", "fork"):
-        _brief(call)  # the others still hold their briefing
-
-
-def _brief(call: HookCall) -> None:
     repo = facts.repo_key(call.event.project)
     known = [*filter(facts.is_safe, facts.load().get(repo, []))]
     if os.path.realpath(call.event.project) != repo:
@@ -30,8 +22,11 @@ def _brief(call: HookCall) -> None:
         call.tell_model("facts", "briefed", message)
 
 
-def _learn(call: HookCall) -> None:
+def learn(call: HookCall) -> None:
     event = call.event
+    is_relevant = event.project and (event.command or event.name == "PostToolBatch")
+    if not (is_relevant and mechanisms.in_force("facts")):
+        return
     repo, note = facts.repo_key(event.project), f"launchers.{event.session}.{event.agent}"
     memory = state.load(note)
     learner = Learner(memory, event.text("prompt_id"), repo)
@@ -48,4 +43,4 @@ def _learn(call: HookCall) -> None:
     if now_known != known:
         facts.store(repo, now_known)
         is_new = any(fact not in known for fact in now_known)
-        call.record("guard", mechanism="facts", action="learned" if is_new else "dropped")
+        call.record_action("facts", "learned" if is_new else "dropped")

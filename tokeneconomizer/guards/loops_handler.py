@@ -1,6 +1,6 @@
 """Tells the model once that it is in a loop. A batch's calls arrive in order, in one hook."""
 
-from tokeneconomizer import settings
+from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base import state
 from tokeneconomizer.call import MODEL_MARGIN_SECONDS, HookCall
 from tokeneconomizer.claude import replies, tool_results
@@ -13,7 +13,7 @@ from tokeneconomizer.settings.sections import Loops
 def handle(call: HookCall) -> None:
     event, chosen = call.event, settings.get(Loops)
     uses = [use for use in tool_results.in_batch(event) if use.tool not in READING_TOOLS]
-    if not (chosen.enabled and uses):
+    if not (uses and mechanisms.in_force("loops")):
         return
     note = f"loops.{event.session}.{event.agent}"
     memory = state.load(note)
@@ -28,7 +28,7 @@ def handle(call: HookCall) -> None:
 def _respond(call: HookCall, chosen: Loops, tracker: Tracker, loop: Loop, use: ToolResult) -> None:
     if loop.told:
         if chosen.stop and loop.sure:
-            call.record("guard", mechanism="loops", action="stopped")
+            call.record_action("loops", "stopped")
             call.send(replies.stop("tokeneconomizer: stopped, because the loop went on."))
     elif loop.sure or (chosen.judge and _judge(call, use)):
         tracker.mark_told(loop)
@@ -40,7 +40,7 @@ def _judge(call: HookCall, use: ToolResult) -> bool:
     from tokeneconomizer.local.models import chain
 
     overhead: dict[str, int | None] = {"spiral_judge_tokens": None}
-    record = call.record("guard", mechanism="loops", action="judged", overhead=overhead)
+    record = call.record_action("loops", "judged", overhead=overhead)
     question = loops.question(use.command, use.output)
     reply = chain.ask(question, loops.JUDGE_INSTRUCTIONS, call.deadline - MODEL_MARGIN_SECONDS)
     overhead["spiral_judge_tokens"] = reply.tokens

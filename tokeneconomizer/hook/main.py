@@ -1,7 +1,8 @@
-"""The process that hooks/launch.sh starts, as `python -I -S`."""
+"""The process that hooks/launch.sh starts for one command hook, as `python -I -S`."""
 
 import os
 import sys
+from io import BufferedWriter
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.claude import events, replies
@@ -24,12 +25,17 @@ class _SitePackagesOnDemand:
         return PathFinder.find_spec(name)
 
 
-def main(event_name: str) -> None:
+def prepare_process() -> BufferedWriter:
+    """Returns the real stdout. Only replies may reach it, so all else goes to stderr."""
     if sys.flags.no_site:
         sys.meta_path.append(_SitePackagesOnDemand)  # type: ignore[arg-type]
-    # Anything else on stdout would reach the model, so only the reply gets the real one.
     reply_pipe = os.dup(1)
     os.dup2(2, 1)
+    return open(reply_pipe, "wb")
+
+
+def main(event_name: str) -> None:
+    reply_pipe = prepare_process()
 
     def read_event() -> events.Event:
         return events.parse(event_name, sys.stdin.buffer.read(events.MAX_INPUT_BYTES + 1))
@@ -38,8 +44,8 @@ def main(event_name: str) -> None:
     # The launcher takes the quotes off plain text. They show that it is whole.
     written = f'"{reply[replies.PLAIN]}"' if replies.PLAIN in reply else jsonlite.dumps(reply)
     try:
-        with open(reply_pipe, "wb") as pipe:
-            pipe.write(written.encode())
+        with reply_pipe:
+            reply_pipe.write(written.encode())
     finally:
         # Status 0 tells the launcher that the records are written. Skipping clean-up saves time.
         os._exit(0)

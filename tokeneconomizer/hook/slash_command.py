@@ -30,8 +30,19 @@ def handle(call: HookCall) -> None:
     words = call.event.prompt.split(maxsplit=1)
     if call.reason != "slash_command" or not words or words[0] not in NAMES:
         return
-    if front_end.current() != front_end.OTHER:  # elsewhere the skill runs the CLI
-        call.send(replies.block(_answer("".join(words[1:]), call)))
+    is_displayed = call.event.fields.get("is_displayed")  # by the mod, in place of a block
+    if is_displayed or front_end.current() != front_end.OTHER:  # else the skill runs the CLI
+        answer = _answer("".join(words[1:]), call)
+        is_markdown = is_displayed and front_end.current() != front_end.HEADLESS
+        call.send(replies.block(_fenced(answer) if is_markdown else answer))
+
+
+def _fenced(answer: str) -> str:
+    """As a block of code, which nothing in the answer can close."""
+    fence = "```"
+    while fence in answer:
+        fence += "`"
+    return f"\n{fence}text\n{answer}\n{fence}"
 
 
 def _answer(line: str, call: HookCall) -> str:

@@ -2,7 +2,7 @@
 
 import time
 
-from tokeneconomizer import settings
+from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base import state
 from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import replies
@@ -48,7 +48,7 @@ def _transcripts(call: HookCall) -> list[str]:
 
 def _watch_budget(call: HookCall) -> None:
     budget, today = settings.get(Budget), sums.today()
-    if not budget.daily_tokens:
+    if not mechanisms.in_force("budget"):
         return
 
     def used_today(ledger: index.Index) -> float:
@@ -62,7 +62,7 @@ def _watch_budget(call: HookCall) -> None:
     limit = budget.daily_tokens
     if used > limit and state.first_time(f"budget.{today.since}.{limit}"):
         unit = "effective tokens" if budget.counts == "effective" else "tokens"
-        call.record("guard", mechanism="budget", action="warned")
+        call.record_action("budget", "warned")
         call.send(
             replies.notice(
                 f"TokenEconomizer: today's {used:,} {unit} are over your daily budget of "

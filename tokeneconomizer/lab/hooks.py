@@ -1,4 +1,4 @@
-"""What each hook call costs, as a multiple of starting Python, measured side by side."""
+"""What each command hook costs, as a multiple of starting Python, measured side by side."""
 
 import os
 import statistics
@@ -12,7 +12,7 @@ from pathlib import Path
 
 import orjson
 
-from tokeneconomizer.base import paths, process
+from tokeneconomizer.base import process
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.lab import stats
@@ -35,7 +35,7 @@ class Case:
     calls_in_session: int = 0  # in a session of one prompt and SESSION_STEPS tool calls
     expected_reply: bytes = b""
     milliseconds: list[float] = field(default_factory=list)
-    has_mod: bool = True
+    is_answered: bool = False  # by the mod, so that the launcher leaves at once
 
     @property
     def median(self) -> float:
@@ -60,21 +60,21 @@ def measure(
     runs: int, ledger_records: int, settings: str, advance: Callable[[int], None]
 ) -> list[Case]:
     """The baseline first, then each case. The cases take turns, so that load affects all alike."""
-    with temporary_sandbox() as rig:
-        _fill_ledger(rig, ledger_records)
-        Path(rig.env["TE_HOME"], "config.toml").write_text(settings, "utf-8")
-        rig.env["CLAUDE_CODE_ENTRYPOINT"] = "cli"  # where a prompt meets the gate
-        rig.env["CLAUDE_PID"] = str(os.getpid())
-        _write_transcript(rig)
-        cases = _cases(rig)
-        rig.run(process.module_command("tokeneconomizer", "usage"))  # builds the index
+    with temporary_sandbox() as sandbox:
+        _fill_ledger(sandbox, ledger_records)
+        Path(sandbox.env["TE_HOME"], "config.toml").write_text(settings, "utf-8")
+        sandbox.env["CLAUDE_CODE_ENTRYPOINT"] = "cli"  # where a prompt meets the gate
+        sandbox.env["CLAUDE_PID"] = str(os.getpid())
+        _write_transcript(sandbox)
+        cases = _cases(sandbox)
+        sandbox.run(process.module_command("tokeneconomizer", "usage"))  # builds the index
         for turn in range(-2, runs):  # two turns warm the caches
             for case in cases:
-                elapsed = _time(rig, case)
+                elapsed = _time(sandbox, case)
                 if turn >= 0:
                     case.milliseconds.append(elapsed)
             advance(turn >= 0)
-        if faults := rig.fault_names():
+        if faults := sandbox.fault_names():
             raise UserError(f"the hooks met faults ({', '.join(faults)}); run `te doctor`")
     return cases
 
@@ -104,32 +104,29 @@ def document(cases: list[Case], ledger_records: int) -> ReportDocument:
     shown.add(table)
     shown.say(
         f"Wall time, n={runs:,} calls each, with {ledger_records:,} records in the ledger. "
-        f"By these medians a session of {SESSION_STEPS} steps waits about "
+        f"By these medians a session of {SESSION_STEPS} steps with no mod waits about "
         f"{session:,.0f} ms for the plugin in all (an estimate)."
     )
     return shown
 
 
-def _cases(rig: HookSandbox) -> list[Case]:
+def _cases(sandbox: HookSandbox) -> list[Case]:
     def result(command: str, output: str) -> Json:
-        return bash_result(command, output, rig.top / "unused")
+        return bash_result(command, output, sandbox.top / "unused")
 
     question = {"prompt": "why does the checkout test fail after the last merge?"}
     general = {"prompt": "what is the difference between let and const in JavaScript?"}
     read = {"tool_name": "Read", "tool_input": {"file_path": "a.py"}, "tool_response": "x" * 4000}
     ran = {**bash_call("ls"), "tool_response": "README.md"}
     long = result("pytest -v", passing_pytest_output(370))
-    appended = {**long, "content": long["tool_response"]["stdout"], "is_response_final": True}
     return [
         Case(BASELINE),
         Case("Bypassed prompt", "UserPromptSubmit", {"prompt": "/review"}, 2.5),
         Case("Prompt for Claude", "UserPromptSubmit", question, 2.5, 1),
         Case("Prompt that passes the gate", "UserPromptSubmit", general, 2.5),
         Case("Short Bash output", "PostToolUse", result("ls", "README.md\n"), None, 6),
-        Case("30 KB, before the mod", "PostToolUse", long, None, 4),
-        Case("30 KB compressed", "ModResult", appended, 5.0, 4, b"370 passed"),
-        Case("30 KB, with no mod", "PostToolUse", long, 5.0, 0, b"370 passed", has_mod=False),
-        Case("First command", "ModReadLimit", {}, None, 1),
+        Case("30 KB compressed", "PostToolUse", long, 5.0, 4, b"370 passed"),
+        Case("Answered by the mod", "PostToolUse", long, is_answered=True),
         Case(
             "Failed command", "PostToolUseFailure", {**bash_call("ls"), "error": _FAILURE}, None, 2
         ),
@@ -139,34 +136,37 @@ def _cases(rig: HookSandbox) -> list[Case]:
     ]
 
 
-def _time(rig: HookSandbox, case: Case) -> float:
+def _time(sandbox: HookSandbox, case: Case) -> float:
     command = [sys.executable, "-c", "pass"]
-    if case.event in rig.commands:
-        command = ["sh", "-c", rig.commands[case.event]]
-    elif case.event:  # as the mod starts it
-        command = ["sh", os.path.join(paths.plugin_root(), "hooks", "launch.sh"), case.event]
-    rig.env["TE_MOD"] = f"{os.getpid()} {rig.session} " if case.has_mod else ""
-    ended = rig.timed(command, rig.payload(case.event, **case.fields))
+    if case.event in sandbox.commands:
+        command = ["sh", "-c", sandbox.commands[case.event]]
+    sandbox.env["TE_ANSWERED"] = f"{os.getpid()}: {case.event} " if case.is_answered else ""
+    ended = sandbox.timed(command, sandbox.payload(case.event, **case.fields))
     if case.expected_reply not in ended.stdout:
         raise UserError(f'the hook did not do its work in "{case.name}"; run `te doctor`')
     return ended.seconds * 1000
 
 
-def _write_transcript(rig: HookSandbox) -> None:
+def _write_transcript(sandbox: HookSandbox) -> None:
     """A session of 200 steps, whose cache is still warm."""
     now = datetime.now(UTC).isoformat()
     usage = {"input_tokens": 3, "cache_creation_input_tokens": 900, "output_tokens": 80}
-    with rig.transcript.open("wb") as file:
+    with sandbox.transcript.open("wb") as file:
         for step in range(200):
             answer = {"id": f"msg_{step}", "model": "m", "usage": usage, "content": []}
             for kind, message in (("user", {"content": "x" * 4000}), ("assistant", answer)):
-                row = {"type": kind, "timestamp": now, "sessionId": rig.session, "message": message}
+                row = {
+                    "type": kind,
+                    "timestamp": now,
+                    "sessionId": sandbox.session,
+                    "message": message,
+                }
                 file.write(orjson.dumps(row) + b"\n")
 
 
-def _fill_ledger(rig: HookSandbox, records: int) -> None:
+def _fill_ledger(sandbox: HookSandbox, records: int) -> None:
     """A year of records, the last month's in the file that the hooks append to."""
-    folder = os.path.join(rig.env["TE_HOME"], "ledger")
+    folder = os.path.join(sandbox.env["TE_HOME"], "ledger")
     os.makedirs(folder)
     now, fields = time.time(), {"outcome": "DIRECT SKIP", "reason": "mode_soft", "project": "/p"}
     for month in range(12):

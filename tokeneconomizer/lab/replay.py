@@ -9,7 +9,7 @@ from typing import Any
 from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.call import MODEL_MARGIN_SECONDS
-from tokeneconomizer.hook import events
+from tokeneconomizer.hook import dispatch
 from tokeneconomizer.lab.run import CallResult, StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Score, Slot, StoredCall
 from tokeneconomizer.local import health
@@ -32,7 +32,7 @@ class PromptReplay:
         if model is not None:
             self._chosen.models = [model]
         self._gate_only = gate_only
-        self._seconds = events.time_allowed("UserPromptSubmit") - MODEL_MARGIN_SECONDS
+        self._seconds = dispatch.time_allowed("UserPromptSubmit") - MODEL_MARGIN_SECONDS
         self.config: dict[str, Any] = {"gate_only": True} if gate_only else self._prepare()
 
     def start(self, folder: Path, cases: Sequence[CorpusCase], passes: int) -> StoredRun:

@@ -4,16 +4,17 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from tokeneconomizer.base import process
-from tokeneconomizer.cost.mechanisms import BRIEF, TITLES
 from tokeneconomizer.ledger import index, receipts, sums
+from tokeneconomizer.mechanisms import ALL, LINES, UNKNOWN_LINE
 from tokeneconomizer.report.table import DataTable
-from tokeneconomizer.settings.sections import Weights
+from tokeneconomizer.settings.sections import Context, Weights
 
 CAVEAT = (
     "What was avoided is an estimate, not a saving: a replay holds the model's behaviour fixed, "
     "and does not measure quality. te ab can prove it on your own tasks."
 )
 _SESSIONS_AT_ONCE = 20
+_USUAL_LINES = {each.line for each in ALL if Context.profile in each.profiles}  # shown even as 0
 
 
 class Line(NamedTuple):
@@ -43,7 +44,8 @@ class Receipt:
         due = [each for each in receipts.due(ledger, selection, stamp) if session in (None, each)]
         self.complete = not due or _work_out(ledger, due, weights, stamp)
         found = receipts.sums(ledger, selection, session)
-        self.lines = {name: Line(*found.get(name, ())) for name in TITLES}
+        names = [name for name in LINES if name in found or name != UNKNOWN_LINE]
+        self.lines = {name: Line(*found.get(name, ())) for name in names}
         self.total = Line(*map(sum, zip(*self.lines.values(), strict=True)))
 
     def sentence(self, used: str) -> str:
@@ -64,8 +66,8 @@ class Receipt:
 
         table = DataTable(["Avoided by", "Times", "Effective", "Least", "Most"])
         for name, line in self.lines.items():
-            if any(line) or name != BRIEF:
-                table.add(TITLES[name], line.times, *cells(line))
+            if any(line) or name in _USUAL_LINES:
+                table.add(LINES[name], line.times, *cells(line))
         table.footer = ["Net", "", *cells(self.total)]
         return table
 

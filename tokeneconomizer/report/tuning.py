@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from tokeneconomizer import mechanisms
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude.transcript.conversation import HUGE, TORN
 from tokeneconomizer.cost.bill import Bill
@@ -176,6 +177,9 @@ def _notes(bill: Bill, usage: UsageReport, complete: bool) -> Iterator[str]:
     )
     if chosen_by := ", ".join(sorted(bill.windows_chosen_by)):
         yield f"Your own {chosen_by} decides when to compact, so no profile compacts earlier there."
+    for each in (*mechanisms.GOVERNOR, mechanisms.named("compression")):
+        if off := mechanisms.why_off(each.name, LEAN.name):
+            yield f"{each.title} counts in no profile, because {off.because}."
     if bill.assumed_offers:
         yield (
             f"The tools of {plural(bill.assumed_offers, 'session')} are not recorded, and are "

@@ -10,7 +10,7 @@ import os
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import Fault, UserError
 from tokeneconomizer.base.jsonlite import Json
-from tokeneconomizer.settings import checked
+from tokeneconomizer.settings import checked, sections
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +24,12 @@ def get(section: type[Section]) -> Section:
     values = section()
     vars(values).update(chosen().get(table_name(section), {}))
     return values
+
+
+def value(name: str) -> object:
+    """One setting, by a name such as `context.compact`."""
+    table, key = name.split(".")
+    return getattr(get(getattr(sections, table.title().replace("_", ""))), key)
 
 
 def table_name(section: type) -> str:

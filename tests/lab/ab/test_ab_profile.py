@@ -3,9 +3,8 @@ import os
 
 import pytest
 
-from tokeneconomizer import settings
-from tokeneconomizer.lab.ab.arms import Arm
-from tokeneconomizer.lab.ab.mechanisms import MECHANISMS, NEEDS
+from tokeneconomizer import mechanisms
+from tokeneconomizer.lab.ab.arms import TRIED, Arm
 from tokeneconomizer.lab.ab.profile import UserProfile, neutral_environment
 from tokeneconomizer.lab.ab.redaction import Redactor, secrets_in
 from tokeneconomizer.output import rulefiles, trust
@@ -30,16 +29,16 @@ def test_other_plugins_are_carried_over_and_a_marketplace_install_is_not(sealed,
     assert not (tmp_path / "profile/plugins").exists()
 
 
-@pytest.mark.parametrize("mechanism", MECHANISMS)
+@pytest.mark.parametrize("mechanism", TRIED)
 def test_one_mechanism_alone_switches_the_others_off(te, tmp_path, monkeypatch, mechanism):
     te("config", "set", "loops.enabled", "false")
     monkeypatch.setenv("TE_ENFORCE", "hard")
     variables = Arm("plugin", mechanism).write_home(tmp_path, tmp_path, "")
     assert variables == {"TE_HOME": str(tmp_path)}
     monkeypatch.setenv("TE_HOME", str(tmp_path))
-    first = {name: switches[0] for name, switches in MECHANISMS.items() if switches}
-    on = {name for name, (at, key, _, off) in first.items() if settings.chosen()[at][key] != off}
-    assert on == {mechanism, NEEDS.get(mechanism)} - {"trims", None}
+    on = {name for name, each in TRIED.items() if mechanisms.in_force(each.name)} - {"trims"}
+    needs = {"web": "compression", "carry-over": "compaction", "summary-guidance": "compaction"}
+    assert on == {mechanism, needs.get(mechanism)} - {"trims", None}
 
 
 def test_trust_in_a_projects_filters_goes_to_the_plugin_arm_alone(tmp_path, monkeypatch):

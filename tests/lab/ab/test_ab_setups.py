@@ -12,7 +12,7 @@ from tests.support.hooks import call_hook
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.claude.trim import changes
 from tokeneconomizer.claude.trim.trims import DENY, Entry
-from tokeneconomizer.lab.ab import killed, mechanisms
+from tokeneconomizer.lab.ab import killed, score
 from tokeneconomizer.lab.ab.arms import Arm
 from tokeneconomizer.lab.ab.attempt import Job, Runner
 from tokeneconomizer.lab.ab.sources import Sources
@@ -101,7 +101,7 @@ def test_the_cold_cache_guard_fires_alone(tmp_path, monkeypatch):
     monkeypatch.setenv("TE_HOME", variables["TE_HOME"])
     path = transcripts.write([transcripts.recent(4000, (0, 150_000, 100, 5))])
     call_hook("UserPromptSubmit", prompt="now add the refund endpoint", transcript_path=str(path))
-    assert mechanisms.fired(reader.read()) == {"cold-cache": 1}
+    assert score.fired(reader.read()) == {"cold-cache": 1}
 
 
 @pytest.mark.parametrize(

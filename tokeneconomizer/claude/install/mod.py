@@ -1,17 +1,18 @@
 """The mod of a `te install`. Settings cannot name one, but a plugin in skills/ is loaded."""
 
 import json
+import os
 import shutil
 from pathlib import Path
 
 from tokeneconomizer import __version__
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.claude import folders, shell
+from tokeneconomizer.claude import folders
 
 NAME = paths.MOD_NAME
-_MANIFEST, _LAUNCHER = ".claude-plugin/plugin.json", "hooks/launch.sh"
-_MARK = "# Written by `te install`, and removed by `te uninstall`.\n"
+_MANIFEST, _LOCATION = ".claude-plugin/plugin.json", "hooks/installed.js"
+_MARK = b"Written by `te install`, and removed by `te uninstall`."
 
 
 def folder(config: str = "") -> Path:
@@ -23,16 +24,22 @@ def require_free_place() -> None:
         raise UserError(f"{folder()} holds files that te did not write; move it and try again")
 
 
-def install(python: str, launcher: str) -> bool:
+def install(python: str) -> bool:
     """Returns False where it was installed just so already."""
-    stale = _stale(python, launcher)
-    for name, content in stale.items():
-        files.write_atomic(folder() / name, content)
-    return bool(stale)
+    if is_current(python):
+        return False
+    wanted = {folder() / name: content for name, content in _wanted(python).items()}
+    for path, content in wanted.items():
+        files.write_atomic(path, content)
+    for path in {
+        *filter(Path.is_file, folder().glob("hooks/*"))
+    } - wanted.keys():  # another version's
+        files.remove(path)
+    return True
 
 
-def is_current(python: str, launcher: str) -> bool:
-    return not _stale(python, launcher)
+def is_current(python: str) -> bool:
+    return all(_read(folder() / name) == content for name, content in _wanted(python).items())
 
 
 def uninstall(config: str = "") -> None:
@@ -40,31 +47,29 @@ def uninstall(config: str = "") -> None:
         shutil.rmtree(folder(config))
 
 
+def for_host(path: str | Path) -> str:
+    """A path as the host's shell reads it: UTF-8 in any locale, and with slashes on Windows."""
+    return os.fsencode(Path(path).as_posix()).decode(errors="surrogateescape")
+
+
 def _is_ours(place: Path) -> bool:
-    return not place.is_symlink() and _read(place / _LAUNCHER).startswith(_MARK.encode())
+    first_lines = (_read(path).partition(b"\n")[0] for path in place.glob("hooks/*"))
+    return not place.is_symlink() and any(line.endswith(_MARK) for line in first_lines)
 
 
-def _stale(python: str, launcher: str) -> dict[str, bytes]:
-    wanted = _wanted(python, launcher)
-    return {name: content for name, content in wanted.items() if _read(folder() / name) != content}
-
-
-def _wanted(python: str, launcher: str) -> dict[str, bytes]:
+def _wanted(python: str) -> dict[str, bytes]:
     """The host imports nothing from outside a plugin, so the modules are copied.
 
-    The launcher comes first, as it marks the folder, and the manifest last, as it switches it on.
+    The location comes first, as it marks the folder, and the manifest last, as it switches it on.
     """
-    start = f"{_MARK}unset CLAUDE_PLUGIN_DATA\nTE_PYTHON={shell.quote(python)} exec sh"
-    fault = launcher.removesuffix("launch.sh") + "fault.sh"
-    scripts = {
-        _LAUNCHER: f'{start} {shell.quote(launcher)} "$1" installed\n',
-        "hooks/fault.sh": f'{start} {shell.quote(fault)} "$@"\n',
-    }
+    location = json.dumps({"python": python, "code": for_host(Path(paths.PACKAGE).parent)})
     modules = sorted(Path(paths.plugin_root(), "hooks").glob("*.js"))
+    copies = {f"hooks/{module.name}": module.read_bytes() for module in modules}
+    del copies[_LOCATION]
     manifest = {"name": NAME, "version": __version__, "description": "The mod of `te install`"}
     return {
-        **{name: script.encode(errors="surrogateescape") for name, script in scripts.items()},
-        **{f"hooks/{module.name}": module.read_bytes() for module in modules},
+        _LOCATION: b"// %s\nexport default %s;\n" % (_MARK, location.encode()),
+        **copies,
         "hooks/hooks.json": json.dumps({"modules": ["./register.js"], "hooks": {}}).encode(),
         _MANIFEST: json.dumps(manifest).encode(),
     }

@@ -42,11 +42,11 @@ def install(host: target.Target | None = None) -> bool:
     # hooks/launch.sh reads the marker, and then leaves each event to this install.
     files.write_atomic(_marker(), f"{_launcher()}\n".encode(errors="surrogateescape"))
     files.write_atomic(skill / "SKILL.md", _skill_text().encode(errors="surrogateescape"))
-    return mod.install(_python(), _launcher()) or changed
+    return mod.install(_python()) or changed
 
 
 def has_current_mod() -> bool:
-    return mod.is_current(_python(), _launcher())
+    return mod.is_current(_python())
 
 
 def uninstall(config: str = "") -> bool:
@@ -105,10 +105,10 @@ def installed_programs() -> list[str]:
 def te_command() -> str:
     """Shell words that run `te` whatever the PATH, and after an update too."""
     if not _is_in_built_environment():
-        return f"{shlex.quote(_for_host(sys.executable))} -P -m tokeneconomizer"
+        return f"{shlex.quote(mod.for_host(sys.executable))} -P -m tokeneconomizer"
     unversioned = _plugin_store() / "marketplaces" / paths.NAME
     root = unversioned if _is_the_hosts_copy() and unversioned.is_dir() else paths.plugin_root()
-    return shlex.quote(_for_host(Path(root, "bin", "te")))
+    return shlex.quote(mod.for_host(Path(root, "bin", "te")))
 
 
 def _plugin_hooks() -> dict[str, list[Any]]:
@@ -128,18 +128,13 @@ def _is_the_hosts_copy() -> bool:
     return Path(paths.plugin_root()).resolve().is_relative_to(_plugin_store().resolve())
 
 
-def _for_host(path: str | Path) -> str:
-    """A path as the host's shell reads it: UTF-8 in any locale, and with slashes on Windows."""
-    return os.fsencode(Path(path).as_posix()).decode(errors="surrogateescape")
-
-
 def _python() -> str:
     """Empty where the launcher, left to itself, keeps its own environment up to date."""
-    return "" if _is_in_built_environment() else _for_host(sys.executable)
+    return "" if _is_in_built_environment() else mod.for_host(sys.executable)
 
 
 def _launcher() -> str:
-    return _for_host(Path(paths.plugin_root(), "hooks", "launch.sh"))
+    return mod.for_host(Path(paths.plugin_root(), "hooks", "launch.sh"))
 
 
 def _skill_dir(config: str = "") -> Path:

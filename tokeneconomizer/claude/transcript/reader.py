@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from tokeneconomizer.base.values import table, tables, text
 from tokeneconomizer.claude.transcript import counts, find, identity, rows, steps
 from tokeneconomizer.claude.transcript.steps import Call, Compaction, Request, Step
@@ -93,8 +95,9 @@ def is_response(row: Json) -> bool:
     return bool(message) and message.get("model") != counts.SYNTHETIC_MODEL
 
 
-def forwards(path: str, *, sidechains: bool = False) -> Iterator[Step]:
+def forwards(path: str | os.PathLike[str], *, sidechains: bool = False) -> Iterator[Step]:
     """The steps of the file's own agent. Older hosts keep a subagent's rows, `sidechains`, too."""
+    path = os.fspath(path)
     everyone = sidechains or bool(find.owner(path)[2])
     found = (row for row, _ in rows.forwards(path) if row)
     return _read(row for row in found if everyone or not row.get("isSidechain"))

@@ -10,8 +10,8 @@ from tokeneconomizer.cli.output import show
 from tokeneconomizer.cli.trial_options import tell
 from tokeneconomizer.lab import processes
 from tokeneconomizer.lab.ab import preflight, report, tasks, trial
+from tokeneconomizer.lab.ab.arms import TRIED
 from tokeneconomizer.lab.ab.attempt import Job, Runner
-from tokeneconomizer.lab.ab.mechanisms import INTERACTIVE_ONLY, MECHANISMS, PROFILES
 from tokeneconomizer.lab.ab.sources import Sources
 from tokeneconomizer.lab.ab.trial import Design
 from tokeneconomizer.lab.run import new_folder
@@ -48,7 +48,7 @@ OFF = "off"
 @click.option("--aa", is_flag=True, help="Make both arms controls, to measure the noise floor.")
 @click.option(
     "--mechanism",
-    type=click.Choice(list(MECHANISMS), case_sensitive=False),
+    type=click.Choice(list(TRIED), case_sensitive=False),
     help="Switch on this mechanism alone in the plugin arm.",
 )
 @click.option(
@@ -93,7 +93,7 @@ def command(
         jobs = trial.jobs_for(chosen, Sources(scratch), folder)
         for repo in sorted({job.source.repo for job in jobs if job.source and job.source.dirty}):
             tell(f"{repo} has uncommitted changes, which the clones will lack.")
-        if mechanism in INTERACTIVE_ONLY:
+        if mechanism and TRIED[mechanism].is_interactive:
             tell(f"{mechanism} is for interactive sessions, so it may never fire in a trial.")
         if dry_run:
             _dry_run(jobs, design, folder)
@@ -118,7 +118,7 @@ def _with_profiles(design: Design, chosen: str | None, against: str | None) -> D
         return replace(design, against=against)
     if design.mechanism and against:
         raise UserError("--mechanism is tried against no plugin; leave out --against")
-    if chosen and chosen not in (having := PROFILES.get(design.mechanism or "", profile.NAMES)):
+    if chosen and design.mechanism and chosen not in (having := TRIED[design.mechanism].profiles):
         raise UserError(f"{chosen} has no {design.mechanism}; use --profile {' or '.join(having)}")
     if against and (chosen := chosen or profile.in_force()) == against:
         raise UserError(f"both arms would be {against}; choose another --profile, or use --aa")

@@ -8,14 +8,16 @@ from pathlib import Path
 
 import tomlkit
 
-from tokeneconomizer import settings
+from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.guards import facts
-from tokeneconomizer.lab.ab.mechanisms import MECHANISMS, NEEDS, PROFILES, TRIMS
 from tokeneconomizer.output import rulefiles, trust
 from tokeneconomizer.settings import profile
 
 CONTROL, PLUGIN, SECOND_CONTROL = "control", "plugin", "control-2"
+TRIMS = "trims"
+# The mechanisms that can be tried alone, as `--mechanism` and a stored run spell them.
+TRIED = {each.name.replace("_", "-"): each for each in mechanisms.ALL if each.trial is not None}
 
 
 @dataclass(frozen=True)
@@ -40,18 +42,19 @@ class Arm:
     def profile_in_force(self) -> str:
         """The one asked for; else the user's own, unless that lacks the arm's mechanism."""
         usual = self.profile or profile.in_force()
-        having = PROFILES.get(self.mechanism or "", profile.NAMES)
+        having = TRIED[self.mechanism].profiles if self.mechanism else profile.NAMES
         return usual if usual in having else having[0]
 
     def switches(self) -> dict[tuple[str, str], object]:
         """The settings that the trial decides, by section and key."""
-        decided: dict[tuple[str, str], object] = {("context", "profile"): self.profile_in_force()}
-        wanted = (self.mechanism, NEEDS.get(self.mechanism or ""))
-        for name, switches in MECHANISMS.items() if self.mechanism else ():
-            for section, key, on, off in switches:
-                if (value := on if name in wanted else off) is not None:
-                    decided[section, key] = value
-        return decided
+        decided: dict[str, object] = {"context.profile": self.profile_in_force()}
+        if tried := TRIED.get(self.mechanism or ""):
+            for each in TRIED.values():
+                if each.name in (tried.name, tried.needs):
+                    decided |= dict.fromkeys(each.switches[:1], True) | dict(each.trial or {})
+                else:
+                    decided |= dict.fromkeys(each.switches, each.off)
+        return {(name.split(".")[0], name.split(".")[1]): to for name, to in decided.items()}
 
     def plugin_settings(self) -> dict[str, dict[str, object]]:
         chosen = {section: dict(values) for section, values in settings.chosen().items()}

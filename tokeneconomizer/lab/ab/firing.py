@@ -3,9 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from tokeneconomizer.lab.ab import mechanisms
-from tokeneconomizer.lab.ab.arms import PLUGIN
-from tokeneconomizer.lab.ab.mechanisms import MECHANISMS, TRIMS
+from tokeneconomizer.governor.profiles import PROFILES
+from tokeneconomizer.lab.ab.arms import PLUGIN, TRIED, TRIMS
 from tokeneconomizer.lab.ab.results import TrialRun
 from tokeneconomizer.lab.ab.trial import Design
 from tokeneconomizer.report.document import ReportDocument
@@ -29,7 +28,7 @@ def add(document: ReportDocument, runs: Sequence[TrialRun], design: Design) -> N
             arm: {"times": sum(n[name] for n in each), "runs": sum(n[name] > 0 for n in each)}
             for arm, each in fired.items()
         }
-        for name in MECHANISMS
+        for name in TRIED
     }
     document.json |= {"mechanisms": counts, "tested_nothing": bool(untested(runs, design))}
     if not arms:
@@ -50,8 +49,15 @@ def _subject(design: Design) -> list[str]:
     if design.mechanism:
         return [design.mechanism]
     if design.against:
-        return mechanisms.between(design.profile or "", design.against)
-    return list(MECHANISMS)
+        return _between(design.profile or "", design.against)
+    return list(TRIED)
+
+
+def _between(profile: str, other: str) -> list[str]:
+    """The mechanisms that can make one profile differ from the other."""
+    found = [name for name, each in TRIED.items() if {*each.profiles} != {*PROFILES}]
+    defers_alike = PROFILES[profile].defers_agent == PROFILES[other].defers_agent
+    return found if defers_alike else [*found, "deferral"]
 
 
 def _fired(run: TrialRun, design: Design) -> Counter[str]:

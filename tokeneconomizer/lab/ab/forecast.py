@@ -7,7 +7,6 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.governor.profiles import LOSSLESS
 from tokeneconomizer.lab.ab import as_history, setups
-from tokeneconomizer.lab.ab.mechanisms import COMPACTION
 from tokeneconomizer.lab.ab.results import Pair
 from tokeneconomizer.lab.ab.trial import Design
 from tokeneconomizer.lab.run import StoredRun
@@ -22,7 +21,7 @@ def add(
     document.json["forecast"] = None
     pairs = [pair for pair in pairs if not pair.exclusion]
     setup = setups.of_call(pairs[0].other.call) if pairs else None
-    if not (setup and setup.profile) or design.mechanism not in (None, COMPACTION):
+    if not (setup and setup.profile) or design.mechanism not in (None, "compaction"):
         return
     document.heading("Forecast and measurement")
     weights = {"weights": settings.chosen().get("weights", {})}

@@ -14,9 +14,8 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude.install import target
 from tokeneconomizer.lab import processes, stats
 from tokeneconomizer.lab.ab import evidence, redaction
-from tokeneconomizer.lab.ab.arms import Arm
+from tokeneconomizer.lab.ab.arms import TRIMS, Arm
 from tokeneconomizer.lab.ab.attempt import Job, Launch, Runner, outputs_in, workspace
-from tokeneconomizer.lab.ab.mechanisms import TRIMS
 from tokeneconomizer.lab.processes import ProcessResult, output_tail
 from tokeneconomizer.lab.runformat import Slot
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from tokeneconomizer import settings
+from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab import scoring, stats
@@ -18,12 +18,12 @@ from tokeneconomizer.lab.ab import (
     firing,
     forecast,
     killed,
-    mechanisms,
     results,
     scenarios,
     score,
     setups,
 )
+from tokeneconomizer.lab.ab.arms import TRIED
 from tokeneconomizer.lab.ab.attempt import SETUP_FAILED
 from tokeneconomizer.lab.ab.results import ABANDONED, ACTIVITY, Pair, TrialRun
 from tokeneconomizer.lab.ab.trial import (
@@ -255,7 +255,7 @@ def _provenance(
         verified = f"Not verified, since {why}"
     order = "alternated" if design.seed is None else f"was shuffled from the seed {design.seed}"
     alone = f" Its only mechanism was {design.mechanism}." if design.mechanism else ""
-    if needed := mechanisms.NEEDS.get(design.mechanism or ""):
+    if needed := design.mechanism and TRIED[design.mechanism].needs:
         alone = f" Its only mechanisms were {design.mechanism} and {needed}, which that needs."
     if (setup := setups.of_call(runs[-1].call)) and setup.profile:
         alone += f" The profile was {setup.profile}, against {design.against or 'no plugin'}."

@@ -1,15 +1,20 @@
 """One run's figures, from its kept bytes."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 from pydantic import BaseModel
 
-from tokeneconomizer import settings
+from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base.outcomes import DIRECT
 from tokeneconomizer.base.values import tables
 from tokeneconomizer.claude.transcript.counts import NAMES
-from tokeneconomizer.lab.ab import attempt, evidence, mechanisms
+from tokeneconomizer.lab.ab import attempt, evidence
+from tokeneconomizer.lab.ab.arms import TRIED
 from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Score, StoredCall
 from tokeneconomizer.ledger import tokens
+from tokeneconomizer.ledger.records import Record
 from tokeneconomizer.ledger.weights import ByModel, mean
 from tokeneconomizer.settings.sections import Weights
 
@@ -88,7 +93,7 @@ def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") 
         placeholders=session.tokens.placeholders,
         compactions=session.compactions,
         rewritten_calls=session.rewritten_calls,
-        fired=mechanisms.fired(found.records),
+        fired=fired(found.records),
     )
 
 
@@ -107,3 +112,9 @@ def score(run: StoredRun, call: StoredCall, case: CorpusCase) -> Score:
         metrics |= found.counts
     verdict = attempt.passed(call) if case.input["check"] else None
     return Score(passed=verdict, metrics=metrics, details=found.model_dump())
+
+
+def fired(records: Iterable[Record]) -> dict[str, int]:
+    """How often each mechanism acted, by a run's ledger. Trims leave no record."""
+    acted = Counter(mechanisms.acting_in(record.get) for record in records)
+    return {name: acted[each] for name, each in TRIED.items() if acted[each]}

@@ -4,6 +4,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from tokeneconomizer import mechanisms
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude import tools, window
 from tokeneconomizer.cost import forecast, replay_requests
@@ -47,11 +48,14 @@ class _NewUser(ForecastInputs):
     """No history, and nothing of this machine's settings."""
 
     def __init__(self) -> None:
-        self.filters, self.habits = False, Habits()
+        self.habits = Habits()
         self.scenarios = scenarios(Assumptions())
 
     def window(self, summary: Summary) -> window.Window:
         return window.in_force([], {}, summary.model)
+
+    def acting(self, profile: str, model: str) -> set[str]:
+        return {each.name for each in mechanisms.GOVERNOR if profile in each.profiles}
 
     def can_defer(self, tool: str) -> bool:
         return True

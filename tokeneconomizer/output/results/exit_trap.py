@@ -4,7 +4,7 @@ import os
 import sys
 import zlib
 
-from tokeneconomizer import settings
+from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base import jsonlite, paths, state
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import text
@@ -17,8 +17,12 @@ _SCRIPT = "te.sh"
 
 
 def is_on() -> bool:
-    chosen = settings.get(Compression)
-    return sys.platform == "linux" and chosen.enabled and chosen.failing_commands
+    return sys.platform == "linux" and wants_failures()
+
+
+def wants_failures() -> bool:
+    """Whether the output of failing commands is to be compressed."""
+    return mechanisms.in_force("compression") and settings.get(Compression).failing_commands
 
 
 def set_for_session(event: Event) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tokeneconomizer import settings
+from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base import state
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import size
@@ -30,11 +30,11 @@ def intercept(
 ) -> None:
     """Have `send` put a shorter text in the place of one of the result's parts, if one may.
 
-    `counts` come from `passing.counts`, and are true at each step, so they stand after a fault.
+    `counts` come from `counting.counts`, and are true at each step, so they stand after a fault.
     With no `send`, or where `in_reach` denies it at the last moment, the result is only judged.
     `after_hooks` says that the other hooks have had their turn, so no rewrite can undo theirs.
     """
-    if reason := gate.screen(result, enabled=settings.get(Compression).enabled):
+    if reason := gate.screen(result, enabled=mechanisms.in_force("compression")):
         counts["reason"] = reason
         return
     from tokeneconomizer.output import options

@@ -5,31 +5,56 @@ host's cut is another matter. It is used only with proof that no hook changed th
 no hook was even given it, only if the scan finds none that might have wanted to.
 """
 
+import re
+
 from tokeneconomizer import settings
 from tokeneconomizer.base import state
+from tokeneconomizer.base.values import texts
 from tokeneconomizer.call import HookCall
-from tokeneconomizer.claude import appended, configured, limits, other_hooks, tool_results
+from tokeneconomizer.claude import (
+    appended,
+    configured,
+    limits,
+    originals,
+    other_hooks,
+    tool_results,
+)
 from tokeneconomizer.claude.tool_result import MCP_PREFIX, ToolResult
 from tokeneconomizer.output import gate
-from tokeneconomizer.output.results import exit_trap, interception, passing
+from tokeneconomizer.output.results import counting, exit_trap, interception
 from tokeneconomizer.output.shell import programs
 from tokeneconomizer.output.shell.command import family, parse
+from tokeneconomizer.output.web import source
 from tokeneconomizer.settings.sections import Compression
 
 _POWERSHELL_SYNTAX = "$`{(@"
+_DOWNLOAD = re.compile(r"\b(curl|wget)\b")
+_HOOK_POLICY = re.compile("hooks|plugins", re.IGNORECASE)
+
+
+def raise_read_limit(call: HookCall) -> None:
+    """Of a failure the host sends the two ends of what it has read, so have it read to the end."""
+    # A download is left at the usual limit, past which the host saves its very bytes.
+    event, ours = call.event, str(limits.RAISED_READ_BYTES)
+    is_chosen = event.fields.get("limit_setting") or event.text("limit_variable") not in ("", ours)
+    if exit_trap.wants_failures() and not (is_chosen or _DOWNLOAD.search(event.text("command"))):
+        call.send({"readLimit": ours})
 
 
 def handle(call: HookCall) -> None:
-    event, arrived = call.event, appended.arrived(call.event)
-    record = passing.record(call, arrived, "fault")
+    if not _is_worth_fetching(call):
+        return
+    event = call.fetch("content", "tool_response", "policy_keys", "read_permission")
+    arrived = appended.arrived(event)
+    record = counting.record(call, arrived, "fault")
     record["tool"] = event.tool
-    state.first_time(passing.recorded_note(arrived.id))
+    state.first_time(counting.recorded_note(arrived.id))
     if event.tool.startswith(MCP_PREFIX):
         result = _page(call)
     else:
         record["family"] = family(arrived.command)
         result = _command(call)
-    record.update(passing.counts(result, "fault"))
+    record.update(counting.counts(result, "fault"))
     if result.failed:  # the host's two ends, which it would have taken from a shorter read
         record.update(host_bytes=arrived.host_bytes, sent_bytes=arrived.host_bytes)
 
@@ -38,7 +63,8 @@ def handle(call: HookCall) -> None:
         record["host_bytes"] = result.host_bytes
 
     # An original is saved as it arrived, so a later mod's redaction would be missing from it.
-    may_save = not (event.fields.get("has_later_mod") or event.fields.get("is_read_refused"))
+    is_unreadable = event.text("read_permission") in ("ask", "deny")
+    may_save = not (event.fields.get("has_later_mod") or is_unreadable)
     interception.intercept(
         call,
         result,
@@ -48,6 +74,26 @@ def handle(call: HookCall) -> None:
         after_hooks=True,
         may_save=may_save,
     )
+
+
+def keep_usual_preview(call: HookCall) -> None:
+    """Make the preview that the host would have made, had the mod not raised its limit."""
+    if call.replies or not (call.event.fields.get("is_limit_raised") and _is_worth_fetching(call)):
+        return
+    event = call.fetch("content", "tool_response")
+    result = appended.of_command(event)
+    if appended.is_past_usual_limit(event, result):
+        path = originals.new_path(event.transcript, own=False)
+        originals.save(path, result.output.encode(errors="replace"))
+        call.send({"content": appended.usual_preview(result, path)})
+
+
+def _is_worth_fetching(call: HookCall) -> bool:
+    """Whether it is a long enough output or page. PostToolBatch counts all other results."""
+    event = call.event
+    if event.count("length") < gate.MIN_CHARS:
+        return False
+    return not event.tool.startswith(MCP_PREFIX) or bool(source.of_arguments(event.tool_input))
 
 
 def _command(call: HookCall) -> ToolResult:
@@ -94,7 +140,9 @@ def _may_look_behind(call: HookCall, is_seen: bool) -> bool:
 def _has_last_word(call: HookCall) -> bool:
     """No hook came after the mod's look at the tool's response, and none will come after it now."""
     fields = call.event.fields
-    return bool(fields.get("is_response_final")) and not fields.get("has_later_mod")
+    # An organisation's hooks run after the mod's look, and leave no trace in what it saw.
+    is_managed = any(map(_HOOK_POLICY.search, texts(fields.get("policy_keys"))))
+    return bool(fields.get("is_as_answered")) and not (is_managed or fields.get("has_later_mod"))
 
 
 def _read(call: HookCall) -> int:

@@ -17,7 +17,7 @@ from tokeneconomizer.claude import (
     tool_results,
 )
 from tokeneconomizer.claude.transcript import latest
-from tokeneconomizer.output.results import exit_trap, interception, passing
+from tokeneconomizer.output.results import counting, exit_trap, interception
 
 _FLUSH_SECONDS = 0.3
 
@@ -31,7 +31,7 @@ def handle(call: HookCall) -> None:
         return
     if exit_trap.is_background(file.task):
         return
-    if mod.is_present(event.session):
+    if mod.is_present():
         _set_aside(call, command, file)
     else:
         _shorten(call, command, file, exit_code)
@@ -50,7 +50,7 @@ def _shorten(call: HookCall, command: str, file: shell.OutputFile, exit_code: in
     setting = configured.bash_output_chars(event.project)
     limit = limits.read_limit(setting)
     result = tool_results.of_shell(command, file.read(), exit_code, path, limit)
-    counts, shorter = passing.counts(result, "out_of_reach"), list[str]()
+    counts, shorter = counting.counts(result, "out_of_reach"), list[str]()
     interception.intercept(
         call,
         result,

@@ -3,23 +3,22 @@
 That is the way on a host with no mod. Where the mod runs, mod_result.py has them instead.
 """
 
-from tokeneconomizer import settings
+from tokeneconomizer import mechanisms
 from tokeneconomizer.base import state
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import mod, replies, tool_results, versions
 from tokeneconomizer.claude.tool_result import MCP_PREFIX, ToolResult
 from tokeneconomizer.output import gate
-from tokeneconomizer.output.results import exit_trap, interception, passing
+from tokeneconomizer.output.results import counting, exit_trap, interception
 from tokeneconomizer.output.shell.command import family
 from tokeneconomizer.output.web import source
-from tokeneconomizer.settings.sections import Compression
 
 
 def handle(call: HookCall) -> None:
     if task := tool_results.task_in(call.event.fields.get("tool_response")):
         exit_trap.mark_background(task)
-    if mod.is_present(call.event.session):
+    if mod.is_present():
         return
     result = tool_results.of_bash(call.event) if call.event.tool == "Bash" else _page(call)
     if result is None:
@@ -28,7 +27,7 @@ def handle(call: HookCall) -> None:
     def send(part: int, text: str) -> None:
         call.send(replies.tool_output(tool_results.replaced(result, part, text)))
 
-    record = passing.record(call, result, "fault")
+    record = counting.record(call, result, "fault")
     if result.tool == "Bash":
         record["family"] = family(result.command)
     if counts := _from_trap(call, result):
@@ -49,13 +48,15 @@ def _page(call: HookCall) -> ToolResult | None:
     """Any other result of an MCP tool is left for PostToolBatch to count."""
     event = call.event
     is_mcp = event.name == "PostToolUse" and event.tool.startswith(MCP_PREFIX) and event.tool_use_id
-    if not (is_mcp and source.of_arguments(event.tool_input) and settings.get(Compression).enabled):
+    if not (
+        is_mcp and source.of_arguments(event.tool_input) and mechanisms.in_force("compression")
+    ):
         return None
     from tokeneconomizer.claude import mcp_results
 
     if gate.screen(result := mcp_results.of(event)):
         return None
-    state.first_time(passing.recorded_note(result.id))
+    state.first_time(counting.recorded_note(result.id))
     return result
 
 

@@ -1,14 +1,12 @@
 """The mod's results, where a fault has to be injected or the real host lacks the tool."""
 
 import os
-import re
 from pathlib import Path
 
 import pytest
 
 from tests.support.hooks import SESSION, bash, call_hook, faults, ledger, payload, write_settings
 from tests.support.redactors import failing_run, write
-from tests.support.tools import ROOT
 from tokeneconomizer.claude import folders, limits
 from tokeneconomizer.output import gate
 from tokeneconomizer.output.results import exit_trap
@@ -19,13 +17,14 @@ RUN, LONG = failing_run("a").strip(), failing_run("a", 3_000, 1_500)
 @pytest.fixture(autouse=True)
 def with_the_mod(monkeypatch):
     monkeypatch.setenv("CLAUDE_PID", str(os.getpid()))
-    monkeypatch.setenv("TE_MOD", f"{os.getpid()} {SESSION} {ROOT}")
+    monkeypatch.setenv("TE_RESIDENT", f"{os.getpid()}: running ")
 
 
 def appended(call, content, **fields):
     """Each event of one call, in the host's order. Returns what is sent, and the one record."""
     assert call_hook("PostToolUse", **call) == {}
-    reply = call_hook("ModResult", **call, content=content, is_response_final=True, **fields)
+    told = {"content": content, "length": len(content), "is_as_answered": True} | fields
+    reply = call_hook("mod.result", **call, **told)
     sent = reply.get("content", content)
     call_hook("PostToolBatch", tool_calls=[{**call, "tool_response": sent}])
     [record] = ledger("tool_output")
@@ -33,9 +32,46 @@ def appended(call, content, **fields):
     return sent, record
 
 
-def test_the_mods_size_test_is_the_gates():
-    source = (ROOT / "hooks" / "results.js").read_text()
-    assert int(re.search(r"MIN_CHARS = (\d+)", source)[1]) == gate.MIN_CHARS
+@pytest.mark.parametrize(("length", "asked"), [(249, []), (250, ["content"])])
+def test_a_short_result_is_not_even_fetched(length, asked):
+    fetched = []
+
+    def ask_host(names):
+        fetched.extend(names)
+        return dict.fromkeys(names) | {"content": "x" * length}
+
+    assert call_hook("mod.result", ask_host, **bash("ls", ""), length=length) == {}
+    assert (fetched[:1], faults()) == (asked, [])
+
+
+@pytest.mark.parametrize(
+    ("told", "reason"),
+    [
+        ({"policy_keys": ["cleanupPeriodDays"]}, "compressed"),
+        ({"policy_keys": ["hooks"]}, "other_hook"),
+        ({"policy_keys": ["enabledPlugins"]}, "other_hook"),
+        ({"is_as_answered": False}, "other_hook"),
+        ({"read_permission": "ask"}, "no_original"),
+        ({"read_permission": "deny"}, "no_original"),
+    ],
+    ids=str,
+)
+def test_what_lies_behind_a_preview_is_used_only_where_no_hook_follows(told, reason):
+    path = str(write(Path(folders.tool_results_dir(payload("")["transcript_path"]), "b.txt"), LONG))
+    saved = {"persistedOutputPath": path, "persistedOutputSize": len(LONG)}
+    call = bash("pytest -v", LONG[:30_000].strip(), **saved)
+    assert appended(call, limits.as_sent(LONG, 0, path), **told)[1]["reason"] == reason
+
+
+@pytest.mark.parametrize(
+    "told",
+    [{"command": "curl -s a.test"}, {"limit_setting": 8_000}, {"limit_variable": "50000"}],
+    ids=str,
+)
+def test_the_read_limit_stays_for_a_download_and_where_the_user_set_one(told):
+    usual = {"command": "curling", "limit_variable": "149999"}  # as beside another command
+    assert call_hook("mod.command", **usual) == {"readLimit": "149999"}
+    assert call_hook("mod.command", **usual | told) == {}
 
 
 def test_the_hosts_remark_stays():
@@ -86,8 +122,8 @@ def test_after_a_fault_no_more_is_sent_than_the_host_would(monkeypatch):
 
 
 def test_the_switch_for_failing_commands():
-    assert call_hook("ModReadLimit") == {"value": "149999"}
+    assert call_hook("mod.command") == {"readLimit": "149999"}
     write_settings("[compression]\nfailing_commands = false")
-    assert call_hook("ModReadLimit") == {}
+    assert call_hook("mod.command") == {}
     _, record = appended(bash("pytest -v", ""), f"Exit code 1\n{RUN}", is_error=True)
     assert (record["reason"], record["eligible"]) == ("out_of_reach", True)

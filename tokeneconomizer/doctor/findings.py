@@ -1,8 +1,22 @@
-"""What to do about each fault that the hooks record."""
+"""What a check of `te doctor` reports, and what to do about each fault that the hooks record."""
 
 import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
 
 from tokeneconomizer.base import paths
+
+
+@dataclass(frozen=True)
+class Finding:
+    status: Literal["ok", "note", "problem"]
+    text: str
+    action: str = ""
+
+
+Findings = Iterator[Finding]
+
 
 _REPORT = "This is a bug in the plugin; please report it with this line."
 
@@ -29,7 +43,14 @@ def advice(name: str) -> str:
         "server_invalid": "Correct routing.server or OLLAMA_HOST.",
         "facts_invalid": "No facts are learned or told until then.",
         "index_unusable": f"Delete {paths.state_dir()}; it is rebuilt from the ledger.",
-        "mod_failed": f"The mod could not run hooks/launch.sh with `sh`. {reinstall}",
+        "mod_failed": f"The mod met an error, and Claude Code went on without it. {_REPORT}",
+        "process_not_started": "The command hooks stand in for it. Correct or unset TE_PYTHON, and "
+        f"look for a policy or a mod that refuses processes. {reinstall}",
+        "process_died": "The next prompt starts a new one. If it goes on, please report it.",
+        "process_garbled": f"Something else writes to the plugin's Python's output. {reinstall}",
+        "variable_refused": "A policy keeps the mod from setting a variable, so it cannot compact.",
+        "unknown_event": reinstall,
+        "host_refused": "A policy or another mod withholds it, so that step was left out.",
         "malformed_input": "Claude Code sent something unexpected. Update it and the plugin.",
         "input_too_large": "The event was passed over. Nothing needs doing.",
         "ledger_locked": "No record was lost. If it goes on, end the te process that hangs.",

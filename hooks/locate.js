@@ -1,0 +1,32 @@
+// Finds the interpreter as locate.sh does, but with no shell.
+
+import installed from "./installed.js";
+
+const START = `import sys
+sys.path.append(sys.argv[1])
+from tokeneconomizer.hook.resident import main; main()`;
+
+/** `data` is the plugin's data folder, in which setup.sh builds a marketplace install's Python. */
+export async function pythonCommand(host, data) {
+  const python = installed.python || (await host.env.TE_PYTHON.get()) || (await built(host, data));
+  return [python, "-I", "-S", "-X", "utf8", "-c", START, installed.code ?? host.pluginRoot()];
+}
+
+/** Until this plugin's environment is built, the last one that was built will do. */
+async function built(host, data) {
+  const notes = (await homes(host)).map((home) => `${home}/state/python`);
+  for (const note of [`${data}/environment/python`, ...notes]) {
+    const python = (await host.readFile(note).catch(() => "")).split("\n")[0];
+    if (python) return python;
+  }
+  throw new Error("no environment has been built");
+}
+
+/** The places that base/paths.py may choose, on any platform. */
+async function homes({ env }) {
+  const [chosen, user] = [await env.TE_HOME.get(), await env.HOME.get()];
+  if (chosen) return [chosen.replace(/^~(?=\/|$)/, () => user)];
+  const named = [await env.XDG_DATA_HOME.get(), await env.LOCALAPPDATA.get()].filter(Boolean);
+  const usual = [`${user}/.local/share`, `${user}/Library/Application Support`];
+  return [...named, ...usual].map((folder) => `${folder}/tokeneconomizer`);
+}

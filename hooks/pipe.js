@@ -1,0 +1,218 @@
+// The pipe to the session's one Python process. hook/resident.py describes what goes through it.
+//
+// The command hooks learn what the mod is doing from the host's environment (claude/mod.py).
+// A nested `claude` inherits those variables, so each begins with the host's process id.
+
+import { pythonCommand } from "./locate.js";
+
+const HELLO = "mod.hello";
+const HELLO_SECONDS = 10; // the reply to it gives the time for every other event
+const NOT_STARTED = "process_not_started";
+const FAULTS_KEPT = 5;
+const PIECES = /.{1,1000000}/gsu; // the host takes 4 MiB in one write
+
+let hostId; // the host's process id, while this copy of the mod acts in it
+let child;
+let queue = Promise.resolve();
+let faults = [];
+let session = {}; // the fields that every event has
+const variables = {}; // the changes to the host's environment, which a running child cannot see
+
+/** Its message is the name under which it is recorded. */
+export class Fault extends Error {}
+
+/** Whether this copy of the mod acts. If not, a hook passes its event on untouched. */
+export const isActive = () => hostId !== undefined;
+
+export const isConnected = () => child !== undefined;
+
+export const newId = () =>
+  Array.from({ length: 20 }, () => Math.floor(Math.random() * 16).toString(16)).join("");
+
+/** Sets or unsets a variable of the host's. It throws where a policy refuses that. */
+export async function setVariable(host, name, value) {
+  const answer = await host.env[name].set(value);
+  if (answer?.deny) throw new Fault("variable_refused");
+  variables[name] = value ?? null;
+}
+
+/** Sets one of the variables that speak to this host's command hooks, or unsets it. */
+export function mark(host, name, words) {
+  return setVariable(host, name, words.length ? `${hostId}: ${words.join(" ")} ` : undefined);
+}
+
+/** Each call on the host takes time, so this is done once for a request, not for each event. */
+export async function noteSession(host) {
+  session = await host.session();
+}
+
+/** At the start and at each prompt: makes sure of a child that answers, unless the mod must rest. */
+export function connect(host) {
+  return inOrder(async () => {
+    const settings = await settingsVariables(host);
+    // An older host has no `hookEnv`, and is left to the command hooks.
+    const id = await takeHost(host).catch(() => undefined);
+    if (id === undefined || child?.settings !== settings) await stop(host);
+    hostId = id;
+    if (child) await exchange(host, { event: HELLO });
+    if (isActive() && !child) await start(host, settings);
+  });
+}
+
+export function disconnect(host) {
+  return inOrder(async () => {
+    await stop(host);
+    if (isActive()) await setVariable(host, "TE_MOD", undefined);
+    hostId = undefined;
+  });
+}
+
+/**
+ * Runs the handlers that hook/dispatch.py lists for `event`, and returns their reply.
+ * It never throws. With no child, or after a fault, which is named, it returns undefined.
+ * `facts` holds what Python may ask for meanwhile, beside the host's own, as functions.
+ */
+export async function ask(host, event, fields, { id, facts, signal } = {}) {
+  if (!child) return undefined;
+  const reply = await inOrder(() => exchange(host, { event, fields, id, facts, signal }));
+  // The host puts the plugin's name before each line.
+  for (const line of reply?.systemMessage?.split("\n") ?? []) {
+    host.tellUser(line.replace(/^tokeneconomizer: /i, ""));
+  }
+  return reply;
+}
+
+/** The next Python that runs in this host records it, whether a child or a command hook. */
+export async function noteFault(host, event, name) {
+  faults = [...faults, `${newId()},${event},${name}`].slice(-FAULTS_KEPT);
+  await mark(host, "TE_MOD_FAULTS", faults).catch(() => {});
+}
+
+/** Python takes one event at a time, so the time allowed starts when an event's turn comes. */
+function inOrder(work) {
+  queue = queue.then(work).catch(() => undefined);
+  return queue;
+}
+
+/** The host applies changes to its settings' `env` at once, and a child needs a restart for them. */
+async function settingsVariables(host) {
+  return JSON.stringify(await host.setting("env").catch(() => undefined));
+}
+
+/** The host's process id, unless TE_DISABLE is set or another install of the plugin came first. */
+async function takeHost(host) {
+  if (!["", "0", "false"].includes((await host.env.TE_DISABLE.get()) ?? "")) return undefined;
+  const own = await host.hookEnv();
+  const [taken, ours] = [await host.env.TE_MOD.get(), `${own.CLAUDE_PID} ${host.pluginName()}`];
+  if (taken?.startsWith(`${own.CLAUDE_PID} `) && taken !== ours) return undefined;
+  await setVariable(host, "TE_MOD", ours);
+  await noteSession(host);
+  Object.assign(variables, own);
+  return own.CLAUDE_PID;
+}
+
+async function start(host, settings) {
+  try {
+    const argv = await pythonCommand(host, variables.CLAUDE_PLUGIN_DATA);
+    const { token } = await host.open({ argv, env: await host.hookEnv() });
+    child = { token, settings, received: "", abandoned: new Set(), seconds: {} };
+    const { seconds } = await converse(host, { event: HELLO, id: newId() });
+    child.seconds = { ...seconds };
+    await mark(host, "TE_RESIDENT", ["running"]);
+    faults = []; // the child has recorded them
+    await mark(host, "TE_MOD_FAULTS", faults);
+  } catch {
+    await stop(host);
+    if (!faults.at(-1)?.endsWith(NOT_STARTED)) await noteFault(host, HELLO, NOT_STARTED);
+  }
+}
+
+async function stop(host) {
+  const token = child?.token;
+  child = undefined;
+  if (token !== undefined) await host.close(token).catch(() => {});
+  // A mod that was loaded before this one may have left the mark.
+  if (isActive()) await mark(host, "TE_RESIDENT", []).catch(() => {});
+}
+
+async function exchange(host, { id = newId(), ...request }, mayRestart = true) {
+  if (!child) return undefined;
+  const { settings } = child;
+  try {
+    const reply = await converse(host, { ...request, id });
+    if (!reply.isOutdated) return reply;
+    if (!mayRestart) throw new Fault("process_garbled");
+  } catch (error) {
+    if (request.signal?.aborted && !(error instanceof Fault)) {
+      child.abandoned.add(id); // Python ends the event by itself, and its reply is passed over
+      return {};
+    }
+    await stop(host);
+    await noteFault(host, request.event, error instanceof Fault ? error.message : "process_died");
+    return undefined;
+  }
+  // The plugin's files were updated, so the event goes to a child that runs the new ones.
+  await stop(host);
+  await start(host, settings);
+  return exchange(host, { ...request, id }, false);
+}
+
+/** One event, from its request to its reply, within its time. */
+async function converse(host, request) {
+  const { token, seconds } = child;
+  // Ctrl+C for Python: Esc must not wait for a local model.
+  const interrupt = () => host.signal(token, "SIGINT").catch(() => {});
+  let timer;
+  const late = new Promise((_, reject) => {
+    const allowed = 1000 * (seconds[request.event] ?? HELLO_SECONDS);
+    timer = host.after(allowed, () => reject(new Fault("deadline")));
+  });
+  request.signal?.addEventListener("abort", interrupt);
+  try {
+    return await Promise.race([untilReply(host, child, request), late]);
+  } finally {
+    timer.cancel();
+    request.signal?.removeEventListener("abort", interrupt);
+  }
+}
+
+async function untilReply(host, to, { id, event, fields, facts }) {
+  await send(host, to, { id, event, variables }, { ...session, hook_event_name: event, ...fields });
+  for (;;) {
+    const message = await receive(host, to);
+    if (to.abandoned.has(message?.id)) continue;
+    if (message?.id !== id) throw new Fault("process_garbled");
+    if (message.reply?.constructor === Object) return message.reply;
+    if (!Array.isArray(message.needs)) throw new Fault("process_garbled");
+    await send(host, to, { id }, await lookUp(message.needs, { ...host.facts, ...facts }));
+  }
+}
+
+/** A fact that the host will not give is left out, which Python takes for a fault. */
+async function lookUp(names, facts) {
+  const found = await Promise.allSettled(names.map(async (name) => facts[name]()));
+  const given = (each, at) =>
+    each.status === "fulfilled" ? [[names[at], each.value ?? null]] : [];
+  return Object.fromEntries(found.flatMap(given));
+}
+
+async function send(host, to, header, body) {
+  const text = `${JSON.stringify(header)}\n${JSON.stringify(body)}\n`;
+  for (const piece of text.match(PIECES)) await host.send(to.token, piece);
+}
+
+async function receive(host, from) {
+  while (!from.received.includes("\n")) {
+    const piece = await host.read(from.token);
+    if (piece.exit) throw new Fault("process_died");
+    if (piece.stream === "stdout") from.received += piece.text;
+  }
+  const end = from.received.indexOf("\n");
+  const line = from.received.slice(0, end);
+  from.received = from.received.slice(end + 1);
+  try {
+    return JSON.parse(line);
+  } catch {
+    throw new Fault("process_garbled");
+  }
+}

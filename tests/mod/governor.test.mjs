@@ -1,0 +1,112 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { started } from "./host.mjs";
+
+const WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW";
+
+async function lowered() {
+  const host = await started();
+  host.answers["mod.prompt"] = { window: 160_000 };
+  await host.prompt();
+  assert.deepEqual([host.env[WINDOW], host.env.TE_WINDOW], ["160000", "160000"]);
+  host.answers["mod.prompt"] = {};
+  return host;
+}
+
+test("just the tools that Python names are deferred, by one plan for each session", async () => {
+  const host = await started();
+  const describe = (tool, e) => host.raise("tool.describe", { tool, ...e }, () => ({ tool }));
+  host.answers["mod.plan"] = { defer: ["Workflow", "Monitor"] };
+  assert.deepEqual(await describe("Workflow"), { tool: "Workflow", isDeferred: true });
+  assert.deepEqual(await describe("Bash"), { tool: "Bash" });
+  await describe("Monitor", { isDeferred: true }); // by the host, so the plugin gets no credit
+  await host.step();
+  assert.deepEqual(host.sent("mod.response")[0].deferred, ["Workflow"]);
+
+  host.children[0].exit();
+  await host.prompt();
+  assert.equal((await describe("Workflow")).isDeferred, true);
+  host.sessionId = "s2";
+  host.answers["mod.plan"] = { defer: [] };
+  assert.deepEqual(await describe("Workflow"), { tool: "Workflow" });
+  const planned = host.sent("mod.plan").map((fields) => fields.transcript_path);
+  assert.deepEqual(planned, ["/t/s1.jsonl", "/t/s2.jsonl"]);
+});
+
+test("Python is told a prompt's origin, the context and the cache's expiry", async () => {
+  const host = Object.assign(await started(), { context: 150_000 });
+  await host.prompt({ origin: { kind: "peer" } });
+  await host.prompt({ turnId: "t1" });
+  const told = host.sent("mod.prompt").map((f) => [f.origin, f.is_mid_turn, f.context]);
+  assert.deepEqual(told, [
+    ["peer", false, 150_000],
+    ["composer", true, 150_000],
+  ]);
+  assert.equal(host.sent("mod.prompt")[0].cache_expires_at, 9_000);
+});
+
+test("Python is told of the main loop's responses, each with its request's number", async () => {
+  const host = await started();
+  await host.step({ usage: { output_tokens: 4 }, toolUses: [{}, {}] }, { model: "sonnet" });
+  await host.append("a", "done");
+  await host.step(undefined, { model: "haiku", agentId: "a1" });
+  await host.step({ toolUses: [] }); // it failed
+  await host.step();
+  const told = host.sent("mod.response").map((f) => [f.request, f.model, f.calls, f.usage]);
+  assert.deepEqual(told, [
+    [1, "sonnet", 2, { output_tokens: 4 }],
+    [3, "opus", 0, { output_tokens: 1 }],
+  ]);
+  assert.equal(host.sent("mod.result")[0].request, 1);
+});
+
+test("the window is put back before the request, and Python learns of both", async () => {
+  const host = await lowered();
+  await host.classic("UserPromptSubmit");
+  assert.equal(host.asked.at(-1).variables[WINDOW], "160000");
+  assert.equal((await host.step())[WINDOW], undefined);
+  await host.step();
+  assert.equal(host.sent("mod.restored").length, 1);
+  assert.equal(host.asked.at(-1).variables[WINDOW], null);
+});
+
+for (const [when, happen] of [
+  ["a turn's end", (host) => host.raise("turn.complete")],
+  ["the session's end", (host) => host.raise("session.end", { reason: "clear" })],
+  ["the next prompt", (host) => host.prompt()],
+  ["a request, with Python dead", (host) => host.children[0].exit() ?? host.step()],
+]) {
+  test(`the window is put back at ${when}`, async () => {
+    const host = await lowered();
+    await happen(host);
+    assert.deepEqual([host.env[WINDOW], host.env.TE_WINDOW], [undefined, undefined]);
+  });
+}
+
+test("the window is put back when a hook drops the prompt", async () => {
+  const host = await started();
+  host.answers["mod.prompt"] = { window: 160_000 };
+  const { drop } = await host.prompt({}, () => ({ drop: host.env[WINDOW] }));
+  assert.deepEqual([drop, host.env[WINDOW]], ["160000", undefined]);
+});
+
+test("an agent's events and a prompt in mid-turn leave the window lowered", async () => {
+  const host = await lowered();
+  await host.step(undefined, { agentId: "a1" });
+  await host.raise("turn.complete", { agentId: "a1" });
+  await host.prompt({ turnId: "t1" }, () => ({ drop: "blocked" }));
+  assert.equal(host.env[WINDOW], "160000");
+});
+
+test("a window that the user set stays, and one that an outer host lowered goes", async () => {
+  const users = await started({ env: { [WINDOW]: "500000", TE_WINDOW: "160000" } });
+  const outers = await started({ env: { [WINDOW]: "160000", TE_WINDOW: "160000" } });
+  assert.deepEqual([users.env[WINDOW], outers.env[WINDOW]], ["500000", undefined]);
+});
+
+test("where the window may not be set, the prompt goes on and the fault is named", async () => {
+  const host = Object.assign(await started(), { refused: [WINDOW] });
+  host.answers["mod.prompt"] = { window: 160_000 };
+  assert.equal(await host.prompt({}, () => "sent"), "sent");
+  assert.deepEqual([host.env.TE_WINDOW, host.faults()], [undefined, ["mod variable_refused"]]);
+});

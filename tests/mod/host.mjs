@@ -1,0 +1,202 @@
+// A fake Claude Code for the mod, with a fake Python at the other end of its pipe.
+
+import { cpSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+
+/** A host that has loaded its own copy of the mod, whose modules hold state. */
+export async function load({ env = {}, installed } = {}) {
+  const folder = mkdtempSync(join(tmpdir(), "te-mod-"));
+  cpSync(new URL("../../hooks", import.meta.url), folder, { recursive: true });
+  writeFileSync(join(folder, "package.json"), '{"type": "module"}');
+  if (installed) {
+    writeFileSync(join(folder, "installed.js"), `export default ${JSON.stringify(installed)};`);
+  }
+  const { register } = await import(pathToFileURL(join(folder, "register.js")));
+  rmSync(folder, { recursive: true });
+  const host = new Host({ TE_PYTHON: "/python", ...env });
+  register((event, ...rest) => {
+    host.hooks.push({ event, hook: rest.at(-1), matcher: rest.length > 1 ? rest[0] : {} });
+  });
+  return host;
+}
+
+export async function started(options) {
+  const host = await load(options);
+  await host.raise("session.start");
+  return host;
+}
+
+class Host {
+  hooks = [];
+  children = [];
+  timers = new Set();
+  told = []; // to the user
+  asked = []; // each event that Python was sent
+  /** By event: a reply, or a function of the fields and the child. With undefined it is silent. */
+  answers = { "mod.hello": { seconds: { UserPromptSubmit: 30 } } };
+  sessionId = "s1";
+  context;
+  settings = {};
+  files = {};
+  refused = []; // variables that a policy keeps the mod from setting
+
+  constructor(env) {
+    this.env = env;
+    this.$ = {
+      plugin: { name: "tokeneconomizer", root: "/plugin" },
+      ui: { log: (text) => this.told.push(text) },
+      agent: { list: async () => [{ status: "running" }] },
+      tool: { list: async () => [{ name: "Bash" }, { name: "Workflow" }] },
+      settings: { read: async ({ key } = {}) => (key ? this.settings[key] : this.settings) },
+      fs: { read: async (path) => this.files[path] ?? Promise.reject(new Error("missing")) },
+      env: {
+        get: async (name) => env[name],
+        set: async (name, value) => {
+          if (this.refused.includes(name)) return { deny: "by policy" };
+          if (value === undefined) delete env[name];
+          else env[name] = value;
+          return {};
+        },
+      },
+      clock: {
+        after: (ms, work) => {
+          const timer = { ms, work, cancel: () => this.timers.delete(timer) };
+          this.timers.add(timer);
+          return timer;
+        },
+      },
+      session: {
+        id: async () => this.sessionId,
+        cwd: async () => "/work",
+        info: async () => ({ transcriptPath: `/t/${this.sessionId}.jsonl` }),
+        usage: async () => ({
+          startedAt: 5,
+          context: { tokens: this.context },
+          promptCache: { expiresAt: 9_000 },
+        }),
+      },
+      process: {
+        hookEnv: async () => ({ CLAUDE_PID: "7", CLAUDE_PLUGIN_DATA: "/data" }),
+        open: async ({ argv }) => ({ token: this.children.push(new Child(this, argv)) - 1 }),
+        send: async ({ token, text }) => this.children[token].receive(text),
+        read: ({ token }) => this.children[token].read(),
+        signal: async ({ token, signal }) => this.children[token].signals.push(signal),
+        close: async ({ token }) => this.children[token].exit(),
+      },
+    };
+  }
+
+  /** Runs the mod's hook for an event. `core` is all that lies beneath it. */
+  raise(event, e = {}, core = () => ({}), signal = undefined) {
+    const fits = ([key, wanted]) =>
+      wanted instanceof RegExp ? wanted.test(e[key]) : [wanted].flat().includes(e[key]);
+    const found = this.hooks.find(
+      (h) => h.event === event && Object.entries(h.matcher).every(fits),
+    );
+    const next = Object.assign((given) => core(given), { trace: [{ index: 1 }], signal });
+    return found ? found.hook(this.$, e, next) : core(e);
+  }
+
+  prompt(fields = {}, core = undefined) {
+    return this.raise("prompt.submit", { origin: { kind: "composer" }, ...fields }, core);
+  }
+
+  classic(event, fields = {}, core = undefined, signal = undefined) {
+    return this.raise(`classic.${event}`, { hook_event_name: event, ...fields }, core, signal);
+  }
+
+  /** One request. Returns the environment as it was while that was made. */
+  async step(response = { usage: { output_tokens: 1 }, toolUses: [] }, e = { model: "opus" }) {
+    let during;
+    const env = this.env;
+    async function* core() {
+      during = { ...env };
+      yield "a chunk";
+      return response;
+    }
+    for await (const _ of this.raise("turn.step", e, core));
+    return during;
+  }
+
+  /** A tool's result joins the conversation. Returns what is sent. */
+  async append(id, content, fields = {}) {
+    const message = { content: [{ type: "tool_result", tool_use_id: id, content }] };
+    const e = { door: "tool-result", origin: { kind: "tool" }, message, ...fields };
+    return (await this.raise("session.append", e, (given) => given)).message.content[0].content;
+  }
+
+  sent(event) {
+    return this.asked.filter((each) => each.event === event).map((each) => each.fields);
+  }
+
+  faults() {
+    const words = this.env.TE_MOD_FAULTS?.trim().split(" ").slice(1) ?? [];
+    return words.map((word) => word.split(",").slice(1).join(" "));
+  }
+}
+
+class Child {
+  signals = [];
+  writes = [];
+  isRunning = true;
+  #input = "";
+  #pieces = [];
+  #wake = () => {};
+
+  constructor(host, argv) {
+    Object.assign(this, { host, argv });
+  }
+
+  receive(text) {
+    if (!this.isRunning) throw new Error("the pipe is closed");
+    this.writes.push(text);
+    this.#input += text;
+    if (!this.#input.endsWith("\n")) return;
+    const [header, fields] = this.#input.trimEnd().split("\n").map(JSON.parse);
+    this.#input = "";
+    this.id = header.id;
+    if (!header.event) return this.reply(this.onFacts(fields));
+    this.host.asked.push({ ...header, fields });
+    const answer = this.host.answers[header.event] ?? {};
+    this.reply(typeof answer === "function" ? answer(fields, this) : answer);
+  }
+
+  reply(reply) {
+    if (reply) this.write(`${JSON.stringify({ id: this.id, reply })}\n`);
+  }
+
+  fetch(needs, onFacts) {
+    this.onFacts = onFacts;
+    this.write(`${JSON.stringify({ id: this.id, needs })}\n`);
+  }
+
+  /** In two pieces, with noise between them, as a real pipe may give it. */
+  write(text) {
+    this.#pieces.push(
+      { stream: "stdout", text: text.slice(0, 3) },
+      { stream: "stderr", text: "a warning\n" },
+      { stream: "stdout", text: text.slice(3) },
+    );
+    this.#wake();
+  }
+
+  exit() {
+    this.isRunning = false;
+    this.#pieces.push({ exit: { code: 1 } });
+    this.#wake();
+  }
+
+  async read() {
+    while (!this.#pieces.length) {
+      await new Promise((resolve) => {
+        this.#wake = resolve;
+      });
+    }
+    return this.#pieces.shift();
+  }
+}
+
+/** Lets all that can happen without the test happen. */
+export const settle = () => new Promise(setImmediate);

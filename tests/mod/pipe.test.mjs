@@ -1,0 +1,201 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { load, settle, started } from "./host.mjs";
+
+const claimsSeenBy = (host) => () => ({ claims: host.env.TE_ANSWERED });
+
+test("one Python serves the session, and no shell starts it", async () => {
+  const host = await started();
+  await host.prompt();
+  await host.classic("Stop");
+  await host.prompt();
+  assert.equal(host.children.length, 1);
+  const { argv } = host.children[0];
+  assert.deepEqual([argv[0], argv.at(-1)], ["/python", "/plugin"]);
+  assert.deepEqual([host.env.TE_RESIDENT, host.timers.size], ["7: running ", 0]);
+});
+
+for (const [place, env] of [
+  ["/data/environment/python", {}],
+  ["/home/ada/te/state/python", { TE_HOME: "~/te" }],
+  ["/xdg/tokeneconomizer/state/python", { XDG_DATA_HOME: "/xdg" }],
+  ["/home/ada/.local/share/tokeneconomizer/state/python", {}],
+]) {
+  test(`Python is found by the note in ${place}`, async () => {
+    const host = await load({ env: { TE_PYTHON: "", HOME: "/home/ada", ...env } });
+    host.files[place] = "/venv/python\n";
+    await host.raise("session.start");
+    assert.equal(host.children[0].argv[0], "/venv/python");
+  });
+}
+
+test("the copy of te install runs the Python and the code that it names", async () => {
+  const host = await started({ installed: { python: "/uv/python", code: "/uv/lib" } });
+  const { argv } = host.children[0];
+  assert.deepEqual([argv[0], argv.at(-1)], ["/uv/python", "/uv/lib"]);
+});
+
+for (const [why, env, refused] of [
+  ["TE_DISABLE is set", { TE_DISABLE: "1" }, []],
+  ["another install came first", { TE_MOD: "7 tokeneconomizer-mod" }, []],
+  ["it may not tell the command hooks", {}, ["TE_MOD"]],
+]) {
+  test(`the mod rests where ${why}`, async () => {
+    const host = Object.assign(await load({ env }), { refused });
+    await host.raise("session.start");
+    await host.prompt();
+    assert.deepEqual(await host.classic("Stop", {}, claimsSeenBy(host)), { claims: undefined });
+    assert.deepEqual([host.children, host.faults()], [[], []]);
+  });
+}
+
+test("an outer host's mark, or that of this plugin before an update, does not keep it out", async () => {
+  for (const TE_MOD of ["77 tokeneconomizer-mod", "7 tokeneconomizer"]) {
+    assert.equal((await started({ env: { TE_MOD } })).children.length, 1);
+  }
+});
+
+test("an event is claimed once Python has answered, and only while its hooks run", async () => {
+  const host = await started();
+  host.answers.Stop = () => assert.equal(host.env.TE_ANSWERED, undefined) ?? {};
+  assert.deepEqual(await host.classic("Stop", {}, claimsSeenBy(host)), { claims: "7: Stop " });
+  assert.equal(host.env.TE_ANSWERED, undefined);
+});
+
+test("of two events at once, the first to end leaves the other's claim", async () => {
+  const host = await started();
+  let release;
+  const slow = host.classic("Stop", {}, () => new Promise((resolve) => (release = resolve)));
+  await host.classic("Stop");
+  assert.equal(host.env.TE_ANSWERED, "7: Stop ");
+  release({});
+  await slow;
+});
+
+test("where Python does not start, nothing is claimed, and that is named once", async () => {
+  const host = await load();
+  host.answers["mod.hello"] = (_, child) => child.exit();
+  await host.raise("session.start");
+  await host.prompt();
+  assert.deepEqual(await host.classic("Stop", {}, claimsSeenBy(host)), { claims: undefined });
+  assert.deepEqual(host.faults(), ["mod.hello process_not_started"]);
+  assert.equal(host.env.TE_RESIDENT, undefined);
+});
+
+for (const [how, name, answer] of [
+  ["dies", "process_died", (_, child) => child.exit()],
+  ["writes no JSON", "process_garbled", (_, child) => child.write("nonsense\n")],
+  ["answers another id", "process_garbled", (_, child) => child.write('{"id":1,"reply":{}}\n')],
+  ["answers no object", "process_garbled", () => "text"],
+  ["hangs", "deadline", () => undefined],
+]) {
+  test(`if the child ${how}, the command hooks go on and the next prompt starts another`, async () => {
+    const host = await started();
+    host.answers.Stop = answer;
+    const stopping = host.classic("Stop", {}, claimsSeenBy(host));
+    await settle();
+    for (const timer of host.timers) timer.work();
+    assert.deepEqual(await stopping, { claims: undefined });
+    assert.deepEqual([host.faults(), host.env.TE_RESIDENT], [[`Stop ${name}`], undefined]);
+    await host.classic("PostToolBatch");
+    assert.deepEqual([host.children.length, host.children[0].isRunning], [1, false]);
+    await host.prompt();
+    assert.deepEqual([host.children.length, host.env.TE_RESIDENT], [2, "7: running "]);
+  });
+}
+
+test("after a fault at a prompt, the command hook is told the id of the outcome", async () => {
+  const host = await started();
+  host.answers.UserPromptSubmit = (_, child) => child.exit();
+  const { claims } = await host.classic("UserPromptSubmit", {}, claimsSeenBy(host));
+  assert.equal(claims, `7: unsure=${host.asked.at(-1).id} `);
+});
+
+test("an event has the time that Python gave it, from when its turn comes", async () => {
+  const host = await started();
+  host.answers.UserPromptSubmit = () => undefined;
+  const both = Promise.all([host.classic("UserPromptSubmit"), host.classic("Stop")]);
+  await settle();
+  assert.deepEqual([[...host.timers].map(({ ms }) => ms), host.sent("Stop")], [[30_000], []]);
+  host.children[0].reply({});
+  await both;
+  assert.equal(host.sent("Stop").length, 1);
+});
+
+test("Esc interrupts Python, which lives on", async () => {
+  const [host, esc] = [await started(), new AbortController()];
+  host.answers.UserPromptSubmit = () => undefined;
+  const prompt = host.classic("UserPromptSubmit", {}, undefined, esc.signal);
+  await settle();
+  esc.abort();
+  host.children[0].reply({});
+  await prompt;
+  assert.deepEqual([host.children[0].signals, host.children[0].isRunning], [["SIGINT"], true]);
+});
+
+test("after an update the event goes to a new child, but not for ever", async () => {
+  const host = await started();
+  host.answers.Stop = (_, child) => ({ isOutdated: child === host.children[0] });
+  assert.deepEqual(await host.classic("Stop", {}, claimsSeenBy(host)), { claims: "7: Stop " });
+  assert.deepEqual([host.children.length, host.faults()], [2, []]);
+  host.answers.Stop = { isOutdated: true };
+  await host.classic("Stop");
+  assert.deepEqual([host.children.length, host.faults()], [3, ["Stop process_garbled"]]);
+});
+
+test("a change to the variables in the host's settings restarts it, and TE_DISABLE ends it", async () => {
+  const host = await started();
+  const running = () => host.children.map((child) => child.isRunning);
+  host.settings.env = { TE_PROFILE: "lean" };
+  await host.prompt();
+  assert.deepEqual(running(), [false, true]);
+  host.env.TE_DISABLE = "1";
+  await host.prompt();
+  assert.deepEqual([running(), host.env.TE_RESIDENT], [[false, false], undefined]);
+});
+
+test("Python is given the facts that it asks for, but for one that the host refuses", async () => {
+  const host = await started();
+  let given;
+  host.answers.Stop = (_, child) =>
+    child.fetch(["agent_statuses", "context", "model"], (facts) => {
+      given = facts;
+      return {};
+    });
+  await host.classic("Stop");
+  assert.deepEqual(given, { agent_statuses: ["running"], context: null });
+});
+
+test("a long event is written in pieces that the host takes, with no character split", async () => {
+  const [host, text] = [await started(), "😀".repeat(1_500_000)];
+  await host.classic("Stop", { text });
+  const { writes } = host.children[0];
+  assert.ok(writes.every((piece) => piece.isWellFormed() && Buffer.byteLength(piece) <= 2 ** 22));
+  assert.ok(host.sent("Stop")[0].text === text);
+});
+
+test("a reply joins the other hooks', whose block wins", async () => {
+  const host = await started();
+  host.answers.UserPromptSubmit = {
+    continue: false,
+    stopReason: "an answer",
+    systemMessage: "tokeneconomizer: a notice",
+    hookSpecificOutput: { additionalContext: "ours" },
+  };
+  const beside = (theirs) => host.classic("UserPromptSubmit", {}, () => theirs);
+  assert.deepEqual(await beside({ additionalContext: ["theirs"] }), {
+    additionalContext: ["theirs", "ours"],
+    preventContinuation: true,
+    stopReason: "an answer",
+  });
+  assert.deepEqual(host.told, ["a notice"]);
+  assert.deepEqual(await beside({ block: "no" }), { block: "no", additionalContext: ["ours"] });
+});
+
+test("the slash command is shown and never sent, also when it failed", async () => {
+  const host = await started();
+  const run = () => host.raise("command.run", { command: "tokeneconomizer", args: "usage" });
+  assert.equal((await run()).isTextDisplayOnly, true);
+  host.answers.UserPromptSubmit = ({ prompt }) => ({ decision: "block", reason: `<${prompt}>` });
+  assert.deepEqual(await run(), { text: "</tokeneconomizer usage>", isTextDisplayOnly: true });
+});

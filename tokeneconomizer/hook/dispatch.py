@@ -1,0 +1,60 @@
+"""Which handlers each event has, and how long they may take.
+
+A test keeps hooks/hooks.json and hooks/register.js in step with these tables.
+"""
+
+PROMPT = "UserPromptSubmit"
+MOD_PREFIX = "mod."
+
+# Each is `module:function` inside the package, or a module with a `handle`. They run in order.
+HANDLERS: dict[str, tuple[str, ...]] = {
+    # The host's events, from a command hook or from the mod in its place.
+    "SessionStart": (
+        "hook.session",
+        "guards.cold_cache:at_start",
+        "guards.facts_handler:brief",
+        "governor.compaction:after_compaction",
+        "governor.past_work:carry_over",
+        "governor.briefing:send_brief",
+    ),
+    PROMPT: ("local.handler", "hook.slash_command", "guards.cold_cache:at_prompt"),
+    "PostToolUse": ("output.results.tool_output", "guards.facts_handler:learn"),
+    "PostToolUseFailure": ("output.results.tool_output", "guards.facts_handler:learn"),
+    "PostToolBatch": (
+        "output.results.counting",
+        "guards.loops_handler",
+        "guards.facts_handler:learn",
+    ),
+    "PreCompact": ("governor.compaction:before_compaction", "governor.briefing:guide_summary"),
+    "Stop": ("hook.usage",),
+    "SubagentStop": ("hook.usage",),
+    "SessionEnd": ("guards.cold_cache:at_end", "hook.usage"),
+    # From hooks/trap.sh.
+    "ShellExit": ("output.results.shell_exit",),
+    # The mod's own.
+    "mod.hello": (),
+    "mod.plan": ("governor.deferral:plan", "governor.compaction:begin"),
+    "mod.prompt": ("governor.compaction:at_prompt",),
+    "mod.restored": ("governor.compaction:after_lowering",),
+    "mod.response": ("governor.deferral:record", "governor.compaction:after_response"),
+    "mod.command": ("output.results.mod_result:raise_read_limit",),
+    "mod.result": (
+        "output.results.mod_result",
+        "output.results.mod_result:keep_usual_preview",
+        "governor.compaction:after_result",
+    ),
+    "mod.limits": ("guards.pace",),
+}
+
+# Seconds after which the host kills a command hook, and the mod its child.
+_TIMEOUTS = {PROMPT: 30.0, "SessionEnd": 1.5}
+_USUAL_TIMEOUT = 10.0
+
+
+def timeout(event_name: str) -> float:
+    return _TIMEOUTS.get(event_name, _USUAL_TIMEOUT)
+
+
+def time_allowed(event_name: str) -> float:
+    """Seconds for the handlers. The rest is for starting Python and writing the ledger."""
+    return max(timeout(event_name) - 3, timeout(event_name) * 0.6)

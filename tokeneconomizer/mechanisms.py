@@ -1,0 +1,212 @@
+"""The one table of mechanisms, and the one answer to whether each is in force.
+
+The handlers, the forecast, the receipt, the doctor, the status line and the trials all go by it.
+A prompt's command hook imports it, so it imports nothing costly.
+"""
+
+from __future__ import annotations
+
+import os
+
+from tokeneconomizer import settings
+from tokeneconomizer.base.errors import Fault
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.outcomes import DIRECT
+from tokeneconomizer.base.values import Frozen, table, texts
+from tokeneconomizer.settings import profile as profiles
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+
+UNKNOWN_LINE = "unknown"
+# The lines of a receipt, in their order, by their keys in JSON.
+LINES = {
+    "deferred_tools": "Deferred tools",
+    "compactions": "Compactions",
+    "filters": "Filters",
+    "local_answers": "Local answers",
+    "guards": "Guards",
+    "brief": "Brief",
+    UNKNOWN_LINE: "Unknown mechanism",
+}
+
+
+class HostSetup(Frozen):
+    """What is known of the Claude Code in which a mechanism would act."""
+
+    layers: Sequence[Json] = ()  # its settings, the weakest first
+    model: str = ""
+    environment: Mapping[str, str] = os.environ
+
+
+class Off(Frozen):
+    """Why a mechanism is not in force, and what the user can do about it."""
+
+    because: str = ""
+    action: str = ""
+
+
+class Mechanism(Frozen):
+    name: str = ""  # in the ledger, and with hyphens in `te ab --mechanism`
+    title: str = ""
+    switches: tuple[str, ...] = ()  # settings, any of which switches it on
+    off: object = False  # their value when it is off
+    profiles: tuple[str, ...] = profiles.NAMES
+    obstacle: Callable[[HostSetup], Off | None] | None = None
+    line: str = ""  # of the receipt; none where its cost is inside another line's
+    # What its records have in common. By default they are `guard` records under its name.
+    record: Mapping[str, object] | None = None
+    asides: tuple[str, ...] = ()  # the actions in those that change no request
+    # For a trial of it alone: settings beside its first switch, and what it has to act on.
+    trial: Mapping[str, object] | None = {}  # None where it changes nothing to try
+    needs: str = ""
+    is_interactive: bool = False  # a task seldom gives it anything to do
+
+
+def _no_tool_search(host: HostSetup) -> Off | None:
+    from tokeneconomizer.claude import tools, window
+
+    search = window.variables(host.layers, host.environment).get("ENABLE_TOOL_SEARCH", "")
+    denied = (texts(table(layer.get("permissions")).get("deny")) for layer in host.layers)
+    is_off = search.lower() in ("false", "0") or any(tools.SEARCH in each for each in denied)
+    return NO_TOOL_SEARCH if is_off else None
+
+
+def _chosen_window(host: HostSetup) -> Off | None:
+    from tokeneconomizer.claude import window
+
+    cause = window.in_force(host.layers, host.environment, host.model).chosen_by
+    return Off(because=f"{cause} is set, and wins") if cause else None
+
+
+NO_TOOL_SEARCH = Off(
+    because="tool search is off", action="`te trim` can shorten the prefix without it."
+)
+_COMPACTING = ("balanced", "lean")
+
+GOVERNOR = (
+    Mechanism(
+        name="deferral",
+        title="Deferral of rare tools",
+        switches=("context.defer_tools",),
+        obstacle=_no_tool_search,
+        line="deferred_tools",
+        record={"kind": "deferral"},
+    ),
+    Mechanism(
+        name="compaction",
+        title="Early compaction",
+        switches=("context.compact",),
+        profiles=_COMPACTING,
+        obstacle=_chosen_window,
+        line="compactions",
+        record={"kind": "compaction", "cause": "plugin"},
+        asides=("backed_off",),
+    ),
+    Mechanism(
+        name="carry_over",
+        title="Carry-over",
+        switches=("context.carry_over",),
+        profiles=_COMPACTING,
+        needs="compaction",
+    ),
+    Mechanism(
+        name="summary_guidance",
+        title="Guidance of summaries",
+        switches=("context.guide_summary",),
+        profiles=_COMPACTING,
+        needs="compaction",
+    ),
+    Mechanism(
+        name="brief", title="Brief", switches=("context.brief",), profiles=("lean",), line="brief"
+    ),
+)
+ALL = (
+    *GOVERNOR,
+    Mechanism(
+        name="compression",
+        title="Compression",
+        switches=("compression.enabled",),
+        line="filters",
+        record={"kind": "tool_output", "intercepted": True},
+    ),
+    Mechanism(
+        name="web",
+        title="Web pages",
+        switches=("web.enabled",),
+        line="filters",
+        record={"kind": "tool_output", "intercepted": True, "filter": "web"},
+        needs="compression",
+    ),
+    Mechanism(
+        name="routing",
+        title="Local answers",
+        switches=("routing.mode",),
+        off="off",
+        line="local_answers",
+        record={"kind": "prompt", "outcome": DIRECT},
+        trial={"routing.mode": "hard", "routing.allow_headless": True},
+        is_interactive=True,
+    ),
+    Mechanism(
+        name="cold_cache",
+        title="Cold-cache warning",
+        switches=("cold_cache.warn", "cold_cache.hold"),
+        line="guards",
+        is_interactive=True,
+    ),
+    Mechanism(
+        name="loops",
+        title="Loop guard",
+        switches=("loops.enabled",),
+        line="guards",
+        asides=("judged",),
+    ),
+    Mechanism(
+        name="facts",
+        title="Repo facts",
+        switches=("facts.enabled",),
+        line="guards",
+        asides=("learned", "dropped"),
+    ),
+    Mechanism(name="trims", title="Trims"),  # entries in the host's settings, with no record
+    Mechanism(
+        name="budget", title="Daily budget", switches=("budget.daily_tokens",), off=0, trial=None
+    ),
+    Mechanism(name="pace", title="Warning of the pace", switches=("limits.warn",), trial=None),
+)
+BY_NAME = {mechanism.name: mechanism for mechanism in ALL}
+
+
+def named(name: str) -> Mechanism:
+    if name not in BY_NAME:
+        raise Fault("unknown_mechanism", f"there is no mechanism {name[:40]!r}")
+    return BY_NAME[name]
+
+
+def in_force(name: str, profile: str = "", host: HostSetup | None = None) -> bool:
+    """Under `profile`, or else the user's. Without `host`, no obstacle is looked for."""
+    return why_off(name, profile, host) is None
+
+
+def why_off(name: str, profile: str = "", host: HostSetup | None = None) -> Off | None:
+    mechanism = named(name)
+    # A bad TE_PROFILE is no concern of a mechanism that every profile has.
+    if mechanism.profiles != profiles.NAMES:
+        profile = profile or profiles.in_force()
+        if profile not in mechanism.profiles:
+            return Off(because=f"{profile} does not have it")
+    if mechanism.switches and all(settings.value(s) == mechanism.off for s in mechanism.switches):
+        switch = mechanism.switches[0]
+        return Off(because=f"{switch} is off", action=f"Run `te config set {switch} true`.")
+    return mechanism.obstacle(host) if host and mechanism.obstacle else None
+
+
+def acting_in(get: Callable[[str], object]) -> Mechanism | None:
+    """The mechanism that a record shows at work. `get` gives the record's fields by name."""
+    if get("kind") == "guard":
+        found = BY_NAME.get(str(get("mechanism")))
+        return found if found and get("action") not in found.asides else None
+    fitting = (m for m in ALL if m.record and all(get(k) == v for k, v in m.record.items()))
+    return max(fitting, key=lambda mechanism: len(mechanism.record or ()), default=None)
