@@ -10,6 +10,7 @@ from tests.support.model_server import model_server
 from tests.support.ollama import MODEL, real_ollama
 from tests.support.scripted_claude import say
 from tokeneconomizer.local import answer
+from tokeneconomizer.local.models import chain
 
 QUESTION = "What is the capital of France?"
 
@@ -29,7 +30,7 @@ def test_a_real_model_answers_with_no_request_and_claude_sees_it_later(host, oll
     # Loading and reading the instructions take a busy machine longer than a hook may wait.
     write_settings("[routing]\ntimeout_seconds = 300\n")
     assert answer.answer(QUESTION, time.monotonic() + 300).failure is None
-    assert answer.ask("word " * 9000, "", time.monotonic() + 300).failure.name == "prompt_too_long"
+    assert chain.ask("word " * 9000, "", time.monotonic() + 300).failure.name == "prompt_too_long"
 
     with host.terminal([say("It has two million people.")]) as terminal:
         terminal.send(f"local: {QUESTION}")
@@ -70,10 +71,11 @@ def test_a_headless_run_and_a_failure_both_reach_claude_with_nothing_added(host)
 
 def test_a_prompt_that_a_real_server_cuts_behind_v1_is_named(tmp_path):
     def failure(words):
-        reply = answer.ask("word " * words, "", time.monotonic() + 300, max_tokens=1)
+        reply = chain.ask("word " * words, "", time.monotonic() + 300)
         return reply.failure and reply.failure.name
 
     with real_ollama(tmp_path, OLLAMA_CONTEXT_LENGTH="384") as address:
-        write_settings(f'[routing]\nserver = "http://{address}/v1"\ntimeout_seconds = 300\n')
-        assert failure(250) in (None, "cut_off", "empty_answer")  # it has one token to answer
+        limits = "timeout_seconds = 300\nmax_answer_tokens = 16\n"
+        write_settings(f'[routing]\nserver = "http://{address}/v1"\n{limits}')
+        assert failure(250) in (None, "cut_off", "empty_answer")  # it has few tokens to answer
         assert failure(400) == "prompt_too_long"

@@ -12,11 +12,13 @@ from tests.stress.test_bad_machine import EVENTS
 from tests.support.hooks import ledger, payload, write_settings
 from tests.support.tools import ROOT
 from tokeneconomizer.claude import events
+from tokeneconomizer.claude.tool_result import ToolResult
 from tokeneconomizer.claude.transcript import latest
-from tokeneconomizer.guards import effects, facts, loops
+from tokeneconomizer.guards import effects, loops
+from tokeneconomizer.guards.learning import Learner
 from tokeneconomizer.hook import boundary
 from tokeneconomizer.hook.boundary import Interruptible
-from tokeneconomizer.local import decision
+from tokeneconomizer.local.mode import route
 from tokeneconomizer.output.options import compress
 from tokeneconomizer.output.shell import command
 
@@ -117,9 +119,11 @@ def test_the_command_parser_and_its_users(rng, scale):
         with Interruptible(HANG_SECONDS):
             assert command.family(line).isascii()
             loops.Tracker({}, "").ran(line, 1, line)
-            facts.observe([], {"python": [3, ""]}, line, line, succeeded=rng.random() < 0.5)
+            failed, learner = rng.random() < 0.5, Learner({}, "", "/")
+            result = ToolResult("Bash", {"command": line}, "Exit code 1\n" * failed + line, failed)
+            learner.batch_ended(learner.ran([], result, "/"), [])
             assert effects.of(line)
-            decision.decide(line, mode="hard")
+            route(line, mode="hard")
 
 
 def test_each_filter(rng, scale):
