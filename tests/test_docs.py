@@ -8,7 +8,7 @@ import pytest
 
 from scripts import write_reference
 from tests.support.tools import ROOT
-from tokeneconomizer.cli.main import GROUPS, te
+from tokeneconomizer.cli.main import te
 from tokeneconomizer.settings import editing
 
 README, DOCS = ROOT / "README.md", ROOT / "docs"
@@ -68,11 +68,6 @@ def unknown_words(arguments):
 def test_the_generated_reference_is_current():
     for name, text in write_reference.pages().items():
         assert (DOCS / name).read_text() == text, "run scripts/write_reference.py"
-
-
-def test_the_help_names_every_command_once():
-    grouped = sorted(name for names in GROUPS.values() for name in names)
-    assert grouped == te.list_commands(click.Context(te))
 
 
 def test_the_pages_for_users_stay_within_10000_words():

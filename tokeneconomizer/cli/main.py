@@ -26,8 +26,11 @@ GROUPS = {
 # The command NAME is the function NAME_command in commands/NAME.py, or in the module named here.
 _MODULES = {
     "limits": "usage",
-    **dict.fromkeys(("session", "tune", "report"), "audit"),
-    **dict.fromkeys(("uninstall", "doctor"), "install"),
+    "session": "audit",
+    "tune": "audit",
+    "report": "audit",
+    "uninstall": "install",
+    "doctor": "install",
     "compress": "filters",
     "route": "routing",
 }
@@ -83,7 +86,7 @@ def _use_utf8() -> None:
     if sys.getfilesystemencoding() != "utf-8":
         command = process.module_command("tokeneconomizer", *sys.argv[1:])
         os.execv(command[0], command)
-    for stream in (sys.stdout, sys.stderr):  # on Windows, a pipe has the locale's code page
+    for stream in (sys.stdout, sys.stderr):  # On Windows, a pipe has the locale's code page.
         if isinstance(stream, io.TextIOWrapper) and stream.encoding != "utf-8":
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
 

@@ -8,12 +8,11 @@ import click
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural, printable
 from tokeneconomizer.cli.options import FOLDER, CommandFunction, json_option
-from tokeneconomizer.lab.ab import attempt, killed, preflight, results
+from tokeneconomizer.lab.ab import killed, preflight
 from tokeneconomizer.lab.ab.attempt import Job, Runner
-from tokeneconomizer.lab.ab.score import Figures
+from tokeneconomizer.lab.ab.results import TrialRun
 from tokeneconomizer.lab.ab.trial import Design, Trial
 from tokeneconomizer.lab.run import StoredRun
-from tokeneconomizer.lab.runformat import StoredCall
 from tokeneconomizer.report.table import paragraph
 
 
@@ -60,14 +59,14 @@ def run_trial(
         killed.recover(trial.run, trial.runner)
         return trial.run
     version = preflight.check_host(trial.runner, design.arms)
-    answered = trial.resume()
+    trial.resume()
     limit = f"It stops at {cap:,} effective tokens" if cap else "There is no token cap"
     made = f" {planned - pending:,} of {planned:,} were made before." * (pending < planned)
     tell(f"This starts {plural(pending, 'paid run')} of Claude Code {version}.{made} {limit}.")
     if trial.spent:
         tell(f"The trial has spent at least {trial.spent:,.0f} effective tokens so far.")
     if not design.scenarios:
-        for line in estimates(trial, answered):
+        for line in estimates(trial):
             tell(line)
     if any("Bash" in job.allowed_tools for job in jobs):
         tell("The agent runs shell commands as you, unasked; allowed_tools can narrow that.")
@@ -75,30 +74,29 @@ def run_trial(
     if not yes and not _confirmed():
         raise UserError("no run was started; answer y, or pass --yes")
 
-    def after_run(call: StoredCall, figures: Figures) -> None:
-        run = results.TrialRun(call, figures, attempt.passed(call))
-        graded = "pass" if run.passed else "fail" if "check_exit_code" in call.details else "done"
-        ending = run.wrong_arm or (call.failure or graded).replace("_", " ")
-        used = (
-            "unknown" if run.effective is None else f"{'≥' * run.is_lower_bound}{run.at_least:,.0f}"
-        )
-        click.echo(f"{ending}, {call.seconds:,.0f} s, {used} effective tokens", err=True)
-
     def before_run(number: int, name: str) -> None:
         click.echo(printable(f"[{number:,}/{planned:,}] {name}: "), nl=False, err=True)
 
-    return trial.execute(cap, before_run, after_run)
+    return trial.execute(cap, before_run, _show_ending)
 
 
-def estimates(trial: Trial, answered: Sequence[tuple[StoredCall, float]] = ()) -> list[str]:
+def estimates(trial: Trial) -> list[str]:
     """What the pending runs will cost, what the trial can find, and what shapes its arms."""
     prompts = {name: len(job.turns) for name, job in trial.jobs.items()}
-    whole = [(call.slot.case, tokens) for call, tokens in answered if not call.failure]
+    whole = (each for each in trial.made if each.figures.answered and not each.call.failure)
+    used = [(each.call.slot.case, each.last_try) for each in whole]
     return [
-        preflight.estimate_cost(trial.pending(), prompts, whole),
+        preflight.estimate_cost(trial.pending(), prompts, used),
         preflight.estimate_power(len(trial.jobs), trial.design.pairs),
         *trial.setup().lines(trial.design.arms),
     ]
+
+
+def _show_ending(run: TrialRun) -> None:
+    graded = "pass" if run.passed else "fail" if "check_exit_code" in run.call.details else "done"
+    ending = run.wrong_arm or (run.call.failure or graded).replace("_", " ")
+    used = f"{'≥' * run.is_lower_bound}{run.at_least:,.0f}" if run.figures.known else "unknown"
+    click.echo(f"{ending}, {run.call.seconds:,.0f} s, {used} effective tokens", err=True)
 
 
 def _confirmed() -> bool:

@@ -27,6 +27,10 @@ class Slot(NamedTuple):
     variant: str = ""
     repeat: int = 0
 
+    @property
+    def label(self) -> str:
+        return f"{self.case} #{self.repeat + 1} {self.variant}"
+
 
 class Rerun(_Stored):
     """Slots to be called again. Their calls among the first `after` no longer count."""

@@ -71,13 +71,7 @@ class Totals:
         self.facts_lost = sum(len(outcome.lost) for outcome in outcomes)
         self.verbatim = sum(outcome.scenario.verbatim for outcome in outcomes)
         self.verbatim_altered = sum(outcome.altered for outcome in outcomes)
-
-    @property
-    def share_avoided(self) -> Rate:
-        return Rate(self.bytes_avoided, self.host_bytes, self.scenarios)
-
-    def to_json(self) -> dict[str, object]:
-        return {**vars(self), "share_avoided": self.share_avoided.to_json()}
+        self.share_avoided = Rate(self.bytes_avoided, self.host_bytes, self.scenarios)
 
 
 def load(path: Path = BUILT_IN) -> list[RecordedCall]:
@@ -138,7 +132,7 @@ def document(outcomes: list[SimulatedCall], totals: Totals) -> ReportDocument:
             "corpus": fingerprints.of_value([each.scenario.model_dump() for each in outcomes]),
             "build": fingerprints.build(),
             "scenarios": [outcome.to_json() for outcome in outcomes],
-            "total": totals.to_json(),
+            "total": vars(totals) | {"share_avoided": totals.share_avoided.to_json()},
         }
     )
     table = DataTable(["Scenario", "Filter", "Input", "Output", "Savings", "Facts kept"])

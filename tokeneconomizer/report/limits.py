@@ -18,7 +18,6 @@ from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.report import projects
 from tokeneconomizer.report.document import Block, Paragraph, ReportDocument, Title
-from tokeneconomizer.report.projects import distinct_names, project_names
 from tokeneconomizer.report.table import UNKNOWN, DataTable, top_rows
 from tokeneconomizer.report.usage import UsageLine
 from tokeneconomizer.report.usage_text import effective
@@ -182,12 +181,12 @@ def _use(window: LimitWindow, since: str, top: int) -> Iterator[Block]:
 def _labels(window: LimitWindow, view: str) -> dict[str, str]:
     if view == "models":
         return {name: name for name in window.used[view]}
-    projects = project_names(window.used["projects"])
+    by_project = projects.project_names(window.used["projects"])
     if view == "projects":
-        return projects
-    sessions = distinct_names(window.used[view], lambda session: session[:8])
+        return by_project
+    sessions = projects.distinct_names(window.used[view], lambda session: session[:8])
     return {
-        name: f"{label} {projects[window.project_of[name]]}" for name, label in sessions.items()
+        name: f"{label} {by_project[window.project_of[name]]}" for name, label in sessions.items()
     }
 
 

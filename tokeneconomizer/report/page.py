@@ -6,7 +6,6 @@ from importlib import resources
 
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.report import document as doc
-from tokeneconomizer.report.document import Levels
 from tokeneconomizer.report.table import DataTable
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -50,7 +49,7 @@ def _block(block: doc.Block, width: str) -> str:
             return _table(table, values, width) if values else ""
         case doc.Columns():
             return _columns(block)
-        case Levels():
+        case doc.Levels():
             return _levels(block) if block.values else ""
         case doc.Group(layout, blocks):
             if layout == "card":
@@ -108,7 +107,7 @@ def _columns(chart: doc.Columns) -> str:
     )
 
 
-def _levels(chart: Levels) -> str:
+def _levels(chart: doc.Levels) -> str:
     count = min(len(chart.values), _MOST_COLUMNS)
     heights, marks = chart.columns(count)
     outline = "".join(f"V{100 - 100 * height:.1f}h1" for height in heights)

@@ -85,10 +85,9 @@ def scenarios_command(
         return
     if jobs := [scenario.job() for scenario in chosen if scenario.id not in not_run]:
         design = trial.Design(mechanism="compression", model=model, scenarios=True)
+        folder = out or new_folder(trial.KIND)
         with processes.signals_as_interrupts():
-            made = trial_options.run_trial(
-                jobs, design, out or new_folder(trial.KIND), cap, yes=yes
-            )
+            made = trial_options.run_trial(jobs, design, folder, cap, yes=yes)
         document = scenarios.report(scoring.latest_or_new(made), not_run)
     else:
         document = regression_report.build([], not_run)

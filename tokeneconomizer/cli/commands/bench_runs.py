@@ -241,10 +241,8 @@ def compare_command(first: Path, second: Path, noise: Path | None, as_json: bool
     Two runs of one configuration give the noise floor. Runs whose scorer or corpus differs are
     rescored first; where both differ, they are refused.
     """
-    show(
-        compare.document(StoredRun(first), StoredRun(second), StoredRun(noise) if noise else None),
-        as_json,
-    )
+    runs = (StoredRun(folder) for folder in (first, second, noise) if folder)
+    show(compare.document(*runs), as_json)
 
 
 COMMANDS = [replay_command, fetch_command, session_command, rescore_command, compare_command]

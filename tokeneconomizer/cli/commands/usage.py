@@ -11,7 +11,6 @@ from tokeneconomizer.cli.options import count_option, json_option, period_option
 from tokeneconomizer.cli.output import echo_json, show
 from tokeneconomizer.cli.reading import with_current_ledger
 from tokeneconomizer.report import limits, prices, usage_data, usage_text
-from tokeneconomizer.report.limits import LimitsReport
 from tokeneconomizer.report.periods import Period
 from tokeneconomizer.report.usage import UsageReport
 
@@ -85,7 +84,7 @@ def limits_command(top: int, as_json: bool) -> None:
     sessions and models used it. The readings are Claude Code's own: no request is made.
     """
     report = with_current_ledger(
-        lambda ledger, coverage: LimitsReport(ledger, coverage, time.time()),
+        lambda ledger, coverage: limits.LimitsReport(ledger, coverage, time.time()),
         time.time() - max(rate_limits.SECONDS.values()),
     )
     show(limits.document(report, top), as_json)

@@ -14,7 +14,6 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.lab import processes
 from tokeneconomizer.lab.ab import evidence
 from tokeneconomizer.lab.ab.attempt import HOME, PROFILE
-from tokeneconomizer.lab.processes import output_tail
 from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.runformat import StoredCall
 
@@ -47,6 +46,6 @@ def report(
         ended = processes.complete(command, top, environment, _SECONDS)
     found = jsonl.parse(ended.stdout)
     if not found or found["partial"]:
-        said = "it ran out of time" if found else output_tail(ended.stderr)
+        said = "it ran out of time" if found else processes.output_tail(ended.stderr)
         raise UserError(f"te {name} gave no figure ({said})")
     return found

@@ -19,8 +19,8 @@ from tokeneconomizer.lab.ab.arms import Arm
 from tokeneconomizer.lab.ab.profile import UserProfile, neutral_environment
 from tokeneconomizer.lab.ab.redaction import Redactor
 from tokeneconomizer.lab.ab.tasks import TaskTurn
-from tokeneconomizer.lab.processes import INTERRUPTED, TIMEOUT, ProcessResult
-from tokeneconomizer.lab.run import CallResult
+from tokeneconomizer.lab.processes import INTERRUPTED, TIMEOUT, ProcessResult, output_tail
+from tokeneconomizer.lab.run import CallResult, StoredRun
 from tokeneconomizer.lab.runformat import StoredCall
 
 SETUP_FAILED, HOST_ERROR, GRADER_TIMEOUT = "setup_failed", "host_error", "grader_timeout"
@@ -252,3 +252,13 @@ def passed(call: StoredCall) -> bool:
     """Only the graders' exit codes pass a run."""
     checks = [call.details.get("check_exit_code"), *call.details.get("turn_checks", {}).values()]
     return call.failure is None and all(code == 0 for code in checks)
+
+
+def failure_message(run: StoredRun, call: StoredCall) -> str:
+    """The last thing that a failed set-up or host said."""
+    kept = run.outputs(call)
+    if "stdout" not in kept:
+        return output_tail(kept.get("setup", b""))
+    result = host_result(kept["stdout"])
+    said = str(result.get("result") or result.get("subtype") or "")
+    return output_tail(said.encode(errors="replace") or kept["stderr"])

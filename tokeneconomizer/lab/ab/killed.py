@@ -11,15 +11,8 @@ from pydantic import BaseModel
 
 from tokeneconomizer.base import files
 from tokeneconomizer.lab import cleanup, processes
-from tokeneconomizer.lab.ab.attempt import (
-    KILLED,
-    PROFILE,
-    Launch,
-    Runner,
-    Workspace,
-    output_folders,
-    outputs_in,
-)
+from tokeneconomizer.lab.ab import attempt
+from tokeneconomizer.lab.ab.attempt import KILLED, PROFILE, Launch, Runner, Workspace
 from tokeneconomizer.lab.run import CallResult, StoredRun, read_stored
 from tokeneconomizer.lab.runformat import VERSION, Slot
 
@@ -65,10 +58,10 @@ def under_way(
         (folder / _MARK).write_text(note.mark)
     note.write(run)
     with ExitStack() as stack:
-        for path in (launch.folder / _MARK, *output_folders(launch.folder).values()):
+        for path in (launch.folder / _MARK, *attempt.output_folders(launch.folder).values()):
             stack.enter_context(cleanup.noted(cleanup.SPARED, path))
         yield
-        kept = runner.cleaned(outputs_in(launch.folder))
+        kept = runner.cleaned(attempt.outputs_in(launch.folder))
         note.outputs = {name: run.keep(data) for name, data in kept.items()}
         note.write(run)
 
@@ -112,4 +105,4 @@ def _last_outputs(launch: Path) -> dict[str, bytes]:
     while (launch / PROFILE / "settings.json").exists() and time.monotonic() < deadline:
         time.sleep(0.05)
     cleanup.end_those_with("CLAUDE_CONFIG_DIR", str(launch / PROFILE))
-    return outputs_in(launch)
+    return attempt.outputs_in(launch)

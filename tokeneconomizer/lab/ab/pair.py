@@ -6,7 +6,6 @@ from pathlib import Path
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.claude.transcript import find
 from tokeneconomizer.lab.ab import evidence, regression, regression_report
-from tokeneconomizer.lab.ab.evidence import Evidence
 from tokeneconomizer.ledger import reader
 from tokeneconomizer.report.document import ReportDocument
 
@@ -37,18 +36,18 @@ def report(first: str, second: str, name: str | None) -> ReportDocument:
     return document
 
 
-def _evidence(path: str) -> Evidence:
+def _evidence(path: str) -> evidence.Evidence:
     read = evidence.read_session([path])
     if not read.turns:
         raise UserError(f"{path} holds no model response; name a session's transcript")
     calls, name = {call.id for call in read.calls}, Path(path).stem
     records = reader.read(_KINDS, since=read.began and read.began - _HOOKS_AHEAD_SECONDS)
-    return Evidence(
+    return evidence.Evidence(
         read, [r for r in records if r.session == name or r.get("tool_use_id") in calls]
     )
 
 
-def _shows_plugin(found: Evidence) -> bool:
+def _shows_plugin(found: evidence.Evidence) -> bool:
     # No hook reports a shortened failure, but its text names the saved original.
     failures = (call.text for call in found.session.calls if call.failed)
     shortened = any("/tool-results/te-" in result for result in failures)

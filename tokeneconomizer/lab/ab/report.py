@@ -24,16 +24,8 @@ from tokeneconomizer.lab.ab import (
     setups,
 )
 from tokeneconomizer.lab.ab.arms import TRIED
-from tokeneconomizer.lab.ab.attempt import SETUP_FAILED
 from tokeneconomizer.lab.ab.results import ABANDONED, ACTIVITY, Pair, TrialRun
-from tokeneconomizer.lab.ab.trial import (
-    KIND,
-    Design,
-    failure_message,
-    name_of,
-    progress,
-    resume_advice,
-)
+from tokeneconomizer.lab.ab.trial import KIND, Design, progress, resume_advice
 from tokeneconomizer.lab.run import MANIFEST, StoredRun
 from tokeneconomizer.lab.scoring import Row, Scored
 from tokeneconomizer.ledger.weights import formula, together
@@ -151,7 +143,7 @@ def _sum(counts: Iterable[int | None]) -> int | None:
 
 def _arm(runs: Sequence[TrialRun], *, enough: bool) -> dict[str, Any]:
     """Every run counts here: a failed one adds its tokens, and solves nothing."""
-    paid = [run for run in runs if run.call.failure != SETUP_FAILED or run.earlier]
+    paid = [run for run in runs if run.call.failure != attempt.SETUP_FAILED or run.earlier]
     known = all(run.figures.known or run.abandoned for run in paid)
     total = (sum(run.at_least for run in paid) or None) if known else None
     solved = sum(run.passed for run in runs)
@@ -225,13 +217,13 @@ def _exclusions(document: ReportDocument, run: StoredRun, pairs: Sequence[Pair])
     lines = []
     for pair in excluded:
         broken = [o for o in (pair.control, pair.other) if o.abandoned and not o.call.hit_deadline]
-        said = f" It said: {failure_message(run, broken[0].call)}" if broken else ""
+        said = f" It said: {attempt.failure_message(run, broken[0].call)}" if broken else ""
         lines.append(f"{pair.task} #{pair.number}: {pair.exclusion}.{said}")
     void = run.superseded()
     for call in void:
         why = ABANDONED.get(call.failure or "", "rerun")
         lines.append(
-            f"An earlier try at {name_of(call.slot)}: {why}, and made again. Its tokens count."
+            f"An earlier try at {call.slot.label}: {why}, and made again. Its tokens count."
         )
     document.heading("Exclusions")
     if excluded:
@@ -247,7 +239,7 @@ def _provenance(
     document: ReportDocument, scored: Scored, design: Design, runs: Sequence[TrialRun]
 ) -> None:
     wrong = [f"{run.name} ({run.wrong_arm})" for run in runs if run.wrong_arm]
-    began = Counter(run.arm for run in runs if run.call.failure != SETUP_FAILED)
+    began = Counter(run.arm for run in runs if run.call.failure != attempt.SETUP_FAILED)
     active = Counter(run.arm for run in runs if run.figures.plugin_left_traces)
     counts = (f"{active[arm.name]:,} of {began[arm.name]:,} {arm.name} runs" for arm in design.arms)
     verified = f"NOT VERIFIED in {', '.join(wrong)}" if wrong else "Verified"

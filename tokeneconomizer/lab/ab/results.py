@@ -9,7 +9,6 @@ from tokeneconomizer.lab import processes
 from tokeneconomizer.lab.ab import attempt, score
 from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN
 from tokeneconomizer.lab.ab.score import Figures
-from tokeneconomizer.lab.ab.trial import name_of
 from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.runformat import StoredCall
 from tokeneconomizer.lab.scoring import Row
@@ -68,7 +67,7 @@ class TrialRun:
 
     @property
     def name(self) -> str:
-        return name_of(self.call.slot)
+        return self.call.slot.label
 
     @property
     def abandoned(self) -> bool:
@@ -166,7 +165,7 @@ class Pair:
 
 
 def of_call(run: StoredRun, call: StoredCall) -> TrialRun:
-    """A call whose score is not stored, such as an earlier try."""
+    """From the kept bytes, for a call that has no stored score, such as an earlier try."""
     figures = score.figures_of(run, call)
     return TrialRun(call, figures, attempt.passed(call))
 

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import processes
-from tokeneconomizer.lab.ab import evidence, regression, regression_report, results
+from tokeneconomizer.lab.ab import attempt, evidence, regression, regression_report, results
 from tokeneconomizer.lab.ab.attempt import SETUP_FAILED, Job
-from tokeneconomizer.lab.ab.trial import failure_message
 from tokeneconomizer.lab.scoring import Scored
 from tokeneconomizer.output.shell.command import parse
 from tokeneconomizer.report.document import ReportDocument
@@ -117,7 +116,9 @@ def report(scored: Scored, not_run: dict[str, str]) -> ReportDocument:
     for pair in results.pairs(results.of_rows(scored.run, scored.rows())):
         runs = pair.other, pair.control
         if broken := [run.call for run in runs if run.call.failure == SETUP_FAILED]:
-            not_run[pair.task] = f"its fixture failed: {failure_message(scored.run, broken[0])}"
+            not_run[pair.task] = (
+                f"its fixture failed: {attempt.failure_message(scored.run, broken[0])}"
+            )
             continue
         obstacles = [f"{run.arm}: {why}" for run in runs if (why := _obstacle(run))]
         mine, theirs = (evidence.of_call(scored.run, run.call) for run in runs)

@@ -9,21 +9,13 @@ from typing import Any
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import cleanup
-from tokeneconomizer.lab.ab import evidence, killed, redaction, score, setups
+from tokeneconomizer.lab.ab import attempt, evidence, killed, redaction, results, score, setups
 from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN, SECOND_CONTROL, Arm
-from tokeneconomizer.lab.ab.attempt import (
-    HOST_ERROR,
-    KILLED,
-    TOKEN_CAP,
-    Job,
-    Launch,
-    Runner,
-    host_result,
-    outputs_in,
-)
+from tokeneconomizer.lab.ab.attempt import Job, Launch, Runner
+from tokeneconomizer.lab.ab.results import TrialRun
 from tokeneconomizer.lab.ab.sources import Sources
 from tokeneconomizer.lab.ab.tasks import Task
-from tokeneconomizer.lab.processes import INTERRUPTED, output_tail
+from tokeneconomizer.lab.processes import INTERRUPTED
 from tokeneconomizer.lab.run import MANIFEST, RAW, CallResult, StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Slot, StoredCall
 
@@ -102,8 +94,12 @@ class Trial:
         self.run = self._start() if (folder / MANIFEST).exists() else None
         if not self.run and folder.exists() and {p.name for p in folder.iterdir()} - {RAW}:
             raise UserError(f"{folder} is not empty and holds no trial; name a new folder")
-        self.spent = 0.0  # Effective tokens, with those of runs that are made again.
+        self.made: list[TrialRun] = []  # Every try so far, once `resume` has read them.
         self._began_with: setups.Setup | None = None
+
+    @property
+    def spent(self) -> float:
+        return sum(each.last_try for each in self.made)
 
     def pending(self) -> list[Slot]:
         return self.run.pending() + _cut_short(self.run) if self.run else self.plan
@@ -112,22 +108,16 @@ class Trial:
         used = {job.source.template: job.source for job in self.jobs.values() if job.source}
         return setups.in_force(self.runner.user, self.design.arms[1], used.values())
 
-    def resume(self) -> list[tuple[StoredCall, float]]:
-        """Recover a run that was killed, and refuse to go on under another set-up.
-
-        Returns the calls that the model answered, each with its effective tokens.
-        """
+    def resume(self) -> None:
+        """Recover a run that was killed, and refuse to go on under another set-up."""
         if not (run := self.run):
-            return []
+            return
         killed.recover(run, self.runner)
-        made = [(call, score.figures_of(run, call)) for call in run.calls]
-        answered = [(call, found.at_least()) for call, found in made if found.answered]
-        self.spent = sum(found.at_least() for _, found in made)
+        self.made = [results.of_call(run, call) for call in run.calls]
         # The set-up may still change if the model never answered under it.
-        paid = (call for call, found in made if found.answered or call.failure == KILLED)
+        paid = (m.call for m in self.made if m.figures.answered or m.call.failure == attempt.KILLED)
         self._began_with = next(filter(None, map(setups.of_call, paid)), None)
         self._same_setup(run)
-        return answered
 
     def _same_setup(self, run: StoredRun) -> setups.Setup:
         now = self.setup()
@@ -142,7 +132,7 @@ class Trial:
         self,
         cap: int | None,
         before_run: Callable[[int, str], None],
-        after_run: Callable[[StoredCall, score.Figures], None],
+        after_run: Callable[[TrialRun], None],
     ) -> StoredRun:
         """Make the pending runs. Raises UserError where it stops early."""
         run = self.run = self._start()
@@ -153,13 +143,13 @@ class Trial:
         def over_cap(launch: Launch) -> bool:
             if cap is None:
                 return False
-            so_far = score.figures(evidence.of_outputs(outputs_in(launch.folder)), [])
+            so_far = score.figures(evidence.of_outputs(attempt.outputs_in(launch.folder)), [])
             return self.spent + so_far.at_least() > cap
 
         def perform(slot: Slot, _: CorpusCase) -> CallResult:
             setup, arm = self._same_setup(run), arms[slot.variant]
             self._began_with = self._began_with or setup
-            before_run(len(run.counted()) + 1, name_of(slot))
+            before_run(len(run.counted()) + 1, slot.label)
             details = self.runner.details(arm) | {setups.KEY: setup.model_dump()}
             under_way = partial(killed.under_way, run, self.runner, slot, details)
             result = self.runner.attempt(self.jobs[slot.case], arm, over_cap, under_way)
@@ -168,13 +158,12 @@ class Trial:
 
         def after_each(_: int) -> None:
             killed.forget(run)
-            call = run.calls[-1]
-            found = score.figures_of(run, call)
-            self.spent += found.at_least()
-            after_run(call, found)
+            self.made.append(latest := results.of_call(run, run.calls[-1]))
+            after_run(latest)
+            call, found = latest.call, latest.figures
             if call.failure == INTERRUPTED:
                 raise KeyboardInterrupt
-            if call.failure == HOST_ERROR and not found.answered:
+            if call.failure == attempt.HOST_ERROR and not found.answered:
                 unanswered.append(call)
                 _stop_if_unreachable(run, unanswered)
             else:
@@ -231,10 +220,6 @@ class Trial:
         )
 
 
-def name_of(slot: Slot) -> str:
-    return f"{slot.case} #{slot.repeat + 1} {slot.variant}"
-
-
 def progress(run: StoredRun) -> str:
     return f"{len(run.counted()):,} of {len(run.manifest.plan):,} runs"
 
@@ -243,19 +228,9 @@ def resume_advice(run: StoredRun) -> str:
     return f"To resume, give the same command with --out {run.folder}"
 
 
-def failure_message(run: StoredRun, call: StoredCall) -> str:
-    """The last thing that a failed set-up or host said."""
-    kept = {n: run.raw(call.outputs[n]) for n in ("setup", "stdout", "stderr") if n in call.outputs}
-    if "stdout" not in kept:
-        return output_tail(kept.get("setup", b""))
-    result = host_result(kept["stdout"])
-    said = str(result.get("result") or result.get("subtype") or "")
-    return output_tail(said.encode(errors="replace") or kept["stderr"])
-
-
 def _cut_short(run: StoredRun) -> list[Slot]:
     """Runs that were ended from outside. They are made again, and their tokens still count."""
-    ours = (INTERRUPTED, TOKEN_CAP, KILLED)
+    ours = (INTERRUPTED, attempt.TOKEN_CAP, attempt.KILLED)
     return [slot for slot, call in run.counted().items() if call.failure in ours]
 
 
@@ -273,5 +248,5 @@ def _stop_if_unreachable(run: StoredRun, unanswered: list[StoredCall]) -> None:
     slots = [call.slot for call in unanswered if call.slot not in retried]
     if len(slots) >= 2:
         run.rerun(slots, "provider")
-        said = failure_message(run, unanswered[-1])
+        said = attempt.failure_message(run, unanswered[-1])
         raise UserError(f"the model answered neither of two runs ({said}). {resume_advice(run)}")

@@ -18,7 +18,6 @@ from tokeneconomizer.governor.profiles import BALANCED
 from tokeneconomizer.lab.session import billing, script
 from tokeneconomizer.ledger import tokens, weights
 from tokeneconomizer.ledger.habits import Habits
-from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.report.document import Levels, Paragraph, ReportDocument, Title
 from tokeneconomizer.report.table import DataTable
 from tokeneconomizer.settings.sections import ColdCache, Weights
@@ -87,7 +86,7 @@ def _replay_requests(drawn: script.Script, tally: Tally) -> list[replay_requests
     requests, cached = [], 0
     for step, context in zip(drawn.steps, drawn.contexts, strict=True):
         output = round(billing.size(step.reply) / script.BYTES_PER_TOKEN)
-        used = Tokens(cache_read=cached, cache_write_5m=context - cached, output=output)
+        used = tokens.Tokens(cache_read=cached, cache_write_5m=context - cached, output=output)
         requests.append(BilledRequest(0, script.MODEL, used, in_period=True))
         trace.turns.append(
             Turn("", "", 0, 0, script.MODEL, (), context, at_prompt=bool(step.prompt))

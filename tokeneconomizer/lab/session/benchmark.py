@@ -13,7 +13,6 @@ from tokeneconomizer.lab import cleanup, driver, processes
 from tokeneconomizer.lab.ab import evidence
 from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN
 from tokeneconomizer.lab.ab.attempt import HOME, HOST_ERROR, PROFILE, outputs_in
-from tokeneconomizer.lab.processes import output_tail
 from tokeneconomizer.lab.run import CallResult, StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Slot
 from tokeneconomizer.lab.session import script, server
@@ -75,7 +74,7 @@ def _check_arms(host: str, profile: str) -> None:
         with processes.private_folder() as project:
             result = _play(host, probe, project, arm, profile, lambda _: None)
         if result.failure:
-            said = output_tail(result.outputs["stderr"] or result.outputs["stdout"])
+            said = processes.output_tail(result.outputs["stderr"] or result.outputs["stdout"])
             raise UserError(f"{host} cannot play a script ({result.failure}: {said})")
         found = evidence.of_outputs(result.outputs)
         has_mod = b"mod=running" in result.outputs[LAST_REQUEST]

@@ -32,7 +32,6 @@ from tokeneconomizer.report.receipt import CAVEAT
 from tokeneconomizer.report.session import text as session_text
 from tokeneconomizer.report.table import DataTable, top_rows
 from tokeneconomizer.report.usage import UsageReport
-from tokeneconomizer.report.usage_text import at_least
 
 _VIEWS = ("session", "project", "branch", "model")
 _FORECAST_COLUMNS = 6  # no more fit a card
@@ -174,7 +173,7 @@ def _view_chart(report: UsageReport, top: int) -> Chart:
         used = sum((line.tokens for line in lines), Tokens())
         tokens = sum(line.effective for line in lines)
         figure = usage_text.cost(*lines) if report.prices else used.requests
-        chart.add(tokens, name, figure, at_least(tokens, used.is_lower_bound))
+        chart.add(tokens, name, figure, usage_text.at_least(tokens, used.is_lower_bound))
     return chart
 
 

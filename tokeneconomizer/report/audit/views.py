@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude.transcript import prefix
 from tokeneconomizer.cost import results, trace
-from tokeneconomizer.cost.trace import NOT_ITEMISED
 from tokeneconomizer.report import usage_text
 from tokeneconomizer.report.audit.result import Audit, AuditLine, Part
 from tokeneconomizer.report.document import Block, Chart, Command, Paragraph
@@ -158,7 +157,7 @@ def notes(audit: Audit) -> Iterator[str]:
             f"whose {why}."
         )
     lines = (line for part in audit.parts for line in part.lines)
-    if any((line.kind, line.name) == NOT_ITEMISED for line in lines):
+    if any((line.kind, line.name) == trace.NOT_ITEMISED for line in lines):
         yield (
             "Some transcripts do not record tool schemas. There the prefix is taken from the "
             "size of the first request, and what it holds is unknown."
