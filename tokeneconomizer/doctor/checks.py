@@ -74,9 +74,9 @@ def _hooks() -> Findings:
 def _trial(python: str) -> Finding:
     if not shutil.which("sh"):
         return Finding("problem", "The hooks need `sh`.", "On Windows, install Git for Windows.")
-    with temporary_sandbox(python) as rig:
-        rig.hook("UserPromptSubmit", prompt="yes")
-        if names := rig.fault_names():
+    with temporary_sandbox(python) as sandbox:
+        sandbox.hook("UserPromptSubmit", prompt="yes")
+        if names := sandbox.fault_names():
             failed = f"A trial prompt with {python} met the fault {names[0]}."
             return Finding("problem", failed, findings.advice(names[0]))
     return Finding("ok", "A trial prompt went through the launcher.")

@@ -3,12 +3,11 @@
 The gate itself reads no setting and no file.
 """
 
-from tokeneconomizer import settings
+from tokeneconomizer import mechanisms
 from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.claude import configured, limits, tool_results
 from tokeneconomizer.output import gate, rulefiles
 from tokeneconomizer.output.decision import Options, Verdict
-from tokeneconomizer.settings.sections import Web
 
 # Where an original would be saved in a typical session.
 ORIGINAL_PATH = (
@@ -22,7 +21,7 @@ def in_force(project: str) -> Options:
     limit = limits.byte_limit(configured.bash_output_chars(project))
     options = Options(rules=tuple(rules), rules_fault=fault, byte_limit=limit)
     try:
-        return options.but(web=settings.get(Web).enabled)
+        return options.but(web=mechanisms.in_force("web"))
     except Fault as broken:
         return options.but(web_fault=(broken.name, str(broken)))
 

@@ -8,7 +8,7 @@ import os
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
-from tokeneconomizer import settings
+from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base import paths
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
@@ -132,7 +132,7 @@ def _for_the_plugin(bill: Bill, state: PluginState) -> Iterator[Advice]:
         yield Advice(why, "te config set loops.stop true", _cost(bill, trace.LOOPS), [trace.LOOPS])
     compression = settings.get(Compression)
     shortened = [(trace.TOOL_OUTPUT, trace.COMMAND, name) for name in bill.outputs.avoidable]
-    if not compression.enabled:
+    if not mechanisms.in_force("compression"):
         why, switch = "Compression is switched off.", "enabled"
     elif state.stood_down and not compression.beside_other_hooks:
         why = (
