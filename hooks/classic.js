@@ -1,17 +1,23 @@
 // Stands in for the plugin's command hooks, so that they need not start a Python of their own.
 
-import { ask, connect, isConnected, mark, newId } from "./pipe.js";
+import { ask, claimSteps, connect, hasSteps, isConnected, mark, newId } from "./pipe.js";
 
 const PROMPT = "UserPromptSubmit";
-const claims = []; // one for each event whose command hooks are running
 
-/** Has Python answer a command hook's event, and then runs the hooks that settings and plugins have. */
-export async function standIn(host, e, next) {
+/** A prompt must have exactly one outcome, so each is claimed by itself, after its answer. */
+export async function standInAtPrompt(host, e, next) {
   if (!isConnected()) return next(e);
-  const [id, event] = [newId(), e.hook_event_name];
-  const reply = await ask(host, event, e, { id, signal: next.signal });
-  if (!reply) return event === PROMPT ? claiming(host, `unsure=${id}`, e, next) : next(e);
-  return merged(reply, await claiming(host, event, e, next));
+  const id = newId();
+  const reply = await ask(host, PROMPT, e, { id, signal: next.signal });
+  // Python answers, and no policy hides these events, so the turn's other ones are claimed too.
+  if (reply) await claimSteps(host);
+  return merged(reply, await claiming(host, reply ? "answered" : id, e, next));
+}
+
+/** Has Python answer a step's or a turn's end, beside the hooks that settings and plugins have. */
+export async function standIn(host, e, next) {
+  if (!hasSteps()) return next(e);
+  return merged(...(await Promise.all([ask(host, e.hook_event_name, e), next(e)])));
 }
 
 /** `/tokeneconomizer …`, answered for the user's eyes alone. */
@@ -20,28 +26,23 @@ export async function runCommand(host, e, next) {
   if (!isConnected()) return next(e);
   const [id, fields] = [newId(), { prompt: `/${e.command} ${e.args}`, is_displayed: true }];
   const reply = await ask(host, PROMPT, fields, { id, signal: next.signal });
-  if (!reply) return claiming(host, `unsure=${id}`, e, next);
+  if (!reply) return claiming(host, id, e, next);
   return { text: reply.reason ?? "That did not finish. Run `te doctor`.", isTextDisplayOnly: true };
 }
 
-/**
- * launch.sh leaves at once for an event that is claimed. After a fault, the child may or may not
- * have logged a prompt's outcome, so launch.sh is told to look for the record's id.
- */
-async function claiming(host, claim, e, next) {
-  const update = () => mark(host, "TE_ANSWERED", claims).catch(() => {});
-  claims.push(claim);
-  await update();
+/** After a fault the child may have logged the outcome, so launch.sh is given the record's id. */
+async function claiming(host, word, e, next) {
+  await mark(host, "TE_PROMPT", [word]).catch(() => {});
   try {
     return await next(e);
   } finally {
-    claims.splice(claims.indexOf(claim), 1);
-    await update();
+    await mark(host, "TE_PROMPT", []).catch(() => {});
   }
 }
 
 /** Python's reply has the form of a command hook's. Another hook's block or stop comes first. */
 function merged(reply, theirs) {
+  if (!reply) return theirs;
   const { additionalContext, suppressOriginalPrompt } = reply.hookSpecificOutput ?? {};
   const result = { ...theirs };
   if (additionalContext) {

@@ -59,7 +59,6 @@ export async function atPrompt(host, e) {
 
 export async function beforeRequest(host) {
   request += 1;
-  await noteSession(host); // a worktree moves the transcript
   if (await restoreWindow(host)) await ask(host, "mod.restored", {});
 }
 
@@ -71,8 +70,8 @@ export async function afterResponse(host, e, { usage, toolUses }) {
 }
 
 /** Asks Python about an event after which it may want the window lowered. */
-export async function tell(host, event, fields, options) {
-  const reply = await ask(host, event, { ...fields, request }, options);
+export async function tell(host, event, fields) {
+  const reply = await ask(host, event, { ...fields, request });
   if (reply?.window) {
     isLowered = true;
     await setVariable(host, "TE_WINDOW", `${reply.window}`);

@@ -1,15 +1,16 @@
 #!/bin/sh
 # Runs one hook event: `sh launch.sh EVENT`. Whatever happens, it prints a whole reply or nothing.
 case ${TE_DISABLE-} in '' | 0 | false) ;; *) exit 0 ;; esac
-# The mod's Python has answered this event already (classic.js).
-case ${TE_ANSWERED-} in "${CLAUDE_PID-}:"*" $1 "*) exit 0 ;; esac
+# The mod's Python has answered this prompt (classic.js). The events of a step check that in
+# hooks.json, which spares each a shell.
+[ "$1${TE_PROMPT-}" = "UserPromptSubmit${CLAUDE_PID-}: answered " ] && exit 0
 case $0 in */*) hooks=${0%/*} ;; *) hooks=. ;; esac
 . "$hooks/locate.sh"
 
 # It failed at this prompt, but perhaps only after it had logged the outcome.
-case $1${TE_ANSWERED-} in "UserPromptSubmit${CLAUDE_PID-}:"*" unsure="*)
-    id=${TE_ANSWERED##*unsure=} ledger=$te_home/ledger
-    grep -qsF "${id%% *}" "$ledger/$(date -u +%Y-%m).jsonl" "$ledger/unlocked.jsonl" && exit 0 ;;
+case $1${TE_PROMPT-} in "UserPromptSubmit${CLAUDE_PID-}: "?*)
+    id=${TE_PROMPT#* } ledger=$te_home/ledger
+    grep -qsF "${id% }" "$ledger/$(date -u +%Y-%m).jsonl" "$ledger/unlocked.jsonl" && exit 0 ;;
 esac
 
 # With both installs, the one that `te install` put in the user's settings runs.

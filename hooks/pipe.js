@@ -15,6 +15,7 @@ let hostId; // the host's process id, while this copy of the mod acts in it
 let child;
 let queue = Promise.resolve();
 let faults = [];
+let isWatching = false;
 let session = {}; // the fields that every event has
 const variables = {}; // the changes to the host's environment, which a running child cannot see
 
@@ -41,7 +42,19 @@ export function mark(host, name, words) {
   return setVariable(host, name, words.length ? `${hostId}: ${words.join(" ")} ` : undefined);
 }
 
-/** Each call on the host takes time, so this is done once for a request, not for each event. */
+export const hasSteps = () => child?.hasSteps === true;
+
+/** For as long as this child lives, the command hooks of steps and of a turn's end leave at once. */
+export async function claimSteps(host) {
+  const claiming = child;
+  if (!claiming || claiming.hasSteps) return;
+  claiming.hasSteps = await setVariable(host, "TE_STEPS", hostId).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** Each call on the host takes time, so a usual step goes by what was true at its prompt. */
 export async function noteSession(host) {
   session = await host.session();
 }
@@ -52,8 +65,10 @@ export function connect(host) {
     const settings = await settingsVariables(host);
     // An older host has no `hookEnv`, and is left to the command hooks.
     const id = await takeHost(host).catch(() => undefined);
-    if (id === undefined || child?.settings !== settings) await stop(host);
+    if (id === undefined) await stop(host);
     hostId = id;
+    // With no child, this takes away the marks of a mod that was loaded before an update.
+    if (child?.settings !== settings) await stop(host);
     if (child) await exchange(host, { event: HELLO });
     if (isActive() && !child) await start(host, settings);
   });
@@ -70,11 +85,10 @@ export function disconnect(host) {
 /**
  * Runs the handlers that hook/dispatch.py lists for `event`, and returns their reply.
  * It never throws. With no child, or after a fault, which is named, it returns undefined.
- * `facts` holds what Python may ask for meanwhile, beside the host's own, as functions.
  */
-export async function ask(host, event, fields, { id, facts, signal } = {}) {
+export async function ask(host, event, fields, { id, signal } = {}) {
   if (!child) return undefined;
-  const reply = await inOrder(() => exchange(host, { event, fields, id, facts, signal }));
+  const reply = await inOrder(() => exchange(host, { event, fields, id, signal }));
   // The host puts the plugin's name before each line.
   for (const line of reply?.systemMessage?.split("\n") ?? []) {
     host.tellUser(line.replace(/^tokeneconomizer: /i, ""));
@@ -131,13 +145,15 @@ async function stop(host) {
   const token = child?.token;
   child = undefined;
   if (token !== undefined) await host.close(token).catch(() => {});
-  // A mod that was loaded before this one may have left the mark.
-  if (isActive()) await mark(host, "TE_RESIDENT", []).catch(() => {});
+  if (!isActive()) return;
+  for (const name of ["TE_RESIDENT", "TE_STEPS", "TE_PROMPT"]) {
+    await mark(host, name, []).catch(() => {});
+  }
 }
 
 async function exchange(host, { id = newId(), ...request }, mayRestart = true) {
   if (!child) return undefined;
-  const { settings } = child;
+  const { settings, hasSteps } = child;
   try {
     const reply = await converse(host, { ...request, id });
     if (!reply.isOutdated) return reply;
@@ -154,46 +170,61 @@ async function exchange(host, { id = newId(), ...request }, mayRestart = true) {
   // The plugin's files were updated, so the event goes to a child that runs the new ones.
   await stop(host);
   await start(host, settings);
+  if (hasSteps) await claimSteps(host);
   return exchange(host, { ...request, id }, false);
 }
 
 /** One event, from its request to its reply, within its time. */
 async function converse(host, request) {
-  const { token, seconds } = child;
+  const to = child;
   // Ctrl+C for Python: Esc must not wait for a local model.
-  const interrupt = () => host.signal(token, "SIGINT").catch(() => {});
-  let timer;
+  const interrupt = () => host.signal(to.token, "SIGINT").catch(() => {});
   const late = new Promise((_, reject) => {
-    const allowed = 1000 * (seconds[request.event] ?? HELLO_SECONDS);
-    timer = host.after(allowed, () => reject(new Fault("deadline")));
+    to.waiting = { seconds: to.seconds[request.event] ?? HELLO_SECONDS, reject };
   });
+  watch(host);
   request.signal?.addEventListener("abort", interrupt);
   try {
-    return await Promise.race([untilReply(host, child, request), late]);
+    return await Promise.race([untilReply(host, to, request), late]);
   } finally {
-    timer.cancel();
+    to.waiting = undefined;
     request.signal?.removeEventListener("abort", interrupt);
   }
 }
 
-async function untilReply(host, to, { id, event, fields, facts }) {
-  await send(host, to, { id, event, variables }, { ...session, hook_event_name: event, ...fields });
+/** Counts down the time of the event that is waiting. A timer for each would slow every step. */
+function watch(host) {
+  if (isWatching) return;
+  isWatching = true;
+  host.after(1000, () => {
+    isWatching = false;
+    if (!child?.waiting) return;
+    child.waiting.seconds -= 1;
+    if (child.waiting.seconds > 0) watch(host);
+    else child.waiting.reject(new Fault("deadline"));
+  });
+}
+
+async function untilReply(host, to, { id, event, fields }) {
+  const input = { ...session, hook_event_name: event, ...fields };
+  let sending = send(host, to, { id, event, variables }, input);
   for (;;) {
-    const message = await receive(host, to);
+    const [message] = await Promise.all([receive(host, to), sending]);
     if (to.abandoned.has(message?.id)) continue;
     if (message?.id !== id) throw new Fault("process_garbled");
     if (message.reply?.constructor === Object) return message.reply;
     if (!Array.isArray(message.needs)) throw new Fault("process_garbled");
-    await send(host, to, { id }, await lookUp(message.needs, { ...host.facts, ...facts }));
+    sending = send(host, to, { id }, await lookUp(host, message.needs));
   }
 }
 
 /** A fact that the host will not give is left out, which Python takes for a fault. */
-async function lookUp(names, facts) {
-  const found = await Promise.allSettled(names.map(async (name) => facts[name]()));
+async function lookUp(host, names) {
+  await noteSession(host); // a worktree moves the transcript
+  const found = await Promise.allSettled(names.map(async (name) => host.facts[name]()));
   const given = (each, at) =>
     each.status === "fulfilled" ? [[names[at], each.value ?? null]] : [];
-  return Object.fromEntries(found.flatMap(given));
+  return { ...session, ...Object.fromEntries(found.flatMap(given)) };
 }
 
 async function send(host, to, header, body) {

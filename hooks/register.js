@@ -2,7 +2,7 @@
 // Every hook and every call on `$` is in this file. Hosts such as 2.1.290 refuse a mod that passes
 // `$` to an import, and tell the user so at each start.
 
-import { runCommand, standIn } from "./classic.js";
+import { runCommand, standIn, standInAtPrompt } from "./classic.js";
 import {
   afterResponse,
   atPrompt,
@@ -13,7 +13,7 @@ import {
   restoreWindow,
 } from "./governor.js";
 import { ask, connect, disconnect } from "./pipe.js";
-import { callShell, callTool, noteMod, shorten } from "./results.js";
+import { callShell, callTool, forgetLimit, noteMod, shorten } from "./results.js";
 
 export function register(on) {
   on("plugin.register", { tier: ["user", "append"] }, (_, e, next) => {
@@ -30,6 +30,7 @@ export function register(on) {
 
   on("session.end", async ($, e, next) => {
     const host = hostOf($);
+    await forgetLimit(host);
     await restoreWindow(host);
     if (e.reason === "unload") await disconnect(host);
     return next(e);
@@ -60,7 +61,9 @@ export function register(on) {
   });
 
   on("turn.complete", async ($, e, next) => {
-    if (!e.agentId) await restoreWindow(hostOf($));
+    const host = hostOf($);
+    await forgetLimit(host);
+    if (!e.agentId) await restoreWindow(host);
     return next(e);
   });
 
@@ -82,15 +85,9 @@ export function register(on) {
     runCommand(hostOf($), e, next),
   );
 
-  // As in hooks.json, but for three: SessionStart needs CLAUDE_ENV_FILE, PreCompact replies in
-  // plain text, and the child is gone by SessionEnd.
-  on("classic.UserPromptSubmit", ($, e, next) => standIn(hostOf($), e, next));
-  on("classic.PostToolUse", { tool_name: /Bash|mcp__/ }, ($, e, next) =>
-    standIn(hostOf($), e, next),
-  );
-  on("classic.PostToolUseFailure", { tool_name: "Bash" }, ($, e, next) =>
-    standIn(hostOf($), e, next),
-  );
+  // The events of hooks.json. A tool's result comes by `session.append` instead. SessionStart needs
+  // CLAUDE_ENV_FILE, PreCompact replies in plain text, and the child is gone by SessionEnd.
+  on("classic.UserPromptSubmit", ($, e, next) => standInAtPrompt(hostOf($), e, next));
   on("classic.PostToolBatch", ($, e, next) => standIn(hostOf($), e, next));
   on("classic.Stop", ($, e, next) => standIn(hostOf($), e, next));
   on("classic.SubagentStop", ($, e, next) => standIn(hostOf($), e, next));
@@ -143,7 +140,8 @@ function hostOf($) {
       TE_DISABLE: { get: () => $.env.get("TE_DISABLE") },
       TE_HOME: { get: () => $.env.get("TE_HOME") },
       TE_PYTHON: { get: () => $.env.get("TE_PYTHON") },
-      TE_ANSWERED: { set: (value) => $.env.set("TE_ANSWERED", value) },
+      TE_PROMPT: { set: (value) => $.env.set("TE_PROMPT", value) },
+      TE_STEPS: { set: (value) => $.env.set("TE_STEPS", value) },
       TE_MOD_FAULTS: { set: (value) => $.env.set("TE_MOD_FAULTS", value) },
       TE_RESIDENT: { set: (value) => $.env.set("TE_RESIDENT", value) },
       BASH_MAX_OUTPUT_LENGTH: {

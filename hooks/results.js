@@ -7,6 +7,8 @@ const READ_LIMIT = "BASH_MAX_OUTPUT_LENGTH";
 const MOST_CALLS = 200; // a call that a script makes is never appended, and must not pile up
 
 const calls = new Map(); // by id, from a call's end until its result is appended
+let wanted; // what Python wants of the read limit in this turn
+let isLimitRaised = false;
 let raisingCommands = 0;
 let hasLaterMod = false;
 
@@ -17,25 +19,44 @@ export function noteMod(e) {
   hasLaterMod ||= appends && !isOurs;
 }
 
+/** The limit stays raised from one command to the next, since each change slows a step. */
 export async function callShell(host, e, next) {
-  const readLimit = await guarded(host, () => wantedLimit(host, e.command));
-  if (!readLimit) return callTool(e, next);
+  if (!isConnected()) await forgetLimit(host);
+  else wanted ??= guarded(host, () => wantedLimit(host));
+  const { readLimit, unless } = (await wanted) ?? {};
+  if (!readLimit || new RegExp(unless).test(e.command)) {
+    await restoreLimit(host);
+    return callTool(e, next);
+  }
   raisingCommands += 1;
-  const isRaised = await setVariable(host, READ_LIMIT, readLimit).then(
-    () => true,
-    () => false,
-  );
   try {
-    return await callTool(e, next, isRaised);
+    if (!isLimitRaised) await guarded(host, () => raiseLimit(host, readLimit));
+    return await callTool(e, next, isLimitRaised);
   } finally {
-    if (--raisingCommands === 0) await setVariable(host, READ_LIMIT, undefined).catch(() => {});
+    raisingCommands -= 1;
   }
 }
 
-async function wantedLimit(host, command) {
-  const chosen = [host.setting("bashOutputMaxChars"), host.env[READ_LIMIT].get()];
-  const [limit_setting, limit_variable] = await Promise.all(chosen);
-  return (await ask(host, "mod.command", { command, limit_setting, limit_variable }))?.readLimit;
+/** At a turn's end. The next command asks Python again. */
+export function forgetLimit(host) {
+  wanted = undefined;
+  return restoreLimit(host);
+}
+
+async function wantedLimit(host) {
+  const setting = await host.setting("bashOutputMaxChars");
+  return ask(host, "mod.read_limit", { setting, variable: await host.env[READ_LIMIT].get() });
+}
+
+async function raiseLimit(host, value) {
+  await setVariable(host, READ_LIMIT, value);
+  isLimitRaised = true;
+}
+
+async function restoreLimit(host) {
+  if (!isLimitRaised || raisingCommands) return;
+  isLimitRaised = false;
+  await setVariable(host, READ_LIMIT, undefined).catch(() => {});
 }
 
 /** Runs the call, and keeps what only this event shows of it. */
@@ -61,20 +82,19 @@ async function shortened(host, e, block) {
   if (block.type !== "tool_result") return block;
   const call = e.origin.kind === "tool" ? calls.get(block.tool_use_id) : undefined;
   calls.delete(block.tool_use_id); // so one that passes again after a compaction is left alone
-  const text = call ? textOf(block.content) : "";
   const fields = {
     agent_id: e.agentId,
     tool_use_id: block.tool_use_id,
     tool_name: call?.tool,
     tool_input: call?.input,
-    length: text.length,
+    tool_response: call?.answer.result,
+    content: call && block.content,
     is_error: block.is_error,
     is_limit_raised: call?.isRaised,
-    is_as_answered: call?.isOutermost && text === call.answer.text,
+    is_as_answered: call?.isOutermost && textOf(block.content) === call.answer.text,
     has_later_mod: hasLaterMod,
   };
-  const facts = { content: () => block.content, tool_response: () => call.answer.result };
-  const reply = await tell(host, "mod.result", fields, { facts });
+  const reply = await tell(host, "mod.result", fields);
   return reply?.content ? { ...block, content: reply.content } : block;
 }
 

@@ -43,11 +43,14 @@ class HookCall:
         return self.deadline - time.monotonic()
 
     def fetch(self, *facts: str) -> Event:
-        """The event, with these of the mod's `facts` (hooks/register.js) among its fields."""
-        fields = self.event.fields
-        if self._ask_host and (missing := [name for name in facts if name not in fields]):
-            fields.update(self._ask_host(missing))
-            if refused := [name for name in missing if name not in fields]:
+        """The event, with these of the mod's `facts` (hooks/register.js) among its fields.
+
+        Its transcript is then the current one too, where it was else the one at the last prompt.
+        """
+        event = self.event
+        if self._ask_host and (missing := [name for name in facts if name not in event.fields]):
+            self.event = Event(event.name, event.fields | self._ask_host(missing))
+            if refused := [name for name in missing if name not in self.event.fields]:
                 raise Fault("host_refused", f"Claude Code did not tell the mod its {refused[0]}")
         return self.event
 

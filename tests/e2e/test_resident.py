@@ -32,7 +32,7 @@ def turn(terminal, number):
 
 def test_thirty_steps_start_python_three_times(host, sealed):
     python = resident.Python(sealed)
-    inherited = {"TE_MOD": "1 other", "TE_ANSWERED": "1: UserPromptSubmit "}
+    inherited = {"TE_MOD": "1 other", "TE_STEPS": "1", "TE_PROMPT": "1: answered "}
     steps = [tool("Bash", command=f"echo {n}" if n % 5 else f"ls {n}") for n in range(30)]
     host.run("work", steps, env=python.env | inherited)
     assert sorted(kind for kind, _ in python.starts()) == ["other", "other", "resident"]

@@ -34,6 +34,7 @@ def test_the_mod_sends_just_the_events_of_the_table():
     source = "".join(path.read_text() for path in (ROOT / "hooks").glob("*.js"))
     sent = set(re.findall(r'"(mod\.\w+)"', source) + re.findall(r'"classic\.(\w+)"', source))
     by_command_hook_alone = {"SessionStart", "PreCompact", "SessionEnd", "ShellExit"}
+    by_command_hook_alone |= {"PostToolUse", "PostToolUseFailure"}  # the mod has mod.result
     assert sent == set(dispatch.HANDLERS) - by_command_hook_alone
 
 
@@ -42,18 +43,23 @@ def test_an_event_of_another_version_is_a_named_fault():
 
 
 @pytest.mark.parametrize(
-    ("claims", "outcomes"),
-    [
-        ("7: UserPromptSubmit ", 0),
-        ("7: Stop UserPromptSubmit PostToolUse ", 0),
-        ("7: Stop ", 1),
-        ("77: UserPromptSubmit ", 1),  # an outer host's
-        ("7: unsure=0123456789abcdef0123 ", 1),
-    ],
+    ("claim", "outcomes"),
+    [("7: answered ", 0), ("77: answered ", 1), ("", 1), ("7: 0123456789abcdef0123 ", 1)],
 )
-def test_the_launcher_leaves_only_what_this_hosts_mod_has_answered(claims, outcomes):
-    launch_hook("UserPromptSubmit", prompt="hi", env={"CLAUDE_PID": "7", "TE_ANSWERED": claims})
+def test_the_launcher_leaves_only_a_prompt_that_this_hosts_mod_has_answered(claim, outcomes):
+    env = {"CLAUDE_PID": "7", "TE_PROMPT": claim, "TE_STEPS": "7"}
+    launch_hook("UserPromptSubmit", prompt="hi", env=env)
     assert len(ledger("prompt")) == outcomes
+
+
+@pytest.mark.parametrize(("host", "claimed"), [("7", "7"), ("8", "7"), ("", "")])
+def test_a_steps_hooks_start_no_python_only_where_this_hosts_mod_has_claimed_them(host, claimed):
+    env = {"CLAUDE_PID": host, "TE_STEPS": claimed, "TE_PYTHON": "/gone"}
+    for event in HOST_EVENTS:
+        launch_hook(event, env=env)
+    left = HOST_EVENTS.keys() - {record["event"] for record in ledger("fault")}
+    steps = {"PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop", "SubagentStop"}
+    assert left == (steps if host == "7" else set())
 
 
 def test_a_fault_of_the_mods_is_recorded_once_and_only_in_its_own_host(monkeypatch):

@@ -28,10 +28,18 @@ export async function started(options) {
   return host;
 }
 
+/** A host in which Python has answered a prompt, and so has the events of its turn. */
+export async function inTurn() {
+  const host = await started();
+  await host.classic("UserPromptSubmit");
+  return host;
+}
+
 class Host {
   hooks = [];
   children = [];
-  timers = new Set();
+  now = 0;
+  timers = [];
   told = []; // to the user
   asked = []; // each event that Python was sent
   /** By event: a reply, or a function of the fields and the child. With undefined it is silent. */
@@ -61,11 +69,7 @@ class Host {
         },
       },
       clock: {
-        after: (ms, work) => {
-          const timer = { ms, work, cancel: () => this.timers.delete(timer) };
-          this.timers.add(timer);
-          return timer;
-        },
+        after: (ms, work) => this.timers.push({ at: this.now + ms, work }),
       },
       session: {
         id: async () => this.sessionId,
@@ -125,6 +129,17 @@ class Host {
     const message = { content: [{ type: "tool_result", tool_use_id: id, content }] };
     const e = { door: "tool-result", origin: { kind: "tool" }, message, ...fields };
     return (await this.raise("session.append", e, (given) => given)).message.content[0].content;
+  }
+
+  async wait(seconds) {
+    for (let second = 0; second < seconds; second += 1) {
+      await settle();
+      this.now += 1000;
+      const due = this.timers.filter(({ at }) => at <= this.now);
+      this.timers = this.timers.filter((timer) => !due.includes(timer));
+      for (const timer of due) timer.work();
+    }
+    await settle();
   }
 
   sent(event) {

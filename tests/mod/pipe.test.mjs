@@ -1,8 +1,12 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { load, settle, started } from "./host.mjs";
+import { inTurn, load, settle, started } from "./host.mjs";
 
-const claimsSeenBy = (host) => () => ({ claims: host.env.TE_ANSWERED });
+/** What a prompt's command hook is told: of this prompt, and of the turn's other events. */
+async function claimsAtPrompt(host) {
+  const look = () => ({ seen: [host.env.TE_PROMPT, host.env.TE_STEPS] });
+  return (await host.classic("UserPromptSubmit", {}, look)).seen;
+}
 
 test("one Python serves the session, and no shell starts it", async () => {
   const host = await started();
@@ -12,7 +16,8 @@ test("one Python serves the session, and no shell starts it", async () => {
   assert.equal(host.children.length, 1);
   const { argv } = host.children[0];
   assert.deepEqual([argv[0], argv.at(-1)], ["/python", "/plugin"]);
-  assert.deepEqual([host.env.TE_RESIDENT, host.timers.size], ["7: running ", 0]);
+  await host.wait(60);
+  assert.deepEqual([host.env.TE_RESIDENT, host.timers], ["7: running ", []]);
 });
 
 for (const [place, env] of [
@@ -44,7 +49,7 @@ for (const [why, env, refused] of [
     const host = Object.assign(await load({ env }), { refused });
     await host.raise("session.start");
     await host.prompt();
-    assert.deepEqual(await host.classic("Stop", {}, claimsSeenBy(host)), { claims: undefined });
+    assert.deepEqual(await claimsAtPrompt(host), [undefined, undefined]);
     assert.deepEqual([host.children, host.faults()], [[], []]);
   });
 }
@@ -55,21 +60,21 @@ test("an outer host's mark, or that of this plugin before an update, does not ke
   }
 });
 
-test("an event is claimed once Python has answered, and only while its hooks run", async () => {
+test("events are claimed once Python has answered, and a prompt only while its hooks run", async () => {
   const host = await started();
-  host.answers.Stop = () => assert.equal(host.env.TE_ANSWERED, undefined) ?? {};
-  assert.deepEqual(await host.classic("Stop", {}, claimsSeenBy(host)), { claims: "7: Stop " });
-  assert.equal(host.env.TE_ANSWERED, undefined);
+  await host.classic("Stop");
+  assert.deepEqual([host.sent("Stop"), host.env.TE_STEPS], [[], undefined]);
+  host.answers.UserPromptSubmit = () => ({ systemMessage: `${host.env.TE_PROMPT}` });
+  assert.deepEqual(await claimsAtPrompt(host), ["7: answered ", "7"]);
+  assert.deepEqual([host.told, host.env.TE_PROMPT], [["undefined"], undefined]);
+  await host.classic("Stop");
+  assert.equal(host.sent("Stop").length, 1);
 });
 
-test("of two events at once, the first to end leaves the other's claim", async () => {
-  const host = await started();
-  let release;
-  const slow = host.classic("Stop", {}, () => new Promise((resolve) => (release = resolve)));
-  await host.classic("Stop");
-  assert.equal(host.env.TE_ANSWERED, "7: Stop ");
-  release({});
-  await slow;
+test("a mod that is loaded anew takes away the claims of the one before", async () => {
+  const env = { TE_MOD: "7 tokeneconomizer", TE_STEPS: "7", TE_RESIDENT: "7: running " };
+  const host = await started({ env: { ...env, TE_PYTHON: "" } });
+  assert.deepEqual([host.env.TE_STEPS, host.env.TE_RESIDENT], [undefined, undefined]);
 });
 
 test("where Python does not start, nothing is claimed, and that is named once", async () => {
@@ -77,7 +82,7 @@ test("where Python does not start, nothing is claimed, and that is named once", 
   host.answers["mod.hello"] = (_, child) => child.exit();
   await host.raise("session.start");
   await host.prompt();
-  assert.deepEqual(await host.classic("Stop", {}, claimsSeenBy(host)), { claims: undefined });
+  assert.deepEqual(await claimsAtPrompt(host), [undefined, undefined]);
   assert.deepEqual(host.faults(), ["mod.hello process_not_started"]);
   assert.equal(host.env.TE_RESIDENT, undefined);
 });
@@ -90,13 +95,13 @@ for (const [how, name, answer] of [
   ["hangs", "deadline", () => undefined],
 ]) {
   test(`if the child ${how}, the command hooks go on and the next prompt starts another`, async () => {
-    const host = await started();
+    const host = await inTurn();
     host.answers.Stop = answer;
-    const stopping = host.classic("Stop", {}, claimsSeenBy(host));
-    await settle();
-    for (const timer of host.timers) timer.work();
-    assert.deepEqual(await stopping, { claims: undefined });
-    assert.deepEqual([host.faults(), host.env.TE_RESIDENT], [[`Stop ${name}`], undefined]);
+    const stopping = host.classic("Stop", {}, () => ({ block: "another hook's" }));
+    await host.wait(10);
+    assert.deepEqual(await stopping, { block: "another hook's" });
+    assert.deepEqual(host.faults(), [`Stop ${name}`]);
+    assert.deepEqual([host.env.TE_RESIDENT, host.env.TE_STEPS], [undefined, undefined]);
     await host.classic("PostToolBatch");
     assert.deepEqual([host.children.length, host.children[0].isRunning], [1, false]);
     await host.prompt();
@@ -107,16 +112,15 @@ for (const [how, name, answer] of [
 test("after a fault at a prompt, the command hook is told the id of the outcome", async () => {
   const host = await started();
   host.answers.UserPromptSubmit = (_, child) => child.exit();
-  const { claims } = await host.classic("UserPromptSubmit", {}, claimsSeenBy(host));
-  assert.equal(claims, `7: unsure=${host.asked.at(-1).id} `);
+  assert.deepEqual(await claimsAtPrompt(host), [`7: ${host.asked.at(-1).id} `, undefined]);
 });
 
 test("an event has the time that Python gave it, from when its turn comes", async () => {
-  const host = await started();
+  const host = await inTurn();
   host.answers.UserPromptSubmit = () => undefined;
   const both = Promise.all([host.classic("UserPromptSubmit"), host.classic("Stop")]);
-  await settle();
-  assert.deepEqual([[...host.timers].map(({ ms }) => ms), host.sent("Stop")], [[30_000], []]);
+  await host.wait(29);
+  assert.deepEqual([host.faults(), host.sent("Stop")], [[], []]);
   host.children[0].reply({});
   await both;
   assert.equal(host.sent("Stop").length, 1);
@@ -134,10 +138,10 @@ test("Esc interrupts Python, which lives on", async () => {
 });
 
 test("after an update the event goes to a new child, but not for ever", async () => {
-  const host = await started();
+  const host = await inTurn();
   host.answers.Stop = (_, child) => ({ isOutdated: child === host.children[0] });
-  assert.deepEqual(await host.classic("Stop", {}, claimsSeenBy(host)), { claims: "7: Stop " });
-  assert.deepEqual([host.children.length, host.faults()], [2, []]);
+  await host.classic("Stop");
+  assert.deepEqual([host.children.length, host.faults(), host.env.TE_STEPS], [2, [], "7"]);
   host.answers.Stop = { isOutdated: true };
   await host.classic("Stop");
   assert.deepEqual([host.children.length, host.faults()], [3, ["Stop process_garbled"]]);
@@ -155,7 +159,7 @@ test("a change to the variables in the host's settings restarts it, and TE_DISAB
 });
 
 test("Python is given the facts that it asks for, but for one that the host refuses", async () => {
-  const host = await started();
+  const host = await inTurn();
   let given;
   host.answers.Stop = (_, child) =>
     child.fetch(["agent_statuses", "context", "model"], (facts) => {
@@ -163,11 +167,17 @@ test("Python is given the facts that it asks for, but for one that the host refu
       return {};
     });
   await host.classic("Stop");
-  assert.deepEqual(given, { agent_statuses: ["running"], context: null });
+  assert.deepEqual(given, {
+    session_id: "s1",
+    transcript_path: "/t/s1.jsonl",
+    cwd: "/work",
+    agent_statuses: ["running"],
+    context: null,
+  });
 });
 
 test("a long event is written in pieces that the host takes, with no character split", async () => {
-  const [host, text] = [await started(), "😀".repeat(1_500_000)];
+  const [host, text] = [await inTurn(), "😀".repeat(1_500_000)];
   await host.classic("Stop", { text });
   const { writes } = host.children[0];
   assert.ok(writes.every((piece) => piece.isWellFormed() && Buffer.byteLength(piece) <= 2 ** 22));

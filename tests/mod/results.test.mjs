@@ -5,16 +5,16 @@ import { settle, started } from "./host.mjs";
 const LIMIT = "BASH_MAX_OUTPUT_LENGTH";
 const ANSWER = { text: "long", result: { stdout: "long" } };
 
-function bash(host, id, core = () => ANSWER) {
-  return host.raise("tool.call", { tool: "Bash", tool_use_id: id, command: "make" }, core);
+const WANTED = { readLimit: "149999", unless: "^curl" };
+
+function bash(host, id, core = () => ANSWER, command = "make") {
+  return host.raise("tool.call", { tool: "Bash", tool_use_id: id, command }, core);
 }
 
 test("a result is replaced by Python's text, once", async () => {
   const host = await started();
-  host.answers["mod.result"] = ({ length }, child) =>
-    length
-      ? child.fetch(["content", "tool_response"], (facts) => ({ content: JSON.stringify(facts) }))
-      : {};
+  host.answers["mod.result"] = ({ content, tool_response }) =>
+    content ? { content: JSON.stringify({ content, tool_response }) } : {};
   assert.equal(await bash(host, "a"), ANSWER);
   const sent = await host.append("a", "long");
   assert.equal(sent, '{"content":"long","tool_response":{"stdout":"long"}}');
@@ -47,24 +47,49 @@ test("with the child dead, a result passes whole", async () => {
   assert.deepEqual(host.faults(), ["mod.result process_died"]);
 });
 
-test("the read limit is raised until the last of the commands has ended, however", async () => {
+async function limited() {
   const host = await started();
-  host.answers["mod.command"] = { readLimit: "149999" };
+  host.answers["mod.read_limit"] = WANTED;
+  const during = (command) => bash(host, "x", () => host.env[LIMIT], command);
+  return [host, during];
+}
+
+test("the read limit is raised for a turn, but for a command that Python excepts", async () => {
+  const [host, during] = await limited();
+  const seen = [await during("make"), await during("curl a"), await during("make")];
+  assert.deepEqual(seen, ["149999", undefined, "149999"]);
+  await host.raise("turn.complete");
+  assert.deepEqual([host.env[LIMIT], host.sent("mod.read_limit").length], [undefined, 1]);
+  host.answers["mod.read_limit"] = {};
+  assert.equal(await during("make"), undefined);
+});
+
+test("it stays raised for an agent's command that outlasts the turn, and no longer", async () => {
+  const [host] = await limited();
   let fail;
   const slow = bash(host, "a", () => new Promise((_, reject) => (fail = reject)));
   await settle();
-  await bash(host, "b");
+  await host.raise("turn.complete");
   assert.equal(host.env[LIMIT], "149999");
   fail(new Error("interrupted"));
   await assert.rejects(slow, /interrupted/);
+  await host.raise("turn.complete", { agentId: "a1" });
   assert.equal(host.env[LIMIT], undefined);
+});
+
+test("once the child is dead, commands have the host's own limit", async () => {
+  const [host, during] = await limited();
+  await during("make");
+  host.children[0].exit();
+  await host.append("x", "long");
+  assert.equal(await during("make"), undefined);
 });
 
 test("Python is told the limits that the user set, which then stay", async () => {
   const host = await started({ env: { [LIMIT]: "50000" } });
   host.settings.bashOutputMaxChars = 8_000;
   await bash(host, "a");
-  const [{ command, limit_setting, limit_variable }] = host.sent("mod.command");
-  assert.deepEqual([command, limit_setting, limit_variable], ["make", 8_000, "50000"]);
-  assert.equal(host.env[LIMIT], "50000");
+  await host.raise("turn.complete");
+  const [{ setting, variable }] = host.sent("mod.read_limit");
+  assert.deepEqual([setting, variable, host.env[LIMIT]], [8_000, "50000", "50000"]);
 });

@@ -1,6 +1,7 @@
 """The mod's results, where a fault has to be injected or the real host lacks the tool."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -23,7 +24,7 @@ def with_the_mod(monkeypatch):
 def appended(call, content, **fields):
     """Each event of one call, in the host's order. Returns what is sent, and the one record."""
     assert call_hook("PostToolUse", **call) == {}
-    told = {"content": content, "length": len(content), "is_as_answered": True} | fields
+    told = {"content": content, "is_as_answered": True} | fields
     reply = call_hook("mod.result", **call, **told)
     sent = reply.get("content", content)
     call_hook("PostToolBatch", tool_calls=[{**call, "tool_response": sent}])
@@ -32,16 +33,23 @@ def appended(call, content, **fields):
     return sent, record
 
 
-@pytest.mark.parametrize(("length", "asked"), [(249, []), (250, ["content"])])
-def test_a_short_result_is_not_even_fetched(length, asked):
+@pytest.mark.parametrize(
+    ("length", "asked"), [(249, []), (250, ["policy_keys", "read_permission"])]
+)
+def test_a_short_result_costs_no_question_to_the_host(length, asked):
     fetched = []
 
     def ask_host(names):
         fetched.extend(names)
-        return dict.fromkeys(names) | {"content": "x" * length}
+        return dict.fromkeys(names)
 
-    assert call_hook("mod.result", ask_host, **bash("ls", ""), length=length) == {}
-    assert (fetched[:1], faults()) == (asked, [])
+    assert call_hook("mod.result", ask_host, **bash("ls", ""), content="x" * length) == {}
+    assert (fetched, faults()) == (asked, [])
+
+
+def test_where_the_host_withholds_a_fact_the_result_passes():
+    assert call_hook("mod.result", lambda _: {}, **bash("pytest -v", RUN), content=RUN) == {}
+    assert faults() == ["host_refused"]
 
 
 @pytest.mark.parametrize(
@@ -63,15 +71,12 @@ def test_what_lies_behind_a_preview_is_used_only_where_no_hook_follows(told, rea
     assert appended(call, limits.as_sent(LONG, 0, path), **told)[1]["reason"] == reason
 
 
-@pytest.mark.parametrize(
-    "told",
-    [{"command": "curl -s a.test"}, {"limit_setting": 8_000}, {"limit_variable": "50000"}],
-    ids=str,
-)
+@pytest.mark.parametrize("told", [{"setting": 8_000}, {"variable": "50000"}], ids=str)
 def test_the_read_limit_stays_for_a_download_and_where_the_user_set_one(told):
-    usual = {"command": "curling", "limit_variable": "149999"}  # as beside another command
-    assert call_hook("mod.command", **usual) == {"readLimit": "149999"}
-    assert call_hook("mod.command", **usual | told) == {}
+    reply = call_hook("mod.read_limit", variable="149999")  # as an outer host left it
+    spared = [bool(re.search(reply["unless"], line)) for line in ("curl a", "a|wget b", "curling")]
+    assert (reply["readLimit"], spared) == ("149999", [True, True, False])
+    assert call_hook("mod.read_limit", **told) == {}
 
 
 def test_the_hosts_remark_stays():
@@ -122,8 +127,8 @@ def test_after_a_fault_no_more_is_sent_than_the_host_would(monkeypatch):
 
 
 def test_the_switch_for_failing_commands():
-    assert call_hook("mod.command") == {"readLimit": "149999"}
+    assert call_hook("mod.read_limit")["readLimit"] == "149999"
     write_settings("[compression]\nfailing_commands = false")
-    assert call_hook("mod.command") == {}
+    assert call_hook("mod.read_limit") == {}
     _, record = appended(bash("pytest -v", ""), f"Exit code 1\n{RUN}", is_error=True)
     assert (record["reason"], record["eligible"]) == ("out_of_reach", True)

@@ -5,9 +5,14 @@ import os
 from tokeneconomizer import mechanisms
 from tokeneconomizer.base import state
 from tokeneconomizer.call import HookCall
-from tokeneconomizer.claude import tool_results
-from tokeneconomizer.guards import facts, launchers
+from tokeneconomizer.claude import appended, tool_results
+from tokeneconomizer.claude.tool_result import ToolResult
+from tokeneconomizer.guards import facts, harmless, launchers
 from tokeneconomizer.guards.learning import Learner
+from tokeneconomizer.output.shell.command import parse
+
+_MOST_KEPT = 50  # under a policy, the batch's end goes to a command hook, and nothing takes them
+_kept: dict[str, ToolResult] = {}  # in the resident process: by id, until their batch ends
 
 
 def brief(call: HookCall) -> None:
@@ -22,25 +27,43 @@ def brief(call: HookCall) -> None:
         call.tell_model("facts", "briefed", message)
 
 
+def keep_result(call: HookCall) -> None:
+    """The mod's result names neither the shell's folder nor the turn. The batch's end does."""
+    if call.event.command:
+        _kept[call.event.tool_use_id] = appended.of_command(call.event)
+        for oldest in [*_kept][:-_MOST_KEPT]:
+            del _kept[oldest]
+
+
 def learn(call: HookCall) -> None:
     event = call.event
-    is_relevant = event.project and (event.command or event.name == "PostToolBatch")
-    if not (is_relevant and mechanisms.in_force("facts")):
+    batch = tool_results.in_batch(event)
+    ran = [_kept.pop(each.id) for each in batch if each.id in _kept]
+    ran += [tool_results.of_bash(event)] if event.command else []
+    if not (event.project and (ran or batch) and mechanisms.in_force("facts")):
         return
     repo, note = facts.repo_key(event.project), f"launchers.{event.session}.{event.agent}"
     memory = state.load(note)
     learner = Learner(memory, event.text("prompt_id"), repo)
-    known = facts.load().get(repo, []) if event.command or memory else []
-    if event.command:
+    now_known = known = facts.load().get(repo, []) if ran or memory else []
+    for at, result in enumerate(ran):
         for failed, path in learner.files_awaited().items():
             if os.access(path, os.X_OK):  # by someone whom this hook does not see
                 learner.mended(failed)
-        now_known = learner.ran(known, tool_results.of_bash(event), os.path.realpath(event.cwd))
-    else:
-        now_known = learner.batch_ended(known, tool_results.in_batch(event))
+        # The host tells the folder after the last command, so a later `cd` leaves it in doubt.
+        is_in_doubt = any(_moves(later.command) for later in ran[at + 1 :])
+        now_known = learner.ran(
+            now_known, result, "" if is_in_doubt else os.path.realpath(event.cwd)
+        )
+    if batch:
+        now_known = learner.batch_ended(now_known, batch)
     if learner.memory() != memory:
         state.save(note, learner.memory())
     if now_known != known:
         facts.store(repo, now_known)
         is_new = any(fact not in known for fact in now_known)
         call.record_action("facts", "learned" if is_new else "dropped")
+
+
+def _moves(command: str) -> bool:
+    return any(simple.program in harmless.MOVING for simple in parse(command).commands)

@@ -37,10 +37,11 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "mod.prompt": ("governor.compaction:at_prompt",),
     "mod.restored": ("governor.compaction:after_lowering",),
     "mod.response": ("governor.deferral:record", "governor.compaction:after_response"),
-    "mod.command": ("output.results.mod_result:raise_read_limit",),
+    "mod.read_limit": ("output.results.mod_result:raise_read_limit",),
     "mod.result": (
         "output.results.mod_result",
         "output.results.mod_result:keep_usual_preview",
+        "guards.facts_handler:keep_result",
         "governor.compaction:after_result",
     ),
     "mod.limits": ("guards.pace",),

@@ -35,7 +35,7 @@ class Case:
     calls_in_session: int = 0  # in a session of one prompt and SESSION_STEPS tool calls
     expected_reply: bytes = b""
     milliseconds: list[float] = field(default_factory=list)
-    is_answered: bool = False  # by the mod, so that the launcher leaves at once
+    is_answered: bool = False  # by the mod, so that the hook leaves at once
 
     @property
     def median(self) -> float:
@@ -140,7 +140,7 @@ def _time(sandbox: HookSandbox, case: Case) -> float:
     command = [sys.executable, "-c", "pass"]
     if case.event in sandbox.commands:
         command = ["sh", "-c", sandbox.commands[case.event]]
-    sandbox.env["TE_ANSWERED"] = f"{os.getpid()}: {case.event} " if case.is_answered else ""
+    sandbox.env["TE_STEPS"] = str(os.getpid()) if case.is_answered else ""
     ended = sandbox.timed(command, sandbox.payload(case.event, **case.fields))
     if case.expected_reply not in ended.stdout:
         raise UserError(f'the hook did not do its work in "{case.name}"; run `te doctor`')

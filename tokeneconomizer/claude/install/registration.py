@@ -83,7 +83,8 @@ def wanted_hooks(version: Version | None = None) -> dict[str, list[Any]]:
     for event, groups in hooks.items():
         for hook in (hook for group in groups for hook in group["hooks"]):
             # Without `|| true`, a launcher that pip has removed would exit 2 and block prompts.
-            hook["command"] = f"{start} {event} installed || true"
+            unless_answered = hook["command"].partition('sh "')[0]
+            hook["command"] = f"{unless_answered}{start} {event} installed || true"
     return hooks
 
 
@@ -97,7 +98,7 @@ def installed_programs() -> list[str]:
     words = shlex.split(next(h["command"] for g in groups for h in g["hooks"] if _is_own(h)))
     python, launcher = (
         os.fsdecode(word.encode(errors="surrogateescape"))
-        for word in (words[0].removeprefix("TE_PYTHON="), words[2])
+        for word in (words[-7].removeprefix("TE_PYTHON="), words[-5])
     )
     return [python or sys.executable, launcher]
 

@@ -19,7 +19,7 @@ from tokeneconomizer.claude import (
     other_hooks,
     tool_results,
 )
-from tokeneconomizer.claude.tool_result import MCP_PREFIX, ToolResult
+from tokeneconomizer.claude.tool_result import MCP_PREFIX, ToolResult, content_text
 from tokeneconomizer.output import gate
 from tokeneconomizer.output.results import counting, exit_trap, interception
 from tokeneconomizer.output.shell import programs
@@ -28,23 +28,25 @@ from tokeneconomizer.output.web import source
 from tokeneconomizer.settings.sections import Compression
 
 _POWERSHELL_SYNTAX = "$`{(@"
-_DOWNLOAD = re.compile(r"\b(curl|wget)\b")
+# A download is left at the usual limit, past which the host saves its very bytes.
+_DOWNLOAD = r"\b(curl|wget)\b"
 _HOOK_POLICY = re.compile("hooks|plugins", re.IGNORECASE)
 
 
 def raise_read_limit(call: HookCall) -> None:
     """Of a failure the host sends the two ends of what it has read, so have it read to the end."""
-    # A download is left at the usual limit, past which the host saves its very bytes.
     event, ours = call.event, str(limits.RAISED_READ_BYTES)
-    is_chosen = event.fields.get("limit_setting") or event.text("limit_variable") not in ("", ours)
-    if exit_trap.wants_failures() and not (is_chosen or _DOWNLOAD.search(event.text("command"))):
-        call.send({"readLimit": ours})
+    is_chosen = event.fields.get("setting") or event.text("variable") not in ("", ours)
+    if exit_trap.wants_failures() and not is_chosen:
+        call.send({"readLimit": ours, "unless": _DOWNLOAD})
 
 
 def handle(call: HookCall) -> None:
-    if not _is_worth_fetching(call):
+    if task := tool_results.task_in(call.event.fields.get("tool_response")):
+        exit_trap.mark_background(task)
+    if not _is_worth_a_look(call):
         return
-    event = call.fetch("content", "tool_response", "policy_keys", "read_permission")
+    event = call.fetch("policy_keys", "read_permission")
     arrived = appended.arrived(event)
     record = counting.record(call, arrived, "fault")
     record["tool"] = event.tool
@@ -78,9 +80,9 @@ def handle(call: HookCall) -> None:
 
 def keep_usual_preview(call: HookCall) -> None:
     """Make the preview that the host would have made, had the mod not raised its limit."""
-    if call.replies or not (call.event.fields.get("is_limit_raised") and _is_worth_fetching(call)):
+    event = call.event
+    if call.replies or not (event.fields.get("is_limit_raised") and _is_worth_a_look(call)):
         return
-    event = call.fetch("content", "tool_response")
     result = appended.of_command(event)
     if appended.is_past_usual_limit(event, result):
         path = originals.new_path(event.transcript, own=False)
@@ -88,10 +90,10 @@ def keep_usual_preview(call: HookCall) -> None:
         call.send({"content": appended.usual_preview(result, path)})
 
 
-def _is_worth_fetching(call: HookCall) -> bool:
+def _is_worth_a_look(call: HookCall) -> bool:
     """Whether it is a long enough output or page. PostToolBatch counts all other results."""
     event = call.event
-    if event.count("length") < gate.MIN_CHARS:
+    if len(content_text(event.fields.get("content"))) < gate.MIN_CHARS:
         return False
     return not event.tool.startswith(MCP_PREFIX) or bool(source.of_arguments(event.tool_input))
 
