@@ -15,9 +15,9 @@ export async function standInAtPrompt(host, e, next) {
 }
 
 /** Has Python answer a step's or a turn's end, beside the hooks that settings and plugins have. */
-export async function standIn(host, e, next) {
+export async function standIn(host, e, next, more = {}) {
   if (!hasSteps()) return next(e);
-  return merged(...(await Promise.all([ask(host, e.hook_event_name, e), next(e)])));
+  return merged(...(await Promise.all([ask(host, e.hook_event_name, { ...e, ...more }), next(e)])));
 }
 
 /** `/tokeneconomizer …`, answered for the user's eyes alone. */

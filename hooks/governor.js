@@ -9,6 +9,7 @@ const WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW";
 
 let session; // kept here, since other tools after a fault would break the cache
 let request = 0; // counts the main loop's requests
+let hasRoom = false; // Python has said that this step will not be compacted
 let isLowered = false;
 
 /** Runs one of the functions below. After a fault the host goes on as if there were no mod. */
@@ -59,6 +60,7 @@ export async function atPrompt(host, e) {
 
 export async function beforeRequest(host) {
   request += 1;
+  hasRoom = false;
   if (await restoreWindow(host)) await ask(host, "mod.restored", {});
 }
 
@@ -66,8 +68,12 @@ export async function afterResponse(host, e, { usage, toolUses }) {
   if (!usage) return;
   if (!session) await planned(host);
   const deferred = [...session.deferred];
-  await tell(host, "mod.response", { model: e.model, usage, calls: toolUses.length, deferred });
+  const fields = { model: e.model, usage, calls: toolUses.length, deferred };
+  hasRoom = (await tell(host, "mod.response", fields))?.hasRoom === true;
 }
+
+/** Whether the governor counts this result, to lower the window after the step's last. */
+export const awaitsResult = (e) => !e.agentId && !hasRoom;
 
 /** Asks Python about an event after which it may want the window lowered. */
 export async function tell(host, event, fields) {

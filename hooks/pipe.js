@@ -27,6 +27,9 @@ export const isActive = () => hostId !== undefined;
 
 export const isConnected = () => child !== undefined;
 
+/** What the child said of itself when it started. */
+export const greeting = () => child?.greeting ?? {};
+
 export const newId = () =>
   Array.from({ length: 20 }, () => Math.floor(Math.random() * 16).toString(16)).join("");
 
@@ -129,9 +132,8 @@ async function start(host, settings) {
   try {
     const argv = await pythonCommand(host, variables.CLAUDE_PLUGIN_DATA);
     const { token } = await host.open({ argv, env: await host.hookEnv() });
-    child = { token, settings, received: "", abandoned: new Set(), seconds: {} };
-    const { seconds } = await converse(host, { event: HELLO, id: newId() });
-    child.seconds = { ...seconds };
+    child = { token, settings, received: "", abandoned: new Set() };
+    child.greeting = await converse(host, { event: HELLO, id: newId() });
     await mark(host, "TE_RESIDENT", ["running"]);
     faults = []; // the child has recorded them
     await mark(host, "TE_MOD_FAULTS", faults);
@@ -180,7 +182,7 @@ async function converse(host, request) {
   // Ctrl+C for Python: Esc must not wait for a local model.
   const interrupt = () => host.signal(to.token, "SIGINT").catch(() => {});
   const late = new Promise((_, reject) => {
-    to.waiting = { seconds: to.seconds[request.event] ?? HELLO_SECONDS, reject };
+    to.waiting = { seconds: greeting().seconds?.[request.event] ?? HELLO_SECONDS, reject };
   });
   watch(host);
   request.signal?.addEventListener("abort", interrupt);

@@ -13,7 +13,7 @@ import {
   restoreWindow,
 } from "./governor.js";
 import { ask, connect, disconnect } from "./pipe.js";
-import { callShell, callTool, forgetLimit, noteMod, shorten } from "./results.js";
+import { callShell, callTool, forgetLimit, noteMod, shorten, takeAnswers } from "./results.js";
 
 export function register(on) {
   on("plugin.register", { tier: ["user", "append"] }, (_, e, next) => {
@@ -88,7 +88,9 @@ export function register(on) {
   // The events of hooks.json. A tool's result comes by `session.append` instead. SessionStart needs
   // CLAUDE_ENV_FILE, PreCompact replies in plain text, and the child is gone by SessionEnd.
   on("classic.UserPromptSubmit", ($, e, next) => standInAtPrompt(hostOf($), e, next));
-  on("classic.PostToolBatch", ($, e, next) => standIn(hostOf($), e, next));
+  on("classic.PostToolBatch", ($, e, next) =>
+    standIn(hostOf($), e, next, { answers: takeAnswers(e.tool_calls) }),
+  );
   on("classic.Stop", ($, e, next) => standIn(hostOf($), e, next));
   on("classic.SubagentStop", ($, e, next) => standIn(hostOf($), e, next));
 }

@@ -1,12 +1,12 @@
 // Tool results, after every other hook has had them. output/results/mod_result.py decides.
 
-import { guarded, tell } from "./governor.js";
-import { ask, isConnected, setVariable } from "./pipe.js";
+import { awaitsResult, guarded, tell } from "./governor.js";
+import { ask, greeting, isConnected, setVariable } from "./pipe.js";
 
 const READ_LIMIT = "BASH_MAX_OUTPUT_LENGTH";
 const MOST_CALLS = 200; // a call that a script makes is never appended, and must not pile up
 
-const calls = new Map(); // by id, from a call's end until its result is appended
+const calls = new Map(); // by id, from a call's end until its batch's
 let wanted; // what Python wants of the read limit in this turn
 let isLimitRaised = false;
 let raisingCommands = 0;
@@ -78,10 +78,27 @@ export async function shorten(host, e) {
   return isSame ? e : { ...e, message: { ...e.message, content } };
 }
 
+/** By id, what these calls answered, of which PostToolBatch itself has only the text. */
+export function takeAnswers(batch) {
+  const answers = {};
+  for (const { tool_use_id, tool_name } of batch) {
+    const { answer = {}, isAppended } = calls.get(tool_use_id) ?? {};
+    const { isError, text, result } = answer;
+    if (isAppended) calls.delete(tool_use_id);
+    if (tool_name !== "Bash" || text === undefined) continue;
+    answers[tool_use_id] = isError ? { error: text } : { tool_response: result };
+  }
+  return answers;
+}
+
 async function shortened(host, e, block) {
   if (block.type !== "tool_result") return block;
-  const call = e.origin.kind === "tool" ? calls.get(block.tool_use_id) : undefined;
-  calls.delete(block.tool_use_id); // so one that passes again after a compaction is left alone
+  let call = e.origin.kind === "tool" ? calls.get(block.tool_use_id) : undefined;
+  if (call?.isAppended) call = undefined; // it passes again after a compaction
+  if (call) call.isAppended = true;
+  const text = call ? textOf(block.content) : "";
+  // Asking takes time, so Python says beforehand which results it has no use for.
+  if (text.length < greeting().leastChars && !awaitsResult(e)) return block;
   const fields = {
     agent_id: e.agentId,
     tool_use_id: block.tool_use_id,
@@ -91,7 +108,7 @@ async function shortened(host, e, block) {
     content: call && block.content,
     is_error: block.is_error,
     is_limit_raised: call?.isRaised,
-    is_as_answered: call?.isOutermost && textOf(block.content) === call.answer.text,
+    is_as_answered: call?.isOutermost && text === call.answer.text,
     has_later_mod: hasLaterMod,
   };
   const reply = await tell(host, "mod.result", fields);

@@ -131,6 +131,10 @@ def test_a_conversation_that_began_without_the_mod_keeps_its_tools_and_its_base(
     assert (at_prompt(AT_PROMPT - 1), at_prompt(AT_PROMPT)) == (None, 160_279)
 
 
+def test_below_the_ceiling_the_mod_need_not_tell_of_results(governed):
+    assert [response(size, calls=1) for size in (CEILING - 1, CEILING)] == [{"hasRoom": True}, {}]
+
+
 def test_a_step_compacts_at_the_ceiling_with_the_responses_own_tokens(governed):
     assert at_step(CEILING - 101, output=100) is None
     assert at_step(CEILING - 100, output=100) == 230_990

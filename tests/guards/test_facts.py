@@ -264,3 +264,16 @@ def test_facts_of_the_first_rule_are_kept_and_told_only_if_harmless(te):
     listed = json.loads(te("facts", "--json").output)["facts"]
     assert [fact["told"] for fact in listed] == [False, False, False, True, True]
     assert "two/make.sh" in te("facts").output
+
+
+@pytest.mark.parametrize(("last", "is_learned"), [("ls", True), ("cd ..", False)])
+def test_the_mods_batch_teaches_unless_a_later_command_leaves_the_folder_in_doubt(last, is_learned):
+    commands = {"a": "python app.py", "b": "python3 app.py", "c": last}
+    calls = [
+        {"tool_name": "Bash", "tool_use_id": use, "tool_input": {"command": command}}
+        for use, command in commands.items()
+    ]
+    answers = {use: {"tool_response": {"stdout": "ok"}} for use in "bc"}
+    answers["a"] = {"error": "Exit code 127\n/bin/bash: line 1: python: command not found"}
+    call_hook("PostToolBatch", tool_calls=calls, answers=answers)
+    assert ("`python3`, not `python`" in briefing(), faults()) == (is_learned, [])

@@ -102,7 +102,7 @@ for (const [how, name, answer] of [
     assert.deepEqual(await stopping, { block: "another hook's" });
     assert.deepEqual(host.faults(), [`Stop ${name}`]);
     assert.deepEqual([host.env.TE_RESIDENT, host.env.TE_STEPS], [undefined, undefined]);
-    await host.classic("PostToolBatch");
+    await host.classic("SubagentStop");
     assert.deepEqual([host.children.length, host.children[0].isRunning], [1, false]);
     await host.prompt();
     assert.deepEqual([host.children.length, host.env.TE_RESIDENT], [2, "7: running "]);

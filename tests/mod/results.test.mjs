@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { settle, started } from "./host.mjs";
+import { inTurn, settle, started } from "./host.mjs";
 
 const LIMIT = "BASH_MAX_OUTPUT_LENGTH";
 const ANSWER = { text: "long", result: { stdout: "long" } };
@@ -37,6 +37,35 @@ test("Python is told where another hook changed a result, or a later mod may", a
   assert.deepEqual(await pass("a", "long"), [true, false]);
   await loaded("redactor", ["session.*"]);
   assert.deepEqual(await pass("b", "[hidden]"), [false, true]);
+});
+
+test("a short result is told only while the governor may want to compact", async () => {
+  const host = await started();
+  host.answers["mod.response"] = { hasRoom: true };
+  const told = async (text, fields) => {
+    const before = host.sent("mod.result").length;
+    await bash(host, "a");
+    await host.append("a", text, fields);
+    return host.sent("mod.result").length > before;
+  };
+  await host.step();
+  assert.deepEqual([await told("abc"), await told("abcd")], [false, true]);
+  host.answers["mod.response"] = {};
+  await host.step();
+  assert.deepEqual([await told("abc"), await told("abc", { agentId: "a1" })], [true, false]);
+});
+
+test("a batch's end comes with what its commands answered", async () => {
+  const host = await inTurn();
+  await bash(host, "a");
+  await bash(host, "b", () => ({ isError: true, text: "Exit code 1" }));
+  await bash(host, "c", () => ({ deny: "no" }));
+  const tool_calls = ["a", "b", "c"].map((tool_use_id) => ({ tool_use_id, tool_name: "Bash" }));
+  await host.classic("PostToolBatch", { tool_calls });
+  assert.deepEqual(host.sent("PostToolBatch")[0].answers, {
+    a: { tool_response: { stdout: "long" } },
+    b: { error: "Exit code 1" },
+  });
 });
 
 test("with the child dead, a result passes whole", async () => {

@@ -38,6 +38,7 @@ def appended(call, content, **fields):
 )
 def test_a_short_result_costs_no_question_to_the_host(length, asked):
     fetched = []
+    assert call_hook("mod.hello") == {"leastChars": 250}
 
     def ask_host(names):
         fetched.extend(names)

@@ -71,6 +71,16 @@ def in_batch(event: Event) -> list[ToolResult]:
     return results
 
 
+def answered_in_batch(event: Event) -> list[ToolResult]:
+    """The Bash calls in the mod's PostToolBatch, as their own hooks would have been told them."""
+    answers, results = table(event.fields.get("answers")), []
+    for fields in tables(event.fields.get("tool_calls")):
+        if answer := table(answers.get(str(fields.get("tool_use_id")))):
+            name = "PostToolUseFailure" if "error" in answer else "PostToolUse"
+            results.append(of_bash(Event(name, event.fields | fields | answer)))
+    return results
+
+
 def whole(result: ToolResult) -> ToolResult:
     """With all of a Bash output of which the hooks are given only the start."""
     if not is_partial(result) or result.raw is not None:

@@ -106,6 +106,9 @@ def after_response(call: HookCall) -> None:
         progress.sent, progress.size, progress.model = sent, sent + output, model
         if progress.needs_measure and sent:
             _measure(call, known)
+        if not reason(sizes_in_force(known, model), progress.size, at_prompt=False, cold=False):
+            call.send({"hasRoom": True})  # so the mod need not tell of this step's results
+            return
         progress.calls = event.count("calls")
         _after_tools(call, known)
 

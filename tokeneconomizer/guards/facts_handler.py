@@ -5,14 +5,10 @@ import os
 from tokeneconomizer import mechanisms
 from tokeneconomizer.base import state
 from tokeneconomizer.call import HookCall
-from tokeneconomizer.claude import appended, tool_results
-from tokeneconomizer.claude.tool_result import ToolResult
+from tokeneconomizer.claude import tool_results
 from tokeneconomizer.guards import facts, harmless, launchers
 from tokeneconomizer.guards.learning import Learner
 from tokeneconomizer.output.shell.command import parse
-
-_MOST_KEPT = 50  # under a policy, the batch's end goes to a command hook, and nothing takes them
-_kept: dict[str, ToolResult] = {}  # in the resident process: by id, until their batch ends
 
 
 def brief(call: HookCall) -> None:
@@ -27,19 +23,10 @@ def brief(call: HookCall) -> None:
         call.tell_model("facts", "briefed", message)
 
 
-def keep_result(call: HookCall) -> None:
-    """The mod's result names neither the shell's folder nor the turn. The batch's end does."""
-    if call.event.command:
-        _kept[call.event.tool_use_id] = appended.of_command(call.event)
-        for oldest in [*_kept][:-_MOST_KEPT]:
-            del _kept[oldest]
-
-
 def learn(call: HookCall) -> None:
     event = call.event
     batch = tool_results.in_batch(event)
-    ran = [_kept.pop(each.id) for each in batch if each.id in _kept]
-    ran += [tool_results.of_bash(event)] if event.command else []
+    ran = [tool_results.of_bash(event)] if event.command else tool_results.answered_in_batch(event)
     if not (event.project and (ran or batch) and mechanisms.in_force("facts")):
         return
     repo, note = facts.repo_key(event.project), f"launchers.{event.session}.{event.agent}"

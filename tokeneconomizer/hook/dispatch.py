@@ -32,7 +32,7 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     # From hooks/trap.sh.
     "ShellExit": ("output.results.shell_exit",),
     # The mod's own.
-    "mod.hello": (),
+    "mod.hello": ("output.results.mod_result:tell_least_size",),
     "mod.plan": ("governor.deferral:plan", "governor.compaction:begin"),
     "mod.prompt": ("governor.compaction:at_prompt",),
     "mod.restored": ("governor.compaction:after_lowering",),
@@ -41,7 +41,6 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "mod.result": (
         "output.results.mod_result",
         "output.results.mod_result:keep_usual_preview",
-        "guards.facts_handler:keep_result",
         "governor.compaction:after_result",
     ),
     "mod.limits": ("guards.pace",),

@@ -6,11 +6,15 @@ from tokeneconomizer.base.text import size
 from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import mod, originals, tool_results
 from tokeneconomizer.claude.tool_result import MCP_PREFIX, ToolResult
+from tokeneconomizer.output.results import exit_trap
 
 
 def handle(call: HookCall) -> None:
     """Count each result of a batch that has no record yet."""
     has_mod = mod.is_present()
+    for answered in tool_results.answered_in_batch(call.event):
+        if task := tool_results.task_in(answered.response):
+            exit_trap.mark_background(task)
     for result in tool_results.in_batch(call.event):
         if _is_recorded(result):
             continue

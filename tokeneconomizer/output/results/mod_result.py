@@ -33,6 +33,10 @@ _DOWNLOAD = r"\b(curl|wget)\b"
 _HOOK_POLICY = re.compile("hooks|plugins", re.IGNORECASE)
 
 
+def tell_least_size(call: HookCall) -> None:
+    call.send({"leastChars": gate.MIN_CHARS})
+
+
 def raise_read_limit(call: HookCall) -> None:
     """Of a failure the host sends the two ends of what it has read, so have it read to the end."""
     event, ours = call.event, str(limits.RAISED_READ_BYTES)
@@ -42,8 +46,6 @@ def raise_read_limit(call: HookCall) -> None:
 
 
 def handle(call: HookCall) -> None:
-    if task := tool_results.task_in(call.event.fields.get("tool_response")):
-        exit_trap.mark_background(task)
     if not _is_worth_a_look(call):
         return
     event = call.fetch("policy_keys", "read_permission")
