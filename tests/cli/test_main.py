@@ -8,16 +8,26 @@ import sys
 import click
 
 from tokeneconomizer.cli import commands
-from tokeneconomizer.cli.main import GROUPS
+from tokeneconomizer.cli.main import te
 
 
-def test_the_help_names_every_command_once():
+def reachable_from(group):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        assert command.name == name
+        yield command
+        if isinstance(command, click.Group):
+            yield from reachable_from(command)
+
+
+def test_every_command_is_reachable_once():
     names = (f"{commands.__name__}.{each.name}" for each in pkgutil.iter_modules(commands.__path__))
     values = (value for name in names for value in vars(importlib.import_module(name)).values())
     defined = {value for value in values if isinstance(value, click.Command)}
-    nested = {child for each in defined for child in getattr(each, "commands", {}).values()}
-    listed = [name for names in GROUPS.values() for name in names]
-    assert sorted(listed) == sorted(command.name for command in defined - nested)
+    reached = list(reachable_from(te))
+    assert defined and defined - set(reached) == set()
+    assert len(reached) == len(set(reached))
 
 
 def python(code, **variables):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tokeneconomizer.base import paths
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import fingerprints, processes, scoring
 from tokeneconomizer.lab.run import CallResult, StoredRun
@@ -165,3 +166,12 @@ def test_the_machine_is_kept_awake_just_as_long_as_the_run(monkeypatch):
 
     start("a", CASES, {}).execute(perform)
     assert Path("note").read_text() == "released\n"
+
+
+def test_a_changed_mod_is_another_build(tmp_path, monkeypatch):
+    monkeypatch.setattr(paths, "plugin_root", lambda: str(tmp_path))
+    (tmp_path / "hooks").mkdir()
+    (tmp_path / "hooks" / "pipe.js").write_text("// one")
+    before = fingerprints.build.__wrapped__()
+    (tmp_path / "hooks" / "pipe.js").write_text("// another")
+    assert fingerprints.build.__wrapped__() != before

@@ -16,7 +16,7 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.cli import commands
 
-# The order of `te --help`. A test checks that it names every command.
+# The commands of `te`, in the order of `te --help`. One that is not named here cannot be run.
 GROUPS = {
     "Every day": ("usage", "limits", "session", "audit", "tune", "report", "doctor"),
     "Set up": ("demo", "install", "uninstall", "config", "statusline"),

@@ -1,1 +1,1 @@
-"""The doctor and the demo, which run the real hooks."""
+"""`te doctor`: checks of the install, the host and recent faults."""

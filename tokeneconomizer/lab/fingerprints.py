@@ -51,7 +51,7 @@ def build() -> str:
         path.relative_to(folder.parent).as_posix(): of_file(path)
         for folder in (package, hooks)
         for path in folder.rglob("*")
-        if path.suffix in (".py", ".toml", ".txt", ".sh", ".json")
+        if path.suffix in (".py", ".toml", ".txt", ".sh", ".js", ".json")
         and path.relative_to(folder).parts[0] != "plugin"
     }
     return of_value(found)
