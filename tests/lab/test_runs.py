@@ -13,6 +13,7 @@ from tokeneconomizer.lab.run import CallResult, StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Slot
 
 ECHO_KIND = """
+import sys
 from tokeneconomizer.lab.scoring import RunKind
 from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.lab.runformat import Score
@@ -26,7 +27,7 @@ def report(scored):
     shown.say(f"{passed} passed")
     return shown
 
-RUN_KIND = RunKind(score, (__name__,), report)
+RUN_KIND = RunKind(score, (sys.modules[__name__],), report)
 """
 CASES = [CorpusCase(id=f"c{n:02}", input={"n": n}, expected={"said": "yes"}) for n in range(20)]
 

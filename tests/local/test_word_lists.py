@@ -1,3 +1,4 @@
+import importlib
 import shutil
 from pathlib import Path
 
@@ -39,6 +40,7 @@ def test_a_changed_list_is_another_scorer(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "scorer.py").touch()
     (tmp_path / "scorer.txt").write_text("[deeds]\nran\n")
-    before = fingerprints.of_modules(["scorer"])
+    scorer = importlib.import_module("scorer")
+    before = fingerprints.of_modules([scorer])
     (tmp_path / "scorer.txt").write_text("[deeds]\nran fixed\n")
-    assert fingerprints.of_modules(["scorer"]) != before
+    assert fingerprints.of_modules([scorer]) != before

@@ -26,16 +26,14 @@ def show(document: ReportDocument, as_json: bool = False, markdown: bool = False
     if as_json:
         echo_json(document.json)
     else:
-        click.echo(document.markdown() if markdown else document.text(_paint))
+        click.echo(document.markdown() if markdown else document.text(styled))
 
 
-def _paint(text: str, style: str) -> str:
-    return styled(text, bold=True) if style == "bold" else styled(text, style)
-
-
-def styled(text: str, colour: str | None = None, *, bold: bool = False) -> str:
-    """click.echo drops the style where the output is not a terminal."""
-    return text if os.environ.get("NO_COLOR") else click.style(text, fg=colour, bold=bold or None)
+def styled(text: str, style: str) -> str:
+    """`style` is "bold" or a colour. click.echo drops it where the output is not a terminal."""
+    if os.environ.get("NO_COLOR"):
+        return text
+    return click.style(text, bold=True) if style == "bold" else click.style(text, fg=style)
 
 
 @contextmanager

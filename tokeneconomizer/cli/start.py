@@ -8,9 +8,9 @@ from tokeneconomizer.base import process
 def main() -> None:
     process.collect_less()
     if sys.argv[1:] == ["statusline"] and sys.getfilesystemencoding() == "utf-8":
-        from tokeneconomizer.cli import status_line
+        from tokeneconomizer.report import statusline
 
-        sys.stdout.buffer.write(f"{status_line.from_stdin()}\n".encode())
+        sys.stdout.buffer.write(f"{statusline.from_stdin()}\n".encode())
     else:
         from tokeneconomizer.cli import main as every_command
 

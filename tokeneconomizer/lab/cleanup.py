@@ -26,9 +26,6 @@ _pipes: list[IO[bytes]] = []
 @contextmanager
 def watched() -> Iterator[None]:
     """Within this, what is `noted` ends with this process, however that ends."""
-    if _pipes:
-        yield
-        return
     with subprocess.Popen(
         [sys.executable, "-I", "-S", __file__],
         bufsize=0,
@@ -41,7 +38,7 @@ def watched() -> Iterator[None]:
         try:
             yield
         finally:
-            _pipes.clear()
+            _pipes.pop()
 
 
 @contextmanager

@@ -89,12 +89,11 @@ def _comparable(first: StoredRun, second: StoredRun) -> tuple[Scored, Scored, li
             "come from either; make both runs on one corpus"
         )
     newer = second.cases_of(b.scoring.corpus)
-    shared = {n for n, case in first.cases.items() if n in newer and newer[n].input == case.input}
+    asked = {name: case.input for name, case in first.cases.items()}
+    shared = {name: case for name, case in newer.items() if asked.get(name) == case.input}
     kind, sides = scoring.kind_of(first), []
     for scored in (a, b):
-        calls = [(slot, call) for slot, call in scored.run.counted().items() if slot.case in shared]
-        scores = [(slot, kind.score(scored.run, call, newer[slot.case])) for slot, call in calls]
-        update = {"scores": scores, "scorer": kind.fingerprint()}
+        update = {"scores": kind.scores(scored.run, shared), "scorer": kind.fingerprint()}
         sides.append(replace(scored, scoring=scored.scoring.model_copy(update=update)))
     left_out = len(first.cases.keys() | newer.keys()) - len(shared)
     note = (

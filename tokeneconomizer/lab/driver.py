@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from io import FileIO
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 import orjson
 
@@ -18,9 +18,10 @@ _STREAMING = ("-p", "--input-format", "stream-json", "--output-format", "stream-
 _POLL_SECONDS = 0.02
 
 
-class HostAnswers(NamedTuple):
-    ended: processes.ProcessResult
-    results: list[Json]  # the host's `result` object for each prompt that it answered
+def results_in(stdout: bytes) -> list[Json]:
+    """The object that the host prints after each turn. A wrapper script may print around it."""
+    rows = map(jsonl.parse, stdout.splitlines())
+    return [row for row in rows if row and row.get("type") == "result"]
 
 
 def converse(
@@ -30,10 +31,11 @@ def converse(
     environment: Mapping[str, str],
     timeout: float,
     stop_for: Callable[[], str | None] = lambda: None,
-) -> HostAnswers:
+) -> processes.ProcessResult:
     """`command` is the host with its options. An answer that is an error ends the conversation.
 
-    A prompt is taken from `prompts` only when its turn has come.
+    A prompt is taken from `prompts` only when its turn has come. Of the host's stdout, only the
+    results are kept.
     """
     with processes.private_folder() as top, ExitStack() as stack:
         fifo, stdout, stderr = top / "stdin", top / "stdout", top / "stderr"
@@ -59,8 +61,7 @@ def converse(
             streams=(stdout, stderr),
         )
         sender.read()
-        ended = replace(ended, stdout=stdout.read_bytes(), stderr=stderr.read_bytes())
-        return HostAnswers(ended, sender.results)
+        return replace(ended, stdout=jsonl.encode(sender.results), stderr=stderr.read_bytes())
 
 
 class _PromptSender:
@@ -70,12 +71,11 @@ class _PromptSender:
         self.results: list[Json] = []
         self._prompts, self._stdin, self._stdout = iter(prompts), stdin, stdout
         self._asked = 0
-        self._unsent = self._unfinished_line = b""
+        self._unsent = self._unfinished = b""
 
     def read(self) -> None:
-        *lines, self._unfinished_line = (self._unfinished_line + self._stdout.read()).split(b"\n")
-        rows = filter(None, map(jsonl.parse, lines))
-        self.results += [row for row in rows if row.get("type") == "result"]
+        lines, _, self._unfinished = (self._unfinished + self._stdout.read()).rpartition(b"\n")
+        self.results += results_in(lines)
 
     def send(self) -> None:
         if self._stdin.closed:

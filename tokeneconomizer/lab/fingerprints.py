@@ -1,12 +1,13 @@
 """What a run was made with, to tell whether two runs can be compared."""
 
 import hashlib
-import importlib.util
+import inspect
 import os
 import platform
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 import orjson
 
@@ -30,16 +31,13 @@ def of_file(path: str | Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def of_modules(names: Iterable[str]) -> str:
+def of_modules(modules: Iterable[ModuleType]) -> str:
     """It covers the modules' source and word lists, so that it changes whenever a scorer does."""
     sources = {}
-    for name in names:
-        spec = importlib.util.find_spec(name)
-        if not spec or not spec.origin:
-            raise ModuleNotFoundError(name, name=name)
-        sources[name] = of_file(spec.origin)
-        if (word_lists := Path(spec.origin).with_suffix(".txt")).exists():
-            sources[f"{name}.txt"] = of_file(word_lists)
+    for module in modules:
+        sources[module.__name__] = of_file(path := Path(inspect.getfile(module)))
+        if (word_lists := path.with_suffix(".txt")).exists():
+            sources[f"{module.__name__}.txt"] = of_file(word_lists)
     return of_value(sources)
 
 

@@ -1,7 +1,7 @@
 """Running the Bash results of the user's own transcripts through the gate."""
 
 import random
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -19,39 +19,16 @@ from tokeneconomizer.report.document import Listing, ReportDocument
 from tokeneconomizer.report.table import DataTable, Rate
 
 
-class ByteCounts:
-    """Counts results and their bytes, by name."""
-
-    def __init__(self) -> None:
-        self.results: Counter[str] = Counter()
-        self.bytes: Counter[str] = Counter()
-
-    def add(self, name: str, amount: int) -> None:
-        self.results[name] += 1
-        self.bytes[name] += amount
-
-    def rows(self, key: str) -> list[dict[str, Any]]:
-        """The most bytes first, each with its name under `key`."""
-        largest = self.bytes.most_common()
-        return [{key: name, "results": self.results[name], "bytes": n} for name, n in largest]
-
-
 class FilteredHistory:
     """What the gate would make of recorded results. Every one of them is in the denominator."""
 
     def __init__(self) -> None:
         self._options = options.in_force("")
         self.results = self.eligible = self.host_bytes = self.cut = self.other_files = 0
-        self.avoided, self.untouched = (
-            ByteCounts(),
-            ByteCounts(),
-        )  # by filter, and by family of command
+        self.avoided: defaultdict[str, list[int]] = defaultdict(list)  # bytes, by filter
+        self.untouched: defaultdict[str, list[int]] = defaultdict(list)  # by family of command
         self.changed: list[tuple[ToolResult, Verdict]] = []
         self.faults: set[tuple[str, str]] = set()
-
-    @property
-    def share_avoided(self) -> Rate:
-        return Rate(self.avoided.bytes.total(), self.host_bytes, self.results)
 
     def read(self, transcripts: Iterable[find.Found], advance: Callable[[int], None]) -> None:
         seen = set()  # A fork repeats its parent's rows.
@@ -80,9 +57,9 @@ class FilteredHistory:
         if verdict.fault:
             self.faults.add(verdict.fault)
         if verdict.text is None:
-            self.untouched.add(family(result.command), result.host_bytes)
+            self.untouched[family(result.command)].append(result.host_bytes)
         else:
-            self.avoided.add(verdict.filter or "-", verdict.host_bytes - verdict.sent_bytes)
+            self.avoided[verdict.filter or "-"].append(verdict.host_bytes - verdict.sent_bytes)
             self.changed.append((result, verdict))
 
     def sample(self, count: int, seed: int) -> str:
@@ -103,8 +80,15 @@ def _bash_results(path: str) -> Iterator[ToolResult]:
             yield step.result
 
 
+def _rows(key: str, sizes: dict[str, list[int]]) -> list[dict[str, Any]]:
+    """The most bytes first, each with its name under `key`."""
+    largest = sorted(sizes.items(), key=lambda item: -sum(item[1]))
+    return [{key: name, "results": len(each), "bytes": sum(each)} for name, each in largest]
+
+
 def document(history: FilteredHistory, top: int) -> ReportDocument:
-    results, avoided = history.results, history.avoided.bytes.total()
+    results, avoided = history.results, sum(map(sum, history.avoided.values()))
+    share_avoided = Rate(avoided, history.host_bytes, results)
     shown = ReportDocument(
         {
             "build": fingerprints.build(),
@@ -113,22 +97,22 @@ def document(history: FilteredHistory, top: int) -> ReportDocument:
             "intercepted": len(history.changed),
             "cut_by_host": history.cut,
             "files_left_out": history.other_files,
-            "share_avoided": history.share_avoided.to_json(),
-            "avoided": history.avoided.rows("filter"),
-            "untouched": history.untouched.rows("family"),
+            "share_avoided": share_avoided.to_json(),
+            "avoided": _rows("filter", history.avoided),
+            "untouched": _rows("family", history.untouched),
         }
     )
     summary = [
         f"Eligible       {history.eligible:,} of {results:,} (a filter was tried)",
         f"Intercepted    {len(history.changed):,} of {results:,} (the output would be replaced)",
-        f"Bytes avoided  {avoided:,} of {history.host_bytes:,}: {history.share_avoided}",
+        f"Bytes avoided  {avoided:,} of {history.host_bytes:,}: {share_avoided}",
     ]
     shown.add(Listing(summary))
-    for heading, tally in (("Avoided by", history.avoided), ("Untouched", history.untouched)):
+    for heading, key in (("Avoided by", "avoided"), ("Untouched", "untouched")):
         table = DataTable([heading, "Results", "Bytes", "Of all Bash bytes"])
-        for name, amount in tally.bytes.most_common(top):
-            share = Rate(amount, history.host_bytes, results).value
-            table.add(name, tally.results[name], amount, "-" if share is None else f"{share:.1%}")
+        for row in shown.json[key][:top]:
+            share = Rate(row["bytes"], history.host_bytes, results).value
+            table.add(*row.values(), "-" if share is None else f"{share:.1%}")
         if table.rows:
             shown.add(table)
     shown.say(

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import orjson
 
-from tokeneconomizer.base import process
+from tokeneconomizer.base import jsonl, process
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.lab import stats
@@ -40,10 +40,6 @@ class Case:
     @property
     def median(self) -> float:
         return statistics.median(self.milliseconds)
-
-    @property
-    def p95(self) -> float | None:
-        return stats.percentile(self.milliseconds, 95)
 
 
 def passing_pytest_output(tests: int) -> str:
@@ -86,7 +82,8 @@ def document(cases: list[Case], ledger_records: int) -> ReportDocument:
         ratio = case.median / cases[0].median
         budget = f"{case.budget}x{' OVER' * (ratio > case.budget)}" if case.budget else "-"
         calls = case.calls_in_session or "-"
-        table.add(case.name, case.median, case.p95, f"{ratio:.2f}x", budget, calls)
+        p95 = stats.percentile(case.milliseconds, 95)
+        table.add(case.name, case.median, p95, f"{ratio:.2f}x", budget, calls)
         rows.append(
             {
                 "name": case.name,
@@ -141,7 +138,7 @@ def _time(sandbox: HookSandbox, case: Case) -> float:
     if case.event in sandbox.commands:
         command = ["sh", "-c", sandbox.commands[case.event]]
     sandbox.env["TE_STEPS"] = str(os.getpid()) if case.is_answered else ""
-    ended = sandbox.timed(command, sandbox.payload(case.event, **case.fields))
+    ended = sandbox.run(command, sandbox.payload(case.event, **case.fields))
     if case.expected_reply not in ended.stdout:
         raise UserError(f'the hook did not do its work in "{case.name}"; run `te doctor`')
     return ended.seconds * 1000
@@ -151,17 +148,12 @@ def _write_transcript(sandbox: HookSandbox) -> None:
     """A session of 200 steps, whose cache is still warm."""
     now = datetime.now(UTC).isoformat()
     usage = {"input_tokens": 3, "cache_creation_input_tokens": 900, "output_tokens": 80}
-    with sandbox.transcript.open("wb") as file:
-        for step in range(200):
-            answer = {"id": f"msg_{step}", "model": "m", "usage": usage, "content": []}
-            for kind, message in (("user", {"content": "x" * 4000}), ("assistant", answer)):
-                row = {
-                    "type": kind,
-                    "timestamp": now,
-                    "sessionId": sandbox.session,
-                    "message": message,
-                }
-                file.write(orjson.dumps(row) + b"\n")
+    common, rows = {"timestamp": now, "sessionId": sandbox.session}, []
+    for step in range(200):
+        answer = {"id": f"msg_{step}", "model": "m", "usage": usage, "content": []}
+        rows.append({"type": "user", **common, "message": {"content": "x" * 4000}})
+        rows.append({"type": "assistant", **common, "message": answer})
+    sandbox.transcript.write_bytes(jsonl.encode(rows))
 
 
 def _fill_ledger(sandbox: HookSandbox, records: int) -> None:

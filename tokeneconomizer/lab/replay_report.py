@@ -100,6 +100,4 @@ def _model_rates(rows: list[Row], asked: list[Row]) -> Rates:
     return rates | {"deadline_hits": ("Deadline hits, of eligible", Rate(hits, len(asked)))}
 
 
-RUN_KIND = scoring.RunKind(
-    replay.score, (replay.__name__, answer.__name__), document, prompts.from_file
-)
+RUN_KIND = scoring.RunKind(replay.score, (replay, answer), document, prompts.from_file)

@@ -48,10 +48,7 @@ class HookSandbox:
             {**common, "cwd": str(self.work), "hook_event_name": event, **fields}
         ).encode()
 
-    def run(self, arguments: list[str], stdin: bytes = b"") -> bytes:
-        return self.timed(arguments, stdin).stdout
-
-    def timed(self, arguments: list[str], stdin: bytes) -> processes.ProcessResult:
+    def run(self, arguments: list[str], stdin: bytes = b"") -> processes.ProcessResult:
         ended = processes.complete(
             arguments, self.work, self.env, _SECONDS, stdin=stdin, streams="pipes"
         )
@@ -61,7 +58,7 @@ class HookSandbox:
         return ended
 
     def hook(self, event: str, **fields: object) -> Json:
-        reply = self.run(["sh", "-c", self.commands[event]], self.payload(event, **fields))
+        reply = self.run(["sh", "-c", self.commands[event]], self.payload(event, **fields)).stdout
         return dict(json.loads(reply or b"{}"))
 
     def records(self, kind: str) -> list[Record]:

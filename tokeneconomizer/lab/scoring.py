@@ -2,16 +2,17 @@
 
 import importlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 from tokeneconomizer.base import files
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.lab import fingerprints, stats
 from tokeneconomizer.lab.run import StoredRun, read_stored
-from tokeneconomizer.lab.runformat import CorpusCase, Score, Scoring, StoredCall
+from tokeneconomizer.lab.runformat import CorpusCase, Score, Scoring, Slot, StoredCall
 from tokeneconomizer.report.document import Paragraph, ReportDocument
 from tokeneconomizer.report.table import DataTable
 
@@ -31,12 +32,17 @@ class RunKind(NamedTuple):
 
     # It reads the kept bytes alone, with no model or network, and scores a failed call too.
     score: Callable[[StoredRun, StoredCall, CorpusCase], Score]
-    modules: tuple[str, ...]  # The modules whose source decides a score.
+    modules: tuple[ModuleType, ...]  # The modules whose source decides a score.
     document: Callable[["Scored"], ReportDocument]
     read_corpus: Callable[[Path], list[CorpusCase]] | None = None  # For `rescore --corpus`.
 
     def fingerprint(self) -> str:
         return fingerprints.of_modules(self.modules)
+
+    def scores(self, run: StoredRun, cases: Mapping[str, CorpusCase]) -> list[tuple[Slot, Score]]:
+        """Score the counted calls of these cases."""
+        calls = (call for call in run.counted().values() if call.slot.case in cases)
+        return [(call.slot, self.score(run, call, cases[call.slot.case])) for call in calls]
 
 
 class Row(NamedTuple):
@@ -129,13 +135,12 @@ def rescore(run: StoredRun, cases: Sequence[CorpusCase] | None = None) -> Scored
                 "cannot be scored against it; make a new run"
             )
         corpus = run.keep_corpus([case for case in cases if case.id in run.cases])
-    against = run.cases_of(corpus)
     scoring = Scoring(
         scored=time.time(),
         scorer=kind.fingerprint(),
         corpus=corpus,
         calls=len(run.calls),
-        scores=[(s, kind.score(run, call, against[s.case])) for s, call in run.counted().items()],
+        scores=kind.scores(run, run.cases_of(corpus)),
     )
     number = max((int(path.stem) for path in _scoring_files(run)), default=0) + 1
     path = run.folder / SCORES / f"{number:06}.json"

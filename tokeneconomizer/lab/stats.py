@@ -33,6 +33,12 @@ def median(values: Iterable[float]) -> float | None:
     return percentile(values, 50)
 
 
+def total(counts: Iterable[int | None]) -> int | None:
+    """The sum, which is unknown if any part of it is."""
+    listed = list(counts)
+    return None if None in listed else sum(filter(None, listed))
+
+
 @dataclass(frozen=True)
 class Distribution:
     n: int
@@ -123,17 +129,17 @@ def _subset_sums(values: Sequence[float]) -> list[float]:
     """The sum of each subset, at the index whose bits name its members."""
     sums = [0.0]
     for value in values:
-        sums += [total + value for total in sums]
+        sums += [each + value for each in sums]
     return sums
 
 
 def _subset_means(values: Sequence[float]) -> list[float]:
     if len(values) <= EXACT_UP_TO:
-        return [total / i.bit_count() for i, total in enumerate(_subset_sums(values)) if i]
+        return [each / i.bit_count() for i, each in enumerate(_subset_sums(values)) if i]
     tables = [_subset_sums(values[i : i + 8]) for i in range(0, len(values), 8)]
     seeded, means = random.Random(0), list[float]()
     while len(means) < _RESAMPLES:
         if members := seeded.getrandbits(len(values)):
-            total = sum(map(getitem, tables, members.to_bytes(len(tables), "little")))
-            means.append(total / members.bit_count())
+            drawn = sum(map(getitem, tables, members.to_bytes(len(tables), "little")))
+            means.append(drawn / members.bit_count())
     return means

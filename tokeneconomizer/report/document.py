@@ -1,11 +1,10 @@
 """A report as a list of blocks, with its figures as JSON. `page.render` shows one as HTML.
 
-Blocks hold plain text, and each rendering escapes it: a report never writes markup.
+Blocks hold plain text, and each rendering escapes it: a report never writes markup. A page shows
+every block, a terminal all but Columns and Group, and Markdown those of a trial's report.
 """
 
-import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 from tokeneconomizer.base.text import printable
@@ -173,9 +172,6 @@ class ReportDocument:
     def points(self, items: list[str], otherwise: str = "None.") -> None:
         self.add(Notes(items) if items else Paragraph(otherwise))
 
-    def table(self, table: DataTable, *, wide: bool = False) -> None:
-        self.add(replace(table, wide=True) if wide else table)
-
     def blocks(self) -> list[Block]:
         return [block for part in self.parts for block in part]
 
@@ -207,38 +203,22 @@ def _text(block: Block, paint: Paint) -> str:
             return block.text(None if block.wide else WIDTH)
         case Levels():
             return block.text() if block.values else ""
-        case _:
-            return _joined("\n\n", (_text(each, paint) for each in _undrawn(block)))
+        case Chart(table, values):
+            return _text(table, paint) if values else ""
+    raise TypeError(f"a terminal cannot show {type(block).__name__}")
 
 
 def _markdown(block: Block) -> str:
     match block:
-        case Title(text):
-            return f"# {_escaped(text)}"
         case Heading(text):
             return f"## {_escaped(text)}"
         case Paragraph(text):
             return _escaped(text)
         case Notes(items):
             return "\n".join(f"- {_escaped(item)}" for item in items)
-        case Command(lead, line):
-            return _joined("\n\n", [_escaped(lead), _fenced(printable(line))])
-        case Listing(lines):
-            return _fenced(printable("\n".join(lines), lines=True))
         case DataTable():
             return block.markdown()
-        case Levels():
-            return _fenced(block.text()) if block.values else ""
-        case _:
-            return _joined("\n\n", map(_markdown, _undrawn(block)))
-
-
-def _undrawn(block: Chart | Columns | Group) -> Sequence[Block]:
-    """The blocks that replace this one where nothing can be drawn."""
-    if isinstance(block, Columns):
-        rows = [[label, *map(round, stack)] for label, stack in block.stacks.items()]
-        return [DataTable([block.title, *block.series], list(rows))]
-    return block.blocks if isinstance(block, Group) else [block.table] * bool(block.values)
+    raise TypeError(f"Markdown cannot show {type(block).__name__}")
 
 
 def _joined(gap: str, texts: Iterable[str]) -> str:
@@ -248,8 +228,3 @@ def _joined(gap: str, texts: Iterable[str]) -> str:
 def _escaped(text: str) -> str:
     """At the start of a line, # and > have a meaning too."""
     return "\\" * text.startswith(("#", ">")) + markdown_text(text)
-
-
-def _fenced(code: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    return code and f"{fence}\n{code}\n{fence}"

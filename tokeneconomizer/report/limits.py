@@ -15,7 +15,6 @@ from tokeneconomizer.guards.pace import FULL
 from tokeneconomizer.ledger import sums, weights
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
-from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.report import projects
 from tokeneconomizer.report.document import Block, Paragraph, ReportDocument, Title
 from tokeneconomizer.report.table import UNKNOWN, DataTable, top_rows
@@ -28,6 +27,10 @@ VIEWS = ("projects", "sessions", "models")
 NO_READING = (
     "There is no reading of your limits yet: on a subscription, one comes with Claude's next "
     f"reply (from Claude Code {versions.name(versions.MODS)}), and an API key has no such limits."
+)
+_UNSEEN = (
+    "Use on other machines, and in Claude's apps, is unseen here. The percentages include it only "
+    "up to their reading."
 )
 
 
@@ -57,59 +60,26 @@ class LimitWindow:
             for view, lines in used.items()
         }
 
-    def share(self, line: UsageLine) -> float | None:
-        """The line's share of the window's effective tokens on this machine."""
-        return line.effective / self.total.effective if self.total.effective else None
+    def to_json(self, now: float) -> dict[str, Any]:
+        reading, found, whole = self.reading, self.pace, self.total.effective
 
+        def row(view: str, name: str, line: UsageLine) -> dict[str, Any]:
+            share = line.effective / whole if whole else None
+            return {view.removesuffix("s"): name, **line.summary(), "share": share}
 
-class LimitsReport:
-    def __init__(self, ledger: Index, coverage: Coverage, now: float) -> None:
-        self.coverage, self.weights, self.now = coverage, settings.get(Weights), now
-        with ledger.snapshot():
-            last = sorted(sums.latest_limits(ledger), key=lambda r: (r.kind not in SECONDS, r.kind))
-            current = (reading for reading in last if reading.is_current(now))
-            self.windows = [LimitWindow(ledger, each, self.weights, now) for each in current]
-        self.over = [reading for reading in last if not reading.is_current(now)]
-
-    @property
-    def by_model(self) -> dict[str, Tokens]:
-        """The tokens of the window with the most use, which has all the other window's models."""
-        totals = (window.total for window in self.windows)
-        return max(totals, key=lambda t: t.effective, default=UsageLine(self.weights)).by_model
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "version": VERSION,
-            "partial": not self.coverage.complete,
-            "windows": [self._window(window) for window in self.windows],
-            "expired": [{"kind": r.kind, "reset_at": _iso(r.resets_at)} for r in self.over],
-            **weights.to_json(self.weights, self.by_model),
-        }
-
-    def _window(self, window: LimitWindow) -> dict[str, Any]:
-        reading, found = window.reading, window.pace
-
-        def figures(line: UsageLine) -> dict[str, Any]:
-            return line.summary() | ({} if line.by_model else {"effective": 0})
-
-        def rows(view: str) -> list[dict[str, Any]]:
-            return [
-                {view.removesuffix("s"): name, **figures(line), "share": window.share(line)}
-                for name, line in window.used[view].items()
-            ]
-
+        total = self.total.summary() | ({} if self.total.by_model else {"effective": 0})
         return {
             "kind": reading.kind,
             "percent_used": reading.percent_used,
             "started_at": _iso(reading.started_at),
             "resets_at": _iso(reading.resets_at),
             "read_at": _iso(reading.read_at),
-            "age_seconds": max(round(self.now - reading.read_at), 0),
+            "age_seconds": max(round(now - reading.read_at), 0),
             "percent_per_hour": found and round(found.percent_per_hour, 3),
             "will_last": found and found.runs_out_at is None,
             "runs_out_at": _iso(found.runs_out_at) if found else None,
-            "total": None if reading.started_at is None else figures(window.total),
-            **{view: rows(view) for view in VIEWS},
+            "total": None if reading.started_at is None else total,
+            **{view: [row(view, *each) for each in self.used[view].items()] for view in VIEWS},
         }
 
 
@@ -117,24 +87,44 @@ def _iso(seconds: float | None) -> str | None:
     return None if seconds is None else datetime.fromtimestamp(int(seconds), UTC).isoformat()
 
 
-def document(report: LimitsReport, top: int) -> ReportDocument:
-    shown, now = ReportDocument(report.to_json()), report.now
-    if not (report.windows or report.over):
+def document(ledger: Index, coverage: Coverage, top: int) -> ReportDocument:
+    weighed, now = settings.get(Weights), time.time()
+    with ledger.snapshot():
+        last = sorted(sums.latest_limits(ledger), key=lambda r: (r.kind not in SECONDS, r.kind))
+        windows = [LimitWindow(ledger, each, weighed, now) for each in last if each.is_current(now)]
+    over = [reading for reading in last if not reading.is_current(now)]
+    # The window with the most use has all the other window's models.
+    totals = (window.total for window in windows)
+    by_model = max(totals, key=lambda total: total.effective, default=UsageLine(weighed)).by_model
+    shown = ReportDocument(
+        {
+            "version": VERSION,
+            "partial": not coverage.complete,
+            "windows": [window.to_json(now) for window in windows],
+            "expired": [{"kind": r.kind, "reset_at": _iso(r.resets_at)} for r in over],
+            **weights.to_json(weighed, by_model),
+        }
+    )
+    if not last:
         shown.json["note"] = NO_READING
         shown.say(NO_READING)
         return shown
     shown.add(Title(f"Limits, {time.strftime('%a %d %b %H:%M %Z', time.localtime(now))}"))
-    for window in report.windows:
+    for window in windows:
         shown.add(*_state(window, now))
-    for reading in report.over:
+    for reading in over:
         fate = "has no recent reading"
         if reading.resets_at:
             fate = f"reset at {moment(reading.resets_at, now)}, and has no reading since"
         shown.say(f"The {reading.name} limit {fate}.")
-    for window in report.windows:
+    for window in windows:
         if (start := window.reading.started_at) is not None:
             shown.add(*_use(window, moment(start, now), top))
-    shown.notes(_notes(report))
+    notes = [_UNSEEN] if windows else []
+    if by_model:
+        notes.append("Shares are of effective tokens, and your plan may weigh models otherwise.")
+        notes.append(f"Effective tokens = {weights.formula(weighed, by_model)}.")
+    shown.notes([*notes, *coverage.warnings()])
     return shown
 
 
@@ -188,15 +178,3 @@ def _labels(window: LimitWindow, view: str) -> dict[str, str]:
     return {
         name: f"{label} {by_project[window.project_of[name]]}" for name, label in sessions.items()
     }
-
-
-def _notes(report: LimitsReport) -> Iterator[str]:
-    if report.windows:
-        yield (
-            "Use on other machines, and in Claude's apps, is unseen here. The percentages "
-            "include it only up to their reading."
-        )
-    if report.by_model:
-        yield "Shares are of effective tokens, and your plan may weigh models otherwise."
-        yield f"Effective tokens = {weights.formula(report.weights, report.by_model)}."
-    yield from report.coverage.warnings()

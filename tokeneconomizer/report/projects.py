@@ -3,7 +3,8 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from functools import partial
 
 # Where Claude Code, editors and custom put worktrees: in the repository, or in REPO.worktrees.
 _WORKTREES = re.compile(r"([/\\]\.claude[/\\]|[/\\]?\.)worktrees[/\\]")
@@ -65,18 +66,15 @@ def folder_name(path: str, parts: int = 1) -> str:
     return "/".join(re.split(r"[/\\]", path.rstrip("/\\"))[-parts:]) or path
 
 
-def distinct_names(names: Iterable[str], shorten: Callable[[str], str]) -> dict[str, str]:
-    """Each name's short form, or the whole name where another has the same short form."""
-    short = {name: shorten(name) for name in names}
-    taken = Counter(short.values())
-    return {name: label if taken[label] == 1 else name for name, label in short.items()}
+def distinct_names(names: Collection[str], *shorteners: Callable[[str], str]) -> dict[str, str]:
+    """Each name's first short form that no other name shares, or else the whole name."""
+    labels: dict[str, str] = {}
+    for shorten in shorteners:
+        taken = Counter(map(shorten, names))
+        labels = {name: shorten(name) for name in names if taken[shorten(name)] == 1} | labels
+    return {name: labels.get(name, name) for name in names}
 
 
 def project_names(paths: Collection[str]) -> dict[str, str]:
     """Each project by its last part, or by as many as tell it from the others."""
-    labels: dict[str, str] = {}
-    for parts in range(1, _MOST_PARTS + 1):
-        short = {path: folder_name(path, parts) for path in paths}
-        taken = Counter(short.values())
-        labels = {path: name for path, name in short.items() if taken[name] == 1} | labels
-    return {path: labels.get(path, path) for path in paths}
+    return distinct_names(paths, *(partial(folder_name, parts=n + 1) for n in range(_MOST_PARTS)))

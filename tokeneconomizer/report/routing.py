@@ -23,13 +23,16 @@ PROJECTS_SHOWN = 10
 class PromptCounts:
     reasons: Counter[str] = field(default_factory=Counter)
     refusals: Counter[str] = field(default_factory=Counter)  # what the gate said, in any mode
+    unexplained: Counter[str] = field(default_factory=Counter)  # by outcome and reason
     eligible: int = 0
     deadline_hits: int = 0
 
     def add(self, record: Record) -> None:
-        reason = record.get("reason")
-        is_known = OUTCOME_OF.get(reason) == record.get("outcome")
+        outcome, reason = record.get("outcome"), record.get("reason")
+        is_known = OUTCOME_OF.get(reason) == outcome
         self.reasons[reason if is_known else UNEXPLAINED] += 1
+        if not is_known:
+            self.unexplained[f"{outcome or 'no outcome'} / {reason or 'no reason'}"] += 1
         self.eligible += record.get("eligible") is True
         if record.get("eligible") is False:
             self.refusals[str(record.get("gate", UNEXPLAINED))] += 1
@@ -87,7 +90,6 @@ class RoutingReport:
         self.period, self.total = period, PromptCounts()
         self.days: defaultdict[str, PromptCounts] = defaultdict(PromptCounts)
         self.projects: defaultdict[str, PromptCounts] = defaultdict(PromptCounts)
-        self.unexplained: Counter[str] = Counter()
         records = reader.read(["prompt"], period.since, period.until, real_sessions=True)
         in_git = index.consult(sums.folders_in_git)
         project_of = cache(lambda folder: repository(folder, in_git))
@@ -95,9 +97,6 @@ class RoutingReport:
             day = periods.label("day", record.ts, period.zone)
             for tally in (self.total, self.days[day], self.projects[project_of(record.project)]):
                 tally.add(record)
-            outcome, reason = record.get("outcome"), record.get("reason")
-            if OUTCOME_OF.get(reason) != outcome:
-                self.unexplained[f"{outcome or 'no outcome'} / {reason or 'no reason'}"] += 1
         self.left_out, self.unreadable = records.left_out, records.damaged + records.newer
 
     def to_json(self) -> dict[str, object]:
@@ -110,7 +109,7 @@ class RoutingReport:
             },
             "by_day": {day: tally.to_json() for day, tally in self.days.items()},
             "by_project": {project: tally.to_json() for project, tally in self.projects.items()},
-            "unexplained": dict(self.unexplained),
+            "unexplained": dict(self.total.unexplained),
             "left_out": self.left_out,
             "unreadable": self.unreadable,
         }
@@ -143,7 +142,7 @@ class RoutingReport:
             for reason, count in self.total.reasons.most_common():
                 if reason in meanings:
                     table.add(outcome, reason, count, meanings[reason])
-        for pair, count in self.unexplained.most_common():
+        for pair, count in self.total.unexplained.most_common():
             table.add(UNEXPLAINED, pair, count, "this release does not know that pair")
         return table
 

@@ -1,24 +1,26 @@
 """One line for Claude Code's status line. It runs after every message, so it imports little."""
 
 import math
+import sys
 import time
-from collections.abc import Callable
 from typing import Any
 
 from tokeneconomizer import settings
-from tokeneconomizer.base import state, text
+from tokeneconomizer.base import jsonl, state, text
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.claude import rate_limits
+from tokeneconomizer.claude import mod, rate_limits
 from tokeneconomizer.claude.status import Status, columns
 from tokeneconomizer.claude.transcript import counts, find, latest
 from tokeneconomizer.governor import compaction
+from tokeneconomizer.governor import state as governor_state
 from tokeneconomizer.governor.profiles import Sizes
 from tokeneconomizer.ledger import index, ingest, sums
 from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.ledger.weights import effective
 from tokeneconomizer.settings.sections import Budget, Weights
 
+MAX_INPUT_BYTES = 1_000_000
 PATIENCE_SECONDS = 0.3
 REFRESH_SECONDS = 600  # between searches for sessions that no hook reports
 UNKNOWN = "unknown"
@@ -27,10 +29,15 @@ SEPARATOR = " | "
 _TROUBLE = "run te doctor"
 
 Forms = list[str]  # of one part of the line, each shorter than the one before
-Governor = Callable[[Status], Sizes | None]  # the sizes at which the plugin will compact
 
 
-def line(status: dict[str, Any], governor: Governor = lambda status: None) -> str:
+def from_stdin() -> str:
+    is_piped = sys.stdin is not None and not sys.stdin.isatty()
+    sent = sys.stdin.buffer.read(MAX_INPUT_BYTES) if is_piped else b""
+    return line(jsonl.parse(sent) or {})
+
+
+def line(status: dict[str, Any]) -> str:
     """`status` is what Claude Code sends on stdin. Whatever cannot be told is unknown."""
     told, now = Status(status), time.time()
     used = counts.read(told.usage)
@@ -40,7 +47,7 @@ def line(status: dict[str, Any], governor: Governor = lambda status: None) -> st
         if not expiry and (left := last.cache_seconds_left(now)) is not None:
             expiry = now + left
     is_cold = not told.has_no_cache and (told.is_cache_cold or (expiry or math.inf) <= now)
-    context = _context(told, size, used["output"] or 0, governor, is_cold=is_cold)
+    context = _context(told, size, used["output"] or 0, is_cold=is_cold)
     cache = _cache(told, expiry, now, is_cold=is_cold)
     return _fitted(context, _limits(told, now), cache, _today(told.transcript))
 
@@ -72,7 +79,7 @@ def _last_request(transcript: str) -> latest.LastRequest | None:
         return None
 
 
-def _context(told: Status, size: int, output: int, governor: Governor, *, is_cold: bool) -> Forms:
+def _context(told: Status, size: int, output: int, *, is_cold: bool) -> Forms:
     if not size:
         return [f"context {UNKNOWN}"]
     lead, carried = f"context {short(size)}", size + output
@@ -80,15 +87,21 @@ def _context(told: Status, size: int, output: int, governor: Governor, *, is_col
     if window.compacts_at is None:
         whole = f" of {short(told.capacity)}" * bool(told.capacity)
         return [f"{lead}{whole}, auto-compact off", lead + whole]
-    try:
-        sizes = None if window.chosen_by else governor(told)
-    except UserError:
-        sizes = None  # with invalid settings the governor does nothing
+    sizes = None if window.chosen_by else _governed_sizes(told)
     room = min(window.compacts_at, sizes.at_prompt if sizes else math.inf) - carried
     if room <= 0 or compaction.reason(sizes, carried, at_prompt=True, cold=is_cold):
         return [f"{lead}, compacts at next prompt", "compacts next"]
     left = "~" * is_estimate + short(room)
     return [f"{lead}, {left} to compaction", f"{left} left"]
+
+
+def _governed_sizes(told: Status) -> Sizes | None:
+    """The sizes at which the plugin will compact."""
+    try:
+        known = governor_state.load(told.session) if mod.is_present() else None
+        return compaction.sizes_in_force(known, told.model) if known else None
+    except UserError:
+        return None  # with invalid settings the governor does nothing
 
 
 def _limits(told: Status, now: float) -> Forms:

@@ -66,9 +66,8 @@ def answer(bill: Bill) -> str:
     effect = "avoided" if avoided >= 0 else "cost"
     opening = f"{'Stay on' if best == LOSSLESS.name else 'Use'} {best}"
     compacting = bill.forecast.avoided(BALANCED.name) - bill.forecast.avoided(LOSSLESS.name)
-    because = f", and compacting earlier would have cost ~{-compacting:,.0f} more" * (
-        compacting < 0
-    )
+    dearer = f", and compacting earlier would have cost ~{-compacting:,.0f} more"
+    because = dearer if compacting < 0 else ""
     return (
         f"{opening}: on your {plural(counts['sessions'], 'session')} it would have {effect} "
         f"~{abs(avoided):,.0f} effective tokens, {abs(share):.1%} of the bill{because}."
@@ -85,8 +84,7 @@ def table(bill: Bill) -> Chart:
             share = _share(bill, name).value
             figures[1:] = *map(_short, _range(bill, name)), "-" if share is None else f"{share:.1%}"
         label = "no plugin" if name == BASELINE else name
-        chart.table.add(label, *figures, outcome.compactions, outcome.mid_turn)
-        chart.values.append(tokens)
+        chart.add(tokens, label, *figures, outcome.compactions, outcome.mid_turn)
     return chart
 
 

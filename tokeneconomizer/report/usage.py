@@ -33,7 +33,7 @@ class UsageLine:
         self.by_model: defaultdict[str, Tokens] = defaultdict(Tokens)
         self.overhead = sums.Overhead()
         # For the models whose price depends on a request's size.
-        self.by_size: dict[str, defaultdict[int, Tokens]] = {}
+        self.by_size: dict[str, dict[int, Tokens]] = defaultdict(lambda: defaultdict(Tokens))
         self.has_unsized = False  # If so, some tokens may belong to a higher price tier.
         self.details: dict[str, Any] = {}
         self._weights, self._prices = weights, prices
@@ -100,12 +100,11 @@ class UsageReport:
             self.unreadable = sums.unreadable_rows(ledger, chosen) + coverage.torn(chosen)
             self.unreconciled = sums.unreconciled(ledger, chosen)
             self.health = LedgerHealth(ledger)
-        if view == "session":
-            for session, line in self.lines.items():
-                plugin, project = self.sessions.get(session, ("active", ""))
+        for name, line in self.lines.items():
+            if view == "session":
+                plugin, project = self.sessions.get(name, ("active", ""))
                 line.details = {"project": project, "plugin": plugin}
-        if view in SPANS:
-            for name, line in self.lines.items():
+            elif view in SPANS:
                 line.details = {"partial": name != _OVERHEAD_ROW and period.cuts(view, name)}
 
     @property
@@ -115,9 +114,9 @@ class UsageReport:
     @property
     def outcomes(self) -> dict[str, int]:
         """Every prompt, under the outcome that its record has, known or not."""
-        counted = dict.fromkeys(REASONS, 0)
+        counted = Counter(dict.fromkeys(REASONS, 0))
         for (outcome, _), count in self.prompts.items():
-            counted[outcome or "none"] = counted.get(outcome or "none", 0) + count
+            counted[outcome or "none"] += count
         return counted
 
     @property
@@ -150,8 +149,13 @@ class UsageReport:
         for (value, model), tokens in sums.usage(ledger, chosen, column, "model"):
             for line in lines(value):
                 line.by_model[model] += tokens
-        if self.prices:
-            self._sum_by_size(ledger, chosen, self.prices, column, lines)
+        steps = {m: self.prices.steps(m) for m in self.total.by_model} if self.prices else {}
+        if every := {step for own in steps.values() for step in own}:
+            rows = sums.usage_by_size(ledger, chosen, every, column, "model")
+            for (value, model, size, is_unlisted), tokens in rows:
+                for line in lines(value) if steps[model] else ():
+                    line.by_size[model][0 if is_unlisted else size] += tokens
+                    line.has_unsized |= bool(is_unlisted) and size > steps[model][0]
         by = [] if column in ("branch", "model") else [column]
         for key, overhead in sums.overhead(ledger, chosen, *by):
             for line in lines(key[0] if by else _OVERHEAD_ROW):
@@ -162,23 +166,6 @@ class UsageReport:
         else:
             order = sorted(self.lines, key=lambda name: (-self.lines[name].effective, name))
         self.lines = {name: self.lines[name] for name in order} if view else {}
-
-    def _sum_by_size(
-        self,
-        ledger: Index,
-        chosen: sums.Selection,
-        prices: PriceList,
-        column: str,
-        lines: Callable[[Any], list[UsageLine]],
-    ) -> None:
-        steps = {model: prices.steps(model) for model in self.total.by_model}
-        every = {step for own in steps.values() for step in own}
-        rows = sums.usage_by_size(ledger, chosen, every, column, "model") if every else []
-        for (value, model, size, is_unlisted), tokens in rows:
-            for line in lines(value) if steps[model] else ():
-                sized = line.by_size.setdefault(model, defaultdict(Tokens))
-                sized[0 if is_unlisted else size] += tokens
-                line.has_unsized |= bool(is_unlisted) and size > steps[model][0]
 
     def _namer(self, ledger: Index, chosen: sums.Selection) -> Callable[[Any], str]:
         view, zone = self.view, self.period.zone

@@ -19,10 +19,10 @@ def demo_command() -> None:
     untouched.
     """
     show(sample.document())
-    click.echo(f"\n{styled('The filters: real commands through the real hooks', bold=True)}\n")
+    click.echo(f"\n{styled('The filters: real commands through the real hooks', 'bold')}\n")
     with temporary_sandbox() as sandbox:
         for step in hooks.steps(sandbox):
-            click.echo(styled(f"{step.title}: {step.command}", bold=True))
+            click.echo(styled(f"{step.title}: {step.command}", "bold"))
             _show("Before, as Claude Code would send it", step.before, _LINES_BEFORE)
             _show("After", step.after, _LINES_AFTER)
             click.echo()
@@ -37,7 +37,7 @@ def demo_command() -> None:
         for record in sandbox.records("tool_output"):
             names = (record.get(key) or "-" for key in ("family", "filter", "reason"))
             outputs.add(*names, *map(record.get, ("raw_bytes", "host_bytes", "sent_bytes")))
-    click.echo(f"{styled('The ledger', bold=True)}\n\n{prompts.text()}\n\n{outputs.text()}\n")
+    click.echo(f"{styled('The ledger', 'bold')}\n\n{prompts.text()}\n\n{outputs.text()}\n")
     click.echo(
         paragraph(
             "Host bytes are what Claude Code would have sent. Bytes avoided are not yet tokens "

@@ -61,11 +61,7 @@ def verify(as_json: bool) -> None:
         verdict = verifying.verify(advance)
     if as_json:
         damaged = [{"file": d.path, "line": d.number, "cause": d.cause} for d in verdict.damaged]
-        kinds = dict(verdict.kinds)
-        echo_json(
-            {"version": 1, "sound": verdict.sound, **vars(verdict)}
-            | {"kinds": kinds, "damaged": damaged}
-        )
+        echo_json({"version": 1, "sound": verdict.sound, **vars(verdict), "damaged": damaged})
         raise click.exceptions.Exit(not verdict.sound)
 
     click.echo(f"{printable(paths.ledger_dir())}: {plural(len(verdict.files), 'file')}\n")

@@ -1,7 +1,7 @@
 import click
 
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.cli import status_line
+from tokeneconomizer.report import statusline
 
 
 @click.command("statusline")
@@ -22,4 +22,4 @@ def statusline_command(install: bool, replace: bool) -> None:
     elif replace:
         raise UserError("--replace goes with --install")
     else:
-        click.echo(status_line.from_stdin())
+        click.echo(statusline.from_stdin())

@@ -1,6 +1,7 @@
 """The commands that count tokens: `te usage` and `te limits`."""
 
 import time
+from functools import partial
 
 import click
 
@@ -83,8 +84,5 @@ def limits_command(top: int, as_json: bool) -> None:
     For each window of a subscription: its use, when it resets, the pace, and which projects,
     sessions and models used it. The readings are Claude Code's own: no request is made.
     """
-    report = with_current_ledger(
-        lambda ledger, coverage: limits.LimitsReport(ledger, coverage, time.time()),
-        time.time() - max(rate_limits.SECONDS.values()),
-    )
-    show(limits.document(report, top), as_json)
+    since = time.time() - max(rate_limits.SECONDS.values())
+    show(with_current_ledger(partial(limits.document, top=top), since), as_json)

@@ -47,16 +47,7 @@ _ADVICE = {
 @count_option("--max-seconds", 1800, "Stop after N seconds.", most=_A_WEEK)
 @count_option("--timeout", 300, "Seconds for one run of the set-up or the tests.", most=_A_WEEK)
 def init_command(
-    path: Path,
-    from_git: bool,
-    test: str,
-    setup: str,
-    test_files: tuple[str, ...],
-    chain: int,
-    max_commits: int,
-    max_tasks: int,
-    max_seconds: int,
-    timeout: int,
+    path: Path, from_git: bool, test: str, setup: str, test_files: tuple[str, ...], **limits: int
 ) -> None:
     """Write a task file, by default tasks.toml: a starter, or tasks from git history.
 
@@ -66,8 +57,8 @@ def init_command(
     path = path / "tasks.toml" if path.is_dir() else path
     if from_git:
         _refuse_early(path, test, [setup, *test_files])
-        limits = SearchLimits(max_commits, max_tasks * chain, max_seconds, timeout)
-        _from_git(path, project.find(Path.cwd(), test, setup.strip(), test_files), limits, chain)
+        source = project.find(Path.cwd(), test, setup.strip(), test_files)
+        _from_git(path, source, SearchLimits(**limits))
         return
     context = click.get_current_context()
     for name in context.params:
@@ -94,17 +85,17 @@ def _refuse_early(path: Path, test: str, texts: list[str]) -> None:
             raise UserError(f"a task file cannot hold {text}, which is not UTF-8") from None
 
 
-def _from_git(path: Path, source: project.Project, limits: SearchLimits, chain: int) -> None:
+def _from_git(path: Path, source: project.Project, limits: SearchLimits) -> None:
     for caution in source.cautions():
         tell(caution)
     with processes.signals_as_interrupts():
         found = search(source, limits, tell)
-    chains = taskfile.chains(found.commits, chain)
+    chains = taskfile.chains(found.commits, limits.chain)
     if chains:
         tasks.write_new(path, taskfile.text(source, chains).encode())
         made = f"{plural(len(chains), 'task')} to {path}, from {len(found.commits):,}"
         click.echo(paragraph(f"Wrote {made} of {plural(found.looked_at, 'commit')}."))
-        if len(chains[-1]) < chain:
+        if len(chains[-1]) < limits.chain:
             click.echo(f"The last task has only {plural(len(chains[-1]), 'prompt')}.")
     _show_left_out(found)
     if found.interrupted:

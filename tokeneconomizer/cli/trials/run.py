@@ -1,11 +1,13 @@
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import click
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.cli import trial_options
+from tokeneconomizer.cli.options import PATH, count_option
 from tokeneconomizer.cli.output import show
 from tokeneconomizer.cli.trial_options import tell
 from tokeneconomizer.lab import processes
@@ -22,19 +24,11 @@ OFF = "off"
 
 
 @click.command("run")
-@click.argument("path", metavar="TASKS", type=click.Path(path_type=Path))
-@click.option(
-    "--pairs",
-    type=click.IntRange(1, 1000),
-    default=1,
-    show_default=True,
-    metavar="N",
-    help="Pairs of runs for each task.",
-)
+@click.argument("path", metavar="TASKS", type=PATH)
+@count_option("--pairs", 1, "Pairs of runs for each task.", most=1000)
 @click.option("--only", multiple=True, metavar="ID", help="Run this task alone. Repeatable.")
 @click.option(
     "--profile",
-    "chosen_profile",
     type=click.Choice(profile.NAMES, case_sensitive=False),
     help="The plugin arm's profile. By default, your own.",
 )
@@ -66,28 +60,22 @@ OFF = "off"
 @trial_options.output_options
 def command(
     path: Path,
-    pairs: int,
     only: tuple[str, ...],
-    chosen_profile: str | None,
-    against: str,
-    aa: bool,
-    mechanism: str | None,
-    seed: int | None,
     dry_run: bool,
     out: Path | None,
-    model: str | None,
     cap: int | None,
     yes: bool,
     markdown: bool,
     as_json: bool,
+    **designed: Any,  # The other options are fields of a Design.
 ) -> None:
     """Run each task with the plugin and without it.
 
     Every run is paid for with your own credentials, and has a fresh clone, profile and ledger.
     The program is CLAUDE_BIN, or else `claude` on PATH.
     """
-    design = Design(pairs, seed, aa, mechanism, model)
-    design = _with_profiles(design, chosen_profile, None if against == OFF else against)
+    design = _checked(Design(**designed))
+    mechanism = design.mechanism
     chosen, folder = tasks.load(path, only), out or new_folder(trial.KIND)
     with processes.signals_as_interrupts(), processes.private_folder() as scratch:
         jobs = trial.jobs_for(chosen, Sources(scratch), folder)
@@ -110,7 +98,8 @@ def command(
         raise UserError("no run got an answer from the model; the exclusions say why")
 
 
-def _with_profiles(design: Design, chosen: str | None, against: str | None) -> Design:
+def _checked(design: Design) -> Design:
+    chosen, against = design.profile, None if design.against == OFF else design.against
     if design.aa:
         if design.mechanism or chosen:
             extra = "--mechanism" if design.mechanism else "--profile"

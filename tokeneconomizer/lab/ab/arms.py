@@ -1,10 +1,9 @@
 """What differs between the two arms: the plugin's switches, and what it has learned."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import tomlkit
 
@@ -77,7 +76,7 @@ class Arm:
         is_local = os.path.isdir(repo)
         learned = facts.load().get(facts.repo_key(repo)) if is_local else None
         trusted = trust.trusted_text(os.path.join(repo, rulefiles.IN_PROJECT)) if is_local else None
-        with _as_home(home):
+        with patch.dict(os.environ, TE_HOME=str(home)):
             files.write_atomic(paths.settings_file(), chosen)
             if user_filters.is_file():
                 files.write_atomic(rulefiles.user_file(), user_filters.read_bytes())
@@ -87,16 +86,3 @@ class Arm:
                 trust.grant(str(clone / rulefiles.IN_PROJECT), trusted)
             settings.chosen()  # validated now, so that no hook has to
         return {**self.plugin_variables(), "TE_HOME": str(home)}
-
-
-@contextmanager
-def _as_home(home: Path) -> Iterator[None]:
-    before = os.environ.get("TE_HOME")
-    os.environ["TE_HOME"] = str(home)
-    try:
-        yield
-    finally:
-        if before is None:
-            del os.environ["TE_HOME"]
-        else:
-            os.environ["TE_HOME"] = before

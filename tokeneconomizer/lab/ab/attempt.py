@@ -9,9 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import orjson
-
-from tokeneconomizer.base import jsonl, paths
+from tokeneconomizer.base import paths
 from tokeneconomizer.claude.install import target
 from tokeneconomizer.lab import cleanup, driver, processes
 from tokeneconomizer.lab.ab import sources
@@ -60,12 +58,11 @@ class Workspace:
     folder: Path
     stack: ExitStack
 
-    def shell(self, command: str) -> ProcessResult:
+    def shell(self, command: str, timeout: float = math.inf) -> ProcessResult:
+        """The job's own timeout holds, unless this one is shorter."""
         environment = {**neutral_environment(), **self.job.variables}
-        line = ["sh", "-c", f"exec 2>&1\n{command}"]
-        return processes.run(
-            self.stack, line, self.folder, environment, self.job.timeout
-        ).or_interrupt()
+        line, timeout = ["sh", "-c", f"exec 2>&1\n{command}"], min(timeout, self.job.timeout)
+        return processes.run(self.stack, line, self.folder, environment, timeout).or_interrupt()
 
 
 @contextmanager
@@ -205,7 +202,7 @@ class Runner:
         with self.launch(arm, place.folder, repo) as launch, under_way(launch, place):
             tools = ["--allowedTools", *job.allowed_tools] if job.allowed_tools else []
             talk = _Conversation(place, lambda: over_cap(launch))
-            agent, answers = driver.converse(
+            agent = driver.converse(
                 [*launch.command, *tools],
                 talk.prompts(),
                 place.folder,
@@ -213,8 +210,7 @@ class Runner:
                 math.inf,
                 talk.stop_for,
             )
-            stdout = b"".join(orjson.dumps(answer) + b"\n" for answer in answers)
-            outputs.update(outputs_in(launch.folder), stdout=stdout, stderr=agent.stderr)
+            outputs.update(outputs_in(launch.folder), stdout=agent.stdout, stderr=agent.stderr)
         outputs.update({f"check-{n}": ended.stdout for n, ended in talk.checks.items()})
         if talk.checks:
             result.details["turn_checks"] = {str(n): e.exit_code for n, e in talk.checks.items()}
@@ -223,7 +219,7 @@ class Runner:
             outputs["changes"] = sources.changes(place.folder, job.source.commit)
         if agent.stopped:
             return agent.stopped
-        if agent.exit_code or host_result(stdout).get("is_error") or not talk.finished:
+        if agent.exit_code or _last_result(agent.stdout).get("is_error") or not talk.finished:
             return HOST_ERROR
         if any(check.stopped for check in talk.checks.values()):
             return GRADER_TIMEOUT
@@ -238,14 +234,8 @@ class Runner:
         return None
 
 
-def host_results(stdout: bytes) -> list[dict[str, Any]]:
-    """The object that `claude -p` prints after each turn. A wrapper script may print around it."""
-    rows = map(jsonl.parse, stdout.splitlines())
-    return [row for row in rows if row and row.get("type") == "result"]
-
-
-def host_result(stdout: bytes) -> dict[str, object]:
-    return [{}, *host_results(stdout)][-1]
+def _last_result(stdout: bytes) -> dict[str, object]:
+    return [{}, *driver.results_in(stdout)][-1]
 
 
 def passed(call: StoredCall) -> bool:
@@ -259,6 +249,6 @@ def failure_message(run: StoredRun, call: StoredCall) -> str:
     kept = run.outputs(call)
     if "stdout" not in kept:
         return output_tail(kept.get("setup", b""))
-    result = host_result(kept["stdout"])
+    result = _last_result(kept["stdout"])
     said = str(result.get("result") or result.get("subtype") or "")
     return output_tail(said.encode(errors="replace") or kept["stderr"])

@@ -7,7 +7,7 @@ from statistics import fmean
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab import stats
 from tokeneconomizer.lab.ab.arms import CONTROL
-from tokeneconomizer.lab.ab.results import Pair, TrialRun
+from tokeneconomizer.lab.ab.results import Pair, TrialRun, runs_of
 from tokeneconomizer.report.table import first_few
 
 _NAMED = 5
@@ -16,8 +16,7 @@ _WARMTH_SHARE = 0.1
 
 
 def detect(pairs: Sequence[Pair]) -> list[str]:
-    runs = [run for pair in pairs for run in (pair.control, pair.other)]
-    compared = [pair for pair in pairs if not pair.exclusion]
+    runs, compared = runs_of(pairs), [pair for pair in pairs if not pair.exclusion]
     return [*_order(compared), *_warmth(compared), *_drift(runs), *_incidents(runs)]
 
 
@@ -40,7 +39,7 @@ def _warmth(pairs: Sequence[Pair]) -> Iterator[str]:
             f"Cache warmth: a run's first request read {control:,.0f} tokens from the cache in "
             f"the control and {other:,.0f} in the other arm, on average."
         )
-    runs = [run for pair in pairs for run in (pair.control, pair.other)]
+    runs = runs_of(pairs)
     cold = [run.name for run in runs if run.figures.first_cache_read == 0]
     if 0 < len(cold) < len(runs):
         named = first_few(cold, _NAMED)

@@ -11,7 +11,7 @@ from tokeneconomizer.claude.tool_result import ToolResult
 from tokeneconomizer.claude.transcript import find, reader
 from tokeneconomizer.claude.transcript.steps import Attachment, Call, Compaction, Request
 from tokeneconomizer.guards.loops import failure_signature
-from tokeneconomizer.lab import processes
+from tokeneconomizer.lab import processes, stats
 from tokeneconomizer.lab.ab.attempt import LEDGER, output_folders
 from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.runformat import StoredCall
@@ -79,12 +79,9 @@ class Evidence:
 
     def overhead(self) -> dict[str, int | None]:
         """The plugin's own tokens by name. A sum is None if any part of it is unknown."""
-        total: dict[str, int | None] = {}
-        for record in self.records:
-            for name, count in (record.overhead or {}).items():
-                known = total.get(name, 0)
-                total[name] = None if count is None or known is None else known + count
-        return total
+        each = [record.overhead for record in self.records if record.overhead]
+        names = dict.fromkeys(name for counts in each for name in counts)
+        return {name: stats.total(counts.get(name, 0) for counts in each) for name in names}
 
     def faults(self) -> dict[str, int]:
         return dict(Counter(str(record.get("name")) for record in self.of_kind("fault")))

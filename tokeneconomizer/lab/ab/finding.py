@@ -7,7 +7,7 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab import stats
 from tokeneconomizer.lab.ab import firing
 from tokeneconomizer.lab.ab.effect import LOSS, SAVING, SOLVED_LESS, Effect, Sample
-from tokeneconomizer.lab.ab.results import Pair, TrialRun
+from tokeneconomizer.lab.ab.results import Pair, TrialRun, runs_of
 from tokeneconomizer.lab.ab.trial import Design
 from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.table import TOO_FEW, DataTable
@@ -46,13 +46,13 @@ def add(
     document.heading(f"Paired difference in effective tokens, {other} minus control")
     narrow = verdict in (SAVING, LOSS) and not found.across_tasks
     scope = f", on {_these(found)} only" if narrow else ""
-    if why := firing.untested(_runs(pairs), design):
+    if why := firing.untested(runs_of(pairs), design):
         document.say(f"This trial tested nothing: {why}.")
     document.say(f"Result: {verdict}{scope}. {meaning}")
     document.say(_for_each_solved(found, pairs, other))
     document.say(f"{_scope(found)} {_advice(found)}".strip())
     if compared:
-        document.table(_figures(found, spread, floor))
+        document.add(_figures(found, spread, floor))
         table = DataTable(
             ["Task", "Pair", "Ran first", "control", other, "Difference", "Solved by"]
         )
@@ -60,7 +60,7 @@ def add(
             used = (round(run.at_least) for run in (pair.control, pair.other))
             row = (pair.task, pair.number, pair.first, *used, _signed(pair.difference))
             table.add(*row, _solvers(pair))
-        document.table(table)
+        document.add(table)
     if floor is None and verdict in (SAVING, LOSS):
         document.say("No noise floor was given: make one with --aa, and pass it as --noise.")
 
@@ -90,7 +90,7 @@ def _verdict(
     spent_by_control, spent = (sum(run.at_least for run in arm) for arm in _arms(pairs))
     if design.aa and verdict != TOO_FEW:
         verdict = NOISE_FLOOR
-    elif verdict in (SAVING, LOSS) and design.mechanism and firing.untested(_runs(pairs), design):
+    elif verdict in (SAVING, LOSS) and design.mechanism and firing.untested(runs_of(pairs), design):
         verdict = TESTED_NOTHING
     elif verdict == SAVING and (other < control or spent * control > spent_by_control * other):
         return stats.NOT_SIGNIFICANT, (
@@ -106,10 +106,6 @@ def _verdict(
 
 def _arms(pairs: Sequence[Pair]) -> tuple[list[TrialRun], list[TrialRun]]:
     return [pair.control for pair in pairs], [pair.other for pair in pairs]
-
-
-def _runs(pairs: Sequence[Pair]) -> list[TrialRun]:
-    return [run for arm in _arms(pairs) for run in arm]
 
 
 def _solvers(pair: Pair) -> str:

@@ -39,7 +39,7 @@ def add(document: ReportDocument, runs: Sequence[TrialRun], design: Design) -> N
         if any(cells := [count for each in by_arm.values() for count in each.values()]):
             table.add(name, *cells)
     if table.rows:
-        document.table(table)
+        document.add(table)
     idle = [name for name in _subject(design) if not any(_fired(r, design)[name] for r in runs)]
     if idle and not design.aa:
         document.say(f"Never fired, so this trial tested nothing of: {', '.join(idle)}.")

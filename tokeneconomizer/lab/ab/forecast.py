@@ -36,30 +36,29 @@ def add(
     base = LOSSLESS.name if design.mechanism else design.against
     expected = tuned["profiles"][setup.profile]
     before = tuned["profiles"][base]["effective"] if base else tuned["baseline"]
-    controls = [pair.control for pair in pairs]
-    others = [pair.other for pair in pairs]
-    rows = {
-        "forecast": (before, expected["effective"], expected["compactions"]),
-        "measured": (
-            round(sum(each.last_try for each in controls)),
-            round(sum(each.last_try for each in others)),
-            sum(each.figures.compactions for each in others),
-        ),
+    forecast = {
+        "control": before,
+        "plugin": expected["effective"],
+        "compactions": expected["compactions"],
+    }
+    measured = {
+        "control": round(sum(pair.control.last_try for pair in pairs)),
+        "plugin": round(sum(pair.other.last_try for pair in pairs)),
+        "compactions": sum(pair.other.figures.compactions for pair in pairs),
     }
     headers = ["Effective tokens", "control", "plugin", "Difference", *["Share"] * shares]
     table = DataTable([*headers, "Compactions"])
-    for name, (control, other, compactions) in rows.items():
+    for name, row in (("Forecast", forecast), ("Measured", measured)):
+        control, other, compactions = row.values()
         share = [f"{other / control - 1:+.1%}" if control else None] * shares
-        table.add(name.title(), control, other, f"{other - control:+,}", *share, compactions)
-    document.table(table)
+        table.add(name, control, other, f"{other - control:+,}", *share, compactions)
+    document.add(table)
     document.say(
         f"The forecast is te tune's estimate for {setup.profile}, from the control's "
         f"{plural(len(pairs), 'session')}. It holds the model's behaviour fixed, and knows nothing "
         "of trims or switched-off mechanisms. Earlier tries are in neither row, and the "
         "compactions are the plugin arm's."
     )
-    names = ("control", "plugin", "compactions")
-    measured, forecast = (dict(zip(names, rows[n], strict=True)) for n in ("measured", "forecast"))
     document.json["forecast"] = {
         "estimate": True,
         "profile": setup.profile,

@@ -33,10 +33,8 @@ def check_host(runner: Runner, arms: Sequence[Arm]) -> str:
     with processes.private_folder() as empty:
         for arm in arms:
             with runner.launch(arm, empty) as launch, ExitStack() as stack:
-                environment = launch.environment
                 if arm is arms[0]:
-                    command = [runner.host, "auth", "status"]
-                    _require_login(_run(stack, command, empty, environment))
+                    _require_login(runner.host, launch, empty)
                 started = _start_session(stack, runner, launch, empty)
                 found = evidence.of_outputs(outputs_in(launch.folder))
             if started.exit_code or started.stopped:
@@ -61,7 +59,7 @@ def _start_session(stack: ExitStack, runner: Runner, launch: Launch, folder: Pat
     hook = shlex.join([sys.executable, "-I", "-c", _SAVE_ENVIRONMENT, str(saved)])
     probe = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": hook}]}]}}
     command = [*launch.command, "--settings", json.dumps(probe), "--init-only"]
-    started = _run(stack, command, folder, launch.environment)
+    started = processes.run(stack, command, folder, launch.environment, _SECONDS).or_interrupt()
     if seen := saved.is_file() and jsonl.parse(saved.read_bytes()):
         runner.redactor.add(redaction.secrets_in(seen))
         profile = os.path.realpath(seen.get("CLAUDE_CONFIG_DIR", ""))
@@ -92,13 +90,8 @@ def _how(ended: ProcessResult) -> str:
     )
 
 
-def _run(
-    stack: ExitStack, command: list[str], folder: Path, environment: dict[str, str]
-) -> ProcessResult:
-    return processes.run(stack, command, folder, environment, _SECONDS).or_interrupt()
-
-
-def _require_login(status: ProcessResult) -> None:
+def _require_login(host: str, launch: Launch, folder: Path) -> None:
+    status = processes.complete([host, "auth", "status"], folder, launch.environment, _SECONDS)
     if (jsonl.parse(status.stdout) or {}).get("loggedIn") is False:
         raise UserError(
             "Claude Code finds no credentials; run `claude auth login`, or set ANTHROPIC_API_KEY "

@@ -28,7 +28,7 @@ _USAGE = {
 
 def build(compared: Sequence[Comparison], not_run: Mapping[str, str]) -> ReportDocument:
     """`not_run` gives the reason for each scenario that has no sessions."""
-    table = DataTable(COLUMNS)
+    table = DataTable(COLUMNS, wide=True)
     for c in compared:
         sessions = c.sessions.values()
         counts = [*(s.turns for s in sessions), *(len(s.commands) for s in sessions)]
@@ -38,7 +38,7 @@ def build(compared: Sequence[Comparison], not_run: Mapping[str, str]) -> ReportD
     rows = [*map(_to_json, compared)]
     rows += [{"scenario": n, "verdict": NOT_RUN, "reason": why} for n, why in not_run.items()]
     document = ReportDocument({"version": VERSION, "scenarios": rows})
-    document.table(table, wide=True)
+    document.add(table)
     if compared:
         used = weights.together([s.by_model for c in compared for s in c.sessions.values()])
         document.say(
@@ -63,14 +63,14 @@ def _details(document: ReportDocument, comparison: Comparison) -> None:
         table = DataTable(["Command, with the plugin", "Input", "Output", "Savings"])
         for command in comparison.commands:
             table.add(command.command, command.before, command.after, _percent(command.saving))
-        document.table(table)
+        document.add(table)
     listed = DataTable(["Arm", "Call", "Command"])
     for arm, session in comparison.sessions.items():
         listed.rows += [(arm.title(), n, line) for n, line in enumerate(session.commands, 1)]
     if listed.rows:
-        document.table(listed)
+        document.add(listed)
     used = [[arm.title(), *_usage(comparison, arm).values()] for arm in comparison.sessions]
-    document.table(DataTable(["Tokens", *_USAGE.values()], list(used)))
+    document.add(DataTable(["Tokens", *_USAGE.values()], list(used)))
     document.points(comparison.notes())
 
 

@@ -1,7 +1,7 @@
 """The report of a trial on a user's own tasks."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -27,7 +27,7 @@ from tokeneconomizer.lab.ab.arms import TRIED
 from tokeneconomizer.lab.ab.results import ABANDONED, ACTIVITY, Pair, TrialRun
 from tokeneconomizer.lab.ab.trial import KIND, Design, progress, resume_advice
 from tokeneconomizer.lab.run import MANIFEST, StoredRun
-from tokeneconomizer.lab.scoring import Row, Scored
+from tokeneconomizer.lab.scoring import Scored
 from tokeneconomizer.ledger.weights import formula, together
 from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.table import TOO_FEW, DataTable, Rate
@@ -59,16 +59,13 @@ def design_of(run: StoredRun) -> Design:
 
 def from_raw(run: StoredRun) -> Scored:
     """A finished trial, scored again where the stored scores are not what its raw results give."""
-    stored, calls = scoring.latest(run), run.counted()
-    fresh = [(slot, score.score(run, call, run.cases[slot.case])) for slot, call in calls.items()]
+    stored, fresh = scoring.latest(run), RUN_KIND.scores(run, run.cases)
     return stored if stored and stored.scoring.scores == fresh else scoring.rescore(run)
 
 
 def unfinished(run: StoredRun) -> ReportDocument:
     """The runs so far, and no result."""
-    calls = [(run.cases[slot.case], call) for slot, call in run.counted().items()]
-    rows = [Row(case, call, score.score(run, call, case)) for case, call in calls]
-    document = _runs(results.of_rows(run, rows))
+    document = _runs(results.of_scores(run, RUN_KIND.scores(run, run.cases)))
     spent = sum(score.figures_of(run, call).at_least() for call in run.calls)
     document.say(f"Unfinished: {progress(run)} made, and no result yet. {resume_advice(run)}")
     document.say(
@@ -82,7 +79,7 @@ def unfinished(run: StoredRun) -> ReportDocument:
 def build(scored: Scored, noise: StoredRun | None = None) -> ReportDocument:
     if (design := design_of(scored.run)).scenarios:
         return scenarios.report(scored, {})
-    runs = results.of_rows(scored.run, scored.rows())
+    runs = results.of_scores(scored.run, scored.scoring.scores)
     pairs = results.pairs(runs)
     document = _runs(runs)
     document.json["finished"] = True
@@ -90,7 +87,7 @@ def build(scored: Scored, noise: StoredRun | None = None) -> ReportDocument:
     enough = sum(not pair.exclusion for pair in pairs) >= stats.MIN_PAIRS
     _arms(document, runs, design, enough=enough)
     graders = {case.id: case.input["check"] for case in scored.run.cases.values()}
-    document.table(DataTable(["Task", "Grader (exit code 0 passes)"], list(graders.items())))
+    document.add(DataTable(["Task", "Grader (exit code 0 passes)"], list(graders.items())))
     firing.add(document, runs, design)
     forecast.add(document, scored.run, pairs, design, shares=enough)
     _setup(document, runs, design)
@@ -104,7 +101,7 @@ def build(scored: Scored, noise: StoredRun | None = None) -> ReportDocument:
 
 
 def _runs(runs: Sequence[TrialRun]) -> ReportDocument:
-    weights, table = settings.get(Weights), DataTable(COLUMNS)
+    weights, table = settings.get(Weights), DataTable(COLUMNS, wide=True)
     for run in runs:
         used = [*run.counts().values(), run.overhead, run.effective]
         shown = [_tokens(count, at_least=run.was_cut_short) for count in used]
@@ -116,7 +113,7 @@ def _runs(runs: Sequence[TrialRun]) -> ReportDocument:
     document = ReportDocument({"version": VERSION, "runs": [run.to_json() for run in runs]})
     stated = formula(weights, together([run.figures.reads for run in runs]))
     document.json["formula"] = stated
-    document.table(table, wide=True)
+    document.add(table)
     document.say(
         f"Effective tokens = {stated}. Text that the plugin injects is an "
         "estimate within its overhead, and is counted once, as input. Turns are model requests, "
@@ -136,19 +133,14 @@ def _tokens(count: float | None, *, at_least: bool = False) -> str | None:
     return None if count is None else f"{'≥' * (at_least and count > 0)}{count:,.0f}"
 
 
-def _sum(counts: Iterable[int | None]) -> int | None:
-    listed = list(counts)
-    return None if None in listed else sum(filter(None, listed))
-
-
 def _arm(runs: Sequence[TrialRun], *, enough: bool) -> dict[str, Any]:
     """Every run counts here: a failed one adds its tokens, and solves nothing."""
     paid = [run for run in runs if run.call.failure != attempt.SETUP_FAILED or run.earlier]
     known = all(run.figures.known or run.abandoned for run in paid)
     total = (sum(run.at_least for run in paid) or None) if known else None
     solved = sum(run.passed for run in runs)
-    overhead = _sum(run.overhead for run in runs)
-    activity = {name: _sum(run.activity()[name] for run in runs) for name in ACTIVITY}
+    overhead = stats.total(run.overhead for run in runs)
+    activity = {name: stats.total(run.activity()[name] for run in runs) for name in ACTIVITY}
     share: Rate | str | None = None
     if overhead is not None and total:
         share = Rate(overhead, total, activity["turns"] or 0) if enough else TOO_FEW
@@ -176,7 +168,7 @@ def _arms(
     columns = [_arm_cells(arm) for arm in arms.values()]
     rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
     document.heading("Each arm, over all its runs")
-    document.table(DataTable(["Measure", *arms], list(rows)))
+    document.add(DataTable(["Measure", *arms], list(rows)))
     document.json["arms"] = {
         name: {key: v.to_json() if isinstance(v, Rate) else v for key, v in arm.items()}
         for name, arm in arms.items()
@@ -275,7 +267,7 @@ def _noise_floor(noise: StoredRun, trial: StoredRun) -> float:
             f"{trial.folder}, so its noise says nothing about it; give that trial's command again "
             "with --aa"
         )
-    pairs = results.pairs(results.of_rows(noise, from_raw(noise).rows()))
+    pairs = results.pairs(results.of_scores(noise, from_raw(noise).scoring.scores))
     floor = finding.estimate(pairs).difference.noise_floor
     if floor is None:
         least = plural(stats.MIN_PAIRS, "pair")
@@ -283,5 +275,4 @@ def _noise_floor(noise: StoredRun, trial: StoredRun) -> float:
     return floor
 
 
-_SCORER_MODULES = tuple(module.__name__ for module in (score, evidence, attempt, mechanisms))
-RUN_KIND = scoring.RunKind(score.score, _SCORER_MODULES, build)
+RUN_KIND = scoring.RunKind(score.score, (score, evidence, attempt, mechanisms), build)

@@ -1,17 +1,16 @@
 """A trial's runs and pairs, and which pairs can be compared."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from tokeneconomizer.lab import processes
+from tokeneconomizer.lab import processes, stats
 from tokeneconomizer.lab.ab import attempt, score
 from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN
 from tokeneconomizer.lab.ab.score import Figures
 from tokeneconomizer.lab.run import StoredRun
-from tokeneconomizer.lab.runformat import StoredCall
-from tokeneconomizer.lab.scoring import Row
+from tokeneconomizer.lab.runformat import Score, Slot, StoredCall
 
 # Runs that did not come to their end. They fail, and their tokens are a lower bound.
 ABANDONED = {
@@ -79,8 +78,7 @@ class TrialRun:
 
     @property
     def overhead(self) -> int | None:
-        counts = [count for each in self.tries for count in each.figures.overhead.values()]
-        return None if None in counts else sum(count or 0 for count in counts)
+        return stats.total(n for each in self.tries for n in each.figures.overhead.values())
 
     @property
     def wrong_arm(self) -> str | None:
@@ -164,19 +162,22 @@ class Pair:
         return "; ".join(f"{r.arm}: {r.unfit}" for r in (self.control, self.other) if r.unfit)
 
 
+def runs_of(pairs: Iterable[Pair]) -> list[TrialRun]:
+    return [run for pair in pairs for run in (pair.control, pair.other)]
+
+
 def of_call(run: StoredRun, call: StoredCall) -> TrialRun:
     """From the kept bytes, for a call that has no stored score, such as an earlier try."""
-    figures = score.figures_of(run, call)
-    return TrialRun(call, figures, attempt.passed(call))
+    return TrialRun(call, score.figures_of(run, call), attempt.passed(call))
 
 
-def of_rows(run: StoredRun, rows: Sequence[Row]) -> list[TrialRun]:
+def of_scores(run: StoredRun, scores: Iterable[tuple[Slot, Score]]) -> list[TrialRun]:
     """Each run with its earlier tries, so that no token drops out of a total or a pair."""
-    tries, found = [of_call(run, call) for call in run.superseded()], []
-    for _, call, scored in rows:
-        earlier = [each for each in tries if each.call.slot == call.slot]
+    tries, calls, found = [of_call(run, call) for call in run.superseded()], run.counted(), []
+    for slot, scored in scores:
+        earlier = [each for each in tries if each.call.slot == slot]
         figures = Figures.model_validate(scored.details)
-        found.append(TrialRun(call, figures, bool(scored.passed), earlier))
+        found.append(TrialRun(calls[slot], figures, bool(scored.passed), earlier))
     return found
 
 

@@ -101,10 +101,8 @@ def listing(chosen: list[Scenario], not_run: dict[str, str]) -> ReportDocument:
         for scenario in chosen
     ]
     document = ReportDocument({"version": regression_report.VERSION, "scenarios": rows})
-    table = DataTable(["Scenario", "Command", "Runs here?"])
-    for scenario in chosen:
-        table.add(scenario.id, scenario.command, scenario.id not in not_run)
-    document.table(table)
+    shown = [(scenario.id, scenario.command, scenario.id not in not_run) for scenario in chosen]
+    document.add(DataTable(["Scenario", "Command", "Runs here?"], list(shown)))
     if not_run:
         document.points([f"{name}: {why}" for name, why in not_run.items()])
     document.say("Run some with te ab scenarios NAME..., or all with --all.")
@@ -113,7 +111,7 @@ def listing(chosen: list[Scenario], not_run: dict[str, str]) -> ReportDocument:
 
 def report(scored: Scored, not_run: dict[str, str]) -> ReportDocument:
     compared, not_run = [], dict(not_run)
-    for pair in results.pairs(results.of_rows(scored.run, scored.rows())):
+    for pair in results.pairs(results.of_scores(scored.run, scored.scoring.scores)):
         runs = pair.other, pair.control
         if broken := [run.call for run in runs if run.call.failure == SETUP_FAILED]:
             not_run[pair.task] = (

@@ -9,6 +9,7 @@ from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base.outcomes import DIRECT
 from tokeneconomizer.base.values import tables
 from tokeneconomizer.claude.transcript.counts import NAMES
+from tokeneconomizer.lab import driver
 from tokeneconomizer.lab.ab import attempt, evidence
 from tokeneconomizer.lab.ab.arms import TRIED
 from tokeneconomizer.lab.run import StoredRun
@@ -69,7 +70,7 @@ class Figures(BaseModel):
 
 
 def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") -> Figures:
-    session, results = found.session, attempt.host_results(stdout)
+    session, results = found.session, driver.results_in(stdout)
     denials = (denial for each in results for denial in tables(each.get("permission_denials")))
     answered_locally = any(record.get("outcome") == DIRECT for record in found.of_kind("prompt"))
     return Figures(

@@ -70,16 +70,12 @@ class Task(tomlfile.UserModel):
         return tools
 
     @model_validator(mode="after")
-    def _asks_in_one_way(self) -> "Task":
+    def _has_a_prompt_and_a_grader(self) -> "Task":
         if bool(self.prompt) == bool(self.prompts):
             found = "both prompt and prompts" if self.prompt else "no prompt"
             raise ValueError(
                 f"the task {self.id} has {found}; give prompt for one turn, or prompts for several"
             )
-        return self
-
-    @model_validator(mode="after")
-    def _has_a_grader(self) -> "Task":
         if runs_nothing(self.check):
             raise ValueError(
                 f"the task {self.id} has no grader; add check, a shell command that exits 0 "
@@ -105,17 +101,16 @@ def load(path: Path, only: tuple[str, ...] = ()) -> list[Task]:
     tasks = tomlfile.parse(str(path), text, _TaskFile).task
     if not tasks:
         raise UserError(f"{path} has no [[task]]; `te ab init` writes an example")
-    ids: dict[str, None] = {}
+    ids = [task.id for task in tasks]
     for number, task in enumerate(tasks):
-        if task.id in ids:
+        if task.id in ids[:number]:
             problem = f"{task.id} is used twice; give each task its own"
             raise UserError(tomlfile.describe(str(path), text, ("task", number, "id"), problem))
-        ids[task.id] = None
         if not is_url(task.repo):
             task.repo = str((path.parent / os.path.expanduser(task.repo)).resolve())
     for name in only:
         if name not in ids:
-            raise UserError(f"{path} has no task {name}; {tomlfile.suggest(name, list(ids))}")
+            raise UserError(f"{path} has no task {name}; {tomlfile.suggest(name, ids)}")
     return [task for task in tasks if not only or task.id in only]
 
 

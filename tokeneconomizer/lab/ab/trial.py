@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.lab import cleanup
 from tokeneconomizer.lab.ab import attempt, evidence, killed, redaction, results, score, setups
 from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN, SECOND_CONTROL, Arm
 from tokeneconomizer.lab.ab.attempt import Job, Launch, Runner
@@ -173,8 +172,7 @@ class Trial:
         _repeat_cut_short(run)
         try:
             self._keep_cap(run, cap, counted=True)
-            with cleanup.watched():
-                run.execute(perform, after_each)
+            run.execute(perform, after_each)
         except KeyboardInterrupt:
             _repeat_cut_short(run)
             raise UserError(f"interrupted after {progress(run)}. {resume_advice(run)}") from None

@@ -1,6 +1,7 @@
 """A fetch run's figures, as JSON and as text. Every rate is over all tasks."""
 
 from collections import Counter
+from collections.abc import Iterator
 from statistics import fmean
 
 from tokeneconomizer.base.jsonlite import Json
@@ -131,20 +132,17 @@ def _latency(methods: list[Json]) -> list[Block]:
     return [table]
 
 
-def _failures(methods: list[Json]) -> list[Block]:
-    lines: list[Block] = []
+def _failures(methods: list[Json]) -> Iterator[Block]:
     for method in methods:
         failed = [result for result in method["results"] if not result["passed"]]
         if failed:
-            lines.append(Paragraph(f"{method['name']} failed {plural(len(failed), 'task')}:"))
+            yield Paragraph(f"{method['name']} failed {plural(len(failed), 'task')}:")
         for result in failed:
-            lines.append(Paragraph(f"{result['task']}: {result['class']}", "  "))
+            yield Paragraph(f"{result['task']}: {result['class']}", "  ")
             details = "\n".join(result["detail"]).splitlines()
-            lines += [Paragraph(line, "    ") for line in details[:_DETAIL_LINES] if line.strip()]
-            if len(details) > _DETAIL_LINES:
-                more = f"and {len(details) - _DETAIL_LINES:,} more lines, in --json"
-                lines.append(Paragraph(more, "    "))
-    return lines
+            yield from (Paragraph(line, "    ") for line in details[:_DETAIL_LINES] if line.strip())
+            if more := len(details[_DETAIL_LINES:]):
+                yield Paragraph(f"and {more:,} more lines, in --json", "    ")
 
 
 def _executables(methods: list[Json]) -> list[Block]:
@@ -156,5 +154,5 @@ def _executables(methods: list[Json]) -> list[Block]:
 
 
 RUN_KIND = scoring.RunKind(
-    score.score, (score.__name__, reading.__name__), document, lambda path: tasks.load(path).cases
+    score.score, (score, reading), document, lambda path: tasks.load(path).cases
 )

@@ -105,23 +105,23 @@ def _play(
             **({"TE_PROFILE": profile} if arm == PLUGIN else {"TE_DISABLE": "1"}),
         }
         try:
-            talk = driver.converse(command, model.prompts(), project, environment, timeout)
+            ended = driver.converse(command, model.prompts(), project, environment, timeout)
         finally:
             cleanup.end_those_with("CLAUDE_CONFIG_DIR", environment["CLAUDE_CONFIG_DIR"])
-        ended = talk.ended.or_interrupt()
+        ended.or_interrupt()
         outputs = outputs_in(top) | {
             BILL: orjson.dumps([line._asdict() for line in model.bill]),
             FIRST_REQUEST: orjson.dumps(model.first_request),
             LAST_REQUEST: orjson.dumps(model.last_request),
-            "stdout": b"".join(orjson.dumps(result) + b"\n" for result in talk.results),
+            "stdout": ended.stdout,
             "stderr": ended.stderr,
         }
-    failure = ended.stopped or _failure(talk, model, played)
+    failure = ended.stopped or _failure(ended, model, played)
     return CallResult(outputs, failure, failure == processes.TIMEOUT, seconds=ended.seconds)
 
 
-def _failure(talk: driver.HostAnswers, model: ScriptedModel, played: Script) -> str | None:
-    if talk.ended.exit_code or any(result.get("is_error") for result in talk.results):
+def _failure(ended: processes.ProcessResult, model: ScriptedModel, played: Script) -> str | None:
+    if ended.exit_code or any(result.get("is_error") for result in driver.results_in(ended.stdout)):
         return HOST_ERROR
     if model.played < len(played.steps):
         return OFF_SCRIPT

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from statistics import mean
-from typing import NamedTuple
 
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import plural
@@ -18,16 +17,11 @@ VERSION = 1
 _SUMMED = ("effective", "prompts", "requests", "compactions", "compactions_at_prompt")
 
 
-class SessionPair(NamedTuple):
-    control: Row
-    plugin: Row
-
-
 def document(scored: Scored) -> ReportDocument:
-    by_scenario: defaultdict[str, list[SessionPair]] = defaultdict(list)
-    for session in map(SessionPair, scored.rows(CONTROL), scored.rows(PLUGIN)):
-        if session.control.score.passed and session.plugin.score.passed:
-            by_scenario[session.control.case.input["scenario"]].append(session)
+    by_scenario: defaultdict[str, list[tuple[Row, Row]]] = defaultdict(list)
+    for control, plugin in zip(scored.rows(CONTROL), scored.rows(PLUGIN), strict=True):
+        if control.score.passed and plugin.score.passed:
+            by_scenario[control.case.input["scenario"]].append((control, plugin))
     scenarios = {name: _figures(sessions) for name, sessions in by_scenario.items()}
     failures = [
         {"session": row.case.id, "arm": row.call.slot.variant, "failure": row.call.failure}
@@ -54,7 +48,9 @@ def document(scored: Scored) -> ReportDocument:
     return shown
 
 
-def _figures(sessions: list[SessionPair]) -> Json:
+def _figures(sessions: list[tuple[Row, Row]]) -> Json:
+    """Each session is its control's row and its plugin arm's."""
+    drawn = [row.case.input for row, _ in sessions]
     controls, plugins = ([row.score.metrics for row in arm] for arm in zip(*sessions, strict=True))
     control, plugin = _arm(controls), _arm(plugins)
     baseline, expected, compactions = (
@@ -62,8 +58,8 @@ def _figures(sessions: list[SessionPair]) -> Json:
         for name in ("baseline", "effective", "compactions")
     )
     return {
-        "label": sessions[0].control.case.input["label"],
-        "seeds": [session.control.case.input["seed"] for session in sessions],
+        "label": drawn[0]["label"],
+        "seeds": [each["seed"] for each in drawn],
         CONTROL: control,
         PLUGIN: plugin,
         "lower": _lower(control["effective"], plugin["effective"]),
@@ -164,4 +160,4 @@ def _notes(scored: Scored, failures: list[Json]) -> Iterator[str]:
     )
 
 
-RUN_KIND = RunKind(score.score, score.MODULES, document)
+RUN_KIND = RunKind(score.score, (score, *score.FORECASTING), document)

@@ -17,8 +17,7 @@ from tokeneconomizer.lab.session.model import STEP, SUMMARY, Billed
 from tokeneconomizer.ledger import tokens
 from tokeneconomizer.settings.sections import Weights
 
-_FORECASTING = (compaction, deferral, profiles, forecast, forecast_inputs, receipt, replay, summary)
-MODULES = (__name__, *(module.__name__ for module in _FORECASTING))
+FORECASTING = (compaction, deferral, profiles, forecast, forecast_inputs, receipt, replay, summary)
 WEIGHTS = Weights()
 WEIGHTS.cache_read = models.named(script.MODEL).cache_read
 
@@ -46,20 +45,17 @@ def score(run: StoredRun, call: StoredCall, case: CorpusCase) -> Score:
 def of_bill(bill: list[Billed]) -> dict[str, float]:
     used = sum((tokens.Tokens(**counts.read(line.usage)) for line in bill), tokens.Tokens())
     steps = [line for line in bill if line.kind == STEP]
+    contexts = [counts.context_size(line.usage) for line in steps]
     summaries = [line for line in bill if line.kind == SUMMARY]
     return {
         "effective": round(tokens.effective(used, WEIGHTS)),
         "prompts": sum(line.at_prompt for line in steps),
         "requests": len(bill),
-        "first_request": _context(steps[0]),
-        "largest_request": max(map(_context, steps)),
+        "first_request": contexts[0],
+        "largest_request": max(contexts),
         "compactions": len(summaries),
         "compactions_at_prompt": sum(line.at_prompt for line in summaries),
     }
-
-
-def _context(line: Billed) -> int:
-    return counts.context_size(line.usage)
 
 
 def _report(run: StoredRun, call: StoredCall, name: str) -> Json:

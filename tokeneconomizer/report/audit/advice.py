@@ -6,6 +6,7 @@ tests/e2e/test_audit.py and the tests of each mechanism try them on the real hos
 import json
 import os
 from collections.abc import Container, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from tokeneconomizer import mechanisms, settings
@@ -14,7 +15,6 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude import configured
 from tokeneconomizer.claude.install import registration, user_settings
-from tokeneconomizer.claude.transcript.prefix import Piece
 from tokeneconomizer.cost import requests, trace
 from tokeneconomizer.cost import unused as trims
 from tokeneconomizer.cost.bill import Bill
@@ -41,37 +41,23 @@ class Advice(NamedTuple):
     targets: Container[Account | str]  # the lines, or whole parts, that it makes smaller
 
 
-class PluginState(NamedTuple):
-    running: bool  # the plugin is installed, or its hooks ran in the latest session
-    stood_down: int  # results that passed whole beside another hook
-    trimmable: list[Piece]  # what `te trim --apply` would take out
-
-
-def present_state(
+def ranked(
     ledger: Index, selection: sums.Selection, bill: Bill, deadline: float, progress: Progress
-) -> PluginState:
+) -> list[Advice]:
     plugins = dict(configured.enabled_plugins(os.getcwd()))
     latest = sums.sessions(ledger, selection).get(bill.latest.session) if bill.latest else None
+    # The plugin is running if it is installed, or its hooks ran in the latest session.
     running = paths.NAME in plugins or bool(latest and latest[0] != "inactive")
-    trimmable = []
-    try:
+    found: list[Advice] = []
+    with suppress(UserError):  # With broken host settings te trim would refuse; te doctor says how.
         running = running or bool(registration.installed_hooks())
         if bill.latest and bill.latest.offered:
-            history = trims.ToolHistory(deadline)
-            history.read_from(ledger, progress, trims.LEAST_SESSIONS)
-            if history.complete and not history.unopened:
-                found = history.findings(user_settings.read(), trims.LEAST_SESSIONS, ())
-                trimmable = [unused.piece for unused in found.proposed]
-    except UserError:
-        pass  # the host's settings are broken, so te trim would refuse; te doctor says how
-    return PluginState(running, sums.stood_down(ledger, selection), trimmable)
-
-
-def ranked(bill: Bill, state: PluginState) -> list[Advice]:
-    found = [
-        *_for_any_user(bill, state),
-        *(_for_the_plugin if state.running else _install)(bill, state),
-    ]
+            found += _trim(ledger, bill, deadline, progress)
+    found += _lower_effort(bill)
+    if running:
+        found += _for_the_plugin(bill, sums.stood_down(ledger, selection))
+    else:
+        found.append(_install(bill))
     worthwhile = (each for each in found if each.avoids > _LEAST_SHARE * bill.total)
     return sorted(worthwhile, key=lambda each: -each.avoids)
 
@@ -83,14 +69,22 @@ def action(advice: list[Advice], account: Account) -> str:
     return next(fitting, NOTHING)
 
 
-def _for_any_user(bill: Bill, state: PluginState) -> Iterator[Advice]:
-    unused = {(trace.PREFIX, *piece) for piece in state.trimmable}
+def _trim(ledger: Index, bill: Bill, deadline: float, progress: Progress) -> Iterator[Advice]:
+    history = trims.ToolHistory(deadline)
+    history.read_from(ledger, progress, trims.LEAST_SESSIONS)
+    if not history.complete or history.unopened:
+        return
+    found = history.findings(user_settings.read(), trims.LEAST_SESSIONS, ())
+    unused = {(trace.PREFIX, *each.piece) for each in found.proposed}
     yield Advice(
         f"Every request describes {len(unused)} tools, skills or MCP servers that you never use.",
         "te trim --apply",
         sum(bill.tally.tokens.get(account, 0.0) for account in unused),
         unused,
     )
+
+
+def _lower_effort(bill: Bill) -> Iterator[Advice]:
     latest = bill.latest
     thought_hard = latest and latest.effort in _HIGH_EFFORTS
     if latest and thought_hard and bill.inputs.effort(latest.model) in (None, *_HIGH_EFFORTS):
@@ -103,13 +97,14 @@ def _for_any_user(bill: Bill, state: PluginState) -> Iterator[Advice]:
         )
 
 
-def _install(bill: Bill, _: PluginState) -> Iterator[Advice]:
+def _install(bill: Bill) -> Advice:
     name = profile.in_force()
     why = f"The plugin is not running. That is with the profile {name}: te tune compares them."
-    yield Advice(why, "te install", bill.forecast.avoided(name), (trace.PREFIX, *_CARRIED))
+    return Advice(why, "te install", bill.forecast.avoided(name), (trace.PREFIX, *_CARRIED))
 
 
-def _for_the_plugin(bill: Bill, state: PluginState) -> Iterator[Advice]:
+def _for_the_plugin(bill: Bill, stood_down: int) -> Iterator[Advice]:
+    """`stood_down` counts the results that passed whole beside another hook."""
     current, best = profile.in_force(), tuning.recommended(bill)
     if best and not profile.from_environment():
         yield Advice(
@@ -134,9 +129,9 @@ def _for_the_plugin(bill: Bill, state: PluginState) -> Iterator[Advice]:
     shortened = [(trace.TOOL_OUTPUT, trace.COMMAND, name) for name in bill.outputs.avoidable]
     if not mechanisms.in_force("compression"):
         why, switch = "Compression is switched off.", "enabled"
-    elif state.stood_down and not compression.beside_other_hooks:
+    elif stood_down and not compression.beside_other_hooks:
         why = (
-            f"Compression stood down beside another hook for {plural(state.stood_down, 'result')}. "
+            f"Compression stood down beside another hook for {plural(stood_down, 'result')}. "
             "Only if that hook redacts nothing:"
         )
         switch = "beside_other_hooks"

@@ -88,8 +88,7 @@ class Audit:
         self.read_all = history.complete
         self.partial = not (history.complete and coverage.complete)
         self.unknown_requests = bill.tally.counts[trace.UNKNOWN, "", ""]
-        state = advice.present_state(ledger, chosen, bill, deadline, progress)
-        self.advice = advice.ranked(bill, state)
+        self.advice = advice.ranked(ledger, chosen, bill, deadline, progress)
         self.parts = sorted(self._parts(), key=lambda part: -part.tokens)
         rest = round(self.total - sum(part.tokens for part in self.parts), 2)
         self.remainder = Part(trace.REMAINDER, PARTS[trace.REMAINDER], rest)

@@ -1,6 +1,7 @@
 """The user's repository and its commits, which are only ever read."""
 
 import os
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,8 +41,8 @@ class Project:
     objects: str  # git's folder of them
     subfolder: str  # where the commands run; empty at the top
     test_files: Sequence[str]  # pathspecs, as globs
-    test: str
-    setup: str
+    test: str  # a script, run from the top
+    setup: str  # the same, or empty
 
     def newest(self, limit: int) -> list[Commit]:
         """The commits that touch the subfolder. Each comes before its ancestors."""
@@ -108,6 +109,9 @@ def find(folder: Path, test: str, setup: str, globs: Sequence[str]) -> Project:
     ]
     objects = str(top / _line(top, "rev-parse", "--git-path", "objects"))
     subfolder = _line(folder, "rev-parse", "--show-prefix")
+    if subfolder:
+        enter = f"cd {shlex.quote('./' + subfolder)} || exit\n"
+        test, setup = enter + test, setup and enter + setup
     return Project(top, objects, subfolder, test_files, test, setup)
 
 
@@ -116,9 +120,8 @@ def _line(folder: Path, *arguments: str) -> str:
 
 
 def _read(folder: Path, *arguments: str) -> bytes:
-    done = run_git(
-        folder, "--no-replace-objects", *arguments
-    )  # A copy would lack the replacements.
+    # A copy would lack the replacements.
+    done = run_git(folder, "--no-replace-objects", *arguments)
     if done.returncode:
         said = done.stderr.decode(errors="replace").strip()
         raise UserError(f"git could not read {folder}: {said}")

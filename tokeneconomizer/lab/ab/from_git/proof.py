@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from tokeneconomizer.base.errors import UserError
@@ -67,96 +67,79 @@ def _obvious_reason(project: Project, commit: Commit) -> Reason | None:
 
 
 class Prover:
-    """Each run has a fresh copy of the parent, so that none sees what another left."""
+    """Tries one commit. Each run has a fresh copy of the parent, and sees nothing of another's."""
 
-    def __init__(self, project: Project, timeout: float, deadline: float) -> None:
+    def __init__(self, project: Project, parent: RepoSource, timeout: float, deadline: float):
         self._project, self._timeout, self._deadline = project, timeout, deadline
-        self._proven: set[bytes] = set()
+        self._mark = str(parent.template)
+        # An editable install would otherwise leave bytecode in the user's tree.
+        variables = {_MARK: self._mark, "PYTHONDONTWRITEBYTECODE": "1"}
+        self._job = Job("", "", parent, "", "", (), (), timeout, variables=variables)
 
     def prove(self, commit: Commit) -> None:
         """Raises LeftOut or OutOfTime, unless the commit makes a task."""
-        if (edits := self._project.edits(commit)) in self._proven:
-            raise LeftOut(Reason.REPEAT)
-        with processes.private_folder() as scratch:
-            try:
-                parent = Sources(scratch).get(str(self._project.top), commit.parent)
-                self._compare(parent, commit)
-            except UserError as error:
-                raise LeftOut(Reason.NO_COPY, str(error)) from None
-        self._proven.add(edits)
-
-    def _compare(self, parent: RepoSource, commit: Commit) -> None:
         check = taskfile.check_script(self._project, commit.hash)
-        if (after := self._solved(parent, commit, check)).exit_code:
-            raise LeftOut(Reason.FAILS_AFTER, output_tail(after.stdout))
-        before = self._unsolved(parent, check)
+        _require(self._solved(commit, check), Reason.FAILS_AFTER)
+        before = self._unsolved(check)
         if not before.exit_code:
-            needs_code = self._without_code(parent, check).exit_code
+            needs_code = self._without_code(check).exit_code
             raise LeftOut(Reason.PASSES_BEFORE if needs_code else Reason.IGNORES_COPY)
         if before.exit_code in (126, 127):
             raise LeftOut(Reason.CANNOT_RUN, output_tail(before.stdout))
         # In this order, a test that fails every other time does not get through.
-        if not self._unsolved(parent, check).exit_code:
+        if not self._unsolved(check).exit_code:
             raise LeftOut(Reason.FLAKY)
-        if (again := self._solved(parent, commit, check)).exit_code:
-            raise LeftOut(Reason.FLAKY, output_tail(again.stdout))
+        _require(self._solved(commit, check), Reason.FLAKY)
         if self._project.has_tests(commit.parent):
-            own = self._unsolved(parent, taskfile.test_script(self._project))
-            if own.exit_code:
-                raise LeftOut(Reason.BROKEN_BEFORE, output_tail(own.stdout))
+            _require(self._unsolved(self._project.test), Reason.BROKEN_BEFORE)
 
-    def _unsolved(self, parent: RepoSource, command: str) -> ProcessResult:
-        with self._copy(parent) as place:
+    def _unsolved(self, command: str) -> ProcessResult:
+        with self._copy() as place:
             return self._shell(place, command)
 
-    def _solved(self, parent: RepoSource, commit: Commit, check: str) -> ProcessResult:
+    def _solved(self, commit: Commit, check: str) -> ProcessResult:
         """The change comes after the set-up, as an agent's does."""
-        with self._copy(parent) as place:
-            self._require(
-                place, taskfile.check_out_script(self._project, commit.hash), Reason.NO_COPY
-            )
+        with self._copy() as place:
+            check_out = taskfile.check_out_script(self._project, commit.hash)
+            _require(self._shell(place, check_out), Reason.NO_COPY)
             return self._shell(place, check)
 
-    def _without_code(self, parent: RepoSource, check: str) -> ProcessResult:
-        with self._copy(parent) as place:
+    def _without_code(self, check: str) -> ProcessResult:
+        with self._copy() as place:
             for path in self._project.code_in(place.folder):
                 if path.is_file():
                     path.unlink()
             return self._shell(place, check)
 
     @contextmanager
-    def _copy(self, parent: RepoSource) -> Iterator[Workspace]:
-        mark = str(parent.template)
-        # An editable install would otherwise leave bytecode in the user's tree.
-        variables = {_MARK: mark, "PYTHONDONTWRITEBYTECODE": "1"}
-        job = Job("", "", parent, "", "", (), (), self._timeout, variables=variables)
-        with workspace(job) as place:
-            place.stack.callback(cleanup.end_those_with, _MARK, mark)
-            if setup := taskfile.setup_script(self._project):
-                self._require(place, setup, Reason.SETUP_FAILS)
+    def _copy(self) -> Iterator[Workspace]:
+        with workspace(self._job) as place:
+            place.stack.callback(cleanup.end_those_with, _MARK, self._mark)
+            if self._project.setup:
+                _require(self._shell(place, self._project.setup), Reason.SETUP_FAILS)
             yield place
-
-    def _require(self, place: Workspace, command: str, otherwise: Reason) -> None:
-        if (ended := self._shell(place, command)).exit_code:
-            raise LeftOut(otherwise, output_tail(ended.stdout))
 
     def _shell(self, place: Workspace, command: str) -> ProcessResult:
         left = self._deadline - time.monotonic()
         if left <= 0:
             raise OutOfTime
-        job = replace(place.job, timeout=min(self._timeout, left))
-        ended = replace(place, job=job).shell(command)
-        if ended.stopped:
+        if (ended := place.shell(command, left)).stopped:
             raise OutOfTime if left < self._timeout else LeftOut(Reason.TIMEOUT)
         return ended
 
 
+def _require(ended: ProcessResult, otherwise: Reason) -> None:
+    if ended.exit_code:
+        raise LeftOut(otherwise, output_tail(ended.stdout))
+
+
 @dataclass(frozen=True)
 class SearchLimits:
-    commits: int
-    found: int
-    seconds: float
-    seconds_each: float
+    max_commits: int
+    max_tasks: int
+    max_seconds: float
+    timeout: float  # for one command
+    chain: int  # commits in a task
 
 
 @dataclass
@@ -171,16 +154,28 @@ class SearchResult:
 
 def search(project: Project, limits: SearchLimits, tell: Callable[[str], None]) -> SearchResult:
     """Go through the history, newest first. What was found before Ctrl-C or a limit is kept."""
-    deadline = time.monotonic() + limits.seconds
-    commits = project.newest(limits.commits + 1)
-    found = SearchResult(min(len(commits), limits.commits))
-    if len(commits) > limits.commits:
+    deadline = time.monotonic() + limits.max_seconds
+    commits = project.newest(limits.max_commits + 1)
+    found = SearchResult(min(len(commits), limits.max_commits))
+    if len(commits) > limits.max_commits:
         found.limit = "--max-commits"
-    prover = Prover(project, limits.seconds_each, deadline)
+    proven: set[bytes] = set()
+
+    def prove(commit: Commit) -> None:
+        if (edits := project.edits(commit)) in proven:
+            raise LeftOut(Reason.REPEAT)
+        with processes.private_folder() as scratch:
+            try:
+                parent = Sources(scratch).get(str(project.top), commit.parent)
+                Prover(project, parent, limits.timeout, deadline).prove(commit)
+            except UserError as error:
+                raise LeftOut(Reason.NO_COPY, str(error)) from None
+        proven.add(edits)
+
     tell(f"Trying the newest {plural(found.looked_at, 'commit')} in temporary copies.")
     try:
-        for number, commit in enumerate(commits[: limits.commits], 1):
-            if len(found.commits) == limits.found:
+        for number, commit in enumerate(commits[: limits.max_commits], 1):
+            if len(found.commits) == limits.max_tasks * limits.chain:
                 found.limit = "--max-tasks"
                 break
             if time.monotonic() > deadline:
@@ -191,7 +186,7 @@ def search(project: Project, limits: SearchLimits, tell: Callable[[str], None]) 
             subject = taskfile.prompt_of(commit).partition("\n")[0]
             subject = textwrap.shorten(subject, _SUBJECT_CHARS, placeholder="...")
             tell(f"[{number}/{found.looked_at}] {commit.short} {subject}")
-            tell(f"    {_try(prover, commit, found)}")
+            tell(f"    {_try(prove, commit, found)}")
     except OutOfTime:
         found.limit = "--max-seconds"
     except KeyboardInterrupt:
@@ -201,9 +196,9 @@ def search(project: Project, limits: SearchLimits, tell: Callable[[str], None]) 
     return found
 
 
-def _try(prover: Prover, commit: Commit, found: SearchResult) -> str:
+def _try(prove: Callable[[Commit], None], commit: Commit, found: SearchResult) -> str:
     try:
-        prover.prove(commit)
+        prove(commit)
     except LeftOut as left_out:
         found.left_out[left_out.reason] += 1
         if left_out.said:

@@ -81,7 +81,7 @@ def _task(project: Project, commits: Sequence[Commit]) -> str:
         repo=str(project.top),
         commit=first.parent,
         prompt="" if is_long else prompt_of(first),
-        setup=setup_script(project),
+        setup=project.setup,
         check=check_script(project, last.hash),
     )
     return "\n".join([task, *_turns(project, commits)]) if is_long else task
@@ -111,14 +111,6 @@ def _string(value: str) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def setup_script(project: Project) -> str:
-    return _in_subfolder(project, project.setup) if project.setup else ""
-
-
-def test_script(project: Project) -> str:
-    return _in_subfolder(project, project.test)
-
-
 def check_script(project: Project, commit: str) -> str:
     return _only_in_a_copy(project) + _restore_and_test(project, commit)
 
@@ -127,7 +119,7 @@ def _check_and_move_script(project: Project, commit: str, next_parent: str) -> s
     return _only_in_a_copy(project) + _CHECK_AND_MOVE.format(
         check=_restore_and_test(project, commit),
         check_out=check_out_script(project, next_parent),
-        setup=f"(\n{setup_script(project)}\n) || exit {CANNOT_RUN}\n" if project.setup else "",
+        setup=f"(\n{project.setup}\n) || exit {CANNOT_RUN}\n" if project.setup else "",
         cannot_run=CANNOT_RUN,
     )
 
@@ -148,10 +140,4 @@ def _restore_and_test(project: Project, commit: str) -> str:
         commit=commit,
         cannot_run=CANNOT_RUN,
     )
-    return f"{restore}\n{test_script(project)}"
-
-
-def _in_subfolder(project: Project, command: str) -> str:
-    if not project.subfolder:
-        return command
-    return f"cd {shlex.quote('./' + project.subfolder)} || exit\n{command}"
+    return f"{restore}\n{project.test}"
