@@ -38,3 +38,17 @@ def plugin_root() -> str:
     """The folder that holds hooks/, skills/ and bin/: inside a wheel, or above a checkout."""
     bundled = os.path.join(PACKAGE, "plugin")
     return bundled if os.path.isdir(bundled) else os.path.dirname(PACKAGE)
+
+
+def upwards(folder: str) -> list[str]:
+    """The folder, and each one above it."""
+    found: list[str] = []
+    while folder and folder not in found[-1:]:
+        found.append(folder)
+        folder = os.path.dirname(folder)
+    return found
+
+
+def checkout_of(folder: str) -> str:
+    """The top of the git checkout that holds the folder, or nothing."""
+    return next((top for top in upwards(folder) if os.path.exists(os.path.join(top, ".git"))), "")

@@ -2,7 +2,7 @@
 
 import os
 
-from tokeneconomizer.base import files
+from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.claude import folders
@@ -27,11 +27,7 @@ def can_be_kept(transcript: str) -> bool:
         return False
     # The host follows a link above its own folder, and asks about any link inside it.
     top, folder = folders.config_dir(), folders.tool_results_dir(transcript)
-    while folder.startswith(top + os.sep):
-        if os.path.islink(folder):
-            return False
-        folder = os.path.dirname(folder)
-    return True
+    return not any(os.path.islink(f) for f in paths.upwards(folder) if f.startswith(top + os.sep))
 
 
 def save(path: str, data: bytes) -> None:

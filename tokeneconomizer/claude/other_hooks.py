@@ -59,13 +59,12 @@ def _layers(project: str) -> list[Source]:
 
 def _project_folders(project: str) -> list[str]:
     """The project, those above it in its repository, and a worktree's main checkout."""
-    found = [os.path.abspath(project)] if project else []
-    while found and not os.path.exists(git := os.path.join(found[-1], ".git")):
-        if (parent := os.path.dirname(found[-1])) == found[-1]:
-            return found[:1]
-        found.append(parent)
-    if found and (link := settings_files.text(git).removeprefix("gitdir:").strip()):
-        own = os.path.join(found[-1], link)
+    project = project and os.path.abspath(project)
+    if not (top := paths.checkout_of(project)):
+        return [project] if project else []
+    found = [folder for folder in paths.upwards(project) if folder.startswith(top)]
+    if link := settings_files.text(os.path.join(top, ".git")).removeprefix("gitdir:").strip():
+        own = os.path.join(top, link)
         if common := settings_files.text(os.path.join(own, "commondir")).strip():
             shared = os.path.normpath(os.path.join(own, common))
             found.append(os.path.dirname(shared) if shared.endswith(".git") else shared)

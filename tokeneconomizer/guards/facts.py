@@ -16,11 +16,8 @@ MAX_PER_REPO = 12
 
 def repo_key(folder: str) -> str:
     """The top of the git checkout that holds the folder, or else the folder."""
-    top = folder = os.path.realpath(folder)
-    while not os.path.exists(os.path.join(top, ".git")):
-        if top == (top := os.path.dirname(top)):
-            return folder
-    return top
+    folder = os.path.realpath(folder)
+    return paths.checkout_of(folder) or folder
 
 
 def file() -> str:

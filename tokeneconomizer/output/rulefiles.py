@@ -21,13 +21,9 @@ def built_in_file(name: str) -> str:
 
 def project_file(folder: str) -> str | None:
     """The nearest one at or above `folder`, within its repository."""
-    while folder:
-        if os.path.isfile(path := os.path.join(folder, IN_PROJECT)):
-            return path
-        if os.path.exists(os.path.join(folder, ".git")) or os.path.dirname(folder) == folder:
-            break
-        folder = os.path.dirname(folder)
-    return None
+    top = paths.checkout_of(folder)
+    places = (os.path.join(f, IN_PROJECT) for f in paths.upwards(folder) if f.startswith(top))
+    return next(filter(os.path.isfile, places), None)
 
 
 def users_tables(project: str) -> tuple[list[tuple[str, Json]], tuple[str, str] | None]:
