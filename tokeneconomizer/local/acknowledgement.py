@@ -31,9 +31,8 @@ def is_acknowledgement(prompt: str) -> bool:
     numbers = [word for word in found if word.isdigit()]
     if not found or any(len(number) > 2 for number in numbers) or _is_question(text, found):
         return False
-    if len(numbers) > 1 and any(
-        sign in text.rstrip(".") for sign in ("+", "-", ".", ":", " to ")
-    ):  # not a choice
+    joins_numbers = any(sign in text.rstrip(".") for sign in ("+", "-", ".", ":", " to "))
+    if len(numbers) > 1 and joins_numbers:  # not a choice
         return False
     meant, strange = [], []
     for word in (word for word in found if not word.isdigit()):

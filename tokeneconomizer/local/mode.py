@@ -1,9 +1,6 @@
 """The routing mode and settings in force, and a prompt's route under them."""
 
-import os
-
 from tokeneconomizer import settings
-from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.claude.front_end import TERMINAL
 from tokeneconomizer.claude.prompts import PASTE_TAG
 from tokeneconomizer.local import decision
@@ -14,16 +11,8 @@ MODES = ("off", "shadow", "soft", "hard")
 
 def current() -> str:
     """`TE_ENFORCE`, else the settings."""
-    written = os.environ.get("TE_ENFORCE", "").strip().strip("\"'")
-    if not written:
-        return settings.get(Routing).mode
-    if written.lower() not in MODES:
-        raise Fault(
-            "mode_invalid",
-            f"TE_ENFORCE is {written[:20]!r}, so nothing is routed; "
-            "set it to off, shadow, soft or hard, or unset it",
-        )
-    return written.lower()
+    mode = settings.from_environment("TE_ENFORCE", MODES, "mode_invalid", ", so nothing is routed")
+    return mode or settings.get(Routing).mode
 
 
 def route(

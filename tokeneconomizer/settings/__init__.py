@@ -42,6 +42,15 @@ def is_disabled() -> bool:
     return os.environ.get("TE_DISABLE", "") not in ("", "0", "false")
 
 
+def from_environment(variable: str, choices: tuple[str, ...], fault: str, effect: str = "") -> str:
+    """The choice that a variable makes, in any case and any quotes. Empty where it is not set."""
+    written = os.environ.get(variable, "").strip().strip("\"'")
+    if written and written.lower() not in choices:
+        advice = f"set it to {', '.join(choices[:-1])} or {choices[-1]}, or unset it"
+        raise Fault(fault, f"{variable} is {written[:20]!r}{effect}; {advice}")
+    return written.lower()
+
+
 def chosen() -> Json:
     """The values that the settings file sets, by section."""
     path = paths.settings_file()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -81,16 +82,12 @@ def _typed(setting: Setting, written: str) -> Any:
     """What a word on the command line means for this setting's type."""
     candidates: list[Any] = [written, [part.strip() for part in written.split(",") if part.strip()]]
     if written.lstrip().startswith(("[", "{")):
-        try:
+        with suppress(TOMLKitError):
             candidates.insert(0, tomlkit.value(written.strip()).unwrap())
-        except TOMLKitError:
-            pass
     candidates.insert(1, written.replace(",", "_") if _has_thousands(written) else written)
     for candidate in candidates:
-        try:
+        with suppress(ValidationError):
             return TypeAdapter(setting.annotation).validate_python(candidate)
-        except ValidationError:
-            continue
     return written
 
 

@@ -1,9 +1,6 @@
 """The profile in force."""
 
-import os
-
 from tokeneconomizer import settings
-from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.settings.sections import Context
 
 NAMES = ("lossless", "balanced", "lean")
@@ -14,10 +11,4 @@ def in_force() -> str:
 
 
 def from_environment() -> str:
-    written = os.environ.get("TE_PROFILE", "").strip().strip("\"'")
-    if written and written.lower() not in NAMES:
-        raise Fault(
-            "profile_invalid",
-            f"TE_PROFILE is {written[:20]!r}; set it to lossless, balanced or lean, or unset it",
-        )
-    return written.lower()
+    return settings.from_environment("TE_PROFILE", NAMES, "profile_invalid")

@@ -27,8 +27,8 @@ def _from_spaced(chunks: list[str], plain: list[str], entries: dict[str, str]) -
         phrases = ((size, " ".join(plain[position : position + size])) for size in (3, 2, 1))
         size, phrase = next(((n, p) for n, p in phrases if p in entries), (1, ""))
         elided = chunks[position][:2].lower() in ("l'", "l’")
-        reading.append(entries.get(phrase, f"the {plain[position][1:]}" if elided else None))
-        reading[-1] = chunks[position] if reading[-1] is None else reading[-1]
+        untranslated = f"the {plain[position][1:]}" if elided else chunks[position]
+        reading.append(entries.get(phrase, untranslated))
         known += size if phrase else 0
         position += size
     return known, " ".join(word for word in reading if word)

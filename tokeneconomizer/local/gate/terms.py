@@ -14,34 +14,19 @@ TECHNOLOGY = frozenset((LANGUAGE, FORMAT, BUILTIN, PRODUCT))
 IDEAS = frozenset((CONCEPT, UNIQUE))
 
 LISTS = words.lists(__file__)
-# Where a word is in two lists, the later one holds.
-_KIND_OF_LIST = {
-    "plain": PLAIN,
-    "arithmetic": PLAIN,
-    "project": PROJECT,
-    "operations": OPERATION,
-    "artifacts": ARTIFACT,
-    "data": DATA,
-    "units": UNIT,
-    "handles": HANDLE,
-    "field_handles": FIELD_HANDLE,
-    "practices": PRACTICE,
-    "concepts": CONCEPT,
-    "uniques": UNIQUE,
-    "products": PRODUCT,
-    "builtins": BUILTIN,
-    "formats": FORMAT,
-    "languages": LANGUAGE,
-    "grammar": GRAMMAR,
-}
-_KIND_OF = {word: kind for name, kind in _KIND_OF_LIST.items() for word in LISTS[name].split()}
-
+# Each of these kinds has the list of its name. Where a word is in two, the later one holds.
+_LISTED = (
+    *(PLAIN, PROJECT, OPERATION, ARTIFACT, DATA, UNIT, HANDLE, FIELD_HANDLE, PRACTICE),
+    *(CONCEPT, UNIQUE, PRODUCT, BUILTIN, FORMAT, LANGUAGE, GRAMMAR),
+)
+_KIND_OF = dict.fromkeys(LISTS["arithmetic"].split(), PLAIN)
+_KIND_OF |= {word: kind for kind in _LISTED for word in LISTS[kind].split()}
 _SHORTHAND = words.translations(LISTS["shorthand"])
 _OPENERS, _CLOSERS = "([{¿¡«“‘'\"`*", ")]}?!,;:.»”’'\"`*…"
 _QUOTES = {"`": "`", '"': '"', "'": "'", "“": "”", "‘": "’", "«": "»"}
 _SOURCE_ENDINGS = word_set(LISTS["source_endings"])
 _PLACEHOLDERS = word_set("foo bar file myfile example archive")
-_OWNERS_OF_NAMES = word_set(LISTS["languages"]) | word_set("css sql react pandas numpy")
+_OWNERS_OF_NAMES = word_set(LISTS[LANGUAGE]) | word_set("css sql react pandas numpy")
 _STANDARD_PREFIXES = tuple(f"{prefix}-" for prefix in LISTS["prefixes"].split())
 _STANDARD_PREFIXES += ("head~", "head^")
 _LOOK_ALIKES = word_set(LISTS["look_alikes"])

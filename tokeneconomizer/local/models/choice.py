@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 
 from tokeneconomizer.base import state
 from tokeneconomizer.local.models import address, servers
@@ -57,11 +58,9 @@ class Backoff:
             self._save()
 
     def _save(self) -> None:
-        try:
-            if self._active:
+        if self._active:
+            with suppress(OSError):  # only time is lost
                 state.save(self._note, self._slow)
-        except OSError:
-            pass  # only time is lost
 
 
 def find_chain(chosen: Routing, deadline: float = math.inf) -> tuple[Server, list[Link]]:
@@ -72,7 +71,7 @@ def find_chain(chosen: Routing, deadline: float = math.inf) -> tuple[Server, lis
     links: list[Link] = []
     for name in dict.fromkeys(name.strip() for name in chosen.models):
         if name.lower() == AUTO:
-            found = list(_discover(server, installed, deadline))
+            found = _discover(server, installed, deadline)
             links += found or [(name, _missing("no local chat model is installed", installed))]
         elif not (model := _match(name, installed)):
             links.append((name, _missing(f"{name} is not installed", installed)))
@@ -85,15 +84,11 @@ def find_chain(chosen: Routing, deadline: float = math.inf) -> tuple[Server, lis
     return server, list(dict.fromkeys(links))
 
 
-def _discover(server: Server, installed: list[LocalModel], deadline: float) -> Iterator[LocalModel]:
+def _discover(server: Server, installed: list[LocalModel], deadline: float) -> list[LocalModel]:
     """Loaded models first, since loading evicts them; then the largest that is still quick."""
-    found = 0
-    for listed in sorted(installed, key=_preference):
-        if found < AUTO_LENGTH and listed.chats and not listed.in_cloud:
-            model = server.details(listed, deadline)
-            if model.chats and not model.in_cloud:
-                found += 1
-                yield model
+    likely = sorted((m for m in installed if m.chats and not m.in_cloud), key=_preference)
+    detailed = (server.details(model, deadline) for model in likely)
+    return list(islice((m for m in detailed if m.chats and not m.in_cloud), AUTO_LENGTH))
 
 
 def _preference(model: LocalModel) -> tuple[bool, int]:

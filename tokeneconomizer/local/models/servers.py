@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any
 
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import size
@@ -41,17 +41,6 @@ class Completion:
     ending: object
     tokens: int | None
     prompt_cut: bool = False  # the model did not read all of it, or may not have
-
-
-class Server(Protocol):
-    def details(self, model: LocalModel, deadline: float) -> LocalModel: ...
-
-    def load(self, model: LocalModel, deadline: float) -> None: ...
-
-    def chat(
-        self, model: LocalModel, messages: list[Json], limit: int, deadline: float
-    ) -> Completion:
-        """`limit` is the most tokens that the answer may have."""
 
 
 def find(address: Address, named: list[str], deadline: float) -> tuple[Server, list[LocalModel]]:
@@ -105,6 +94,7 @@ class Ollama:
     def chat(
         self, model: LocalModel, messages: list[Json], limit: int, deadline: float
     ) -> Completion:
+        """`limit` is the most tokens that the answer may have."""
         body = {
             "model": model.name,
             "messages": messages,
@@ -187,6 +177,9 @@ class OpenAi:
             _sum(read, _at(reply, "usage", "completion_tokens")),
         )
         return completion, _count(read) or 0
+
+
+Server = Ollama | OpenAi
 
 
 def _joined(content: object) -> object:

@@ -4,6 +4,7 @@ import http.client
 import socket
 import threading
 import time
+from contextlib import suppress
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.jsonlite import Json
@@ -65,10 +66,8 @@ class _Exchange:
         """Wakes the worker, and tells the server to stop generating."""
         self._abandoned = True
         if self.socket:
-            try:
+            with suppress(OSError):
                 self.socket.shutdown(socket.SHUT_RDWR)
-            except OSError:
-                pass
 
     def _exchange(self) -> tuple[int, bytes]:
         headers = {"Content-Type": "application/json", "Accept": "application/json"}
