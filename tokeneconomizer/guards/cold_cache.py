@@ -1,19 +1,14 @@
 """Warns of a cold cache, holds a prompt once if asked to, and hands off across /clear."""
 
-from __future__ import annotations
-
 import os
 import time
 
 from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base import outcomes, state, text
+from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import front_end, mod, prompts, replies
 from tokeneconomizer.local import decision
 from tokeneconomizer.settings.sections import ColdCache
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from tokeneconomizer.call import HookCall
 
 
 class Cold:

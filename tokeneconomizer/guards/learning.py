@@ -16,6 +16,22 @@ _TROUBLE = ("error", "traceback", "not found", "no such", "denied")
 _PASSING = ("/tmp/", "/var/folders/", "/private/")
 
 
+class _Try:
+    """One program of a command line, and whether its launcher started it."""
+
+    def __init__(self, launcher: str, simple: Simple, result: ToolResult) -> None:
+        self.launcher, self.simple, self.result = launcher, simple, result
+        line = parse(result.command)
+        may_have_failed = result.failed or len(line.commands) > 1
+        self.unstarted = may_have_failed and launchers.did_not_start(launcher, result.output)
+        self.worked = not self.unstarted and simple is line.main and _worked(simple, result)
+
+    def contradicts(self, fact: Json) -> bool:
+        if self.unstarted:
+            return bool(fact["works"] == self.launcher)
+        return self.worked and fact["failed"] == self.launcher
+
+
 class Learner:
     """Follows one agent's tool calls. `memory` is plain JSON, and holds launchers and hashes."""
 
@@ -51,9 +67,10 @@ class Learner:
         for simple in line.commands[:_MAX_COMMANDS]:
             launcher = launchers.of(simple, line)
             if launcher and (folder == self._repo or not launchers.is_relative(launcher)):
-                known = _uncontradicted(known, launcher, simple, result)
+                tried = _Try(launcher, simple, result)
+                known = [fact for fact in known if not tried.contradicts(fact)]
                 if simple is line.main and _does_nothing_else(result.command, simple):
-                    known = self._tried(known, before, launcher, simple, result, folder)
+                    known = self._tried(known, before, tried, folder)
         return known[-facts.MAX_PER_REPO :]
 
     def batch_ended(self, known: list[Json], calls: list[ToolResult]) -> list[Json]:
@@ -75,21 +92,16 @@ class Learner:
         del self._waiting[failed]
 
     def _tried(
-        self,
-        known: list[Json],
-        before: dict[str, Json],
-        launcher: str,
-        simple: Simple,
-        result: ToolResult,
-        folder: str,
+        self, known: list[Json], before: dict[str, Json], tried: _Try, folder: str
     ) -> list[Json]:
-        job = _job(launcher, simple, folder)
+        launcher, result, unstarted = tried.launcher, tried.result, tried.unstarted
+        job = _job(launcher, tried.simple, folder)
         answered = {
             failed: each
             for failed, each in before.items()
             if each["job"] == job and launchers.are_variants(failed, launcher)
         }
-        if _worked(simple, result) and not _failed_to_start(launcher, result):
+        if tried.worked:
             new = [
                 {"failed": failed, "works": launcher, "learned": int(time.time())}
                 for failed, each in answered.items()
@@ -101,7 +113,6 @@ class Learner:
             replaced = [fact["failed"] for fact in new]
             return [fact for fact in known if fact["failed"] not in replaced] + new
         self._waiting |= answered  # a variant whose tests fail at first may yet work
-        unstarted = _failed_to_start(launcher, result)
         if unstarted:
             self._waiting |= before  # it has changed nothing
         # Which modules Python finds depends on the folder, and a fact holds for the repository.
@@ -124,23 +135,6 @@ class Learner:
         """A program in a temporary folder will not be there for a later session."""
         words = launcher.split(" ")
         return any(w.startswith(_PASSING) and not w.startswith(f"{self._repo}/") for w in words)
-
-
-def _uncontradicted(
-    known: list[Json], launcher: str, simple: Simple, result: ToolResult
-) -> list[Json]:
-    if not known:
-        return known
-    if _failed_to_start(launcher, result):
-        return [fact for fact in known if fact["works"] != launcher]
-    if simple is parse(result.command).main and _worked(simple, result):
-        return [fact for fact in known if fact["failed"] != launcher]
-    return known
-
-
-def _failed_to_start(launcher: str, result: ToolResult) -> bool:
-    may_have_failed = result.failed or len(parse(result.command).commands) > 1
-    return may_have_failed and launchers.did_not_start(launcher, result.output)
 
 
 def _worked(simple: Simple, result: ToolResult) -> bool:

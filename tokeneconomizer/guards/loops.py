@@ -40,10 +40,10 @@ _POLL_ANSWER_CHARS = 200
 
 
 class Loop:
-    """`sure` is False where something else may explain the repeat. `told`: the model has heard."""
+    """`sure` is False where something else may explain the repeat."""
 
-    def __init__(self, name: str, key: str, advice: str, *, sure: bool, told: bool) -> None:
-        self.name, self.key, self.advice, self.sure, self.told = name, key, advice, sure, told
+    def __init__(self, name: str, key: str, advice: str, *, sure: bool) -> None:
+        self.name, self.key, self.advice, self.sure = name, key, advice, sure
 
 
 class Tracker:
@@ -51,25 +51,21 @@ class Tracker:
 
     def __init__(self, memory: Json, turn: str) -> None:
         self._turn = turn
-        self._told: list[str] = list(memory.get("told", ()))
+        self.told: list[str] = list(memory.get("told", ()))  # the keys of loops the model heard of
         # Between two prompts the user may have changed anything, or asked for a rerun.
         current = memory if memory.get("turn") == turn else {}
         # By command: its failure's signature, how often in a row, and whether it starts with
         # a `cd` to a fixed folder.
         self._streaks: dict[str, list[int]] = dict(current.get("streaks", {}))
-        # A first failure is signed only when it is compared or stored: most never recur.
-        self._unsigned: dict[str, tuple[int | None, str]] = {}
         self._edits: list[list[int]] = list(current.get("edits", ()))  # file, old, new
         self._background = bool(current.get("background"))
 
     def memory(self) -> Json:
-        if not (self._told or self._streaks or self._edits or self._background):
+        if not (self.told or self._streaks or self._edits or self._background):
             return {}
-        for key, streak in self._streaks.items():
-            self._sign(key, streak)
         return {
             "turn": self._turn,
-            "told": self._told[-_REMEMBERED:],
+            "told": self.told[-_REMEMBERED:],
             "streaks": dict(list(self._streaks.items())[-_REMEMBERED:]),
             "edits": self._edits[-_REMEMBERED:],
             "background": self._background,
@@ -78,45 +74,29 @@ class Tracker:
     def follow(self, result: ToolResult, folder: str = "") -> Loop | None:
         """`folder` is the shell's, as the host tells it."""
         if harmless.starts_background_work(result):
-            self.started_background_work()
+            self._background = True  # from now on it may edit, and a rerun may be waiting for it
         if result.command:
-            return self.ran(result.command, result.exit_code, result.output, folder)
+            return self._ran(result.command, result.exit_code, result.output, folder)
         if result.is_edit:
-            return self.edited(result.file, *result.change())
+            return self._edited(result.file, *result.change())
         if harmless.may_edit(result):
-            self.saw(effects.UNKNOWN)
+            self._streaks = {}
         return None
 
-    def started_background_work(self) -> None:
-        """From now on that work may edit, and a rerun may be waiting for it."""
-        self._background = True
-
-    def saw(self, effect: str) -> None:
-        """Something else happened between two runs."""
-        if effect != effects.NOTHING:
-            self._streaks, self._unsigned = {}, {}
-
-    def ran(
-        self, command: str, exit_code: int | None, output: str, folder: str = ""
-    ) -> Loop | None:
+    def _ran(self, command: str, exit_code: int | None, output: str, folder: str) -> Loop | None:
         failed = bool(exit_code) or _hides_failure(command, output)
         if not (failed or self._streaks or self._edits):
             return None
         anchored = command.lstrip().replace('"', "").startswith(("cd /", "cd ~"))
         key = str(_hash(" ".join(["" if anchored else folder, *command.split()])))
         before, effect = self._streaks.pop(key, None), effects.of(command)
-        if before and failed:
-            self._sign(key, before)
         self._ran_between(command, failed=failed)
         if not failed or effect == effects.WAITS:
             return None
-        if not before:
-            self._streaks[key], self._unsigned[key] = [0, 1, anchored], (exit_code, output)
-            return None
-        signature = _signature(exit_code, output)
-        count = before[1] if before[0] == signature else 0
-        self._streaks[key] = [signature, count + 1, anchored]
-        if count + 1 < REPEATS:
+        signature = _hash(f"{exit_code} {failure_signature(output)}")
+        count = before[1] + 1 if before and before[0] == signature else 1
+        self._streaks[key] = [signature, count, anchored]
+        if count < REPEATS:
             return None
         unedited = " with no edit between" if harmless.only_checks(command) else " in a row"
         advice = (
@@ -126,13 +106,13 @@ class Tracker:
         # In `./fix.sh && pytest`, the one may change what the other finds.
         steps = sum(simple.program != "tee" for simple in harmless.doers(command))
         sure = not (steps > 1 or self._background or _may_be_polling(effect, output))
-        if not sure and count + 1 > REPEATS:
+        if not sure and count > REPEATS:
             return None  # one judgement is enough
-        return self._found("repeat", f"{key}.{signature}", advice, sure=sure)
+        return Loop("repeat", f"{key}.{signature}", advice, sure=sure)
 
-    def edited(self, path: str, old: str | None, new: str) -> Loop | None:
+    def _edited(self, path: str, old: str | None, new: str) -> Loop | None:
         """A swing is three edits of a file in a row: one made, taken back, and made again."""
-        self.saw(effects.CHANGES)
+        self._streaks = {}
         file = _hash(path)
         earlier = [edit for edit in self._edits if edit[0] == file]
         before = _hash(old) if old is not None else earlier[-1][2] if earlier else 0
@@ -141,36 +121,22 @@ class Tracker:
         if edit == undone or earlier[-2:] != [edit, undone]:
             return None
         advice = "your edits are swinging between two versions. Find why neither works first."
-        return self._found("swing", f"{file}.{edit[1] ^ edit[2]}", advice, sure=True)
-
-    def mark_told(self, loop: Loop) -> None:
-        self._told.append(loop.key)
-
-    def _sign(self, key: str, streak: list[int]) -> None:
-        if key in self._unsigned:
-            streak[0] = _signature(*self._unsigned.pop(key))
+        return Loop("swing", f"{file}.{edit[1] ^ edit[2]}", advice, sure=True)
 
     def _ran_between(self, command: str, *, failed: bool) -> None:
         """What a command does to the counts of the others."""
         if not (harmless.only_checks if failed else harmless.only_looks)(command):
-            self.saw(effects.UNKNOWN)
+            self._streaks = {}
             if not failed:  # a version that works may be taken back only to see a test fail
                 self._edits = []
         elif any(simple.program in harmless.MOVING for simple in parse(command).commands):
             # The host tells one folder for a whole batch, so a move may show nowhere else.
             self._streaks = {key: streak for key, streak in self._streaks.items() if streak[2]}
 
-    def _found(self, name: str, key: str, advice: str, *, sure: bool) -> Loop:
-        return Loop(name, key, advice, sure=sure, told=key in self._told)
-
 
 def _may_be_polling(effect: str, output: str) -> bool:
     not_yet = len(output) <= _POLL_ANSWER_CHARS and any(s in output.lower() for s in _NOT_YET)
     return effect == effects.PROBES or not_yet
-
-
-def _signature(exit_code: int | None, output: str) -> int:
-    return _hash(f"{exit_code} {failure_signature(output)}")
 
 
 def failure_signature(output: str) -> str:

@@ -20,18 +20,18 @@ def handle(call: HookCall) -> None:
     tracker = Tracker(memory, event.text("prompt_id"))
     found = [(loop, use) for use in uses if (loop := tracker.follow(use, event.cwd))]
     if found:
-        _respond(call, chosen, tracker, *min(found, key=lambda pair: pair[0].told))
+        _respond(call, chosen, tracker, *min(found, key=lambda pair: pair[0].key in tracker.told))
     if tracker.memory() != memory:
         state.save(note, tracker.memory())
 
 
 def _respond(call: HookCall, chosen: Loops, tracker: Tracker, loop: Loop, use: ToolResult) -> None:
-    if loop.told:
+    if loop.key in tracker.told:
         if chosen.stop and loop.sure:
             call.record_action("loops", "stopped")
             call.send(replies.stop("tokeneconomizer: stopped, because the loop went on."))
     elif loop.sure or (chosen.judge and _judge(call, use)):
-        tracker.mark_told(loop)
+        tracker.told.append(loop.key)
         call.tell_model("loops", loop.name, f"tokeneconomizer: {loop.advice}")
 
 
