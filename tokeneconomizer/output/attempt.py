@@ -15,11 +15,8 @@ _BANNER = re.compile(r"\A\n*(?:> (?:\S+@\S* .+|\S+)\n> .+|(?:yarn run v.+\n)?\$ 
 _LOOPS = ("for", "while", "until")
 
 
-class Section:
-    """A stretch of the output, and the steps that may have printed it, in their order."""
-
-    def __init__(self, steps: list[Pipeline], text: str) -> None:
-        self.steps, self.text = steps, text
+# The steps that may have printed a stretch of the output, in their order, and that stretch.
+Section = tuple[list[Pipeline], str]
 
 
 def _printing_steps(line: ShellLine) -> list[Pipeline]:
@@ -32,7 +29,7 @@ def _sections_of(line: ShellLine, output: str) -> list[Section]:
     """The output, parted where a line of it is the work of an `echo` between two steps."""
     steps = _printing_steps(line)
     if len(steps) == 1 or not _runs_in_order(line):
-        return [Section(steps, output)]
+        return [(steps, output)]
     lines, prints = split(output), set(map(id, steps))
     places: dict[str, int | None] = {}  # None for a line that comes more than once
     for number, text in enumerate(lines):
@@ -44,10 +41,10 @@ def _sections_of(line: ShellLine, output: str) -> list[Section]:
         if id(step) in prints:
             since.append(step)
         elif (at := places.get(_echoed(step))) is not None and at >= start and _echoed(step):
-            found += [Section(since, "\n".join(lines[start:at]))] if at > start else []
-            found.append(Section([], lines[at]))
+            found += [(since, "\n".join(lines[start:at]))] if at > start else []
+            found.append(([], lines[at]))
             since, start = [], at + 1
-    return found + ([Section(since, "\n".join(lines[start:]))] if start < len(lines) else [])
+    return found + ([(since, "\n".join(lines[start:]))] if start < len(lines) else [])
 
 
 def _runs_in_order(line: ShellLine) -> bool:
@@ -81,17 +78,17 @@ class Shortener:
                 if rule := self._users_rule(main, limit):
                     return rule.shorten(self._run(main, self._output))
         parts = _sections_of(self._line, self._output)
-        short = self._section(parts[0]) if len(parts) == 1 else self._sections(parts)
+        short = self._section(*parts[0]) if len(parts) == 1 else self._sections(parts)
         if short and len(_printing_steps(self._line)) > 1:
             short.all_passed = False  # one tool's summary does not speak for the whole line
         return short
 
     def _sections(self, parts: list[Section]) -> Short | None:
         shorts, used = [], []
-        for part in parts:
-            short = self._section(part)
+        for steps, text in parts:
+            short = self._section(steps, text)
             used += (self.filter or "").split("+") if short else []
-            shorts.append(short or Short([part.text]))
+            shorts.append(short or Short([text]))
         self.filter = "+".join(dict.fromkeys(used)) or None
         return _joined([short.text for short in shorts], shorts) if used else None
 
@@ -113,8 +110,7 @@ class Shortener:
         with TimeLimit(len(self._output)) as limit:
             return any(self._users_rule(step[0], limit) for step in steps)
 
-    def _section(self, section: Section) -> Short | None:
-        steps, text = section.steps, section.text
+    def _section(self, steps: list[Pipeline], text: str) -> Short | None:
         self.filter = None
         if not steps or self._is_users(steps):
             return None

@@ -1,5 +1,6 @@
 """What a filter is given, and what it gives back."""
 
+import os
 from collections.abc import Callable, Iterable
 
 from tokeneconomizer.output import terminal
@@ -23,9 +24,7 @@ class Run:
 
     def __init__(self, command: Simple, raw: str, exit_code: int, *, tight: bool = False) -> None:
         self.command, self.raw, self.exit_code, self.tight = command, raw, exit_code, tight
-        self.text, self.lost_progress = raw, False
-        if "\x1b" in raw or "\r" in raw:
-            self.text, self.lost_progress = terminal.as_shown(raw)
+        self.text, self.lost_progress = terminal.as_shown(raw)
         self.lines = split(self.text)
 
 
@@ -63,11 +62,8 @@ def without_noise(lines: Iterable[str], is_noise: Callable[[str], object]) -> li
 
 def common_folder(paths: list[str]) -> str:
     """What all the paths start with, up to and with a slash."""
-    first, last = min(paths, default=""), max(paths, default="")
-    same = next(
-        (n for n, (a, b) in enumerate(zip(first, last, strict=False)) if a != b), len(first)
-    )
-    return first[: first.rfind("/", 0, same) + 1]
+    same = os.path.commonprefix(paths)  # noqa: RUF071  # `commonpath` would rewrite the paths
+    return same[: same.rfind("/") + 1]
 
 
 def split(text: str) -> list[str]:

@@ -95,7 +95,8 @@ def test_no_line_raises(parts):
 
 def test_each_pipeline_has_its_operator_and_its_place():
     text = "cd a &&\n  make 2>&1 | tail || { echo 'no;'; } && (b; c) & sh -c 'd || e'\nf"
-    assert [(each.operator, text[slice(*each.span)]) for each in parse(text).pipelines] == [
+    pipelines = parse(text).pipelines
+    assert [(p.operator, text[p[0].span[0] : p[-1].span[1]]) for p in pipelines] == [
         ("", "cd a"),
         ("&&", "make 2>&1 | tail"),
         ("||", "{ echo 'no;'"),

@@ -33,11 +33,7 @@ def _commits(lines: list[str]) -> tuple[list[str], int]:
     at = commits = 0
     while at < len(lines):
         commit = _COMMIT.fullmatch(lines[at])
-        merge = (
-            lines[at + 1 : at + 2]
-            if commit and "".join(lines[at + 1 : at + 2])[:6] == "Merge:"
-            else []
-        )
+        merge = [line for line in lines[at + 1 : at + 2] if line.startswith("Merge:")]
         fields = lines[at + 1 + len(merge) : at + 5 + len(merge)] if commit else []
         if not commit or not _is_default(fields):
             kept.append(lines[at])

@@ -36,8 +36,5 @@ def shorten(run: Run) -> Short | None:
         else:
             inside = False
             findings.other(line)
-    return (
-        Short(findings.lines(), "source excerpts and repeated advice" if dropped else "")
-        if findings
-        else None
-    )
+    left_out = "source excerpts and repeated advice" if dropped else ""
+    return Short(findings.lines(), left_out) if findings else None

@@ -94,10 +94,6 @@ class Pipeline(list[Simple]):
         super().__init__([first])
         self.operator = operator
 
-    @property
-    def span(self) -> tuple[int, int]:
-        return self[0].span[0], self[-1].span[1]
-
 
 class ShellLine:
     """A whole command line: its pipelines in order. Those of a `bash -c` stand in its place.

@@ -83,13 +83,12 @@ def _remark(document: Document, heading: str, text: str, http_error: str) -> str
     if any(re.fullmatch(_ERROR, part.strip()[:200]) for part in parts):
         return "[This looks like an error page.]"
     titled_login = any(re.fullmatch(_LOGIN, part.strip()) for part in parts)
-    if (document.asks_password and (titled_login or size(text) < _BARE)) or (
-        titled_login and size(text) < _BARE
-    ):
+    is_bare = size(text) < _BARE
+    if sum((document.asks_password, titled_login, is_bare)) >= 2:  # one sign alone is common
         return "[This looks like a login page: the content needs signing in.]"
-    if document.refresh and size(text) < _BARE:
+    if document.refresh and is_bare:
         return f"[This page redirects to {document.refresh[:500]}]"
-    asks = size(text) < _BARE and re.search(_NEEDS_SCRIPTS, text.lower())
+    asks = is_bare and re.search(_NEEDS_SCRIPTS, text.lower())
     if asks or (document.has_scripts and size(text) - size(heading) < _EMPTY):
         return "[This looks like a script-only page: its content needs JavaScript.]"
     return ""
