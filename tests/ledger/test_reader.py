@@ -48,7 +48,7 @@ def test_sums_between_any_two_moments():
     def output(since, until):
         def work(own):
             own.sync()
-            return sums.totals(own, sums.Selection(since, until))[0].output
+            return sum(used.output for _, used in sums.usage(own, sums.Selection(since, until)))
 
         return index.use(work)
 

@@ -10,6 +10,7 @@ READING_TOOLS = (
 )
 MCP_PREFIX = "mcp__"
 _PREVIEW = "<persisted-output>"
+_MIDDLE_CUT = " characters truncated] ...\n"
 
 
 class ToolResult(Frozen):
@@ -66,7 +67,7 @@ class ToolResult(Frozen):
     @property
     def cut(self) -> bool:
         """The host sends only a part of the output."""
-        return self.text.startswith(_PREVIEW) or (self.failed and was_cut(self.text))
+        return self.text.startswith(_PREVIEW) or (self.failed and _MIDDLE_CUT in self.text)
 
     @property
     def host_bytes(self) -> int:
@@ -110,7 +111,3 @@ def split_exit_code(result: str) -> tuple[int | None, str]:
     if code != first and code.isascii() and code.isdecimal() and len(code) < 5:
         return int(code), rest
     return None, result
-
-
-def was_cut(failure_output: str) -> bool:
-    return " characters truncated] ...\n" in failure_output

@@ -23,8 +23,8 @@ from tokeneconomizer.cost.trace import AUTO, OUTPUT, OVERHEAD
 from tokeneconomizer.ledger import parallel, sums, traces
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.reconcile import UNLISTED
-from tokeneconomizer.ledger.tokens import Tokens, effective
-from tokeneconomizer.ledger.weights import for_model
+from tokeneconomizer.ledger.tokens import Tokens
+from tokeneconomizer.ledger.weights import effective
 from tokeneconomizer.settings.sections import ColdCache, Weights
 
 DEFAULT_TOP = 5
@@ -84,15 +84,11 @@ class Bill:
             while (some := [*islice(tasks, _AT_ONCE)]) and not history.out_of_time():
                 self._take(some)
             self._take_unclaimed()
-            self.used, own = sums.totals(ledger, selection)
-            by_model = sums.usage(ledger, selection, "model")
+            by_model, own = sums.by_model(ledger, selection)
         history.keep_shares()
-        overhead = effective(Tokens(), self._weights, own.tokens)
-        self.tally.book((OVERHEAD, "", ""), overhead)
-        billed = sum(
-            effective(used, for_model(self._weights, model)) for (model,), used in by_model
-        )
-        self.total = round(billed + overhead, 2)
+        self.used = sum(by_model.values(), Tokens())
+        self.tally.book((OVERHEAD, "", ""), effective({}, self._weights, own.tokens))
+        self.total = round(effective(by_model, self._weights, own.tokens), 2)
 
     @property
     def replayed(self) -> float:
@@ -105,7 +101,7 @@ class Bill:
         return unchanged + self.forecast.outcomes[policy, LIKELY].effective
 
     def _task(self, path: str, summary: Summary) -> _Task:
-        weights = for_model(self._weights, summary.model)
+        weights = self.tally.weights_of(summary.model)
         read_weight = weights.cache_read / (weights.input or 1)
         policies = forecast.policies(summary, self.inputs, read_weight)
         removed = sums.removed_bytes(self._ledger, summary.session)

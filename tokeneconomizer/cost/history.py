@@ -9,7 +9,6 @@ from zlib import crc32
 from tokeneconomizer.base import process
 from tokeneconomizer.claude.transcript import find
 from tokeneconomizer.claude.transcript.conversation import Conversation
-from tokeneconomizer.cost import summary
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tracing import Tracer
 from tokeneconomizer.ledger import index, parallel, sums, traces
@@ -17,7 +16,6 @@ from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.output import options
 
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
-_Derived = tuple[str, str, bytes, bytes]
 _KEPT_AT_ONCE, _MOST_SHARES = 50, 10_000
 _DERIVED_BY = ("claude", "cost", "governor", "guards", "output")
 
@@ -42,36 +40,29 @@ class History:
     ) -> None:
         self._ledger, self._deadline = ledger, deadline
         self.complete = True
-        self._shares: list[tuple[str, str, bytes]] = []
+        self._shares: list[traces.Derived] = []
         self.unopened: list[str] = []
         everything = sums.sessions(ledger, Selection(all_sessions=True))
-        chosen = sums.session_ids(ledger, selection) if selection else set(everything)
+        chosen = sums.sessions(ledger, selection) if selection else everything
         self._projects = {session: project for session, (_, project) in everything.items()}
         self._options = cache(options.in_force)
         # A file need not be named for its session, so those of no known session are read last.
         sessions = {file: find.owner(file[0])[1] for file in find.everywhere(self.unopened)}
-        wanted = (
-            file for file, name in sessions.items() if name in chosen or name not in everything
-        )
-        if only is not None:
-            wanted = (f for f, name in sessions.items() if name in only and not find.owner(f[0])[2])
-        files = sorted(
-            wanted, key=lambda f: (bool(selection) and sessions[f] not in chosen, -f[2], f[0])
-        )
+        if only is None:
+            files = [f for f, name in sessions.items() if name in chosen or name not in everything]
+        else:
+            files = [f for f, name in sessions.items() if name in only and not find.owner(f[0])[2]]
+        files.sort(key=lambda f: (bool(selection) and sessions[f] not in chosen, -f[2], f[0]))
         kept, checksum = traces.stamps(ledger), process.code_checksum(*_DERIVED_BY)
         self._stamps = {file[0]: self._stamp(file, checksum) for file in files}
         self._stale = {f[0]: f[1] for f in files if kept.get(f[0]) != self._stamps[f[0]]}
 
-    @property
-    def unread_bytes(self) -> int:
-        return sum(self._stale.values())
-
     def refresh(self, progress: Progress) -> None:
         """Derive what is new. All that was derived before the deadline is kept."""
-        step: list[_Derived] = []
+        step: list[traces.Derived] = []
         stale = list(self._stale)
         work = parallel.in_order(self._derive, stale, self._stale.__getitem__)
-        with progress(self.unread_bytes) as advance, closing(work):
+        with progress(sum(self._stale.values())) as advance, closing(work):
             for path, derived in zip(stale, work, strict=True):
                 advance(self._stale[path])
                 if isinstance(derived, _OutOfTime):
@@ -100,22 +91,20 @@ class History:
         return traces.read(self._ledger, path, self._stamps[path], "trace")
 
     def share(self, path: str, stamp: str) -> bytes | None:
-        return traces.share(self._ledger, path, f"{self._stamps[path]}:{stamp}")
+        return traces.read(self._ledger, path, f"{self._stamps[path]}:{stamp}", "share")
 
     def note_share(self, path: str, stamp: str, packed: bytes) -> None:
         if len(self._shares) < _MOST_SHARES:  # the next report keeps more
-            self._shares.append((path, f"{self._stamps[path]}:{stamp}", packed))
+            self._shares.append((path, f"{self._stamps[path]}:{stamp}", [packed]))
 
     def keep_shares(self) -> None:
         with suppress(index.Busy):  # only speed is lost
-            if self._shares:
-                traces.keep_shares(self._ledger, self._shares)
+            traces.keep(self._ledger, "shares", self._shares)
         self._shares = []
 
-    def _keep(self, step: list[_Derived]) -> None:
+    def _keep(self, step: list[traces.Derived]) -> None:
         try:
-            if step:
-                traces.keep(self._ledger, step)
+            traces.keep(self._ledger, "traces", step)
         except index.Busy:
             if self._deadline == index.NO_DEADLINE:
                 raise
@@ -129,7 +118,7 @@ class History:
         filters = ascii(vars(self._options(self._project(file[0]))))
         return f"{file[1]}:{file[2]}:{crc32(filters.encode(), checksum)}"
 
-    def _derive(self, path: str) -> _Derived | OSError | _OutOfTime:
+    def _derive(self, path: str) -> traces.Derived | OSError | _OutOfTime:
         def watch_the_time(_bytes_read: int) -> None:
             if time.monotonic() > self._deadline:
                 raise _OutOfTime
@@ -144,5 +133,5 @@ class History:
         except (OSError, _OutOfTime) as failure:
             return failure
         trace = tracer.finish()
-        about = summary.of(conversation, trace)
-        return path, self._stamps[path], traces.pack(about), traces.pack(trace)
+        about = Summary(conversation, trace)
+        return path, self._stamps[path], [traces.pack(about), traces.pack(trace)]

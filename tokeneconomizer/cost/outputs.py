@@ -1,8 +1,8 @@
 """What today's filters make of past tool output, and the largest outputs that none took."""
 
-import heapq
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container
+from heapq import nlargest
 from typing import NamedTuple
 
 from tokeneconomizer.cost.pricing import Pricing
@@ -11,14 +11,9 @@ from tokeneconomizer.cost.trace import Result
 
 
 class Output(NamedTuple):
-    kind: str
-    name: str
+    result: Result
     session: str
-    tool_use_id: str
     time: float
-    bytes: int
-    reason: str
-    avoidable: int  # bytes
     cost: float  # effective tokens, over its lifetime
     requests: int  # that sent it
 
@@ -37,19 +32,18 @@ class Outputs:
         """One conversation's results in the period."""
         untaken = []
         for items, carry, after in pricing.stretches():
-            for item in items if after and after.in_period else ():
-                if (result := item.result) is None or after is None:
+            if not (after and after.in_period):
+                continue
+            for item in items:
+                if (result := item.result) is None:
                     continue
                 if result.id in intercepted:
                     result = Result(result.id, result.kind, result.name, result.bytes, ALREADY)
-                self.count(result, carry.cost(item))
+                cost = carry.cost(item)
+                self.count(result, cost)
                 if result.bytes and result.reason != ALREADY:
-                    untaken.append((result, after.time, carry.cost(item), carry.requests))
-        largest = heapq.nlargest(self._top, untaken, key=lambda u: (u[0].bytes, u[1], u[0].id))
-        self.rank(
-            Output(r.kind, r.name, session, r.id, time, r.bytes, r.reason, r.avoidable, cost, sent)
-            for r, time, cost, sent in largest
-        )
+                    untaken.append(Output(result, session, after.time, cost, carry.requests))
+        self._rank(untaken)
 
     def count(self, result: Result, cost: float) -> None:
         self.results += 1
@@ -60,10 +54,9 @@ class Outputs:
             self.avoidable[result.name] += result.avoidable
             self.carried_tokens += cost * result.avoidable / result.bytes
 
-    def rank(self, outputs: Iterable[Output]) -> None:
-        self.largest = heapq.nlargest(
-            self._top, [*self.largest, *outputs], key=lambda o: (o.bytes, o.time, o.tool_use_id)
-        )
+    def _rank(self, outputs: list[Output]) -> None:
+        both = self.largest + outputs
+        self.largest = nlargest(self._top, both, lambda o: (o.result.bytes, o.time, o.result.id))
 
     def add(self, other: "Outputs") -> None:
         self.results += other.results
@@ -72,4 +65,4 @@ class Outputs:
         self.eligible_bytes += other.eligible_bytes
         self.avoidable += other.avoidable
         self.carried_tokens += other.carried_tokens
-        self.rank(other.largest)
+        self._rank(other.largest)

@@ -13,7 +13,6 @@ from tokeneconomizer import mechanisms
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.outcomes import DIRECT
 from tokeneconomizer.claude import models, window
-from tokeneconomizer.cost import replay_requests
 from tokeneconomizer.cost.replay import Assumptions, Policy, Replay, scenarios
 from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.requests import BilledRequest, of_ledger
@@ -169,7 +168,7 @@ class _Undoing:
             turn = Turn("", "", request.time, request.time, request.model, (), request.context)
             turn.compaction = MANUAL if at in self._compactions else ""
             last = self._requests[-1] if at else None
-            self._requests.append(replay_requests.build(turn, request, prefix, last, tally))
+            self._requests.append(ReplayRequest(turn, request, prefix, last, tally))
         self._policy = Policy(as_it_was=False)
         self._costs = self._replayed()
 

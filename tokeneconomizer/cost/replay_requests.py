@@ -1,7 +1,7 @@
 """A conversation's requests in the form in which a replay can change their context."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import Self
 
 from tokeneconomizer.claude import tools
 from tokeneconomizer.cost.requests import BilledRequest
@@ -11,32 +11,38 @@ from tokeneconomizer.cost.trace import INPUTS, REREAD_REQUESTS, Trace, Turn, tok
 _FEW_BYTES, _USUAL_RATE = 200, 0.4  # a short result's tokens tell nothing of its tokens a byte
 
 
-@dataclass(slots=True)
 class ReplayRequest:
-    """A request, apart from the size of its context."""
+    """A request, apart from the size of its context. `last` is the one before it."""
 
-    charged: bool
-    prefix: float
-    body: float  # the tokens above the prefix, in the real session
-    growth: float
-    plain: int  # input past the last cache mark
-    read: int
-    lost: int  # the tokens that the last request left in the cache, and this one did not read
-    cold: bool
-    at_prompt: bool
-    compaction: str
-    read_weight: float
-    read_price: float
-    write_price: float
-    output_price: float
-    besides: float  # the cost of its output and plain input, and of iterations before its last
-    # What the plugin had taken out of the growth, what today's filters would, and what was reread.
-    removed: float = 0.0
-    avoidable: float = 0.0
-    reread: float = 0.0
-    ordinary: bool = False  # it only added to the last request, and read all that one had cached
-    only_rereads: bool = False
-    large_tools: tuple[str, ...] = ()  # that it called
+    def __init__(
+        self, turn: Turn, request: BilledRequest, prefix: float, last: Self | None, tally: Tally
+    ) -> None:
+        used, weights = request.tokens, tally.weights_of(request.model)
+        self.charged, self.cold = request.in_period, request.cold
+        self.at_prompt, self.compaction = turn.at_prompt, turn.compaction
+        self.prefix = prefix
+        self.body: float = turn.context - prefix  # the tokens above the prefix, in the real session
+        self.growth = self.body - last.body if last else self.body
+        self.plain: int = min(used.input, turn.context)  # input past the last cache mark
+        self.read = max(turn.context - self.plain - used.cache_write, 0)
+        cached = round(last.prefix + last.body) - last.plain if last else 0
+        self.lost = cached - self.read  # of the tokens that the last request left in the cache
+
+        self.read_weight = weights.cache_read / (weights.input or 1)
+        self.read_price, self.output_price = weights.cache_read, weights.output
+        usual_write_price = last.write_price if last else weights.cache_write_5m
+        self.write_price: float = tally.write_price(request) or usual_write_price
+        # The cost of its output and plain input, and of iterations before its last.
+        self.besides = weights.output * used.output + weights.input * self.plain
+        self.besides += weights.cache_read * (used.cache_read - self.read)
+
+        # It only added to the last request, and read all that one had cached.
+        alike = last is not None and (last.prefix, last.read_price) == (prefix, self.read_price)
+        self.ordinary = alike and self.growth >= 0 and not (self.lost or self.compaction)
+        # What the plugin took out of the growth, what today's filters would, and what was reread.
+        self.removed = self.avoidable = self.reread = 0.0
+        self.only_rereads = False
+        self.large_tools: tuple[str, ...] = ()  # that it called
 
     def cost_of(self, read: float = 0.0, written: float = 0.0, output: float = 0.0) -> float:
         """What these tokens would cost at this request's prices."""
@@ -56,7 +62,7 @@ def of(
         made = None
         if turn.context and request.context:
             last = found[-1] if found else None
-            made = build(turn, request, prefixes[turn.prefix], last, tally)
+            made = ReplayRequest(turn, request, prefixes[turn.prefix], last, tally)
             made.removed, made.avoidable, made.reread = removed, avoidable, reread
             removed = avoidable = reread = 0.0
             found.append(made)
@@ -76,36 +82,3 @@ def of(
         if made:
             made.only_rereads = 0 < calls == rereads
     return found
-
-
-def build(
-    turn: Turn, request: BilledRequest, prefix: float, last: ReplayRequest | None, tally: Tally
-) -> ReplayRequest:
-    used, weights = request.tokens, tally.weights_of(request.model)
-    plain, body = min(used.input, turn.context), turn.context - prefix
-    read = max(turn.context - plain - used.cache_write, 0)
-    earlier_reads = used.cache_read - read  # where it ran in several iterations
-    cached = round(last.prefix + last.body) - last.plain if last else 0
-    made = ReplayRequest(
-        charged=request.in_period,
-        prefix=prefix,
-        body=body,
-        growth=body - last.body if last else body,
-        plain=plain,
-        read=read,
-        lost=cached - read,
-        cold=request.cold,
-        at_prompt=turn.at_prompt,
-        compaction=turn.compaction,
-        read_weight=weights.cache_read / (weights.input or 1),
-        read_price=weights.cache_read,
-        write_price=tally.write_price(request)
-        or (last.write_price if last else weights.cache_write_5m),
-        output_price=weights.output,
-        besides=weights.output * used.output
-        + weights.input * plain
-        + weights.cache_read * earlier_reads,
-    )
-    alike = last is not None and (last.prefix, last.read_price) == (prefix, made.read_price)
-    made.ordinary = alike and made.growth >= 0 and not (made.lost or made.compaction)
-    return made

@@ -104,5 +104,5 @@ class ResultClassifier:
 
 def _has_note(result: str) -> bool:
     """For output from a machine whose ledger is not here."""
-    note = result[-_NOTE_CHARS:].rpartition(_NOTE_START)[2]
-    return _NOTE_START in result[-_NOTE_CHARS:] and " Original: " in note
+    _, found, note = result[-_NOTE_CHARS:].rpartition(_NOTE_START)
+    return bool(found) and " Original: " in note

@@ -1,81 +1,45 @@
 """The little of each transcript that decisions about a whole history need."""
 
-from collections import Counter
-from dataclasses import dataclass, field
 from itertools import takewhile
 
 from tokeneconomizer.claude import models, tools
 from tokeneconomizer.claude.transcript.conversation import Conversation
 from tokeneconomizer.claude.transcript.prefix import TOOL, Piece
-from tokeneconomizer.cost.trace import REREAD_REQUESTS, Trace, Turn
+from tokeneconomizer.cost.trace import REREAD_REQUESTS, Trace, tokens_of
 
 
-@dataclass(slots=True)
 class Summary:
-    session: str
-    agent: str
-    requests: int = 0
-    prompts: int = 0
-    context: int = 0  # summed over the requests
-    largest: int = 0
-    began: float = 0.0
-    ended: float = 0.0
-    sessions: list[str] = field(default_factory=list)  # a resumed one can hold several
-    model: str = ""  # of the last request
-    effort: str = ""
-    project: str = ""
-    entrypoint: str = ""
-    used: set[Piece] = field(default_factory=set)
-    # The fixed prefix as it last stood. Pieces are in bytes.
-    offered: Counter[Piece] = field(default_factory=Counter)
-    schemas: set[Piece] = field(default_factory=set)  # none where the host does not record them
-    # By tool, in tokens: the schemas that were sent whole, and those that the plugin deferred.
-    schema_tokens: dict[str, float] = field(default_factory=dict)
-    deferred_by_plugin: dict[str, float] = field(default_factory=dict)
-    lists_skills: bool = False
-    instructing_servers: dict[str, int] = field(default_factory=dict)  # in bytes
-    compactions: list[tuple[float, str]] = field(default_factory=list)
-    # For each compaction: the tokens that the next request wrote, had above the prefix, and reread.
-    restarts: list[tuple[int, int, int]] = field(default_factory=list)
-    summary_tokens: list[int] = field(default_factory=list)
-    uncounted_output: float = 0.0
-    odd_rows: Counter[str] = field(default_factory=Counter)
+    """Of a conversation that has been read. It is pickled, so it holds plain values alone."""
+
+    def __init__(self, conversation: Conversation, trace: Trace) -> None:
+        offer, turns = conversation.prefix, trace.turns
+        self.session, self.agent = conversation.session, conversation.agent
+        self.project, self.entrypoint = conversation.project, conversation.entrypoint
+        self.used, self.odd_rows = conversation.used, conversation.odd_rows
+        self.requests = len(turns)
+        self.prompts = sum(turn.at_prompt for turn in turns)
+        self.context = sum(turn.context for turn in turns)
+        self.largest = max((turn.context for turn in turns), default=0)
+        self.began = min((turn.time for turn in turns), default=0.0)
+        self.ended = max((turn.time for turn in turns), default=0.0)
+        self.sessions = sorted({turn.session for turn in turns})  # a resumed one can hold several
+        self.model = turns[-1].model if turns else ""
+        self.effort = turns[-1].effort if turns else ""
+        self.compactions, self.summary_tokens = trace.compactions, trace.summary_tokens
+        self.restarts = [_restart(trace, at) for at, turn in enumerate(turns) if turn.compaction]
+        self.uncounted_output = trace.uncounted_output
+        # The fixed prefix as it last stood. Sizes are in bytes.
+        self.offered, self.instructing_servers = offer.sizes(), offer.instructions
+        self.schemas = set(offer.schemas)  # none where the host does not record them
+        self.lists_skills = offer.skills is not None
+        # By tool, in tokens: the schemas that were sent whole, and those that the plugin deferred.
+        self.schema_tokens: dict[str, float] = {}
+        self.deferred_by_plugin: dict[str, float] = {}
+        if trace.prefixes:
+            _size_schemas(self, trace, offer.deferred)
 
 
-def of(conversation: Conversation, trace: Trace) -> Summary:
-    """Once the conversation is read."""
-    offer, turns = conversation.prefix, trace.turns
-    summary = Summary(
-        conversation.session,
-        conversation.agent,
-        requests=len(turns),
-        prompts=sum(turn.at_prompt for turn in turns),
-        context=sum(turn.context for turn in turns),
-        largest=max((turn.context for turn in turns), default=0),
-        began=min((turn.time for turn in turns), default=0.0),
-        ended=max((turn.time for turn in turns), default=0.0),
-        sessions=sorted({turn.session for turn in turns}),
-        model=turns[-1].model if turns else "",
-        effort=turns[-1].effort if turns else "",
-        project=conversation.project,
-        entrypoint=conversation.entrypoint,
-        used=set(conversation.used),
-        offered=offer.sizes(),
-        schemas=set(offer.schemas),
-        compactions=trace.compactions,
-        lists_skills=offer.skills is not None,
-        instructing_servers=dict(offer.instructions),
-        restarts=[_restart(trace, at) for at, turn in enumerate(turns) if turn.compaction],
-        summary_tokens=trace.summary_tokens,
-        uncounted_output=trace.uncounted_output,
-        odd_rows=conversation.odd_rows,
-    )
-    if trace.prefixes:
-        _size_schemas(summary, trace, offer.deferred_tools())
-    return summary
-
-
-def _size_schemas(summary: Summary, trace: Trace, deferred: list[str]) -> None:
+def _size_schemas(summary: Summary, trace: Trace, deferred: dict[str, int]) -> None:
     tokens = {Piece(*item.account[1:]): item.tokens for item in trace.prefixes[-1]}
     if Piece(TOOL, tools.SEARCH) in summary.schemas:
         rate = sum(tokens.values()) / summary.offered.total()
@@ -96,13 +60,11 @@ def _size_schemas(summary: Summary, trace: Trace, deferred: list[str]) -> None:
         summary.schema_tokens = {tool: size * rate for tool, size in tools.LARGE.items()}
 
 
-def _reread_tokens(turn: Turn) -> float:
-    return sum(item.tokens for item in turn.items if item.result and item.result.reread)
-
-
 def _restart(trace: Trace, at: int) -> tuple[int, int, int]:
+    """The tokens that the request after a compaction wrote, had above the prefix, and reread."""
     turn = trace.turns[at]
-    body = turn.context - sum(item.tokens for item in trace.prefixes[turn.prefix])
+    body = turn.context - tokens_of(trace.prefixes[turn.prefix])
     later = takewhile(lambda each: not each.compaction, trace.turns[at + 1 : at + REREAD_REQUESTS])
-    reread = sum(map(_reread_tokens, [turn, *later]))
+    items = (item for each in (turn, *later) for item in each.items)
+    reread = tokens_of(item for item in items if item.result and item.result.reread)
     return turn.context - turn.counts[1], round(body), round(reread)

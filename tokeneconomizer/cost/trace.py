@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
-from operator import attrgetter
 
 from tokeneconomizer.claude.transcript.prefix import SYSTEM, Piece
 
@@ -20,22 +18,8 @@ REREAD_REQUESTS = 20  # a file read later than this after a compaction belongs t
 NOT_ITEMISED = Piece(SYSTEM, "not itemised")
 
 
-class _Row:
-    """Pickled as a plain row of its fields, which is several times as fast."""
-
-    __slots__: tuple[str, ...] = ()
-
-    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), _getter(self.__slots__)(self)
-
-
-@cache
-def _getter(names: tuple[str, ...]) -> "attrgetter[tuple[object, ...]]":
-    return attrgetter(*names)
-
-
 @dataclass(slots=True)
-class Result(_Row):
+class Result:
     """A tool result, and what today's filters make of it."""
 
     id: str
@@ -49,7 +33,7 @@ class Result(_Row):
 
 
 @dataclass(slots=True)
-class Item(_Row):
+class Item:
     """Something that joined the context. One that no request carried has no tokens."""
 
     account: Account
@@ -58,7 +42,7 @@ class Item(_Row):
 
 
 @dataclass(slots=True)
-class Turn(_Row):
+class Turn:
     """A request, with the `items` that joined the context between it and the next."""
 
     id: str

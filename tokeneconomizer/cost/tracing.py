@@ -8,7 +8,7 @@ from tokeneconomizer.claude.transcript.conversation import Offer
 from tokeneconomizer.cost import requests, results
 from tokeneconomizer.cost import trace as parts
 from tokeneconomizer.cost.sizing import UNEXPLAINED, ContextGrowth
-from tokeneconomizer.cost.trace import Account, Item, Trace, Turn
+from tokeneconomizer.cost.trace import Account, Item, Trace, Turn, tokens_of
 from tokeneconomizer.output.decision import Options
 
 TYPED, ADDED = (parts.PROMPTS, "source", "typed"), (parts.PROMPTS, "source", "skills and notices")
@@ -37,7 +37,9 @@ class Tracer:
         self._is_new_offer = False
         self._opening = 0.0  # the first request's prefix, in tokens
         self._prefix_tokens = self._tokens_per_byte = 0.0
-        self._before: list[steps.Step] = []  # since the last request of known size, but for calls
+        # What came since the last request of known size: prompts, and a compaction's trigger.
+        self._prompts: list[steps.Prompt] = []
+        self._compaction = ""
         self._called: list[str] = []
         self._uncounted: list[Item] = []
         self._folder = ""
@@ -50,20 +52,21 @@ class Tracer:
         elif isinstance(step, steps.Prompt):
             self._classifier.prompted()
             self._add(TYPED, size(step.sent), step.images)
+            self._prompts.append(step)
         elif isinstance(step, steps.Attachment):
             self._take_attachment(step)
         elif isinstance(step, steps.Compaction):
             self._growth.compacted()
             self._classifier.compacted()
-            self.trace.compactions.append((step.time, parts.MANUAL if step.manual else parts.AUTO))
+            trigger = parts.MANUAL if step.manual else parts.AUTO
+            self.trace.compactions.append((step.time, trigger))
+            self._compaction = self._compaction or trigger
         elif isinstance(step, Offer):
             self._offer, self._is_new_offer = step, True
-        if isinstance(step, steps.Prompt | steps.Compaction):
-            self._before.append(step)
 
     def finish(self) -> Trace:
         self._growth.compacted()  # no request carried what came last
-        self.trace.uncounted_output = sum(item.tokens for item in self._uncounted)
+        self.trace.uncounted_output = tokens_of(self._uncounted)
         for turn in self.trace.turns:
             accounts = [item.account for item in turn.items if item.result]
             if accounts and all(account[0] == parts.LOOPS for account in accounts):
@@ -86,7 +89,7 @@ class Tracer:
             self.trace.summary_tokens.append(round(byte_count / self._bytes_per_token))
         elif byte_count or step.images:
             asked_for = step.kind == steps.INJECTED or step.kind in _ASKED_FOR
-            account = SUMMARIES if self._compaction() else ADDED if asked_for else UNEXPLAINED
+            account = SUMMARIES if self._compaction else ADDED if asked_for else UNEXPLAINED
             self._add(account, byte_count, step.images)
 
     def _take_call(self, step: steps.Call) -> None:
@@ -128,7 +131,7 @@ class Tracer:
         turn.items += [thinking] * bool(thoughts)
         output = step.counts["output"]
         # With no stop reason the count may be a placeholder, which is far below the text's size.
-        counted = step.stop or (output or 0) > sum(item.tokens for item in turn.items) / 2
+        counted = step.stop or (output or 0) > tokens_of(turn.items) / 2
         self._growth.add_response([*turn.items], output if counted and turn.items else None)
         if not counted:
             self._uncounted += turn.items
@@ -136,39 +139,34 @@ class Tracer:
 
     def _settle(self, turn: Turn) -> None:
         """Size the items before this request, now that the size of its context is known."""
-        prompts = [s for s in self._before if isinstance(s, steps.Prompt) and not s.mid_turn]
+        prompts = [prompt for prompt in self._prompts if not prompt.mid_turn]
         turn.at_prompt = bool(prompts)
         turn.holdable = any(
             p.in_terminal and not (p.is_command or p.has_attachments) for p in prompts
         )
-        compaction, changed = self._compaction(), self._is_new_offer
-        if compaction and self.trace.prefixes:
-            turn.compaction = parts.MANUAL if compaction.manual else parts.AUTO
-        if compaction:  # what the host puts back beside the summary is mostly not logged
+        turn.compaction = self._compaction if self.trace.prefixes else ""
+        if self._compaction:  # what the host puts back beside the summary is mostly not logged
             self._add(SUMMARIES, 0, open_ended=True)
         if not self.trace.prefixes:
             self._measure_prefix(turn.context)
-        if changed or not self.trace.prefixes or turn.context < self._prefix_tokens:
+        if self._is_new_offer or not self.trace.prefixes or turn.context < self._prefix_tokens:
             self._lay_out_prefix(turn.context)
         turn.prefix = len(self.trace.prefixes) - 1
         body = max(turn.context - self._prefix_tokens, 0.0)
         is_new_turn = not self._called or bool(prompts)
         if unexplained := self._growth.settle(turn, body, new_turn=is_new_turn):
             self._items.append(Item(UNEXPLAINED, unexplained))
-        turn.suspect = self._suspect(turn, prefix_changed=changed)
-        self._before, self._is_new_offer = [], False
+        turn.suspect = self._suspect(turn)
+        self._prompts, self._compaction, self._is_new_offer = [], "", False
 
-    def _suspect(self, turn: Turn, *, prefix_changed: bool) -> str:
+    def _suspect(self, turn: Turn) -> str:
         if tools.SEARCH in self._called:
             return requests.SEARCH
         if len(self._called) >= _MANY_CALLS:
             return requests.PARALLEL
-        if prefix_changed:
+        if self._is_new_offer:
             return requests.PREFIX_CHANGED
         return requests.EDITED if turn.thinking_kept < 1 else ""
-
-    def _compaction(self) -> steps.Compaction | None:
-        return next((s for s in self._before if isinstance(s, steps.Compaction)), None)
 
     def _measure_prefix(self, context: int) -> None:
         """The first request is little but prefix, which gives the prefix's size in real tokens."""
@@ -187,4 +185,4 @@ class Tracer:
         scale = min(context / (sum(pieces.values()) or 1), 1.0)
         laid_out = [Item((parts.PREFIX, *piece), n * scale) for piece, n in pieces.items()]
         self.trace.prefixes.append(laid_out)
-        self._prefix_tokens = min(sum(item.tokens for item in laid_out), context)
+        self._prefix_tokens = min(tokens_of(laid_out), context)

@@ -117,7 +117,7 @@ class ToolHistory:
         for piece in sorted(current, key=lambda piece: piece.kind == prefix.SKILL):
             if piece.kind not in (prefix.TOOL, prefix.SERVER, prefix.SKILL):
                 continue
-            if piece in self.used or trims.is_core(piece) or piece.name.casefold() in kept:
+            if piece in self.used or piece in trims.CORE or piece.name.casefold() in kept:
                 continue
             # A deferred tool costs only its name, which is not worth losing the tool for.
             if piece.kind == prefix.TOOL and piece not in self._with_schema - self._deferred:
@@ -167,8 +167,8 @@ class ToolHistory:
             return f"Claude Code hides no skill before {versions.name(versions.SKILL_OVERRIDES)}"
         if self._may_soon_be_deferred(piece):
             return "the plugin may defer it from your next session on"
-        is_local = self._is_local(piece) and not written.is_the_users(piece)
-        if is_local or written.is_a_projects(piece):
+        is_local = self._is_local(piece) and piece not in written.users_skills
+        if is_local or piece in written.projects_own:
             return "not every project has it, and a trim would hold in all"
         return "CLAUDE.md, a rule, an agent or a skill names it" if written.names(piece) else ""
 

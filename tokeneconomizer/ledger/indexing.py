@@ -1,6 +1,6 @@
 """Putting records into the index's tables, each once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from operator import itemgetter
 from sqlite3 import Connection
 
@@ -20,10 +20,10 @@ _STORED: dict[str, Callable[[object], object]] = {
 _STORED |= dict.fromkeys(("name", "text", "text_or_null"), text)
 _OWNER = ("session", "project", "branch", "agent", "copied")
 _LONGEST_RESPONSE_SECONDS = 3600
-_NAMES_PER_QUERY = 500
 
 _values = itemgetter(*USAGE)
 _COLUMNS, _BLANKS = f"{quoted(USAGE)}, extra", ", ".join("?" * (len(USAGE) + 1))
+_IS_KNOWN = "SELECT 1 FROM usage WHERE message = ?"
 _SELECT = f"SELECT rowid, {_COLUMNS} FROM usage WHERE message = ?"
 
 
@@ -51,34 +51,25 @@ def as_record(usage: Json) -> Json:
 
 def add_usage(db: Connection, sightings: list[Json]) -> list[Json]:
     """Count each response once. Returns those that are new or have changed, as they now stand."""
-    known = _known_messages(db, [seen["message"] for seen in sightings])
-    first: list[Json] = []
+    first: dict[str, Json] = {}  # by message id
     again: list[Json] = []
     for seen in sightings:
-        (again if seen["message"] in known else first).append(seen)
-        known.add(seen["message"])
-    insert_usage(db, first)
-    if not again:
-        return first
-    newest = {usage["id"]: usage for usage in first}
+        message = seen["message"]
+        if message in first or db.execute(_IS_KNOWN, [message]).fetchone():
+            again.append(seen)
+        else:
+            first[message] = seen
+    insert_usage(db, first.values())
+    newest = {usage["id"]: usage for usage in first.values()}
     for seen in again:
         if changed := _add_again(db, seen):
             newest[changed["id"]] = changed
     return list(newest.values())
 
 
-def insert_usage(db: Connection, rows: list[Json]) -> None:
+def insert_usage(db: Connection, rows: Iterable[Json]) -> None:
     values = ((*_values(usage), usage.get("extra")) for usage in rows)
     db.executemany(f"INSERT INTO usage ({_COLUMNS}) VALUES ({_BLANKS})", values)
-
-
-def _known_messages(db: Connection, messages: list[str]) -> set[str]:
-    known: set[str] = set()
-    for start in range(0, len(messages), _NAMES_PER_QUERY):
-        some = messages[start : start + _NAMES_PER_QUERY]
-        query = f"SELECT DISTINCT message FROM usage WHERE message IN ({','.join('?' * len(some))})"
-        known.update(message for (message,) in db.execute(query, some))
-    return known
 
 
 def _add_again(db: Connection, seen: Json) -> Json | None:

@@ -119,13 +119,8 @@ def overhead(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, O
     return list(sums.items())
 
 
-def totals(ledger: Index, selection: Selection) -> tuple[Tokens, Overhead]:
-    used, own = dict(usage(ledger, selection)), dict(overhead(ledger, selection))
-    return used.get((), Tokens()), own.get((), Overhead())
-
-
 def by_model(ledger: Index, selection: Selection) -> tuple[dict[str, Tokens], Overhead]:
-    """Like `totals`, in the form that effective tokens need."""
+    """All that was used, in the form that effective tokens need."""
     used = {model: tokens for (model,), tokens in usage(ledger, selection, "model")}
     return used, dict(overhead(ledger, selection)).get((), Overhead())
 
@@ -217,11 +212,6 @@ def unlisted(ledger: Index, selection: Selection) -> Tokens:
 def last_request(ledger: Index) -> int:
     """The highest number that `requests` gives."""
     return int(ledger.db.execute("SELECT ifnull(max(rowid), 0) FROM usage").fetchone()[0])
-
-
-def session_ids(ledger: Index, selection: Selection) -> set[str]:
-    rows = ledger.db.execute(f"SELECT DISTINCT session FROM usage WHERE {selection.where}")
-    return {session for (session,) in rows}
 
 
 def latest_sessions(ledger: Index) -> list[str]:

@@ -11,6 +11,9 @@ from typing import Any, Literal
 
 from tokeneconomizer.ledger.index import Index
 
+# A path, its stamp, and what is kept for it, packed: its summary and trace, or its share.
+Derived = tuple[str, str, list[bytes]]
+
 
 def pack(value: object) -> bytes:
     return zlib.compress(pickle.dumps(value, pickle.HIGHEST_PROTOCOL), 1)
@@ -29,24 +32,16 @@ def stamps(ledger: Index) -> dict[str, str]:
     return {os.fsdecode(path): stamp for path, stamp in rows}
 
 
-def read(ledger: Index, path: str, stamp: str, what: Literal["summary", "trace"]) -> bytes | None:
-    query = f"SELECT {what} FROM traces WHERE path = ? AND stamp = ?"
+def read(
+    ledger: Index, path: str, stamp: str, what: Literal["summary", "trace", "share"]
+) -> bytes | None:
+    table = "shares" if what == "share" else "traces"
+    query = f"SELECT {what} FROM {table} WHERE path = ? AND stamp = ?"
     row = ledger.db.execute(query, [os.fsencode(path), stamp]).fetchone()
     return row[0] if row else None
 
 
-def keep(ledger: Index, derived: list[tuple[str, str, bytes, bytes]]) -> None:
-    """Each is a path, its stamp, and its summary and trace, packed."""
-    rows = [(os.fsencode(path), *rest) for path, *rest in derived]
-    ledger.write(lambda: ledger.db.executemany("REPLACE INTO traces VALUES (?, ?, ?, ?)", rows))
-
-
-def share(ledger: Index, path: str, stamp: str) -> bytes | None:
-    query = "SELECT share FROM shares WHERE path = ? AND stamp = ?"
-    row = ledger.db.execute(query, [os.fsencode(path), stamp]).fetchone()
-    return row[0] if row else None
-
-
-def keep_shares(ledger: Index, derived: list[tuple[str, str, bytes]]) -> None:
-    rows = [(os.fsencode(path), *rest) for path, *rest in derived]
-    ledger.write(lambda: ledger.db.executemany("REPLACE INTO shares VALUES (?, ?, ?)", rows))
+def keep(ledger: Index, table: Literal["traces", "shares"], derived: list[Derived]) -> None:
+    if rows := [(os.fsencode(path), stamp, *packed) for path, stamp, packed in derived]:
+        query = f"REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})"
+        ledger.write(lambda: ledger.db.executemany(query, rows))

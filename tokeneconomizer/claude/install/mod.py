@@ -31,10 +31,9 @@ def install(python: str) -> bool:
     wanted = {folder() / name: content for name, content in _wanted(python).items()}
     for path, content in wanted.items():
         files.write_atomic(path, content)
-    for path in {
-        *filter(Path.is_file, folder().glob("hooks/*"))
-    } - wanted.keys():  # another version's
-        files.remove(path)
+    for path in folder().glob("hooks/*"):
+        if path.is_file() and path not in wanted:  # another version's
+            files.remove(path)
     return True
 
 

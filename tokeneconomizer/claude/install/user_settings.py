@@ -23,7 +23,7 @@ def read() -> Settings:
     return settings_files.parse_exactly(path, settings_files.exact_text(path))
 
 
-def preview(edit: Callable[[Settings], None], folder: str = "") -> tuple[str, str]:
+def preview(edit: Callable[[Settings], object], folder: str = "") -> tuple[str, str]:
     """The file's text now, and as it would be after the edit."""
     path = folders.user_settings(folder)
     before = settings_files.exact_text(path)

@@ -30,14 +30,14 @@ class Offer(Step):
 
 
 class Conversation:
-    """The attributes stand as far as `steps` has got. `used` counts the rows that show a use."""
+    """The attributes stand as far as `steps` has got."""
 
     def __init__(self, path: str) -> None:
         self.path = path
         _, self.session, self.agent = find.owner(path)
         self.prefix = prefix.Prefix()
         self.project = self.entrypoint = ""  # where it began, and through which front end
-        self.used: Counter[Piece] = Counter()
+        self.used: set[Piece] = set()
         self.odd_rows: Counter[str] = Counter()  # TORN, HUGE, or the type of an unknown one
 
     def steps(self, advance: Callable[[int], None] = lambda _: None) -> Iterator[Step]:
@@ -55,8 +55,7 @@ class Conversation:
                 continue
             if not self.project:
                 self.project, self.entrypoint = text(row.get("cwd")), text(row.get("entrypoint"))
-            for piece in prefix.uses(row):
-                self.used[piece] += 1
+            self.used.update(prefix.uses(row))
             if (row.get("isSidechain") and not self.agent) or self.prefix.take(row):
                 continue
             if offered != self.prefix.changes and reader.is_response(row):

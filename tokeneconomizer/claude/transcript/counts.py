@@ -22,20 +22,15 @@ def read(usage: object, ttl_requested: object = None) -> Json:
     """The counts by NAMES. A cache count that is absent, not null, means that there is no cache."""
     if not isinstance(usage, dict) or not usage:
         return dict.fromkeys(NAMES)
-    split = usage.get("cache_creation")
-    split = split if isinstance(split, dict) else {}
+    split = table(usage.get("cache_creation"))
     values = [
-        usage.get("input_tokens"),
-        usage.get("cache_read_input_tokens", 0),
-        usage.get("cache_creation_input_tokens", 0),
-        usage.get("output_tokens"),
-        split.get("ephemeral_5m_input_tokens") or 0,
-        split.get("ephemeral_1h_input_tokens") or 0,
+        count(usage.get("input_tokens")),
+        count(usage.get("cache_read_input_tokens", 0)),
+        count(usage.get("cache_creation_input_tokens", 0)),
+        count(usage.get("output_tokens")),
+        count(split.get("ephemeral_5m_input_tokens")),
+        count(split.get("ephemeral_1h_input_tokens")),
     ]
-    for value in values:
-        if type(value) is not int or not 0 <= value <= LARGEST:  # spares six calls a row
-            values = [count(value) for value in values]
-            break
     if not any(values):  # a gateway reported nothing, or a compaction zeroed a fork's copy
         return dict.fromkeys(NAMES)
     fresh, cached, written, output, short, long = values

@@ -19,7 +19,7 @@ SUFFIX = ".jsonl"
 def everywhere(unreadable: list[str] | None = None) -> list[Found]:
     """Every transcript, subagents' included. Folders that cannot be listed go to `unreadable`."""
     roots = [os.path.realpath(os.path.join(top, "projects")) for top in folders.config_dirs()]
-    return _below(list(dict.fromkeys(roots)), unreadable)
+    return _below(list(dict.fromkeys(roots)), [] if unreadable is None else unreadable)
 
 
 def of_session(transcript: str) -> list[Found]:
@@ -27,7 +27,7 @@ def of_session(transcript: str) -> list[Found]:
     path = os.path.realpath(transcript)
     if not path.endswith(SUFFIX):
         return []
-    found = _below([folders.session_dir(path)], None)
+    found = _below([folders.session_dir(path)], [])
     if os.path.isfile(path):
         status = os.stat(path)
         found.insert(0, (path, status.st_size, status.st_mtime_ns))
@@ -58,7 +58,7 @@ def project_of(cwd: str, folder_name: str) -> str:
     return cwd or folder_name
 
 
-def _below(pending: list[str], unreadable: list[str] | None) -> list[Found]:
+def _below(pending: list[str], unreadable: list[str]) -> list[Found]:
     found, linked = [], set()
     while pending:
         folder = pending.pop()
@@ -67,8 +67,7 @@ def _below(pending: list[str], unreadable: list[str] | None) -> list[Found]:
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError:
-            if unreadable is not None:
-                unreadable.append(folder)
+            unreadable.append(folder)
             continue
         for entry in entries:
             try:
@@ -85,6 +84,5 @@ def _below(pending: list[str], unreadable: list[str] | None) -> list[Found]:
             except FileNotFoundError:
                 continue  # the host deleted it meanwhile
             except OSError:
-                if unreadable is not None:
-                    unreadable.append(entry.path)
+                unreadable.append(entry.path)
     return found

@@ -40,7 +40,7 @@ class Prefix:
         self.schemas: Counter[Piece] = Counter()  # empty where the host does not record them
         self.skills: Counter[Piece] | None = None
         self.instructions: dict[str, int] = {}  # by the server's name as it is configured
-        self._deferred: dict[str, int] = {}
+        self.deferred: dict[str, int] = {}  # by tool
         self._agents: dict[str, int] = {}
         self._memory: dict[str, int] = {}
         self._shapes: dict[str, Counter[Piece]] = {}
@@ -49,7 +49,7 @@ class Prefix:
     def sizes(self) -> Counter[Piece]:
         """In bytes. A deferred tool costs only its name."""
         sizes = self.schemas + (self.skills or Counter())
-        for name, count in self._deferred.items():
+        for name, count in self.deferred.items():
             sizes[of_tool(name)] += count
         for name, count in self.instructions.items():
             sizes[of_server(name)] += count
@@ -57,9 +57,6 @@ class Prefix:
             sizes[Piece(MEMORY, path)] += count
         sizes[Piece(TOOL, "Agent")] += sum(self._agents.values())
         return +sizes
-
-    def deferred_tools(self) -> list[str]:
-        return list(self._deferred)
 
     def take(self, row: Json) -> bool:
         """Whether the row describes the prefix."""
@@ -100,7 +97,7 @@ class Prefix:
                 kept = self.skills if attachment.get("isInitial") is False else None
                 self.skills = Counter({**(kept or Counter()), **_listed_skills(attachment)})
             case "deferred_tools_delta":
-                _follow(self._deferred, attachment, "Names", "addedLines")
+                _follow(self.deferred, attachment, "Names", "addedLines")
             case "mcp_instructions_delta":
                 _follow(self.instructions, attachment, "Names", "addedBlocks")
             case "agent_listing_delta":
@@ -139,8 +136,6 @@ def uses(row: Json) -> Iterator[Piece]:
             yield Piece(SKILL, skill)
     elif kind == "user" or row.get("subtype") == "local_command":
         said = content_text(message.get("content", row.get("content")))
-        if not said:  # as in a tool's result
-            return
         names = _COMMAND.findall(said)
         if not (row.get("isMeta") or row.get("isSidechain")):
             names += _TYPED.findall(said[:_TYPED_CHARS])

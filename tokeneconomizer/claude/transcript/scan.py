@@ -214,16 +214,14 @@ class Scan:
 
     def _take_advice(self, response: Json, steps: list[object]) -> None:
         """An advisor's tokens are billed, yet absent from the response's own counts."""
-        number = 0
-        for step in steps:
-            if isinstance(step, dict) and step.get("type") == counts.ADVISOR:
-                number += 1
-                advice = response | counts.read(step)
-                advice["id"] += f"#{number}"
-                advice["message"] += f"#{number}"
-                advice["model"] = text(step.get("model")) or response["model"]
-                advice["source"], advice["output_state"] = "advisor", counts.FINAL
-                self.responses.append(advice)
+        advised = [step for step in tables(steps) if step.get("type") == counts.ADVISOR]
+        for number, step in enumerate(advised, 1):
+            advice = response | counts.read(step)
+            advice["id"] += f"#{number}"
+            advice["message"] += f"#{number}"
+            advice["model"] = text(step.get("model")) or response["model"]
+            advice["source"], advice["output_state"] = "advisor", counts.FINAL
+            self.responses.append(advice)
 
     def _mark_copies(self, responses: list[Json]) -> None:
         """The host announces each request in the transcript, and a fork leaves those rows out."""

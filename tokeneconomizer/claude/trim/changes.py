@@ -9,7 +9,7 @@ import json
 import os
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import UserError
@@ -43,11 +43,7 @@ def in_force() -> list[Entry]:
 
 def preview(entries: list[Entry]) -> tuple[str, str]:
     """The text of the settings now, and with the entries."""
-
-    def edit(settings: Settings) -> None:
-        trims.add(settings, entries)
-
-    return user_settings.preview(edit)
+    return user_settings.preview(lambda settings: trims.add(settings, entries))
 
 
 def apply(entries: list[Entry]) -> list[Entry]:
@@ -98,7 +94,7 @@ def _read() -> _Record:
             return _Record.model_validate(json.load(file))
     except (FileNotFoundError, NotADirectoryError):
         return _Record(v=1, files={})
-    except (ValueError, ValidationError):
+    except ValueError:
         raise UserError(
             f"{_record_file()} is damaged, or from a newer version, so te cannot tell which "
             f"entries are its own. Remove any trims from {trims.DENY}, {trims.SKILLS} and "

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from glob import glob
 
+from tokeneconomizer.base import paths
 from tokeneconomizer.base.values import table
 from tokeneconomizer.claude import folders, settings_files
 from tokeneconomizer.claude.transcript import prefix
@@ -21,7 +22,8 @@ class Instructions:
     """`loaded` are the instruction files that transcripts name. Files are read on first need."""
 
     def __init__(self, projects: Iterable[str], loaded: Iterable[str]) -> None:
-        self._tops = {top for project in projects for top in _with_parents(project)}
+        real = (project for project in projects if os.path.isabs(project) and "\0" not in project)
+        self._tops = {top for project in real for top in paths.upwards(project)}
         self._loaded = set(loaded)
 
     def names(self, piece: Piece) -> bool:
@@ -35,12 +37,6 @@ class Instructions:
             word.search(text) for path, text in self._texts.items() if _skill_of(path) != piece
         )
 
-    def is_the_users(self, piece: Piece) -> bool:
-        return piece in self._users_skills
-
-    def is_a_projects(self, piece: Piece) -> bool:
-        return piece in self._projects_own
-
     @cached_property
     def _project_configs(self) -> list[str]:
         users = {
@@ -52,11 +48,11 @@ class Instructions:
         ]
 
     @cached_property
-    def _users_skills(self) -> set[Piece | None]:
+    def users_skills(self) -> set[Piece | None]:
         return _skills_in([folders.config_dir()])
 
     @cached_property
-    def _projects_own(self) -> set[Piece | None]:
+    def projects_own(self) -> set[Piece | None]:
         declaring = [settings_files.read(os.path.join(top, ".mcp.json")) for top in self._tops]
         for state in map(settings_files.read, folders.state_files()):
             declaring += map(table, table(state.get("projects")).values())
@@ -78,14 +74,6 @@ class Instructions:
                 imported = map(os.path.expanduser, _IMPORT.findall(texts[path]))
                 pending += (os.path.join(os.path.dirname(path), name) for name in imported)
         return texts
-
-
-def _with_parents(folder: str) -> Iterator[str]:
-    while os.path.isabs(folder) and "\0" not in folder:
-        yield folder
-        if folder == os.path.dirname(folder):
-            return
-        folder = os.path.dirname(folder)
 
 
 def _matching(configs: list[str], *patterns: str) -> Iterator[str]:

@@ -15,7 +15,7 @@ from tokeneconomizer.claude.transcript.prefix import Piece
 DENY, SKILLS, SERVERS = "permissions.deny", "skillOverrides", "deniedMcpServers"
 HIDDEN = "user-invocable-only"  # out of the listing, while /name still runs it
 
-_CORE = {
+CORE = {
     *(Piece(prefix.TOOL, name) for name in (*tools.CORE, tools.ASK)),
     Piece(prefix.SERVER, "ide"),  # the host calls it itself
     Piece(prefix.SKILL, paths.NAME),
@@ -30,10 +30,6 @@ class Entry(NamedTuple):
     def value(self) -> Any:
         """As it stands in its place."""
         return {DENY: self.name, SKILLS: HIDDEN, SERVERS: {"serverName": self.name}}[self.place]
-
-
-def is_core(piece: Piece) -> bool:
-    return piece in _CORE
 
 
 def entries_for(piece: Piece, configured_names: Iterable[str] = ()) -> list[Entry]:

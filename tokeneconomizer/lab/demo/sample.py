@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tokeneconomizer import mechanisms
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude import tools, window
+from tokeneconomizer.claude.transcript.conversation import Conversation
 from tokeneconomizer.cost import forecast, replay_requests
 from tokeneconomizer.cost.forecast_inputs import ForecastInputs
 from tokeneconomizer.cost.replay import LIKELY, Assumptions, Replay, scenarios
@@ -65,7 +66,8 @@ def replayed(scenario: script.SessionShape) -> SampleSession:
     drawn = script.draw(scenario, 0, Path("/project"))
     conversation = _replay_requests(drawn, tally)
     schemas = {tool: size / script.BYTES_PER_TOKEN for tool, size in tools.LARGE.items()}
-    about = Summary("", "", model=script.MODEL, schema_tokens=schemas)
+    about = Summary(Conversation(""), Trace())
+    about.model, about.schema_tokens = script.MODEL, schemas
     policies = forecast.policies(about, inputs, conversation[0].read_weight)
 
     def arm(policy: str, assumed: Assumptions) -> SampleArm:

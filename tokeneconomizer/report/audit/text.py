@@ -95,12 +95,18 @@ def _part(audit: Audit, part: Part) -> dict[str, Any]:
 
 
 def _output(audit: Audit, output: Output) -> dict[str, Any]:
-    names = ("kind", "name", "session", "tool_use_id", "time", "bytes", "reason")
+    result = output.result
     return {
-        **{name: getattr(output, name) for name in names},
-        "avoidable_bytes": output.avoidable,
+        "kind": result.kind,
+        "name": result.name,
+        "session": output.session,
+        "tool_use_id": result.id,
+        "time": output.time,
+        "bytes": result.bytes,
+        "reason": result.reason,
+        "avoidable_bytes": result.avoidable,
         "later_requests": output.requests,
         "tokens": round(output.cost),
         "estimate": True,
-        "action": advice.action(audit.advice, (TOOL_OUTPUT, output.kind, output.name)),
+        "action": advice.action(audit.advice, (TOOL_OUTPUT, result.kind, result.name)),
     }

@@ -86,8 +86,8 @@ def largest(audit: Audit) -> Chart:
     headers = ["Largest unfiltered output", "Session", "Bytes", "Times sent"]
     chart = Chart(DataTable(headers), [])
     for output in audit.replay.largest:
-        name = _name(output.kind, output.name)
-        chart.add(output.bytes, name, output.session[:8], output.bytes, output.requests)
+        name, size = _name(output.result.kind, output.result.name), output.result.bytes
+        chart.add(size, name, output.session[:8], size, output.requests)
     return chart
 
 
