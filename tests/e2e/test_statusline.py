@@ -1,12 +1,12 @@
 """What the status line says of the next compaction is what the real host then does."""
 
-from tests.support.governed import MODEL, PREFIX, SIZES, Model, answered, compactions, echo
+from tests.support.governed import AT_PROMPT, MODEL, PREFIX, Model, answered, compactions, echo
 from tests.support.host import TERMINAL_ARGS
 from tests.support.scripted_claude import say
 
 
 def test_the_room_runs_out_where_the_governor_compacts(host, te, monkeypatch):
-    near = SIZES.at_prompt - 5_000 - answered(0)
+    near = AT_PROMPT - 5_000 - answered(0)
     steps = Model(monkeypatch).play(
         (PREFIX, echo()),
         (near, say("first done")),
