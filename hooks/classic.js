@@ -3,12 +3,13 @@
 import { ask, claimSteps, connect, hasSteps, isConnected, mark, newId } from "./pipe.js";
 
 const PROMPT = "UserPromptSubmit";
+const claims = []; // prompts typed in mid-turn can have their hooks running at once
 
 /** A prompt must have exactly one outcome, so each is claimed by itself, after its answer. */
 export async function standInAtPrompt(host, e, next) {
   if (!isConnected()) return next(e);
   const id = newId();
-  const reply = await ask(host, PROMPT, e, { id, signal: next.signal });
+  const reply = await ask(host, PROMPT, e, id);
   // Python answers, and no policy hides these events, so the turn's other ones are claimed too.
   if (reply) await claimSteps(host);
   return merged(reply, await claiming(host, reply ? "answered" : id, e, next));
@@ -25,18 +26,21 @@ export async function runCommand(host, e, next) {
   await connect(host);
   if (!isConnected()) return next(e);
   const [id, fields] = [newId(), { prompt: `/${e.command} ${e.args}`, is_displayed: true }];
-  const reply = await ask(host, PROMPT, fields, { id, signal: next.signal });
+  const reply = await ask(host, PROMPT, fields, id);
   if (!reply) return claiming(host, id, e, next);
   return { text: reply.reason ?? "That did not finish. Run `te doctor`.", isTextDisplayOnly: true };
 }
 
 /** After a fault the child may have logged the outcome, so launch.sh is given the record's id. */
 async function claiming(host, word, e, next) {
-  await mark(host, "TE_PROMPT", [word]).catch(() => {});
+  const update = () => mark(host, "TE_PROMPT", claims.slice(-1)).catch(() => {});
+  claims.push(word);
+  await update();
   try {
     return await next(e);
   } finally {
-    await mark(host, "TE_PROMPT", []).catch(() => {});
+    claims.splice(claims.indexOf(word), 1);
+    await update();
   }
 }
 

@@ -28,7 +28,9 @@ export async function guarded(host, work) {
 async function planned(host) {
   const id = await host.sessionId();
   if (session?.id !== id) session = { id, plan: plan(host), deferred: new Set() };
-  return (await session.plan) ?? {};
+  const reply = await session.plan;
+  if (host.esc?.aborted && !reply?.defer) session = undefined; // Python has kept its choice
+  return reply ?? {};
 }
 
 async function plan(host) {

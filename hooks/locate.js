@@ -12,6 +12,17 @@ export async function pythonCommand(host, data) {
   return [python, "-I", "-S", "-X", "utf8", "-c", START, installed.code ?? host.pluginRoot()];
 }
 
+/** With both installs, the one that `te install` put in the user's settings runs, as in launch.sh. */
+export async function yieldsToInstall(host) {
+  const hooks = JSON.stringify((await host.setting("hooks")) ?? {});
+  if (installed.code || !/launch\.sh'* UserPromptSubmit installed/.test(hooks)) return false;
+  const config = (await host.env.CLAUDE_CONFIG_DIR.get()) || `${await host.env.HOME.get()}/.claude`;
+  return host
+    .readFile(`${config}/skills/tokeneconomizer/launcher`)
+    .then((launcher) => host.readFile(launcher.split("\n")[0]))
+    .then(Boolean, () => false);
+}
+
 /** Until this plugin's environment is built, the last one that was built will do. */
 async function built(host, data) {
   const notes = (await homes(host)).map((home) => `${home}/state/python`);

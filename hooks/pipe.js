@@ -3,7 +3,7 @@
 // The command hooks learn what the mod is doing from the host's environment (claude/mod.py).
 // A nested `claude` inherits those variables, so each begins with the host's process id.
 
-import { pythonCommand } from "./locate.js";
+import { pythonCommand, yieldsToInstall } from "./locate.js";
 
 const HELLO = "mod.hello";
 const HELLO_SECONDS = 10; // the reply to it gives the time for every other event
@@ -51,7 +51,7 @@ export const hasSteps = () => child?.hasSteps === true;
 export async function claimSteps(host) {
   const claiming = child;
   if (!claiming || claiming.hasSteps) return;
-  claiming.hasSteps = await setVariable(host, "TE_STEPS", hostId).then(
+  claiming.hasSteps = await mark(host, "TE_STEPS", [greeting().pid]).then(
     () => true,
     () => false,
   );
@@ -66,12 +66,12 @@ export async function noteSession(host) {
 export function connect(host) {
   return inOrder(async () => {
     const settings = await settingsVariables(host);
-    // An older host has no `hookEnv`, and is left to the command hooks.
-    const id = await takeHost(host).catch(() => undefined);
+    if (host.esc?.aborted) return;
+    const id = await takeHost(host).catch(() => (host.esc?.aborted ? hostId : undefined));
     if (id === undefined) await stop(host);
     hostId = id;
     // With no child, this takes away the marks of a mod that was loaded before an update.
-    if (child?.settings !== settings) await stop(host);
+    if (!child || child.settings !== settings) await stop(host);
     if (child) await exchange(host, { event: HELLO });
     if (isActive() && !child) await start(host, settings);
   });
@@ -89,9 +89,9 @@ export function disconnect(host) {
  * Runs the handlers that hook/dispatch.py lists for `event`, and returns their reply.
  * It never throws. With no child, or after a fault, which is named, it returns undefined.
  */
-export async function ask(host, event, fields, { id, signal } = {}) {
+export async function ask(host, event, fields, id = newId()) {
   if (!child) return undefined;
-  const reply = await inOrder(() => exchange(host, { event, fields, id, signal }));
+  const reply = await inOrder(() => exchange(host, { event, fields, id }));
   // The host puts the plugin's name before each line.
   for (const line of reply?.systemMessage?.split("\n") ?? []) {
     host.tellUser(line.replace(/^tokeneconomizer: /i, ""));
@@ -119,6 +119,7 @@ async function settingsVariables(host) {
 /** The host's process id, unless TE_DISABLE is set or another install of the plugin came first. */
 async function takeHost(host) {
   if (!["", "0", "false"].includes((await host.env.TE_DISABLE.get()) ?? "")) return undefined;
+  if (await yieldsToInstall(host)) return undefined;
   const own = await host.hookEnv();
   const [taken, ours] = [await host.env.TE_MOD.get(), `${own.CLAUDE_PID} ${host.pluginName()}`];
   if (taken?.startsWith(`${own.CLAUDE_PID} `) && taken !== ours) return undefined;
@@ -134,12 +135,15 @@ async function start(host, settings) {
     const { token } = await host.open({ argv, env: await host.hookEnv() });
     child = { token, settings, received: "", abandoned: new Set() };
     child.greeting = await converse(host, { event: HELLO, id: newId() });
-    await mark(host, "TE_RESIDENT", ["running"]);
+    await mark(host, "TE_RESIDENT", [greeting().pid]);
     faults = []; // the child has recorded them
     await mark(host, "TE_MOD_FAULTS", faults);
-  } catch {
+  } catch (error) {
     await stop(host);
-    if (!faults.at(-1)?.endsWith(NOT_STARTED)) await noteFault(host, HELLO, NOT_STARTED);
+    // A host that is too old has no `open` to call, and is left to the command hooks.
+    const isExpected = error instanceof TypeError || host.esc?.aborted;
+    if (!(isExpected || faults.at(-1)?.endsWith(NOT_STARTED)))
+      await noteFault(host, HELLO, NOT_STARTED);
   }
 }
 
@@ -161,7 +165,7 @@ async function exchange(host, { id = newId(), ...request }, mayRestart = true) {
     if (!reply.isOutdated) return reply;
     if (!mayRestart) throw new Fault("process_garbled");
   } catch (error) {
-    if (request.signal?.aborted && !(error instanceof Fault)) {
+    if (host.esc?.aborted && !(error instanceof Fault)) {
       child.abandoned.add(id); // Python ends the event by itself, and its reply is passed over
       return {};
     }
@@ -179,18 +183,19 @@ async function exchange(host, { id = newId(), ...request }, mayRestart = true) {
 /** One event, from its request to its reply, within its time. */
 async function converse(host, request) {
   const to = child;
-  // Ctrl+C for Python: Esc must not wait for a local model.
+  // Esc cancels a command hook, and must not wait for a local model here either.
+  const esc = request.event.startsWith("mod.") ? undefined : host.esc;
   const interrupt = () => host.signal(to.token, "SIGINT").catch(() => {});
   const late = new Promise((_, reject) => {
     to.waiting = { seconds: greeting().seconds?.[request.event] ?? HELLO_SECONDS, reject };
   });
   watch(host);
-  request.signal?.addEventListener("abort", interrupt);
+  esc?.addEventListener("abort", interrupt);
   try {
     return await Promise.race([untilReply(host, to, request), late]);
   } finally {
     to.waiting = undefined;
-    request.signal?.removeEventListener("abort", interrupt);
+    esc?.removeEventListener("abort", interrupt);
   }
 }
 

@@ -13,7 +13,7 @@ import {
   restoreWindow,
 } from "./governor.js";
 import { ask, connect, disconnect } from "./pipe.js";
-import { callShell, callTool, forgetLimit, noteMod, shorten, takeAnswers } from "./results.js";
+import { callTool, forgetLimit, noteMod, shorten, takeAnswers } from "./results.js";
 
 export function register(on) {
   on("plugin.register", { tier: ["user", "append"] }, (_, e, next) => {
@@ -22,14 +22,14 @@ export function register(on) {
   });
 
   on("session.start", async ($, e, next) => {
-    const host = hostOf($);
+    const host = hostOf($, next);
     await connect(host);
     await guarded(host, () => forgetWindow(host));
     return next(e);
   });
 
   on("session.end", async ($, e, next) => {
-    const host = hostOf($);
+    const host = hostOf($, next);
     await forgetLimit(host);
     await restoreWindow(host);
     if (e.reason === "unload") await disconnect(host);
@@ -37,13 +37,13 @@ export function register(on) {
   });
 
   on("tool.describe", async ($, e, next) => {
-    const [host, described] = [hostOf($), await next(e)];
+    const [host, described] = [hostOf($, next), await next(e)];
     const isDeferred = await guarded(host, () => defers(host, e));
     return isDeferred ? { isDeferred, ...described } : described;
   });
 
   on("prompt.submit", async ($, e, next) => {
-    const host = hostOf($);
+    const host = hostOf($, next);
     await connect(host);
     await guarded(host, () => atPrompt(host, e));
     const result = await next(e);
@@ -52,7 +52,7 @@ export function register(on) {
   });
 
   on("turn.step", async function* ($, e, next) {
-    const host = hostOf($);
+    const host = hostOf($, next);
     if (e.agentId) return yield* next(e);
     await guarded(host, () => beforeRequest(host));
     const response = yield* next(e);
@@ -61,44 +61,43 @@ export function register(on) {
   });
 
   on("turn.complete", async ($, e, next) => {
-    const host = hostOf($);
+    const host = hostOf($, next);
     await forgetLimit(host);
     if (!e.agentId) await restoreWindow(host);
     return next(e);
   });
 
-  on("tool.call", { tool: ["Bash", "PowerShell"] }, ($, e, next) => callShell(hostOf($), e, next));
-
-  on("tool.call", { tool: /^mcp__/ }, (_, e, next) => callTool(e, next));
+  on("tool.call", ($, e, next) => callTool(hostOf($, next), e, next));
 
   on("session.append", { door: "tool-result" }, async ($, e, next) => {
-    const host = hostOf($);
+    const host = hostOf($, next);
     return next((await guarded(host, () => shorten(host, e))) ?? e);
   });
 
   on("session.measure", async ($, e, next) => {
-    if (e.rateLimits.length) await ask(hostOf($), "mod.limits", { windows: e.rateLimits });
+    if (e.rateLimits.length) await ask(hostOf($, next), "mod.limits", { windows: e.rateLimits });
     return next(e);
   });
 
   on("command.run", { command: /^tokeneconomizer(:tokeneconomizer)?$/ }, ($, e, next) =>
-    runCommand(hostOf($), e, next),
+    runCommand(hostOf($, next), e, next),
   );
 
   // The events of hooks.json. A tool's result comes by `session.append` instead. SessionStart needs
   // CLAUDE_ENV_FILE, PreCompact replies in plain text, and the child is gone by SessionEnd.
-  on("classic.UserPromptSubmit", ($, e, next) => standInAtPrompt(hostOf($), e, next));
+  on("classic.UserPromptSubmit", ($, e, next) => standInAtPrompt(hostOf($, next), e, next));
   on("classic.PostToolBatch", ($, e, next) =>
-    standIn(hostOf($), e, next, { answers: takeAnswers(e.tool_calls) }),
+    standIn(hostOf($, next), e, next, { answers: takeAnswers(e.tool_calls) }),
   );
-  on("classic.Stop", ($, e, next) => standIn(hostOf($), e, next));
-  on("classic.SubagentStop", ($, e, next) => standIn(hostOf($), e, next));
+  on("classic.Stop", ($, e, next) => standIn(hostOf($, next), e, next));
+  on("classic.SubagentStop", ($, e, next) => standIn(hostOf($, next), e, next));
 }
 
 /** All that the other files may ask of the host, which wants each variable named in the source. */
-function hostOf($) {
+function hostOf($, next) {
   const transcript = async () => (await $.session.info()).transcriptPath;
   return {
+    esc: next.signal,
     after: (ms, work) => $.clock.after(ms, work),
     hookEnv: () => $.process.hookEnv(),
     pluginName: () => $.plugin.name,
@@ -136,6 +135,7 @@ function hostOf($) {
     },
 
     env: {
+      CLAUDE_CONFIG_DIR: { get: () => $.env.get("CLAUDE_CONFIG_DIR") },
       HOME: { get: () => $.env.get("HOME") },
       LOCALAPPDATA: { get: () => $.env.get("LOCALAPPDATA") },
       XDG_DATA_HOME: { get: () => $.env.get("XDG_DATA_HOME") },

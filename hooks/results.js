@@ -19,21 +19,29 @@ export function noteMod(e) {
   hasLaterMod ||= appends && !isOurs;
 }
 
+export async function callTool(host, e, next) {
+  if (["Bash", "PowerShell"].includes(e.tool)) return callShell(host, e, next);
+  await restoreLimit(host); // a skill can run commands too, whose output never passes the mod
+  return e.tool.startsWith("mcp__") ? remembered(e, next) : next(e);
+}
+
 /** The limit stays raised from one command to the next, since each change slows a step. */
-export async function callShell(host, e, next) {
+async function callShell(host, e, next) {
   if (!isConnected()) await forgetLimit(host);
   else wanted ??= guarded(host, () => wantedLimit(host));
   const { readLimit, unless } = (await wanted) ?? {};
   if (!readLimit || new RegExp(unless).test(e.command)) {
     await restoreLimit(host);
-    return callTool(e, next);
+    return remembered(e, next);
   }
   raisingCommands += 1;
   try {
     if (!isLimitRaised) await guarded(host, () => raiseLimit(host, readLimit));
-    return await callTool(e, next, isLimitRaised);
+    return await remembered(e, next, isLimitRaised);
   } finally {
     raisingCommands -= 1;
+    // While an agent works in the background, the user can run a command with `!`.
+    if (e.agentId) await restoreLimit(host);
   }
 }
 
@@ -60,7 +68,7 @@ async function restoreLimit(host) {
 }
 
 /** Runs the call, and keeps what only this event shows of it. */
-export async function callTool(e, next, isRaised = false) {
+async function remembered(e, next, isRaised = false) {
   const { tool, tool_use_id, agentId, requestMeta, ...input } = e;
   const answer = await next(e);
   if (!isConnected()) return answer; // the command hooks have had it

@@ -32,7 +32,7 @@ def turn(terminal, number):
 
 def test_thirty_steps_start_python_three_times(host, sealed):
     python = resident.Python(sealed)
-    inherited = {"TE_MOD": "1 other", "TE_STEPS": "1", "TE_PROMPT": "1: answered "}
+    inherited = {"TE_MOD": "1 other", "TE_STEPS": "1: 0 ", "TE_PROMPT": "1: answered "}
     steps = [tool("Bash", command=f"echo {n}" if n % 5 else f"ls {n}") for n in range(30)]
     host.run("work", steps, env=python.env | inherited)
     assert sorted(kind for kind, _ in python.starts()) == ["other", "other", "resident"]
@@ -92,6 +92,19 @@ def test_one_that_was_killed_is_replaced_at_the_next_prompt_and_each_ends_with_t
         terminal.tmux("set-option", "remain-on-exit", "on")  # so that no hang-up ends it
         os.kill(int(terminal.tmux("display-message", "-p", "#{pane_pid}")), signal.SIGKILL)
         terminal.wait_until(lambda: not resident.is_running(second), "its end", seconds=10)
+
+
+def test_one_that_is_killed_during_a_command_leaves_its_output_to_the_command_hooks(
+    host, sealed, outputs
+):
+    python = resident.Python(sealed)
+
+    def kill(_request):
+        return tool("Bash", command=f"sleep 0.3; kill -9 {python.residents()[0]}; sleep 0.3")
+
+    run = host.run("look", [kill, outputs(LONG)], env=python.env)
+    assert is_compressed(run.requests[-1])
+    assert (len(ledger("tool_output")), faults()) == (2, ["process_died"])
 
 
 def test_where_the_mod_cannot_start_python_output_is_compressed_and_the_doctor_tells(

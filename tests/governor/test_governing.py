@@ -72,7 +72,7 @@ def cold_transcript(context):
 @pytest.fixture
 def governed(monkeypatch):
     monkeypatch.setenv("CLAUDE_PID", "7")
-    monkeypatch.setenv("TE_RESIDENT", "7: running ")
+    monkeypatch.setenv("TE_RESIDENT", "7: 0 ")
     write_transcript()
     plan()
     response(PREFIX)

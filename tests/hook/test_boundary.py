@@ -13,7 +13,7 @@ from tests.support.hooks import call_hook, faults, launch_hook, ledger, payload,
 from tests.support.tools import ROOT
 from tokeneconomizer.base.outcomes import OUTCOME_OF
 from tokeneconomizer.claude import events as host_events
-from tokeneconomizer.claude import replies
+from tokeneconomizer.claude import mod, replies
 from tokeneconomizer.hook import boundary, dispatch, slash_command
 
 MODES = ["off", "shadow", "soft", "hard"]
@@ -47,19 +47,29 @@ def test_an_event_of_another_version_is_a_named_fault():
     [("7: answered ", 0), ("77: answered ", 1), ("", 1), ("7: 0123456789abcdef0123 ", 1)],
 )
 def test_the_launcher_leaves_only_a_prompt_that_this_hosts_mod_has_answered(claim, outcomes):
-    env = {"CLAUDE_PID": "7", "TE_PROMPT": claim, "TE_STEPS": "7"}
+    env = {"CLAUDE_PID": "7", "TE_PROMPT": claim, "TE_STEPS": "7: 0 "}
     launch_hook("UserPromptSubmit", prompt="hi", env=env)
     assert len(ledger("prompt")) == outcomes
 
 
-@pytest.mark.parametrize(("host", "claimed"), [("7", "7"), ("8", "7"), ("", "")])
-def test_a_steps_hooks_start_no_python_only_where_this_hosts_mod_has_claimed_them(host, claimed):
-    env = {"CLAUDE_PID": host, "TE_STEPS": claimed, "TE_PYTHON": "/gone"}
+@pytest.mark.parametrize(
+    ("host", "child", "is_claimed"),
+    [("7", os.getpid(), True), ("8", os.getpid(), False), ("7", 2**22 + 1, False), ("", "", False)],
+    ids=["this host's", "an outer host's", "dead", "no mod"],
+)
+def test_a_steps_hooks_leave_only_where_this_hosts_child_lives(
+    monkeypatch, host, child, is_claimed
+):
+    mark = f"7: {child} " if child else ""
+    monkeypatch.setenv("CLAUDE_PID", host)
+    monkeypatch.setenv("TE_RESIDENT", mark)
+    assert mod.is_present() == is_claimed
+    env = {"TE_STEPS": mark, "TE_PYTHON": "/gone"}
     for event in HOST_EVENTS:
         launch_hook(event, env=env)
     left = HOST_EVENTS.keys() - {record["event"] for record in ledger("fault")}
     steps = {"PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop", "SubagentStop"}
-    assert left == (steps if host == "7" else set())
+    assert left == (steps if is_claimed else set())
 
 
 def test_a_fault_of_the_mods_is_recorded_once_and_only_in_its_own_host(monkeypatch):

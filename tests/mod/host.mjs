@@ -43,7 +43,7 @@ class Host {
   told = []; // to the user
   asked = []; // each event that Python was sent
   /** By event: a reply, or a function of the fields and the child. With undefined it is silent. */
-  answers = { "mod.hello": { seconds: { UserPromptSubmit: 30 }, leastChars: 4 } };
+  answers = { "mod.hello": { seconds: { UserPromptSubmit: 30 }, leastChars: 4, pid: 9 } };
   sessionId = "s1";
   context;
   settings = {};

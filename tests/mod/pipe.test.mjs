@@ -17,7 +17,7 @@ test("one Python serves the session, and no shell starts it", async () => {
   const { argv } = host.children[0];
   assert.deepEqual([argv[0], argv.at(-1)], ["/python", "/plugin"]);
   await host.wait(60);
-  assert.deepEqual([host.env.TE_RESIDENT, host.timers], ["7: running ", []]);
+  assert.deepEqual([host.env.TE_RESIDENT, host.timers], ["7: 9 ", []]);
 });
 
 for (const [place, env] of [
@@ -65,16 +65,55 @@ test("events are claimed once Python has answered, and a prompt only while its h
   await host.classic("Stop");
   assert.deepEqual([host.sent("Stop"), host.env.TE_STEPS], [[], undefined]);
   host.answers.UserPromptSubmit = () => ({ systemMessage: `${host.env.TE_PROMPT}` });
-  assert.deepEqual(await claimsAtPrompt(host), ["7: answered ", "7"]);
+  assert.deepEqual(await claimsAtPrompt(host), ["7: answered ", "7: 9 "]);
   assert.deepEqual([host.told, host.env.TE_PROMPT], [["undefined"], undefined]);
   await host.classic("Stop");
   assert.equal(host.sent("Stop").length, 1);
 });
 
 test("a mod that is loaded anew takes away the claims of the one before", async () => {
-  const env = { TE_MOD: "7 tokeneconomizer", TE_STEPS: "7", TE_RESIDENT: "7: running " };
+  const env = { TE_MOD: "7 tokeneconomizer", TE_STEPS: "7: 8 ", TE_RESIDENT: "7: 9 " };
   const host = await started({ env: { ...env, TE_PYTHON: "" } });
   assert.deepEqual([host.env.TE_STEPS, host.env.TE_RESIDENT], [undefined, undefined]);
+  assert.equal((await started({ env })).env.TE_STEPS, undefined);
+});
+
+test("of two prompts at once, the first to end leaves the other's claim", async () => {
+  const host = await started();
+  let release;
+  const slow = host.classic("UserPromptSubmit", {}, () => new Promise((r) => (release = r)));
+  await host.classic("UserPromptSubmit");
+  assert.equal(host.env.TE_PROMPT, "7: answered ");
+  release({});
+  await slow;
+  assert.equal(host.env.TE_PROMPT, undefined);
+});
+
+test("the plugin's mod rests beside a te install whose launcher is there", async () => {
+  for (const [launcher, children] of [
+    ["#!/bin/sh", 0],
+    [undefined, 1],
+  ]) {
+    const host = await load({ env: { CLAUDE_CONFIG_DIR: "/c" } });
+    host.settings.hooks = ["sh '/uv/launch.sh' UserPromptSubmit installed || true"];
+    host.files = { "/c/skills/tokeneconomizer/launcher": "/uv/l.sh\n", "/uv/l.sh": launcher };
+    await host.raise("session.start");
+    assert.equal(host.children.length, children);
+  }
+});
+
+test("a read that Esc cuts short is no fault, and its late reply is passed over", async () => {
+  const [host, esc] = [await inTurn(), new AbortController()];
+  const { read } = host.$.process;
+  host.$.process.read = async () => {
+    esc.abort();
+    throw new Error("cut short");
+  };
+  await host.classic("Stop", {}, undefined, esc.signal);
+  host.$.process.read = read;
+  host.answers.Stop = { systemMessage: "the second" };
+  await host.classic("Stop");
+  assert.deepEqual([host.told, host.faults(), host.children.length], [["the second"], [], 1]);
 });
 
 test("where Python does not start, nothing is claimed, and that is named once", async () => {
@@ -105,7 +144,7 @@ for (const [how, name, answer] of [
     await host.classic("SubagentStop");
     assert.deepEqual([host.children.length, host.children[0].isRunning], [1, false]);
     await host.prompt();
-    assert.deepEqual([host.children.length, host.env.TE_RESIDENT], [2, "7: running "]);
+    assert.deepEqual([host.children.length, host.env.TE_RESIDENT], [2, "7: 9 "]);
   });
 }
 
@@ -141,7 +180,7 @@ test("after an update the event goes to a new child, but not for ever", async ()
   const host = await inTurn();
   host.answers.Stop = (_, child) => ({ isOutdated: child === host.children[0] });
   await host.classic("Stop");
-  assert.deepEqual([host.children.length, host.faults(), host.env.TE_STEPS], [2, [], "7"]);
+  assert.deepEqual([host.children.length, host.faults(), host.env.TE_STEPS], [2, [], "7: 9 "]);
   host.answers.Stop = { isOutdated: true };
   await host.classic("Stop");
   assert.deepEqual([host.children.length, host.faults()], [3, ["Stop process_garbled"]]);

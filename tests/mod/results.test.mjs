@@ -50,6 +50,8 @@ test("a short result is told only while the governor may want to compact", async
   };
   await host.step();
   assert.deepEqual([await told("abc"), await told("abcd")], [false, true]);
+  await host.step({ toolUses: [] }); // a new request, whose response Python has not heard of
+  assert.equal(await told("abc"), true);
   host.answers["mod.response"] = {};
   await host.step();
   assert.deepEqual([await told("abc"), await told("abc", { agentId: "a1" })], [true, false]);
@@ -103,6 +105,14 @@ test("it stays raised for an agent's command that outlasts the turn, and no long
   fail(new Error("interrupted"));
   await assert.rejects(slow, /interrupted/);
   await host.raise("turn.complete", { agentId: "a1" });
+  assert.equal(host.env[LIMIT], undefined);
+});
+
+test("it goes back for any other tool, and after an agent's command", async () => {
+  const [host, during] = await limited();
+  await during("make");
+  assert.equal(await host.raise("tool.call", { tool: "Skill" }, () => host.env[LIMIT]), undefined);
+  await host.raise("tool.call", { tool: "Bash", command: "make", agentId: "a1" });
   assert.equal(host.env[LIMIT], undefined);
 });
 

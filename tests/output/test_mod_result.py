@@ -18,7 +18,7 @@ RUN, LONG = failing_run("a").strip(), failing_run("a", 3_000, 1_500)
 @pytest.fixture(autouse=True)
 def with_the_mod(monkeypatch):
     monkeypatch.setenv("CLAUDE_PID", str(os.getpid()))
-    monkeypatch.setenv("TE_RESIDENT", f"{os.getpid()}: running ")
+    monkeypatch.setenv("TE_RESIDENT", f"{os.getpid()}: 0 ")
 
 
 def appended(call, content, **fields):

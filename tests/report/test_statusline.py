@@ -87,9 +87,9 @@ def test_the_room_is_the_governors_only_where_it_will_act(te, monkeypatch):
 
     state.save(SESSION, state.GovernorState(base=40_000))
     monkeypatch.setenv("CLAUDE_PID", "7")
-    monkeypatch.setenv("TE_RESIDENT", "8: running ")
+    monkeypatch.setenv("TE_RESIDENT", "8: 0 ")
     assert shown(120_000) == "247k to compaction"
-    monkeypatch.setenv("TE_RESIDENT", "7: running ")
+    monkeypatch.setenv("TE_RESIDENT", "7: 0 ")
     assert shown(120_000) == "10.0k to compaction"
     assert shown(120_000, model={"id": "claude-opus-5-6"}) == "47.3k to compaction"
     assert shown(130_000) == "compacts at next prompt"

@@ -13,7 +13,13 @@ def is_present() -> bool:
 
     The mod starts after a session's first SessionStart, so that hook cannot know.
     """
-    return bool(_mark("TE_RESIDENT"))
+    try:
+        [process] = map(int, _mark("TE_RESIDENT"))
+        if process:  # the mark outlives a mod that the host has lost
+            os.kill(process, 0)
+    except (ValueError, OSError):
+        return False
+    return True
 
 
 def faults() -> list[list[str]]:

@@ -18,7 +18,7 @@ SKILL_OVERRIDES: Version = (2, 1, 129)
 SKIPS_BAD_SERVER_NAMES: Version = (2, 1, 154)  # before it, one voids settings.json
 ANY_SERVER_NAME: Version = (2, 1, 240)  # before it, a colon or a space makes a `serverName` bad
 BASH_OUTPUT_SETTING: Version = (2, 1, 290)  # `bashOutputMaxChars`
-MODS: Version = (2, 1, 326)  # before it, a mod cannot run a process as a hook, so ours is idle
+MODS: Version = (2, 1, 336)  # before it, a mod cannot hold a process, so ours is idle
 
 HOOK_EVENTS: dict[str, Version] = {
     "SessionStart": OLDEST,

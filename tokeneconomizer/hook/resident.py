@@ -117,6 +117,9 @@ def _run(pipe: Pipe, header: Json, body: bytes) -> Json:
         return event
 
     reply = boundary.run(header["event"], read_event, pipe.ask_host, header["id"])
+    os.chdir(os.sep)  # Windows cannot remove a folder that a process is in
     if header["event"] == _HELLO:
+        # The command hooks look whether it lives. The `sh` of Windows has other ids; 0 always does.
+        reply["pid"] = 0 if sys.platform == "win32" else os.getpid()
         reply["seconds"] = {event: dispatch.timeout(event) for event in dispatch.HANDLERS}
     return reply

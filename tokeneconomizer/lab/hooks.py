@@ -137,7 +137,7 @@ def _time(sandbox: HookSandbox, case: Case) -> float:
     command = [sys.executable, "-c", "pass"]
     if case.event in sandbox.commands:
         command = ["sh", "-c", sandbox.commands[case.event]]
-    sandbox.env["TE_STEPS"] = str(os.getpid()) if case.is_answered else ""
+    sandbox.env["TE_STEPS"] = f"{os.getpid()}: {os.getpid()} " if case.is_answered else ""
     ended = sandbox.run(command, sandbox.payload(case.event, **case.fields))
     if case.expected_reply not in ended.stdout:
         raise UserError(f'the hook did not do its work in "{case.name}"; run `te doctor`')
