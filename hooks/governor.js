@@ -3,7 +3,8 @@
 // The host does the compacting. Its window is lowered just before it looks at the context's size.
 // Putting it back never waits for Python, so at any other time the window is the host's own.
 
-import { ask, Fault, isActive, noteFault, noteSession, setVariable } from "./pipe.js";
+import { Fault } from "./child.js";
+import { ask, isActive, noteFault, noteSession, setVariable } from "./pipe.js";
 
 const WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW";
 

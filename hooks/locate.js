@@ -9,6 +9,7 @@ from tokeneconomizer.hook.resident import main; main()`;
 /** `data` is the plugin's data folder, in which setup.sh builds a marketplace install's Python. */
 export async function pythonCommand(host, data) {
   const python = installed.python || (await host.env.TE_PYTHON.get()) || (await built(host, data));
+  if (!python) return undefined;
   return [python, "-I", "-S", "-X", "utf8", "-c", START, installed.code ?? host.pluginRoot()];
 }
 
@@ -30,7 +31,7 @@ async function built(host, data) {
     const python = (await host.readFile(note).catch(() => "")).split("\n")[0];
     if (python) return python;
   }
-  throw new Error("no environment has been built");
+  return undefined;
 }
 
 /** The places that base/paths.py may choose, on any platform. */

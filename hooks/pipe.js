@@ -1,26 +1,21 @@
-// The pipe to the session's one Python process. hook/resident.py describes what goes through it.
+// Keeps the session's one Python process: starts it, takes turns at it, and replaces it.
 //
 // The command hooks learn what the mod is doing from the host's environment (claude/mod.py).
 // A nested `claude` inherits those variables, so each begins with the host's process id.
 
+import { Child, Fault } from "./child.js";
 import { pythonCommand, yieldsToInstall } from "./locate.js";
 
 const HELLO = "mod.hello";
-const HELLO_SECONDS = 10; // the reply to it gives the time for every other event
 const NOT_STARTED = "process_not_started";
 const FAULTS_KEPT = 5;
-const PIECES = /.{1,1000000}/gsu; // the host takes 4 MiB in one write
 
 let hostId; // the host's process id, while this copy of the mod acts in it
 let child;
 let queue = Promise.resolve();
 let faults = [];
-let isWatching = false;
 let session = {}; // the fields that every event has
 const variables = {}; // the changes to the host's environment, which a running child cannot see
-
-/** Its message is the name under which it is recorded. */
-export class Fault extends Error {}
 
 /** Whether this copy of the mod acts. If not, a hook passes its event on untouched. */
 export const isActive = () => hostId !== undefined;
@@ -132,8 +127,9 @@ async function takeHost(host) {
 async function start(host, settings) {
   try {
     const argv = await pythonCommand(host, variables.CLAUDE_PLUGIN_DATA);
+    if (!argv) return; // the set-up has not finished, which the command hooks record
     const { token } = await host.open({ argv, env: await host.hookEnv() });
-    child = { token, settings, received: "", abandoned: new Set() };
+    child = Object.assign(new Child(token), { settings, hasSteps: false });
     child.greeting = await converse(host, { event: HELLO, id: newId() });
     await mark(host, "TE_RESIDENT", [greeting().pid]);
     faults = []; // the child has recorded them
@@ -142,15 +138,15 @@ async function start(host, settings) {
     await stop(host);
     // A host that is too old has no `open` to call, and is left to the command hooks.
     const isExpected = error instanceof TypeError || host.esc?.aborted;
-    if (!(isExpected || faults.at(-1)?.endsWith(NOT_STARTED)))
-      await noteFault(host, HELLO, NOT_STARTED);
+    const isNamed = faults.at(-1)?.endsWith(NOT_STARTED);
+    if (!(isExpected || isNamed)) await noteFault(host, HELLO, NOT_STARTED);
   }
 }
 
 async function stop(host) {
-  const token = child?.token;
+  const ending = child;
   child = undefined;
-  if (token !== undefined) await host.close(token).catch(() => {});
+  await ending?.end(host);
   if (!isActive()) return;
   for (const name of ["TE_RESIDENT", "TE_STEPS", "TE_PROMPT"]) {
     await mark(host, name, []).catch(() => {});
@@ -158,7 +154,7 @@ async function stop(host) {
 }
 
 async function exchange(host, { id = newId(), ...request }, mayRestart = true) {
-  if (!child) return undefined;
+  if (!child || host.esc?.aborted) return undefined; // the host may have tired of the queue
   const { settings, hasSteps } = child;
   try {
     const reply = await converse(host, { ...request, id });
@@ -180,49 +176,9 @@ async function exchange(host, { id = newId(), ...request }, mayRestart = true) {
   return exchange(host, { ...request, id }, false);
 }
 
-/** One event, from its request to its reply, within its time. */
-async function converse(host, request) {
-  const to = child;
-  // Esc cancels a command hook, and must not wait for a local model here either.
-  const esc = request.event.startsWith("mod.") ? undefined : host.esc;
-  const interrupt = () => host.signal(to.token, "SIGINT").catch(() => {});
-  const late = new Promise((_, reject) => {
-    to.waiting = { seconds: greeting().seconds?.[request.event] ?? HELLO_SECONDS, reject };
-  });
-  watch(host);
-  esc?.addEventListener("abort", interrupt);
-  try {
-    return await Promise.race([untilReply(host, to, request), late]);
-  } finally {
-    to.waiting = undefined;
-    esc?.removeEventListener("abort", interrupt);
-  }
-}
-
-/** Counts down the time of the event that is waiting. A timer for each would slow every step. */
-function watch(host) {
-  if (isWatching) return;
-  isWatching = true;
-  host.after(1000, () => {
-    isWatching = false;
-    if (!child?.waiting) return;
-    child.waiting.seconds -= 1;
-    if (child.waiting.seconds > 0) watch(host);
-    else child.waiting.reject(new Fault("deadline"));
-  });
-}
-
-async function untilReply(host, to, { id, event, fields }) {
+function converse(host, { id, event, fields }) {
   const input = { ...session, hook_event_name: event, ...fields };
-  let sending = send(host, to, { id, event, variables }, input);
-  for (;;) {
-    const [message] = await Promise.all([receive(host, to), sending]);
-    if (to.abandoned.has(message?.id)) continue;
-    if (message?.id !== id) throw new Fault("process_garbled");
-    if (message.reply?.constructor === Object) return message.reply;
-    if (!Array.isArray(message.needs)) throw new Fault("process_garbled");
-    sending = send(host, to, { id }, await lookUp(host, message.needs));
-  }
+  return child.converse(host, { id, event, variables }, input, (names) => lookUp(host, names));
 }
 
 /** A fact that the host will not give is left out, which Python takes for a fault. */
@@ -232,25 +188,4 @@ async function lookUp(host, names) {
   const given = (each, at) =>
     each.status === "fulfilled" ? [[names[at], each.value ?? null]] : [];
   return { ...session, ...Object.fromEntries(found.flatMap(given)) };
-}
-
-async function send(host, to, header, body) {
-  const text = `${JSON.stringify(header)}\n${JSON.stringify(body)}\n`;
-  for (const piece of text.match(PIECES)) await host.send(to.token, piece);
-}
-
-async function receive(host, from) {
-  while (!from.received.includes("\n")) {
-    const piece = await host.read(from.token);
-    if (piece.exit) throw new Fault("process_died");
-    if (piece.stream === "stdout") from.received += piece.text;
-  }
-  const end = from.received.indexOf("\n");
-  const line = from.received.slice(0, end);
-  from.received = from.received.slice(end + 1);
-  try {
-    return JSON.parse(line);
-  } catch {
-    throw new Fault("process_garbled");
-  }
 }

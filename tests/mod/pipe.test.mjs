@@ -34,6 +34,14 @@ for (const [place, env] of [
   });
 }
 
+test("waiting for the set-up is no fault, and the first prompt after it starts Python", async () => {
+  const host = await started({ env: { TE_PYTHON: "" } });
+  assert.deepEqual([host.children, host.faults()], [[], []]);
+  host.files["/data/environment/python"] = "/venv/python\n";
+  await host.prompt();
+  assert.equal(host.children.length, 1);
+});
+
 test("the copy of te install runs the Python and the code that it names", async () => {
   const host = await started({ installed: { python: "/uv/python", code: "/uv/lib" } });
   const { argv } = host.children[0];

@@ -1,6 +1,6 @@
 """Which handlers each event has, and how long they may take.
 
-A test keeps hooks/hooks.json and hooks/register.js in step with these tables.
+A test keeps hooks/hooks.json and the mod in step with these tables.
 """
 
 PROMPT = "UserPromptSubmit"
