@@ -225,9 +225,9 @@ def test_after_kill_9_nothing_goes_on_and_every_token_is_counted(te, work, seale
     waits = (
         f"setsid sleep 300 & echo $! $$ $CLAUDE_PID >{sealed}/p; mv {sealed}/p {sealed}/pids; wait"
     )
-    with route(
-        commands("echo said $ANTHROPIC_AUTH_TOKEN, $ANTHROPIC_CUSTOM_HEADERS", waits)
-    ) as cut:
+    killed = commands("echo said $ANTHROPIC_AUTH_TOKEN, $ANTHROPIC_CUSTOM_HEADERS", waits)
+    # The cap must find the host in a command: it never learns the usage of a request in flight.
+    with route(lambda request: (killed if len(cut) < 2 else commands(waits))(request)) as cut:
         write_tasks(work / "tasks.toml", {"timeout": 60})
         secrets = "ANTHROPIC_AUTH_TOKEN=from-wrapper-1 ANTHROPIC_CUSTOM_HEADERS='X: from-wrapper-2'"
         wrap_host(work, f"export {secrets}")

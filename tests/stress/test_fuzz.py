@@ -118,7 +118,9 @@ def test_the_command_parser_and_its_users(rng, scale):
         line = damaged_text(rng, " && ".join(case["command"] for case in rng.sample(CASES, 2)))
         with Interruptible(HANG_SECONDS):
             assert command.family(line).isascii()
-            loops.Tracker({}, "").ran(line, 1, line)
+            loops.Tracker({}, "").follow(
+                ToolResult("Bash", {"command": line}, f"Exit code 1\n{line}", True)
+            )
             failed, learner = rng.random() < 0.5, Learner({}, "", "/")
             result = ToolResult("Bash", {"command": line}, "Exit code 1\n" * failed + line, failed)
             learner.batch_ended(learner.ran([], result, "/"), [])
