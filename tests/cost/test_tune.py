@@ -36,6 +36,8 @@ def test_a_mechanism_that_is_switched_off_is_not_forecast(session, tune, te):
     assert avoided()[:2] == [0, 0] and avoided()[2] < 0  # lean's brief is still sent
     te("config", "set", "context.brief", "false")
     assert (avoided(), tune()["recommended"]) == ([0, 0, 0], "lossless")
+    work(session, 8).save()  # now the host compacts, and the carry-over alone costs more
+    assert avoided()[1] < 0 and "compacting earlier" not in tune()["answer"]
     notes = tune()["notes"]
     assert "Early compaction counts in no profile, because context.compact is off." in notes
 
