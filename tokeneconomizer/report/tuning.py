@@ -67,7 +67,8 @@ def answer(bill: Bill) -> str:
     opening = f"{'Stay on' if best == LOSSLESS.name else 'Use'} {best}"
     compacting = bill.forecast.avoided(BALANCED.name) - bill.forecast.avoided(LOSSLESS.name)
     dearer = f", and compacting earlier would have cost ~{-compacting:,.0f} more"
-    because = dearer if compacting < 0 else ""
+    early, usual = (bill.forecast.outcomes[each.name, LIKELY] for each in (BALANCED, LOSSLESS))
+    because = dearer if compacting < 0 and early.compactions > usual.compactions else ""
     return (
         f"{opening}: on your {plural(counts['sessions'], 'session')} it would have {effect} "
         f"~{abs(avoided):,.0f} effective tokens, {abs(share):.1%} of the bill{because}."
