@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 
 from tokeneconomizer.base.jsonlite import Json
-from tokeneconomizer.output import extent, filters, patch, select
+from tokeneconomizer.output import extent, filters, flags, patch, select
 from tokeneconomizer.output.rule import Rule, TimeLimit
-from tokeneconomizer.output.run import Run, Short, split
+from tokeneconomizer.output.run import Run, Short, long_times, split
 from tokeneconomizer.output.shell.command import Pipeline, ShellLine, Simple
+from tokeneconomizer.output.terminal import without_escapes
 
 _ECHO_SCRIPTS = ("bun", "npm", "pnpm", "yarn")
 _BANNER = re.compile(r"\A\n*(?:> (?:\S+@\S* .+|\S+)\n> .+|(?:yarn run v.+\n)?\$ .+)\n+")
@@ -79,8 +80,12 @@ class Shortener:
                     return rule.shorten(self._run(main, self._output))
         parts = _sections_of(self._line, self._output)
         short = self._section(*parts[0]) if len(parts) == 1 else self._sections(parts)
-        if short and len(_printing_steps(self._line)) > 1:
-            short.all_passed = False  # one tool's summary does not speak for the whole line
+        if not (short and short.all_passed):
+            return short
+        if long_times(without_escapes(self._output)) - long_times(short.text):
+            return Short([short.text], f"{short.left_out}, times of a second or more")
+        # One tool's summary does not speak for the whole line.
+        short.all_passed = len(_printing_steps(self._line)) == 1
         return short
 
     def _sections(self, parts: list[Section]) -> Short | None:
@@ -202,7 +207,21 @@ def _suited(steps: list[Pipeline], text: str) -> dict[str, Simple]:
             others = (c for c in commands if c.program == command.program and c is not command)
             options = [operand for other in others for operand in other.operands]
             found[name] = Simple([*command.words, *options]) if options else command
-    return found
+    return {name: each for name, each in found.items() if not _asks_for_more(commands, name, each)}
+
+
+def _asks_for_more(commands: list[Simple], name: str, given: Simple) -> bool:
+    """Whether a step whose lines the filter could take has a flag that is not known."""
+    is_by_content = filters.by_command(given) != name
+    for command in commands:
+        own = filters.by_command(command)
+        if own:  # `git log -p` prints what the filter of `git diff` takes
+            is_concerned = is_by_content or own == name or command.program == given.program
+        else:
+            is_concerned = is_by_content and select.runs_tasks(command)
+        if is_concerned and not flags.are_known(command, name, own):
+            return True
+    return False
 
 
 def _may_give_data(step: Pipeline) -> bool:
@@ -225,4 +244,6 @@ def _joined(texts: list[str], shorts: list[Short]) -> Short:
 
 def _without_banner(short: Short) -> Short:
     """Without npm's, pnpm's or yarn's echo of the script, which a passing run has no need of."""
-    return Short([_BANNER.sub("", short.text)], short.left_out, all_passed=True)
+    rest = _BANNER.sub("", short.text)
+    is_one_of_several = "\n> " in f"\n{rest}" or "\n$ " in f"\n{rest}"  # it names its package
+    return short if is_one_of_several else Short([rest], short.left_out, all_passed=True)

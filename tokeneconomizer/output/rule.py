@@ -52,10 +52,7 @@ class RuleSet:
 
     def shorten(self, run: Run) -> Short | None:
         for rule in self._rules:
-            is_own = rule.matches(run.command)
-            if is_own and run.command.has("-v", "-vv", "-vvv", "--verbose"):
-                return None  # the details are what was asked for
-            if (is_own or select.runs_tasks(run.command)) and rule.applies(run):
+            if (rule.matches(run.command) or select.runs_tasks(run.command)) and rule.applies(run):
                 return rule.shorten(run)
         return None
 

@@ -1,7 +1,10 @@
 """What a filter is given, and what it gives back."""
 
 import os
+import re
+from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import groupby
 
 from tokeneconomizer.output import terminal
 from tokeneconomizer.output.shell.command import Simple
@@ -11,6 +14,10 @@ FEW_SKIPS = 10  # up to this many skipped tests are named
 _FAILURES = (
     *("FAIL ", "ERROR: ", "Error: ", "error: ", "fatal: ", "Traceback (", "Jest: ", "npm error "),
     *("npm ERR! ", "make: *** ", "error Command failed", "Segmentation fault", "Aborted", "Killed"),
+)
+_LONG_TIME = re.compile(
+    r"(?<![\w.])(?:[1-9]\d{0,8}(?:\.\d+)? ?(?:s|sec|m|min)|[1-9]\d{3,9}(?:\.\d+)? ?ms)\b|"
+    r"duration_ms:? [1-9]\d{3,9}"
 )
 
 
@@ -44,20 +51,58 @@ class Short:
         )
 
 
-def without_noise(lines: Iterable[str], is_noise: Callable[[str], object]) -> list[str]:
-    """The other lines, with the blank ones between them. Those beside noise are its layout."""
+def without_noise(
+    lines: Iterable[str],
+    is_noise: Callable[[str], object],
+    counted_as: Callable[[str], str] = lambda _: "",
+) -> list[str]:
+    """The other lines, with the blank ones between them. Those beside noise are its layout.
+
+    Noise that is `counted_as` something leaves its count, above the next line that stays.
+    """
     kept: list[str] = []
+    counts: Counter[str] = Counter()
     blanks: list[str] | None = None  # None after noise
     for line in lines:
         if not line.strip():
             if blanks is not None:
                 blanks.append(line)
         elif is_noise(line):
+            counts[counted_as(line)] += 1
             blanks = None
         else:
-            kept += [*(blanks or ()), line]
+            kept += [*_told(counts), *(blanks or ()), line]
+            counts.clear()
             blanks = []
+    return kept + _told(counts)
+
+
+def without_places(lines: list[str], noise: set[int]) -> list[str]:
+    """As `without_noise`, where a line's place and not its text says that it is noise."""
+    places = (at for at, line in enumerate(lines) if line.strip())
+    return without_noise(lines, lambda _: next(places) in noise)
+
+
+def _told(counts: Counter[str]) -> list[str]:
+    return [f"{count:,} {label}" for label, count in counts.items() if label]
+
+
+def by_stretch(
+    lines: Iterable[str],
+    is_known: Callable[[str], object],
+    regroup: Callable[[list[str]], Iterable[str]],
+) -> list[str]:
+    """Regroups each unbroken stretch of known lines. Any other may head the lines below it."""
+    kept: list[str] = []
+    for known, group in groupby(lines, key=lambda line: bool(is_known(line))):
+        stretch = list(group)
+        kept += regroup(stretch) if known else stretch
     return kept
+
+
+def long_times(text: str) -> set[str]:
+    """The durations of a second or more. A shorter one tells a reader nothing."""
+    return set(_LONG_TIME.findall(text))
 
 
 def common_folder(paths: list[str]) -> str:

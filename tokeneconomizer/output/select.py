@@ -59,7 +59,7 @@ def names_a_data_file(simple: Simple) -> bool:
 
 def may_reshape_json(simple: Simple) -> bool:
     """Whether JSON from it is an answer, as against a file whose layout may matter."""
-    if names_a_data_file(simple):
+    if names_a_data_file(simple) or any("pretty" in arg or "indent" in arg for arg in simple.args):
         return False
     if simple.program in _ANSWER_IN_JSON:
         return not any("raw" in arg or arg in ("exec", "run", "s3") for arg in simple.args)

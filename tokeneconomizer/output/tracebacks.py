@@ -5,6 +5,7 @@ from collections import Counter, deque
 
 from tokeneconomizer.claude.limits import FAILURE_CHARS
 from tokeneconomizer.output import causes
+from tokeneconomizer.output.run import by_stretch
 
 _CONTEXT_LINES = 3  # of a function's source, above the line that failed
 _OWN_FRAMES = ("/_pytest/", "/pluggy/")  # which only --tb=native shows
@@ -26,7 +27,7 @@ class FailureBlock:
         self.errors: list[str] = []
         self.printed: list[str] = []  # and any line that is not pytest's
         self.place = ""
-        self._in_own_frame = False
+        self._in_own_frame = self._in_short_frame = False
         self._source: list[str] = []
         self._context: set[int] = set()  # places in `lines`
 
@@ -35,7 +36,7 @@ class FailureBlock:
         if any(line.startswith(("E ", "> ", '  File "')) for line in traceback):
             for line in traceback:
                 self._read(line)
-            self.lines += self._source
+            self.lines += _stripped(self._source)
         else:
             captured = [*_stripped(traceback), *captured]
         self.lines += captured
@@ -45,31 +46,44 @@ class FailureBlock:
         after_unknown = self.printed and self.lines[-1] is self.printed[-1]
         in_message = after_unknown and not (self._source or self._in_own_frame)
         if line.startswith(("_ _ _ ", "[gw")):
+            self._in_short_frame = False
             return
         if in_message and line.startswith(" ") and not line.strip(" ^~"):
             self._keep(line, self.printed if line.strip() else None)
         elif line.startswith("    ") or not line.strip():
-            if line.strip(" ^~") and not self._in_own_frame:
+            if not (self._in_own_frame or self._is_layout(line)):
                 self._source.append(line)
         elif line.startswith('  File "'):
             self._in_own_frame = any(part in line for part in _OWN_FRAMES)
             if not self._in_own_frame:
-                self.place = line
+                self.place, self._in_short_frame = line, True
                 self._keep(line)
         else:
             self._in_own_frame = False
             self._statement(line)
 
+    def _is_layout(self, line: str) -> bool:
+        """pytest indents a blank line of source like any other, and its own it does not."""
+        if not line:
+            return not (self._source or self._follows(">   "))
+        is_underline = bool(line.strip()) and not line.strip(" ^~")
+        return is_underline and (self._follows(">   ") or self._in_short_frame)
+
+    def _follows(self, start: str) -> bool:
+        return not self._source and "".join(self.lines[-1:]).startswith(start)
+
     def _statement(self, line: str) -> None:
         """A line that is not plain source: what failed, why, where, with what."""
         if line.startswith(">   "):
-            del self._source[: len(self._source) if self._tight else -_CONTEXT_LINES]
+            written = [at for at, each in enumerate(self._source) if each.strip()]
+            context = [] if self._tight else written[-_CONTEXT_LINES:]
+            del self._source[: context[0] if context else None]
             self._context.update(range(len(self.lines), len(self.lines) + len(self._source)))
             self._keep(line)
         elif line.startswith("E ") or line == "E":
             self._keep(line, self.errors)
         elif _PLACE.match(line):
-            self.place = line.rstrip()
+            self.place, self._in_short_frame = line.rstrip(), ": in " in line
             self._keep(self.place)
         elif " = " in line and line.partition(" = ")[0].rstrip().isidentifier():
             if self._with_locals:
@@ -81,6 +95,8 @@ class FailureBlock:
             self._keep(line, self.printed)
 
     def _keep(self, line: str, among: list[str] | None = None) -> None:
+        while self._source[-1:] == [""] and not line.startswith(">   "):
+            self._source.pop()
         self.lines += [*self._source, line]
         self._source = []
         if among is not None:
@@ -111,13 +127,16 @@ def by_cause(
     is_long = sum(len(line) for each in failures for line in each.lines) > _LONG_CHARS
     distinct = {causes.key([*each.errors, *each.printed]): each for each in failures}.values()
     is_too_long = tight and sum(len("".join(each.brief)) for each in distinct) > FAILURE_CHARS
-    groups: dict[tuple[str, str], list[FailureBlock]] = {}
+    groups: dict[tuple[int, str], list[FailureBlock]] = {}
+    stretch, above = 0, ""
     for failure in failures:
         cause = (is_long and failure.raised) or causes.key(failure.errors)
         printed = causes.key(failure.printed)
         if is_too_long:
             cause, printed = _NUMBER.sub("", cause), _NUMBER.sub("", printed)
-        groups.setdefault((cause, printed), []).append(failure)
+        # No failure moves past a print that is not its own.
+        stretch, above = stretch + (printed != above), printed
+        groups.setdefault((stretch, cause), []).append(failure)
     by_title: dict[str, deque[str]] = {}
     for test in listed:
         bare, bracket, parameters = (test.partition("::")[2] or test).partition("[")
@@ -144,6 +163,10 @@ def by_cause(
 
 def counted(lines: list[str]) -> list[str]:
     """`--tb=line` has no blocks, only errors and their places. Those that repeat come once."""
+    return by_stretch(lines, lambda line: line.startswith("E ") or _ONE_LINE.match(line), _once)
+
+
+def _once(lines: list[str]) -> list[str]:
     counts = Counter(line for line in lines if _ONE_LINE.match(line))
     often = {line: count for line, count in counts.items() if count >= causes.MIN_GROUP}
     kept = []

@@ -1,15 +1,14 @@
 """Lint findings grouped by rule, each message once, with every location as the tool wrote it."""
 
-# A task runner goes on to another package, where the same path is another file.
-_NEXT_PACKAGE = ("> ", "$ ", "make: ", "make[", "gmake: ", "gmake[")
-
 
 class Findings:
-    """Takes a tool's lines in order. The groups stand where the first finding stood."""
+    """Takes a tool's lines in order, and groups the findings that no other line parts.
+
+    Such a line may name the next package, in which the same path is another file.
+    """
 
     def __init__(self) -> None:
-        self._before: list[str] = []
-        self._after: list[str] = []
+        self._kept: list[str] = []
         self._count = 0
         self._examples: set[str] = set()
         self._blanks: list[str] | None = None  # since the last line that belongs to no finding
@@ -34,17 +33,14 @@ class Findings:
 
     def other(self, line: str) -> None:
         """A line that belongs to no finding."""
-        if self._found and line.startswith(_NEXT_PACKAGE):
-            self._before += [*self._groups(), *self._after]
-            self._found, self._after = [], []
         if line.strip():
-            (self._after if self._found else self._before).extend([*(self._blanks or ()), line])
-            self._blanks = []
+            self._kept += [*self._groups(), *(self._blanks or ()), line]
+            self._found, self._blanks = [], []
         elif self._blanks is not None:
             self._blanks.append(line)
 
     def lines(self) -> list[str]:
-        return [*self._before, *self._groups(), *self._after]
+        return [*self._kept, *self._groups()]
 
     def _groups(self) -> list[str]:
         rules: dict[str, dict[tuple[str, ...], tuple[list[str], list[str]]]] = {}

@@ -2,7 +2,7 @@
 
 import re
 
-from tokeneconomizer.output.run import without_noise
+from tokeneconomizer.output.run import without_places
 
 _TICKS = ("✓ ", "✔ ", "√ ")
 _EXCERPT = re.compile(r" *(?:> *)?\d+ ?\|| +\|[ \t]*\^")
@@ -34,8 +34,7 @@ def without_passes(lines: list[str]) -> list[str]:
             below = indent
         elif text:
             below = None
-    numbers = iter(n for n, line in enumerate(lines) if line.strip())
-    return without_noise(lines, lambda _: next(numbers) in dropped)
+    return without_places(lines, dropped)
 
 
 def _is_heading(text: str) -> bool:

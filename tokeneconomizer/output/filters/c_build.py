@@ -1,15 +1,16 @@
-"""make, cmake, ninja, gcc and clang: every diagnostic, and an error's source excerpt too."""
+"""make, cmake, ninja, gcc and clang: every diagnostic, and an error's source and command too."""
 
 import re
 
 from tokeneconomizer.output.run import Run, Short
+from tokeneconomizer.output.terminal import is_alarming
 
 _COMPILE = re.compile(
     r"(?:ccache |libtool: compile: +)?(?:\S*[/-])?(?:cc|gcc|g\+\+|c\+\+|clang|clang\+\+)(?:-\d+)? "
     r"(?:.* )?-c "
 )
+_BUILDING = re.compile(r"\[ *\d+(?:%|/\d+)\] Building \w+ object |  (?:CC|CXX) +\S+\.l?o$")
 _PROGRESS = re.compile(
-    r"\[ *\d+(?:%|/\d+)\] Building \w+ object |  (?:CC|CXX) +\S+\.l?o$|"
     r"(?:Scanning|Consolidate compiler generated) dependencies of target |"
     r"-- (?:Detecting (?!.*failed)|Check for working .*(?:skipped|works)$|Configuring done|"
     r"Generating done|(?:Performing Test \w+|Looking for \S+)(?: - Success| - found)?$)"
@@ -17,15 +18,19 @@ _PROGRESS = re.compile(
 _DIRECTORY = re.compile(r"g?make(?:\[\d+\])?: (Entering|Leaving) directory ")
 _DIAGNOSTIC = re.compile(r"[^\s:][^:]*:\d+(?::\d+)?: (warning|error|fatal error): ")
 _EXCERPT = re.compile(r" +(?:\d+|\+\+\+)? \|(?:[ +]|$)")
+# A source file, or what is made of one. The group is the name that they share.
+_FILE = re.compile(
+    r"(?<![\w+-])([\w+-]+)[\w.+-]*\.(?:c|cc|cpp|cxx|C|mm?|[sS]|cu|l?o|obj|d|T?[pP]l?o)(?![\w.+-])"
+)
+_OF_AN_ERROR = ("In file included from ", "                 from ", "undefined reference", "*** ")
 
 
 def shorten(run: Run) -> Short | None:
-    if run.command.has("-n", "--dry-run", "--just-print", "-E", "-v", "--verbose", "V", "VERBOSE"):
-        return None  # the commands are what was asked for
     kept: list[str] = []
     folders: list[str] = []  # entered and not yet named: messages' paths are relative to them
-    dropped = showed_flags = in_warning = False
-    for line in run.lines:
+    routine = _routine_steps(run.lines)
+    dropped = in_warning = False
+    for at, line in enumerate(run.lines):
         if found := _DIAGNOSTIC.match(line):
             in_warning = found[1] == "warning" or run.tight
         if directory := _DIRECTORY.match(line):
@@ -36,14 +41,34 @@ def shorten(run: Run) -> Short | None:
                 dropped = True
             else:
                 kept.append(line)
-            continue
-        compiles = _COMPILE.match(line)
-        is_wanted = not showed_flags or (kept and kept[-1].startswith("FAILED: "))
-        is_excerpt = in_warning and _EXCERPT.match(line)
-        if (compiles and not is_wanted) or is_excerpt or _PROGRESS.match(line):
+        elif at in routine or (in_warning and _EXCERPT.match(line)) or _PROGRESS.match(line):
             dropped = True
         else:
-            showed_flags = showed_flags or bool(compiles)
             kept += [*folders, line]
             folders = []
     return Short(kept, "build steps, warnings' source") if dropped else None
+
+
+def _routine_steps(lines: list[str]) -> set[int]:
+    """The places of the steps that had no error, and no other flags than the last one shown."""
+    steps = {at for at, line in enumerate(lines) if _COMPILE.match(line) or _BUILDING.match(line)}
+    errors = {at for at, line in enumerate(lines) if at not in steps and _is_an_errors(line)}
+    blamed = {name for at in errors for name in _FILE.findall(lines[at])}
+    routine, shown = set(), None
+    for at in sorted(steps):
+        line = lines[at]
+        is_command = not _BUILDING.match(line)
+        flags = [word for word in line.split() if not _FILE.search(word)] if is_command else shown
+        # An error may name no file. ninja gives the command below its verdict.
+        is_beside_error = at + 1 in errors or lines[at - 1].startswith("FAILED: ")
+        if flags == shown and not is_beside_error and blamed.isdisjoint(_FILE.findall(line)):
+            routine.add(at)
+        shown = flags
+    return routine
+
+
+def _is_an_errors(line: str) -> bool:
+    if found := _DIAGNOSTIC.match(line):
+        return found[1] != "warning"
+    is_trouble = is_alarming(line) and "warning" not in line and not _EXCERPT.match(line)
+    return is_trouble or any(part in line for part in _OF_AN_ERROR)

@@ -5,7 +5,7 @@ from collections import Counter
 
 from tokeneconomizer.output import causes
 from tokeneconomizer.output.filters import _rustc
-from tokeneconomizer.output.run import FEW_SKIPS, Run, Short, without_noise
+from tokeneconomizer.output.run import FEW_SKIPS, Run, Short, by_stretch, long_times, without_noise
 
 _PROGRESS = re.compile(
     r" +(?:(?:Compiling|Checking|Downloaded|Fresh|Adding) [\w-]+ v\d|Downloading crates|"
@@ -13,7 +13,7 @@ _PROGRESS = re.compile(
 )
 _RESULT = re.compile(
     r"test result: (ok|FAILED)\. (\d{1,9}) passed; \d+ failed; (\d{1,9}) ignored; \d+ measured; "
-    r"(\d{1,9}) filtered out.*"
+    r"(\d{1,9}) filtered out(?:; finished in (\d{1,9}\.\d+)s)?"
 )
 _RUNNING = re.compile(r"running \d+ tests?")
 _PASSED = re.compile(
@@ -41,8 +41,6 @@ _MOST_SUITES_LISTED = 8
 
 
 def shorten(run: Run) -> Short | None:
-    if run.command.subcommand and run.command.has("-v", "-vv", "--verbose"):
-        return None  # the steps are what was asked for
     results = [found for line in run.lines if (found := _RESULT.fullmatch(line))]
     started = sum(1 for line in run.lines if _RUNNING.fullmatch(line))
     trouble = any(line.startswith("error") or line.endswith("FAILED") for line in run.lines)
@@ -61,7 +59,7 @@ def shorten(run: Run) -> Short | None:
     if not tests:
         return Short(build, left_out)
 
-    build = without_noise(build, lambda line: line.startswith("    Finished "))
+    build = without_noise(build, lambda x: x.startswith("    Finished ") and not long_times(x))
     many_skips = run.text.count(" ... ignored") > FEW_SKIPS
     passed = (
         not trouble and all(r[1] == "ok" for r in results) and any(r[2] != "0" for r in results)
@@ -71,13 +69,11 @@ def shorten(run: Run) -> Short | None:
     ran = sum(int(found[2]) + int(found[3]) for found in results)
     if dots <= ran and not any(map(_PASSED.fullmatch, tests)):
         tests = [line for line in tests if not _DOTS.fullmatch(line)]
+    kept = _tests(tests, passed=passed)
     if many_skips:
-        reasons = Counter(found[1] for line in tests if (found := _IGNORED.fullmatch(line)))
-        build += [f"{count:,} {reason}" for reason, count in reasons.items()]
+        kept = by_stretch(kept, _IGNORED.fullmatch, _reasons)
         left_out += ", ignored tests' names"
-    kept = [*build, *_tests(tests, passed=passed, many_skips=many_skips)]
-    if passed:
-        kept.append(_total(results))
+    kept = [*build, *(by_stretch(kept, _RESULT.fullmatch, _total) if passed else kept)]
     passed = passed or (not trouble and any(map(_NEXTEST_PASSED.match, tests)))
     all_passed = passed and not many_skips and not diagnosed
     short = Short(kept, f"passing tests, {left_out}", all_passed=all_passed)
@@ -90,7 +86,7 @@ def _starts_tests(line: str) -> bool:
     )
 
 
-def _tests(lines: list[str], *, passed: bool, many_skips: bool) -> list[str]:
+def _tests(lines: list[str], *, passed: bool) -> list[str]:
     kept: list[str] = []
     suite: list[str] = []  # its heading, which is shown only if something follows it
     captured = was_printed = False
@@ -108,13 +104,7 @@ def _tests(lines: list[str], *, passed: bool, many_skips: bool) -> list[str]:
             was_printed = not _FAILURE.match(line)
         elif line.startswith(_SUITE):
             suite = [line.strip()]
-        elif not (
-            _RUNNING.fullmatch(line)
-            or _PASSED.fullmatch(line)
-            or _NEXTEST_NOISE.fullmatch(line)
-            or (passed and _RESULT.fullmatch(line))
-            or (many_skips and _IGNORED.fullmatch(line))
-        ):
+        elif not any(noise.fullmatch(line) for noise in (_RUNNING, _PASSED, _NEXTEST_NOISE)):
             kept += [line] if passed else [*suite, line]
             suite, was_printed = [], not line.startswith(("test ", "failures:", "error"))
     while kept and not kept[-1].strip():
@@ -122,12 +112,22 @@ def _tests(lines: list[str], *, passed: bool, many_skips: bool) -> list[str]:
     return kept + ([] if passed else suite)
 
 
-def _total(results: list[re.Match[str]]) -> str:
+def _reasons(lines: list[str]) -> list[str]:
+    reasons = Counter(line.partition(" ... ")[2] for line in lines)
+    return [f"{count:,} {reason}" for reason, count in reasons.items()]
+
+
+def _total(lines: list[str]) -> list[str]:
+    results = [found for line in lines if (found := _RESULT.fullmatch(line))]
     passed, ignored, filtered = (sum(int(found[n]) for found in results) for n in (2, 3, 4))
-    suites = [found[2] for found in results if found[2] != "0"]
-    parts = f" ({' + '.join(suites)})" if 1 < len(suites) <= _MOST_SUITES_LISTED else ""
-    return (
+    suites = [found for found in results if found[2] != "0"] or results
+    times = [f"{found[5]}s" for found in suites if found[5]]
+    parts = f" ({' + '.join(found[2] for found in suites)})" if len(suites) > 1 and passed else ""
+    if len(suites) > _MOST_SUITES_LISTED:
+        parts, times = "", [f"{sum(float(each[:-1]) for each in times):.2f}s"] * bool(times)
+    return [
         f"test result: ok. {passed} passed{parts}; 0 failed"
         + (f"; {ignored} ignored" if ignored else "")
         + (f"; {filtered} filtered out" if filtered else "")
-    )
+        + (f"; finished in {' + '.join(times)}" if times else "")
+    ]

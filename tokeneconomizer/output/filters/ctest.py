@@ -7,7 +7,7 @@ from tokeneconomizer.output.run import Run, Short, without_noise
 _TOTAL = re.compile(r"\d+% tests passed(?:, (\d+) tests? failed)? out of \d+")
 _NOISE = re.compile(
     r" +Start +\d+: \S+$| *\d+/\d+ Test +#\d+: \S+ \.* +Passed +[\d.]+ sec$|Running tests\.\.\.$|"
-    r"Test project /|Internal ctest changing into directory: |Total Test time \(real\) = "
+    r"Test project /|Internal ctest changing into directory: "
 )
 
 

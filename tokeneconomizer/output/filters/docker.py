@@ -23,13 +23,13 @@ def shorten(run: Run) -> Short | None:
     failed = {step[1] for step in steps if step and step[2].startswith("ERROR")}
     if not (failed or "returned a non-zero code" in run.text or any(b in run.text for b in _BUILT)):
         return None
-    wants_output = run.command.has("--progress")
-    kept, seen = [], set()
+    kept, seen, is_classic = [], set[str](), not any(steps)
     for line, step in zip(run.lines, steps, strict=True):
         if not step:
-            keep = bool(line.strip()) and not _CLASSIC_NOISE.match(line)
+            keep = not _CLASSIC_NOISE.match(line) and (bool(line.strip()) or is_classic)
+            seen = set() if line.strip() else seen  # another build may follow
         elif _PRINTED.match(step[2]):
-            keep = wants_output or step[1] in failed or is_alarming(line)
+            keep = step[1] in failed or is_alarming(line)
         else:
             keep = line not in seen and (step[1] in failed or not step[2].startswith(_NOISE))
             seen.add(line)  # a step's heading comes again whenever another step has interrupted it

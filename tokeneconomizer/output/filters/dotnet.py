@@ -4,7 +4,6 @@ import re
 
 from tokeneconomizer.output.run import Run, Short, without_noise
 
-_ASKS_FOR_DETAIL = re.compile(r" (?:-v|--verbosity)[ :=][nd]| --list-tests")
 _RESULTS = ("Build succeeded.", "Build FAILED.")
 _DIAGNOSTIC = re.compile(r".{1,1000}? ?: (?:warning|error) [A-Z]+\d+: ")
 _NOISE = re.compile(
@@ -17,8 +16,6 @@ _NOISE = re.compile(
 
 
 def shorten(run: Run) -> Short | None:
-    if _ASKS_FOR_DETAIL.search(run.command.text):
-        return None
     kept: list[str] = []
     seen: set[str] = set()
     in_summary = False  # which repeats each diagnostic

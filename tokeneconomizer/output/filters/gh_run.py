@@ -29,6 +29,7 @@ def _log(run: Run) -> Short | None:
         found = _LINE.fullmatch(line)
         if not (found and (moment := _moment(found[3]))):
             kept.append(line)
+            step = None  # another run's log may follow
             continue
         if step != found.group(1, 2):
             step, shown = found.group(1, 2), moment
@@ -37,7 +38,7 @@ def _log(run: Run) -> Short | None:
             shown = moment
             kept.append(f"[{found[3][11:]}Z]")
         kept.append(_COLOUR.sub("", found[4] or ""))
-    return Short(kept, f"times less than {_SECONDS_APART} s apart") if step else None
+    return Short(kept, f"times less than {_SECONDS_APART} s apart") if kept != run.lines else None
 
 
 def _moment(text: str) -> datetime | None:

@@ -18,9 +18,7 @@ _GENERATED = (
     *("/pubspec.lock", "/deno.lock", "/packages.lock.json", "/gradle.lockfile"),
     *(".min.js", ".min.css", ".js.map", ".css.map", ".pb.go", "_pb2.py", "_pb2_grpc.py"),
 )
-_OTHER_FORMS = ("--word-diff", "--color-words", "--word-diff-regex", "--binary", "--check")
-_ASKS_FOR_CONTEXT = re.compile(r"-[a-z]*[UW]|--unified|--function-context|--inter-hunk|-L")
-_ASKS_FOR_HEADERS = ("--full-index", "--abbrev", "--no-abbrev", "--src-prefix", "--dst-prefix")
+_USUAL_CONTEXT = 3
 # A line that git may name in a heading: by its default rule, or by that for the file's language.
 _OPENS_FUNCTION = re.compile(
     r"[A-Za-z_$]|\s+(?:(?:async|pub|export|static) )*(?:def|class|fn|func|function) \w"
@@ -39,16 +37,15 @@ def lines_of(run: Run) -> list[str]:
 
 
 def condense(lines: list[str], run: Run) -> Short | None:
-    if run.command.has(*_OTHER_FORMS, *_ASKS_FOR_HEADERS):
-        return None
-    operands = run.command.operands
-    trim = len(run.raw) >= MIN_CHARS and not any(map(_ASKS_FOR_CONTEXT.match, operands))
     starts = [n for n, line in enumerate(lines) if line.startswith("diff --git ")]
     if not starts:
         return None
+    files = [lines[start:end] for start, end in zip(starts, [*starts[1:], None], strict=True)]
+    parsed = list(map(_parse, files))
+    is_asked_for = any(_has_more_context(hunk) for _, hunks, _ in parsed for hunk in hunks)
+    trim, operands = len(run.raw) >= MIN_CHARS and not is_asked_for, run.command.operands
     kept, left_out = lines[: starts[0]], set()
-    for start, end in zip(starts, [*starts[1:], len(lines)], strict=True):
-        header, hunks, rest = _parse(lines[start:end])
+    for whole, (header, hunks, rest) in zip(files, parsed, strict=True):
         if _collapses(header[0], hunks, operands):
             changed = [line[:1] for hunk in hunks for line in hunk[1:]]
             counts = f"+{changed.count('+'):,} -{changed.count('-'):,}"
@@ -58,7 +55,7 @@ def condense(lines: list[str], run: Run) -> Short | None:
             kept += [*_brief(header), *(line for hunk in hunks for line in _trim(hunk)), *rest]
             left_out.add("some unchanged lines")
         else:
-            kept += lines[start:end]
+            kept += whole
     return Short(kept, ", ".join(sorted(left_out))) if left_out else None
 
 
@@ -74,6 +71,13 @@ def _parse(lines: list[str]) -> tuple[list[str], list[list[str]], list[str]]:
         hunks.append(lines[at:end])
         at = end
     return header, hunks, lines[at:]
+
+
+def _has_more_context(hunk: list[str]) -> bool:
+    """More than git gives by itself, so someone asked for it, if only in a setting or an alias."""
+    marks = "".join(line[:1] or " " for line in hunk[1:])
+    more = " " * (_USUAL_CONTEXT + 1)
+    return marks.startswith(more) or marks.endswith(more) or more + " " * _USUAL_CONTEXT in marks
 
 
 def _collapses(heading: str, hunks: list[list[str]], operands: list[str]) -> bool:

@@ -8,7 +8,6 @@ from tokeneconomizer.output.run import Run, Short
 _COMMIT = re.compile(r"commit ([0-9a-f]{10})[0-9a-f]{30,54}( \(.*\))?")
 _DATE = re.compile(r"Date:   \w{3} (\w{3}) (\d\d?) (\d\d:\d\d):\d\d (\d{4}) ([+-]\d{4})")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_ASKS_FOR_HEADER = ("--no-abbrev", "--no-abbrev-commit", "--abbrev", "--date", "--full-index")
 _MIN_COMMITS = 4  # of fewer, the reader may well want the whole hash or address
 
 
@@ -19,7 +18,7 @@ def shorten(run: Run) -> Short | None:
     if run.command.subcommand == "show" and not lines[0].startswith(("commit ", "tag ")):
         return None  # a file, named by its hash
     brief, commits = _commits(lines)
-    if commits < _MIN_COMMITS or run.command.has(*_ASKS_FOR_HEADER):
+    if commits < _MIN_COMMITS:
         return git_diff.condense(lines, run)
     left_out = "full hashes, seconds"
     if diff := git_diff.condense(brief, run):
@@ -47,9 +46,11 @@ def _commits(lines: list[str]) -> tuple[list[str], int]:
         addresses[name] = author
         kept.append(f"{commit[1]}{commit[2] or ''} {_date(fields[1])} {shown}: {fields[3][4:]}")
         kept += [f"  {line}" for line in merge]
-        at, commits = at + 5 + len(merge), commits + 1
+        at = body = at + 5 + len(merge)
+        commits += 1
         while at < len(lines) and lines[at].startswith("    "):
-            kept += [lines[at][2:]] if lines[at].strip() else []
+            is_below_subject = at == body and not lines[at].strip()
+            kept += [] if is_below_subject else [lines[at][2:] if lines[at].strip() else ""]
             at += 1
     return kept, commits
 

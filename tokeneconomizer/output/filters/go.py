@@ -5,20 +5,21 @@ import re
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.output import causes
 from tokeneconomizer.output.filters._findings import Findings
-from tokeneconomizer.output.run import Run, Short, without_noise
+from tokeneconomizer.output.run import Run, Short, by_stretch, long_times, without_noise
 
-_PACKAGE = re.compile(r"ok  \t\S+\t(?:[\d.]+s|\(cached\))( \[no tests to run\])?")
-_NO_FILES = re.compile(r"\?   \t\S+\t\[no test files\]")
+_PACKAGE = re.compile(r"ok  \t(\S+)\t(?:([\d.]+)s|\(cached\))( \[no tests to run\])?")
+_NO_FILES = re.compile(r"\?   \t(\S+)\t\[no test files\]")
 LAST = re.compile(r"ok  \t|FAIL(?:\t|$)|\?   \t|=== (?:RUN|CONT|NAME|PAUSE) |\S+\.go:\d+:\d+: |\t")
 _PASS = re.compile(r" *--- PASS: \S+ \([\d.]+s\)")
 # With -v, what a test says comes below its start. Without, it comes below its result.
-_HEADING = re.compile(r" *--- (?:FAIL|SKIP): |FAIL|ok  \t|panic: |=== (?:RUN|NAME|CONT) ")
+_HEADING = re.compile(
+    r" *--- (?:FAIL|SKIP): |FAIL|ok  \t|panic: |=== (?:RUN|NAME|CONT) |[\d,]+ (?:test|package)s? "
+)
 _FEW_PACKAGES = 3
 _STARTS = ("=== RUN ", "=== CONT ", "=== NAME ", "=== PAUSE ")
-_ROUTINE = (*_STARTS, "--- PASS", "PASS", "ok  \t", "?   \t", "testing: warning")
-_OWN = (*_STARTS, "--- ", "FAIL", "ok  \t", "# ", "panic: ")
 _PLACE = re.compile(r" +(?:\S+\.go:\d+: ?|\tError Trace:.*|\tTest: .*)")
 _FINDING = re.compile(r"(\S+\.go:\d+:\d+): (.+)")
+_SIGNATURE = ("\thave (", "\twant (")
 
 
 def shorten(run: Run) -> Short | None:
@@ -31,26 +32,12 @@ def shorten(run: Run) -> Short | None:
 def _tests(lines: list[str]) -> Short | None:
     kept: list[str] = []
     heading: list[str] = []  # the running test, named only if it prints something or never ends
-    packages = cached = tests = 0
-    unmatched: list[str] = []
-    without_tests: list[str] = []
     finished = True
-    # Among other lines, the place of a package's verdict may tell which of two runs it is from.
-    is_mixed = not all(line.startswith(_ROUTINE) or not line for line in map(str.lstrip, lines))
-    names_packages = is_mixed and sum(x.startswith("ok  \t") for x in lines) <= _FEW_PACKAGES
     for line, following in zip(lines, [*lines[1:], "ok  \t"], strict=True):
         if line.startswith((*_STARTS, "ok  \t", "FAIL\t")):
             finished = not line.startswith(_STARTS)
         if line.startswith(_STARTS):
             heading = [line]
-        elif _PASS.fullmatch(line):
-            heading, tests = [], tests + 1
-        elif not names_packages and (package := _PACKAGE.fullmatch(line)):
-            unmatched += [line.split("\t")[1]] if package[1] else []
-            packages += not package[1]
-            cached += line.endswith("(cached)")
-        elif _NO_FILES.fullmatch(line):
-            without_tests.append(line.split("\t")[1])
         elif line == "PASS" and following.startswith(("ok  \t", "coverage: ")):
             continue
         elif line != "testing: warning: no tests to run":
@@ -61,24 +48,39 @@ def _tests(lines: list[str]) -> Short | None:
     failed = any(line.lstrip().startswith(("FAIL", "--- FAIL", "panic: ")) for line in kept)
     if not finished and not failed:
         return None  # it broke off, or `| head` cut it
+    counted = by_stretch(kept, _is_routine, _counted)
+    if failed:
+        return causes.merged(Short([*counted, *heading], "passes"), _HEADING, _PLACE)
+    ran = any(line.startswith("ok  \t") and "[no tests" not in line for line in kept)
+    # A package in which nothing ran is no pass, and may be the very one that was to be tested.
+    all_passed = ran and sum("[no test" in line for line in kept) <= _FEW_PACKAGES
+    return Short(counted, "passes and package names", all_passed=all_passed)
+
+
+def _is_routine(line: str) -> bool:
+    return any(pattern.fullmatch(line) for pattern in (_PASS, _PACKAGE, _NO_FILES))
+
+
+def _counted(lines: list[str]) -> list[str]:
+    """A few packages keep their lines. Of many, the slow ones do."""
+    tests = sum(bool(_PASS.fullmatch(line)) for line in lines)
+    verdicts = [found for line in lines if (found := _PACKAGE.fullmatch(line))]
+    passed = [found for found in verdicts if not found[3]]
+    is_few = len(passed) <= _FEW_PACKAGES
+    named = [found.string for found in passed if is_few or long_times(found.string)]
+    rest = [] if is_few else [found[2] for found in passed if not long_times(found.string)]
+    times = list(filter(None, rest))
+    unmatched = [found[1] for found in verdicts if found[3]]
+    without_tests = [found[1] for line in lines if (found := _NO_FILES.fullmatch(line))]
     counts = [
-        f"{plural(packages, 'package')} ok" if packages else "",
-        f"{cached:,} of them cached" if cached else "",
         f"{plural(tests, 'test')} passed" if tests else "",
+        f"{plural(len(rest), 'package')} ok{' besides' if named else ''}" if rest else "",
+        f"{len(rest) - len(times):,} of them cached" if len(times) < len(rest) else "",
+        f"the slowest in {max(times)}s" if times else "",  # all are 0.xxx
         f"no tests to run in {_named(unmatched)}" if unmatched else "",
         f"no test files in {_named(without_tests)}" if without_tests else "",
     ]
-    total = [", ".join(filter(None, counts))] if any(counts) else []
-    if failed:  # the counts go first, so that the output ends with the failure
-        first = next(
-            n for n, line in enumerate(kept) if line.startswith(_OWN) or n + 1 == len(kept)
-        )
-        kept[first:first] = [f"Besides the failures: {each}" for each in total]
-        return causes.merged(Short([*kept, *heading], "passes"), _HEADING, _PLACE)
-    ran = packages or any(x.startswith("ok  \t") and "[no tests" not in x for x in kept)
-    # A package in which nothing ran is no pass, and may be the very one that was to be tested.
-    all_passed = bool(ran) and max(len(unmatched), len(without_tests)) <= _FEW_PACKAGES
-    return Short([*kept, *total], "passes and package names", all_passed=all_passed)
+    return named + [", ".join(filter(None, counts))] * any(counts)
 
 
 def _named(packages: list[str]) -> str:
@@ -87,18 +89,17 @@ def _named(packages: list[str]) -> str:
 
 
 def _findings(lines: list[str], run: Run) -> Short | None:
-    findings, inside, interrupted = Findings(), False, False
-    for line in lines:
-        if found := _FINDING.fullmatch(line):
-            if interrupted:
-                return None  # a linter's excerpt, or more of a message: grouping would move it
+    findings, inside = Findings(), False
+    for line, following in zip(lines, [*lines[1:], ""], strict=True):
+        # Anything else below it may be its excerpt, or more of its message.
+        is_alone = not following or following.startswith(("# ", *_SIGNATURE))
+        if (found := _FINDING.fullmatch(line)) and (is_alone or _FINDING.fullmatch(following)):
             findings.add("", found[1], found[2])
             inside = True
-        elif inside and line.startswith("\t"):
+        elif inside and line.startswith(_SIGNATURE):
             findings.detail(line[1:])
         else:
             findings.other(line)
-            interrupted |= inside and bool(line) and not line.startswith("# ")
             inside = False
     downloads = "go: downloading " in run.text
     if not findings and (run.exit_code or not downloads):

@@ -7,11 +7,12 @@ from tokeneconomizer.output.filters import _javascript
 from tokeneconomizer.output.run import Run, Short
 
 _FILE = re.compile(r" ?(PASS|FAIL) +\S")
-_NOISE = re.compile(r"Snapshots: +0 total$|Time: +[\d.]+ m?s|Ran all test suites\.?$")
+_NOISE = re.compile(r"Snapshots: +0 total$|Ran all test suites\.?$")
+_TIME = re.compile(r"Time: +[\d.]+ m?s(?:, estimated [\d.]+ m?s)?")
 _BLOCK = re.compile(r" *(?:● |console\.[a-z]+$)")
 _FAILURE = re.compile(r"  ● | ?FAIL +\S|Test Suites: ")
 _PASSES = re.compile(r"(\d{1,9}) passed")
-LAST = re.compile(rf"Tests: +\d|Ran all test suites|{_NOISE.pattern}")
+LAST = re.compile(rf"(?:Tests|Time): +\d|Ran all test suites|{_NOISE.pattern}")
 _TOTALS = ("Test Suites: ", "Tests: ")
 
 
@@ -39,7 +40,7 @@ def shorten(run: Run) -> Short | None:
             kept.append(line)  # --logHeapUsage
         elif file and file[1] == "PASS":
             heading = [line]
-        elif line in totals[-2:]:
+        elif line in totals or _TIME.fullmatch(line):
             kept.append(" ".join(line.split()))
         elif not _NOISE.match(line):
             failed = failed or bool(file)

@@ -1,28 +1,27 @@
 """Output of any command: no colour, no progress, and runs of routine log lines folded.
 
-Only lines that are marked as a log's are folded, since similar lines of anything else may be data.
+Lines are folded only if they differ in nothing but a time or a steady count, and are marked as a
+log's. Any other difference may be data.
 """
 
 import re
-from collections import Counter
+from collections.abc import Iterator
 from itertools import groupby, pairwise
 
+from tokeneconomizer.output import flags
 from tokeneconomizer.output.run import Run, Short
 from tokeneconomizer.output.terminal import is_alarming
 
 _MIN_SIMILAR = 10
 _MIN_UNMARKED = 50  # of lines such as "Processing item 7"
-_MIN_GAP = 3
 _MAX_LINE = 1_000
-_MOST_STATUSES = 6
-_FAR = 3  # an amount this many times the usual one, or a part this small of it, is news
 _PAUSE_SECONDS = 2  # the least that counts as a gap in time
 _DAY_SECONDS = 86_400
 
 _STAMP = re.compile(
     r"(?:[\w.-]{1,40} +\| |[\d.:a-f]{3,39} - \S+ )?(?:time=|ts=)?[\[\"]?"
-    r"(\d{2,4}[-/]\w{2,3}[-/]\d{2,4}[ T:]|[A-Z][a-z]{2} [ \d]\d )?"
-    r"(\d\d):(\d\d):(\d\d)(?:[.,]\d{3,9})?(?:Z| ?[+-]\d\d:?\d\d)?[\]\"]?:? "
+    r"(?:\d{2,4}[-/]\w{2,3}[-/]\d{2,4}[ T:]|[A-Z][a-z]{2} [ \d]\d )?"
+    r"((\d\d):(\d\d):(\d\d)(?:[.,]\d{3,9})?)(?:Z| ?[+-]\d\d:?\d\d)?[\]\"]?:? "
 )
 _LEVEL = re.compile(r"(?:[\w.-]{1,40} +\| )?\[?(?:INFO|DEBUG|TRACE|WARN|WARNING|info|debug)[\]: ]")
 _STEP = re.compile(r"(?:\[ *\d+/\d+\] )?[A-Za-z]{2,}(?:ing|ed) ")
@@ -33,30 +32,23 @@ _EVENT = re.compile(
     r"\w\[\d+\]: "
 )
 _WORDS = re.compile(r"[A-Za-z]{2}[^ ]{0,200} [^A-Za-z]{0,200}[A-Za-z]{2}")
-_VALUE = re.compile(r"\b([^\W\d]*\d[\w.]*)")
-_AMOUNT = re.compile(r"(\d{1,15}(?:\.\d+)?)([A-Za-zµ]{0,3})\.?")
-_NUMBERED = re.compile(r"\D*(\d{1,15})(?:\.[A-Za-z]\w*)?\.?")
+_COUNT = re.compile(r"(?<![\d.])(\d{1,15})(?!\.?\d)")  # no part of a fraction or a version
 _SEVERE = re.compile(r"(?i)\b(?:err|severe|crit|alert|emerg|rejected|invalid|timeout|killed)\b")
-_BEFORE_STATUS = re.compile(
-    r'(?i)(?:status|code|exit(?:ed)?(?: with)?|\brc|errno|signal|")\W{0,3}$'
-)
-_FINE_STATUSES = {"200", "201", "204", "304"}
 
 _PERCENT = re.compile(r"(\d{1,3})(?:\.\d{1,9})? ?%")
 _BAR = re.compile(r"\|[ #█-▏]{5,}\||\[[ #=>.-]{5,}\]|[█━#╸╺]{5,}|^ *\d+K(?: [. ]{10})+")
 _SAYS_PROGRESS = re.compile(r"(?i)progress|downloading|uploading|\beta\b")
-# All that changes from one drawing of a bar to the next: shares, counts, rates and times left.
-_MEASURE = re.compile(
-    r"(?<![\w.])(?:[\d.]+ ?%|[\d.]+ ?(?:[kKMG]i?)?B? ?/ ?[\d.]+ ?(?:[kKMG]i?)?B?|"
-    r"[\d.?]+ ?(?:[kKMG]i?)?(?:B|it)?/s|[\d.]+s/it|(?i:eta):? [\d:hms]+)|\[[\d:]+<[\d:?]+"
-)
+# All that changes from one drawing of a bar to the next: how far it is, how fast, and for how long.
+_DONE = re.compile(r"(?<![\w.])(\d{1,15})[\d.]* ?(?:%|(?:[kKMG]i?)?B? ?/ ?[\d.]+ ?(?:[kKMG]i?)?B?)")
+_TIME_LEFT = re.compile(r"\b(?i:eta):? [\d:hms]+|\[[\d:]+<[\d:?]+")
+_RATE = re.compile(r"(?<![\w.])(?:[\d.?]+ ?(?:[kKMG]i?)?(?:B|it)?/s|[\d.]+s/it)")
 
 
 def shorten(run: Run) -> Short | None:
     lines = _without_progress(run.lines) if "%" in run.text else run.lines
     left_out = ["progress"] if run.lost_progress or len(lines) < len(run.lines) else []
-    if hidden := _similar(lines, succeeded=not run.exit_code):
-        folded = _fold(lines, hidden)
+    if flags.are_known(run.command, "logs"):
+        folded = list(_folded(lines, succeeded=not run.exit_code))
         left_out += ["similar lines"] if len(folded) < len(lines) else []
         lines = folded
     # Of an unknown program, colour may be all that tells one state from another.
@@ -69,131 +61,78 @@ def _without_progress(lines: list[str]) -> list[str]:
     kept: list[str] = []
     for label, group in groupby(lines, key=_bar_label):
         frames = list(group)
-        percents = [int(found[1]) for line in frames if (found := _PERCENT.search(line))]
-        is_bar = label is not None and len(frames) >= _MIN_SIMILAR and percents == sorted(percents)
+        is_bar = label is not None and len(frames) >= _MIN_SIMILAR and _only_rise(frames)
         kept += frames[-1:] if is_bar else frames
     return kept
 
 
+def _only_rise(frames: list[str]) -> bool:
+    """A share or a count that falls again is a result, such as a score."""
+    columns = zip(*(map(int, _DONE.findall(line)) for line in frames), strict=False)
+    return all(list(column) == sorted(column) for column in columns)
+
+
 def _bar_label(line: str) -> str | None:
     """What stays the same in each drawing. A table's rows differ in more than their measures."""
-    if "%" not in line or len(line) > _MAX_LINE or not _PERCENT.search(line) or is_alarming(line):
+    if line.count("%") != 1 or len(line) > _MAX_LINE or is_alarming(line):
         return None
-    if not (bar := _BAR.search(line)) and not _SAYS_PROGRESS.search(line):
+    bar = _BAR.search(line)
+    if not (_PERCENT.search(line) and (bar or _SAYS_PROGRESS.search(line))):
         return None
     if bar and "K ." in bar[0]:
         return "wget"
-    return "".join(filter(str.isalnum, _MEASURE.sub("", _BAR.sub(" ", line))))
+    # With no bar, a rate may be what is measured.
+    rest = _TIME_LEFT.sub("", _RATE.sub("", _BAR.sub(" ", line)) if bar else line)
+    return "".join(filter(str.isalnum, _DONE.sub("", rest)))
 
 
-def _similar(lines: list[str], *, succeeded: bool) -> set[int]:
-    """The numbers of the lines that say nothing that the lines which stay do not."""
-    kinds: dict[tuple[bool, tuple[str, ...]], list[tuple[int, list[str]]]] = {}
-    stamps: dict[int, re.Match[str]] = {}
-    for number, line in enumerate(lines):
+class _LogLine:
+    """A line, parted into its time of day, its counts, and all else."""
+
+    def __init__(self, line: str, *, succeeded: bool) -> None:
+        self.line, self.second, self.counts = line, 0, list[int]()
+        self.kind: tuple[int, list[str]] | None = None  # the fewest that fold, and their words
         if len(line) > _MAX_LINE:
-            continue
-        if stamp := _STAMP.match(line):
-            stamps[number] = stamp
-        marked = bool(_EVENT.search(line) if stamp else _LEVEL.match(line))
-        message = line[stamp.end() :] if stamp else line
-        if marked or (succeeded and _STEP.match(message)):
-            # Trouble is like other trouble only if it is the same, word for word.
-            is_trouble = is_alarming(message) or _SEVERE.search(message)
-            parts = [message] if is_trouble else _VALUE.split(message)
-            kinds.setdefault((marked, tuple(parts[::2])), []).append((number, parts[1::2]))
-
-    hidden: set[int] = set()
-    routine: set[int] = set()
-    sizes = {words: len(rows) for (_, words), rows in kinds.items() if len(rows) >= _MIN_SIMILAR}
-    exceptions = _exceptions(sizes)
-    for (marked, words), members in kinds.items():
-        if len(members) < (_MIN_SIMILAR if marked else _MIN_UNMARKED) or words in exceptions:
-            continue
-        numbers = [number for number, _ in members]
-        columns = list(zip(*(values for _, values in members), strict=True))
-        if not _WORDS.search("\0".join(words)) or not (marked or all(map(_only_counts, columns))):
-            continue
-        rare = _after_pauses([stamps[number] for number in numbers if number in stamps])
-        for before, column in zip(words, columns, strict=False):
-            rare |= _unusual(column, is_status=bool(_BEFORE_STATUS.search(before[-20:])))
-        routine.update(numbers)
-        hidden.update(number for row, number in enumerate(numbers[1:-1], 1) if row not in rare)
-    # The line before a rare one says what was going on.
-    return {number for number in hidden if number + 1 in routine}
+            return
+        stamp = _STAMP.match(line)
+        marked = _EVENT.search(line) if stamp else _LEVEL.match(line)
+        start = stamp.end() if stamp else 0
+        head, message = line[:start], line[start:]
+        if not (marked or (succeeded and _STEP.match(message))) or not _WORDS.search(message):
+            return
+        if stamp:  # a date, a service or a client's address is no time of day
+            head = head[: stamp.start(1)] + head[stamp.end(1) :]
+            self.second = int(stamp[2]) * 3_600 + int(stamp[3]) * 60 + int(stamp[4])
+        # Trouble is like other trouble only if it is the same, word for word.
+        is_trouble = is_alarming(message) or _SEVERE.search(message)
+        parts = [message] if is_trouble else _COUNT.split(message)
+        self.kind = (_MIN_SIMILAR if marked else _MIN_UNMARKED, [head, *parts[::2]])
+        self.counts = list(map(int, parts[1::2]))
 
 
-def _exceptions(sizes: dict[tuple[str, ...], int]) -> set[tuple[str, ...]]:
-    """The kinds of line that are a commoner kind but for one word, as `is down` is of `is up`."""
-    alike: dict[tuple[int, int], list[tuple[str, ...]]] = {}
-    for kind in sizes:
-        words = "\0".join(kind).split()
-        for at in range(len(words)):
-            alike.setdefault((at, hash((*words[:at], *words[at + 1 :]))), []).append(kind)
-    found: set[tuple[str, ...]] = set()
-    for kinds in alike.values():
-        most = max(sizes[kind] for kind in kinds)
-        found.update(kind for kind in kinds if sizes[kind] < most - 1)
-    return found
+def _folded(lines: list[str], *, succeeded: bool) -> Iterator[str]:
+    entries = (_LogLine(line, succeeded=succeeded) for line in lines)
+    for kind, group in groupby(entries, key=lambda entry: entry.kind):
+        alike = list(group)
+        yield alike[0].line
+        if kind and len(alike) >= kind[0]:
+            yield from _after_first(alike, fewest=kind[0])
+        else:
+            yield from (entry.line for entry in alike[1:])
 
 
-def _steps(column: tuple[str, ...]) -> list[int]:
-    """By how much each value is more than the last, if the column counts up. Else nothing."""
-    counts = [int(found[1]) for value in column if (found := _NUMBERED.fullmatch(value))]
-    steps = [after - before for before, after in pairwise(counts)]
-    if len(counts) < len(column):
-        return []
-    usual, times = Counter(steps).most_common(1)[0]
-    return steps if usual and times > len(steps) * 3 // 4 else []
-
-
-def _only_counts(column: tuple[str, ...]) -> bool:
-    return len(set(column)) == 1 or bool(_steps(column))
-
-
-def _unusual(column: tuple[str, ...], *, is_status: bool) -> set[int]:
-    """The rows with another status than the usual, a break in a count, or an amount far off."""
-    times = Counter(column)
-    usual, most = times.most_common(1)[0]
-    if is_status and any(value[:1] in "45" and len(value) == 3 for value in times):
-        usual = "200"  # however many requests fail, each of them counts
-    elif is_status and (len(times) > 1 or usual.isdecimal()) and len(usual) < 3:
-        usual = "0"
-    if is_status or most > len(column) // 2 or len(times) <= _MOST_STATUSES:
-        fine = {usual} | {value for value in _FINE_STATUSES if times[value] > len(column) // 10}
-        return {row for row, value in enumerate(column) if value not in fine}
-    if steps := _steps(column):
-        step = Counter(steps).most_common(1)[0][0]
-        return {row + side for row, each in enumerate(steps) if each != step for side in (0, 1)}
-    found = [_AMOUNT.fullmatch(value) for value in column]
-    unit, count = Counter(each and each[2] for each in found).most_common(1)[0]
-    if unit is None or count <= len(column) // 2:
-        return set()  # names, such as those of requests
-    amounts = {row: float(each[1]) for row, each in enumerate(found) if each and each[2] == unit}
-    ordered = sorted(amounts.values())
-    low, middle, high = (ordered[len(ordered) * quarter // 4] for quarter in (1, 2, 3))
-    reach = max(_FAR * (high - low), middle / 10)
-    least, greatest = max(low - reach, low / _FAR), min(high + reach, middle * _FAR)
-    usual_rows = {row for row, amount in amounts.items() if least <= amount <= greatest}
-    return set(range(len(column))) - usual_rows
-
-
-def _after_pauses(stamps: list[re.Match[str]]) -> set[int]:
-    """The rows on both sides of a gap in time, of a step back, or of a change of day."""
-    seconds = [int(each[2]) * 3_600 + int(each[3]) * 60 + int(each[4]) for each in stamps]
-    pauses = [(after - before) % _DAY_SECONDS for before, after in pairwise(seconds)]
-    usual = sorted(pauses)[len(pauses) // 2] if pauses else 0
-    return {
-        row + side
-        for row, pause in enumerate(pauses)
-        if pause > 1.5 * usual + _PAUSE_SECONDS or stamps[row][1] != stamps[row + 1][1]
-        for side in (0, 1)
-    }
-
-
-def _fold(lines: list[str], hidden: set[int]) -> list[str]:
-    kept: list[str] = []
-    for is_hidden, group in groupby(range(len(lines)), key=hidden.__contains__):
-        run = [lines[number] for number in group]
-        kept += [f"[... {len(run):,} similar lines]"] if is_hidden and len(run) >= _MIN_GAP else run
-    return kept
+def _after_first(alike: list[_LogLine], fewest: int) -> Iterator[str]:
+    """Of each stretch with the same steps in its counts and no gap in time, the last line."""
+    pauses = [(after.second - before.second) % _DAY_SECONDS for before, after in pairwise(alike)]
+    longest = 1.5 * sorted(pauses)[len(pauses) // 2] + _PAUSE_SECONDS
+    steps = [
+        [b - a for a, b in zip(before.counts, after.counts, strict=True)]
+        if pause <= longest
+        else None
+        for (before, after), pause in zip(pairwise(alike), pauses, strict=True)
+    ]
+    for step, group in groupby(zip(steps, alike[1:], strict=True), key=lambda pair: pair[0]):
+        *between, last = (entry.line for _, entry in group)
+        is_steady = step is not None and len(between) + 2 >= fewest
+        yield from [f"[... {len(between):,} similar lines]"] if is_steady else between
+        yield last

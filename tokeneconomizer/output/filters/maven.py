@@ -5,7 +5,6 @@ import re
 from tokeneconomizer.output.filters import _java
 from tokeneconomizer.output.run import Run, Short, without_noise
 
-_ASKS_FOR_DETAIL = ("-X", "--debug", "-e", "--errors", "-DtrimStackTrace")
 _RESULT = ("[INFO] BUILD SUCCESS", "[INFO] BUILD FAILURE")
 _NOISE = re.compile(
     r"\[INFO\] ?(?:-{20,}|-+(?:< \S+ >|\[ \S+ \])-+|Scanning for projects\.\.\.| T E S T S|"
@@ -28,7 +27,7 @@ _CLASS_FAILED = re.compile(r"\[ERROR\] Tests run: .*, Skipped: 0, .* <<< FAILURE
 
 
 def shorten(run: Run) -> Short | None:
-    if run.command.has(*_ASKS_FOR_DETAIL) or not any(line in _RESULT for line in run.lines):
+    if not any(line in _RESULT for line in run.lines):
         return None
     kept: list[str] = []
     has_total = "[INFO] Results:" in run.lines

@@ -6,7 +6,7 @@ Nothing is left out. Without the name before each line, the tools' own filters k
 import re
 from collections import defaultdict
 
-from tokeneconomizer.output.run import Run, Short
+from tokeneconomizer.output.run import Run, Short, by_stretch
 
 _NAMED = re.compile(r"\[([^\]\s]{1,80})\](?: (.*))?")
 _MISES_OWN = re.compile(r"\$ .*|Finished in [\d.]+\w{1,2}|ERROR task failed")
@@ -14,23 +14,29 @@ _FEWEST = 8
 
 
 def shorten(run: Run) -> Short | None:
-    tasks: set[str] = set()
+    named = (found for line in run.lines if (found := _NAMED.fullmatch(line)))
+    tasks = {found[1] for found in named if _MISES_OWN.fullmatch(found[2] or "")}
+
+    def is_a_tasks(line: str) -> bool:
+        return bool((found := _NAMED.fullmatch(line)) and found[1] in tasks)
+
+    kept = by_stretch(run.lines, is_a_tasks, _by_task)
+    return Short(kept) if kept != run.lines else None
+
+
+def _by_task(lines: list[str]) -> list[str]:
+    started: set[str] = set()
     printed: dict[str, dict[int, str]] = defaultdict(dict)
-    for at, line in enumerate(run.lines):
-        if named := _NAMED.fullmatch(line):
-            task, text = named[1], named[2] or ""
-            if _MISES_OWN.fullmatch(text) and (task not in tasks or text[0] != "$"):
-                tasks.add(task)
-            else:
-                printed[task][at] = text
-    places = [[line] for line in run.lines]
-    long = [task for task in tasks if len(printed[task]) >= _FEWEST]
-    for task in long:
-        for at in printed[task]:
-            places[at] = []
-        places[min(printed[task])] = [
-            f"[{task}] printed:",
-            *printed[task].values(),
-            f"[{task}] end",
-        ]
-    return Short(line for place in places for line in place) if long else None
+    for at, line in enumerate(lines):
+        task, _, text = line[1:].partition("]")
+        text = text[1:]
+        if not _MISES_OWN.fullmatch(text) or (task in started and text[0] == "$"):
+            printed[task][at] = text
+        started.add(task)
+    places = [[line] for line in lines]
+    for task, texts in printed.items():
+        if len(texts) >= _FEWEST:
+            for at in texts:
+                places[at] = []
+            places[min(texts)] = [f"[{task}] printed:", *texts.values(), f"[{task}] end"]
+    return [line for place in places for line in place]

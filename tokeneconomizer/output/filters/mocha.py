@@ -23,6 +23,5 @@ def shorten(run: Run) -> Short | None:
     else:
         tree = without_noise(tree, _DOTS.fullmatch)
     passed = all(count != "0" for _, count in totals) and not any(map(_FAILURE.match, run.lines))
-    passed = passed and not run.command.has("--slow", "-s")  # it asks for the passes' durations
     kept = [*tree, *_javascript.failures(run.lines[end:])]
     return Short(kept, "passing tests, library frames", all_passed=passed)

@@ -36,7 +36,7 @@ def shorten(run: Run) -> Short | None:
         quoted = f"{quote[1]}  " if quote else None
         if count := _COUNT.fullmatch(line):
             is_notable = count[1] in ("cancelled", "skipped", "todo") and count[2] != "0"
-            return not (is_notable or count[1] in ("pass", "fail"))
+            return not (is_notable or count[1] in ("pass", "fail", "duration_ms"))
         if is_tap and _BOOKKEEPING.fullmatch(line):
             in_error = in_error and line.strip() != "..."
             return True

@@ -6,7 +6,7 @@ from tokeneconomizer.output.run import Run, Short, without_noise
 
 LAST = re.compile(r"OK \(\d+ tests?, |Tests: \d+, Assertions: ")
 _BANNER = re.compile(r"PHPUnit \d\S* .*by Sebastian Bergmann")
-_NOISE = re.compile(r"\.+ +\d+ / \d+ \( *\d+%\)$|Time: [\d:.]+, Memory: [\d.]+ \w+$| ✔ \S")
+_NOISE = re.compile(r"\.+ +\d+ / \d+ \( *\d+%\)$| ✔ \S")
 
 
 def shorten(run: Run) -> Short | None:

@@ -1,11 +1,11 @@
 """pytest: the verdict, every failure, and whatever else was printed or asked for."""
 
 import re
-from collections import Counter
+from collections.abc import Iterator
 
 from tokeneconomizer.claude.limits import FAILURE_CHARS
 from tokeneconomizer.output import causes
-from tokeneconomizer.output.run import FEW_SKIPS, Run, Short, without_noise
+from tokeneconomizer.output.run import FEW_SKIPS, Run, Short, by_stretch, without_noise
 from tokeneconomizer.output.shell.command import Simple
 from tokeneconomizer.output.tracebacks import FailureBlock, by_cause, counted
 
@@ -23,10 +23,6 @@ _HEADER = re.compile(
     r"(?:collecting \.\.\. )?collect(?:ed|ing) \d+ items?(?: / \d+ [a-z]+)* *$"
 )
 _XDIST = ("scheduling tests via ", "bringing up nodes...")
-_UV_RUN = re.compile(
-    r"Using CPython \d|Creating virtual environment at: |(?:Uni|I)nstalled \d+ packages? in \S+$|"
-    r" *(?:Building|Built) \S+ @ file:| *Download(?:ing|ed) \S+(?: \([\d.]+[KM]iB\))?$"
-)
 _COLLECTED = re.compile(r"collected (\d{1,9}) item|workers? \[(\d{1,9}) item")
 _DOTS = re.compile(r"(?:\S+\.\w+ )?([.sxXFERu,]+)")
 _RESULTS = "PASSED|FAILED|ERROR|SKIPPED|XFAIL|XPASS"
@@ -48,8 +44,6 @@ def opening(command: Simple) -> re.Pattern[str]:
 
 
 def shorten(run: Run) -> Short | None:
-    if run.command.has("--collect-only", "--co", "--fixtures", "--setup-plan", "--help", "-h"):
-        return None
     summaries = [found[1] for line in run.lines if (found := _SUMMARY.fullmatch(line))]
     counts = [_counts(summary) for summary in summaries]
     failed = any(each.keys() & _FAILED for each in counts)
@@ -63,9 +57,9 @@ def shorten(run: Run) -> Short | None:
     report = _Report(run, finished=finished, failed=failed, ran=ran)
     passed = finished and not failed and all("passed" in each for each in counts)
     left_out = ["passing tests and source context" if failed else "the header and test progress"]
-    left_out += ["skipped tests' names"] if report.skips else []
+    left_out += ["skipped tests' names"] if report.counted_skips else []
     left_out += ["details of failures with one cause"] if report.grouped else []
-    is_plain = not (report.saw_failure or report.saw_skip or report.skips or report.has_surplus)
+    is_plain = not (report.saw_failure or report.saw_skip or report.has_surplus)
     return Short(report.kept, ", ".join(left_out), all_passed=passed and is_plain)
 
 
@@ -101,20 +95,46 @@ def _marks(line: str) -> int:
     return len(dots[1]) if (dots := _DOTS.fullmatch(bare)) else bare.endswith("PASSED")
 
 
+def _as_skip(line: str) -> str:
+    """Such as `SKIPPED (no database)`, where the line is a skipped test's."""
+    bare = _without_percent(line)
+    if found := _RESULT_FIRST.fullmatch(bare):
+        result = found[1]
+    else:
+        result = found[2] + (found[3] or "") if (found := _RESULT_LAST.fullmatch(bare)) else ""
+    return result if result.startswith(("SKIPPED", "XFAIL")) else ""
+
+
+def _parts_runs(line: str) -> bool:
+    return bool(_STARTS.match(line) or _SUMMARY.fullmatch(line))
+
+
+def _failures_of_each_run(lines: list[str]) -> Iterator[list[str]]:
+    """The tests that each run's summary lists. In another run, the same name is another test."""
+    listed: list[str] = []
+    for line in lines:
+        if line.startswith(_LISTED):
+            listed.append(_test_of(line))
+        elif _parts_runs(line):
+            yield listed
+            listed = []
+    yield listed
+
+
 class _Report:
     """Reads a run section by section, and collects the lines to keep."""
 
     def __init__(self, run: Run, *, finished: bool, failed: bool, ran: int) -> None:
         self.kept: list[str] = []
         self.saw_failure = self.saw_skip = self.grouped = False
-        self.skips: Counter[str] = Counter()
+        self.counted_skips = False
         # With more marks than tests, some are what a test printed.
         self.has_surplus = finished and sum(map(_marks, run.lines)) > ran
         self._tight, self._finished, self._failed = run.tight, finished, failed
         self._with_locals = run.command.has("-l", "--showlocals") and not run.tight
         self._many_skips = run.text.count("SKIPPED") + run.text.count("XFAIL") > FEW_SKIPS
-        self._listed = [_test_of(line) for line in run.lines if line.startswith(_LISTED)]
-        self._is_listed, self._named = set(self._listed), set[str]()
+        self._lists = _failures_of_each_run(run.lines)
+        self._start_run()
         # xdist names a test once when it starts, and again with its result.
         self._with_result = {
             found[2].rstrip() for line in run.lines if (found := _RESULT_FIRST.fullmatch(line))
@@ -122,11 +142,17 @@ class _Report:
         self._has_header = any(map(_STARTS.match, run.lines))
         self._section = "outside" if self._has_header else "start"
         self._body: list[str] = []
-        self._in_header = self._captured = self._has_blocks = False
+        self._in_header = self._captured = False
         self._summaries_left = sum(1 for line in run.lines if _SUMMARY.fullmatch(line))
         for line in run.lines:
             self._read(line)
+            if _parts_runs(line):
+                self._start_run()
         self._close()
+
+    def _start_run(self) -> None:
+        self._listed = next(self._lists)
+        self._is_listed, self._named, self._has_blocks = set(self._listed), set[str](), False
 
     def _read(self, line: str) -> None:
         title = _title(line, "=")
@@ -160,7 +186,7 @@ class _Report:
     def _close(self) -> None:
         section, body = self._section, self._body
         if section == "outside":
-            self.kept += [line for line in body if self._failed or not _UV_RUN.match(line)]
+            self.kept += body
         elif section == "start":
             self.kept += self._progress(body)
         else:
@@ -170,10 +196,8 @@ class _Report:
             self.kept += [f"= {section} =", *lines] if has_title else lines
 
     def _progress(self, body: list[str]) -> list[str]:
-        before = self.skips.copy()
-        kept = without_noise(body, self._is_progress)
-        skips = [f"{count:,} {result}" for result, count in (self.skips - before).items()]
-        return [_without_percent(line) if _is_result(line) else line for line in kept] + skips
+        kept = without_noise(body, self._is_progress, _as_skip)
+        return [_without_percent(line) if _is_result(line) else line for line in kept]
 
     def _is_progress(self, line: str) -> bool:
         bare = _without_percent(line)
@@ -196,19 +220,19 @@ class _Report:
             self.saw_skip |= bool(dots[1].strip("."))
             return bare != line.rstrip() or ("." in dots[1] and is_sure)
         if found := _RESULT_FIRST.fullmatch(bare):
-            return self._is_noise(found[2], found[1], "")
+            return self._is_noise(found[2], found[1])
         if found := _RESULT_LAST.fullmatch(bare):
-            return self._is_noise(found[1], found[2], found[3] or "")
+            return self._is_noise(found[1], found[2])
         return False
 
-    def _is_noise(self, test: str, result: str, reason: str) -> bool:
+    def _is_noise(self, test: str, result: str) -> bool:
         if result in ("FAILED", "ERROR"):
             self.saw_failure = True
             return test in self._is_listed
         # What follows the name, outside its parameters, is something that the test printed.
         is_name = " " not in test or test.endswith("]") or " <- " in test
         if result in ("SKIPPED", "XFAIL") and self._many_skips and is_name:
-            self.skips[result + reason] += 1
+            self.saw_skip = self.counted_skips = True
             return True
         return result == "PASSED" and is_name
 
@@ -238,20 +262,19 @@ class _Report:
 
     def _table(self, body: list[str]) -> list[str]:
         """Any other section: the list of failures, warnings, coverage, durations."""
+        lines = without_noise(body, lambda line: line.startswith("-- Docs: https://docs.pytest"))
+        return by_stretch(lines, lambda line: line.startswith(_LISTED), self._failures)
+
+    def _failures(self, lines: list[str]) -> list[str]:
+        """The summary's lines, but for the tests that are named below their cause."""
+        self.saw_failure = True
         kept: list[str] = []
         by_message: dict[tuple[str, str], list[str]] = {}
-        listed = [x for x in body if x.startswith(_LISTED) and _test_of(x) not in self._named]
+        listed = [line for line in lines if _test_of(line) not in self._named]
         is_long = sum(map(len, listed)) > _LONG_LIST_CHARS
-        for line in body:
-            if not line.startswith(_LISTED):
-                is_noise = not line.strip(" -") or line.startswith("-- Docs: https://docs.pytest")
-                kept += [] if is_noise else [line]
-                continue
-            self.saw_failure = True
+        for line in listed:
             result, test = line.partition(" ")[0], _test_of(line)
             message = "" if self._tight and self._has_blocks else line.partition(test or " ")[2]
-            if test in self._named:
-                continue
             if is_long and "::" in test:
                 by_message.setdefault((result, message), []).append(test)
             else:

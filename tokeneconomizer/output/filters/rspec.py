@@ -21,10 +21,8 @@ def shorten(run: Run) -> Short | None:
     examples, failures, pending = (int(count or 0) for count in totals[0].groups())
     progress = _without_passes(run.lines[:end], examples - failures - pending)
     details = run.lines[end:]
-    if not run.command.has("-b", "--backtrace"):
-        pairs = zip(["", *details], details, strict=False)
-        details = [line for before, line in pairs if not _is_gems_frame(line, before)]
-    kept = [*progress, *details]
+    pairs = zip(["", *details], details, strict=False)
+    kept = [*progress, *(line for before, line in pairs if not _is_gems_frame(line, before))]
     return Short(kept, "passing examples, gems' stack frames") if kept != run.lines else None
 
 

@@ -14,8 +14,6 @@ _SOURCE = re.compile(r"(?: *\d+)? +[|+-](?: |$)| *\d+ *$|\.\.\.$| *:::")
 
 
 def shorten(run: Run) -> Short | None:
-    if run.command.has("--diff", "--show-settings", "--show-files", "--statistics"):
-        return None
     findings, inside, dropped = Findings(), False, False
     helped: set[str] = set()
     rule = ""

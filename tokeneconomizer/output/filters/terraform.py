@@ -2,7 +2,7 @@
 
 import re
 
-from tokeneconomizer.output.run import Run, Short, without_noise
+from tokeneconomizer.output.run import Run, Short, without_places
 
 _STEP = re.compile(
     r"(\S.{0,500}?): (?:(Refreshing state)\.\.\.|(Reading|Creating|Modifying|Destroying)\.\.\.|"
@@ -21,13 +21,15 @@ def shorten(run: Run) -> Short | None:
     """What was begun and never completed stays, since that is where a run failed or hung."""
     if not any(line.startswith(_RESULTS) for line in run.lines):
         return None
-    steps = {line: found for line in run.lines if (found := _STEP.match(line))}
-    completed = {(found[1], _ENDS[found[5]]) for found in steps.values() if found[5]}
-
-    def is_progress(line: str) -> bool:
-        if not (found := steps.get(line)):
-            return False
-        doing = (found[3] or found[4] or "").lower()
-        return bool(found[2]) or found[5] == "Read" or (found[1], doing) in completed
-
-    return Short(without_noise(run.lines, is_progress), "refreshing, progress") if steps else None
+    steps = {at: found for at, line in enumerate(run.lines) if (found := _STEP.match(line))}
+    completed: set[tuple[str, str]] = set()
+    progress: set[int] = set()
+    for at in reversed(range(len(run.lines))):
+        if run.lines[at].startswith(_RESULTS):
+            completed.clear()  # what lies above is another plan's
+        elif found := steps.get(at):
+            completed |= {(found[1], _ENDS[found[5]])} if found[5] else set()
+            doing = (found[3] or found[4] or "").lower()
+            if found[2] or found[5] == "Read" or (found[1], doing) in completed:
+                progress.add(at)
+    return Short(without_places(run.lines, progress), "refreshing, progress") if steps else None

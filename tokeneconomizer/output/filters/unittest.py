@@ -1,7 +1,6 @@
 """unittest, also behind Django's `manage.py test`."""
 
 import re
-from collections import Counter
 from itertools import pairwise
 
 from tokeneconomizer.output import causes
@@ -10,6 +9,7 @@ from tokeneconomizer.output.run import FEW_SKIPS, Run, Short, without_noise
 _RAN = re.compile(r"Ran (\d{1,9}) tests? in [\d.]+s")
 _VERDICT = re.compile(r"(?:OK|FAILED|NO TESTS RAN)(?: \(.*\))?")
 _NAME = re.compile(r"\w+ \([\w.]+\)")
+_SKIPPED = re.compile(rf"{_NAME.pattern} \.\.\. skipped ")
 _DOTS = re.compile(r"[.sxuFE]+")
 _DJANGO = re.compile(
     r"Found \d+ test\(s\)\.|(?:Creating|Destroying) test database for alias .*|"
@@ -36,7 +36,6 @@ def shorten(run: Run) -> Short | None:
     adds_up = sum(len(x) for x in lines if _DOTS.fullmatch(x)) <= sum(n for n, _ in ends)
     # A test's docstring stands below its name. Of two such lines, either may be a print.
     in_doubt = {a for a, b in pairwise(lines) if " ... " in b and not _NAME.match(b)}
-    skips: Counter[str] = Counter()
     kept: list[str] = []
     in_failure = saw_failure = False
     above = ""
@@ -49,18 +48,18 @@ def shorten(run: Run) -> Short | None:
             # Carets below a frame's source are Python's. Any others are a part of the message.
             if line.strip(" ^~") or not (line and len(kept) > 1 and kept[-2].startswith(_FRAME)):
                 kept += [] if _RAN.fullmatch(above) and not line else [line]
-        elif test and (result == "ok" or (many_skips and result.startswith("skipped"))):
+        elif test and result == "ok":
             if _NAME.fullmatch(above) and not _NAME.fullmatch(test) and line not in in_doubt:
                 kept.pop()  # this line is that test's docstring
             elif not _NAME.fullmatch(test):
                 kept.append(line)
-            skips[result] += result != "ok"
         elif not line and (_RAN.fullmatch(above) or not kept or kept[-1] != above):
             continue
         elif not (_DOTS.fullmatch(line) and adds_up) or "F" in line or "E" in line:
             kept.append(line)
         above = line
-    kept[:0] = [f"{count:,} {reason}" for reason, count in skips.items() if count]
+    if many_skips:
+        kept = without_noise(kept, _SKIPPED.match, lambda line: line.partition(" ... ")[2])
     passed = all(count and verdict.startswith("OK") for count, verdict in ends)
     left_out = "passing tests, skipped tests' names" if many_skips else "passing tests"
     short = Short(kept, left_out, all_passed=passed and not saw_failure and not many_skips)

@@ -4,13 +4,13 @@ import re
 
 from tokeneconomizer.output import causes
 from tokeneconomizer.output.filters import _javascript
-from tokeneconomizer.output.run import Run, Short
+from tokeneconomizer.output.run import Run, Short, long_times
 from tokeneconomizer.output.shell.command import Simple
 
 _TOTAL = re.compile(r" +(?:Test Files|Tests|Errors)  (?:\d|no tests)")
 # Passes go to stdout and errors to stderr, so a pass can arrive in the middle of the errors.
 _PASSED = re.compile(r" ✓ .{0,300}?\.\w+ (?:> |\(\d+ tests?)")
-_NOISE = re.compile(r" +(?:RUN  v\d|Start at  \d|Duration  \d)|·+$|⎯+(?:\[\d+/\d+\]⎯*)?$")
+_NOISE = re.compile(r" +(?:RUN  v\d|Start at  \d)|·+$|⎯+(?:\[\d+/\d+\]⎯*)?$")
 _RUN = re.compile(r" +RUN  v\d")
 _TICK = re.compile(r"   +✓ | ✓ .* \d+ms$| ✓ \S+ +\(\d+")
 # More than a pass: skips in the file, a pass on a later try, and what --logHeapUsage asks for.
@@ -36,6 +36,8 @@ def shorten(run: Run) -> Short | None:
         if _TOTAL.match(line):
             kept.append(" ".join(line.split()))
             in_errors = False
+        elif LAST.match(line):
+            kept.append(" ".join(line.split() if long_times(line) else line.split()[:2]))
         elif (in_print and not _PASSED.match(line)) or _REMARK.search(line):
             kept.append(line)
         elif _NOISE.match(line) or _PASSED.match(line):
