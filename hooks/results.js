@@ -5,11 +5,14 @@ import { ask, greeting, isConnected, setVariable } from "./pipe.js";
 
 const READ_LIMIT = "BASH_MAX_OUTPUT_LENGTH";
 const MOST_CALLS = 200; // a call that a script makes is never appended, and must not pile up
+// These run no command themselves. Any other tool may, as a skill does, unseen by the mod.
+const RUNS_NONE = /^(Agent|Task|Workflow|Read|Edit|Write|Glob|Grep|mcp__.*)$/;
 
 const calls = new Map(); // by id, from a call's end until its batch's
 let wanted; // what Python wants of the read limit in this turn
 let isLimitRaised = false;
 let raisingCommands = 0;
+let usualCalls = 0; // under way with the host's own limit
 let hasLaterMod = false;
 
 /** A mod that loads after this one also sees a result after it, and may be redacting it there. */
@@ -21,7 +24,8 @@ export function noteMod(e) {
 
 export async function callTool(host, e, next) {
   if (["Bash", "PowerShell"].includes(e.tool)) return callShell(host, e, next);
-  await restoreLimit(host); // a skill can run commands too, whose output never passes the mod
+  if (!RUNS_NONE.test(e.tool)) return withUsualLimit(host, () => next(e));
+  await restoreLimit(host);
   return e.tool.startsWith("mcp__") ? remembered(e, next) : next(e);
 }
 
@@ -30,18 +34,28 @@ async function callShell(host, e, next) {
   if (!isConnected()) await forgetLimit(host);
   else wanted ??= guarded(host, () => wantedLimit(host));
   const { readLimit, unless } = (await wanted) ?? {};
-  if (!readLimit || new RegExp(unless).test(e.command)) {
-    await restoreLimit(host);
-    return remembered(e, next);
+  if (!readLimit || usualCalls || new RegExp(unless).test(e.command)) {
+    return withUsualLimit(host, () => remembered(e, next));
   }
   raisingCommands += 1;
   try {
     if (!isLimitRaised) await guarded(host, () => raiseLimit(host, readLimit));
-    return await remembered(e, next, isLimitRaised);
+    return await remembered(e, next, true);
   } finally {
     raisingCommands -= 1;
     // While an agent works in the background, the user can run a command with `!`.
     if (e.agentId) await restoreLimit(host);
+  }
+}
+
+/** The limit belongs to the process, so the commands that run beside this call lose theirs. */
+async function withUsualLimit(host, run) {
+  usualCalls += 1;
+  try {
+    await restoreLimit(host);
+    return await run();
+  } finally {
+    usualCalls -= 1;
   }
 }
 
@@ -57,12 +71,12 @@ async function wantedLimit(host) {
 }
 
 async function raiseLimit(host, value) {
+  isLimitRaised = true; // at once, for a call that starts while the host is still setting it
   await setVariable(host, READ_LIMIT, value);
-  isLimitRaised = true;
 }
 
 async function restoreLimit(host) {
-  if (!isLimitRaised || raisingCommands) return;
+  if (!isLimitRaised || (raisingCommands && !usualCalls)) return;
   isLimitRaised = false;
   await setVariable(host, READ_LIMIT, undefined).catch(() => {});
 }

@@ -55,6 +55,34 @@ def test_reading_on_never_sends_more_than_the_host_would(host):
     assert Path(re.search("saved to: (.*)", sent)[1]).read_text().count("\n") == 3_999
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_call_beside_another_is_no_larger_than_the_hosts_own(host, order):
+    (host.work / "a.md").write_text("curl 漢字です\n" * 2_900)  # 52,200 bytes in 29,000 characters
+    commands = ["grep curl a.md", "cat a.md"][::order]
+    steps = [tool("Bash", command=commands[0]) + tool("Bash", command=commands[1])]
+    run, unaided = (host.run("print", steps, env=env) for env in ({}, OFF))
+    assert sizes(run) == sizes(unaided)
+    assert max(sizes(run)) < 6_000
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "plain\n" * 6_000 + "漢字です\n" * 2_000,
+        "漢字です漢字です漢字です\n" * 840,
+        "plain\n" * 24_000,
+    ],
+    ids=["wide end", "wide and uncut", "more digits"],
+)
+def test_a_failure_is_no_larger_than_the_hosts_own(host, output):
+    (host.work / "notes").write_text(output + "the end")
+    steps = [tool("Bash", command="cat notes; exit 1")]
+    run, unaided = (host.run("print", steps, env=env) for env in ({}, OFF))
+    assert sizes(run) <= sizes(unaided)
+    assert run.tool_results[0]["content"].endswith("the end")
+    assert [record["sent_bytes"] for record in ledger("tool_output")] == sizes(run)
+
+
 def test_a_result_that_is_kept_through_a_compaction_is_counted_once(host, outputs, monkeypatch):
     def with_context(tokens, step):
         return lambda _: monkeypatch.setitem(USAGE, "cache_read_input_tokens", tokens) or step

@@ -116,6 +116,31 @@ test("it goes back for any other tool, and after an agent's command", async () =
   assert.equal(host.env[LIMIT], undefined);
 });
 
+for (const call of [{ tool: "Bash", command: "curl a" }, { tool: "Skill" }]) {
+  test(`${call.tool} has the host's own limit, whichever starts first beside it`, async () => {
+    const [host, during] = await limited();
+    let end;
+    const waits = () => new Promise((resolve) => (end = () => resolve(host.env[LIMIT])));
+    const raising = bash(host, "a", waits);
+    await settle();
+    assert.equal(await host.raise("tool.call", call, () => host.env[LIMIT]), undefined);
+    end();
+    await raising;
+
+    const usual = host.raise("tool.call", call, waits);
+    await settle();
+    assert.equal(await during("make"), undefined);
+    end();
+    assert.deepEqual([await usual, await during("make")], [undefined, "149999"]);
+  });
+}
+
+test("a tool that runs no command leaves the limit to the command beside it", async () => {
+  const [host] = await limited();
+  const reads = () => host.raise("tool.call", { tool: "Read" }, () => host.env[LIMIT]);
+  assert.equal(await bash(host, "a", reads), "149999");
+});
+
 test("once the child is dead, commands have the host's own limit", async () => {
   const [host, during] = await limited();
   await during("make");

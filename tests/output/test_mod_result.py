@@ -127,6 +127,19 @@ def test_after_a_fault_no_more_is_sent_than_the_host_would(monkeypatch):
     assert (sent[:18], faults()) == ("<persisted-output>", ["internal_error"])
 
 
+@pytest.mark.parametrize("output", ["é" * 12_000, "\ufffd" * 20_000, "plain\n" * 9_000])
+def test_a_failure_that_the_host_would_send_as_large_is_not_cut_further(output):
+    ends = limits.as_sent(output, 1, "", 150_000)
+    assert appended(bash("./run", ""), ends, is_error=True, is_limit_raised=True)[0] == ends
+
+
+def test_the_traps_output_is_used_though_another_call_took_the_raised_limit_back():
+    exit_trap.leave_output(SESSION, "pytest -v", LONG)
+    ends = limits.as_sent(LONG, 1, "", 30_000)
+    sent, _ = appended(bash("pytest -v", ""), ends, is_error=True, is_limit_raised=True)
+    assert "[a-b] FAILED" in sent
+
+
 def test_the_switch_for_failing_commands():
     assert call_hook("mod.read_limit")["readLimit"] == "149999"
     write_settings("[compression]\nfailing_commands = false")

@@ -81,6 +81,11 @@ def usual_preview(result: ToolResult, path: str) -> str:
     return limits.as_sent(result.output, 0, path, limits.SUCCESS_CHARS) + result.remark
 
 
+def usual_failure(event: Event, result: ToolResult) -> str:
+    is_read_on = event.fields.get("is_limit_raised") and not result.obstacle
+    return limits.within_usual_bytes(result.text) if is_read_on else result.text
+
+
 def agrees_with_file(result: ToolResult, read_bytes: int) -> bool:
     """Whether the output that the hooks left is, to the letter, what the host has saved."""
     with open(result.saved_path, "rb") as file:

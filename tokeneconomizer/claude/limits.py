@@ -2,6 +2,8 @@
 
 import os
 
+from tokeneconomizer.base.text import size
+
 SUCCESS_CHARS = 30_000  # past this many bytes, a success becomes a path and a preview
 READ_CHARS = 30_000  # the host reads no more bytes of a failure than this
 FAILURE_CHARS = 10_000  # of which it sends the two ends
@@ -13,6 +15,7 @@ RAISED_READ_BYTES = 149_999
 
 _LEAST_SETTING, _MOST_SETTING, _MOST_VARIABLE = 4_000, 128_000, 150_000
 _FAILURE_SLACK = 1_024  # a failure this little over the limit is still sent whole
+_CUT_STARTS, _CUT_ENDS = "\n\n... [", " characters truncated] ...\n\n"
 
 
 def as_sent(output: str, exit_code: int, saved_path: str, limit: int | None = None) -> str:
@@ -24,6 +27,25 @@ def as_sent(output: str, exit_code: int, saved_path: str, limit: int | None = No
     if len(data) <= limit:
         return trimmed(output) or NO_OUTPUT
     return preview(head, len(data), saved_path)
+
+
+def within_usual_bytes(failure: str) -> str:
+    """A failure that was read past the usual limit, in no more bytes than it would have had.
+
+    The host counts its two ends in characters, and those of the true end may be wider than those
+    that stood at the limit, which may all be of one byte.
+    """
+    head, rest = _text(_units(failure)[:FAILURE_CHARS]), _text(_units(failure)[FAILURE_CHARS:])
+    note, _, tail = rest.partition(_CUT_ENDS)
+    count = note.removeprefix(_CUT_STARTS)
+    if not (count != note and count.isdecimal() and len(count) < 10):
+        count, tail = "0", rest
+    ends = head.partition("\n")[2] + tail
+    if size(ends.replace("\ufffd", "?")) + int(count) <= READ_CHARS:  # it may all have been read
+        return failure
+    room = FAILURE_CHARS // 2 - max(len(count) - len(str(READ_CHARS)), 0)
+    end = tail.encode(errors="replace")[-room:].decode(errors="ignore")
+    return f"{head}{_CUT_STARTS}{int(count) + length(tail) - length(end)}{_CUT_ENDS}{end}"
 
 
 def trimmed(output: str) -> str:
@@ -39,9 +61,9 @@ def preview(head: str, whole_bytes: int, saved_path: str) -> str:
     amount, unit = (
         (whole_bytes / 1024, "KB") if whole_bytes < 2**20 else (whole_bytes / 2**20, "MB")
     )
-    size = f"{amount:.1f}".removesuffix(".0") + unit
+    shown_size = f"{amount:.1f}".removesuffix(".0") + unit
     return (
-        f"<persisted-output>\nOutput too large ({size}). Full output saved to: {saved_path}\n\n"
+        f"<persisted-output>\nOutput too large ({shown_size}). Full output saved to: {saved_path}\n\n"
         f"Preview (first 2KB):\n{shown}\n...\n</persisted-output>"
     )
 
@@ -69,7 +91,7 @@ def _both_ends(text: str) -> str:
     left_out = len(units) // 2 - FAILURE_CHARS
     if left_out <= _FAILURE_SLACK:
         return text
-    note = f"\n\n... [{left_out} characters truncated] ...\n\n"
+    note = f"{_CUT_STARTS}{left_out}{_CUT_ENDS}"
     return _text(units[:FAILURE_CHARS]) + note + _text(units[-FAILURE_CHARS:])
 
 

@@ -40,7 +40,7 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "mod.read_limit": ("output.results.mod_result:raise_read_limit",),
     "mod.result": (
         "output.results.mod_result",
-        "output.results.mod_result:keep_usual_preview",
+        "output.results.mod_result:keep_usual_size",
         "governor.compaction:after_result",
     ),
     "mod.limits": ("guards.pace",),

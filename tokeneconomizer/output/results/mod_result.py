@@ -9,6 +9,7 @@ import re
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import state
+from tokeneconomizer.base.text import size
 from tokeneconomizer.base.values import texts
 from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import (
@@ -60,7 +61,8 @@ def handle(call: HookCall) -> None:
         result = _command(call)
     record.update(counting.counts(result, "fault"))
     if result.failed:  # the host's two ends, which it would have taken from a shorter read
-        record.update(host_bytes=arrived.host_bytes, sent_bytes=arrived.host_bytes)
+        unchanged = size(appended.usual_failure(event, arrived))
+        record.update(host_bytes=unchanged, sent_bytes=unchanged)
 
     def send(part: int, text: str) -> None:
         call.send({"content": appended.content_with(result, part, text)})
@@ -80,8 +82,8 @@ def handle(call: HookCall) -> None:
     )
 
 
-def keep_usual_preview(call: HookCall) -> None:
-    """Make the preview that the host would have made, had the mod not raised its limit."""
+def keep_usual_size(call: HookCall) -> None:
+    """Send no more than the host would have, had the mod not raised its limit."""
     event = call.event
     if call.replies or not (event.fields.get("is_limit_raised") and _is_worth_a_look(call)):
         return
@@ -90,6 +92,8 @@ def keep_usual_preview(call: HookCall) -> None:
         path = originals.new_path(event.transcript, own=False)
         originals.save(path, result.output.encode(errors="replace"))
         call.send({"content": appended.usual_preview(result, path)})
+    elif result.failed and (text := appended.usual_failure(event, result)) != result.text:
+        call.send({"content": text})
 
 
 def _is_worth_a_look(call: HookCall) -> bool:
@@ -109,17 +113,18 @@ def _command(call: HookCall) -> ToolResult:
         return _uncut(call, result, whole_output)
     if result.saved_path and not gate.screen(result):
         is_seen = not tool_results.is_partial(result)
-        if not (_may_look_behind(call, is_seen) and appended.agrees_with_file(result, _read(call))):
+        agrees = (appended.agrees_with_file(result, read) for read in _reads(call))
+        if not (_may_look_behind(call, is_seen) and any(agrees)):
             return result.but(obstacle="other_hook")
     return result
 
 
 def _uncut(call: HookCall, result: ToolResult, output: str) -> ToolResult:
     """A failure with the output that the trap set aside, which it does only beside no hook."""
-    if not (_has_last_word(call) and appended.is_cut_from(result, output, _read(call))):
+    reads = _reads(call)
+    if not (_has_last_word(call) and any(appended.is_cut_from(result, output, n) for n in reads)):
         return result
-    usual = limits.read_limit(configured.bash_output_chars(call.event.project))
-    return tool_results.of_shell(result.command, output, result.exit_code or 0, "", usual)
+    return tool_results.of_shell(result.command, output, result.exit_code or 0, "", reads[-1])
 
 
 def _page(call: HookCall) -> ToolResult:
@@ -149,11 +154,12 @@ def _has_last_word(call: HookCall) -> bool:
     return bool(fields.get("is_as_answered")) and not (is_managed or fields.get("has_later_mod"))
 
 
-def _read(call: HookCall) -> int:
-    """The bytes of this command's output that the host has read."""
-    if call.event.fields.get("is_limit_raised"):
-        return limits.RAISED_READ_BYTES
-    return limits.read_limit(configured.bash_output_chars(call.event.project))
+def _reads(call: HookCall) -> list[int]:
+    """How many bytes the host may have read. A call beside this one puts the usual limit back."""
+    usual = limits.read_limit(configured.bash_output_chars(call.event.project))
+    return (
+        [limits.RAISED_READ_BYTES, usual] if call.event.fields.get("is_limit_raised") else [usual]
+    )
 
 
 def _reads_alike(command: str) -> bool:
