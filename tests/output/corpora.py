@@ -1,5 +1,6 @@
 """Every recorded output: the built-in corpus, and each file in corpus/."""
 
+import re
 from pathlib import Path
 
 from tokeneconomizer.lab import simulation
@@ -12,7 +13,19 @@ CORPORA = {
         for path in sorted(Path(__file__).with_name("corpus").glob("*.jsonl"))
     },
 }
-ALL = [scenario for corpus in CORPORA.values() for scenario in corpus]
+RECORDED = [scenario for corpus in CORPORA.values() for scenario in corpus]
+# A reporter that the command names is left alone. One that the project's settings chose is not.
+NAMES_A_REPORTER = [
+    scenario
+    for scenario in RECORDED
+    if re.search(
+        r"--verbose|reporter=(?!line)|-fd|--format doc|--testdox|--logger", scenario.command
+    )
+]
+ALL = RECORDED + [
+    scenario.model_copy(update={"id": f"{scenario.id}, configured", "command": "npm test"})
+    for scenario in NAMES_A_REPORTER
+]
 BY_ID = {scenario.id: scenario for scenario in ALL}
 
 

@@ -60,3 +60,12 @@ def test_simulate_fails_on_a_lost_fact_or_an_altered_output(te):
 def test_simulate_names_what_is_wrong_with_a_corpus(te, text, message):
     Path("c.jsonl").write_text(text)
     assert message in te("bench", "simulate", "--corpus", "c.jsonl", status=1).stderr
+
+
+def test_a_pages_fact_may_be_a_rendering_of_its_markup(te):
+    formula = "<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>"
+    page = f"<html><body><nav>{'<a href=/a>Shop</a>' * 40}</nav><p>The fee is {formula} of it.</p>"
+    case = {"id": "a", "command": "curl -s https://example.com/", "output": page}
+    Path("c.jsonl").write_text(json.dumps(case | {"must_keep": ["1/2", "3/4"]}))
+    report = json.loads(te("bench", "simulate", "--corpus", "c.jsonl", "--json", status=1).stdout)
+    assert report["scenarios"][0]["facts_lost"] == ["3/4"]

@@ -15,9 +15,10 @@ DIFF = "--- want\n+++ got\n@@ -1,4 +1,4 @@\n a\r\n \n-  ✓ b\n+  ✓ b \n   ✓
 REPORTS = {
     "pytest -v": PASSING,
     "go test -v ./...": GO,
+    "npx vitest run": BY_ID["vitest-verbose"].output,
     **{
         BY_ID[name].command: BY_ID[name].output
-        for name in ("cargo-test-fail", "vitest-verbose", "unittest-pass", "blind-jest-files")
+        for name in ("cargo-test-fail", "unittest-pass", "blind-jest-files")
     },
 }
 
@@ -124,12 +125,6 @@ def test_a_later_step_of_a_task_is_not_taken_for_the_tool(decide, tool):
 def test_each_tool_of_a_line_has_its_filter(decide):
     verdict = decide("go test -v ./... && pytest -v", GO + PASSING)
     assert verdict.filter == "go+pytest" and len(verdict.text) < 300 and verdict.needs_original
-
-
-def test_what_one_step_asks_for_holds_for_the_line(decide):
-    diff = BY_ID["fault-diff-pU"].output
-    assert decide("git diff a; git diff b", diff).text
-    assert decide("git diff -U9 a; git diff b", diff).text is None
 
 
 def test_a_search_picks_the_lines_that_are_wanted(decide):

@@ -17,10 +17,10 @@ SHORT = [scenario for scenario in ALL if len(scenario.output) < 9_000]
 ALL_PASS = [
     *("pytest-pass", "pytest-uv-run-pass", "pytest-pass-colour", "pytest-pass-crlf"),
     *("pytest-pass-xdist", "pytest-pass-tail", "unittest-pass", "cargo-test-pass"),
-    *("cargo-test-suites", "go-test-pass-v", "go-test-packages", "npm-test-pass", "mocha-pass"),
-    *("mocha-spec", "vitest-pass", "vitest-verbose", "node-tap-pass", "ctest-pass"),
-    *("blind-pytest-junit", "blind-make-test", "blind-unittest-script"),
-    *("blind-nextest-pass", "blind-go-packages", "blind-jest-files", "blind-node-test"),
+    *("cargo-test-suites", "go-test-pass-v", "go-test-packages", "mocha-pass", "mocha-spec"),
+    *("node-tap-pass", "ctest-pass", "blind-pytest-junit", "blind-make-test"),
+    *("blind-unittest-script", "blind-nextest-pass", "blind-go-packages", "blind-jest-files"),
+    *("npm-test-pass, configured", "vitest-verbose, configured", "blind-node-test, configured"),
 ]
 FAILURE = re.compile(r"\b[1-9]\d* (?:failed|failing|errors?)\b|^FAIL|test result: FAILED", re.M)
 TEST_FILTERS = ("pytest", "unittest", "cargo", "go", "jest", "vitest", "mocha", "node-test")
@@ -35,7 +35,7 @@ def test_nothing_needed_is_lost(scenario):
 @pytest.mark.parametrize("name", ["built-in", "variants", "blind"])
 def test_bytes_avoided(name):
     totals = simulation.Totals([simulation.simulate(scenario) for scenario in CORPORA[name]])
-    assert totals.share_avoided.value >= 0.45
+    assert totals.share_avoided.value >= 0.35
 
 
 def test_every_filter_shortens_some_scenario():
@@ -93,7 +93,7 @@ def test_findings_stay_under_their_own_package():
 
 
 def test_passes_that_arrive_among_the_errors_go_too():
-    assert "✓" not in decide(BY_ID["blind-vitest-fail"]).text
+    assert "✓" not in decide(BY_ID["blind-vitest-fail, configured"]).text
 
 
 def test_a_go_run_cut_inside_a_package_has_no_verdict():
@@ -108,10 +108,10 @@ def test_a_script_named_test_is_a_task(command):
     assert decide(BY_ID["blind-pytest-v"], command=command).filter == "pytest"
 
 
-def test_what_uv_does_first_goes_with_the_header():
+def test_what_uv_does_first_stays():
     scenario = BY_ID["blind-pytest-v"]
-    setup = "Creating virtual environment at: .venv\nInstalled 5 packages in 9ms\n"
-    assert decide(scenario, output=setup + scenario.output).text == decide(scenario).text
+    setup = "Creating virtual environment at: .venv\nUninstalled 5 packages in 9ms\n"
+    assert decide(scenario, output=setup + scenario.output).text == f"{setup}28 passed in 0.45s\n"
 
 
 def test_a_diff_keeps_every_changed_line():

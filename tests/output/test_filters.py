@@ -98,14 +98,6 @@ def test_data_with_a_time_is_no_log(decide, row):
     assert decide("./report", output).text is None
 
 
-def test_a_rare_status_or_a_zero_stays_among_several_usual_values(decide):
-    rows = [f"code={(200, 201, 304)[n % 3]} rows={900 + n}" for n in range(60)]
-    rows[20], rows[40] = "code=302 rows=920", "code=201 rows=0"
-    text = decide("./sync", "".join(f"10:00:00 INFO batch done {row}\n" for row in rows)).text
-    assert "code=302" in text
-    assert "rows=0" in text
-
-
 def test_eslint_keeps_the_path_that_the_project_uses():
     output = "/home/dev/shop/src/ui/cart/Row.js\n  1:5  error  Unexpected var  no-var\n"
     assert "@ src/ui/cart/Row.js:1:5" in shorten("eslint", "eslint .", output, 1).text

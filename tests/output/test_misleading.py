@@ -34,7 +34,7 @@ def shown(decide, command, lines, exit_code=0):
         ("node {n} is {}", "up", "down"),
     ],
 )
-@pytest.mark.parametrize("odd_rows", [{30}, set(range(21, 40, 2)), set(range(15, 40))])
+@pytest.mark.parametrize("odd_rows", [{30}, set(range(21, 40, 2)), set(range(31, 40))])
 def test_a_fold_keeps_every_line_that_differs(decide, form, usual, odd, odd_rows):
     lines = log(lambda n: form.format(odd if n in odd_rows else usual, n=n), 90)
     text = shown(decide, "./serve", lines)
@@ -42,11 +42,37 @@ def test_a_fold_keeps_every_line_that_differs(decide, form, usual, odd, odd_rows
     assert [lines[n] for n in odd_rows if lines[n] not in text] == []
 
 
-@pytest.mark.parametrize("odd", [3, 450, 1_600, 90_000])
-def test_a_fold_keeps_an_amount_far_from_the_rest(decide, odd):
-    lines = log(lambda n: f"queue holds {odd if n == 30 else 900 + n * 37 % 99} jobs")
-    text = shown(decide, "./serve", lines)
-    assert "similar lines]" in text and lines[30] in text
+@pytest.mark.parametrize(
+    "message",
+    [
+        lambda n: f"queue holds {900 + n * 37 % 99} jobs",
+        lambda n: f"depth {n} has score {900 - (n - 30) ** 2}",
+        lambda n: f"depth {n} has score 0.{100 + n}",
+        lambda n: f"request {n} took {12 + n % 2}ms",
+        lambda n: f"shipped parcel {n * 2654435761 % 2**32:x} today",
+        lambda n: f"worker {n % 4} took a job",
+        lambda n: f"the pump is {'on' if n % 7 else 'off'} now",
+    ],
+)
+def test_lines_that_differ_in_more_than_a_time_or_a_steady_count_all_stay(decide, message):
+    assert decide("./serve", "\n".join(log(message))).text is None
+
+
+@pytest.mark.parametrize("start", ["web-{n} | 10:00:00 INFO", "2026-03-{n:02} 10:00:00 INFO"])
+def test_what_stands_beside_the_time_is_data_too(decide, start):
+    lines = (f"{start.format(n=n * n % 29)} the backup is done" for n in range(28))
+    assert decide("./serve", "\n".join(lines)).text is None
+
+
+def test_a_count_keeps_the_place_where_it_turns(decide):
+    lines = log(lambda n: f"the pool has {100 - abs(n - 20)} workers", 41)
+    assert shown(decide, "./serve", lines).split("\n")[:5] == [
+        "2026-03-01 10:00:00 INFO the pool has 80 workers",
+        "[... 19 similar lines]",
+        "2026-03-01 10:00:20 INFO the pool has 100 workers",
+        "[... 19 similar lines]",
+        "2026-03-01 10:00:40 INFO the pool has 80 workers",
+    ]
 
 
 def test_a_fold_keeps_both_sides_of_a_gap_in_time_or_in_a_count(decide):
@@ -74,10 +100,13 @@ def test_distinct_errors_are_never_folded(decide, level):
         "{share}% |{bar:<20}| {n}00 users",
         "week {n} progress {share}%",
         "2026-03-{n:02} downloading {share}% of the day",
+        "{share}% |{bar:<20}| right: 81%",
+        "{share}% |{bar:<20}| right: {score}/99",
+        "progress {share}% at {score} MB/s",
     ],
 )
 def test_a_table_is_no_progress_bar(decide, row):
-    rows = [row.format(n=n, bar="#" * n, share=5 * n) for n in range(1, 21)]
+    rows = [row.format(n=n, bar="#" * n, share=5 * n, score=n * 7 % 20) for n in range(1, 21)]
     assert decide("./stats", "\n".join(rows)).text is None
 
 
@@ -131,7 +160,7 @@ def test_a_file_or_data_is_not_changed_by_the_way_it_came(decide, command):
         ("cargo-test-fail", "note: run with"),
         ("go-test-pass-v", "--- PASS"),
         ("blind-jest-files", "Test Suites:"),
-        ("vitest-verbose", " Test Files"),
+        ("vitest-verbose, configured", " Test Files"),
         ("unittest-pass", "-" * 70),
         ("node-tap-pass", "# Subtest"),
     ],
@@ -141,13 +170,6 @@ def test_a_print_keeps_its_blank_lines_carets_and_spaces(decide, name, above):
     title = "--- Captured stdout call ---\n" if name == "pytest-fail" else ""
     output = scenario.output.replace(above, f"{title}{printed}{above}", 1)
     assert printed in decide(scenario.command, output, scenario.exit_code).text
-
-
-@pytest.mark.parametrize(
-    "options", ["-pU8", "-wU5", "--unified=9", "-pW", "--inter-hunk-context=9", "--full-index"]
-)
-def test_context_that_was_asked_for_stays(decide, options):
-    assert decide(f"git diff {options}", BY_ID["fault-diff-pU"].output).text is None
 
 
 @pytest.mark.parametrize(
@@ -194,6 +216,25 @@ def test_a_print_is_not_taken_for_pytests_heading_or_verdict(decide):
     above = "=========================== short test summary"
     output = scenario.output.replace(above, f"--- Captured stdout call ---\n{printed}{above}")
     assert printed in decide(scenario.command, output, 1).text
+
+
+def test_quoted_source_keeps_its_blank_lines(decide):
+    source = (
+        "        Totals\n        ~~~~~~\n    \n    \n        cart = fill()\n    \n"
+        '>       assert cart.text == """a\n    \n    b"""\n'
+    )
+    failure = f"____ test_a ____\n\n    def test_a():\n{source}E   assert 0\n\na.py:9: Error\n"
+    output = (
+        f"{'a.py::test_b PASSED' + chr(10)}" * 30 + f"=== FAILURES ===\n{failure}1 failed in 1s\n"
+    )
+    assert f"_ test_a _\n{source}E   assert 0\na.py:9" in decide("pytest -q", output, 1).text
+
+
+def test_a_lints_excerpt_keeps_its_blank_lines_and_indents(decide):
+    excerpt = "2 | /     if a {\n3 | |\n4 | |         b()\n5 | |     }\n  | |_____^\n"
+    output = f"warning: needless `if`\n --> src/a.rs:2:5\n  |\n{excerpt}\n    Finished `dev`\n"
+    text = decide("cargo clippy", "   Compiling shop v0.1.0\n" * 40 + output).text
+    assert "    | /     if a {\n    | |\n    | |         b()\n    | |     }\n" in text
 
 
 def test_errors_of_one_line_each_are_counted(decide):

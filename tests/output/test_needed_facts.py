@@ -64,7 +64,7 @@ def test_a_package_in_which_nothing_ran_is_named_or_noted(decide, form):
 
 def test_cached_packages_are_counted(decide):
     text = decide("go test ./...", PACKAGES.replace("0.1s", "(cached)", 7)).text
-    assert text == "20 packages ok, 7 of them cached\n"
+    assert text == "20 packages ok, 7 of them cached, the slowest in 0.1s\n"
 
 
 def test_a_linters_excerpt_stays_below_its_finding(decide):
@@ -101,10 +101,6 @@ def test_jest_keeps_heap_sizes_and_the_pattern_that_it_ran(decide):
     assert "matching many/" in text
 
 
-def test_durations_that_mocha_was_asked_for_go_only_with_a_note(decide):
-    assert decide("mocha --slow 0", BY_ID["mocha-spec"].output).needs_original
-
-
 def test_the_place_of_a_skip_goes_only_with_a_note(decide):
     files = "".join(f"tests/test_part{n}.py ..........  [ 50%]\n" for n in range(20))
     output = f"{files}tests/test_db.py s  [100%]\n200 passed, 1 skipped in 0.30s\n"
@@ -129,3 +125,43 @@ def test_maven_tells_each_cause_once_and_names_every_test(decide, count):
     assert all(f"{name}:9" in text for name, _ in errors)
     without_results = decide("mvn test", f"{traces}[INFO] BUILD FAILURE\n", 1)
     assert "traces" not in (without_results.text or "")
+
+
+@pytest.mark.parametrize(
+    ("name", "duration"),
+    [
+        ("go-test-pass-v", "the slowest in 0.019s"),
+        ("blind-go-pass", "example.com/ferry/route\t0.034s"),
+        ("cargo-test-suites", "finished in 0.17s + 0.00s + 0.00s"),
+        ("ctest-pass", "Total Test time (real) =   0.09 sec"),
+        ("vitest-pass", "Duration 5.26s"),
+        ("blind-jest-files", "Time: 3.229 s"),
+        ("node-tap-pass", "# duration_ms 420.3"),
+        ("phpunit-pass, configured", "Time: 00:00."),
+    ],
+)
+def test_a_passing_run_keeps_its_duration(decide, name, duration):
+    verdict = decide(BY_ID[name].command, BY_ID[name].output)
+    assert duration in verdict.text
+    assert not verdict.needs_original
+
+
+def test_a_slow_package_keeps_its_line(decide):
+    text = decide("go test ./...", PACKAGES.replace("part7\t0.1s", "part7\t12.5s")).text
+    assert (
+        text == "ok  \texample.com/shop/part7\t12.5s\n19 packages ok besides, the slowest in 0.1s\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "quick", "slow"),
+    [
+        ("go-test-pass-v", "(0.00s)", "(4.20s)"),
+        ("ctest-pass", "0.00 sec", "6.01 sec"),
+        ("vitest-pass", "tests) 5ms", "tests) 1500ms"),
+        ("node-tap-pass", "duration_ms: ", "duration_ms: 999"),
+    ],
+)
+def test_a_slow_tests_time_goes_only_with_a_note(decide, name, quick, slow):
+    verdict = decide(BY_ID[name].command, BY_ID[name].output.replace(quick, slow, 1))
+    assert "times of a second or more. Original: /o.txt]" in verdict.text

@@ -20,7 +20,7 @@ def sent(name, old="", new="", **changes):
         ("phpunit-fail", " 'top\n \n-row '\n+row'"),
         ("playwright-fail", "      top\n\n    - row\n    + row \n"),
         ("playwright-fail", "toBe('top\\n\\nrow')\n        |                         ^\n"),
-        ("rspec-fail", "        top\n        \n       -row\n       +row \n"),
+        ("rspec-fail, configured", "        top\n        \n       -row\n       +row \n"),
         ("bun-logged-errors", "too thick')\n                                    ^\nerror: "),
     ],
 )
@@ -52,7 +52,7 @@ def test_rspec_drops_gems_frames_unless_they_were_asked_for():
     ("name", "place", "printed"),
     [
         ("ticks-pass", "  ✓ weft thread 3 ", "  ✓ moved 3 tenants to shard 7\n"),
-        ("rspec-pass", "    passes inspection 4", "    moved 3 tenants to shard 7\n"),
+        ("rspec-pass, configured", "    passes inspection 4", "    moved 3 tenants to shard 7\n"),
     ],
 )
 def test_a_line_like_a_pass_stays_when_the_count_does_not_cover_it(name, place, printed):

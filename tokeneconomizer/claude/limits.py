@@ -41,7 +41,8 @@ def within_usual_bytes(failure: str) -> str:
     if not (count != note and count.isdecimal() and len(count) < 10):
         count, tail = "0", rest
     ends = head.partition("\n")[2] + tail
-    if size(ends.replace("\ufffd", "?")) + int(count) <= READ_CHARS:  # it may all have been read
+    least_bytes = size(ends.replace("\ufffd", "?")) + int(count)
+    if least_bytes <= READ_CHARS:  # the host may have read as far by itself
         return failure
     room = FAILURE_CHARS // 2 - max(len(count) - len(str(READ_CHARS)), 0)
     end = tail.encode(errors="replace")[-room:].decode(errors="ignore")
@@ -61,9 +62,9 @@ def preview(head: str, whole_bytes: int, saved_path: str) -> str:
     amount, unit = (
         (whole_bytes / 1024, "KB") if whole_bytes < 2**20 else (whole_bytes / 2**20, "MB")
     )
-    shown_size = f"{amount:.1f}".removesuffix(".0") + unit
+    told = f"{amount:.1f}".removesuffix(".0") + unit
     return (
-        f"<persisted-output>\nOutput too large ({shown_size}). Full output saved to: {saved_path}\n\n"
+        f"<persisted-output>\nOutput too large ({told}). Full output saved to: {saved_path}\n\n"
         f"Preview (first 2KB):\n{shown}\n...\n</persisted-output>"
     )
 

@@ -12,6 +12,7 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import size
 from tokeneconomizer.claude import limits
 from tokeneconomizer.lab import fingerprints
+from tokeneconomizer.output import select
 from tokeneconomizer.output.decision import Verdict
 from tokeneconomizer.output.options import ORIGINAL_PATH, compress
 from tokeneconomizer.output.terminal import without_escapes
@@ -120,7 +121,8 @@ def _scenario(line: str, where: str) -> RecordedCall:
         first = error.errors()[0]
         raise UserError(f"{where}: {first['loc'][0]}: {first['msg'].lower()}") from None
     shown = without_escapes(scenario.output)
-    for fact in scenario.must_keep:
+    # A page's fact may be what its markup says, as `1/2` is of a formula.
+    for fact in [] if select.is_html(shown) else scenario.must_keep:
         if fact not in shown and fact not in scenario.output:
             raise UserError(f"{where}: must_keep has {fact!r}, which is not in the output")
     return scenario

@@ -136,7 +136,7 @@ _BY_RUNNER = {
 
 _FLAG = re.compile(r"--?\w[^\s=]*(?:=|$)")
 _VARIABLE = re.compile(r"([A-Z_]+)=(.*)", re.DOTALL)
-_ASK_FOR_DETAIL = ("V=", "VERBOSE=", "RUST_BACKTRACE=full")
+_ASKS_FOR_DETAIL = re.compile(r"V=|RUST_BACKTRACE=full|(?i:.*verbose)")  # `make test-verbose` too
 
 
 def are_known(command: Simple, *filters: str | None) -> bool:
@@ -156,8 +156,8 @@ def _words(command: Simple) -> list[str]:
     """Its arguments, and those that reach a tool as `make test ARGS="-x -rP"` or `GOFLAGS=-x`."""
     words = list(command.args)
     for word in (*command.assignments, *command.args):
-        if variable := _VARIABLE.fullmatch(word):
-            words += ["--verbose"] if word.startswith(_ASK_FOR_DETAIL) else variable[2].split()
+        words += ["--verbose"] if _ASKS_FOR_DETAIL.match(word) else []
+        words += variable[2].split() if (variable := _VARIABLE.fullmatch(word)) else []
     return words
 
 

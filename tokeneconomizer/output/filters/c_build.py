@@ -20,7 +20,8 @@ _DIAGNOSTIC = re.compile(r"[^\s:][^:]*:\d+(?::\d+)?: (warning|error|fatal error)
 _EXCERPT = re.compile(r" +(?:\d+|\+\+\+)? \|(?:[ +]|$)")
 # A source file, or what is made of one. The group is the name that they share.
 _FILE = re.compile(
-    r"(?<![\w+-])([\w+-]+)[\w.+-]*\.(?:c|cc|cpp|cxx|C|mm?|[sS]|cu|l?o|obj|d|T?[pP]l?o)(?![\w.+-])"
+    r"(?<![\w.+-])([\w+-]{1,200})(?:\.[\w+-]{1,40}){0,3}"
+    r"\.(?:c|cc|cpp|cxx|C|mm?|[sS]|cu|l?o|obj|d|Tpo|Plo|Po)(?![\w+-])"
 )
 _OF_AN_ERROR = ("In file included from ", "                 from ", "undefined reference", "*** ")
 

@@ -17,12 +17,12 @@ def shorten(run: Run) -> Short | None:
     if not files:
         return None
     top = _top(common_folder(list(files)))
-    findings, file = Findings(), None
+    findings, file, is_top_said = Findings(), None, False
     for line in run.lines:
         if line in files:
-            if not findings:
+            if not is_top_said:
                 findings.other(f"In {top}")
-            file = line.removeprefix(top)
+            file, is_top_said = line.removeprefix(top), True
         elif file and (found := _FINDING.fullmatch(line)):
             message, _, rule = found[3].rstrip().rpartition("  ")
             if not message or not _RULE.fullmatch(rule):
@@ -32,7 +32,7 @@ def shorten(run: Run) -> Short | None:
             return None  # a message of several lines, whose rule comes at its end
         else:
             findings.other(line)
-            file = None
+            file, is_top_said = None, is_top_said and not line
     return Short(findings.lines())
 
 

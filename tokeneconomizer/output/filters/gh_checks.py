@@ -2,7 +2,7 @@
 
 import re
 
-from tokeneconomizer.output.run import Run, Short, without_noise
+from tokeneconomizer.output.run import Run, Short, by_stretch, without_noise
 
 _CHECK = re.compile(r"([^\t]+)\t(pass|fail|pending|skipping)\t([\dhms]+)\t(\S*)(?:\t(.*))?")
 _REFRESH = re.compile(r"Refreshing checks status every \d+ seconds\. Press Ctrl\+C to quit\.")
@@ -12,10 +12,14 @@ def shorten(run: Run) -> Short | None:
     if "checks" not in run.command.operands:
         return None
     is_watched = any(map(_REFRESH.fullmatch, run.lines))
-    lines = _last_round(run.lines) if is_watched else run.lines
+    lines = by_stretch(run.lines, _is_own, _last_round) if is_watched else run.lines
     kept = list(map(_without_link, lines))
     left_out = ["earlier rounds"] * is_watched + ["links of passed checks"] * (kept != lines)
     return Short(kept, ", ".join(left_out)) if left_out else None
+
+
+def _is_own(line: str) -> bool:
+    return bool(not line or _CHECK.fullmatch(line) or _REFRESH.fullmatch(line))
 
 
 def _last_round(lines: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from itertools import pairwise
 
 from tokeneconomizer.output.run import Run, Short, without_noise
 
@@ -11,6 +12,7 @@ _LINE = re.compile(
 _COLOUR = re.compile(r"\^\[\[[\d;]{0,20}m")  # as gh spells an escape out
 _REFRESH = re.compile(r"Refreshing run status every \d+ seconds\. Press Ctrl\+C to quit\.")
 _STATE = re.compile(r"[✓*-] .*(?: · \d+|\(ID \d+\))$|  [✓*-] \S|JOBS$|Triggered via \w+ ")
+_UNDER_WAY = re.compile(r"\* .* · \d+$")
 _SECONDS_APART = 5
 
 
@@ -18,8 +20,13 @@ def shorten(run: Run) -> Short | None:
     rounds = [at for at, line in enumerate(run.lines) if _REFRESH.fullmatch(line)]
     if len(rounds) < 2:
         return _log(run)
-    earlier = without_noise(run.lines[: rounds[-1]], lambda x: _STATE.match(x) or _REFRESH.match(x))
-    return Short([*earlier, *run.lines[rounds[-1] :]], "earlier rounds")
+    kept = run.lines[: rounds[0]]
+    for start, end in pairwise(rounds):
+        lines = run.lines[start:end]
+        # A round in which the run has ended is that run's last, and another's rounds follow.
+        is_earlier = any(map(_UNDER_WAY.match, lines))
+        kept += without_noise(lines[1:], _STATE.match) if is_earlier else lines
+    return Short([*kept, *run.lines[rounds[-1] :]], "earlier rounds")
 
 
 def _log(run: Run) -> Short | None:

@@ -34,5 +34,6 @@ def shorten(run: Run) -> Short | None:
         else:
             inside = False
             findings.other(line)
+            helped = set() if line else helped
     left_out = "source excerpts and repeated advice" if dropped else ""
     return Short(findings.lines(), left_out) if findings else None
