@@ -66,6 +66,8 @@ def remove_repeats(content: Node, *, discussion: bool) -> None:
         if text not in seen:
             seen.add(text)
             return False
+        if any(each.sign == signs.TAB for each in (node, *node.ancestors())):
+            return False  # two tabs may say the same
         if discussion and any(n.tag == "blockquote" for n in (node, *node.ancestors())):
             return True
         if discussion:

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from tokeneconomizer.base.text import word_set
-from tokeneconomizer.output.web import clutter, icons, signs
+from tokeneconomizer.output.web import clutter, icons, signs, tabs
 from tokeneconomizer.output.web.tree import (
     BLOCKS,
     CELLS,
@@ -38,12 +38,16 @@ def main_content(document: Document, url: str) -> list[Node]:
     root = document.root
     _place_streamed_parts(root)
     measure(root)
+    tabs.name_panels(root)
     icons.spell_out(root)
     measure(root)
     _keep_questions_and_answers(root)
     discussion = _is_discussion(root, f"{url} {document.canonical}")
     clutter.remove(root, discussion=discussion)
     content = _container(root, discussion)
+    for node in (content, *content.ancestors()):
+        if node.sign == signs.TAB and node.parent:
+            content = node.parent  # one long panel is not the whole of its tabs
     if discussion:
         clutter.shorten_user_cards(content)
     clutter.remove_labels(content)
@@ -118,7 +122,8 @@ def _narrowest(top: Node) -> Node:
 
 def _continues(sibling: Node) -> bool:
     is_text = sibling.tag in _RUNNING_TEXT and sibling.prose >= max(SENTENCE, sibling.linked)
-    return is_text or (has_data(sibling) and sibling.linked < sibling.chars / 2)
+    has_more = has_data(sibling) or any(node.sign == signs.TAB for node in sibling.walk())
+    return is_text or (has_more and sibling.linked < sibling.chars / 2)
 
 
 def _worth(node: Node) -> float:
@@ -155,9 +160,9 @@ def _keep_questions_and_answers(root: Node) -> None:
         pairs += [(node, target) for target in targets if target]
         for question, answer in pairs:
             if 0 < question.chars < _LONGEST_QUESTION and answer.linked < answer.chars / 2:
-                _spare(*question.walk(), *_with_wrappers(answer))
+                signs.spare(*question.walk(), *signs.with_wrappers(answer))
         if node.tag in CELLS and node.chars < _LONGEST_QUESTION:
-            _spare(*(n for n in node.walk() if n.tag == "button" and n.chars == node.chars))
+            signs.spare(*(n for n in node.walk() if n.tag == "button" and n.chars == node.chars))
 
 
 def _opens(first: Node, second: Node) -> bool:
@@ -168,17 +173,5 @@ def _opens(first: Node, second: Node) -> bool:
     if first.tag in HEADINGS or first.tag in ("summary", "dt"):
         return second.is_hidden and second.tag in BLOCKS
     is_toggle = any(node.tag == "button" or "aria-expanded" in node.attrs for node in first.walk())
-    is_text = any(node.tag == "p" for node in _with_wrappers(second) + second.elements())
+    is_text = any(node.tag == "p" for node in signs.with_wrappers(second) + second.elements())
     return is_toggle and is_text and (second.is_hidden or "aria-expanded" in first.attrs)
-
-
-def _with_wrappers(node: Node) -> list[Node]:
-    """The element, and those inside it that hold all its text."""
-    inner = next((child for child in node.elements() if child.chars == node.chars), None)
-    return [node, *(_with_wrappers(inner) if inner else [])]
-
-
-def _spare(*nodes: Node) -> None:
-    for node in nodes:
-        if signs.sign(node) == signs.TRIM:
-            node.sign = signs.NONE

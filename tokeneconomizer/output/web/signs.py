@@ -12,6 +12,7 @@ CLUTTER = "clutter"  # by its name
 SIDE = "side"  # beside the content, or else a box within it
 TRIM = "trim"  # a control or a label, if it is short
 COMMENTS = "comments"
+TAB = "tab"  # a tab's panel or its name, which is content whatever it is called
 
 _CHROME_TAGS = word_set("nav dialog audio video object textarea")
 _CHROME_ROLES = word_set(
@@ -62,7 +63,7 @@ _USER_CARD = re.compile(
 
 
 @lru_cache(maxsize=4096)
-def _phrases(written: str) -> tuple[str, ...]:
+def phrases(written: str) -> tuple[str, ...]:
     """Each name as its words: `postFooter__nav` is "post footer nav"."""
     plain = (name for name in written.split() if not any(c in name for c in "[:(."))
     split = ([word.lower() for word in _WORD.findall(name)] for name in plain)
@@ -75,7 +76,7 @@ def _sign_of_names(written: str) -> str:
         return CHROME
     if "footnote" in written:
         return NONE
-    found = {_SIGN_OF_WORD.get(word) for phrase in _phrases(written) for word in phrase.split()}
+    found = {_SIGN_OF_WORD.get(word) for phrase in phrases(written) for word in phrase.split()}
     sign = next((sign for sign in _STRONGEST_FIRST if sign in found), NONE)
     return NONE if sign == TRIM and _HOLDS_TEXT.search(written.lower()) else sign
 
@@ -114,6 +115,19 @@ def sign(node: Node) -> str:
     if node.sign is None:
         node.sign = _sign(node)
     return node.sign
+
+
+def with_wrappers(node: Node) -> list[Node]:
+    """The element, and those inside it that hold all its text."""
+    inner = next((child for child in node.elements() if child.chars == node.chars), None)
+    return [node, *(with_wrappers(inner) if inner else [])]
+
+
+def spare(*nodes: Node) -> None:
+    """Keeps these although they are hidden, or look like controls."""
+    for node in nodes:
+        if sign(node) == TRIM:
+            node.sign = NONE
 
 
 def _sign(node: Node) -> str:
@@ -157,9 +171,9 @@ def is_main(node: Node) -> bool:
 
 def is_body(node: Node) -> bool:
     """Whether the element is named as the text of an article."""
-    return node.get("itemprop") == "articleBody" or any(map(_BODY.search, _phrases(_names(node))))
+    return node.get("itemprop") == "articleBody" or any(map(_BODY.search, phrases(_names(node))))
 
 
 def is_user_card(node: Node) -> bool:
     """Whether the element is named as the box about a post's writer."""
-    return any(map(_USER_CARD.search, _phrases(node.get("class"))))
+    return any(map(_USER_CARD.search, phrases(node.get("class"))))
