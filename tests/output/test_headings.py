@@ -56,6 +56,41 @@ def test_failures_are_named_from_their_own_run(decide):
     assert (api.count("api/a.py::"), web.count("web/a.py::"), web.count("api/")) == (9, 9, 0)
 
 
+def test_no_failure_moves_past_anothers_print(decide):
+    block = "____ test_{} ____\n>   pay()\nE   KeyError: 'rate'"
+    printed = "____ test_odd ____\n>   pay()\nE   OSError\n--- Captured stdout call ---\nzulu\n"
+    blocks = repeated(block, 30) + printed + block.format("last")
+    text = decide("pytest -q", f"=== FAILURES ===\n{blocks}\n32 failed in 0.1s\n", 1).text
+    assert text.index("test_29") < text.index("zulu") < text.index("test_last")
+
+
+def test_a_heading_is_no_part_of_gos_message(decide):
+    finding = "a.go:{}:1: too many arguments in call to total\n\thave (int)\n\twant ()"
+    output = f"{repeated(finding, 9)}\tzulu\n{repeated(finding, 3)}"
+    _, second = decide("go build ./...", output, 1).text.split("\tzulu\n")
+    assert "@ a.go:0:1, a.go:1:1, a.go:2:1\n    have (int)\n" in second
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("eslint-many", "In /home/dev/"),
+        ("ruff-errors", "help: "),
+        ("gh-run-watch", "Triggered via"),
+    ],
+)
+def test_what_is_said_once_is_said_for_each_run(decide, name, said):
+    command, output = BY_ID[name].command, BY_ID[name].output
+    parts = decide(command, f"{output}\n== zulu\n{output}").text.split("== zulu")
+    assert [said in part for part in parts] == [True, True]
+
+
+def test_a_step_that_hung_stays_though_a_later_run_completes_it(decide):
+    done = BY_ID["terraform-apply"].output
+    hung = done.replace("hive[2]: Creation complete", "hive[2]: Broke off")
+    assert "hive[2]: Creating..." in decide("make apply", hung + done).text
+
+
 def test_the_first_of_several_scripts_keeps_its_name(decide):
     run = BY_ID["vitest-pass"].output
     text = decide("npm test --workspaces", run + run.replace("todo-web@", "todo-api@")).text

@@ -231,10 +231,18 @@ def test_quoted_source_keeps_its_blank_lines(decide):
 
 
 def test_a_lints_excerpt_keeps_its_blank_lines_and_indents(decide):
-    excerpt = "2 | /     if a {\n3 | |\n4 | |         b()\n5 | |     }\n  | |_____^\n"
+    excerpt = "2 |     if a {\n3 |\n4 |         b()\n  |         ^^^\n"
     output = f"warning: needless `if`\n --> src/a.rs:2:5\n  |\n{excerpt}\n    Finished `dev`\n"
     text = decide("cargo clippy", "   Compiling shop v0.1.0\n" * 40 + output).text
-    assert "    | /     if a {\n    | |\n    | |         b()\n    | |     }\n" in text
+    assert "    |     if a {\n    |\n    |         b()\n" in text
+
+
+def test_a_commits_message_keeps_its_paragraphs(decide):
+    commit = (
+        f"commit {'a' * 40}\nAuthor: Ada <ada@example.com>\nDate:   Sun Mar 1 10:00:00 2026 +0000\n"
+        "\n    Add tax\n    \n    rate = 1\n    \n    total = 2\n\n"
+    )
+    assert "Ada: Add tax\n  rate = 1\n\n  total = 2\n" in decide("git log", commit * 9).text
 
 
 def test_errors_of_one_line_each_are_counted(decide):

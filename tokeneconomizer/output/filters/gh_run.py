@@ -12,7 +12,7 @@ _LINE = re.compile(
 _COLOUR = re.compile(r"\^\[\[[\d;]{0,20}m")  # as gh spells an escape out
 _REFRESH = re.compile(r"Refreshing run status every \d+ seconds\. Press Ctrl\+C to quit\.")
 _STATE = re.compile(r"[✓*-] .*(?: · \d+|\(ID \d+\))$|  [✓*-] \S|JOBS$|Triggered via \w+ ")
-_UNDER_WAY = re.compile(r"\* .* · \d+$")
+_ENDED = re.compile(r"[✓X-] .* · \d+$")
 _SECONDS_APART = 5
 
 
@@ -22,10 +22,10 @@ def shorten(run: Run) -> Short | None:
         return _log(run)
     kept = run.lines[: rounds[0]]
     for start, end in pairwise(rounds):
-        lines = run.lines[start:end]
-        # A round in which the run has ended is that run's last, and another's rounds follow.
-        is_earlier = any(map(_UNDER_WAY.match, lines))
-        kept += without_noise(lines[1:], _STATE.match) if is_earlier else lines
+        lines = run.lines[start + 1 : end]
+        # Where a run has ended, that is its last state, and the next rounds are another's.
+        last = next((at for at, line in enumerate(lines) if _ENDED.match(line)), len(lines))
+        kept += [*without_noise(lines[:last], _STATE.match), *lines[last:]]
     return Short([*kept, *run.lines[rounds[-1] :]], "earlier rounds")
 
 
