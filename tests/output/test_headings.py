@@ -59,7 +59,7 @@ def test_failures_are_named_from_their_own_run(decide):
 def test_no_failure_moves_past_anothers_print(decide):
     block = "____ test_{} ____\n>   pay()\nE   KeyError: 'rate'"
     printed = "____ test_odd ____\n>   pay()\nE   OSError\n--- Captured stdout call ---\nzulu\n"
-    blocks = repeated(block, 30) + printed + block.format("last")
+    blocks = repeated(block, 30) + printed + block.format("last").replace("____", "_" * 20)
     text = decide("pytest -q", f"=== FAILURES ===\n{blocks}\n32 failed in 0.1s\n", 1).text
     assert text.index("test_29") < text.index("zulu") < text.index("test_last")
 
@@ -88,7 +88,7 @@ def test_what_is_said_once_is_said_for_each_run(decide, name, said):
 def test_a_step_that_hung_stays_though_a_later_run_completes_it(decide):
     done = BY_ID["terraform-apply"].output
     hung = done.replace("hive[2]: Creation complete", "hive[2]: Broke off")
-    assert "hive[2]: Creating..." in decide("make apply", hung + done).text
+    assert "hive[2]: Creating..." in decide("terraform apply", hung + done).text
 
 
 def test_the_first_of_several_scripts_keeps_its_name(decide):
