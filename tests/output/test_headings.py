@@ -120,6 +120,13 @@ def test_the_step_that_failed_stays_though_others_started_since(decide, step, er
     assert step("later") not in text
 
 
+def test_no_other_command_stands_above_the_error(decide):
+    error = "src/old.c:1:10: fatal error: shop.h: No such file or directory\n"
+    others = "".join(compiles(f"part{n}") for n in range(9))
+    failed = compiles("old", "-std=c89")
+    assert decide("make -j4", others + failed + others + error, 2).text.startswith(failed + error)
+
+
 def test_a_step_stays_above_an_error_that_names_no_file(decide):
     output = "".join(compiles(f"part{n}") for n in range(20)) + "cc1: internal compiler error\n"
     assert compiles("part19") + "cc1: internal" in decide("make", output, 2).text

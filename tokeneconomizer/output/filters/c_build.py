@@ -51,20 +51,27 @@ def shorten(run: Run) -> Short | None:
 
 
 def _routine_steps(lines: list[str]) -> set[int]:
-    """The places of the steps that had no error, and no other flags than the last one shown."""
+    """The places of the steps that had no error, and whose flags tell nothing new."""
+    files = [set(_FILE.findall(line)) for line in lines]
     steps = {at for at, line in enumerate(lines) if _COMPILE.match(line) or _BUILDING.match(line)}
     errors = {at for at, line in enumerate(lines) if at not in steps and _is_an_errors(line)}
-    blamed = {name for at in errors for name in _FILE.findall(lines[at])}
+    built = {name for at in steps for name in files[at]}
+    blamed = {name for at in errors for name in files[at]} & built
+    warned = {
+        name for at, line in enumerate(lines) if _DIAGNOSTIC.match(line) for name in files[at]
+    }
     routine, shown = set(), None
     for at in sorted(steps):
-        line = lines[at]
-        is_command = not _BUILDING.match(line)
-        flags = [word for word in line.split() if not _FILE.search(word)] if is_command else shown
+        is_command = not _BUILDING.match(lines[at])
+        flags = [x for x in lines[at].split() if not _FILE.search(x)] if is_command else shown
         # An error may name no file. ninja gives the command below its verdict.
-        is_beside_error = at + 1 in errors or lines[at - 1].startswith("FAILED: ")
-        if flags == shown and not is_beside_error and blamed.isdisjoint(_FILE.findall(line)):
+        is_above_error = at + 1 in errors and not files[at + 1] & built
+        may_have_failed = files[at] & blamed or is_above_error or lines[at - 1][:8] == "FAILED: "
+        # Beside a step that failed, another's flags could be taken for its own.
+        if may_have_failed or (flags != shown and (not blamed or files[at] & warned)):
+            shown = flags
+        else:
             routine.add(at)
-        shown = flags
     return routine
 
 
