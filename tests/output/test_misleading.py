@@ -102,11 +102,17 @@ def test_distinct_errors_are_never_folded(decide, level):
         "2026-03-{n:02} downloading {share}% of the day",
         "{share}% |{bar:<20}| right: 81%",
         "{share}% |{bar:<20}| right: {score}/99",
+        "progress {share}% with loss 0.{score:02}/0.63",
+        "progress: accuracy 91.{score:02}%",
+        "progress {share}% checksum {mark}",
         "progress {share}% at {score} MB/s",
     ],
 )
 def test_a_table_is_no_progress_bar(decide, row):
-    rows = [row.format(n=n, bar="#" * n, share=5 * n, score=n * 7 % 20) for n in range(1, 21)]
+    rows = [
+        row.format(n=n, bar="#" * n, share=5 * n, score=n * 7 % 20, mark="✓✗"[n % 8 == 0])
+        for n in range(1, 21)
+    ]
     assert decide("./stats", "\n".join(rows)).text is None
 
 
@@ -243,6 +249,13 @@ def test_a_commits_message_keeps_its_paragraphs(decide):
         "\n    Add tax\n    \n    rate = 1\n    \n    total = 2\n\n"
     )
     assert "Ada: Add tax\n  rate = 1\n\n  total = 2\n" in decide("git log", commit * 9).text
+
+
+def test_a_message_that_quotes_a_skip_stays(decide):
+    skips = "".join(f"test_{n} (a.B.test_{n}) ... skipped 'no gpu'\n" for n in range(30))
+    message = "AssertionError: saw\ntest_q (m.T.test_q) ... skipped 'no gpu'\n\nand more\n"
+    output = f"{skips}{'=' * 70}\nFAIL: test_a (a.B)\n{message}Ran 31 tests in 1s\n\nFAILED\n"
+    assert message in decide("python -m unittest -v", output, 1).text
 
 
 def test_errors_of_one_line_each_are_counted(decide):

@@ -78,6 +78,9 @@ class Shortener:
             with TimeLimit(len(self._output)) as limit:
                 if rule := self._users_rule(main, limit):
                     return rule.shorten(self._run(main, self._output))
+        exports = (each for each in self._line.commands if each.program in ("export", ""))
+        if not all(map(flags.are_known, exports)):
+            return None  # a flag in a variable, for whichever tool reads it
         parts = _sections_of(self._line, self._output)
         short = self._section(*parts[0]) if len(parts) == 1 else self._sections(parts)
         if not (short and short.all_passed):

@@ -135,7 +135,7 @@ _BY_RUNNER = {
 }
 
 _FLAG = re.compile(r"--?\w[^\s=]*(?:=|$)")
-_VARIABLE = re.compile(r"([A-Z_]+)=(.*)", re.DOTALL)
+_VARIABLE = re.compile(r"(\w+)=(.*)", re.DOTALL)
 _ASKS_FOR_DETAIL = re.compile(r"V=|RUST_BACKTRACE=full|(?i:.*verbose)")  # `make test-verbose` too
 
 

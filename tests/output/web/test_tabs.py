@@ -6,6 +6,7 @@ from tests.support.pages import PROSE, page, paragraphs
 from tokeneconomizer.output.options import compress
 
 ONE, TWO = "<pre>ship --dry</pre>", "<pre>ship --live</pre>"
+TABLE = "<table><tr><th>A<th>B"
 BOTH = "[Tab: Staging] ship --dry [Tab: Production] ship --live [End of tabs]"
 LISTED = "[Tabs: Staging | Production (selected)]"
 UNKNOWN = f"{LISTED} [Tab: name unknown] ship --dry [Tab: name unknown] ship --live [End of tabs]"
@@ -291,3 +292,61 @@ def test_one_reference_against_the_order_leaves_the_other_panel_unnamed():
 def test_a_far_panel_is_not_paired_by_order():
     html = f"{strip()}<div role=tabpanel>{TWO}</div>{paragraphs(2)}<div role=tabpanel>{ONE}</div>"
     assert "[Tab: " not in sent(html)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<div class=tabs>{each('<button>{name}</button>')}</div>"
+        + each("<div class=tab>@</div>", "ship --dry", "ship --live"),
+        "<div class=tabs>"
+        + each("<div data-title={name}><code>@</code></div>", "ship --dry", "ship --live").replace(
+            "code>", "b>"
+        )
+        + "</div>",
+        f"<div>{each('<button role=tab><p>{name}</p></button>')}</div>{panels()}",
+        f"<div>{each('<a data-bs-toggle=tab title={name}><i></i></a>')}</div>{panels()}",
+    ],
+)
+def test_short_panels_and_odd_tabs(html):
+    assert sent(html).replace("*", "") == BOTH
+
+
+def test_a_name_is_not_split_at_its_markup():
+    assert sent(strip().replace("Staging", "Sta<b>g</b>ing") + panels()) == BOTH
+
+
+def test_a_panel_that_a_script_would_fill_is_not_shown_as_empty():
+    html = f"{strip()}<div role=tabpanel hidden></div><div role=tabpanel>{TWO}</div>"
+    assert sent(html) == f"{LISTED} [Tab: Production] ship --live [End of tabs]"
+
+
+def test_plain_buttons_of_which_none_is_selected_name_no_panel():
+    assert "[Tab: " not in sent(f"<div><button>Copy</button><button>Run</button></div>{PLAIN}")
+
+
+def test_a_box_below_the_open_panel_is_not_the_other_tabs():
+    html = f"{strip()}<div class=panel>{TWO}</div><div class=panel><p>Ask us.</p></div>"
+    assert sent(html) == f"{LISTED} ship --live Ask us."
+
+
+@pytest.mark.parametrize(
+    ("html", "kept"),
+    [
+        (
+            f"<div class=tabs>{each('<a href=https://example.com/{id}>{name}</a>')}</div>{panels()}",
+            "[Staging](https://example.com/a)",
+        ),
+        (
+            f"{strip()}{TABLE}{each('<tbody role=tabpanel><tr><td>{id}<td>{n}')}</table>",
+            "| a | 1 | | b | 2 |",
+        ),
+        (
+            f"{TABLE}<tr class=tab1>{each('<td class=tab data-label={name}>{id}')}</table>",
+            "| a | b |",
+        ),
+        (f"<p>Press {each('<ui-key label={name}>{id}</ui-key> ')}now.</p>", "Press a b now."),
+    ],
+)
+def test_links_tables_and_sentences_stay_whole(html, kept):
+    assert kept in sent(html)

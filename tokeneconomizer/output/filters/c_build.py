@@ -63,7 +63,7 @@ def _routine_steps(lines: list[str]) -> set[int]:
     routine, shown = set(), None
     for at in sorted(steps):
         is_command = not _BUILDING.match(lines[at])
-        flags = [x for x in lines[at].split() if not _FILE.search(x)] if is_command else shown
+        flags = _flags(lines[at]) if is_command else shown
         # An error may name no file. ninja gives the command below its verdict.
         is_above_error = at + 1 in errors and not files[at + 1] & built
         may_have_failed = files[at] & blamed or is_above_error or lines[at - 1][:8] == "FAILED: "
@@ -73,6 +73,10 @@ def _routine_steps(lines: list[str]) -> set[int]:
         else:
             routine.add(at)
     return routine
+
+
+def _flags(command: str) -> list[str]:
+    return [word for word in command.split() if word[0] == "-" or not _FILE.search(word)]
 
 
 def _is_an_errors(line: str) -> bool:

@@ -39,21 +39,21 @@ _PERCENT = re.compile(r"(\d{1,3})(?:\.\d{1,9})? ?%")
 _BAR = re.compile(r"\|[ #█-▏]{5,}\||\[[ #=>.-]{5,}\]|[█━#╸╺]{5,}|^ *\d+K(?: [. ]{10})+")
 _SAYS_PROGRESS = re.compile(r"(?i)progress|downloading|uploading|\beta\b")
 # All that changes from one drawing of a bar to the next: how far it is, how fast, and for how long.
-_DONE = re.compile(r"(?<![\w.])(\d{1,15})[\d.]* ?(?:%|(?:[kKMG]i?)?B? ?/ ?[\d.]+ ?(?:[kKMG]i?)?B?)")
+_DONE = re.compile(r"(?<![\w.])(\d{1,15}(?:\.\d{1,9})?) ?(?:%|(?:[kKMG]i?)?B? ?(?=/ ?\d))")
 _TIME_LEFT = re.compile(r"\b(?i:eta):? [\d:hms]+|\[[\d:]+<[\d:?]+")
 _RATE = re.compile(r"(?<![\w.])(?:[\d.?]+ ?(?:[kKMG]i?)?(?:B|it)?/s|[\d.]+s/it)")
 
 
 def shorten(run: Run) -> Short | None:
-    lines = _without_progress(run.lines) if "%" in run.text else run.lines
-    left_out = ["progress"] if run.lost_progress or len(lines) < len(run.lines) else []
+    lines = folded = run.lines
     if flags.are_known(run.command, "logs"):
+        lines = _without_progress(lines) if "%" in run.text else lines
         folded = list(_folded(lines, succeeded=not run.exit_code))
-        left_out += ["similar lines"] if len(folded) < len(lines) else []
-        lines = folded
+    left_out = ["progress"] if run.lost_progress or len(lines) < len(run.lines) else []
+    left_out += ["similar lines"] if len(folded) < len(lines) else []
     # Of an unknown program, colour may be all that tells one state from another.
     left_out += ["escape codes"] if run.text.count("\x1b") < run.raw.count("\x1b") else []
-    return Short(lines, ", ".join(left_out)) if left_out else None
+    return Short(folded, ", ".join(left_out)) if left_out else None
 
 
 def _without_progress(lines: list[str]) -> list[str]:
@@ -68,7 +68,7 @@ def _without_progress(lines: list[str]) -> list[str]:
 
 def _only_rise(frames: list[str]) -> bool:
     """A share or a count that falls again is a result, such as a score."""
-    columns = zip(*(map(int, _DONE.findall(line)) for line in frames), strict=False)
+    columns = zip(*(map(float, _DONE.findall(line)) for line in frames), strict=False)
     return all(list(column) == sorted(column) for column in columns)
 
 
@@ -83,7 +83,7 @@ def _bar_label(line: str) -> str | None:
         return "wget"
     # With no bar, a rate may be what is measured.
     rest = _TIME_LEFT.sub("", _RATE.sub("", _BAR.sub(" ", line)) if bar else line)
-    return "".join(filter(str.isalnum, _DONE.sub("", rest)))
+    return "".join(_DONE.sub("", rest).split())
 
 
 class _LogLine:

@@ -37,6 +37,7 @@ def shorten(run: Run) -> Short | None:
     # A test's docstring stands below its name. Of two such lines, either may be a print.
     in_doubt = {a for a, b in pairwise(lines) if " ... " in b and not _NAME.match(b)}
     kept: list[str] = []
+    skips: set[str] = set()
     in_failure = saw_failure = False
     above = ""
     for line in without_noise(run.lines, lambda x: x in _RULES[1:] or _DJANGO.fullmatch(x)):
@@ -57,9 +58,10 @@ def shorten(run: Run) -> Short | None:
             continue
         elif not (_DOTS.fullmatch(line) and adds_up) or "F" in line or "E" in line:
             kept.append(line)
+            skips.update([line] if _SKIPPED.match(line) else [])
         above = line
     if many_skips:
-        kept = without_noise(kept, _SKIPPED.match, lambda line: line.partition(" ... ")[2])
+        kept = without_noise(kept, skips.__contains__, lambda line: line.partition(" ... ")[2])
     passed = all(count and verdict.startswith("OK") for count, verdict in ends)
     left_out = "passing tests, skipped tests' names" if many_skips else "passing tests"
     short = Short(kept, left_out, all_passed=passed and not saw_failure and not many_skips)

@@ -3,20 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby, islice, pairwise
 
+from tokeneconomizer.base.text import word_set
 from tokeneconomizer.output.web import icons, signs
-from tokeneconomizer.output.web.tree import BLOCKS, HEADINGS, Node, has_data, measure
+from tokeneconomizer.output.web.tree import BLOCKS, CELLS, HEADINGS, Node, has_data, measure
 
-_LONGEST_NAME = 80
+_LONGEST_NAME, _LONGEST_UNMARKED = 300, 80
 _FEW_CHILDREN = 8
 _MOST_WRAPPERS = 4  # between a row of tabs and its panels
 # Each is sought in the words of a tag, a role, a class or an id.
-_OF_TABS = re.compile(r"\b(?:tab(?:s|bed|\d+|links?|list|bar|panel|content)?|pills|pane|panel)\b")
+_OF_TABS = re.compile(r"\b(?:tab(?:s|bed|\d+|links?|list|bar|panel|content)?|pills|pane)\b")
 _ONE_TAB = re.compile(r"\btab(?:links?|s? (?:item|link|button|btn|label|title))?$")
 _ROW = re.compile(r"\btab(?:s| ?(?:list|bar|nav))$")
 _PANEL = re.compile(r"\btabs? ?(?:pane|panel)$")
 _HOLDS_TEXT = re.compile(r"\b(?:tab)?(?:pane|panel|content)$")
+_PARTS_OF_TEXT = CELLS | word_set("thead tbody tfoot tr span a code")  # no room for a label
 _NO_NAMES = HEADINGS | {"p", "pre"}
 _SELECTED = re.compile(r"\b(?:active|selected)\b")
 _REFERENCES = ("id", "href", "aria-controls", "aria-labelledby", "name", "panel", "value", "data-")
@@ -27,22 +30,23 @@ Following = dict[Node, Node]  # each element's next sibling that shows something
 
 
 def name_panels(root: Node) -> None:
-    for node in root.walk():
-        if node.get("role") == "tab" and not _name(node):
-            node.children = [next(filter(None, map(icons.label, node.walk())), "")]
-    measure(root)
-    following = {a: b for node in root.walk() for a, b in pairwise(_shown(node))}
-    ids = Counter(node.get("id") for node in root.walk())
-    unique = {node.get("id"): node for node in root.walk() if ids[node.get("id")] == 1}
+    nodes = list(root.walk())
+    if pictured := [node for node in nodes if _says_tab(node) and not _name(node)]:
+        for tab in pictured:
+            tab.children = [next(filter(None, map(icons.label, tab.walk())), "")]
+        measure(root)
+    following = {a: b for node in nodes for a, b in pairwise(_shown(node))}
+    ids = Counter(node.get("id") for node in nodes)
+    unique = {node.get("id"): node for node in nodes if ids[node.get("id")] == 1}
     sets = [(row, _controlled(row, unique) or _panels(row, following)) for row in _rows(root)]
-    names = _own_names(root)
+    names = _own_names(nodes)
     # Where the end of a set is not marked, since another of its panels, or its next tab, follows.
     goes_on = {*names, *(row[0] for row, panels in sets if len(row) == 1 and panels)}
     not_last = {panel for panel, after in following.items() if after in goes_on}
     taken: set[Node] = set()
     for row, panels in sets:
-        if taken.intersection(panels):
-            continue  # buttons between the tabs and their panels
+        if taken.intersection((*panels, row[0], _after(row, following))):
+            continue  # buttons between the tabs and their panels, or panels as short as tabs
         named = _names(row, panels)
         names |= {panel: name for panel, name in named.items() if name or panel not in names}
         taken.update(panels)
@@ -63,26 +67,39 @@ def _shown(node: Node) -> list[Node]:
 
 
 def _is_named(node: Node, pattern: re.Pattern[str]) -> bool:
-    written = " ".join((node.tag, node.get("role"), node.get("class"), node.get("id")))
-    return any(map(pattern.search, signs.phrases(written)))
+    return _says(f"{node.tag} {node.get('role')} {node.get('class')} {node.get('id')}", pattern)
+
+
+@lru_cache(maxsize=4096)
+def _says(names: str, pattern: re.Pattern[str]) -> bool:
+    return any(map(pattern.search, signs.phrases(names)))
+
+
+def _says_tab(node: Node) -> bool:
+    toggle = node.get("data-toggle") or node.get("data-bs-toggle")
+    return node.get("role") == "tab" or toggle in ("tab", "pill")
 
 
 def _name(tab: Node) -> str:
-    seen = (c if isinstance(c, str) else "" if c.is_hidden else _name(c) for c in tab.children)
-    return " ".join(" ".join(seen).split())
+    def seen(node: Node) -> str:
+        texts = (c if isinstance(c, str) else "" if c.is_hidden else seen(c) for c in node.children)
+        return "".join(texts) + " " * (node.tag in BLOCKS)
+
+    return " ".join(seen(tab).split())
 
 
-def _own_names(root: Node) -> dict[Node, str]:
+def _own_names(nodes: list[Node]) -> dict[Node, str]:
     """Panels whose row a script builds. A lone one may be the holder of a set, with its title."""
     names = {}
-    for node in root.walk():
+    for node in nodes:
         name = next(filter(None, map(node.get, _OWN_NAMES)), "")
-        if name and node.chars and node.parent and not name.isdecimal() and not _is_tab(node):
-            is_in_a_set = "-" in node.tag or any(
-                _is_named(n, _OF_TABS) for n in (node, node.parent)
-            )
-            if is_in_a_set or name in (node.get("data-tab"), node.get("data-pivot")):
-                names[node] = name
+        if not (name and node.chars and node.parent) or name.isdecimal() or _is_tab(node):
+            continue
+        is_custom = "-" in node.tag and any(each.tag in BLOCKS for each in node.walk())
+        is_in_a_set = is_custom or any(_is_named(each, _OF_TABS) for each in (node, node.parent))
+        is_switched = name in (node.get("data-tab"), node.get("data-pivot"))
+        if (is_in_a_set or is_switched) and node.tag not in _PARTS_OF_TEXT:
+            names[node] = name
     fellows = Counter(node.parent for node in names)
     return {n: name for n, name in names.items() if fellows[n.parent] > 1 or _is_named(n, _PANEL)}
 
@@ -94,40 +111,44 @@ def _rows(node: Node) -> Iterator[list[Node]]:
     for are_tabs, group in groupby(_shown(node), key=lambda child: not is_text and _is_tab(child)):
         run = list(group)
         if are_tabs:
-            yield [tab for tab in run if tab.get("role") == "tab"] or run
+            yield [tab for tab in run if _says_tab(tab)] or run
         else:
             yield from (row for child in run if child.tag != "pre" for row in _rows(child))
 
 
 def _is_tab(node: Node) -> bool:
-    if not 0 < node.chars < _LONGEST_NAME or _is_named(node, _HOLDS_TEXT):
+    if not 0 < node.chars < _LONGEST_NAME or node.tag in (*CELLS, "tr", "tbody"):
         return False
     parts = signs.with_wrappers(node)
-    is_control = any(
-        part.tag in ("button", "label") or part.get("role") == "tab" or part.get("href")[:1] == "#"
-        for part in parts
-    )
-    is_named = len(_shown(parts[-1])) < 2 and any(
+    if any(map(_says_tab, parts)):
+        return not signs.heading_of(node)  # a question that unfolds its answer
+    if node.chars > _LONGEST_UNMARKED or _is_named(node, _HOLDS_TEXT):
+        return False
+    if (tags := {each.tag for each in node.walk()}) & _NO_NAMES:
+        return False
+    if any(part.tag in ("button", "label") or part.get("href")[:1] == "#" for part in parts):
+        return True
+    is_panel = len(_shown(parts[-1])) > 1 or "code" in tags or node.get("data-title")
+    return not (is_panel or node.linked) and any(
         _is_named(part, _ONE_TAB) or (part.parent and _is_named(part.parent, _ROW))
         for part in parts
     )
-    return (is_control or is_named) and all(n.tag not in _NO_NAMES for n in node.walk())
 
 
 def _is_called_tabs(row: list[Node]) -> bool:
     around = [*row[0].walk(), *islice(row[0].ancestors(), 2)]
     return any(
-        node.get("data-toggle") in ("tab", "pill")
-        or (_is_named(node, _OF_TABS) and not _is_named(node, _PANEL))
+        _says_tab(node) or (_is_named(node, _OF_TABS) and not _is_named(node, _PANEL))
         for node in around
     )
 
 
 def _after(row: list[Node], following: Following) -> Node | None:
     """The first thing below the row, but for buttons such as Copy."""
+    is_called_tabs = _is_called_tabs(row)
     for node in (row[-1], *islice(row[-1].ancestors(), _MOST_WRAPPERS)):
         after = following.get(node)
-        while after and after.tag == "button" and _is_called_tabs(row):
+        while after and after.tag == "button" and is_called_tabs:
             after = following.get(after)
         if after:
             return None if _is_named(node, _PANEL) else after
@@ -152,7 +173,7 @@ def _controlled(row: list[Node], unique: dict[str, Node]) -> list[Node]:
     ids = [node.get("aria-controls") for tab in row for node in tab.walk()]
     panels = dict.fromkeys(unique[name] for name in ids if name and name in unique)
     is_whole = len(panels) == len(row) and all(_is_named(panel, _PANEL) for panel in panels)
-    return list(panels) if is_whole and len(row) > 1 else []
+    return list(panels) if is_whole and len(row) > 1 and _are_panels(row, list(panels)) else []
 
 
 def _panels(row: list[Node], following: Following) -> list[Node]:
@@ -178,15 +199,18 @@ def _is_like(first: Node, other: Node) -> bool:
 
 
 def _are_panels(row: list[Node], group: list[Node]) -> bool:
-    if all(panel.linked > panel.chars / 2 > _LONGEST_NAME for panel in group):
-        return False  # a menu
+    is_menu = all(panel.linked > panel.chars / 2 > _LONGEST_UNMARKED for panel in group)
+    if is_menu or group[0].tag in _PARTS_OF_TEXT:
+        return False
     is_marked = all(_is_named(panel, _OF_TABS) for panel in group)
     if len(row) == 1:
         beside = row[0].parent.children[:_FEW_CHILDREN] if row[0].parent else []
         kinds = [node.get("type") for node in beside if isinstance(node, Node)]
         has_radio = row[0].tag == "label" and "radio" in kinds
-        is_switch = has_radio or any(node.get("role") == "tab" for node in row[0].walk())
-        return is_switch and (is_marked or has_data(group[0]))
+        is_switch = has_radio or any(map(_says_tab, row[0].walk()))
+        return is_switch and (
+            is_marked or has_data(group[0]) or (has_radio and _is_called_tabs(row))
+        )
     is_referred = any(_referred(row, group).values())
     is_one_each = len(group) == len(row)
     if _is_called_tabs(row):
@@ -195,7 +219,7 @@ def _are_panels(row: list[Node], group: list[Node]) -> bool:
     if not is_one_each or (any(map(signs.heading_of, group)) and not _open(group)):
         return False  # a table of contents, above its sections
     return (is_referred and group[0].tag in BLOCKS) or (
-        bool(_open(group)) and all(map(has_data, group))
+        bool(_open(row) and _open(group)) and all(map(has_data, group))
     )
 
 
@@ -223,7 +247,7 @@ def _names(row: list[Node], panels: list[Node]) -> dict[Node, str]:
         tab, panel = _open(row), _open(panels)
         agrees = not (tab and panel) or ordered[panel] is tab
         if agrees and all(referred[panel] <= {tab} for panel, tab in ordered.items()):
-            return {panel: _name(tab) for panel, tab in ordered.items()}
+            return {panel: _name(tab) for panel, tab in ordered.items() if panel.chars}
     names = {p: _name(*tabs) if len(tabs) == 1 else "" for p, tabs in referred.items() if p.chars}
     is_the_open_one = len(panels) == 1 and not panels[0].is_hidden and not any(names.values())
     return {} if is_the_open_one else names
