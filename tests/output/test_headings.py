@@ -124,7 +124,9 @@ def test_no_other_command_stands_above_the_error(decide):
     error = "src/old.c:1:10: fatal error: shop.h: No such file or directory\n"
     others = "".join(compiles(f"part{n}") for n in range(9))
     failed = compiles("old", "-std=c89")
-    assert decide("make -j4", others + failed + others + error, 2).text.startswith(failed + error)
+    verdict = "make: Target 'all' not remade because of errors.\n"
+    text = decide("make -kj4", others + failed + others + error + others + verdict, 2).text
+    assert text.startswith(failed + error + verdict)
 
 
 def test_a_step_stays_above_an_error_that_names_no_file(decide):

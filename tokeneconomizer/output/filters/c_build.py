@@ -16,6 +16,7 @@ _PROGRESS = re.compile(
     r"Generating done|(?:Performing Test \w+|Looking for \S+)(?: - Success| - found)?$)"
 )
 _DIRECTORY = re.compile(r"g?make(?:\[\d+\])?: (Entering|Leaving) directory ")
+_MAKES = re.compile(r"g?make(?:\[\d+\])?: ")
 _DIAGNOSTIC = re.compile(r"[^\s:][^:]*:\d+(?::\d+)?: (warning|error|fatal error): ")
 _EXCERPT = re.compile(r" +(?:\d+|\+\+\+)? \|(?:[ +]|$)")
 # A source file, or what is made of one. The group is the name that they share.
@@ -60,12 +61,16 @@ def _routine_steps(lines: list[str]) -> set[int]:
     warned = {
         name for at, line in enumerate(lines) if _DIAGNOSTIC.match(line) for name in files[at]
     }
+    # Where a step is blamed, make's own verdict is about that one.
+    unexplained = {
+        at for at in errors if not (files[at] & built or (blamed and _MAKES.match(lines[at])))
+    }
     routine, shown = set(), None
     for at in sorted(steps):
         is_command = not _BUILDING.match(lines[at])
         flags = _flags(lines[at]) if is_command else shown
         # An error may name no file. ninja gives the command below its verdict.
-        is_above_error = at + 1 in errors and not files[at + 1] & built
+        is_above_error = at + 1 in unexplained
         may_have_failed = files[at] & blamed or is_above_error or lines[at - 1][:8] == "FAILED: "
         # Beside a step that failed, another's flags could be taken for its own.
         if may_have_failed or (flags != shown and (not blamed or files[at] & warned)):
