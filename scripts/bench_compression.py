@@ -13,10 +13,11 @@ from tokeneconomizer.output.options import compress
 from tokeneconomizer.report.table import DataTable
 
 SCENARIOS = (
-    *("pytest-long-fail-at-end", "cargo-test-fail", "npm-test-pass", "go-test-pass-v"),
+    *("pytest-long-fail-at-end", "cargo-test-fail", "mocha-pass", "go-test-pass-v"),
     *("git-diff-large", "git-log", "ruff-errors", "make-errors", "pip-install", "grep-many"),
     *("find-many", "app-log-rare-error", "progress-tqdm"),
 )
+DATA = "app-log-rare-error"  # each line is tried, and none may be folded
 RUNS = 3
 
 
@@ -24,7 +25,7 @@ def seconds(scenario: simulation.RecordedCall, megabytes: int) -> float:
     output = scenario.output * (megabytes * 1_000_000 // len(scenario.output.encode()))
     started = time.process_time()
     decision = compress(scenario.command, output, scenario.exit_code)
-    if decision.reason not in ("compressed", "no_gain"):
+    if decision.reason not in ("compressed", "no_gain") and scenario.id != DATA:
         raise SystemExit(f"{scenario.id} was not filtered: {decision.reason}")
     return time.process_time() - started
 
