@@ -133,6 +133,12 @@ def test_a_failure_that_the_host_would_send_as_large_is_not_cut_further(output):
     assert appended(bash("./run", ""), ends, is_error=True, is_limit_raised=True)[0] == ends
 
 
+def test_a_wide_failure_just_past_the_limit_loses_no_more_than_it_must():
+    failure = "Exit code 1\n" + "漢" * 10_500 + "the end"
+    sent, _ = appended(bash("./run", ""), failure, is_error=True, is_limit_raised=True)
+    assert 29_900 < len(sent.encode()) <= 30_000 and sent.endswith("the end")
+
+
 def test_the_traps_output_is_used_though_another_call_took_the_raised_limit_back():
     exit_trap.leave_output(SESSION, "pytest -v", LONG)
     ends = limits.as_sent(LONG, 1, "", 30_000)

@@ -45,6 +45,8 @@ def within_usual_bytes(failure: str) -> str:
     if least_bytes <= READ_CHARS:  # the host may have read as far by itself
         return failure
     room = FAILURE_CHARS // 2 - max(len(count) - len(str(READ_CHARS)), 0)
+    if count == "0":  # it is so wide that the host would not have cut what it read
+        room = READ_CHARS - size(f"{head}{_CUT_STARTS}{FAILURE_CHARS}{_CUT_ENDS}")
     end = tail.encode(errors="replace")[-room:].decode(errors="ignore")
     return f"{head}{_CUT_STARTS}{int(count) + length(tail) - length(end)}{_CUT_ENDS}{end}"
 
