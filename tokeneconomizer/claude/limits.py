@@ -35,7 +35,8 @@ def within_usual_bytes(failure: str) -> str:
     The host counts its two ends in characters, and those of the true end may be wider than those
     that stood at the limit, which may all be of one byte.
     """
-    head, rest = _text(_units(failure)[:FAILURE_CHARS]), _text(_units(failure)[FAILURE_CHARS:])
+    units = _units(failure)
+    head, rest = _text(units[:FAILURE_CHARS]), _text(units[FAILURE_CHARS:])
     note, _, tail = rest.partition(_CUT_ENDS)
     count = note.removeprefix(_CUT_STARTS)
     if not (count != note and count.isdecimal() and len(count) < 10):

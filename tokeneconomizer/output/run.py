@@ -71,10 +71,10 @@ def without_noise(
             counts[counted_as(line)] += 1
             blanks = None
         else:
-            kept += [*_told(counts), *(blanks or ()), line]
+            kept += [*tally(counts), *(blanks or ()), line]
             counts.clear()
             blanks = []
-    return kept + _told(counts)
+    return kept + tally(counts)
 
 
 def without_places(lines: list[str], noise: set[int]) -> list[str]:
@@ -83,7 +83,7 @@ def without_places(lines: list[str], noise: set[int]) -> list[str]:
     return without_noise(lines, lambda _: next(places) in noise)
 
 
-def _told(counts: Counter[str]) -> list[str]:
+def tally(counts: Counter[str]) -> list[str]:
     return [f"{count:,} {label}" for label, count in counts.items() if label]
 
 

@@ -64,13 +64,11 @@ class FailureBlock:
 
     def _is_layout(self, line: str) -> bool:
         """pytest indents a blank line of source like any other, and its own it does not."""
+        is_below_failing = not self._source and "".join(self.lines[-1:]).startswith(">   ")
         if not line:
-            return not (self._source or self._follows(">   "))
+            return not (self._source or is_below_failing)
         is_underline = bool(line.strip()) and not line.strip(" ^~")
-        return is_underline and (self._follows(">   ") or self._in_short_frame)
-
-    def _follows(self, start: str) -> bool:
-        return not self._source and "".join(self.lines[-1:]).startswith(start)
+        return is_underline and (is_below_failing or self._in_short_frame)
 
     def _statement(self, line: str) -> None:
         """A line that is not plain source: what failed, why, where, with what."""

@@ -15,8 +15,8 @@ _PROGRESS = re.compile(
     r"-- (?:Detecting (?!.*failed)|Check for working .*(?:skipped|works)$|Configuring done|"
     r"Generating done|(?:Performing Test \w+|Looking for \S+)(?: - Success| - found)?$)"
 )
-_DIRECTORY = re.compile(r"g?make(?:\[\d+\])?: (Entering|Leaving) directory ")
 _MAKES = re.compile(r"g?make(?:\[\d+\])?: ")
+_DIRECTORY = re.compile(rf"{_MAKES.pattern}(Entering|Leaving) directory ")
 _DIAGNOSTIC = re.compile(r"[^\s:][^:]*:\d+(?::\d+)?: (warning|error|fatal error): ")
 _EXCERPT = re.compile(r" +(?:\d+|\+\+\+)? \|(?:[ +]|$)")
 # A source file, or what is made of one. The group is the name that they share.
@@ -53,8 +53,10 @@ def shorten(run: Run) -> Short | None:
 
 def _routine_steps(lines: list[str]) -> set[int]:
     """The places of the steps that had no error, and whose flags tell nothing new."""
-    files = [set(_FILE.findall(line)) for line in lines]
     steps = {at for at, line in enumerate(lines) if _COMPILE.match(line) or _BUILDING.match(line)}
+    if not steps:
+        return set()  # as where make only runs tests
+    files = [set(_FILE.findall(line)) for line in lines]
     errors = {at for at, line in enumerate(lines) if at not in steps and _is_an_errors(line)}
     built = {name for at in steps for name in files[at]}
     blamed = {name for at in errors for name in files[at]} & built

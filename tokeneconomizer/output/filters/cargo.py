@@ -5,7 +5,15 @@ from collections import Counter
 
 from tokeneconomizer.output import causes
 from tokeneconomizer.output.filters import _rustc
-from tokeneconomizer.output.run import FEW_SKIPS, Run, Short, by_stretch, long_times, without_noise
+from tokeneconomizer.output.run import (
+    FEW_SKIPS,
+    Run,
+    Short,
+    by_stretch,
+    long_times,
+    tally,
+    without_noise,
+)
 
 _PROGRESS = re.compile(
     r" +(?:(?:Compiling|Checking|Downloaded|Fresh|Adding) [\w-]+ v\d|Downloading crates|"
@@ -22,7 +30,7 @@ _PASSED = re.compile(
 _DOTS = re.compile(r"([.i]+)(?: \d+/\d+)?")
 _FAILURE = re.compile(r"---- .+ ----$|failures:$")
 _PLACE = re.compile(r"thread '.*' (?:\(\d+\) )?panicked at \S+:$")
-_IGNORED = re.compile(r"test .+ \.\.\. (ignored.*)")
+_IGNORED = re.compile(r"test .+ \.\.\. ignored.*")
 LAST = re.compile(
     r"test result: |running \d+ tests?$|error(?:\[\w+\])?: |warning: |    Finished |"
     r" +(?:Summary|PASS|FAIL) \[| +(?:Running|Doc-tests) |all doctests ran"
@@ -113,8 +121,7 @@ def _tests(lines: list[str], *, passed: bool) -> list[str]:
 
 
 def _reasons(lines: list[str]) -> list[str]:
-    reasons = Counter(line.partition(" ... ")[2] for line in lines)
-    return [f"{count:,} {reason}" for reason, count in reasons.items()]
+    return tally(Counter(line.partition(" ... ")[2] for line in lines))
 
 
 def _total(lines: list[str]) -> list[str]:

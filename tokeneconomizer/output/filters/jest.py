@@ -40,7 +40,7 @@ def shorten(run: Run) -> Short | None:
             kept.append(line)  # --logHeapUsage
         elif file and file[1] == "PASS":
             heading = [line]
-        elif line in totals or _TIME.fullmatch(line):
+        elif line.startswith(_TOTALS) or _TIME.fullmatch(line):
             kept.append(" ".join(line.split()))
         elif not _NOISE.match(line):
             failed = failed or bool(file)

@@ -35,7 +35,7 @@ _WORDS = re.compile(r"[A-Za-z]{2}[^ ]{0,200} [^A-Za-z]{0,200}[A-Za-z]{2}")
 _COUNT = re.compile(r"(?<![\d.])(\d{1,15})(?!\.?\d)")  # no part of a fraction or a version
 _SEVERE = re.compile(r"(?i)\b(?:err|severe|crit|alert|emerg|rejected|invalid|timeout|killed)\b")
 
-_PERCENT = re.compile(r"(\d{1,3})(?:\.\d{1,9})? ?%")
+_PERCENT = re.compile(r"\d{1,3}(?:\.\d{1,9})? ?%")
 _BAR = re.compile(r"\|[ #█-▏]{5,}\||\[[ #=>.-]{5,}\]|[█━#╸╺]{5,}|^ *\d+K(?: [. ]{10})+")
 _SAYS_PROGRESS = re.compile(r"(?i)progress|downloading|uploading|\beta\b")
 # All that changes from one drawing of a bar to the next: how far it is, how fast, and for how long.

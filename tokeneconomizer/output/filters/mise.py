@@ -27,9 +27,8 @@ def shorten(run: Run) -> Short | None:
 def _by_task(lines: list[str]) -> list[str]:
     started: set[str] = set()
     printed: dict[str, dict[int, str]] = defaultdict(dict)
-    for at, line in enumerate(lines):
-        task, _, text = line[1:].partition("]")
-        text = text[1:]
+    for at, named in enumerate(filter(None, map(_NAMED.fullmatch, lines))):
+        task, text = named.groups("")
         if not _MISES_OWN.fullmatch(text) or (task in started and text[0] == "$"):
             printed[task][at] = text
         started.add(task)

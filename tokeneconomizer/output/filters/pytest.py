@@ -97,6 +97,8 @@ def _marks(line: str) -> int:
 
 def _as_skip(line: str) -> str:
     """Such as `SKIPPED (no database)`, where the line is a skipped test's."""
+    if "SKIPPED" not in line and "XFAIL" not in line:
+        return ""  # nearly all are passes, which need not be parsed again
     bare = _without_percent(line)
     if found := _RESULT_FIRST.fullmatch(bare):
         result = found[1]

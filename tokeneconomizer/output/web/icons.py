@@ -21,7 +21,7 @@ def spell_out(root: Node) -> None:
 
 def _value_of(cell: Node) -> str:
     inside = list(cell.walk())
-    if labels := dict.fromkeys(filter(None, map(label, inside))):
+    if labels := dict.fromkeys(filter(None, map(_label, inside))):
         # A linked picture keeps its address, so it is left for the writer.
         is_linked = any(n.get("href") for n in inside) and any(n.get("alt") for n in inside)
         return "" if is_linked else " ".join(labels)
@@ -42,9 +42,9 @@ def _label_beside_text(holder: Node) -> None:
         if box := _box(child):
             holder.children[at] = f" {box} "
             continue
-        name = next(filter(None, map(label, child.walk())), "")
-        if 0 < len(name) <= _LONGEST_LABEL and name not in holder.text():
-            holder.children[at] = f" [{name}] "
+        label = first_label(child)
+        if 0 < len(label) <= _LONGEST_LABEL and label not in holder.text():
+            holder.children[at] = f" [{label}] "
 
 
 def _box(node: Node) -> str:
@@ -53,5 +53,9 @@ def _box(node: Node) -> str:
     return "[x]" if "checked" in node.attrs else "[ ]"
 
 
-def label(node: Node) -> str:
+def first_label(icon: Node) -> str:
+    return next(filter(None, map(_label, icon.walk())), "")
+
+
+def _label(node: Node) -> str:
     return " ".join((node.get("aria-label") or node.get("alt") or node.get("title")).split())

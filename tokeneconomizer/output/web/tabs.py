@@ -33,7 +33,7 @@ def name_panels(root: Node) -> None:
     nodes = list(root.walk())
     if pictured := [node for node in nodes if _says_tab(node) and not _name(node)]:
         for tab in pictured:
-            tab.children = [next(filter(None, map(icons.label, tab.walk())), "")]
+            tab.children = [icons.first_label(tab)]
         measure(root)
     following = {a: b for node in nodes for a, b in pairwise(_shown(node))}
     ids = Counter(node.get("id") for node in nodes)
