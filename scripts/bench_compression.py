@@ -25,7 +25,8 @@ def seconds(scenario: simulation.RecordedCall, megabytes: int) -> float:
     output = scenario.output * (megabytes * 1_000_000 // len(scenario.output.encode()))
     started = time.process_time()
     decision = compress(scenario.command, output, scenario.exit_code)
-    if decision.reason not in ("compressed", "no_gain") and scenario.id != DATA:
+    expected = ("no_filter",) if scenario.id == DATA else ("compressed", "no_gain")
+    if decision.reason not in expected:
         raise SystemExit(f"{scenario.id} was not filtered: {decision.reason}")
     return time.process_time() - started
 

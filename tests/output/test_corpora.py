@@ -32,10 +32,10 @@ def test_nothing_needed_is_lost(scenario):
     assert (outcome.lost, outcome.altered, outcome.decision.fault) == ([], False, None)
 
 
-@pytest.mark.parametrize("name", ["built-in", "variants", "blind"])
-def test_bytes_avoided(name):
+@pytest.mark.parametrize(("name", "least"), [("built-in", 0.45), ("variants", 0.4), ("blind", 0.4)])
+def test_bytes_avoided(name, least):
     totals = simulation.Totals([simulation.simulate(scenario) for scenario in CORPORA[name]])
-    assert totals.share_avoided.value >= 0.35
+    assert totals.share_avoided.value >= least
 
 
 def test_every_filter_shortens_some_scenario():
