@@ -146,6 +146,12 @@ def test_a_passing_run_keeps_its_duration(decide, name, duration):
     assert not verdict.needs_original
 
 
+def test_a_print_like_vitests_duration_stays_whole(decide):
+    printed = "stdout | a.test.ts > times\n  Duration  3 days of leave\n\n"
+    output = BY_ID["vitest-pass"].output.replace(" Test Files", f"{printed} Test Files")
+    assert "  Duration  3 days of leave\n" in decide("vitest run", output).text
+
+
 def test_a_slow_package_keeps_its_line(decide):
     text = decide("go test ./...", PACKAGES.replace("part7\t0.1s", "part7\t12.5s")).text
     assert (

@@ -36,10 +36,10 @@ def shorten(run: Run) -> Short | None:
         if _TOTAL.match(line):
             kept.append(" ".join(line.split()))
             in_errors = False
-        elif LAST.match(line):
-            kept.append(" ".join(line.split() if long_times(line) else line.split()[:2]))
         elif (in_print and not _PASSED.match(line)) or _REMARK.search(line):
             kept.append(line)
+        elif LAST.match(line):
+            kept.append(" ".join(line.split() if long_times(line) else line.split()[:2]))
         elif _NOISE.match(line) or _PASSED.match(line):
             continue
         elif line.startswith("⎯"):
