@@ -2,7 +2,8 @@
 
 import pytest
 
-from tokeneconomizer.governor import compaction, deferral
+from tokeneconomizer.claude.models import Model
+from tokeneconomizer.governor import deferral, timing
 from tokeneconomizer.governor.profiles import BALANCED, LEAN, LOSSLESS, Sizes
 from tokeneconomizer.ledger.habits import Habits
 
@@ -22,7 +23,7 @@ from tokeneconomizer.ledger.habits import Habits
     ],
 )
 def test_thresholds(profile, base, read_weight, setbacks, expected):
-    assert compaction.thresholds(profile, base, read_weight, setbacks) == expected
+    assert timing.thresholds(profile, base, Model(cache_read=read_weight), setbacks) == expected
 
 
 @pytest.mark.parametrize(
@@ -38,11 +39,11 @@ def test_thresholds(profile, base, read_weight, setbacks, expected):
 )
 def test_reasons(context, at_prompt, cold, expected):
     sizes = Sizes(at_prompt=200, when_cold=100, ceiling=300)
-    assert compaction.reason(sizes, context, at_prompt=at_prompt, cold=cold) == expected
+    assert timing.reason(sizes, context, at_prompt=at_prompt, cold=cold) == expected
 
 
 def test_freeing_less_than_three_tenths_is_a_setback():
-    assert [compaction.is_setback(1_000, after) for after in (700, 701)] == [False, True]
+    assert [timing.is_setback(1_000, after) for after in (700, 701)] == [False, True]
 
 
 def chosen(offered, habits, profile=BALANCED):

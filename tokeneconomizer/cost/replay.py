@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from tokeneconomizer.claude.models import Model
 from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.trace import MANUAL
-from tokeneconomizer.governor import compaction, deferral
+from tokeneconomizer.governor import deferral, timing
 from tokeneconomizer.governor.profiles import LOSSLESS, Profile, Sizes
 
 LIKELY, WORSE, BETTER = "likely", "worse", "better"
@@ -115,7 +116,7 @@ class Replay:
         as_read = of_prefix + max(request.read - request.prefix, 0.0)
         if request.compaction:
             # The user would have typed /compact here too, unless there was little to compact.
-            is_little = compaction.is_setback(self._body, request.body)
+            is_little = timing.is_setback(self._body, request.body)
             asked = request.compaction == MANUAL and not is_little
             self._undone = not (policy.as_it_was or asked)
             if self._undone:
@@ -130,14 +131,12 @@ class Replay:
         return max(self._cached - request.lost, of_prefix)
 
     def _set_limits(self, request: ReplayRequest, prefix: float) -> None:
-        base, weight = round(self._base or prefix), request.read_weight
-        self._sizes = compaction.thresholds(self._profile, base, weight, self._setbacks)
+        base, model = round(self._base or prefix), Model(cache_read=request.read_weight)
+        self._sizes = timing.thresholds(self._profile, base, model, self._setbacks)
         self._first_limit = min((*(self._sizes or ()), self._policy.host_compacts_at or math.inf))
 
     def _is_due(self, request: ReplayRequest, context: float, first: ReplayRequest) -> bool:
-        ours = compaction.reason(
-            self._sizes, context, at_prompt=request.at_prompt, cold=request.cold
-        )
+        ours = timing.reason(self._sizes, context, at_prompt=request.at_prompt, cold=request.cold)
         hosts = context >= (self._policy.host_compacts_at or math.inf)
         return request is not first and bool(ours or hosts)
 
@@ -148,7 +147,7 @@ class Replay:
         after = prefix + assumed.restart + carried
         written = min(assumed.rewritten + carried, after)
         self._count(request)
-        self._setbacks = self._setbacks + 1 if compaction.is_setback(before, after) else 0
+        self._setbacks = self._setbacks + 1 if timing.is_setback(before, after) else 0
         self._body, self._base = after - prefix + assumed.reread, after
         self._cached = after + assumed.reread
         self._set_limits(request, prefix)

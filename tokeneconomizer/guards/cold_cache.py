@@ -95,7 +95,7 @@ def _will_be_compacted(call: HookCall) -> bool:
     """The mod has not started yet, so this goes by the last run. If wrong, the prompt warns."""
     from tokeneconomizer.claude import configured
     from tokeneconomizer.claude.transcript import latest
-    from tokeneconomizer.governor import compaction
+    from tokeneconomizer.governor import compaction, timing
     from tokeneconomizer.governor.state import load
 
     event = call.event
@@ -105,7 +105,7 @@ def _will_be_compacted(call: HookCall) -> bool:
     layers = [layer for _, layer in configured.settings_layers(event.project)]
     host = mechanisms.HostSetup(layers=layers, model=last.model)
     sizes = compaction.sizes_in_force(known, last.model, host)
-    return bool(compaction.reason(sizes, last.context, at_prompt=True, cold=True))
+    return bool(timing.reason(sizes, last.context, at_prompt=True, cold=True))
 
 
 def _on_prompt(call: HookCall) -> None:

@@ -70,8 +70,12 @@ KINDS = {
     "guard": Kind(text="mechanism action", unchecked="failure", indexed="mechanism"),
     "deferral": Kind(text="reason profile model", counts="tools", indexed="tools"),
     "compaction": Kind(
-        text="cause reason profile", number="at", count="before after", indexed="cause at"
+        text="cause reason profile method",  # with no method, it was a summary
+        number="at",
+        count="before after",
+        indexed="cause at",
     ),
+    "recall": Kind(text="by asked tool_use_id", count="hits sent_bytes"),
     "fault": Kind(text="name event detail"),
 }
 

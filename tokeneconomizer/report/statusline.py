@@ -12,7 +12,7 @@ from tokeneconomizer.base.text import printable
 from tokeneconomizer.claude import mod, rate_limits
 from tokeneconomizer.claude.status import Status, columns
 from tokeneconomizer.claude.transcript import counts, find, latest
-from tokeneconomizer.governor import compaction
+from tokeneconomizer.governor import compaction, timing
 from tokeneconomizer.governor import state as governor_state
 from tokeneconomizer.governor.profiles import Sizes
 from tokeneconomizer.ledger import index, ingest, sums
@@ -89,7 +89,7 @@ def _context(told: Status, size: int, output: int, *, is_cold: bool) -> Forms:
         return [f"{lead}{whole}, auto-compact off", lead + whole]
     sizes = None if window.chosen_by else _governed_sizes(told)
     room = min(window.compacts_at, sizes.at_prompt if sizes else math.inf) - carried
-    if room <= 0 or compaction.reason(sizes, carried, at_prompt=True, cold=is_cold):
+    if room <= 0 or timing.reason(sizes, carried, at_prompt=True, cold=is_cold):
         return [f"{lead}, compacts at next prompt", "compacts next"]
     left = "~" * is_estimate + short(room)
     return [f"{lead}, {left} to compaction", f"{left} left"]

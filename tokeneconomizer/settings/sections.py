@@ -76,13 +76,25 @@ class Context:
         bool, Field(description="Load the large tools that you rarely call through ToolSearch.")
     ] = True
     compact: Annotated[
-        bool, Field(description="In balanced and lean, compact earlier than Claude Code would.")
+        bool,
+        Field(
+            description="In balanced and lean, fold the conversation at a prompt, and have a very "
+            "long turn summarised."
+        ),
     ] = True
+    compact_after: Annotated[
+        int,
+        Field(
+            ge=0,
+            description="Tokens of growth after which to fold, in place of the profile's "
+            "threshold. 0 leaves it to the profile.",
+        ),
+    ] = 0
     carry_over: Annotated[
         bool,
         Field(
-            description="In balanced and lean, follow a summary with your own instructions, the "
-            "files changed and the last failing command."
+            description="In balanced and lean, follow a model's summary with all that you said, "
+            "and let the model recall the rest."
         ),
     ] = True
     guide_summary: Annotated[
