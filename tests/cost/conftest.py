@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.history import Session
 
+RECALL = "mcp__tokeneconomizer__recall"
 TOOLS = {"Bash": 4_000, "ToolSearch": 4_000, "Workflow": 8_000}
 
 

@@ -35,6 +35,7 @@ def test_the_plugin_is_advised_until_it_runs_and_then_a_better_profile(session, 
 
 
 def test_trim_is_advised_only_where_it_would_change_something(config, te, audit, actions):
+    te("tune", "--apply", "lossless")  # in sessions this short, balanced only adds a schema
     for count in range(1, 21):
         session = Session(config).offer(TOOLS | {"mcp__wiki__page": 9_000}).prompt()
         work(with_the_plugin(session), 3, steps=3, tokens=200).save()

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.cost.conftest import TOOLS
-from tests.support.history import Session, passing_tests
+from tests.cost.conftest import RECALL, TOOLS
+from tests.support.history import START, Session, passing_tests
+from tests.support.hooks import write_settings
 from tokeneconomizer.ledger import append
 
 
@@ -17,6 +18,12 @@ def work(session, prompts, steps=10, tokens=2_000):
             session.call("Grep", "x" * (tokens - 100) * 4)
         session.reply().prompt()
     return session
+
+
+def extra_cost(tune):
+    """Of balanced, over lossless."""
+    lossless, balanced, _ = tune()["profiles"].values()
+    return pytest.approx(balanced["effective"] - lossless["effective"], abs=2)
 
 
 def host_settings(config, **values):
@@ -31,23 +38,27 @@ def test_a_mechanism_that_is_switched_off_is_not_forecast(session, tune, te):
     deferring, with_compaction, _ = avoided()
     assert 0 < deferring < with_compaction
     te("config", "set", "context.compact", "false")
+    # The carry-over alone still offers recall: 250 tokens, written once and read 164 times.
+    assert avoided()[:2] == [deferring, pytest.approx(deferring - 250 * 17.65, abs=1)]
+    assert "compacting earlier" not in tune()["answer"]
+    te("config", "set", "context.carry_over", "false")
     assert avoided()[:2] == [deferring, deferring]
     te("config", "set", "context.defer_tools", "false")
     assert avoided()[:2] == [0, 0] and avoided()[2] < 0  # lean's brief is still sent
     te("config", "set", "context.brief", "false")
     assert (avoided(), tune()["recommended"]) == ([0, 0, 0], "lossless")
-    work(session, 8).save()  # now the host compacts, and the carry-over alone costs more
-    assert avoided()[1] < 0 and "compacting earlier" not in tune()["answer"]
     notes = tune()["notes"]
     assert "Early compaction counts in no profile, because context.compact is off." in notes
 
 
-def test_a_long_session_is_compacted_at_its_prompts(session, tune, te):
+def test_a_long_session_is_folded_at_its_prompts(session, tune, te):
     work(session, 15).save()
     report = tune()
     lossless, balanced, lean = report["profiles"].values()
     assert report["baseline"] == report["replayed"] == round(report["billed"])
-    assert (lossless["compactions"], balanced["compactions"], lean["compactions"]) == (0, 2, 3)
+    # A prompt adds 20,101 tokens. The fourth passes 67,000, and then every third adds 57,000.
+    assert (lossless["folds"], balanced["folds"], lean["folds"]) == (0, 4, 4)
+    assert (balanced["compactions"], balanced["summaries"]) == (4, 0)
     assert balanced["mid_turn_compactions"] == 0
     assert (
         balanced["range"][0] < balanced["effective"] < balanced["range"][1] < lossless["effective"]
@@ -71,29 +82,76 @@ def test_a_deferred_tools_first_use_costs_a_request(session, tune):
     )
 
 
-def test_a_compaction_is_charged_in_full_and_can_lose(session, tune, te):
-    work(session, 5).reply().save()
-    report = tune()
-    lossless, balanced, _ = report["profiles"].values()
-    # The summary, the rewrite with the carry-over and the rereading, and five more requests.
-    reads = 3_000 + 5 * (3_000 + 14_500 + 4_000)
-    assert balanced["effective"] - lossless["effective"] == pytest.approx(
-        6_500 * 5 + (14_500 + 8_000) * 1.25 + reads * 0.1, abs=2
-    )
-    assert balanced["avoided"] < 0 and report["recommended"] == "lossless"
+def test_a_fold_is_charged_its_rewrite_and_its_rereading_and_can_lose(session, tune, te):
+    work(session, 4, steps=13, tokens=1_500).reply().save()
+    # The last request is 3,250 of prefix, a digest, and 107 tokens of reply and prompts.
+    reads = 3_250 + 5 * (15_357 + 4_000)
+    folding = reads * 0.1 + (12_107 + 8_000) * 1.25 + 500 * 5
+    plain, schema = 81_303 * 0.1 + 101 * 1.25, 250 * (1.25 + 55 * 0.1)
+    assert extra_cost(tune) == folding - plain + schema
     shown = " ".join(te("tune").stdout.split())
     assert shown.startswith("Stay on lossless") and "te tune --apply lossless" in shown
 
 
-def test_one_long_turn_meets_the_ceiling(session, tune):
-    work(session, 1, steps=130).save()
+def test_a_cold_cache_is_folded_sooner_and_its_old_context_is_not_written(session, tune):
+    work(session.switch("claude-opus-5-6"), 3, steps=13, tokens=1_700).idle(4_000).reply().save()
+    folding = 5 * (15_355 + 4_000) * 0.05 + (15_355 + 8_000) * 1.25 + 500 * 5
+    plain, schema = 69_603 * 1.25, 250 * (1.25 + 41 * 0.05)
+    assert extra_cost(tune) == folding - plain + schema
+
+
+def test_a_fold_keeps_all_that_the_user_typed(session, tune):
+    prompt = session.reply().prompt("w" * 24_000).rows[-1]  # 10,000 tokens, by its bytes
+    work(session, 3, steps=14, tokens=1_500).reply().save()
+    typed = extra_cost(tune).expected
+    prompt["isMeta"] = True
+    session.save()
+    assert extra_cost(tune) == typed - 10_000 * (1.25 + 5 * 0.1)
+
+
+@pytest.mark.parametrize(("carry_over", "words"), [("true", 10_000), ("false", 0)])
+def test_one_long_turn_is_summarised_at_the_ceiling(session, tune, carry_over, words):
+    write_settings(f"[context]\ncarry_over = {carry_over}")
+    work(session.reply().prompt("w" * 24_000), 1, steps=64, tokens=2_100).save()
     balanced = tune()["profiles"]["balanced"]
-    assert balanced["compactions"] == balanced["mid_turn_compactions"] == 1
+    assert (balanced["folds"], balanced["summaries"], balanced["mid_turn_compactions"]) == (0, 1, 1)
+    # The summary's request, the rewrite and the rereading, and five more requests.
+    reads = 3_250 + 5 * (3_250 + 12_500 + words + 4_000)
+    summarising = 6_500 * 5 + (12_500 + words + 8_000) * 1.25 + reads * 0.1
+    assert extra_cost(tune) == summarising + 250 * (1.25 + 65 * 0.1)
 
 
-def test_cheaper_reads_mean_fewer_compactions(session, tune):
-    work(session.switch("claude-opus-5-6"), 15).save()
-    assert tune()["profiles"]["balanced"]["compactions"] == 2
+@pytest.mark.parametrize(
+    ("model", "setting", "folds"),
+    [
+        ("claude-opus-5-6", "", 3),  # 80,000 take four prompts
+        ("claude-opus", "[weights]\ncache_read = 0.05", 4),  # the hook does not know this weight
+        ("claude-opus-5-6", "[context]\ncompact_after = 150000", 1),
+    ],
+)
+def test_the_thresholds_are_those_of_the_hook(session, tune, model, setting, folds):
+    write_settings(setting)
+    work(session.switch(model), 15).save()
+    assert tune()["profiles"]["balanced"]["folds"] == folds
+
+
+@pytest.mark.parametrize(("model", "summaries"), [("claude-haiku-5-5", 1), ("claude-opus", 0)])
+def test_a_model_is_kept_at_its_lower_price(session, tune, model, summaries):
+    work(session.switch(model), 1, steps=60).save()
+    assert tune()["profiles"]["balanced"]["summaries"] == summaries
+
+
+def test_a_fold_is_judged_with_what_was_read_again(config, tune):
+    # The first fold takes 145,000 tokens to 97,000, and 8,000 come back. That frees under 30%,
+    # so the folds come after 3, 9 and 12 prompts.
+    work(Session(config).offer(TOOLS, system=330_000).prompt(""), 15).save()
+    assert tune()["profiles"]["balanced"]["folds"] == 3
+
+
+def test_a_subagent_is_never_folded_but_carries_the_schema_of_recall(session, tune):
+    session.reply().save()
+    work(session.subagent().offer(TOOLS).prompt(""), 1, steps=99).save()
+    assert extra_cost(tune) == 250 * (1.25 + 1.25 + 99 * 0.1)
 
 
 @pytest.mark.parametrize(
@@ -141,6 +199,35 @@ def test_enough_compactions_of_ones_own_give_their_cost(session, tune):
             assert tune()["assumptions"]["likely"]["restart"] == 12_500
     assumed = tune()["assumptions"]["likely"]
     assert (assumed["restart"], assumed["summary"], assumed["reread"]) == (21_000, 3_000, 2_500)
+
+
+@pytest.mark.parametrize(
+    ("marks", "digest", "restart"),
+    [
+        ("<folded-conversation>", 19_000, 12_500),
+        ("<summary-by-model>\n<folded-conversation>", 12_000, 19_000),
+    ],
+)
+def test_a_digest_is_not_measured_as_a_summary(session, tune, marks, digest, restart):
+    session.reply().prompt("w" * 2_400)  # 1,000 of the 20,000 tokens above the prefix
+    for _ in range(10):
+        session.call("Grep", "x" * 400_000).fold(25_000, f"{marks}\n{'d' * 48_000}")
+        session.call(RECALL, "r" * 8_000, id="a1")
+    session.reply().save()
+    assumed = tune()["assumptions"]["likely"]
+    assert (assumed["digest"], assumed["restart"], assumed["summary"]) == (digest, restart, 6_000)
+    assert assumed["reread"] == 2_000
+
+
+def test_the_baseline_has_no_fold_no_recall_and_no_schema_for_it(config, tune):
+    control = Session(config, start=START + 86_400).offer({"Bash": 4_000}).prompt("")
+    work(control, 3).save()
+    session = work(Session(config).offer({"Bash": 4_000, RECALL: 1_000}).prompt(""), 2)
+    session.fold(9_000).call(RECALL, "r" * 8_000, id="a1")
+    work(session, 1).save()
+    plain, folded = tune("--since", "2026-05-29"), tune("--until", "2026-05-28")
+    # The replay also lacks the reply before the fold, of 101 tokens, and has the recall's call.
+    assert folded["baseline"] == pytest.approx(plain["billed"], abs=5)
 
 
 def test_what_the_plugin_already_avoided_is_put_back_in_the_baseline(config, tune):

@@ -2,28 +2,68 @@
 
 import pytest
 
-from tokeneconomizer.claude.models import Model
-from tokeneconomizer.governor import deferral, timing
+from tests.support.hooks import write_settings
+from tokeneconomizer.claude import models
+from tokeneconomizer.governor import deferral, profiles, timing
 from tokeneconomizer.governor.profiles import BALANCED, LEAN, LOSSLESS, Sizes
 from tokeneconomizer.ledger.habits import Habits
 
+OPUS, HAIKU = models.named("claude-opus-5-6"), models.named("claude-haiku-5-5")
+
 
 @pytest.mark.parametrize(
-    ("profile", "base", "read_weight", "setbacks", "expected"),
+    ("profile", "base", "model", "setbacks", "expected"),
     [
-        (BALANCED, 40_000, 0.1, 0, (130_000, 110_000, 180_000)),
-        (BALANCED, 40_000, 0.2, 0, (130_000, 110_000, 180_000)),  # dear reads lower nothing
-        (BALANCED, 40_000, 0.025, 0, (220_000, 180_000, 320_000)),
-        (BALANCED, 40_000, 0.1, 2, (400_000, 320_000, 600_000)),
-        (BALANCED, 5_000, 0.1, 0, (100_000, 100_000, 145_000)),  # the least context
-        (LEAN, 5_000, 0.1, 0, (80_000, 80_000, 115_000)),
-        (LEAN, 40_000, 0.1, 0, (110_000, 90_000, 150_000)),
-        (LOSSLESS, 40_000, 0.1, 0, None),
-        (BALANCED, 40_000, 0, 0, None),  # carrying is free
+        (BALANCED, 40_000, "claude-opus-5-6", 0, (120_000, 80_000, 238_000)),
+        (BALANCED, 40_000, "claude-opus-4-6", 0, (97_000, 68_000, 180_000)),  # reads at 0.1
+        (BALANCED, 40_000, "claude-fable-5-2", 0, (153_000, 97_000, 320_000)),  # at 0.025
+        (BALANCED, 40_000, "claude-opus-5-6", 2, (360_000, 200_000, 832_000)),
+        (LEAN, 40_000, "claude-opus-5-6", 0, (100_000, 70_000, 195_000)),
+        (LEAN, 5_000, "claude-opus-5-6", 0, (67_000, 67_000, 160_000)),  # the host's least
+        (LOSSLESS, 40_000, "claude-opus-5-6", 0, None),
     ],
 )
-def test_thresholds(profile, base, read_weight, setbacks, expected):
-    assert timing.thresholds(profile, base, Model(cache_read=read_weight), setbacks) == expected
+def test_thresholds(profile, base, model, setbacks, expected):
+    assert timing.thresholds(profile, base, models.named(model), setbacks) == expected
+
+
+@pytest.mark.parametrize(
+    ("chosen", "model", "setbacks", "expected"),
+    [
+        (50_500, OPUS, 0, (90_500, 80_000, 238_000)),
+        (50_500, models.named("claude-fable-5-2"), 0, (90_500, 90_500, 320_000)),
+        (50_500, OPUS, 1, (141_000, 120_000, 436_000)),
+        (1, OPUS, 0, (67_000, 67_000, 238_000)),
+        (300_000, OPUS, 0, (340_000, 80_000, 458_000)),
+        (30_000, HAIKU, 0, (70_000, 68_000, 90_000)),
+        (100_000, HAIKU, 0, (140_000, 68_000, 223_000)),  # the user's choice wins over the price
+    ],
+)
+def test_the_users_own_threshold(chosen, model, setbacks, expected):
+    write_settings(f"[context]\ncompact_after = {chosen}")
+    assert timing.thresholds(profiles.in_force(), 40_000, model, setbacks) == expected
+
+
+def test_the_users_own_threshold_does_not_make_lossless_compact():
+    write_settings('[context]\nprofile = "lossless"\ncompact_after = 50000')
+    assert timing.thresholds(profiles.in_force(), 40_000, OPUS) is None
+
+
+@pytest.mark.parametrize(
+    ("base", "setbacks", "expected"),
+    [
+        (15_000, 0, (72_000, 67_000, 90_000)),
+        (45_000, 0, (80_000, 73_000, 90_000)),
+        (58_000, 1, (88_000, 88_000, 90_000)),
+        (75_000, 0, (90_000, 90_000, 90_000)),
+        # With no room below the dearer price, the profile's own thresholds hold.
+        (58_000, 2, (286_000, 170_000, 618_000)),
+        (76_000, 0, (133_000, 104_000, 216_000)),
+        (120_000, 0, (177_000, 148_000, 260_000)),
+    ],
+)
+def test_a_model_is_kept_below_the_size_from_which_it_costs_more(base, setbacks, expected):
+    assert timing.thresholds(BALANCED, base, HAIKU, setbacks) == expected
 
 
 @pytest.mark.parametrize(

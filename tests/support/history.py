@@ -81,6 +81,10 @@ class Session:
         self.context, self.cached = to, 0
         return self._add("system", subtype="compact_boundary")
 
+    def fold(self, to, text="<folded-conversation>\n</folded-conversation>"):
+        """With `<summary-by-model>` in the text, it is a summary that the user's words follow."""
+        return self.compact(to - len(text) // 4).prompt(text, isCompactSummary=True)
+
     def totals(self, output=0, cache_read=0):
         """The host's running totals: what the rows have, and this much more."""
         used = [row["message"]["usage"] for row in self.rows if row["type"] == "assistant"]

@@ -10,6 +10,7 @@ class Model(Frozen):
     cache_read: float = 0.0  # what a token read from the cache weighs, against one of input
     bytes_per_token: float = 0.0  # of code and tool output, in real sessions
     window: int = 0  # tokens, without the long-context variant
+    dearer_above: int = 0  # tokens of context past which a whole request costs more; 0 for none
 
 
 with open(os.path.join(os.path.dirname(__file__), "models.json"), encoding="utf-8") as _file:

@@ -14,6 +14,7 @@ CORE = frozenset(
     }
 )
 SEARCH, ASK, AGENT = "ToolSearch", "AskUserQuestion", "Agent"
+RECALL, RECALL_BYTES = "mcp__tokeneconomizer__recall", 600  # the plugin's own, and its schema
 # While the tool is on offer, hiding its skill moves the skill's whole text into the tool's schema.
 TOOL_OF_SKILL = {"workflow-authoring": "Workflow"}
 # The bytes of the other large schemas, on the tested host. Only the terminal offers ASK.

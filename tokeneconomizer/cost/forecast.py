@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
+from tokeneconomizer.claude import models, tools
 from tokeneconomizer.cost.forecast_inputs import ForecastInputs
 from tokeneconomizer.cost.replay import LIKELY, Assumptions, Policy, Replay, ReplayOutcome
 from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.summary import Summary
-from tokeneconomizer.governor import briefing, carry_over, deferral
+from tokeneconomizer.governor import briefing, deferral
 from tokeneconomizer.governor.profiles import PROFILES, Profile
 
 BASELINE = "baseline"
@@ -17,7 +18,8 @@ def policies(summary: Summary, inputs: ForecastInputs, read_weight: float) -> di
     """For one conversation: BASELINE, and each profile."""
     schemas = summary.schema_tokens | summary.deferred_by_plugin
     offered = {tool: tokens for tool, tokens in schemas.items() if inputs.can_defer(tool)}
-    restored = sum(summary.deferred_by_plugin.values())
+    recall = tools.RECALL_BYTES / models.named(summary.model).bytes_per_token
+    restored = sum(summary.deferred_by_plugin.values()) - recall * summary.has_recall
     compacts_at = inputs.window(summary).compacts_at
     baseline = Policy(as_it_was=False, host_compacts_at=compacts_at, prefix_change=restored)
 
@@ -25,16 +27,17 @@ def policies(summary: Summary, inputs: ForecastInputs, read_weight: float) -> di
         acting, is_main = inputs.acting(profile.name, summary.model), not summary.agent
         chosen = deferral.choose(profile, offered, inputs.habits, read_weight)
         deferred = {tool: offered[tool] for tool in chosen if "deferral" in acting}
-        brief = briefing.BRIEF_TOKENS if is_main and "brief" in acting else 0
+        added = recall if acting & {"compaction", "carry_over"} else 0
+        added += briefing.BRIEF_TOKENS if is_main and "brief" in acting else 0
         return baseline._replace(
             governor=profile if is_main and "compaction" in acting else None,
-            carried_over=carry_over.SUMMARY_TOKENS if is_main and "carry_over" in acting else 0,
+            keeps_words=is_main and "carry_over" in acting,
             filters="compression" in acting,
-            prefix_change=restored + brief - sum(deferred.values()),
+            prefix_change=restored + added - sum(deferred.values()),
             deferred=deferred,
         )
 
-    return {BASELINE: baseline} | {name: under(profile) for name, profile in PROFILES.items()}
+    return {BASELINE: baseline} | {name: under(inputs.profile(name)) for name in PROFILES}
 
 
 class Forecast:

@@ -10,7 +10,8 @@ from tokeneconomizer.base.values import table, texts
 from tokeneconomizer.claude import configured, window
 from tokeneconomizer.claude.transcript.prefix import TOOL
 from tokeneconomizer.cost.replay import Assumptions, scenarios
-from tokeneconomizer.cost.summary import Summary
+from tokeneconomizer.cost.summary import Restart, Summary
+from tokeneconomizer.governor import profiles
 from tokeneconomizer.ledger.habits import Habits
 
 ENOUGH_COMPACTIONS = 10
@@ -28,7 +29,7 @@ class ForecastInputs:
         self._acting: dict[tuple[str, str], set[str]] = {}
         sessions = requests = context = 0
         used: Counter[str] = Counter()
-        restarts: list[tuple[int, int, int]] = []
+        restarts: list[Restart] = []
         kept: list[int] = []
         for each in (each for each in summaries if each.requests and not each.agent):
             sessions += 1
@@ -41,8 +42,8 @@ class ForecastInputs:
         if sessions:
             self.habits = Habits(sessions, used, requests / sessions, context / requests)
         self.own_compactions = len(restarts)
-        likely = _measured(restarts, kept) if len(restarts) >= ENOUGH_COMPACTIONS else Assumptions()
-        self.scenarios = scenarios(likely)
+        self.measured = _measured(restarts, kept)
+        self.scenarios = scenarios(Assumptions(**self.measured))
 
     def window(self, summary: Summary) -> window.Window:
         return window.in_force(self._layers, os.environ, summary.model, largest=summary.largest)
@@ -55,6 +56,9 @@ class ForecastInputs:
             self._acting[profile, model] = on
         return self._acting[profile, model]
 
+    def profile(self, name: str) -> profiles.Profile:
+        return profiles.configured(name)
+
     def can_defer(self, tool: str) -> bool:
         return tool not in self._denied
 
@@ -63,11 +67,15 @@ class ForecastInputs:
         return window.model_settings(self._layers, model).get("effortLevel")
 
 
-def _measured(restarts: list[tuple[int, int, int]], kept: list[int]) -> Assumptions:
-    written, restart, reread = (_rounded(mean(column)) for column in zip(*restarts, strict=True))
-    summary = _rounded(_WRITTEN_PER_TOKEN_KEPT * mean(kept)) if kept else Assumptions().summary
-    return Assumptions(summary=summary, restart=restart, rewritten=written, reread=reread)
-
-
-def _rounded(tokens: float) -> int:
-    return round(tokens / 500) * 500
+def _measured(restarts: list[Restart], kept: list[int]) -> dict[str, int]:
+    """The assumptions of which the history has enough samples."""
+    summarised = [each for each in restarts if not each.folded]
+    samples = {
+        "summary": [_WRITTEN_PER_TOKEN_KEPT * tokens for tokens in kept],
+        "restart": [each.body for each in summarised],
+        "rewritten": [each.written for each in summarised],
+        "digest": [each.body for each in restarts if each.folded],
+        "reread": [each.reread for each in restarts],
+    }
+    enough = (name for name in samples if len(samples[name]) >= ENOUGH_COMPACTIONS)
+    return {name: round(mean(samples[name]) / 500) * 500 for name in enough}

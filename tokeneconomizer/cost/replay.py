@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tokeneconomizer.claude.models import Model
 from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.trace import MANUAL
 from tokeneconomizer.governor import deferral, timing
@@ -13,14 +12,16 @@ from tokeneconomizer.governor.profiles import LOSSLESS, Profile, Sizes
 
 LIKELY, WORSE, BETTER = "likely", "worse", "better"
 _REREADING_OUTPUT_TOKENS = 100
+_SKILL_TOKENS = 5_000  # what the skills in use may add to a digest
 
 
 class Assumptions(NamedTuple):
     """What a compaction costs, in tokens but for `requests`, and how well the filters do."""
 
-    summary: int = 6_000
-    restart: int = 12_500  # the context above the prefix, just after it
+    summary: int = 6_000  # the output of its request
+    restart: int = 12_500  # the context above the prefix, just after a summary
     rewritten: int = 12_500  # what the next request writes, which can include some of the prefix
+    digest: int = 12_000  # a fold's. The user's words come on top of this and of `restart`
     reread: int = 8_000
     requests: int = 5  # that do the rereading
     filtered: float = 1.0  # the share of the bytes taken out that the model does not read back
@@ -29,7 +30,12 @@ class Assumptions(NamedTuple):
 def scenarios(likely: Assumptions) -> dict[str, Assumptions]:
     return {
         LIKELY: likely,
-        WORSE: likely._replace(reread=max(likely.reread * 2, 20_000), requests=10, filtered=0.5),
+        WORSE: likely._replace(
+            digest=likely.digest + _SKILL_TOKENS,
+            reread=max(likely.reread * 2, 20_000),
+            requests=10,
+            filtered=0.5,
+        ),
         BETTER: likely._replace(reread=likely.reread // 2, requests=2),
     }
 
@@ -40,7 +46,7 @@ class Policy(NamedTuple):
     as_it_was: bool = True
     host_compacts_at: int | None = None
     governor: Profile | None = None  # where compaction is left to the plugin
-    carried_over: int = 0  # tokens that follow each summary
+    keeps_words: bool = False  # the user's, after a summary. A fold always does
     filters: bool = False
     prefix_change: float = 0.0  # tokens
     deferred: Mapping[str, float] = {}  # the tokens that a tool's first use brings back
@@ -50,11 +56,17 @@ class Policy(NamedTuple):
 class ReplayOutcome:
     effective: float = 0.0
     compactions: int = 0
+    folds: int = 0
     mid_turn: int = 0
+
+    @property
+    def summaries(self) -> int:
+        return self.compactions - self.folds
 
     def add(self, other: "ReplayOutcome") -> None:
         self.effective += other.effective
         self.compactions += other.compactions
+        self.folds += other.folds
         self.mid_turn += other.mid_turn
 
 
@@ -68,7 +80,7 @@ class Replay:
         self.costs: list[float] = []  # of each request
         self.contexts: list[float] = []  # what each request that is made leaves in the cache
         self._body = self._cached = 0.0
-        self._base = 0.0  # the context just after the last compaction
+        self._base = 0.0  # the context just after the last compaction, and what was reread
         self._setbacks = 0
         self._sizes: Sizes | None = None
         self._first_limit = math.inf  # below it, neither the plugin nor the host compacts
@@ -99,8 +111,8 @@ class Replay:
                 read = max(min(read, marked), 0.0)
             cost = request.besides + request.read_price * read
             cost += request.write_price * (marked - read)
-            if context >= self._first_limit and self._is_due(request, context, conversation[0]):
-                cost += self._compact(request, prefix)
+            if context >= self._first_limit and request is not conversation[0]:
+                cost = self._compact_if_due(request, prefix, read, cost)
             for tool in request.large_tools:
                 cost += self._load(tool, request)
             costs.append(cost * request.charged)
@@ -121,8 +133,10 @@ class Replay:
             self._undone = not (policy.as_it_was or asked)
             if self._undone:
                 return of_prefix if request.cold else self._cached
-            self._count(request)
-            self._body, self._base = request.body, prefix + request.body
+            self._count(request, folded=request.folded)
+            added = 0 if policy.as_it_was else policy.keeps_words - request.has_words
+            self._body = max(request.body + added * request.said, 0.0)
+            self._base = prefix + self._body
             return as_read
         self._body = max(self._body + growth, min(request.body, self._body, self._assumed.restart))
         # A request that lost its cache in the real session loses it under any policy.
@@ -131,30 +145,42 @@ class Replay:
         return max(self._cached - request.lost, of_prefix)
 
     def _set_limits(self, request: ReplayRequest, prefix: float) -> None:
-        base, model = round(self._base or prefix), Model(cache_read=request.read_weight)
-        self._sizes = timing.thresholds(self._profile, base, model, self._setbacks)
+        base = round(self._base or prefix)
+        self._sizes = timing.thresholds(self._profile, base, request.model, self._setbacks)
         self._first_limit = min((*(self._sizes or ()), self._policy.host_compacts_at or math.inf))
 
-    def _is_due(self, request: ReplayRequest, context: float, first: ReplayRequest) -> bool:
-        ours = timing.reason(self._sizes, context, at_prompt=request.at_prompt, cold=request.cold)
-        hosts = context >= (self._policy.host_compacts_at or math.inf)
-        return request is not first and bool(ours or hosts)
+    def _compact_if_due(
+        self, request: ReplayRequest, prefix: float, read: float, cost: float
+    ) -> float:
+        """The request's cost. With no compaction it reads `read` tokens, and costs `cost`."""
+        assumed, context = self._assumed, prefix + self._body
+        why = timing.reason(self._sizes, context, at_prompt=request.at_prompt, cold=request.cold)
+        if why in (timing.PROMPT, timing.COLD_CACHE):
+            # No request sends the old context, and the cache keeps the prefix at most.
+            self._count(request, folded=True)
+            after = min(prefix + assumed.digest + request.said + request.tail, context)
+            return request.besides + self._restart(request, prefix, after, min(read, prefix))
+        if why or context >= (self._policy.host_compacts_at or math.inf):
+            # The summary's own request sends the context that this one would have.
+            self._count(request, folded=False)
+            after = prefix + assumed.restart + request.said * self._policy.keeps_words
+            read = max(prefix + assumed.restart - assumed.rewritten, 0)
+            cost += request.cost_of(output=assumed.summary)
+            return cost + self._restart(request, prefix, after, read)
+        return cost
 
-    def _compact(self, request: ReplayRequest, prefix: float) -> float:
-        """What a compaction adds. Its own request reads the context that this one would have."""
+    def _restart(self, request: ReplayRequest, prefix: float, after: float, read: float) -> float:
+        """Go on from a context of `after`. Returns the cost of sending it, and of the rereading."""
         assumed, before = self._assumed, prefix + self._body
-        carried = self._policy.carried_over
-        after = prefix + assumed.restart + carried
-        written = min(assumed.rewritten + carried, after)
-        self._count(request)
-        self._setbacks = self._setbacks + 1 if timing.is_setback(before, after) else 0
-        self._body, self._base = after - prefix + assumed.reread, after
-        self._cached = after + assumed.reread
+        self._base = self._cached = after + assumed.reread
+        self._setbacks = self._setbacks + 1 if timing.is_setback(before, self._base) else 0
+        self._body = self._base - prefix
         self._set_limits(request, prefix)
-        reads = after - written + assumed.requests * (after + assumed.reread / 2)
-        output = assumed.summary + assumed.requests * _REREADING_OUTPUT_TOKENS
-        writes = written + assumed.reread
-        return request.cost_of(read=reads, written=writes, output=output)
+        return request.cost_of(
+            read=read + assumed.requests * (after + assumed.reread / 2),
+            written=self._base - read,
+            output=assumed.requests * _REREADING_OUTPUT_TOKENS,
+        )
 
     def _load(self, tool: str, request: ReplayRequest) -> float:
         """A deferred tool's first use takes a ToolSearch, whose answer is then carried."""
@@ -163,6 +189,7 @@ class Replay:
         self._body += tokens
         return request.cost_of(read=self._cached, output=deferral.SEARCH_OUTPUT_TOKENS)
 
-    def _count(self, request: ReplayRequest) -> None:
+    def _count(self, request: ReplayRequest, *, folded: bool) -> None:
         self._outcome.compactions += request.charged
+        self._outcome.folds += request.charged and folded
         self._outcome.mid_turn += request.charged and not request.at_prompt

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Self
 
-from tokeneconomizer.claude import tools
+from tokeneconomizer.claude import models, tools
 from tokeneconomizer.cost.requests import BilledRequest
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import INPUTS, REREAD_REQUESTS, Trace, Turn, tokens_of
@@ -20,15 +20,18 @@ class ReplayRequest:
         used, weights = request.tokens, tally.weights_of(request.model)
         self.charged, self.cold = request.in_period, request.cold
         self.at_prompt, self.compaction = turn.at_prompt, turn.compaction
-        self.prefix = prefix
+        self.folded, self.has_words = turn.folded, turn.has_words
+        self.model, self.prefix = models.named(request.model), prefix
+        self.said: float = turn.said
         self.body: float = turn.context - prefix  # the tokens above the prefix, in the real session
         self.growth = self.body - last.body if last else self.body
+        # The last reply and what came with the prompt, which the host keeps behind a fold.
+        self.tail: float = max(self.growth - (self.said - last.said), 0.0) if last else 0.0
         self.plain: int = min(used.input, turn.context)  # input past the last cache mark
         self.read = max(turn.context - self.plain - used.cache_write, 0)
         cached = round(last.prefix + last.body) - last.plain if last else 0
         self.lost = cached - self.read  # of the tokens that the last request left in the cache
 
-        self.read_weight = weights.cache_read / (weights.input or 1)
         self.read_price, self.output_price = weights.cache_read, weights.output
         usual_write_price = last.write_price if last else weights.cache_write_5m
         self.write_price: float = tally.write_price(request) or usual_write_price
@@ -37,7 +40,7 @@ class ReplayRequest:
         self.besides += weights.cache_read * (used.cache_read - self.read)
 
         # It only added to the last request, and read all that one had cached.
-        alike = last is not None and (last.prefix, last.read_price) == (prefix, self.read_price)
+        alike = last is not None and last.prefix == prefix and last.model is self.model
         self.ordinary = alike and self.growth >= 0 and not (self.lost or self.compaction)
         # What the plugin took out of the growth, what today's filters would, and what was reread.
         self.removed = self.avoidable = self.reread = 0.0

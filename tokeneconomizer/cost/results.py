@@ -1,6 +1,7 @@
 """Telling a conversation's tool results apart, and trying today's filters on each."""
 
 from tokeneconomizer.base.values import text
+from tokeneconomizer.claude import tools
 from tokeneconomizer.claude.tool_result import READING_TOOLS, ToolResult
 from tokeneconomizer.cost.trace import (
     COMMAND,
@@ -62,12 +63,12 @@ class ResultClassifier:
         self._files, self._summarised = set(), self._files
 
     def is_reread(self, result: ToolResult) -> bool:
-        """Whether it is the first look at a file since a compaction took that file away."""
+        """Whether it is a recall, or the first look at a file since a compaction took it away."""
         again = result.tool == "Read" and result.file in self._summarised
         self._summarised.discard(result.file)
         if result.file:
             self._files.add(result.file)
-        return again
+        return again or result.tool == tools.RECALL
 
     def classify(
         self, result: ToolResult, item: Item, kind: str, name: str, folder: str = ""

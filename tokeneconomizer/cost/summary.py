@@ -1,11 +1,21 @@
 """The little of each transcript that decisions about a whole history need."""
 
 from itertools import takewhile
+from typing import NamedTuple
 
 from tokeneconomizer.claude import models, tools
 from tokeneconomizer.claude.transcript.conversation import Conversation
-from tokeneconomizer.claude.transcript.prefix import TOOL, Piece
+from tokeneconomizer.claude.transcript.prefix import TOOL, Piece, of_tool
 from tokeneconomizer.cost.trace import REREAD_REQUESTS, Trace, tokens_of
+
+
+class Restart(NamedTuple):
+    """The request after a compaction. Its tokens leave out the user's words, if those were kept."""
+
+    folded: bool
+    written: float
+    body: float  # above the prefix
+    reread: float  # in the requests that followed
 
 
 class Summary:
@@ -25,12 +35,13 @@ class Summary:
         self.sessions = sorted({turn.session for turn in turns})  # a resumed one can hold several
         self.model = turns[-1].model if turns else ""
         self.effort = turns[-1].effort if turns else ""
-        self.compactions, self.summary_tokens = trace.compactions, trace.summary_tokens
+        self.summaries, self.summary_tokens = trace.summaries, trace.summary_tokens
         self.restarts = [_restart(trace, at) for at, turn in enumerate(turns) if turn.compaction]
         self.uncounted_output = trace.uncounted_output
         # The fixed prefix as it last stood. Sizes are in bytes.
         self.offered, self.instructing_servers = offer.sizes(), offer.instructions
         self.schemas = set(offer.schemas)  # none where the host does not record them
+        self.has_recall = of_tool(tools.RECALL) in offer.schemas
         self.lists_skills = offer.skills is not None
         # By tool, in tokens: the schemas that were sent whole, and those that the plugin deferred.
         self.schema_tokens: dict[str, float] = {}
@@ -60,11 +71,12 @@ def _size_schemas(summary: Summary, trace: Trace, deferred: dict[str, int]) -> N
         summary.schema_tokens = {tool: size * rate for tool, size in tools.LARGE.items()}
 
 
-def _restart(trace: Trace, at: int) -> tuple[int, int, int]:
-    """The tokens that the request after a compaction wrote, had above the prefix, and reread."""
+def _restart(trace: Trace, at: int) -> Restart:
     turn = trace.turns[at]
     body = turn.context - tokens_of(trace.prefixes[turn.prefix])
     later = takewhile(lambda each: not each.compaction, trace.turns[at + 1 : at + REREAD_REQUESTS])
     items = (item for each in (turn, *later) for item in each.items)
     reread = tokens_of(item for item in items if item.result and item.result.reread)
-    return turn.context - turn.counts[1], round(body), round(reread)
+    said = turn.said * turn.has_words
+    written = turn.context - turn.counts[1]
+    return Restart(turn.folded, max(written - said, 0), max(body - said, 0), reread)

@@ -29,7 +29,7 @@ class Result:
     reason: str  # the gate's, or why it was not asked
     eligible: bool = False
     avoidable: int = 0  # bytes
-    reread: bool = False  # of a file that the last compaction took out of the context
+    reread: bool = False  # a recall, or a file that the last compaction took out of the context
 
 
 @dataclass(slots=True)
@@ -58,11 +58,14 @@ class Turn:
     kept: float = 1.0
     thinking_kept: float = 1.0
     compaction: str = ""  # AUTO or MANUAL, where one came just before it
+    folded: bool = False  # and no model wrote it
+    has_words: bool = False  # and the plugin kept the user's words, as a fold always does
     at_prompt: bool = False  # it begins the answer to a typed prompt
     holdable: bool = False  # and that was plain text, in the terminal
     suspect: str = ""  # what came just before it that is known to lose the cache
     loop: Account | None = None  # it only went round a failure loop
     thinking: float = 0.0  # tokens of its output
+    said: float = 0.0  # tokens of all the prompts that were typed before it
     effort: str = ""
 
 
@@ -72,9 +75,10 @@ class Trace:
     turns: list[Turn] = field(default_factory=list)
     prefixes: list[list[Item]] = field(default_factory=list)
     agent: str = ""
-    compactions: list[tuple[float, str]] = field(default_factory=list)  # when, and AUTO or MANUAL
+    # The compactions that a model wrote: when, and AUTO or MANUAL.
+    summaries: list[tuple[float, str]] = field(default_factory=list)
     uncounted_output: float = 0.0  # the tokens that placeholder counts leave out, as estimated
-    summary_tokens: list[int] = field(default_factory=list)
+    summary_tokens: list[int] = field(default_factory=list)  # of those with nothing added
 
 
 def tokens_of(items: Iterable[Item]) -> float:

@@ -3,7 +3,7 @@
 from tokeneconomizer.base.text import size
 from tokeneconomizer.base.values import text
 from tokeneconomizer.claude import models, tools
-from tokeneconomizer.claude.transcript import counts, prefix, steps
+from tokeneconomizer.claude.transcript import counts, prefix, rows, steps
 from tokeneconomizer.claude.transcript.conversation import Offer
 from tokeneconomizer.cost import requests, results
 from tokeneconomizer.cost import trace as parts
@@ -13,6 +13,7 @@ from tokeneconomizer.output.decision import Options
 
 TYPED, ADDED = (parts.PROMPTS, "source", "typed"), (parts.PROMPTS, "source", "skills and notices")
 SUMMARIES = (parts.COMPACTIONS, "source", "carrying the summaries")
+DIGESTS = (parts.COMPACTIONS, "source", "carrying the folds")
 
 # First guesses, from real sessions.
 _CALL_TOKENS, _RESULT_TOKENS, _IMAGE_TOKENS = 55, 25, 1_500
@@ -37,9 +38,10 @@ class Tracer:
         self._is_new_offer = False
         self._opening = 0.0  # the first request's prefix, in tokens
         self._prefix_tokens = self._tokens_per_byte = 0.0
-        # What came since the last request of known size: prompts, and a compaction's trigger.
+        # What came since the last request of known size: prompts, a compaction's trigger and text.
         self._prompts: list[steps.Prompt] = []
-        self._compaction = ""
+        self._compaction = self._summary = ""
+        self._said = 0.0
         self._called: list[str] = []
         self._uncounted: list[Item] = []
         self._folder = ""
@@ -52,6 +54,7 @@ class Tracer:
         elif isinstance(step, steps.Prompt):
             self._classifier.prompted()
             self._add(TYPED, size(step.sent), step.images)
+            self._said += size(step.text) / self._bytes_per_token
             self._prompts.append(step)
         elif isinstance(step, steps.Attachment):
             self._take_attachment(step)
@@ -59,8 +62,8 @@ class Tracer:
             self._growth.compacted()
             self._classifier.compacted()
             trigger = parts.MANUAL if step.manual else parts.AUTO
-            self.trace.compactions.append((step.time, trigger))
-            self._compaction = self._compaction or trigger
+            self.trace.summaries.append((step.time, trigger))
+            self._compaction, self._summary = self._compaction or trigger, ""
         elif isinstance(step, Offer):
             self._offer, self._is_new_offer = step, True
 
@@ -85,12 +88,20 @@ class Tracer:
         logged = step.kind in (*_ASKED_FOR, *_REMINDERS) and not step.text
         byte_count = prefix.json_size(step.fields) if logged else size(step.text)
         if step.kind == steps.SUMMARY:
-            self._add(SUMMARIES, byte_count)
-            self.trace.summary_tokens.append(round(byte_count / self._bytes_per_token))
+            self._summary = step.text
+            self._add(self._kept(), byte_count)
+            if not rows.marks_in(step.text):
+                self.trace.summary_tokens.append(round(byte_count / self._bytes_per_token))
+            elif self._compaction and rows.is_fold(step.text):
+                del self.trace.summaries[-1:]  # its boundary looked like any other
         elif byte_count or step.images:
             asked_for = step.kind == steps.INJECTED or step.kind in _ASKED_FOR
-            account = SUMMARIES if self._compaction else ADDED if asked_for else UNEXPLAINED
+            account = self._kept() if self._compaction else ADDED if asked_for else UNEXPLAINED
             self._add(account, byte_count, step.images)
+
+    def _kept(self) -> Account:
+        """The account of what the latest compaction left."""
+        return DIGESTS if rows.is_fold(self._summary) else SUMMARIES
 
     def _take_call(self, step: steps.Call) -> None:
         result, judged = step.result, results.judge(step.result, self._options)
@@ -140,13 +151,15 @@ class Tracer:
     def _settle(self, turn: Turn) -> None:
         """Size the items before this request, now that the size of its context is known."""
         prompts = [prompt for prompt in self._prompts if not prompt.mid_turn]
-        turn.at_prompt = bool(prompts)
+        turn.at_prompt, turn.said = bool(prompts), self._said
         turn.holdable = any(
             p.in_terminal and not (p.is_command or p.has_attachments) for p in prompts
         )
         turn.compaction = self._compaction if self.trace.prefixes else ""
         if self._compaction:  # what the host puts back beside the summary is mostly not logged
-            self._add(SUMMARIES, 0, open_ended=True)
+            self._add(self._kept(), 0, open_ended=True)
+            turn.folded = rows.is_fold(self._summary)
+            turn.has_words = bool(rows.marks_in(self._summary))
         if not self.trace.prefixes:
             self._measure_prefix(turn.context)
         if self._is_new_offer or not self.trace.prefixes or turn.context < self._prefix_tokens:

@@ -2,7 +2,9 @@
 
 from typing import NamedTuple
 
+from tokeneconomizer import settings
 from tokeneconomizer.settings import profile
+from tokeneconomizer.settings.sections import Context
 
 
 class Sizes(NamedTuple):
@@ -16,27 +18,31 @@ class Sizes(NamedTuple):
 class Profile(NamedTuple):
     name: str
     gives_up: str
-    growth: Sizes | None = None  # above the prefix, where a read weighs 0.1. None: never
-    least_context: int = 0  # nothing smaller is compacted
+    growth: Sizes | None = None  # above the base, where a read weighs 0.05. None: never
     defers_agent: bool = False
+    compact_after: int = 0  # the user's own growth at a prompt; 0 for none
 
 
 LOSSLESS = Profile("lossless", "nothing. The first use of a deferred tool takes one more request.")
 BALANCED = Profile(
     "balanced",
-    "detail. Each compaction puts a summary in the conversation's place.",
-    Sizes(90_000, 70_000, 140_000),
-    least_context=100_000,
+    "old results and thinking, which leave the model's view. Results can be recalled, and your "
+    "own words stay. A very long turn is summarised.",
+    Sizes(80_000, 40_000, 198_000),
 )
 LEAN = Profile(
     "lean",
-    "more detail. Its brief also changes how the model works, to an effect that is unmeasured.",
-    Sizes(70_000, 50_000, 110_000),
-    least_context=80_000,
+    "the same, sooner. Its brief also makes the model work differently, and it may solve less.",
+    Sizes(60_000, 30_000, 155_000),
     defers_agent=True,
 )
 PROFILES = {each.name: each for each in (LOSSLESS, BALANCED, LEAN)}
 
 
+def configured(name: str) -> Profile:
+    """A profile, with the user's own threshold."""
+    return PROFILES[name]._replace(compact_after=settings.get(Context).compact_after)
+
+
 def in_force() -> Profile:
-    return PROFILES[profile.in_force()]
+    return configured(profile.in_force())

@@ -88,11 +88,15 @@ def _context(told: Status, size: int, output: int, *, is_cold: bool) -> Forms:
         whole = f" of {short(told.capacity)}" * bool(told.capacity)
         return [f"{lead}{whole}, auto-compact off", lead + whole]
     sizes = None if window.chosen_by else _governed_sizes(told)
-    room = min(window.compacts_at, sizes.at_prompt if sizes else math.inf) - carried
-    if room <= 0 or timing.reason(sizes, carried, at_prompt=True, cold=is_cold):
+    if timing.reason(sizes, carried, at_prompt=True, cold=is_cold):
+        return [f"{lead}, folds at next prompt", "folds next"]
+    if carried >= window.compacts_at:
         return [f"{lead}, compacts at next prompt", "compacts next"]
-    left = "~" * is_estimate + short(room)
-    return [f"{lead}, {left} to compaction", f"{left} left"]
+    limit, event = min(
+        (window.compacts_at, "compaction"), (sizes.at_prompt if sizes else math.inf, "fold")
+    )
+    left = "~" * is_estimate + short(limit - carried)
+    return [f"{lead}, {left} to {event}", f"{left} left"]
 
 
 def _governed_sizes(told: Status) -> Sizes | None:

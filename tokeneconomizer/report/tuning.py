@@ -9,7 +9,6 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude.transcript.conversation import HUGE, TORN
 from tokeneconomizer.cost.bill import Bill
 from tokeneconomizer.cost.forecast import BASELINE
-from tokeneconomizer.cost.forecast_inputs import ENOUGH_COMPACTIONS
 from tokeneconomizer.cost.replay import LIKELY
 from tokeneconomizer.governor.profiles import BALANCED, LEAN, LOSSLESS, PROFILES
 from tokeneconomizer.ledger import weights
@@ -76,7 +75,7 @@ def answer(bill: Bill) -> str:
 
 
 def table(bill: Bill) -> Chart:
-    headers = ["Profile", "Effective", "Least", "Most", "Avoided", "Compactions", "Mid-turn"]
+    headers = ["Profile", "Effective", "Least", "Most", "Avoided", "Folds", "Summaries"]
     chart = Chart(DataTable(headers), [])
     for name in (BASELINE, *PROFILES):
         outcome, tokens = bill.forecast.outcomes[name, LIKELY], bill.under(name)
@@ -85,7 +84,7 @@ def table(bill: Bill) -> Chart:
             share = _share(bill, name).value
             figures[1:] = *map(_short, _range(bill, name)), "-" if share is None else f"{share:.1%}"
         label = "no plugin" if name == BASELINE else name
-        chart.add(tokens, label, *figures, outcome.compactions, outcome.mid_turn)
+        chart.add(tokens, label, *figures, outcome.folds, outcome.summaries)
     return chart
 
 
@@ -118,7 +117,12 @@ def _range(bill: Bill, name: str) -> tuple[float, float]:
 def _json(bill: Bill, usage: UsageReport, complete: bool) -> dict[str, Any]:
     def compactions(name: str) -> dict[str, int]:
         outcome = bill.forecast.outcomes[name, LIKELY]
-        return {"compactions": outcome.compactions, "mid_turn_compactions": outcome.mid_turn}
+        return {
+            "compactions": outcome.compactions,
+            "folds": outcome.folds,
+            "summaries": outcome.summaries,
+            "mid_turn_compactions": outcome.mid_turn,
+        }
 
     return {
         "version": VERSION,
@@ -160,19 +164,23 @@ def _notes(bill: Bill, usage: UsageReport, complete: bool) -> Iterator[str]:
     yield (
         f"This is an estimate from a replay (n={counts['requests']:,} requests, {usage.period}), "
         "not a saving. It holds the model's behaviour fixed and does not measure quality: te ab "
-        "does. It is net of summaries, cache rewrites, rereading and injected text."
+        "does. It is net of digests, summaries, cache rewrites, rereading and injected text."
     )
     yield (
         '"No plugin" means your present Claude Code with its settings. The real bill was '
         f"{usage_text.at_least(bill.total, usage.total.is_lower_bound)}, and a replay with nothing "
         f"changed gives {bill.replayed:,.0f}."
     )
-    own = bill.inputs.own_compactions
-    source = f"your own {own:,}" if own >= ENOUGH_COMPACTIONS else "public sessions'"
+
+    def figure(name: str) -> str:
+        return f"{getattr(assumed, name):,}{' (measured)' * (name in bill.inputs.measured)}"
+
     yield (
-        f"From {source} compactions: one writes {assumed.summary:,} tokens, restarts at "
-        f"{assumed.restart:,} above the prefix and rereads {assumed.reread:,}, in an assumed "
-        f"{assumed.requests} requests. Least and Most vary the rereading, and what filters avoid."
+        f"Beside the prefix and your own words, a fold leaves {figure('digest')} tokens and a "
+        f"summary {figure('restart')}. A summary takes {figure('summary')} of output. After "
+        f"either, {figure('reread')} are recalled or read again, in {assumed.requests} requests. "
+        "What is not measured on your own compactions is assumed. Least and Most vary the "
+        "rereading, the digest, and what filters avoid."
     )
     if chosen_by := ", ".join(sorted(bill.windows_chosen_by)):
         yield f"Your own {chosen_by} decides when to compact, so no profile compacts earlier there."

@@ -18,6 +18,9 @@ else:
 LAST_SECOND = 253_000_000_000  # in the year 9987: every zone can still name its day
 TAIL_BYTES = 16_000_000
 _BLOCK_BYTES = 1 << 16
+# Lines in the text of a summary's row. The first opens what the plugin wrote, and the second is
+# there too if a model wrote the summary.
+FOLD_MARK, MODEL_MARK = "<folded-conversation>", "<summary-by-model>"
 
 
 def forwards(path: str) -> Iterator[tuple[Json | None, int]]:
@@ -52,6 +55,15 @@ def _lines_backwards(path: str, limit: int) -> Iterator[bytes]:
             yield from reversed(lines)
         if floor == 0:
             yield rest
+
+
+def marks_in(summary: str) -> set[str]:
+    return {FOLD_MARK, MODEL_MARK}.intersection(summary.split("\n"))
+
+
+def is_fold(summary: str) -> bool:
+    """Whether the text of a summary's row is a digest alone, for which no request was made."""
+    return marks_in(summary) == {FOLD_MARK}
 
 
 def time_of(row: Json) -> float | None:

@@ -15,7 +15,7 @@ from tokeneconomizer.cost.requests import BilledRequest
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import PREFIX, Item, Trace, Turn
-from tokeneconomizer.governor.profiles import BALANCED
+from tokeneconomizer.governor.profiles import BALANCED, PROFILES, Profile
 from tokeneconomizer.lab.session import billing, script
 from tokeneconomizer.ledger import tokens, weights
 from tokeneconomizer.ledger.habits import Habits
@@ -57,6 +57,9 @@ class _NewUser(ForecastInputs):
     def acting(self, profile: str, model: str) -> set[str]:
         return {each.name for each in mechanisms.GOVERNOR if profile in each.profiles}
 
+    def profile(self, name: str) -> Profile:
+        return PROFILES[name]
+
     def can_defer(self, tool: str) -> bool:
         return True
 
@@ -68,7 +71,7 @@ def replayed(scenario: script.SessionShape) -> SampleSession:
     schemas = {tool: size / script.BYTES_PER_TOKEN for tool, size in tools.LARGE.items()}
     about = Summary(Conversation(""), Trace())
     about.model, about.schema_tokens = script.MODEL, schemas
-    policies = forecast.policies(about, inputs, conversation[0].read_weight)
+    policies = forecast.policies(about, inputs, conversation[0].read_price)
 
     def arm(policy: str, assumed: Assumptions) -> SampleArm:
         replay = Replay(policies[policy], assumed)
