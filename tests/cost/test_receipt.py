@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.cost.conftest import TOOLS
+from tests.cost.conftest import RECALL, TOOLS
 from tests.support.history import Session
 from tokeneconomizer.cost import receipt as cost_model
 from tokeneconomizer.ledger import append
@@ -115,6 +115,62 @@ def test_the_summarys_own_count_is_used_unless_placeholders_blur_it(config, rece
     assumed = receipt()["compactions"]
     session.totals(output=9_000, cache_read=123_000).save()
     assert receipt()["compactions"] == pytest.approx(assumed - (charged - 6_000) * 5, abs=1)
+
+
+def folded(config, later=20):
+    session = steps(begun(config), 60).fold(19_000)
+    session.cached = 5_000
+    record(session, "compaction", cause="plugin", method="fold", at=session.now)
+    return steps(steps(steps(session, 1), 5, 1_600), later - 1)
+
+
+@pytest.mark.parametrize(("later", "sign"), [(60, 1), (2, -1)])
+def test_a_fold_is_charged_its_rereading_and_no_request(config, receipt, difference, later, sign):
+    control = steps(Session(config).offer(TOOLS).prompt(""), 60 + later)
+    true = difference(control, folded(config, later))
+    # The replay does not know the 2,000 tokens of the last step before the fold.
+    unseen = 2_000 * (1.25 + (later - 1) * 0.1)
+    assert true * sign > 0 and receipt() == {"compactions": pytest.approx(true - unseen, abs=2)}
+
+
+def test_a_fold_takes_no_share_of_the_hosts_own_requests(config, receipt):
+    session = steps(begun(config), 60).compact(19_000)
+    record(session, "compaction", cause="plugin", method="summary", at=session.now)
+    steps(session, 60).fold(19_000)
+    record(session, "compaction", cause="plugin", method="fold", at=session.now)
+    for row in steps(session, 20).rows:
+        row.get("message", {})["stop_reason"] = "end_turn"
+    session.save()
+    assumed = receipt()["compactions"]
+    session.totals(output=9_000, cache_read=123_000).save()
+    assert receipt()["compactions"] == pytest.approx(assumed - 3_000 * 5, abs=1)
+
+
+def test_the_models_recalls_are_charged_and_a_persons_are_not(config, receipt, usage):
+    session = begun(config).call(RECALL, "r" * 4_000)
+    record(session, "recall", by="person", sent_bytes=9_000)
+    for _ in range(2):  # in one response
+        record(session, "recall", by="model", sent_bytes=1_200)
+    steps(session, 11, 100).save()
+    assert receipt() == {"compactions": -(5_000 * 0.1 + 80 * 5) - 1_000 * (1.25 + 10 * 0.1)}
+    assert usage()["receipt"]["mechanisms"]["compactions"]["times"] == 0
+
+
+def test_a_request_that_is_taken_to_reread_is_not_charged_again_for_a_recall(config, receipt):
+    session = steps(begun(config), 60).fold(19_000)
+    record(session, "compaction", cause="plugin", method="fold", at=session.now)
+    steps(session, 2).save()
+    before = receipt()["compactions"]
+    record(session, "recall", by="model", sent_bytes=0)
+    assert receipt()["compactions"] == before
+
+
+def test_the_schema_of_recall_is_charged_but_is_no_compaction(config, usage):
+    session = begun(config)
+    record(session, "guard", mechanism="compaction", overhead={"optimizer_tokens": 200})
+    steps(session, 6).save()
+    line = usage()["receipt"]["mechanisms"]["compactions"]
+    assert (line["times"], line["avoided"]) == (0, -200 * 1.75)
 
 
 def test_filters_are_charged_the_originals_that_were_read_back(config, receipt):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.cost.conftest import RECALL
 from tests.support.make_transcripts import counts
 
 THOUGHT = {"type": "thinking", "thinking": "", "signature": "s" * 4_000}
@@ -64,6 +65,36 @@ def test_what_a_rewind_takes_away_is_no_longer_charged(session, audit):
     session.context = session.cached = 5_000
     session.prompt("").reply().reply().reply().save()
     assert audit()["tool_output"] == pytest.approx(10_000 * 1.25, abs=1)
+
+
+def test_folds_and_recalls_have_their_own_lines(session, audit):
+    for _ in range(2):
+        session.call("Grep", "x" * 400_000).reply().fold(17_000)
+    session.call(RECALL, "r" * 4_000, id="a1").reply().totals(output=700).save()
+    report = audit()
+    lines = {name: (line["count"], line["tokens"]) for name, line in report["lines"].items()}
+    assert lines["carrying the folds"] == (2, pytest.approx(2 * 12_000 * 1.35, abs=2))
+    assert lines["recalls"] == (1, pytest.approx(1_250, rel=0.05))
+    assert not {"carrying the summaries", "writing the summaries"} & {*lines}
+    assert report["side_requests"] == 700 * 5
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<summary-by-model>\ns\n<folded-conversation>",
+        "The code looks for <folded-conversation> in a row.",
+    ],
+)
+def test_the_hosts_totals_go_to_the_summary_and_not_to_a_later_fold(session, audit, text):
+    session.call("Grep", "x" * 400_000).reply().fold(17_000, text)
+    session.call("Grep", "x" * 400_000).reply().fold(17_000).reply().totals(output=6_000)
+    path = session.save()
+    # The host writes no spaces, and rows of that form are mostly skipped unread.
+    path.write_text(path.read_text().replace('": ', '":'))
+    lines = audit()["lines"]
+    assert lines["writing the summaries"]["tokens"] == 6_000 * 5
+    assert [lines[f"carrying the {kind}"]["count"] for kind in ("summaries", "folds")] == [1, 1]
 
 
 def test_all_that_a_compaction_leaves_is_the_compactions(session, audit):

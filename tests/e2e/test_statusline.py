@@ -16,10 +16,10 @@ def test_the_room_runs_out_where_the_governor_compacts(host, te, monkeypatch):
     te("statusline", "--install")
     with host.terminal(steps, args=(*TERMINAL_ARGS, "--model", MODEL)) as terminal:
         terminal.send("Build the shop.")
-        terminal.wait_for(", 5.0k to compaction | cache until ")
+        terminal.wait_for(", 5.0k to fold | cache until ")
         terminal.send("Now the cart.")
-        terminal.wait_for(", compacts at next prompt")
+        terminal.wait_for(", folds at next prompt")
         assert compactions() == []
         terminal.send("Now the till.")
-        terminal.wait_for("context 30.0k, 127k to compaction")
+        terminal.wait_for("context 30.0k, 80.0k to fold")
     assert [found[:2] for found in compactions()] == [("plugin", "prompt")]

@@ -1,4 +1,5 @@
 import json
+import re
 import statistics
 
 import pytest
@@ -13,6 +14,10 @@ def test_the_demo_shows_real_output_and_touches_nothing(te, sealed):
     assert shown.startswith("The governor: a replay") and "not a saving" in shown
     for expected in ("268 passed", "1 failed, 267 passed", "git status", "CONTINUATION"):
         assert expected in shown
+    rows = [
+        line.split()[0] for line in shown.split("\n") if re.fullmatch(r" *\w+ +(\S +)*\S", line)
+    ]
+    assert [row for row in rows if row != "0"][:3] == ["summary", "fold", "recall"]
     assert shown.count(" compressed ") == 3
     assert max(map(len, shown.split("\n"))) <= 80
     assert [path for path in sealed.rglob("*") if path.is_file()] == []
@@ -28,6 +33,12 @@ def test_the_sample_is_replayed_under_the_real_profile(monkeypatch):
     assert deferring.without == governed.without
     assert governed.with_plugin.effective < deferring.with_plugin.effective
     assert deferring.with_plugin.effective < deferring.without.effective
+
+
+def test_the_sample_is_folded_at_prompts_and_summarised_in_one_long_turn():
+    prompts, turn = (sample.replayed(script.SCENARIOS[n]).with_plugin for n in ("400k", "turn"))
+    assert prompts.folds and prompts.folds == prompts.compactions
+    assert not turn.folds and len(turn.compactions) == 1
 
 
 def test_the_hook_benchmark_gives_ratios_to_its_own_baseline(te):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.cost.conftest import TOOLS
+from tests.cost.conftest import RECALL, TOOLS
 from tests.cost.test_receipt import record
 from tests.hook.test_slash_command import answer
 from tests.support.history import START, Session
@@ -69,6 +69,25 @@ def test_a_deleted_transcript_leaves_the_chart_and_the_receipt(config, shown, te
     assert (after["transcript"], after["items"]) == (None, [])
     assert all(after[key] == before[key] for key in ("context", "receipt", "subagents"))
     assert "The transcript is deleted" in te("session").stdout
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+def test_folds_summaries_and_recalls_are_told_apart(config, shown, te, deleted):
+    session = worked(config).fold(18_000)
+    record(session, "compaction", cause="plugin", method="fold", at=session.now)
+    for _ in range(2):
+        record(session.call(RECALL, "r" * 8_000, query="secret"), "recall", by="model")
+    record(session, "recall", by="person")
+    path = session.reply().save()
+    if deleted:
+        shown(), path.unlink()
+    report, text = shown("--top", "30"), te("session").stdout
+    assert [each["method"] for each in report["context"]][5:9] == [None, "summary", "fold", None]
+    assert (marked(report, "compaction"), marked(report, "recalls")) == ([7, 8], [8, 9])
+    assert "Folds: 1. Summaries by a model: 1. Recalls: 2." in text
+    assert all(f"\n{mark:>10} " in text for mark in ("fold", "summary", "recall"))
+    names = {item["name"] for item in report["items"]}
+    assert deleted or {"What a fold kept", "What a summary kept", "A recall"} < names
 
 
 def test_a_fork_is_charged_only_its_own_requests(config, shown):

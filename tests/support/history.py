@@ -83,7 +83,8 @@ class Session:
 
     def fold(self, to, text="<folded-conversation>\n</folded-conversation>"):
         """With `<summary-by-model>` in the text, it is a summary that the user's words follow."""
-        return self.compact(to - len(text) // 4).prompt(text, isCompactSummary=True)
+        self.compact(to - len(text) // 4).attach(type="file", content="put back by the host")
+        return self.prompt(text, isCompactSummary=True)
 
     def totals(self, output=0, cache_read=0):
         """The host's running totals: what the rows have, and this much more."""

@@ -10,7 +10,15 @@ from typing import NamedTuple
 
 from tokeneconomizer.cost.requests import BilledRequest
 from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.trace import REMAINDER, THINKING, Item, Trace, tokens_of
+from tokeneconomizer.cost.trace import (
+    DIGESTS,
+    REMAINDER,
+    SUMMARIES,
+    THINKING,
+    Item,
+    Trace,
+    tokens_of,
+)
 
 
 class CarryPrice(NamedTuple):
@@ -48,13 +56,16 @@ class Pricing:
             elif request.in_period:
                 tally.book_main(request, typed=turn.holdable, loop=turn.loop)
                 tally.thinking_written += turn.thinking * tally.weights.output
+                if turn.compaction:  # it counts once, however many items it leaves
+                    tally.book(DIGESTS if turn.folded else SUMMARIES, 0.0)
         if trace.agent:
             return
         for items, carry, after in self.stretches():
             counted = after.in_period if after else carry.requests > 0
             for item in items if carry.price or counted else ():
                 if item.account[0] != REMAINDER:
-                    tally.book(item.account, carry.cost(item), counted)
+                    is_kept = item.account in (DIGESTS, SUMMARIES)
+                    tally.book(item.account, carry.cost(item), counted and not is_kept)
         self.book_prefix()
 
     def book_prefix(self) -> None:

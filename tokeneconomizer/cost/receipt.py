@@ -19,6 +19,7 @@ from tokeneconomizer.cost.requests import BilledRequest, of_ledger
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import AUTO, MANUAL, Turn
 from tokeneconomizer.governor.deferral import SEARCH_OUTPUT_TOKENS
+from tokeneconomizer.governor.timing import FOLD
 from tokeneconomizer.ledger import receipts
 from tokeneconomizer.ledger.database import QUARTER_SECONDS
 from tokeneconomizer.ledger.index import Index
@@ -60,10 +61,10 @@ def _rows(requests: list[BilledRequest], events: list[Json], tally: Tally) -> li
 
         return book
 
-    for time, mechanism, times in _actions(events):
-        column(0)(time, mechanism, times)
-    if not sums:
+    if not (actions := [action for action in _actions(events) if action[1]]):
         return []
+    for action in actions:
+        column(0)(*action)
     until = events[-1]["ts"] + _LAST_REQUEST_SECONDS
     by_agent: defaultdict[str, list[BilledRequest]] = defaultdict(list)
     for request in requests:
@@ -92,7 +93,9 @@ def _actions(events: list[Json]) -> Iterator[tuple[float, str, int]]:
         if acting:
             yield event["ts"], acting.line, len(event["tools"]) or 1
         elif event["overhead"]:
-            yield event["ts"], _payer(event), 1
+            yield event["ts"], _payer(event), int(_payer(event) != COMPACTIONS)
+        elif receipts.is_recall(event):
+            yield event["ts"], COMPACTIONS, 0
 
 
 def _payer(event: Json) -> str:
@@ -111,8 +114,9 @@ def _injected(event: Json) -> int:
 def _summary_cost(requests: list[BilledRequest], events: list[Json], tally: Tally) -> float | None:
     """Of one summary's request, once the host's totals have told it. It takes in side requests."""
     unlisted = [request for request in requests if request.source == UNLISTED]
-    times = [event["at"] or event["ts"] for event in events if event["kind"] == "compaction"]
-    # Such a row bears the time of the last compaction that it covers, which precedes the record's.
+    summaries = (e for e in events if e["kind"] == "compaction" and e["method"] != FOLD)
+    times = [event["at"] or event["ts"] for event in summaries]
+    # Such a row bears the time of the last summary that it covers, which precedes the record's.
     if not (times and unlisted and unlisted[-1].time >= times[-1] - _HOOK_SECONDS):
         return None
     cost = sum(map(tally.cost, unlisted)) / len(times)
@@ -154,6 +158,7 @@ class _Undoing:
     ) -> None:
         self._events, self._case, self._book = events, case, book
         self._times, self._model = [request.time for request in requests], requests[-1].model
+        self._tokens_per_byte = case.size_factor / models.named(self._model).bytes_per_token
         self._compactions = {
             at: event
             for event in events
@@ -177,6 +182,7 @@ class _Undoing:
         self._undo_filters()
         self._undo_deferral()
         self._undo_compactions(summary_cost)
+        self._undo_recalls()
 
     def _undo_injected_text(self) -> None:
         for mechanism in mechanisms.LINES:
@@ -186,8 +192,7 @@ class _Undoing:
             self._put_back(mechanism, [(event, -_injected(event)) for event in own])
 
     def _undo_filters(self) -> None:
-        rate = self._case.size_factor / models.named(self._model).bytes_per_token
-        changes = []
+        rate, changes = self._tokens_per_byte, []
         for event in self._events:
             if event["readback"]:
                 changes.append((event, -(event["sent_bytes"] or 0) * rate))
@@ -220,7 +225,8 @@ class _Undoing:
             estimate = (
                 price * (before.prefix + before.body) + request.output_price * assumed.summary
             )
-            self._book(self._times[at], COMPACTIONS, -(summary_cost or estimate))
+            if self._compactions[at]["method"] != FOLD:
+                self._book(self._times[at], COMPACTIONS, -(summary_cost or estimate))
             for later in self._requests[at + 1 : at + 1 + assumed.requests]:
                 later.only_rereads, later.reread = True, min(max(later.growth, 0.0), left)
                 left -= later.reread
@@ -229,6 +235,15 @@ class _Undoing:
             host = window.in_force([], {}, self._model, largest=largest)
             self._policy = self._policy._replace(host_compacts_at=host.compacts_at)
             self._credit(COMPACTIONS)
+
+    def _undo_recalls(self) -> None:
+        recalls = [event for event in self._events if receipts.is_recall(event)]
+        # One request can make several, and those that are taken to reread are charged already.
+        for request, event in {self._request_before(each): each for each in recalls}.items():
+            if not request.only_rereads:
+                self._charge_a_request(event, COMPACTIONS)
+        sizes = [(each, -(each["sent_bytes"] or 0) * self._tokens_per_byte) for each in recalls]
+        self._put_back(COMPACTIONS, sizes)
 
     def _put_back(self, mechanism: str, changes: list[tuple[Json, float]]) -> None:
         for event, tokens in changes:

@@ -79,6 +79,7 @@ class Replay:
         self._outcome = ReplayOutcome()
         self.costs: list[float] = []  # of each request
         self.contexts: list[float] = []  # what each request that is made leaves in the cache
+        self.folded: list[int] = []  # the places in `contexts` that follow a fold
         self._body = self._cached = 0.0
         self._base = 0.0  # the context just after the last compaction, and what was reread
         self._setbacks = 0
@@ -158,6 +159,7 @@ class Replay:
         if why in (timing.PROMPT, timing.COLD_CACHE):
             # No request sends the old context, and the cache keeps the prefix at most.
             self._count(request, folded=True)
+            self.folded.append(len(self.contexts))
             after = min(prefix + assumed.digest + request.said + request.tail, context)
             return request.besides + self._restart(request, prefix, after, min(read, prefix))
         if why or context >= (self._policy.host_compacts_at or math.inf):

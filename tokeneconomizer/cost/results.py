@@ -8,6 +8,7 @@ from tokeneconomizer.cost.trace import (
     FILE,
     LOOPS,
     READS,
+    RECALLS,
     TOOL,
     TOOL_OUTPUT,
     Account,
@@ -74,6 +75,9 @@ class ResultClassifier:
         self, result: ToolResult, item: Item, kind: str, name: str, folder: str = ""
     ) -> None:
         """Give the item its account. A loop shows late, so an earlier item's may change too."""
+        if result.tool == tools.RECALL:
+            item.account = RECALLS
+            return
         item.account = self._read_again(result, name) or (TOOL_OUTPUT, kind, name)
         if result.tool in READING_TOOLS:
             return

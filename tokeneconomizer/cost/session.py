@@ -1,6 +1,7 @@
 """One session's costs: its requests from the ledger, and its context's items from its trace."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,8 +10,8 @@ from tokeneconomizer.cost.history import History
 from tokeneconomizer.cost.pricing import Pricing
 from tokeneconomizer.cost.requests import BilledRequest, Requests, follow_main_agent, of_ledger
 from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.trace import PREFIX, REMAINDER, Item, Trace
-from tokeneconomizer.cost.tracing import SUMMARIES
+from tokeneconomizer.cost.trace import DIGESTS, PREFIX, RECALLS, REMAINDER, SUMMARIES, Item, Trace
+from tokeneconomizer.governor.timing import FOLD, SUMMARY
 from tokeneconomizer.ledger import receipts, traces
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.sums import Selection
@@ -29,9 +30,9 @@ class Carried(NamedTuple):
 
 
 class SessionCost:
-    """`requests` are the main agent's in the period, and `prompts` and `compactions` places there.
+    """`requests` are the main agent's in the period, and the marks are by their places there.
 
-    Without a transcript there is no `path` and nothing `carried`, and the places are those that
+    Without a transcript there is no `path` and nothing `carried`, and the marks are those that
     the hooks recorded.
     """
 
@@ -41,7 +42,8 @@ class SessionCost:
         self.id, self.path, self._tally = session, "", Tally(weights, ColdCache())
         self.carried: list[Carried] = []
         self.prompts: set[int] = set()
-        self.compactions: set[int] = set()
+        self.compactions: dict[int, str] = {}  # FOLD or SUMMARY
+        self.recalls: Counter[int] = Counter()
         self.subagent_starts: dict[str, float] = {}
         billed = of_ledger(ledger, selection, session)
         self.requests = [request for request in follow_main_agent(billed) if request.in_period]
@@ -88,7 +90,8 @@ class SessionCost:
             if turn.at_prompt:
                 self.prompts.add(place)
             if turn.compaction:
-                self.compactions.add(place)
+                self.compactions[place] = FOLD if turn.folded else SUMMARY
+            self.recalls.update(place for item in turn.items if item.account == RECALLS)
         pricing = Pricing(trace, matched, self._tally)
         carried = [*_items(trace, pricing, numbers), self._prefix(trace, pricing)]
         self.carried = sorted((c for c in carried if c.cost >= 1), key=lambda c: -c.cost)
@@ -104,12 +107,16 @@ class SessionCost:
         for event in receipts.events(ledger, self.id):
             time = event["at"] or event["ts"]
             place = self.made_by(time)
-            if event["agent"] or place == len(self.requests) or time < (selection.since or 0):
+            if event["agent"] or time < (selection.since or 0):
+                continue
+            if place and receipts.is_recall(event):
+                self.recalls[place - 1] += 1
+            if place == len(self.requests):
                 continue
             if event["outcome"] in (CONTINUATION, DIRECT_SKIP):
                 self.prompts.add(place)
             elif event["kind"] == "compaction":
-                self.compactions.add(place)
+                self.compactions[place] = event["method"] or SUMMARY
                 self.requests[place].rewritten = 0  # what it writes is new
 
 
@@ -118,8 +125,9 @@ def _items(trace: Trace, pricing: Pricing, numbers: list[int]) -> Iterator[Carri
     messages = ["", *(turn.id for turn in trace.turns)]
     stretches = pricing.stretches()
     for (items, carry, _), number, message in zip(stretches, numbers, messages, strict=True):
-        summary = Item(SUMMARIES, sum(item.tokens for item in items if item.account == SUMMARIES))
-        yield Carried(summary, carry.cost(summary), carry.requests, number)
+        for account in (DIGESTS, SUMMARIES):
+            kept = Item(account, sum(item.tokens for item in items if item.account == account))
+            yield Carried(kept, carry.cost(kept), carry.requests, number)
         for place, item in enumerate(items):
-            if item.account != SUMMARIES and item.account[0] != REMAINDER:
+            if item.account not in (DIGESTS, SUMMARIES) and item.account[0] != REMAINDER:
                 yield Carried(item, carry.cost(item), carry.requests, number, message, place)

@@ -12,8 +12,6 @@ from tokeneconomizer.cost.trace import Account, Item, Trace, Turn, tokens_of
 from tokeneconomizer.output.decision import Options
 
 TYPED, ADDED = (parts.PROMPTS, "source", "typed"), (parts.PROMPTS, "source", "skills and notices")
-SUMMARIES = (parts.COMPACTIONS, "source", "carrying the summaries")
-DIGESTS = (parts.COMPACTIONS, "source", "carrying the folds")
 
 # First guesses, from real sessions.
 _CALL_TOKENS, _RESULT_TOKENS, _IMAGE_TOKENS = 55, 25, 1_500
@@ -89,19 +87,15 @@ class Tracer:
         byte_count = prefix.json_size(step.fields) if logged else size(step.text)
         if step.kind == steps.SUMMARY:
             self._summary = step.text
-            self._add(self._kept(), byte_count)
+            self._add(parts.SUMMARIES, byte_count)
             if not rows.marks_in(step.text):
                 self.trace.summary_tokens.append(round(byte_count / self._bytes_per_token))
             elif self._compaction and rows.is_fold(step.text):
                 del self.trace.summaries[-1:]  # its boundary looked like any other
         elif byte_count or step.images:
             asked_for = step.kind == steps.INJECTED or step.kind in _ASKED_FOR
-            account = self._kept() if self._compaction else ADDED if asked_for else UNEXPLAINED
+            account = parts.SUMMARIES if self._compaction else ADDED if asked_for else UNEXPLAINED
             self._add(account, byte_count, step.images)
-
-    def _kept(self) -> Account:
-        """The account of what the latest compaction left."""
-        return DIGESTS if rows.is_fold(self._summary) else SUMMARIES
 
     def _take_call(self, step: steps.Call) -> None:
         result, judged = step.result, results.judge(step.result, self._options)
@@ -156,10 +150,8 @@ class Tracer:
             p.in_terminal and not (p.is_command or p.has_attachments) for p in prompts
         )
         turn.compaction = self._compaction if self.trace.prefixes else ""
-        if self._compaction:  # what the host puts back beside the summary is mostly not logged
-            self._add(self._kept(), 0, open_ended=True)
-            turn.folded = rows.is_fold(self._summary)
-            turn.has_words = bool(rows.marks_in(self._summary))
+        if self._compaction:
+            self._settle_compaction(turn)
         if not self.trace.prefixes:
             self._measure_prefix(turn.context)
         if self._is_new_offer or not self.trace.prefixes or turn.context < self._prefix_tokens:
@@ -171,6 +163,17 @@ class Tracer:
             self._items.append(Item(UNEXPLAINED, unexplained))
         turn.suspect = self._suspect(turn)
         self._prompts, self._compaction, self._is_new_offer = [], "", False
+
+    def _settle_compaction(self, turn: Turn) -> None:
+        # What the host puts back beside the summary is mostly not logged.
+        self._add(parts.SUMMARIES, 0, open_ended=True)
+        turn.folded, turn.has_words = (
+            rows.is_fold(self._summary),
+            bool(rows.marks_in(self._summary)),
+        )
+        for item in self._items if turn.folded else ():  # some come before the row that tells
+            if item.account == parts.SUMMARIES:
+                item.account = parts.DIGESTS
 
     def _suspect(self, turn: Turn) -> str:
         if tools.SEARCH in self._called:

@@ -11,8 +11,8 @@ from tokeneconomizer.ledger.sums import Selection
 # The start of a quarter, a mechanism, how often it acted, and the tokens avoided in each scenario.
 Row = tuple[int, str, int, float, float, float]
 _EVENT = (
-    *("kind", "ts", "agent", "tool", "outcome", "reason", "mechanism", "cause", "at"),
-    *("host_bytes", "sent_bytes", "intercepted", "readback", "tools", "overhead"),
+    *("kind", "ts", "agent", "tool", "outcome", "reason", "mechanism", "cause", "at", "method"),
+    *("host_bytes", "sent_bytes", "intercepted", "readback", "by", "tools", "overhead"),
 )
 
 
@@ -33,6 +33,11 @@ def events(ledger: Index, session: str) -> list[Json]:
         for name in ("tools", "overhead"):
             event[name] = jsonlite.loads(event[name]) if event[name] else {}
     return found
+
+
+def is_recall(event: Json) -> bool:
+    """By the model. What a person recalls is never sent."""
+    return bool(event["kind"] == "recall" and event["by"] == "model")
 
 
 def keep(ledger: Index, session: str, stamp: str, rows: Iterable[Row]) -> None:

@@ -1,4 +1,4 @@
-"""Usage that no transcript row lists: compaction, `/btw` and the host's own side requests.
+"""Usage that no transcript row lists: summaries, `/btw` and the host's own side requests.
 
 When a session is left, the host writes its running totals as a cost state. They run on across
 resumes and into forks, which all keep one start time. What a cost state adds to the one before it,

@@ -73,9 +73,9 @@ KINDS = {
         text="cause reason profile method",  # with no method, it was a summary
         number="at",
         count="before after",
-        indexed="cause at",
+        indexed="cause at method",
     ),
-    "recall": Kind(text="by asked tool_use_id", count="hits sent_bytes"),
+    "recall": Kind(text="by asked tool_use_id", count="hits sent_bytes", indexed="by sent_bytes"),
     "fault": Kind(text="name event detail"),
 }
 

@@ -177,7 +177,7 @@ def notes(report: UsageReport) -> Iterator[str]:
         yield f"Effective tokens = {report.formula}."
     if report.unlisted.all:
         yield (
-            f"{report.unlisted.all:,} of these tokens are from compaction and side requests, "
+            f"{report.unlisted.all:,} of these tokens are from summaries and side requests, "
             "which only the host's running totals list."
         )
     if any(line.details.get("partial") for line in report.lines.values()):

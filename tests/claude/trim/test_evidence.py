@@ -52,6 +52,12 @@ def test_real_work_in_the_terminal_is_evidence(te, config):
     assert set(proposed(te)) == {"Workflow"}
 
 
+def test_recall_is_kept_though_it_was_never_used(te, config):
+    servers = {"mcp__tokeneconomizer__recall": 600, "mcp__wiki__page": 600}
+    save(sessions(config, tools=TOOLS | servers))
+    assert set(proposed(te)) == ALL | {"wiki"}
+
+
 def test_sessions_that_do_not_record_their_offer_vouch_for_nothing(te, config):
     save(Session(config, start=START - 999).prompt().reply() for _ in range(20))
     save(sessions(config, 1))

@@ -7,6 +7,7 @@ from zlib import crc32
 
 from tokeneconomizer.base import jsonl
 from tokeneconomizer.base.values import table, tables, text
+from tokeneconomizer.claude.tool_result import content_text
 from tokeneconomizer.claude.transcript import counts, find, identity, rows
 from tokeneconomizer.claude.transcript.rows import LAST_SECOND
 
@@ -74,7 +75,7 @@ class Scan:
         offset, stop = place["offset"], place["offset"] + most_bytes
         file.seek(offset)
         for line, length in jsonl.lines(file):
-            if place["opened"] and _is_user_row(line):
+            if place["opened"] and place["summarised_before"] is None and _is_user_row(line):
                 place["answered"] = True  # such rows are most of the bytes, and hold no usage
             elif place["opened"] and _is_progress_without_usage(line):
                 pass
@@ -96,11 +97,14 @@ class Scan:
     def _take(self, row: Json, line: bytes) -> None:
         kind = row.get("type")
         if kind == "assistant":
+            self.place["summarised_before"] = None
             self._take_assistant(row, line)
             return
         self._time(row)
         if kind == "user":
             self.place["answered"] = True
+            if row.get("isCompactSummary"):
+                self._take_summary(row)
         elif kind == "progress":
             self._take_progress(row)
         elif kind == "api-request":
@@ -109,7 +113,15 @@ class Scan:
             self._take_cost_state(row, line)
         elif row.get("subtype") == "compact_boundary":
             self.place["marks"].append(text(row.get("uuid")))
+            self.place["summarised_before"] = self.place["compacted_at"]
             self.place["compacted_at"] = self._time(row)
+
+    def _take_summary(self, row: Json) -> None:
+        """A fold has no request, so no unlisted usage is dated at it."""
+        earlier, self.place["summarised_before"] = self.place["summarised_before"], None
+        said = content_text(table(row.get("message")).get("content"))
+        if earlier is not None and rows.is_fold(said):
+            self.place["compacted_at"] = earlier
 
     def _salvage(self, line: bytes, parse: jsonl.Parser) -> None:
         """After a crash, the next row is written right behind the torn one."""
@@ -314,5 +326,6 @@ def _start() -> Json:
         "cost_state": "",  # the id of the last one
         "marks": [],  # the message ids and compactions since then
         "opened": 0,  # the first time since then
-        "compacted_at": 0,
+        "compacted_at": 0,  # the last compaction since then that a model wrote
+        "summarised_before": None,  # its earlier value, from a boundary until the summary's row
     }

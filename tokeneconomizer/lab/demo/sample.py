@@ -30,6 +30,7 @@ _LONG, _SHORT = "400k", "short"
 class SampleArm(NamedTuple):
     effective: float
     contexts: list[float]
+    folds: list[int]
 
     @property
     def compactions(self) -> list[int]:
@@ -75,7 +76,7 @@ def replayed(scenario: script.SessionShape) -> SampleSession:
 
     def arm(policy: str, assumed: Assumptions) -> SampleArm:
         replay = Replay(policies[policy], assumed)
-        return SampleArm(replay.run(conversation).effective, replay.contexts)
+        return SampleArm(replay.run(conversation).effective, replay.contexts, replay.folded)
 
     arms = {
         name: (arm(forecast.BASELINE, assumed), arm(PROFILE, assumed))
@@ -107,7 +108,9 @@ def document() -> ReportDocument:
     shown.add(Title("The governor: a replay of a sample session"), Paragraph(answer))
     top = max(drawn.without.contexts)
     for title, arm in (("Without the plugin", drawn.without), ("With it", drawn.with_plugin)):
-        ends, marks = ("request 1", f"{len(arm.contexts):,}"), {"compaction": arm.compactions}
+        ends = "request 1", f"{len(arm.contexts):,}"
+        summaries = [place for place in arm.compactions if place not in arm.folds]
+        marks = {"summary": summaries, "fold": arm.folds, "recall": [at + 1 for at in arm.folds]}
         shown.add(Levels(f"{title}: the context in tokens", arm.contexts, ends, marks, top))
     table = DataTable(
         ["Sample session", "Requests", "No plugin", "Plugin", "Avoided", "Least", "Most"]
@@ -121,7 +124,9 @@ def document() -> ReportDocument:
     shown.notes(
         [
             "This is a replay, not a saving: it holds the model's behaviour fixed, and does not "
-            "measure quality. It is net of summaries, cache rewrites and rereading.",
+            "measure quality. It is net of digests, summaries and cache rewrites. After each fold "
+            f"or summary, the model is taken to recall or read again {Assumptions().reread:,} "
+            f"tokens, in {Assumptions().requests} requests.",
             f"The samples are made up, with the sizes of {script.SIZES['sessions']:,} public "
             "sessions, most of which are short. te tune replays your own.",
             f"The profile is {PROFILE}, and the model {script.MODEL}. "
@@ -132,12 +137,14 @@ def document() -> ReportDocument:
 
 
 def _answer(long: SampleSession, short: SampleSession) -> str:
+    folds = plural(len(long.with_plugin.folds), "time")
     return (
         f"A long session of {plural(len(long.without.contexts), 'request')} costs "
         f"{_figure(long.without)} effective tokens without the plugin, and "
         f"{_figure(long.with_plugin)} with it: {_change(long)}. A short one costs "
         f"{_change(short)}. Every request sends the whole context again, so the governor defers "
-        "rarely used tools and compacts earlier."
+        f"rarely used tools, and folds the long session {folds}. A fold "
+        "takes no request and keeps your words, and the model can recall what it leaves out."
     )
 
 

@@ -38,7 +38,7 @@ PARTS = {
     trace.THINKING: PartInfo("Carrying thinking", True, ""),
     trace.REPLIES: PartInfo("Carrying replies", True, ""),
     trace.PROMPTS: PartInfo("Prompts", True, "Times"),
-    trace.COMPACTIONS: PartInfo("Compactions", True, "Items"),
+    trace.COMPACTIONS: PartInfo("Compactions", True, "Times"),
     trace.SIDE: PartInfo("Side requests", False, "Times"),
     trace.OVERHEAD: PartInfo("Plugin overhead", False, ""),
     trace.UNKNOWN: PartInfo("Unknown context", False, "Requests"),

@@ -24,11 +24,16 @@ _MATCHES_SHOWN = 5
 _LONGEST = 200
 _NAMING_ARGUMENTS = ("skill", "subagent_type")
 _FILE_PRINTERS = ("cat", "head", "nl", "sed", "tail")
+_ACCOUNT_NAMES = {
+    tracing.TYPED: "Your prompt",
+    trace.DIGESTS: "What a fold kept",
+    trace.SUMMARIES: "What a summary kept",
+    trace.RECALLS: "A recall",
+}
 _NAMES = {
     trace.PREFIX: "Fixed prefix: system prompt, tools",
     trace.THINKING: "Claude's thinking",
     trace.REPLIES: "Claude's reply",
-    trace.COMPACTIONS: "What a compaction kept",
     trace.PROMPTS: "A skill, attached file or notice",
 }
 _REMARKS = {trace.INPUTS: " (input)", trace.READS: " (again)", trace.LOOPS: " (loop)"}
@@ -103,6 +108,8 @@ class SessionReport:
                     "tokens": request.context,
                     "prompt": place in cost.prompts,
                     "compaction": place in cost.compactions,
+                    "method": cost.compactions.get(place),
+                    "recalls": cost.recalls[place],
                     "cache_miss": request.cause if request.rewritten else None,
                     "rewritten": request.rewritten,
                 }
@@ -154,8 +161,8 @@ def _call(carried: Carried, responses: list[list[ToolResult]]) -> ToolResult | N
 
 def _label(carried: Carried, call: ToolResult | None, project: str) -> str:
     part, kind, name = account = carried.item.account
-    if account == tracing.TYPED:
-        return "Your prompt"
+    if account in _ACCOUNT_NAMES:
+        return _ACCOUNT_NAMES[account]
     if part in _NAMES:
         return _NAMES[part]
     if call:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.cost.session import SessionCost
 from tokeneconomizer.cost.trace import PREFIX
+from tokeneconomizer.governor.timing import FOLD, SUMMARY
 from tokeneconomizer.ledger import weights
 from tokeneconomizer.report import projects
 from tokeneconomizer.report.document import Levels, ReportDocument, Title
@@ -32,6 +33,8 @@ def document(report: SessionReport) -> ReportDocument:
         name(cost, report.project, report.usage.period.zone) + ": PARTIAL" * report.partial
     )
     shown.add(title, chart(cost, "Context in tokens, request by request"))
+    if cost.compactions or cost.recalls:
+        shown.say(_compactions(cost))
     if report.items:
         shown.add(_items(report))
     if cost.misses:
@@ -53,7 +56,10 @@ def name(cost: SessionCost, project: str, zone: Zone) -> str:
 
 def chart(cost: SessionCost, title: str) -> Levels:
     sizes = [request.context for request in cost.requests]
-    marks = {"prompt": cost.prompts, "compaction": cost.compactions, "cache miss": {*cost.misses}}
+    marks = {"prompt": cost.prompts}
+    for method in (FOLD, SUMMARY):
+        marks[method] = {place for place, used in cost.compactions.items() if used == method}
+    marks |= {"recall": {*cost.recalls}, "cache miss": {*cost.misses}}
     return Levels(title, sizes, ("request 1", f"{len(sizes):,}" * (len(sizes) > 1)), marks)
 
 
@@ -64,6 +70,12 @@ def _answer(report: SessionReport) -> str:
     if report.plugin == "inactive":
         return f"You used {used}. The plugin was inactive in it."
     return report.receipt.sentence(used)
+
+
+def _compactions(cost: SessionCost) -> str:
+    methods = [*cost.compactions.values()]
+    counts = methods.count(FOLD), methods.count(SUMMARY), cost.recalls.total()
+    return "Folds: {:,}. Summaries by a model: {:,}. Recalls: {:,}.".format(*counts)
 
 
 def _items(report: SessionReport) -> DataTable:
@@ -116,7 +128,7 @@ def _notes(report: SessionReport) -> Iterator[str]:
     elif not report.cost.path:
         yield (
             "The transcript is deleted or unreadable, so what the context held is unknown, and "
-            "only the prompts and compactions that the plugin recorded are marked."
+            "only the prompts, compactions and recalls that the plugin recorded are marked."
         )
     if report.subagents:
         yield "The chart and the items are the main agent's. The total includes the subagents."
