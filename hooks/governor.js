@@ -2,16 +2,21 @@
 //
 // The host does the compacting. Its window is lowered just before it looks at the context's size.
 // Putting it back never waits for Python, so at any other time the window is the host's own.
+// It is lowered only inside a `classic` event: a policy that hides those also hides a compaction.
 
 import { Fault } from "./child.js";
 import { ask, isActive, noteFault, noteSession, setVariable } from "./pipe.js";
 
 const WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW";
+const LATE_MS = 2000; // an agent that saw the lowered window has begun its compaction by then
 
 let session; // kept here, since other tools after a fault would break the cache
-let request = 0; // counts the main loop's requests
-let hasRoom = false; // Python has said that this step will not be compacted
-let isLowered = false;
+let origin; // of the prompt that is about to start a turn, until its UserPromptSubmit is heard
+let isUnheard = false; // a turn has started without it, as under a policy
+let isOverCeiling = false;
+let method; // while the window is lowered: "fold" or "summary"
+let wasLowered = false; // since the last response
+let restoredAt = 0;
 
 /** Runs one of the functions below. After a fault the host goes on as if there were no mod. */
 export async function guarded(host, work) {
@@ -48,52 +53,72 @@ export async function defers(host, e) {
   return true;
 }
 
-export async function atPrompt(host, e) {
-  const isMidTurn = e.turnId !== undefined;
+export async function atSubmit(host, e) {
   await planned(host);
-  if (!isMidTurn) await restoreWindow(host);
+  if (e.turnId !== undefined) return;
+  await restoreWindow(host);
+  origin = e.origin.kind;
+}
+
+/** Returns Python's reply, unless the prompt joins a turn that is under way. */
+export async function atPrompt(host) {
+  if (origin === undefined) return undefined;
+  const fields = { origin };
+  origin = undefined;
   const { context, promptCache } = await host.usage();
-  await tell(host, "mod.prompt", {
-    origin: e.origin.kind,
-    is_mid_turn: isMidTurn,
-    context: context.tokens,
-    cache_expires_at: promptCache?.expiresAt,
-  });
+  Object.assign(fields, { context: context.tokens, cache_expires_at: promptCache?.expiresAt });
+  return tell(host, "mod.prompt", fields);
+}
+
+/** For a prompt that starts no turn. */
+export async function forgetPrompt(host) {
+  await restoreWindow(host);
+  [origin, wasLowered] = [undefined, false];
 }
 
 export async function beforeRequest(host) {
-  request += 1;
-  hasRoom = false;
-  if (await restoreWindow(host)) await ask(host, "mod.restored", {});
+  isUnheard ||= origin !== undefined;
+  origin = undefined;
+  await restoreWindow(host);
 }
 
-export async function afterResponse(host, e, { usage, toolUses }) {
+export async function afterResponse(host, e, { usage }) {
   if (!usage) return;
   if (!session) await planned(host);
-  const deferred = [...session.deferred];
-  const fields = { model: e.model, usage, calls: toolUses.length, deferred };
-  hasRoom = (await tell(host, "mod.response", fields))?.hasRoom === true;
+  const fields = { model: e.model, usage, deferred: [...session.deferred] };
+  Object.assign(fields, { was_lowered: wasLowered, is_unheard: isUnheard });
+  [wasLowered, isUnheard] = [false, false];
+  isOverCeiling = (await ask(host, "mod.response", fields))?.isOverCeiling === true;
 }
 
-/** Whether the governor counts this result, to lower the window after the step's last. */
-export const awaitsResult = (e) => !e.agentId && !hasRoom;
+export async function afterTools(host, e) {
+  if (isOverCeiling && !e.agent_id) await tell(host, "mod.tools_done", {});
+}
 
 /** Asks Python about an event after which it may want the window lowered. */
-export async function tell(host, event, fields) {
-  const reply = await ask(host, event, { ...fields, request });
+async function tell(host, event, fields) {
+  const reply = await ask(host, event, fields);
   if (reply?.window) {
-    isLowered = true;
+    [method, wasLowered] = [reply.method, true];
     await setVariable(host, "TE_WINDOW", `${reply.window}`);
     await setVariable(host, WINDOW, `${reply.window}`);
   }
   return reply;
 }
 
-/** Returns whether it was lowered. */
+/** As the main loop's compaction begins: how Python wants it done, if it asked for it. */
+export async function takeMethod(host) {
+  const wanted = method;
+  await restoreWindow(host).catch(() => {});
+  return wanted;
+}
+
+export const wasJustLowered = () => method !== undefined || Date.now() - restoredAt < LATE_MS;
+
 export async function restoreWindow(host) {
-  if (!isLowered) return false;
+  if (method === undefined) return;
   await forgetWindow(host);
-  return true;
+  restoredAt = Date.now();
 }
 
 /** Also at the start: TE_WINDOW tells a value that an outer `claude` set from the user's own. */
@@ -101,5 +126,5 @@ export async function forgetWindow(host) {
   const ours = await host.env.TE_WINDOW.get();
   if (ours && ours === (await host.env[WINDOW].get())) await setVariable(host, WINDOW, undefined);
   if (ours) await setVariable(host, "TE_WINDOW", undefined);
-  isLowered = false;
+  method = undefined;
 }

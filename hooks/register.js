@@ -4,10 +4,25 @@
 
 import { runCommand, standIn, standInAtPrompt } from "./classic.js";
 import {
+  afterFault,
+  afterRequestFault,
+  answerRequest,
+  compact,
+  lostWithPrompt,
+  noteRestored,
+  offerRecall,
+  recall,
+  repeatsSkills,
+  withDigest,
+} from "./compaction.js";
+import {
   afterResponse,
+  afterTools,
   atPrompt,
+  atSubmit,
   beforeRequest,
   defers,
+  forgetPrompt,
   forgetWindow,
   guarded,
   restoreWindow,
@@ -45,9 +60,11 @@ export function register(on) {
   on("prompt.submit", async ($, e, next) => {
     const host = hostOf($, next);
     await connect(host);
-    await guarded(host, () => atPrompt(host, e));
-    const result = await next(e);
-    if (result.drop !== undefined && e.turnId === undefined) await restoreWindow(host);
+    await guarded(host, () => atSubmit(host, e));
+    if (e.turnId !== undefined) return next(e);
+    const lost = (await guarded(host, () => lostWithPrompt(host))) ?? [];
+    const result = await next(lost.length ? { ...e, context: [...(e.context ?? []), ...lost] } : e);
+    if (result.drop !== undefined) await forgetPrompt(host);
     return result;
   });
 
@@ -67,6 +84,30 @@ export function register(on) {
     return next(e);
   });
 
+  on("session.compact", ($, e, next) => compact(hostOf($, next), e, next)).catch((_, e, next) =>
+    afterFault(e, next),
+  );
+
+  on("http.fetch", { init: { body: /te-fold-[0-9a-f]{20}/ } }, (_, e, next) =>
+    answerRequest(e, next),
+  ).catch((_, e, next) => afterRequestFault(e, next));
+
+  on("session.append", { door: "compaction" }, (_, e, next) => next(withDigest(e)));
+
+  on("session.append", { door: ["attachment", "hook-context"] }, (_, e, next) => {
+    const isSentOnce = ["plan_file_reference", "task_status"].includes(e.message.name);
+    if (isSentOnce || e.origin.event === "SessionStart") noteRestored(e);
+    return next(e);
+  });
+
+  on("prompt.attachment", { type: "invoked_skills" }, (_, e, next) =>
+    repeatsSkills(e) ? { text: null } : next(e),
+  );
+
+  on("tool.call", { tool: /^mcp__tokeneconomizer(-mod)?__recall$/ }, ($, e, next) =>
+    recall(hostOf($, next), e, next),
+  );
+
   on("tool.call", ($, e, next) => callTool(hostOf($, next), e, next));
 
   on("session.append", { door: "tool-result" }, async ($, e, next) => {
@@ -85,10 +126,17 @@ export function register(on) {
 
   // The events of hooks.json. A tool's result comes by `session.append` instead. SessionStart needs
   // CLAUDE_ENV_FILE, PreCompact replies in plain text, and the child is gone by SessionEnd.
-  on("classic.UserPromptSubmit", ($, e, next) => standInAtPrompt(hostOf($, next), e, next));
-  on("classic.PostToolBatch", ($, e, next) =>
-    standIn(hostOf($, next), e, next, { answers: takeAnswers(e.tool_calls) }),
-  );
+  on("classic.UserPromptSubmit", async ($, e, next) => {
+    const host = hostOf($, next);
+    await guarded(host, async () => offerRecall(host, (await atPrompt(host))?.tool));
+    return standInAtPrompt(host, e, next);
+  });
+  on("classic.PostToolBatch", async ($, e, next) => {
+    const host = hostOf($, next);
+    const result = await standIn(host, e, next, { answers: takeAnswers(e.tool_calls) });
+    await guarded(host, () => afterTools(host, e));
+    return result;
+  });
   on("classic.Stop", ($, e, next) => standIn(hostOf($, next), e, next));
   on("classic.SubagentStop", ($, e, next) => standIn(hostOf($, next), e, next));
 }
@@ -100,9 +148,11 @@ function hostOf($, next) {
     esc: next.signal,
     after: (ms, work) => $.clock.after(ms, work),
     hookEnv: () => $.process.hookEnv(),
+    messages: (which) => $.session.messages(which),
     pluginName: () => $.plugin.name,
     pluginRoot: () => $.plugin.root,
     readFile: (path) => $.fs.read(path),
+    registerTool: (tool) => $.tool.register(tool),
     sessionId: () => $.session.id(),
     setting: (key) => $.settings.read({ key }),
     tellUser: (text) => $.ui.log(text), // the model is not sent this
@@ -121,7 +171,6 @@ function hostOf($, next) {
 
     // What a handler may ask for, through HookCall.fetch.
     facts: {
-      agent_statuses: async () => (await $.agent.list()).map((agent) => agent.status),
       breakdown: async () => (await $.session.usage({ breakdown: "summary" })).context.breakdown,
       context: async () => (await $.session.usage()).context.tokens,
       model: () => $.session.model(),
@@ -131,6 +180,10 @@ function hostOf($, next) {
         return (await $.tool.check({ tool: "Read", input: { file_path } }).catch(() => ({})))
           .decision;
       },
+      results: async () =>
+        (await $.session.messages()).flatMap((message) =>
+          message.toolUses.map(({ tool, text }) => ({ tool, text })),
+        ),
       settings: () => $.settings.read(),
     },
 

@@ -1,6 +1,6 @@
 // Tool results, after every other hook has had them. output/results/mod_result.py decides.
 
-import { awaitsResult, guarded, tell } from "./governor.js";
+import { guarded } from "./governor.js";
 import { ask, greeting, isConnected, setVariable } from "./pipe.js";
 
 const READ_LIMIT = "BASH_MAX_OUTPUT_LENGTH";
@@ -120,23 +120,23 @@ async function shortened(host, e, block) {
   if (call) call.isAppended = true;
   const text = call ? textOf(block.content) : "";
   // Asking takes time, so Python says beforehand which results it has no use for.
-  if (text.length < greeting().leastChars && !awaitsResult(e)) return block;
+  if (!call || text.length < greeting().leastChars) return block;
   const fields = {
     agent_id: e.agentId,
     tool_use_id: block.tool_use_id,
-    tool_name: call?.tool,
-    tool_input: call?.input,
-    tool_response: call?.answer.result,
-    content: call && block.content,
+    tool_name: call.tool,
+    tool_input: call.input,
+    tool_response: call.answer.result,
+    content: block.content,
     is_error: block.is_error,
-    is_limit_raised: call?.isRaised,
-    is_as_answered: call?.isOutermost && text === call.answer.text,
+    is_limit_raised: call.isRaised,
+    is_as_answered: call.isOutermost && text === call.answer.text,
     has_later_mod: hasLaterMod,
   };
-  const reply = await tell(host, "mod.result", fields);
+  const reply = await ask(host, "mod.result", fields);
   return reply?.content ? { ...block, content: reply.content } : block;
 }
 
-function textOf(content) {
+export function textOf(content) {
   return Array.isArray(content) ? content.map((part) => part.text ?? "").join("\n") : `${content}`;
 }

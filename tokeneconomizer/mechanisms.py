@@ -73,11 +73,14 @@ def _no_tool_search(host: HostSetup) -> Off | None:
     return NO_TOOL_SEARCH if is_off else None
 
 
-def _chosen_window(host: HostSetup) -> Off | None:
+def _cannot_fold(host: HostSetup) -> Off | None:
     from tokeneconomizer.claude import window
 
-    cause = window.in_force(host.layers, host.environment, host.model).chosen_by
-    return Off(because=f"{cause} is set, and wins") if cause else None
+    if cause := window.in_force(host.layers, host.environment, host.model).chosen_by:
+        return Off(because=f"{cause} is set, and wins")
+    if provider := window.other_provider(host.layers, host.environment):
+        return Off(because=f"{provider} is set, and a fold is untested with that provider")
+    return None
 
 
 NO_TOOL_SEARCH = Off(
@@ -96,13 +99,13 @@ GOVERNOR = (
     ),
     Mechanism(
         name="compaction",
-        title="Early compaction",
+        title="Folding",
         switches=("context.compact",),
         profiles=_COMPACTING,
-        obstacle=_chosen_window,
+        obstacle=_cannot_fold,
         line="compactions",
         record={"kind": "compaction", "cause": "plugin"},
-        asides=("backed_off",),
+        asides=("asked", "backed_off"),
     ),
     Mechanism(
         name="carry_over",

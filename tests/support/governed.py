@@ -1,15 +1,18 @@
 """A scripted model that reports what context it likes, so that small requests can look large."""
 
 import json
+import re
 
 from tests.support import scripted_claude
 from tests.support.hooks import ledger
 from tests.support.scripted_claude import say, tool
+from tokeneconomizer.claude.tool_result import content_text
 
 MODEL, PREFIX = "claude-opus-5-6", 20_000
-# Balanced's growths of 70k, 90k and 140k, times the root of 2 for this model's cheap reads.
-WHEN_COLD, AT_PROMPT, CEILING = 118_995, 147_279, 217_990
-OVER_PROMPT, OVER_CEILING = AT_PROMPT + 1_000, CEILING + 1_000
+# Balanced's growths of 40k, 80k and 198k. The host compacts nothing under 67k.
+WHEN_COLD, AT_PROMPT, CEILING = 67_000, 100_000, 218_000
+OVER_PROMPT, OVER_CEILING = 150_000, CEILING + 1_000
+RECALL = "mcp__tokeneconomizer__recall"
 FIRST = "Build the shop, and never touch vendor/."
 
 
@@ -27,6 +30,27 @@ def summaries(requests):
 
 def compactions():
     return [(r["cause"], r["reason"], r["before"], r["after"]) for r in ledger("compaction")]
+
+
+def methods():
+    return [record["method"] for record in ledger("compaction")]
+
+
+def sent(request):
+    """All the text of a request's messages."""
+    contents = (message["content"] for message in request["messages"])
+    blocks = [b for c in contents for b in ([{"text": c}] if isinstance(c, str) else c)]
+    return "\n".join(block.get("text") or content_text(block.get("content")) for block in blocks)
+
+
+def digest_in(request):
+    whole = r"(?ms)^<folded-conversation>$.*^</folded-conversation>"
+    return "".join(re.findall(whole, sent(request)))
+
+
+def users_words(digest):
+    """As a reader of the marks finds them."""
+    return [words for _, words in re.findall(r"(?ms)^<(user\d*)[^\n]*>\n(.*?)\n</\1>$", digest)]
 
 
 def answered(size):

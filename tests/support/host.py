@@ -101,6 +101,16 @@ class Terminal:
         time.sleep(0.3)  # an Enter right after the text counts as part of a paste
         self.tmux("send-keys", "Enter")
 
+    def press(self, *keys):
+        for key in keys:
+            time.sleep(0.5)  # a dialog ignores keys at first, and two Escs at once are one
+            self.tmux("send-keys", key)
+
+    def paste(self, text):
+        self.tmux("set-buffer", text)
+        self.tmux("paste-buffer", "-p")
+        time.sleep(0.5)
+
     def wait_for(self, text):
         self.wait_until(lambda: text in self.screen(), repr(text))
 

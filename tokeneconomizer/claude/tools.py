@@ -26,3 +26,8 @@ LARGE = {
     "ReportFindings": 2_514,
     "ListAgents": 1_973,
 }
+
+
+def is_recall(tool: str) -> bool:
+    """The host names a mod's tool after its plugin, and `te install` has one of its own."""
+    return tool.replace("-mod__", "__") == RECALL

@@ -16,6 +16,7 @@ CHOSEN_SOURCES = ("env", "settings")  # of those that the host names for its win
 _SHARE_VARIABLE = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"  # older hosts obey it
 _SUMMARY_ROOM = 20_000  # the part of MARGIN that shrinks with a limit on output
 _SWITCHES = ("DISABLE_AUTO_COMPACT", "DISABLE_COMPACT")
+_PROVIDERS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD")
 
 
 class Window(NamedTuple):
@@ -35,7 +36,7 @@ def in_force(
     if settings.get("autoCompactEnabled") is False:
         return Window(None, "autoCompactEnabled")
     for name in _SWITCHES:
-        if environment.get(name, "").lower() in ("1", "true", "yes", "on"):
+        if _is_on(environment, name):
             return Window(None, name)
     most = models.named(model).window
     most = LONGEST if largest > most or "[1m]" in model else most
@@ -51,6 +52,16 @@ def in_force(
             return Window(min(max(tokens, LEAST), most) - MARGIN, name)
     chosen_by = _SHARE_VARIABLE if environment.get(_SHARE_VARIABLE) else ""
     return Window(min(DEFAULT, most) - MARGIN, chosen_by)
+
+
+def other_provider(layers: Sequence[Json], environment: Mapping[str, str]) -> str:
+    """The variable that chooses a cloud with an API of its own, if one does."""
+    names = (f"CLAUDE_CODE_USE_{name}" for name in _PROVIDERS)
+    return next((name for name in names if _is_on(variables(layers, environment), name)), "")
+
+
+def _is_on(environment: Mapping[str, str], name: str) -> bool:
+    return environment.get(name, "").strip().lower() in ("1", "true", "yes", "on")
 
 
 def compacting_now(context: int) -> int:

@@ -18,7 +18,7 @@ from tokeneconomizer.cli import commands
 
 # The commands of `te`, in the order of `te --help`. One that is not named here cannot be run.
 GROUPS = {
-    "Every day": ("usage", "limits", "session", "audit", "tune", "report", "doctor"),
+    "Every day": ("usage", "limits", "session", "audit", "tune", "report", "recall", "doctor"),
     "Set up": ("demo", "install", "uninstall", "config", "statusline"),
     "Use fewer tokens": ("trim", "facts", "filters", "compress", "routing", "route"),
     "Measure and maintain": ("ab", "bench", "ledger"),

@@ -22,7 +22,11 @@ BRIEF_TOKENS = 200  # what a forecast charges for FEWER_STEPS
 
 
 def guide_summary(call: HookCall) -> None:
-    if not call.event.agent and mechanisms.in_force("summary_guidance"):
+    from tokeneconomizer.governor import state, timing
+
+    known = state.load(call.event.session)
+    is_fold = known and known.asked.get("method") == timing.FOLD  # which no model reads
+    if not (call.event.agent or is_fold) and mechanisms.in_force("summary_guidance"):
         call.record_action("summary_guidance", "injected", overhead=call.overhead(SUMMARY_GUIDANCE))
         call.send(replies.plain(SUMMARY_GUIDANCE))
 

@@ -1,36 +1,34 @@
-"""Early compaction: when to have the host compact, and what came of each compaction.
+"""Follows a session, has the host compact when timing.py says so, and records what came of it.
 
-The decision comes first, and the forecast calls it too. The handlers follow the session: the mod
-tells of each prompt, response and tool result, and lowers the window when they say so.
+The mod tells of each prompt and response, and lowers the window when a handler sends it one.
+folding.py writes what takes the conversation's place.
 """
 
 import os
 import time
 
 from tokeneconomizer import mechanisms
-from tokeneconomizer.base.values import number, table, texts
+from tokeneconomizer.base.values import number, table, tables, text
 from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import configured, mod, models, replies, window
 from tokeneconomizer.claude.transcript import counts, latest, reader
 from tokeneconomizer.claude.transcript.steps import Compaction, Request
-from tokeneconomizer.governor import profiles, state
+from tokeneconomizer.governor import profiles, rereads, state
 from tokeneconomizer.governor.profiles import Sizes
-from tokeneconomizer.governor.state import CompactionFacts, GovernorState, Progress
-from tokeneconomizer.governor.timing import is_setback, reason, thresholds
+from tokeneconomizer.governor.state import HOST, PLUGIN, USER, CompactionFacts, GovernorState
+from tokeneconomizer.governor.timing import FOLD, SUMMARY, is_setback, reason, thresholds
 from tokeneconomizer.mechanisms import HostSetup
 
-PLUGIN, HOST, USER = "plugin", "host", "user"  # who set a compaction off
-SWITCH_OFF = "te config set context.compact false"
-
+_TO_STOP = "To stop: /tokeneconomizer pause"
 _TYPED_BY = ("composer", "bridge", "sdk")  # the origins of a prompt that a person wrote
-_AT_WORK = ("pending", "running", "waiting")  # the statuses of an agent that has not ended
 
 
 def sizes_in_force(known: GovernorState, model: str, host: HostSetup | None = None) -> Sizes | None:
     """The session's thresholds, or None where early compaction is not in force."""
-    if not mechanisms.in_force("compaction", host=host):
+    if known.is_paused or known.hindrance or not mechanisms.in_force("compaction", host=host):
         return None
-    return thresholds(profiles.in_force(), known.base, models.named(model), known.setbacks)
+    base = known.base + known.came_back
+    return thresholds(profiles.in_force(), base, models.named(model), known.setbacks)
 
 
 def begin(call: HookCall) -> None:
@@ -39,12 +37,13 @@ def begin(call: HookCall) -> None:
 
 
 def at_prompt(call: HookCall) -> None:
+    """A turn is about to start. A policy that hides the host's compactions hides this event too."""
     event = call.event
-    if event.fields.get("is_mid_turn"):
-        return
     with state.changing(event.session) as known:
         progress = known.progress
         progress.waits_for_prompt = False
+        if known.hindrance == state.UNHEARD:
+            known.hindrance = ""
         if not (context := event.count("context")):  # at first, and after /compact
             progress.needs_measure = True
             return
@@ -52,22 +51,19 @@ def at_prompt(call: HookCall) -> None:
             progress.size = context
         known.base = known.base or _base_in(event.transcript)  # it began without the mod
         progress.model = progress.model or call.fetch("model").text("model")
-        _consider(call, known, is_typed=event.text("origin") in _TYPED_BY)
-
-
-def after_lowering(call: HookCall) -> None:
-    """The host has had its look at the lowered window, and the mod has put that back."""
-    with state.changing(call.event.session) as known:
-        known.progress.was_lowered = known.progress.needs_measure = True
+        _consider(call, known, FOLD, is_typed=event.text("origin") in _TYPED_BY)
 
 
 def after_response(call: HookCall) -> None:
     event, used = call.event, counts.read(call.event.fields.get("usage"))
     sent, output, model = counts.context(used) or 0, used["output"] or 0, event.text("model")
     with state.changing(event.session) as known:
-        progress = _of_request(call, known.progress)
+        progress = known.progress
+        if event.fields.get("is_unheard"):
+            known.hindrance = known.hindrance or state.UNHEARD
+        progress.was_lowered |= bool(event.fields.get("was_lowered"))
         has_changed = sent < progress.sent or model != progress.model or bool(known.compacted)
-        progress.needs_measure |= has_changed
+        progress.needs_measure |= has_changed or progress.was_lowered
         sizes = sizes_in_force(known, model)
         if progress.needs_measure or (sizes and sent + output >= sizes.ceiling):
             # With an advisor the sum counts the context more than once. The host's figure does not.
@@ -75,30 +71,24 @@ def after_response(call: HookCall) -> None:
         progress.sent, progress.size, progress.model = sent, sent + output, model
         if progress.needs_measure and sent:
             _measure(call, known)
-        if not reason(sizes_in_force(known, model), progress.size, at_prompt=False, cold=False):
-            call.send({"hasRoom": True})  # so the mod need not tell of this step's results
-            return
-        progress.calls = event.count("calls")
-        _after_tools(call, known)
+        if reason(sizes_in_force(known, model), progress.size, at_prompt=False, cold=False):
+            call.send({"isOverCeiling": True})  # only then does the mod tell of the step's end
 
 
-def after_result(call: HookCall) -> None:
-    if not call.event.agent:
-        with state.changing(call.event.session) as known:
-            _of_request(call, known.progress).results += 1
-            _after_tools(call, known)
+def after_tools(call: HookCall) -> None:
+    """Not before the step's last result, since a command would inherit the lowered window."""
+    with state.changing(call.event.session) as known:
+        _consider(call, known, SUMMARY, is_typed=False)
 
 
 def before_compaction(call: HookCall) -> None:
-    """Only PreCompact knows what set it off."""
+    """PreCompact. If the plugin set it off, folding.begin has said so."""
     if call.event.agent:
         return
     with state.changing(call.event.session) as known:
         if call.event.text("trigger") == "manual":
             known.asked = {"cause": USER, "reason": "manual"}
-        elif known.asked and mod.lowered_window():
-            known.asked["cause"] = PLUGIN
-        else:
+        elif not (known.asked.get("cause") == PLUGIN and mod.is_present()):
             known.asked = {"cause": HOST, "reason": "window"}
 
 
@@ -110,52 +100,62 @@ def after_compaction(call: HookCall) -> None:
         done: CompactionFacts = {"cause": HOST, "reason": "window", "at": time.time()}
         done |= known.asked
         done["before"] = done.get("before") or _last_context(event.transcript)
-        if known.compacted:  # two, with no response between them
+        # The mod can still call the plugin's own off, so folding.end says how that was done.
+        done["method"] = "" if done["cause"] == PLUGIN else SUMMARY
+        if known.compacted.get("method"):  # two, with no response between them
             _record(call, known.compacted, None)
         known.asked, known.compacted = {}, done
-        if not mod.is_present():  # so nothing will measure it
-            _record(call, done, None)
-            known.compacted, known.base = {}, 0
+        if not mod.is_present():  # so nothing will measure it, and no digest was made
+            if done["method"]:
+                _record(call, done, None)
+                known.base = known.came_back = 0
+            known.compacted = {}
 
 
-def _of_request(call: HookCall, progress: Progress) -> Progress:
-    """A tool's result can arrive before the response that called it has ended."""
-    if (request := call.event.count("request")) != progress.request:
-        progress.request, progress.calls, progress.results = request, 0, 0
-    return progress
-
-
-def _after_tools(call: HookCall, known: GovernorState) -> None:
-    """Not before the last result, since a command or an agent would inherit the lowered window."""
-    if 0 < known.progress.calls <= known.progress.results:
-        known.progress.calls = 0
-        _consider(call, known, is_typed=False)
-
-
-def _consider(call: HookCall, known: GovernorState, *, is_typed: bool) -> None:
+def _consider(call: HookCall, known: GovernorState, method: str, *, is_typed: bool) -> None:
     """Have the window lowered, if a compaction is due and nothing stands in its way."""
     progress, size = known.progress, known.progress.size
     sizes = sizes_in_force(known, progress.model)
     if progress.waits_for_prompt or not reason(sizes, size, at_prompt=is_typed, cold=True):
         return
-    # The window belongs to the process, so a subagent would be compacted too.
-    statuses = texts(call.fetch("agent_statuses").fields.get("agent_statuses"))
-    if any(status in _AT_WORK for status in statuses):
-        return
     event = call.fetch("model", "settings", "breakdown")
     layers = [table(event.fields.get("settings")), *configured.managed_by_option()]
     model = event.text("model")
-    sizes = sizes_in_force(known, model, HostSetup(layers=layers, model=model))
-    # With no transcript, nothing that a summary drops could be carried over or looked up.
-    if not sizes or known.compacted or _host_objects(call) or not os.path.exists(event.transcript):
+    host = HostSetup(layers=layers, model=model)
+    is_cold = is_typed and _is_cold(call)
+
+    def why() -> str | None:
+        return reason(sizes_in_force(known, model, host), size, at_prompt=is_typed, cold=is_cold)
+
+    # With no transcript, nothing that leaves the view could be recalled.
+    is_hindered = known.compacted or _host_objects(call) or not os.path.exists(event.transcript)
+    if is_hindered or not sizes_in_force(known, model, host):
         progress.waits_for_prompt = True
-    elif known.asked.get("cause") == PLUGIN:  # begun and never ended: after Esc, the prompt goes on
-        known.asked = {}
-    elif why := reason(sizes, size, at_prompt=is_typed, cold=is_typed and _is_cold(call)):
-        known.asked = {"reason": why, "before": size}
-        call.send({"window": window.compacting_now(size)})
-    else:
-        known.asked = {}
+        return
+    was_stopped = known.asked.get("cause") == PLUGIN  # after Esc, the prompt goes on without one
+    known.asked = {}
+    if why() and not was_stopped:
+        _judge_by_what_came_back(call, known, model)
+        if due := why():
+            known.asked = {"reason": due, "before": size, "method": method}
+            # Where this cannot be written, the boundary sends no reply, and nothing is compacted.
+            call.record_action("compaction", "asked")
+            call.send({"window": window.compacting_now(size), "method": method})
+
+
+def _judge_by_what_came_back(call: HookCall, known: GovernorState, model: str) -> None:
+    """What the model read again it would read once more, so it counts as base and not as growth."""
+    if not (folded := set(state.folded_marks(known))):
+        return
+    told = tables(call.fetch("results").fields.get("results"))
+    back = rereads.bytes_back(((text(t.get("tool")), text(t.get("text"))) for t in told), folded)
+    growth = max(known.progress.size - known.base, 0)
+    was = known.base + known.came_back
+    known.came_back = min(round(back / models.named(model).bytes_per_token), growth)
+    now = known.base + known.came_back
+    if is_setback(known.last_size, now) and not is_setback(known.last_size, was):
+        call.record_action("compaction", "backed_off")
+        known.setbacks += 1
 
 
 def _host_objects(call: HookCall) -> bool:
@@ -174,21 +174,22 @@ def _is_cold(call: HookCall) -> bool:
 
 def _measure(call: HookCall, known: GovernorState) -> None:
     """Take the latest request as the new base, and judge the compaction before it, if any."""
-    progress, context = known.progress, known.progress.sent
-    if done := known.compacted:
+    progress, context, done = known.progress, known.progress.sent, known.compacted
+    if done.get("method"):
         _record(call, done, context)
         if done["cause"] == PLUGIN:
-            sizes = f"{done['before']:,} tokens to {context:,}"
-            call.send(replies.notice(f"compacted {sizes}. To stop: {SWITCH_OFF}"))
-        freed_little = done["cause"] != USER and is_setback(done["before"] or 0, context)
-        known.base, known.setbacks = context, known.setbacks + 1 if freed_little else 0
+            did = "folded" if done["method"] == FOLD else "summarised a long turn,"
+            told = f"{did} {done['before']:,} tokens to {context:,}. Claude can recall the rest."
+            call.send(replies.notice(f"{told} {_TO_STOP}"))
+        known.base, known.came_back, known.last_size = context, 0, done["before"] or 0
+        freed_little = done["cause"] != USER and is_setback(known.last_size, context)
+        known.setbacks = known.setbacks + 1 if freed_little else 0
     else:
         known.base = min(known.base or context, context)
-        if progress.was_lowered:
-            if known.asked:  # it failed
-                call.record_action("compaction", "backed_off")
-                known.setbacks += 1
-            call.send(replies.notice(f"put off an early compaction. To stop them: {SWITCH_OFF}"))
+        if progress.was_lowered and (known.asked or done):  # it failed, or a hook blocked it
+            call.record_action("compaction", "backed_off")
+            known.setbacks += 1
+            call.send(replies.notice(f"put off an early compaction. {_TO_STOP}"))
     known.asked, known.compacted = {}, {}
     progress.needs_measure = progress.was_lowered = progress.waits_for_prompt = False
 

@@ -63,13 +63,11 @@ def plan(call: HookCall) -> None:
     started, is_resumed = event.count("started"), bool(event.count("context"))
     known = state.load(event.session)
     if known is None and (parent := state.of_parent(started)):
-        known = replace(parent, deferral_reason="forked", asked={}, compacted={})
+        known = replace(parent, deferral_reason="forked", is_paused=False, asked={}, compacted={})
     elif known is None:
         # A conversation that began without the mod keeps the tools that it had.
         deferred = {} if is_resumed else _choose(call)
-        known = GovernorState(
-            started, event.transcript, deferred=deferred, deferral_reason="rarely_called"
-        )
+        known = GovernorState(started, deferred=deferred, deferral_reason="rarely_called")
     known.started = started
     known.has_tool_search = tools.SEARCH in texts(event.fields.get("tools"))
     state.save(event.session, known)

@@ -12,10 +12,17 @@ from typing import TypedDict
 
 from tokeneconomizer.base import state as notes
 
+PLUGIN, HOST, USER = "plugin", "host", "user"  # who set a compaction off
+# What a session has shown to stand in the way of folds: a policy hides the host's events from the
+# mod, or a fold's request for a summary got past the mod.
+UNHEARD, UNANSWERED = "unheard", "unanswered"
+_MOST_MARKS = 5_000
+
 
 class CompactionFacts(TypedDict, total=False):
     cause: str  # who set it off. Absent until it has begun
     reason: str
+    method: str
     before: int | None  # tokens of context
     at: float
 
@@ -24,12 +31,9 @@ class CompactionFacts(TypedDict, total=False):
 class Progress:
     """Where the main loop stands. A process that knows nothing yet measures the next response."""
 
-    request: int = 0  # the latest one's number, by the mod's count
     model: str = ""
     sent: int = 0  # tokens of context
     size: int = 0  # those and the response's
-    calls: int = 0  # in the response, until all have their results
-    results: int = 0
     needs_measure: bool = True  # the next response may show another base
     was_lowered: bool = False  # the window, since the last measure
     waits_for_prompt: bool = False  # something stood in the way, so no step looks again
@@ -38,7 +42,6 @@ class Progress:
 @dataclass
 class GovernorState:
     started: int = 0  # the host's mark of a conversation, which a resume and a fork keep
-    origin: str = ""  # the transcript in which the conversation began
 
     # Deferral.
     has_tool_search: bool = True
@@ -47,7 +50,12 @@ class GovernorState:
 
     # Compaction.
     base: int = 0  # the first request's context, or the first since a compaction
+    last_size: int = 0  # of the context before the last compaction
+    came_back: int = 0  # tokens that a compaction took out of view, and the model has read again
     setbacks: int = 0
+    is_paused: bool = False
+    hindrance: str = ""
+    offers_recall: bool = False  # once it does it goes on, since a digest may name the tool
     asked: CompactionFacts = field(default_factory=CompactionFacts)  # wanted, or under way
     compacted: CompactionFacts = field(default_factory=CompactionFacts)  # done, not yet measured
 
@@ -73,6 +81,15 @@ def save(session: str, state: GovernorState) -> None:
         notes.save(f"governor.started.{state.started}", note)
 
 
+def folded_marks(state: GovernorState) -> list[int]:
+    """Those of rereads.py, for the latest results that left the view. No step has to load them."""
+    return list(notes.load(f"folded.{state.started}").get("marks", ()))
+
+
+def add_folded_marks(state: GovernorState, marks: list[int]) -> None:
+    notes.save(f"folded.{state.started}", {"marks": (folded_marks(state) + marks)[-_MOST_MARKS:]})
+
+
 def start_afresh(session: str) -> Progress:
     _progress.clear()
     return _progress.setdefault(session, Progress())
@@ -82,7 +99,7 @@ def start_afresh(session: str) -> Progress:
 def changing(session: str) -> Iterator[GovernorState]:
     """The session's state. What the block changes is saved, unless it raises."""
     state = load(session) or GovernorState()
-    before = replace(state, asked=state.asked.copy())
+    before = replace(state, asked=state.asked.copy(), compacted=state.compacted.copy())
     state.progress = _progress.get(session) or start_afresh(session)
     yield state
     if state != before:

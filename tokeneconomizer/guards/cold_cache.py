@@ -136,11 +136,13 @@ def _hand_off(call: HookCall) -> None:
     if not held:
         return
     from tokeneconomizer.claude import originals
-    from tokeneconomizer.governor import carry_over, past_work
+    from tokeneconomizer.claude.transcript import history
+    from tokeneconomizer.governor import digest_format
+    from tokeneconomizer.guards import handoff
 
-    work = past_work.read(held["transcript"], call.event.project)
+    past = history.Walk(digest_format.session_in).parts(held["transcript"])
     path = originals.new_path(call.event.transcript)
-    message, names_path = carry_over.after_clear(work, held["prompt"], path)
+    message, names_path = handoff.write(past, call.event.project, held["prompt"], path)
     if names_path:
         originals.save(path, held["prompt"].encode(errors="replace"))
     call.tell_model("cold_cache", "handed_off", message)

@@ -14,7 +14,6 @@ HANDLERS: dict[str, tuple[str, ...]] = {
         "guards.cold_cache:at_start",
         "guards.facts_handler:brief",
         "governor.compaction:after_compaction",
-        "governor.past_work:carry_over",
         "governor.briefing:send_brief",
     ),
     PROMPT: ("local.handler", "hook.slash_command", "guards.cold_cache:at_prompt"),
@@ -34,15 +33,14 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     # The mod's own.
     "mod.hello": ("output.results.mod_result:tell_least_size",),
     "mod.plan": ("governor.deferral:plan", "governor.compaction:begin"),
-    "mod.prompt": ("governor.compaction:at_prompt",),
-    "mod.restored": ("governor.compaction:after_lowering",),
+    "mod.prompt": ("governor.folding:offer_recall", "governor.compaction:at_prompt"),
     "mod.response": ("governor.deferral:record", "governor.compaction:after_response"),
+    "mod.tools_done": ("governor.compaction:after_tools",),
+    "mod.compacting": ("governor.folding:begin",),
+    "mod.compacted": ("governor.folding:end",),
+    "mod.recall": ("governor.recall:answer",),
     "mod.read_limit": ("output.results.mod_result:raise_read_limit",),
-    "mod.result": (
-        "output.results.mod_result",
-        "output.results.mod_result:keep_usual_size",
-        "governor.compaction:after_result",
-    ),
+    "mod.result": ("output.results.mod_result", "output.results.mod_result:keep_usual_size"),
     "mod.limits": ("guards.pace",),
 }
 

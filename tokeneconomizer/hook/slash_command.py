@@ -15,6 +15,7 @@ READ_ONLY: dict[str, tuple[str, ...] | None] = {
     "audit": None,
     "tune": None,
     "report": None,
+    "recall": None,
     "routing": None,
     "trim": None,
     "doctor": None,
@@ -24,6 +25,7 @@ READ_ONLY: dict[str, tuple[str, ...] | None] = {
 }
 _CHANGING_OPTIONS = ("--apply", "--undo", "--out", "--open", "-o")
 _MAX_SHOWN = 9_000
+_SESSION = "CLAUDE_CODE_SESSION_ID"  # in the resident process it can be out of date
 
 
 def handle(call: HookCall) -> None:
@@ -56,7 +58,12 @@ def _answer(line: str, call: HookCall) -> str:
     except ValueError as error:
         return f"Cannot read the arguments: {str(error).lower()}."
     if arguments[0] in ("help", "--help", "-h"):
-        return f"/tokeneconomizer runs: {', '.join(READ_ONLY)}. Add --help to any of them."
+        return (
+            f"/tokeneconomizer runs: {', '.join(READ_ONLY)}. Add --help to any of them.\n"
+            "pause stops folds in this session, and resume allows them again."
+        )
+    if (word := arguments[0].lower()) in ("pause", "resume"):
+        return _pause(call, is_paused=word == "pause")
     if not _is_read_only(arguments):
         return (
             f"Only commands that change nothing run from here: {', '.join(READ_ONLY)}.\n"
@@ -65,7 +72,7 @@ def _answer(line: str, call: HookCall) -> str:
     try:
         done = subprocess.run(
             process.module_command("tokeneconomizer", *arguments),
-            env={**os.environ, "TE_IN_HOOK": "1", "NO_COLOR": "1"},
+            env={**os.environ, "TE_IN_HOOK": "1", "NO_COLOR": "1", _SESSION: call.event.session},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -79,6 +86,22 @@ def _answer(line: str, call: HookCall) -> str:
     if len(shown) > _MAX_SHOWN:
         shown = shown[:_MAX_SHOWN].rpartition("\n")[0] + "\n… run it in a terminal for the rest."
     return text.printable(shown, lines=True) or "(no output)"
+
+
+def _pause(call: HookCall, *, is_paused: bool) -> str:
+    from tokeneconomizer import mechanisms
+    from tokeneconomizer.governor import state
+
+    with state.changing(call.event.session) as known:
+        known.is_paused = is_paused
+    if off := mechanisms.why_off("compaction", host=mechanisms.HostSetup()):
+        return f"Folding is off in any case, because {off.because}."
+    if not is_paused:
+        return "Resumed: this session is folded again when it has grown."
+    return (
+        "Paused: nothing is folded in this session until /tokeneconomizer resume.\n"
+        "For all sessions, run: te config set context.compact false"
+    )
 
 
 def _is_read_only(arguments: list[str]) -> bool:

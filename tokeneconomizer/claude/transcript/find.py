@@ -40,6 +40,18 @@ def of_sessions(transcripts: Iterable[str | os.PathLike[str]]) -> list[Found]:
     return list({file[0]: file for file in found}.values())
 
 
+def of_id(session: str, near: str) -> str:
+    """A session's own transcript, or nothing. It is usually beside the transcript `near`."""
+    if os.path.isfile(beside := os.path.join(os.path.dirname(near), session + SUFFIX)):
+        return beside
+    return next((path for path, _, _ in everywhere() if owner(path)[1:] == (session, "")), "")
+
+
+def folder_name(project: str) -> str:
+    """Of the folder with a project's transcripts."""
+    return "".join(c if c.isascii() and c.isalnum() else "-" for c in project)
+
+
 def owner(path: str) -> tuple[str, str, str]:
     """What the path alone tells: the project's folder name, the session and the subagent."""
     parts = path.removesuffix(SUFFIX).split(os.sep)
@@ -49,13 +61,12 @@ def owner(path: str) -> tuple[str, str, str]:
     return parts[-2] if len(parts) > 1 else "", parts[-1], ""
 
 
-def project_of(cwd: str, folder_name: str) -> str:
+def project_of(cwd: str, folder: str) -> str:
     """The folder in which the session began. A row's `cwd` follows every `cd`."""
-    start = cwd[: len(folder_name)]
-    encoded = "".join(c if c.isascii() and c.isalnum() else "-" for c in start)
-    if encoded == folder_name and cwd[len(start) : len(start) + 1] in ("", "/", "\\"):
+    start = cwd[: len(folder)]
+    if folder_name(start) == folder and cwd[len(start) : len(start) + 1] in ("", "/", "\\"):
         return start
-    return cwd or folder_name
+    return cwd or folder
 
 
 def _below(pending: list[str], unreadable: list[str]) -> list[Found]:

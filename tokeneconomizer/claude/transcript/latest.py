@@ -35,6 +35,12 @@ def last_request(transcript: str) -> LastRequest | None:
     return last
 
 
+def has_call(transcript: str, tool_use_id: str) -> bool:
+    """Whether the last response that is written has this call."""
+    last = next((s for s in reader.backwards(transcript) if isinstance(s, Request)), None)
+    return bool(last and any(call.id == tool_use_id for call in last.calls))
+
+
 def is_awaited(transcript: str, command: str) -> bool:
     """Whether the model, or one of its subagents, asked for this command and awaits its result."""
     newest_first = sorted(find.of_session(transcript), key=lambda found: -found[2])

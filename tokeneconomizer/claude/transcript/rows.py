@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from tokeneconomizer.base import jsonl
 
@@ -36,9 +37,11 @@ def forwards(path: str) -> Iterator[tuple[Json | None, int]]:
                 yield row, offset
 
 
-def backwards(path: str, limit: int = TAIL_BYTES) -> Iterator[Json]:
-    """The readable rows in the last `limit` bytes, newest first; none if the file is missing."""
-    return (row for row in map(jsonl.parse, _lines_backwards(path, limit)) if row is not None)
+def backwards(path: str, limit: int | None = TAIL_BYTES) -> Iterator[Json]:
+    """The readable rows in the last `limit` bytes, or all, newest first; none if it is missing."""
+    parse = jsonl.parse if limit else jsonl.parser(jsonl.BULK_BYTES)
+    lines = _lines_backwards(path, limit or sys.maxsize)
+    return (row for row in map(parse, lines) if row is not None)
 
 
 def _lines_backwards(path: str, limit: int) -> Iterator[bytes]:

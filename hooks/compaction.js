@@ -1,0 +1,157 @@
+// Carries out a compaction of the main conversation with the text that governor/folding.py writes.
+//
+// In a fold the host does all that it usually does, but its request for a summary is answered here.
+
+import { takeMethod, wasJustLowered } from "./governor.js";
+import { ask, connect, isActive, isConnected, newId } from "./pipe.js";
+import { textOf } from "./results.js";
+
+const CALLED_OFF = { skip: "tokeneconomizer could not fold, and changed nothing. See `te doctor`" };
+
+let recallTool; // its name, once it is offered
+let fold; // while one is under way: the mark in its request, and the answer to that
+let row; // from a compaction's end until its row is written
+let skills = []; // those that the latest digest holds whole
+let restored; // what the host put behind the prompt that set off the latest compaction
+let isOurs = false;
+
+export async function offerRecall(host, tool) {
+  if (tool) recallTool ??= (await host.registerTool(tool)).tool;
+}
+
+export async function recall(host, e, next) {
+  if (e.tool !== recallTool) return next(e);
+  const { tool, tool_use_id, agentId, requestMeta, ...tool_input } = e;
+  if (!isConnected()) await connect(host);
+  const [first] = agentId ? await host.messages({ agentId }).then(Array.from, () => []) : [];
+  const fields = { tool_use_id, tool_input, agent_id: agentId, first_message: first?.text };
+  const reply = await ask(host, "mod.recall", fields);
+  return { result: reply?.text ?? "Recall failed. Read the file or run the command again." };
+}
+
+export async function compact(host, e, next) {
+  if (!isActive()) return next(e);
+  if (e.agentId || e.trigger === "precompute") {
+    // The window belongs to the process, so it may have set off another loop's compaction too.
+    return wasJustLowered() ? { skip: "the window was lowered for the main loop" } : next(e);
+  }
+  const lowered = await takeMethod(host);
+  const method = e.trigger === "auto" ? lowered : undefined;
+  isOurs = method !== undefined;
+  try {
+    return await compactMain(host, e, next, method);
+  } finally {
+    fold = undefined;
+  }
+}
+
+/** For the hook's `.catch`: a fault must not turn the plugin's compaction into a summary. */
+export const afterFault = (e, next) => (isOurs && !e.agentId ? CALLED_OFF : next(e));
+
+async function compactMain(host, e, next, method) {
+  if (!isConnected()) await connect(host);
+  const told = { ...(await conversation(host, e.messages)), recall_tool: recallTool };
+  const draft = await ask(host, "mod.compacting", isOurs ? { ...told, method } : {});
+  if (isOurs && !draft?.isReady) return CALLED_OFF;
+  if (method === "fold") fold = { mark: `te-fold-${newId()}`, text: draft.text };
+  const result = await next(fold ? { ...e, instructions: fold.mark } : e);
+  if (!result.messages) return result; // a PreCompact hook has blocked it
+
+  const [before, after] = [e, result].map((each) => new Set(each.messages.map((m) => m.handle)));
+  const summary = result.messages.find((message) => !before.has(message.handle)).text;
+  const made = await ask(host, "mod.compacted", {
+    ...told,
+    kept: e.messages.flatMap((message, at) => (after.has(message.handle) ? [at] : [])),
+    summary: fold?.isAnswered ? undefined : summary,
+    paid: Boolean(fold && result.usage?.output_tokens),
+  });
+  if (isOurs && !made?.isReady) return CALLED_OFF;
+  row = made?.text && { summary, text: made.text };
+  [skills, restored] = [made?.skills ?? [], { texts: [] }];
+  return result;
+}
+
+/** Only what the model was sent. A result's own record can hold what a hook redacted. */
+async function conversation(host, messages) {
+  const rows = messages.map(({ role, text, toolUses, toolResults }) => ({
+    role,
+    text,
+    toolUses: toolUses.map(({ tool_use_id, tool, input }) => ({ tool_use_id, tool, input })),
+    toolResults: toolResults?.map(({ tool_use_id, text, isError }) => ({
+      tool_use_id,
+      text,
+      isError,
+    })),
+  }));
+  const api = (await host.messages({ as: "api" })).map(({ role, content }) => ({
+    role,
+    content: content.map(({ text, id, tool_use_id, content }) => {
+      const sent = tool_use_id && textOf(content);
+      // The rows have the result itself, so it matters here only if the host has added to it.
+      return { text, id, tool_use_id, content: sent?.includes("<system-reminder>") ? sent : "" };
+    }),
+  }));
+  return { rows, api };
+}
+
+/** A request with the mark of a fold that is under way is answered or denied, and never sent. */
+export function answerRequest(e, next) {
+  if (!fold || !e.init.body.includes(fold.mark)) return next(e);
+  const { model, stream } = JSON.parse(e.init.body);
+  if (!/\/v1\/messages(\?|$)/.test(e.url)) return { deny: "a fold cannot answer this provider" };
+  fold.isAnswered = true;
+  const text = `<summary>${fold.text.replaceAll("</summary>", "<\\/summary>")}</summary>`;
+  return { value: response(model, stream, text) };
+}
+
+export const afterRequestFault = (e, next) => (fold ? { deny: "the fold failed" } : next(e));
+
+function response(model, isStreamed, text) {
+  const usage = { input_tokens: 0, output_tokens: 0 };
+  const message = { id: `msg_${newId()}`, type: "message", role: "assistant", model, usage };
+  const sent = (type, text) => ({ status: 200, ok: true, headers: { "content-type": type }, text });
+  if (!isStreamed) {
+    const whole = { ...message, content: [{ type: "text", text }], stop_reason: "end_turn" };
+    return sent("application/json", JSON.stringify(whole));
+  }
+  const events = [
+    { type: "message_start", message: { ...message, content: [] } },
+    { type: "content_block_start", index: 0, content_block: { type: "text", text: "" } },
+    { type: "content_block_delta", index: 0, delta: { type: "text_delta", text } },
+    { type: "content_block_stop", index: 0 },
+    { type: "message_delta", delta: { stop_reason: "end_turn" }, usage },
+    { type: "message_stop" },
+  ];
+  const lines = events.map((each) => `event: ${each.type}\ndata: ${JSON.stringify(each)}\n\n`);
+  return sent("text/event-stream", lines.join(""));
+}
+
+/** The host tidies and frames a summary, so its row is given the exact text. */
+export function withDigest(e) {
+  if (!row || e.agentId || !textOf(e.message.content).includes(row.summary)) return e;
+  const content = [{ type: "text", text: row.text }];
+  row = undefined;
+  return { ...e, message: { ...e.message, content } };
+}
+
+/** Whether the host's copy of the skills in use only repeats the digest. */
+export function repeatsSkills(e) {
+  const names = [...e.text.matchAll(/^### Skill: (.*)$/gm)].map((match) => match[1]);
+  return !e.agentId && names.length > 0 && names.every((name) => skills.includes(name));
+}
+
+export function noteRestored(e) {
+  const text = textOf(e.message.content).replace(/<\/?system-reminder>/g, "");
+  if (restored && !e.agentId && text.trim()) restored.texts.push(text.trim());
+}
+
+/** Esc or /rewind on the prompt that set off a compaction drops all that was attached to it. */
+export async function lostWithPrompt(host) {
+  const texts = restored?.texts ?? [];
+  restored = undefined;
+  if (!texts.length) return [];
+  const messages = await host.messages({ as: "api" });
+  const blocks = messages.flatMap((message) => message.content);
+  const live = blocks.map((block) => block.text ?? textOf(block.content ?? "")).join("\n");
+  return live.includes("<folded-conversation>") ? texts.filter((each) => !live.includes(each)) : [];
+}

@@ -1,0 +1,103 @@
+"""The parts of a conversation, by who said them. The host's wording is all that tells some apart.
+
+live.py reads them from the running conversation, and transcript/history.py from the file.
+"""
+
+import re
+import zlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tokeneconomizer.claude import prompts, tools
+from tokeneconomizer.claude.tool_result import MCP_PREFIX, ToolResult
+
+# How the user said something.
+PROMPT, MID_TURN, COMMAND, IMAGE = "prompt", "mid-turn", "command", "image"
+ANSWER, REFUSING, ALLOWING = "answer", "refusing", "allowing"
+
+PASTE = re.compile(r'(<pasted_content( id="\w+")?>\n?)(.*?)(\n?</pasted_content(?(2)\2)>)', re.S)
+# It stays ahead of whatever is put in a summary's row.
+SUMMARY_OPENING = re.compile(
+    r"This session is being continued from a previous conversation[^\n]*\s*"
+    r"(<system-reminder>\n<tools-used[^\n]*\n</system-reminder>\s*)?"
+)
+_REFUSAL = "The user doesn't want to proceed with this tool use."
+_REFUSAL_WORDS = "To tell you how to proceed, the user said:\n"
+_AFTER_REFUSAL = "\n\nNote: The user's next message may contain a correction or preference."
+# A list of forms, since a guess such as prompts.is_injected could cost the user a message.
+_FROM_THE_HOST = re.compile(
+    r"\s*<(task-notification|teammate-message|agent-message|cross-session-message|channel|tick"
+    r"|ci-monitor-event|local-command-\w+|bash-std\w+)[ >].*</(\1|bash-stderr)>"
+    r"|\s*<system-reminder>(?:(?!</system-reminder>).)*</system-reminder>\s*\Z"
+    r"|\[Request interrupted by user[^\]\n]*\]\Z"
+    r"|Operation stopped by hook: |Another Claude session sent a message[ a-z]*:\n",
+    re.S,
+)
+
+
+class Said(NamedTuple):
+    """The user's own words. `call` is the one that they answer, refuse or allow."""
+
+    text: str
+    how: str = PROMPT
+    call: ToolResult | None = None
+
+
+class Reply(NamedTuple):
+    text: str
+
+
+class Notice(NamedTuple):
+    """In the user's role but not from them, such as an agent's report or the output of `!ls`."""
+
+    text: str
+
+
+class Skill(NamedTuple):
+    text: str
+    name: str
+
+
+class Summary(NamedTuple):
+    """The row that a compaction left, without the host's opening."""
+
+    text: str
+
+
+Part = Said | Reply | Notice | Skill | Summary | ToolResult
+
+
+def of_user_text(text: str) -> Said | Notice:
+    if (command := prompts.command_in(text)) is not None:
+        return Said(command, COMMAND)
+    if shell := re.fullmatch(r"<bash-input>(.*)</bash-input>\s*", text, re.S):
+        return Said(f"!{shell[1]}", COMMAND)
+    return Notice(text) if _FROM_THE_HOST.match(text) else Said(text)
+
+
+def is_refused(call: ToolResult) -> bool:
+    return call.failed and call.text.startswith(_REFUSAL)
+
+
+def said_in(call: ToolResult, beside: str) -> Iterator[Said]:
+    """What the user typed in a call's dialog. `beside` is the text in its result's row."""
+    if call.tool == tools.ASK and call.text and not call.failed:
+        yield Said(call.text, ANSWER, call)
+    if is_refused(call) and (words := call.text.partition(_REFUSAL_WORDS)[2]):
+        yield Said(words.partition(_AFTER_REFUSAL)[0], REFUSING, call)
+    if beside.strip() and call.tool != tools.SEARCH:  # there it is the host's "Tool loaded."
+        yield Said(beside, ALLOWING, call)
+
+
+def may_be_forged(said: Said) -> bool:
+    """An MCP server writes its own errors, so it could write one that reads as a refusal."""
+    return said.how == REFUSING and bool(said.call and said.call.tool.startswith(MCP_PREFIX))
+
+
+def call_id(tool_use_id: str) -> str:
+    return re.sub(r"[\W_]", "", tool_use_id)[-6:]
+
+
+def text_id(text: str) -> str:
+    """The same in the live conversation and in the transcript, where a text has no common id."""
+    return f"{zlib.crc32(text.strip().encode(errors='replace')) >> 8:06x}"

@@ -1,0 +1,120 @@
+"""Which entries of a digest stay, and how much of each. The user's words all stay, at no charge."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tokeneconomizer.base.text import size
+from tokeneconomizer.governor import call_lines, digest
+from tokeneconomizer.governor.digest_format import (
+    CALLS,
+    EARLIER_SUMMARY,
+    NOTICE,
+    PLAN,
+    REFUSAL,
+    REPLY,
+    REPORT,
+    SKILL,
+    TASKS,
+    USER,
+    Entry,
+    ends,
+)
+
+BYTES = 32_000  # about 12,000 tokens
+_STANDING_SHARE, _ANSWERED_SHARE = 0.5, 0.3
+_SHORT_ANSWER_BYTES = 160
+_LEAST_BYTES, _QUESTION_BYTES, _WHOLE = 400, 1_200, 10**6
+_IN_BETWEEN = "in between"  # a reply that the model's own calls follow
+
+# For each kind, the sizes to which an entry can be cut, each with its weight. One that weighs
+# twice as much as another stays until it is twice as old.
+_SIZES = {
+    REPLY: ((600, 8), (2_500, 4), (_WHOLE, 1)),
+    _IN_BETWEEN: ((400, 1), (_WHOLE, 0.3)),
+    REPORT: ((600, 8), (_WHOLE, 4)),
+    NOTICE: ((300, 1), (_WHOLE, 0.3)),
+    PLAN: ((600, 4),),
+    SKILL: ((_LEAST_BYTES, 8),),
+    EARLIER_SUMMARY: ((3_000, 40), (8_000, 10), (_WHOLE, 2)),
+}
+_CALL_WEIGHT, _DETAIL_WEIGHT = 1.0, 0.2
+
+
+class _Claim(NamedTuple):
+    rank: float  # the lowest is served first
+    place: int
+    entry: Entry
+
+
+def fit(entries: list[Entry], *, behind_summary: bool = False) -> list[Entry]:
+    """A model's summary tells of the work itself, so behind one only what stands is kept."""
+    kept = {place: each for place, each in enumerate(entries) if each.kind in (USER, REFUSAL)}
+    claims = [*_standing(entries), *_answered(entries)]
+    if not behind_summary:
+        claims += sorted(_by_age(entries))
+    room, has_calls = BYTES, True
+    for _, place, entry in claims:
+        more = entry.size - (kept[place].size if place in kept else 0)
+        is_new_call = entry.kind == CALLS and place not in kept
+        if 0 < more <= room and (has_calls or not is_new_call):
+            kept[place], room = entry, room - more
+        elif is_new_call:
+            has_calls = False  # an older failure must not stand without the run that mended it
+    return [kept[place] for place in sorted(kept)]
+
+
+def _standing(entries: list[Entry]) -> Iterator[_Claim]:
+    """The open tasks, the latest plan, and then the skills from the latest back."""
+    room = round(BYTES * _STANDING_SHARE)
+    newest_first = [*enumerate(entries)][::-1]
+    tasks, plans, skills = (
+        [each for each in newest_first if each[1].kind == kind] for kind in (TASKS, PLAN, SKILL)
+    )
+    for place, entry in tasks + plans[:1] + skills:
+        # A long plan leaves room for a skill.
+        share = room // 2 if entry.kind == PLAN and skills else room
+        if share >= _LEAST_BYTES:
+            yield (claim := _Claim(0, place, _cut(entry, share)))
+            room -= claim.entry.size
+
+
+def _answered(entries: list[Entry]) -> Iterator[_Claim]:
+    """The replies that a short answer refers to: those that ask something, then the latest."""
+    answered, latest = [], None
+    for place, entry in enumerate(entries):
+        if entry.kind == REPLY:
+            latest = place
+        elif entry.kind == USER:
+            if latest is not None and size(entry.text) <= _SHORT_ANSWER_BYTES and not entry.label:
+                answered.append(latest)
+            latest = latest if entry.label else None
+    room = round(BYTES * _ANSWERED_SHARE)
+    for place in sorted(answered, key=lambda at: (not _asks(entries[at].text), -at)):
+        entry = _cut(entries[place], _QUESTION_BYTES)
+        if (room := room - entry.size) < 0:
+            return
+        yield _Claim(0, place, entry)
+
+
+def _asks(reply: str) -> bool:
+    return bool(re.search(r"[?\uff1f\u061f](\s|$|\W)", reply[-_QUESTION_BYTES:]))
+
+
+def _by_age(entries: list[Entry]) -> Iterator[_Claim]:
+    for place, entry in enumerate(entries):
+        age, following = len(entries) - place, entries[place + 1 : place + 2]
+        if entry.kind == CALLS:
+            brief = entry._replace(text=call_lines.brief(entry.text))
+            yield _Claim(age / _CALL_WEIGHT, place, brief)
+            yield _Claim(age / _DETAIL_WEIGHT, place, entry)
+            continue
+        is_in_between = entry.kind == REPLY and any(each.kind == CALLS for each in following)
+        for most, weight in _SIZES.get(_IN_BETWEEN if is_in_between else entry.kind, ()):
+            yield _Claim(age / weight, place, _cut(entry, most))
+
+
+def _cut(entry: Entry, room: int) -> Entry:
+    labelled = re.search(r'\bid="(\w+)"', entry.label)
+    recall_id = labelled[1] if labelled else ""
+    return entry._replace(text=ends(entry.text, room, recall_id, digest.first_share(entry.kind)))
