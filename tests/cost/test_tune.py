@@ -219,6 +219,24 @@ def test_a_digest_is_not_measured_as_a_summary(session, tune, marks, digest, res
     assert assumed["reread"] == 2_000
 
 
+def test_a_past_fold_recurs_though_its_first_request_was_only_a_recall(session, tune):
+    work(session, 4).fold(19_000).call(RECALL, "r" * 8_000, id="a1").reply().save()
+    report = tune()
+    assert (report["baseline_folds"], report["profiles"]["balanced"]["folds"]) == (0, 1)
+
+
+def test_a_cold_cache_recurs_though_its_first_request_was_only_a_recall(config, tune):
+    def baseline(idle_seconds):
+        session = work(Session(config).offer(TOOLS).prompt(""), 4).idle(idle_seconds)
+        path = session.fold(19_000).call(RECALL, "r" * 8_000, id="a1").reply().save()
+        before = tune()["baseline"]
+        path.unlink()
+        return before - tune()["billed"]
+
+    # The last request before the fold left 85,303 tokens in the cache.
+    assert baseline(4_000) - baseline(0) == pytest.approx(85_303 * (1.25 - 0.1), abs=2)
+
+
 def test_the_baseline_has_no_fold_no_recall_and_no_schema_for_it(config, tune):
     control = Session(config, start=START + 86_400).offer({"Bash": 4_000}).prompt("")
     work(control, 3).save()

@@ -92,6 +92,7 @@ class Replay:
         policy, costs = self._policy, self.costs
         filtered = self._assumed.filtered * policy.filters
         restored = (not policy.as_it_was) - filtered
+        prompted = None  # a request at a prompt that is left out, so the next takes its place
         for request in conversation:
             prefix = request.prefix + policy.prefix_change
             growth = request.growth + restored * request.removed - filtered * request.avoidable
@@ -104,19 +105,21 @@ class Replay:
                 read = self._after_a_cache_change(request, prefix, growth)
                 self._set_limits(request, prefix)
             if request.only_rereads and self._undone:
+                if request.at_prompt:
+                    prompted, self._cached = request, read
                 costs.append(0.0)
                 continue
             context = prefix + self._body
             self._cached = marked = context - request.plain
             if not 0 <= read <= marked:
                 read = max(min(read, marked), 0.0)
-            cost = request.besides + request.read_price * read
-            cost += request.write_price * (marked - read)
+            cost = request.read_price * read + request.write_price * (marked - read)
             if context >= self._first_limit and request is not conversation[0]:
-                cost = self._compact_if_due(request, prefix, read, cost)
+                cost = self._compact_if_due(prompted or request, prefix, read, cost)
+            prompted = None
             for tool in request.large_tools:
                 cost += self._load(tool, request)
-            costs.append(cost * request.charged)
+            costs.append((cost + request.besides) * request.charged)
             self.contexts.append(self._cached)
         self._outcome.effective = sum(costs)
         return self._outcome
@@ -153,7 +156,7 @@ class Replay:
     def _compact_if_due(
         self, request: ReplayRequest, prefix: float, read: float, cost: float
     ) -> float:
-        """The request's cost. With no compaction it reads `read` tokens, and costs `cost`."""
+        """The cost of sending the context, which is `cost` if nothing is compacted."""
         assumed, context = self._assumed, prefix + self._body
         why = timing.reason(self._sizes, context, at_prompt=request.at_prompt, cold=request.cold)
         if why in (timing.PROMPT, timing.COLD_CACHE):
@@ -161,7 +164,7 @@ class Replay:
             self._count(request, folded=True)
             self.folded.append(len(self.contexts))
             after = min(prefix + assumed.digest + request.said + request.tail, context)
-            return request.besides + self._restart(request, prefix, after, min(read, prefix))
+            return self._restart(request, prefix, after, min(read, prefix))
         if why or context >= (self._policy.host_compacts_at or math.inf):
             # The summary's own request sends the context that this one would have.
             self._count(request, folded=False)
