@@ -102,7 +102,8 @@ def converse(session: Session, rng: random.Random, windows: dict | None) -> None
     for _ in range(rng.randint(2, 14 if with_plugin else 9)):
         session.idle(rng.choice([30, 45, 60, 90, 120, 1_500]))
         if with_plugin and session.context > COMPACTS_AT:
-            record(session.compact(28_000), "compaction", cause="plugin", at=session.now)
+            session.fold(28_000)
+            record(session, "compaction", cause="plugin", method="fold", at=session.now)
         session.prompt("Please fix the cart. " * 20)
         if rng.random() < 0.04:
             session.switch("claude-sonnet")

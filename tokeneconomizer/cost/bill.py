@@ -74,7 +74,7 @@ class Bill:
         self.windows_chosen_by: set[str] = set()
         self.assumed_offers = 0  # sessions whose host did not record its tools
         self.latest: Summary | None = None  # of the main agent
-        self._summaries: dict[float, str] = {}
+        self._compactions: dict[float, str] = {}
         self._auto_summaries = 0.0
         self._uncounted: Counter[str] = Counter()  # output tokens, by session
         with ledger.snapshot():  # the total and its parts from one moment, while hooks write
@@ -133,7 +133,7 @@ class Bill:
         self.forecast.add(share.forecast)
         self.odd_rows += summary.odd_rows
         self._uncounted[summary.session] += round(summary.uncounted_output) * (not summary.agent)
-        self._summaries.update(summary.summaries)
+        self._compactions.update(summary.compactions)
         if share.forecast.counts:
             self.latest = max(self.latest or summary, summary, key=lambda each: each.ended)
             self.windows_chosen_by |= {self.inputs.window(summary).chosen_by} - {""}
@@ -176,7 +176,7 @@ class Bill:
                 if written:
                     cost = written * self._weights.output
                     self.tally.book((OUTPUT, "model", request.model), cost, 0)
-            compaction = self._summaries.get(request.time) if request.source == UNLISTED else None
+            compaction = self._compactions.get(request.time) if request.source == UNLISTED else None
             self.tally.book_unread(request, summarises=compaction is not None)
             if compaction == AUTO:
                 self._auto_summaries += self.tally.cost(request)

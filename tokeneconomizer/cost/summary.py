@@ -35,7 +35,7 @@ class Summary:
         self.sessions = sorted({turn.session for turn in turns})  # a resumed one can hold several
         self.model = turns[-1].model if turns else ""
         self.effort = turns[-1].effort if turns else ""
-        self.summaries, self.summary_tokens = trace.summaries, trace.summary_tokens
+        self.compactions, self.summary_tokens = trace.compactions, trace.summary_tokens
         self.restarts = [_restart(trace, at) for at, turn in enumerate(turns) if turn.compaction]
         self.uncounted_output = trace.uncounted_output
         # The fixed prefix as it last stood. Sizes are in bytes.

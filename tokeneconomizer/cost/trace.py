@@ -78,8 +78,7 @@ class Trace:
     turns: list[Turn] = field(default_factory=list)
     prefixes: list[list[Item]] = field(default_factory=list)
     agent: str = ""
-    # The compactions that a model wrote: when, and AUTO or MANUAL.
-    summaries: list[tuple[float, str]] = field(default_factory=list)
+    compactions: list[tuple[float, str]] = field(default_factory=list)  # when, and AUTO or MANUAL
     uncounted_output: float = 0.0  # the tokens that placeholder counts leave out, as estimated
     summary_tokens: list[int] = field(default_factory=list)  # of those with nothing added
 

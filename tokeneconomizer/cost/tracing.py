@@ -60,7 +60,7 @@ class Tracer:
             self._growth.compacted()
             self._classifier.compacted()
             trigger = parts.MANUAL if step.manual else parts.AUTO
-            self.trace.summaries.append((step.time, trigger))
+            self.trace.compactions.append((step.time, trigger))
             self._compaction, self._summary = self._compaction or trigger, ""
         elif isinstance(step, Offer):
             self._offer, self._is_new_offer = step, True
@@ -90,8 +90,6 @@ class Tracer:
             self._add(parts.SUMMARIES, byte_count)
             if not rows.marks_in(step.text):
                 self.trace.summary_tokens.append(round(byte_count / self._bytes_per_token))
-            elif self._compaction and rows.is_fold(step.text):
-                del self.trace.summaries[-1:]  # its boundary looked like any other
         elif byte_count or step.images:
             asked_for = step.kind == steps.INJECTED or step.kind in _ASKED_FOR
             account = parts.SUMMARIES if self._compaction else ADDED if asked_for else UNEXPLAINED
