@@ -14,7 +14,7 @@ def real_host(sealed, monkeypatch):
 
 
 def test_the_defaults_lower_the_bill_as_te_tune_forecasts(te, sealed, monkeypatch):
-    # Smaller sessions, for speed. The second is still large enough to be compacted.
+    # Smaller sessions, for speed. The second is still large enough to be folded.
     monkeypatch.setitem(script.SCENARIOS, "short", script.SessionShape("to 50k", 50_000))
     monkeypatch.setitem(script.SCENARIOS, "230k", script.SessionShape("to 170k", 170_000))
     options = ("--scenario", "short", "--scenario", "230k", "--unpack", "kept", "--json")
@@ -25,9 +25,12 @@ def test_the_defaults_lower_the_bill_as_te_tune_forecasts(te, sealed, monkeypatc
     assert short["lower"] >= 0.03
     assert short["first_request_smaller"] >= 0.28
     assert (short["control"]["compactions"], short["plugin"]["compactions"]) == (0, 0)
-    assert (long["control"]["compactions"], long["plugin"]["compactions"]) == (0, 1)
-    assert long["forecast"]["compactions"] == long["plugin"]["instruction_kept"] == 1
-    assert long["plugin"]["requests"] == long["control"]["requests"] + 6
+    counts = [
+        (long[of]["folds"], long[of]["summaries"]) for of in ("control", "plugin", "forecast")
+    ]
+    assert counts == [(0, 0), (1, 0), (1, 0)]
+    assert long["plugin"]["instruction_kept"] == 1
+    assert long["plugin"]["requests"] == long["control"]["requests"] + 5  # the rereads alone
     for figures in (short, long):
         assert figures["forecast"]["lower"] == pytest.approx(figures["lower"], abs=0.04)
         assert figures["receipt"] == pytest.approx(figures["lower"], abs=0.05)
@@ -38,6 +41,14 @@ def test_the_defaults_lower_the_bill_as_te_tune_forecasts(te, sealed, monkeypatc
     assert json.loads(te("tune", "--json").stdout)["billed"] == pytest.approx(
         long["plugin"]["effective"], rel=0.001
     )
+
+
+def test_six_questions_on_manuals_are_folded_once_and_cost_at_most_twice_the_control(te):
+    report = json.loads(te("bench", "session", "--scenario", "manuals", "--json").stdout)
+    control, plugin = (report["scenarios"]["manuals"][arm] for arm in ("control", "plugin"))
+    assert (control["requests"], plugin["requests"]) == (10 + 6, 10 + 6 + 10)
+    assert (plugin["folds"], plugin["summaries"]) == (1, 0)
+    assert control["effective"] < plugin["effective"] <= 2 * control["effective"]
 
 
 def test_a_host_that_hides_the_plugin_is_refused(te, sealed, monkeypatch):

@@ -11,7 +11,7 @@ from tokeneconomizer.lab.run import CallResult, StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Score, Slot
 from tokeneconomizer.lab.session import benchmark, report, score
 from tokeneconomizer.lab.session.model import Billed
-from tokeneconomizer.lab.session.script import SCENARIOS
+from tokeneconomizer.lab.session.script import SCENARIOS, UNFLATTERING
 
 
 def line(kind, at_prompt, read, written, output=0, plain=0):
@@ -32,15 +32,17 @@ def test_every_request_is_in_the_bill_with_reads_at_a_twentieth_and_writes_at_tw
         line("reread", True, 800, 100),
         line("step", True, 900, 200),
         line("summary", False, 1_100, 0),
+        line("reread", True, 200, 0)._replace(after_fold=True),
     ]
     assert score.of_bill(bill) == {
-        "effective": 300 + 3_800 // 20 + 2 * 1_300 + 5 * 610,
+        "effective": 300 + 4_000 // 20 + 2 * 1_300 + 5 * 610,
         "prompts": 2,
-        "requests": 5,
+        "requests": 6,
         "first_request": 1_000,
         "largest_request": 1_100,
-        "compactions": 2,
-        "compactions_at_prompt": 1,
+        "compactions": 3,
+        "folds": 1,
+        "compactions_at_prompt": 2,
     }
 
 
@@ -49,7 +51,7 @@ def reported(folder, effective):
     cases = [
         CorpusCase(
             id=f"{name}-{seed}",
-            input={"scenario": name, "seed": seed, "label": SCENARIOS[name].label},
+            input={"scenario": name, "seed": seed, "label": (SCENARIOS | UNFLATTERING)[name].label},
         )
         for name, seed in effective
     ]
@@ -75,7 +77,9 @@ def reported(folder, effective):
             "instruction_kept": call.slot.variant == "plugin",
             "forecast_baseline": tokens,
             "forecast_effective": tokens * 0.9,
-            "forecast_compactions": 1,
+            "forecast_compactions": 3,
+            "forecast_folds": 2,
+            **({"compactions": 5, "folds": 4} if call.slot.variant == "plugin" else {}),
             "receipt": 3_000_000,
         }
         return Score(passed=True, metrics=metrics, details={"faults": {"mod_slow": 1}})
@@ -94,11 +98,14 @@ def test_sessions_are_pooled_and_a_loss_is_called_one(tmp_path):
             ("230k", 0): (10_000_000, 11_000_000),
             ("short", 0): (1_000_000, 1_000_000),
             ("turn", 0): (10_000_000, 8_000_000),
+            ("manuals", 0): (1_000_000, 1_800_000),
         },
     )
     long = shown.json["scenarios"]["400k"]
     assert (long["lower"], long["lower_by_session"]) == (0.4, [0.5, 0.1])
-    assert (long["forecast"]["lower"], long["forecast"]["compactions"]) == (0.1, 2)
+    assert (long["forecast"]["lower"], long["forecast"]["compactions"]) == (0.1, 6)
+    counts = [(long[part]["folds"], long[part]["summaries"]) for part in ("plugin", "forecast")]
+    assert counts == [(8, 2), (4, 2)]
     assert long["receipt"] == 0.15
     assert [long[arm]["instruction_kept"] for arm in benchmark.ARMS] == [0, 2]
     assert orjson.loads(orjson.dumps(shown.json)) == shown.json
@@ -106,7 +113,8 @@ def test_sessions_are_pooled_and_a_loss_is_called_one(tmp_path):
     said = " ".join(shown.text().split())
     assert "40.0% lower (to 400k), 10.0% higher (to 230k)" in said
     assert said.startswith("Against a scripted model") and "no saving" in said
-    assert "the fault mod_slow 5 times" in said
+    assert "the fault mod_slow 6 times" in said
+    assert "Folds 8 4 4 4 4 te tune's forecast 4 2 2 2 2 Summaries, control 0" in said
     assert all(len(row) <= 80 for row in shown.text().splitlines() if str(tmp_path) not in row)
 
 

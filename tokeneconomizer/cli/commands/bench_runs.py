@@ -15,7 +15,7 @@ from tokeneconomizer.lab.replay import KIND, PromptReplay
 from tokeneconomizer.lab.run import StoredRun, new_folder
 from tokeneconomizer.lab.runformat import CAUSES
 from tokeneconomizer.lab.session import benchmark as session
-from tokeneconomizer.lab.session.script import SCENARIOS
+from tokeneconomizer.lab.session.script import SCENARIOS, UNFLATTERING
 from tokeneconomizer.report.periods import Period
 from tokeneconomizer.settings.profile import NAMES
 from tokeneconomizer.settings.sections import Context
@@ -154,10 +154,10 @@ def fetch_command(
 @click.option(
     "--scenario",
     "scenarios",
-    type=click.Choice([*SCENARIOS], case_sensitive=False),
+    type=click.Choice([*SCENARIOS, *UNFLATTERING], case_sensitive=False),
     multiple=True,
-    help="Sessions that grow to 400k or 230k tokens, that stay under 100k, or one turn that grows "
-    "to 260k. Repeat it for several.  [default: all]",
+    help="Sessions that grow to 400k or 230k tokens, that stay under 100k, one turn that grows "
+    "to 260k, or six questions on 150k of manuals. Repeat it for several.  [default: all]",
 )
 @click.option(
     "--seed",
@@ -197,7 +197,8 @@ def session_command(
       te bench session --profile lean --scenario 230k --seed 1 --seed 2
     """
     processes.require_posix("this benchmark")
-    chosen = {name: each for name, each in SCENARIOS.items() if name in scenarios or not scenarios}
+    offered = SCENARIOS | UNFLATTERING
+    chosen = {name: each for name, each in offered.items() if name in scenarios or not scenarios}
     run = session.start(out or new_folder(session.KIND), chosen, seeds, profile)
     with progress("Playing", session.steps_left(run)) as advance:
         session.execute(run, advance)

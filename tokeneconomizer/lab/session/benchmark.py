@@ -90,7 +90,7 @@ def _play(
     host: str, played: Script, project: Path, arm: str, profile: str, advance: Advance
 ) -> CallResult:
     played.write_project()
-    model = ScriptedModel(played.steps, advance)
+    model = ScriptedModel(played, advance)
     command = [host, "--model", script.MODEL, "--plugin-dir", paths.plugin_root()]
     command += ["--allowedTools", "Bash,Read,Write"]
     timeout = _SECONDS_TO_START + _SECONDS_A_STEP * len(played.steps)

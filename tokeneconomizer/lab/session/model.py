@@ -1,4 +1,4 @@
-"""The scripted model: it plays a script, answers the host's compactions, and keeps the bill."""
+"""The scripted model: it plays a script, rereads what a compaction took, and keeps the bill."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -18,20 +18,23 @@ class Billed(NamedTuple):
     at_prompt: bool  # the script's next step is the first after a typed prompt
     usage: Json
     failed_calls: int  # among the results that the request carries
+    after_fold: bool = False  # a fold makes no request, so it has no line of its own
 
 
 class ScriptedModel:
     """`advance` is told of each step that is played."""
 
-    def __init__(self, steps: list[script.ScriptStep], advance: Callable[[int], None]) -> None:
+    def __init__(self, played: script.Script, advance: Callable[[int], None]) -> None:
         self.bill: list[Billed] = []
         self.first_request: Json = {}
         self.last_request: Json = {}
         self.played = 0
-        self._steps, self._advance = steps, advance
+        self._steps, self._advance = played.steps, advance
+        self._needs_all_files = played.needs_all_files
         self._meter, self._lock = billing.Meter(script.BYTES_PER_TOKEN), threading.Lock()
         self._read: list[str] = []
         self._rereads: list[list[Json]] = []
+        self._results: set[str] = set()  # the ids of those in the conversation's last request
 
     def prompts(self) -> Iterator[str]:
         """The prompts end early if a turn did not reach this model, or stopped short of its end."""
@@ -45,17 +48,28 @@ class ScriptedModel:
         request = received.request
         with self._lock:
             at_prompt = self.played < len(self._steps) and bool(self._steps[self.played].prompt)
+            folded = self._was_folded(request)
+            if folded:
+                self._rereads = self._lost_files()
             kind, reply = self._reply(request)
             usage = self._meter.usage(request, reply)
             failed = sum(bool(block.get("is_error")) for _, block in billing.blocks(request))
-            self.bill.append(Billed(kind, at_prompt, usage, failed))
+            self.bill.append(Billed(kind, at_prompt, usage, failed, folded))
             if kind == STEP:
                 self.first_request, self.last_request = self.first_request or request, request
         return server.events(request["model"], reply, usage)
 
+    def _was_folded(self, request: Json) -> bool:
+        """Whether results have left the conversation, though no summary was asked for."""
+        if not request.get("tools") or _wants_summary(request):
+            return False
+        results = (block for _, block in billing.blocks(request) if "tool_use_id" in block)
+        earlier, self._results = self._results, {block["tool_use_id"] for block in results}
+        return not earlier <= self._results
+
     def _reply(self, request: Json) -> tuple[str, list[Json]]:
         if _wants_summary(request):
-            self._rereads = self._lost_files()
+            self._rereads, self._results = self._lost_files(), set()
             return SUMMARY, script.summary()
         if not request.get("tools") or self.played == len(self._steps):
             return SIDE, server.say("Nothing to add.")
@@ -69,6 +83,8 @@ class ScriptedModel:
 
     def _lost_files(self) -> list[list[Json]]:
         """Reread the latest files. If there are too few, read further parts of the same ones."""
+        if self._needs_all_files:
+            return [server.tool("Read", file_path=path) for path in self._read]
         latest = self._read[-script.REREAD_REQUESTS :]
         parts = (divmod(number, len(latest)) for number in range(script.REREAD_REQUESTS))
         return [script.reread(latest[file], part) for part, file in parts] if latest else []

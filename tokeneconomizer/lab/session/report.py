@@ -14,7 +14,7 @@ from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.table import DataTable
 
 VERSION = 1
-_SUMMED = ("effective", "prompts", "requests", "compactions", "compactions_at_prompt")
+_SUMMED = ("effective", "prompts", "requests", "compactions_at_prompt")
 
 
 def document(scored: Scored) -> ReportDocument:
@@ -53,10 +53,7 @@ def _figures(sessions: list[tuple[Row, Row]]) -> Json:
     drawn = [row.case.input for row, _ in sessions]
     controls, plugins = ([row.score.metrics for row in arm] for arm in zip(*sessions, strict=True))
     control, plugin = _arm(controls), _arm(plugins)
-    baseline, expected, compactions = (
-        round(sum(metrics[f"forecast_{name}"] for metrics in controls))
-        for name in ("baseline", "effective", "compactions")
-    )
+    baseline, expected = (_sum(controls, f"forecast_{name}") for name in ("baseline", "effective"))
     return {
         "label": drawn[0]["label"],
         "seeds": [each["seed"] for each in drawn],
@@ -72,7 +69,7 @@ def _figures(sessions: list[tuple[Row, Row]]) -> Json:
         "forecast": {
             "baseline": baseline,
             "effective": expected,
-            "compactions": compactions,
+            **_compactions(controls, "forecast_"),
             "lower": _lower(baseline, expected),
         },
     }
@@ -80,11 +77,22 @@ def _figures(sessions: list[tuple[Row, Row]]) -> Json:
 
 def _arm(sessions: list[dict[str, float]]) -> dict[str, int]:
     return {
-        **{name: round(sum(metrics[name] for metrics in sessions)) for name in _SUMMED},
+        **{name: _sum(sessions, name) for name in _SUMMED},
+        **_compactions(sessions),
         "first_request": round(mean(metrics["first_request"] for metrics in sessions)),
         "largest_request": round(max(metrics["largest_request"] for metrics in sessions)),
-        "instruction_kept": round(sum(metrics["instruction_kept"] for metrics in sessions)),
+        "instruction_kept": _sum(sessions, "instruction_kept"),
     }
+
+
+def _compactions(sessions: list[dict[str, float]], prefix: str = "") -> dict[str, int]:
+    both, folds = (_sum(sessions, prefix + name) for name in ("compactions", "folds"))
+    return {"compactions": both, "folds": folds, "summaries": both - folds}
+
+
+def _sum(sessions: list[dict[str, float]], name: str) -> int:
+    """A score by a release that never folded has no count of folds."""
+    return round(sum(metrics.get(name, 0) for metrics in sessions))
 
 
 def _lower(before: float, after: float) -> float:
@@ -129,9 +137,10 @@ def _column(figures: Json, *, with_range: bool) -> Iterator[tuple[str, object]]:
     yield from by_arm("First request", "first_request")
     yield "  smaller by", f"{figures['first_request_smaller']:.1%}"
     yield from by_arm("Largest request", "largest_request")
-    yield from by_arm("Compactions", "compactions")
-    yield "  of those, at a prompt", figures[PLUGIN]["compactions_at_prompt"]
-    yield "  te tune's forecast", figures["forecast"]["compactions"]
+    yield "Folds", figures[PLUGIN]["folds"]
+    yield "  te tune's forecast", figures["forecast"]["folds"]
+    yield from by_arm("Summaries", "summaries")
+    yield "  te tune's forecast", figures["forecast"]["summaries"]
     yield from by_arm("Instruction kept", "instruction_kept")
 
 
@@ -150,10 +159,15 @@ def _notes(scored: Scored, failures: list[Json]) -> Iterator[str]:
         "sessions. It does not measure quality: te ab does."
     )
     yield (
-        f"Each compaction is charged a summary of {script.SUMMARY_TOKENS:,} tokens that recalls "
-        f"nothing, and {script.REREAD_REQUESTS} requests that reread {script.REREAD_TOKENS:,}. "
+        f"A fold and a summary are each charged {script.REREAD_REQUESTS} requests that reread "
+        f"{script.REREAD_TOKENS:,} tokens. A summary also writes {script.SUMMARY_TOKENS:,}. "
         '"Instruction kept" counts the sessions whose last request still had the first instruction.'
     )
+    if any(row.case.input.get("questions") for row in scored.rows()):
+        yield (
+            "In the questions on manuals, the model instead reads them all again. The forecast and "
+            "the receipt assume the usual rereading."
+        )
     yield (
         f"The server counts {script.BYTES_PER_TOKEN} bytes as a token, and its cache never "
         f"expires. Effective tokens = {formula(score.WEIGHTS)}."

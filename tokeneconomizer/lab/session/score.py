@@ -7,7 +7,7 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.claude import models
 from tokeneconomizer.claude.transcript import counts
 from tokeneconomizer.cost import forecast, forecast_inputs, receipt, replay, summary
-from tokeneconomizer.governor import compaction, deferral, profiles
+from tokeneconomizer.governor import deferral, profiles, timing
 from tokeneconomizer.lab.ab import as_history, evidence
 from tokeneconomizer.lab.ab.arms import CONTROL
 from tokeneconomizer.lab.run import StoredRun
@@ -17,7 +17,7 @@ from tokeneconomizer.lab.session.model import STEP, SUMMARY, Billed
 from tokeneconomizer.ledger import tokens
 from tokeneconomizer.settings.sections import Weights
 
-FORECASTING = (compaction, deferral, profiles, forecast, forecast_inputs, receipt, replay, summary)
+FORECASTING = (timing, deferral, profiles, forecast, forecast_inputs, receipt, replay, summary)
 WEIGHTS = Weights()
 WEIGHTS.cache_read = models.named(script.MODEL).cache_read
 
@@ -35,6 +35,7 @@ def score(run: StoredRun, call: StoredCall, case: CorpusCase) -> Score:
             "forecast_baseline": tuned["baseline"],
             "forecast_effective": expected["effective"],
             "forecast_compactions": expected["compactions"],
+            "forecast_folds": expected["folds"],
         }
     else:
         metrics["receipt"] = _report(run, call, "usage")["receipt"]["avoided"]
@@ -46,15 +47,16 @@ def of_bill(bill: list[Billed]) -> dict[str, float]:
     used = sum((tokens.Tokens(**counts.read(line.usage)) for line in bill), tokens.Tokens())
     steps = [line for line in bill if line.kind == STEP]
     contexts = [counts.context_size(line.usage) for line in steps]
-    summaries = [line for line in bill if line.kind == SUMMARY]
+    compactions = [line for line in bill if line.kind == SUMMARY or line.after_fold]
     return {
         "effective": round(tokens.effective(used, WEIGHTS)),
         "prompts": sum(line.at_prompt for line in steps),
         "requests": len(bill),
         "first_request": contexts[0],
         "largest_request": max(contexts),
-        "compactions": len(summaries),
-        "compactions_at_prompt": sum(line.at_prompt for line in summaries),
+        "compactions": len(compactions),
+        "folds": sum(line.after_fold for line in bill),
+        "compactions_at_prompt": sum(line.at_prompt for line in compactions),
     }
 
 

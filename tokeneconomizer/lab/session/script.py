@@ -21,6 +21,9 @@ SUMMARY_TOKENS, REREAD_TOKENS, REREAD_REQUESTS = 6_000, 8_000, 5
 
 PREFIX_TOKENS = 20_500  # of the tested host with no plugin
 _LINE_CHARS = 72
+_SHARE_SAID = 0.1  # of the output of a step that calls tools
+_FREE_TEXT = {"Write": "content", "Bash": "description"}  # arguments that can be of any length
+_MANUALS = 10  # so that Read returns each whole
 # What the bill has beside the text: for a line that Read numbers, and around a call or a result.
 _NUMBERING_BYTES, _CALL_BYTES, _RESULT_BYTES, _WRITTEN_BYTES = 6, 140, 90, 250
 _WORDS = sorted(
@@ -36,6 +39,7 @@ class SessionShape(NamedTuple):
     label: str
     grows_to: int  # tokens of context, were nothing compacted
     single_turn: bool = False
+    questions: int = 0  # if any, the growth is manuals, all of which each answer needs
 
 
 SCENARIOS = {
@@ -44,6 +48,8 @@ SCENARIOS = {
     "short": SessionShape("under 100k", 90_000),
     "turn": SessionShape("one turn to 260k", 260_000, single_turn=True),
 }
+# Work that a fold can only make dearer. A replay cannot know that, so `te demo` leaves it out.
+UNFLATTERING = {"manuals": SessionShape("six questions", PREFIX_TOKENS + 150_000, questions=6)}
 
 
 class ScriptStep(NamedTuple):
@@ -58,6 +64,7 @@ class Script:
     steps: list[ScriptStep] = field(default_factory=list)
     files: dict[Path, str] = field(default_factory=dict)
     contexts: list[int] = field(default_factory=list)  # of each step, were nothing compacted
+    needs_all_files: bool = False  # the model cannot go on without all that it has read
 
     def write_project(self) -> None:
         for path, content in self.files.items():
@@ -68,6 +75,8 @@ class Script:
 def draw(scenario: SessionShape, seed: int, project: Path) -> Script:
     """The script ends with the last step that fits the scenario's size."""
     author = _ScriptWriter(random.Random(f"{scenario.grows_to}:{seed}"), project)
+    if scenario.questions:
+        return author.study(scenario)
     steps, prompt = author.script.steps, f"{INSTRUCTION} {author.prose('prompt')}"
     left = author.size("requests_a_prompt")
     while True:
@@ -101,6 +110,7 @@ class _ScriptWriter:
         self.tokens: float = PREFIX_TOKENS
         self._chance, self._project = chance, project
         self._calls = 0
+        self._unsaid = ""  # drawn as output, and waiting for a call that has room for it
 
     def size(self, name: str) -> int:
         return int(self._chance.choice(SIZES[name]))
@@ -114,9 +124,8 @@ class _ScriptWriter:
         return say(self.prose("said_at_the_end") or "Done.")
 
     def work(self) -> list[Json]:
-        """Thinking is sent as text: both are billed as output, and both stay in the context."""
         said = self.prose("said_with_calls")
-        reply = say(said) if said else []
+        reply: list[Json] = []
         calls = {"read": self._read, "write": self._write, "other": self._run}
         weights = [SIZES["calls"][kind] for kind in calls]
         for kind in self._chance.choices([*calls], weights, k=self.size("calls_a_request")):
@@ -124,7 +133,32 @@ class _ScriptWriter:
             call, result_bytes = calls[kind](f"{self._calls:04}.txt")
             self.tokens += (billing.size(call) + result_bytes) / BYTES_PER_TOKEN
             reply += call
-        return reply
+        return self._saying_little(said, reply)
+
+    def study(self, scenario: SessionShape) -> Script:
+        """The model reads the manuals for the first question, and then only answers."""
+        lines = _lines((scenario.grows_to - PREFIX_TOKENS) / _MANUALS)
+        steps, prompt = self.script.steps, f"{INSTRUCTION} Read the manuals. What is the limit?"
+        for number in range(_MANUALS):
+            path = self._project / "manuals" / f"{number}.txt"
+            self.script.files[path] = self._text(lines * (_LINE_CHARS - 1))
+            steps.append(ScriptStep("" if number else prompt, tool("Read", file_path=str(path))))
+        for number in range(scenario.questions):
+            prompt = f"Next: {self.prose('prompt')}" if number else ""
+            steps.append(ScriptStep(prompt, self.closing_reply()))
+        self.script.needs_all_files = True
+        return self.script
+
+    def _saying_little(self, said: str, calls: list[Json]) -> list[Json]:
+        """Most of `said` is thinking, which a digest drops, so it is sent as a call's input."""
+        length = round((len(said) + billing.size(calls)) * _SHARE_SAID)
+        words = self._unsaid + said
+        if roomy := next((call for call in calls if call["name"] in _FREE_TEXT), None):
+            key = _FREE_TEXT[roomy["name"]]
+            words += roomy["input"][key]
+            roomy["input"][key], words = words[length:], words[:length]
+        said, self._unsaid = words[:length].strip(), words[length:]
+        return say(said) + calls if said else calls
 
     def _read(self, name: str) -> tuple[list[Json], int]:
         path, lines = self._project / "src" / name, _lines(self.size("read_result"))
