@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import trials
-from tests.support.governed import OVER_PROMPT, asks_for_summary
+from tests.support.governed import OVER_PROMPT
 from tests.support.metered import commands, prompt_of, results_of, step_of
 from tests.support.projects import write_pytest_suite
 from tests.support.scripted_claude import say, tool
@@ -255,7 +255,7 @@ def test_after_kill_9_nothing_goes_on_and_every_token_is_counted(te, work, seale
     assert b"said [redacted], [redacted]" in kept and b"from-wrapper" not in kept
 
 
-def test_a_long_task_is_one_conversation_and_only_the_plugin_arm_compacts(te, work, sealed):
+def test_a_long_task_is_one_conversation_and_only_the_plugin_arm_folds(te, work, sealed):
     rewritten = {"hookEventName": "PreToolUse", "updatedInput": {"command": "touch one"}}
     rewrite = f"! grep -q 'touch uno' || echo '{json.dumps({'hookSpecificOutput': rewritten})}'"
     hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": rewrite}]}]}
@@ -266,10 +266,11 @@ def test_a_long_task_is_one_conversation_and_only_the_plugin_arm_compacts(te, wo
     musing = say("Hm. " * OVER_PROMPT)  # a token each
     turns = [musing + tool("Bash", command="touch uno"), say("Built.")]
     turns += [tool("Bash", command="touch two"), helper, say("Seen."), say("Shipped.")]
-    replies = iter(turns * 2)
+    replies, recalls = iter(turns * 2), [tool("mcp__tokeneconomizer__recall", query="touch")]
 
     def model(request):
-        return say("<summary>Little.</summary>") if asks_for_summary(request) else next(replies)
+        is_folded = "<folded-conversation>" in json.dumps(request["messages"])
+        return recalls.pop() if is_folded and recalls else next(replies)
 
     with route(model) as exchanges:
         result = te(*RUN, "--profile", "balanced", "--against", "lossless")
@@ -278,16 +279,17 @@ def test_a_long_task_is_one_conversation_and_only_the_plugin_arm_compacts(te, wo
     for run, made in zip(runs.values(), by_session(exchanges), strict=True):
         assert (run["pass"], run["turn_checks"]) == (True, {"1": 0})
         assert counts(run) == billed(made)
-        summaries = sum(asks_for_summary(exchange.request) for exchange in made)
-        assert summaries == run["compactions"] == (run["arm"] == "plugin")
-        assert len(made) == len(turns) + summaries
+        assert run["folds"] == run["recalls"] == run["compactions"] == (run["arm"] == "plugin")
+        assert (run["summaries"], len(made)) == (0, len(turns) + run["recalls"])
     fired = report["mechanisms"]["compaction"]
     assert (fired["plugin"]["times"], fired["control"]["times"]) == (1, 0)
     assert report["arms_verified"] and not report["tested_nothing"]
     assert "rewrote tool calls: fix #1 control, fix #1 plugin" in report["confounders"][-1]
     forecast = report["forecast"]
     assert forecast["control"] == pytest.approx(runs["control"]["effective_tokens"], rel=0.02)
-    assert forecast["compactions"] == forecast["measured"]["compactions"] == 1
+    assert [(row["folds"], row["summaries"]) for row in (forecast, forecast["measured"])] == [
+        (1, 0)
+    ] * 2
     assert "4 prompts at" in words(result.stderr) and "can detect no effect" in result.stderr
 
 

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.support import trials
-from tests.support.governed import OVER_CEILING, PREFIX, Model
+from tests.support.governed import OVER_CEILING, OVER_PROMPT, PREFIX, Model
 from tests.support.model_server import model_server
 from tests.support.pages import page, paragraphs
 from tests.support.scripted_claude import say, scripted_api, tool
@@ -16,6 +16,7 @@ from tokeneconomizer.lab.ab import evidence, score
 from tokeneconomizer.lab.ab.arms import TRIED
 from tokeneconomizer.lab.ab.attempt import Job, Runner
 from tokeneconomizer.lab.ab.sources import Sources
+from tokeneconomizer.lab.ab.tasks import TaskTurn
 from tokeneconomizer.lab.ab.trial import Design
 
 PASSING = "".join(f"test_orders.py::test_total[{n}] PASSED [{n:3}%]\n" for n in range(100))
@@ -58,3 +59,18 @@ def test_a_mechanism_fires_alone(tmp_path, monkeypatch, mechanism):
     assert score.fired(found.records).keys() == expected
     assert result.details["trimmed"] == (mechanism == "trims")
     assert all(("WebSearch" in str(r)) == (mechanism != "trims") for r in requests[:1])
+
+
+@pytest.mark.parametrize("mechanism", ["compaction", "carry-over"])
+def test_a_fold_tests_compaction_and_not_what_follows_a_summary(tmp_path, monkeypatch, mechanism):
+    trials.commit(tmp_path / "repo", {"README": "Orders\n"})
+    source = Sources(tmp_path).get(str(tmp_path / "repo"), "")
+    prompts = [TaskTurn(prompt="Build it."), TaskTurn(prompt="Now ship it.")]
+    job = Job("two", "", source, "", "", ["Bash"], [], 90, prompts=prompts)
+    design = Design(mechanism=mechanism)
+    with trials.route(Model(monkeypatch).growing_to(OVER_PROMPT), scripted_api):
+        result = Runner(design.model).attempt(job, design.arms[1], lambda _: False)
+
+    found = score.figures(evidence.of_outputs(result.outputs), [])
+    assert (found.folds, found.summaries, found.fired) == (1, 0, {"compaction": 1})
+    assert found.usage_known

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import transcripts
 from tokeneconomizer.lab.ab.trial import Design
 from tokeneconomizer.lab.run import CallResult, StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase
@@ -174,6 +175,32 @@ def test_a_mechanism_that_never_fired_was_not_tested(te):
     assert (report(te)["verdict"], report(te)["tested_nothing"]) == ("tested nothing", True)
     assert "This trial tested nothing: web never fired." in words(te)
     assert "Verified" not in words(te)
+
+
+def test_folds_summaries_and_recalls_are_counted_apart(te):
+    digest, by_model = "<folded-conversation>\nWords.", "<folded-conversation>\n<summary-by-model>"
+    recalling = transcripts.response()
+    recalling["message"]["content"] = [
+        {"type": "tool_use", "id": f"toolu_{n}", "name": name, "input": {}}
+        for n, name in enumerate(["Read", *["mcp__tokeneconomizer__recall"] * 4])
+    ]
+
+    def perform(slot):
+        made = cheaper(slot)
+        rows = [transcripts.user() | {"message": {"content": digest}}]  # only pasted
+        for text in [digest] * 3 + [by_model] if slot.variant == "plugin" else ["A summary."] * 2:
+            summary = {"isCompactSummary": True, "message": {"content": text}}
+            rows += [transcripts.compaction(0), transcripts.user() | summary]
+        rows += [recalling] * (slot.variant == "plugin")
+        lines = "".join(f"{json.dumps(row)}\n" for row in rows)
+        made.outputs["transcripts/project/session.jsonl"] += lines.encode()
+        return made
+
+    make(perform, tasks=1)
+    arms, names = report(te)["arms"], ("compactions", "folds", "summaries", "recalls")
+    assert [arms["plugin"][name] for name in names] == [4, 3, 1, 4]
+    assert [arms["control"][name] for name in names] == [2, 0, 2, 0]
+    assert "Folds 0 3 Summaries 2 1 Recalls 0 4" in words(te)
 
 
 def test_drift_and_an_effect_of_order_are_named(te):

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from tests.support import transcripts, trials
-from tests.support.hooks import call_hook
+from tests.support.hooks import SESSION, call_hook
+from tokeneconomizer.base import jsonl
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.claude.trim import changes
 from tokeneconomizer.claude.trim.trims import DENY, Entry
@@ -18,7 +19,7 @@ from tokeneconomizer.lab.ab.attempt import Job, Runner
 from tokeneconomizer.lab.ab.sources import Sources
 from tokeneconomizer.lab.ab.trial import Design, Trial
 from tokeneconomizer.lab.run import CallResult
-from tokeneconomizer.ledger import reader
+from tokeneconomizer.ledger import append, reader
 
 REWRITES = {"hooks": {"PreToolUse": [{"hooks": [{"command": "rewrite --key=hush"}]}]}}
 
@@ -27,12 +28,13 @@ def host_file(name, content):
     Path(os.environ["CLAUDE_CONFIG_DIR"], name).write_text(json.dumps(content))
 
 
-def trial(source=None):
+def trial(source=None, rows=()):
     """One whose runs start no host."""
     os.environ["CLAUDE_BIN"] = "/bin/sh"
     runner = Runner(None)
-    said = {"transcripts/p/s.jsonl": json.dumps(transcripts.response()).encode() + b"\n"}
-    runner.attempt = lambda *_: CallResult(said)
+    said = {f"transcripts/p/{SESSION}.jsonl": jsonl.encode([*rows] or [transcripts.response()])}
+    started = {"ledger/2026-01.jsonl": jsonl.encode([append.new_record("session")])}
+    runner.attempt = lambda _, arm, *__: CallResult(said | (started if arm.has_plugin else {}))
     return Trial(Path("out"), [Job("a", "Go.", source, "", "true", [], [], 9)], Design(), runner)
 
 
@@ -83,6 +85,18 @@ def test_the_report_names_the_set_up_but_no_argument_of_a_hook(te, tmp_path):
         "In both arms, a PreToolUse hook of the repository shop, which can rewrite or refuse a "
         "command: rewrite.",
     ]
+
+
+def test_the_forecast_has_the_threshold_that_the_trial_ran_with(te):
+    # 40,000 tokens of growth before the second prompt, which no profile would fold.
+    rows = [transcripts.user(0), transcripts.response(1, (50_000, 0, 0, 5))]
+    rows += [transcripts.response(2, (90_000, 0, 0, 5)), transcripts.user(3)]
+    rows += [transcripts.response(4, (90_100, 0, 0, 5))]
+    te("config", "set", "context.compact_after", "30000")
+    trial(rows=rows).execute(None, print, print)
+    te("config", "set", "context.compact_after", "0")
+    forecast = json.loads(te("ab", "report", "out", "--json").stdout)["forecast"]
+    assert (forecast["folds"], forecast["summaries"]) == (1, 0)
 
 
 def test_a_resume_removes_no_folder_that_a_note_merely_names(tmp_path):

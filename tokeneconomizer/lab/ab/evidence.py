@@ -7,8 +7,9 @@ from pathlib import Path, PurePosixPath
 
 from tokeneconomizer.base import files, jsonl
 from tokeneconomizer.base.values import text
+from tokeneconomizer.claude import tools
 from tokeneconomizer.claude.tool_result import ToolResult
-from tokeneconomizer.claude.transcript import find, reader
+from tokeneconomizer.claude.transcript import find, reader, rows, steps
 from tokeneconomizer.claude.transcript.steps import Attachment, Call, Compaction, Request
 from tokeneconomizer.guards.loops import failure_signature
 from tokeneconomizer.lab import processes, stats
@@ -38,6 +39,7 @@ class Session:
     hooked: bool = False  # a hook of this plugin replied with something
     by_model: dict[str, Tokens] = field(default_factory=dict)  # `tokens`, split
     compactions: int = 0
+    folds: int = 0  # the compactions that no model wrote
     rewritten_calls: int = 0  # another hook changed their input
     rewritten_results: int = 0  # by a mod, which may be another plugin's
 
@@ -52,6 +54,10 @@ class Session:
     @property
     def commands(self) -> list[str]:
         return [call.command for call in self.calls if call.tool == "Bash"]
+
+    @property
+    def recalls(self) -> int:
+        return sum(call.tool == tools.RECALL for call in self.calls)
 
     def repeated_failures(self) -> int:
         """The failed calls that failed as an earlier, equal call had."""
@@ -133,6 +139,7 @@ def _take_file(session: Session, path: str, *, is_main: bool) -> None:
         session.began = session.began or step.time or None
         if isinstance(step, Attachment):
             session.hooked |= _is_own_reply(step)
+            session.folds += step.kind == steps.SUMMARY and rows.is_fold(step.text)
             session.rewritten_calls += '"updatedInput"' in text(step.fields.get("stdout"))
         elif isinstance(step, Compaction):
             session.compactions += 1

@@ -13,6 +13,8 @@ from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.table import DataTable
 
+_COUNTS = ("compactions", "folds", "summaries")
+
 
 def add(
     document: ReportDocument, run: StoredRun, pairs: Sequence[Pair], design: Design, *, shares: bool
@@ -24,10 +26,13 @@ def add(
     if not (setup and setup.profile) or design.mechanism not in (None, "compaction"):
         return
     document.heading("Forecast and measurement")
-    weights = {"weights": settings.chosen().get("weights", {})}
+    chosen = {
+        "weights": settings.chosen().get("weights", {}),
+        "context": {"compact_after": setup.compact_after},
+    }
     try:
         tuned = as_history.report(
-            "tune", run, [pair.control.call for pair in pairs], setup.host, weights
+            "tune", run, [pair.control.call for pair in pairs], setup.host, chosen
         )
     except UserError as error:
         document.say(f"{error}.")
@@ -39,25 +44,27 @@ def add(
     forecast = {
         "control": before,
         "plugin": expected["effective"],
-        "compactions": expected["compactions"],
+        **{name: expected[name] for name in _COUNTS},
     }
     measured = {
         "control": round(sum(pair.control.last_try for pair in pairs)),
         "plugin": round(sum(pair.other.last_try for pair in pairs)),
-        "compactions": sum(pair.other.figures.compactions for pair in pairs),
+        **{name: sum(getattr(pair.other.figures, name) for pair in pairs) for name in _COUNTS},
     }
     headers = ["Effective tokens", "control", "plugin", "Difference", *["Share"] * shares]
-    table = DataTable([*headers, "Compactions"])
+    table = DataTable([*headers, "Folds", "Summaries"])
     for name, row in (("Forecast", forecast), ("Measured", measured)):
-        control, other, compactions = row.values()
+        control, other = row["control"], row["plugin"]
         share = [f"{other / control - 1:+.1%}" if control else None] * shares
-        table.add(name, control, other, f"{other - control:+,}", *share, compactions)
+        table.add(
+            name, control, other, f"{other - control:+,}", *share, row["folds"], row["summaries"]
+        )
     document.add(table)
     document.say(
         f"The forecast is te tune's estimate for {setup.profile}, from the control's "
         f"{plural(len(pairs), 'session')}. It holds the model's behaviour fixed, and knows nothing "
         "of trims or switched-off mechanisms. Earlier tries are in neither row, and the "
-        "compactions are the plugin arm's."
+        "folds and summaries are the plugin arm's."
     )
     document.json["forecast"] = {
         "estimate": True,

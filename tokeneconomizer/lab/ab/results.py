@@ -21,7 +21,10 @@ ABANDONED = {
     attempt.TOKEN_CAP: "stopped at the token cap",
     attempt.KILLED: "killed",
 }
-ACTIVITY = ("turns", "tool_calls", "repeated_failures", "compactions")
+ACTIVITY = (
+    *("turns", "tool_calls", "repeated_failures"),
+    *("compactions", "folds", "summaries", "recalls"),
+)
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,8 @@ class Figures(BaseModel):
     cache_read_by_model: dict[str, int] = {}
     placeholders: int = 0  # responses that were never given their final output count
     compactions: int = 0
+    folds: int = 0
+    recalls: int = 0
     rewritten_calls: int = 0
     fired: dict[str, int] = {}  # by mechanism
 
@@ -52,6 +54,10 @@ class Figures(BaseModel):
         whole = {main: self.counts["cache_read"]} if self.answered else {}
         split = self.cache_read_by_model or whole
         return {model: tokens.Tokens(cache_read=count) for model, count in split.items()}
+
+    @property
+    def summaries(self) -> int:
+        return self.compactions - self.folds
 
     @property
     def answered(self) -> bool:
@@ -93,6 +99,8 @@ def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") 
         cache_read_by_model={model: n.cache_read for model, n in session.by_model.items()},
         placeholders=session.tokens.placeholders,
         compactions=session.compactions,
+        folds=session.folds,
+        recalls=session.recalls,
         rewritten_calls=session.rewritten_calls,
         fired=fired(found.records),
     )

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from tokeneconomizer import settings
 from tokeneconomizer.base.values import table, tables
 from tokeneconomizer.claude import other_hooks, settings_files, window
 from tokeneconomizer.claude.trim import trims
@@ -49,6 +50,7 @@ class Setup(BaseModel):
     unshown: dict[str, str] = {}  # Fingerprints of what is too private or long to show.
     host: dict[str, Any] = {}  # The host's settings that a forecast needs.
     profile: str = ""  # the plugin arm's
+    compact_after: int = 0  # the user's own threshold, which a forecast needs too
 
     def changes_since(self, earlier: "Setup") -> list[str]:
         was, now = (each.with_plugin | each.in_both for each in (earlier, self))
@@ -128,7 +130,7 @@ def _hooks(where: str, content: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 def _add_plugin(setup: Setup, user: UserProfile, arm: Arm) -> None:
     chosen, variables = arm.plugin_settings(), arm.plugin_variables()
-    setup.profile = arm.profile_in_force()
+    setup.profile, setup.compact_after = arm.profile_in_force(), settings.get(Context).compact_after
     for section, values in chosen.items():
         for key, value in values.items() if section not in _FOR_REPORTS else ():
             if (section, key) not in arm.switches():
