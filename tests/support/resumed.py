@@ -4,11 +4,15 @@ import re
 import sys
 import uuid
 from contextlib import contextmanager
+from pathlib import Path
 
-from tests.support.governed import MODEL
+from tests.support.governed import MODEL, PREFIX
 from tests.support.host import Host
+from tests.support.transcripts import recent
 from tokeneconomizer.base import jsonl
 from tokeneconomizer.lab import processes
+
+PROJECT = Path("/project")  # where a session for `rows_of` is drawn
 
 
 class Resumable:
@@ -36,3 +40,37 @@ class Resumable:
 def resumable(rows):
     with processes.private_folder() as top:
         yield Resumable(top, rows)
+
+
+def rows_of(drawn, parent=None):
+    """A drawn session as the host would have logged it just now, with every context at PREFIX."""
+    rows = []
+
+    def add(row):
+        rows.append(row | {"parentUuid": rows[-1]["uuid"] if rows else parent})
+
+    def from_user(content, **fields):
+        row = recent(type="user", requestId=None, **fields)
+        add(row | {"message": {"role": "user", "content": content}})
+
+    for step in drawn.steps:
+        if step.prompt:
+            from_user(step.prompt)
+        reply = [b | {"id": f"toolu_{uuid.uuid4().hex}"} if "id" in b else b for b in step.reply]
+        response = recent(0, (PREFIX, 0, 0, 5), model=MODEL)
+        response["message"]["content"] = reply
+        add(response)
+        for call in (block for block in reply if "id" in block):
+            result = {"tool_use_id": call["id"], "type": "tool_result"}
+            result["content"] = _result(call["input"], drawn.files)
+            from_user([result], sourceToolAssistantUUID=response["uuid"])
+    return rows
+
+
+def _result(arguments, files):
+    if "content" in arguments:
+        return f"File created successfully at: {arguments['file_path']}"
+    if "command" in arguments:
+        return files[PROJECT / arguments["command"].removeprefix("cat ")]
+    lines = files[Path(arguments["file_path"])].splitlines()[: arguments["limit"]]
+    return "\n".join(f"{number}\t{line}" for number, line in enumerate(lines, 1))
