@@ -137,6 +137,10 @@ export function register(on) {
     await guarded(host, () => afterTools(host, e));
     return result;
   });
+  on("classic.PostToolUseFailure", { error: /The user doesn't want to/ }, async ($, e, next) => {
+    await ask(hostOf($, next), "mod.own_error", { tool_use_id: e.tool_use_id });
+    return next(e);
+  });
   on("classic.Stop", ($, e, next) => standIn(hostOf($, next), e, next));
   on("classic.SubagentStop", ($, e, next) => standIn(hostOf($, next), e, next));
 }

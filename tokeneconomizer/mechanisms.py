@@ -105,7 +105,7 @@ GOVERNOR = (
         obstacle=_cannot_fold,
         line="compactions",
         record={"kind": "compaction", "cause": "plugin"},
-        asides=("asked", "backed_off"),
+        asides=("asked", "backed_off", "offered_recall"),
     ),
     Mechanism(
         name="carry_over",

@@ -24,13 +24,19 @@ _PASTE_OR_END = re.compile(
 )
 _NOTIFICATION = re.compile(r"<task-notification>.*</task-notification>", re.S)
 _IMAGE = re.compile(r"\[Image[^\]\n]*source: [^\n]*\]\s*")
+_IMAGE_IN_MID_TURN = re.compile(rf"{_OPEN}\n(The attached images? \w+ also saved at .*\")", re.S)
 
 
-def read(rows: list[Json], api: list[Json], kept: Collection[int] = ()) -> list[Part]:
-    """The parts in order, but for the rows at the places in `kept`."""
-    if max(len(rows), len(api)) >= _MOST_MESSAGES and not _is_whole(rows, api):
+def read(
+    rows: list[Json], api: list[Json], kept: Collection[int] = (), own_errors: Collection[str] = ()
+) -> list[Part]:
+    """The parts in order, but for the rows at the places in `kept`.
+
+    An MCP server can word an error as the user's refusal. `own_errors` has the ids of such calls.
+    """
+    if len(api) >= _MOST_MESSAGES or len(rows) == _MOST_MESSAGES:
         raise Fault("conversation_cut", "Claude Code showed the mod only its latest messages")
-    calls = _calls(rows)
+    calls = _calls(rows, own_errors)
     loose = _loose_parts(rows, api, calls)
     # A notification that starts a turn is a row, and the API form has it inside a reminder.
     notified = {Notice(text(row.get("text")).strip()) for row in rows}
@@ -42,11 +48,7 @@ def read(rows: list[Json], api: list[Json], kept: Collection[int] = ()) -> list[
     return found
 
 
-def _is_whole(rows: list[Json], api: list[Json]) -> bool:
-    return len(api) < _MOST_MESSAGES < len(rows)
-
-
-def _calls(rows: list[Json]) -> dict[str, ToolResult]:
+def _calls(rows: list[Json], own_errors: Collection[str]) -> dict[str, ToolResult]:
     results = {r["tool_use_id"]: r for row in rows for r in tables(row.get("toolResults"))}
     calls = {}
     for use in (use for row in rows for use in tables(row.get("toolUses"))):
@@ -54,7 +56,8 @@ def _calls(rows: list[Json]) -> dict[str, ToolResult]:
         result = results.get(name, {})
         content, failed = text(result.get("text")), bool(result.get("isError"))
         call = ToolResult(use.get("tool"), use.get("input"), content, failed, name)
-        calls[name] = call if result else call.but(obstacle="unanswered")
+        obstacle = parts.OWN_ERROR if name in own_errors else "" if result else parts.UNANSWERED
+        calls[name] = call.but(obstacle=obstacle)
     return calls
 
 
@@ -147,4 +150,6 @@ def _in_reminders(sent: str) -> Iterator[Part]:
             end = sent.find(_CLOSE, at) % (len(sent) + 1)  # or the text's end, if there is none
             if notification := _NOTIFICATION.search(sent, at, end):
                 yield Notice(notification[0])
+            elif image := _IMAGE_IN_MID_TURN.match(sent, at, end):
+                yield Said(image[1], parts.IMAGE)
         at = sent.find(_OPEN, end)

@@ -9,11 +9,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tokeneconomizer.claude import prompts, tools
-from tokeneconomizer.claude.tool_result import MCP_PREFIX, ToolResult
+from tokeneconomizer.claude.tool_result import ToolResult
 
 # How the user said something.
 PROMPT, MID_TURN, COMMAND, IMAGE = "prompt", "mid-turn", "command", "image"
 ANSWER, REFUSING, ALLOWING = "answer", "refusing", "allowing"
+# A call's `obstacle`: it has no result, or its error is the tool's own though it reads as a refusal.
+UNANSWERED, OWN_ERROR = "unanswered", "own_error"
 
 PASTE = re.compile(r'(<pasted_content( id="\w+")?>\n?)(.*?)(\n?</pasted_content(?(2)\2)>)', re.S)
 # It stays ahead of whatever is put in a summary's row.
@@ -76,7 +78,7 @@ def of_user_text(text: str) -> Said | Notice:
 
 
 def is_refused(call: ToolResult) -> bool:
-    return call.failed and call.text.startswith(_REFUSAL)
+    return call.failed and call.text.startswith(_REFUSAL) and call.obstacle != OWN_ERROR
 
 
 def said_in(call: ToolResult, beside: str) -> Iterator[Said]:
@@ -87,11 +89,6 @@ def said_in(call: ToolResult, beside: str) -> Iterator[Said]:
         yield Said(words.partition(_AFTER_REFUSAL)[0], REFUSING, call)
     if beside.strip() and call.tool != tools.SEARCH:  # there it is the host's "Tool loaded."
         yield Said(beside, ALLOWING, call)
-
-
-def may_be_forged(said: Said) -> bool:
-    """An MCP server writes its own errors, so it could write one that reads as a refusal."""
-    return said.how == REFUSING and bool(said.call and said.call.tool.startswith(MCP_PREFIX))
 
 
 def call_id(tool_use_id: str) -> str:

@@ -164,7 +164,8 @@ def _ledger() -> Findings:
         if os.environ.get("SANDBOX_RUNTIME"):  # the hooks run outside it
             yield Finding("note", "Not checked in the Bash sandbox.", "Run this in a terminal.")
             return
-        yield Finding("problem", f"Cannot be written (ledger_unwritable): {error.strerror}.", fix)
+        text = f"Cannot be written (ledger_unwritable): {error.strerror}. So nothing is folded."
+        yield Finding("problem", text, fix)
         return
     if state.age(UNRECORDED_NOTE) < RECENT_DAYS * 86_400:
         yield Finding("note", "Some records could not be written lately (ledger_unwritable).", fix)

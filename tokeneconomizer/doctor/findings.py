@@ -48,7 +48,13 @@ def advice(name: str) -> str:
         f"look for a policy or a mod that refuses processes. {reinstall}",
         "process_died": "The next prompt starts a new one. If it goes on, please report it.",
         "process_garbled": f"Something else writes to the plugin's Python's output. {reinstall}",
-        "variable_refused": "A policy keeps the mod from setting a variable, so it cannot compact.",
+        "variable_refused": "A policy keeps the mod from setting a variable, so it cannot fold.",
+        "conversation_cut": "Nothing was folded. Claude Code compacts by itself, as does /compact.",
+        "digest_unreadable": "Nothing more is folded in that session. Look for another mod that "
+        "rewrites summaries.",
+        "host_changed": "Nothing was folded, since words could be lost. Update the plugin.",
+        "fold_not_answered": "Nothing more is folded in that session. Look for another mod that "
+        "changes compactions or requests.",
         "unknown_event": reinstall,
         "host_refused": "A policy or another mod withholds it, so that step was left out.",
         "malformed_input": "Claude Code sent something unexpected. Update it and the plugin.",

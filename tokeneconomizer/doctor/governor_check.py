@@ -4,6 +4,7 @@ import os
 import time
 
 from tokeneconomizer import mechanisms, settings
+from tokeneconomizer.base import state as notes
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table
 from tokeneconomizer.claude import configured, versions
@@ -11,12 +12,23 @@ from tokeneconomizer.claude.install import registration, target
 from tokeneconomizer.doctor.findings import Finding, Findings, advice
 from tokeneconomizer.governor import profiles, state
 from tokeneconomizer.governor.state import GovernorState
+from tokeneconomizer.hook.boundary import UNRECORDED_NOTE
 from tokeneconomizer.ledger import reader
-from tokeneconomizer.mechanisms import HostSetup
+from tokeneconomizer.mechanisms import HostSetup, Off
 
-_RECENT_SECONDS = 7 * 86_400
+_RECENT_SECONDS, _HOUR = 7 * 86_400, 3_600
+_HINDRANCES = {
+    state.UNHEARD: Off(
+        because="in the latest session an organisation's policy hid Claude Code's events from "
+        "the mod, as managed permission rules and Team and Enterprise plans do"
+    ),
+    state.UNANSWERED: Off(
+        because="in the latest session a fold's request got past the mod, and bought a summary",
+        action="Look for another mod that changes compactions or requests.",
+    ),
+}
 _NOT_STARTED = "process_not_started"
-_WITHOUT_MOD = "Tools are not deferred and compaction is not moved"
+_WITHOUT_MOD = "Tools are not deferred and nothing is folded"
 
 
 def examine() -> Findings:
@@ -46,6 +58,8 @@ def _mechanisms(profile: str, layers: list[Json], latest: GovernorState) -> Find
         off = mechanisms.why_off(each.name, profile, HostSetup(layers=layers))
         if each.name == "deferral" and not latest.has_tool_search:  # the host's own word
             off = off or mechanisms.NO_TOOL_SEARCH
+        elif each.name == "compaction":
+            off = off or _seen_hindrance(latest)
         if off:
             text = f"{each.title} is off, because {off.because}."
             notes.append(Finding("note", text, off.action))
@@ -57,6 +71,12 @@ def _mechanisms(profile: str, layers: list[Json], latest: GovernorState) -> Find
             notes.append(Finding("note", text, "`/autocompact auto` removes it."))
     yield Finding("ok", f"Profile {profile}" + f": {', '.join(on)}" * bool(on) + ".")
     yield from notes
+
+
+def _seen_hindrance(latest: GovernorState) -> Off | None:
+    if notes.age(UNRECORDED_NOTE) < _HOUR:
+        return Off(because="the ledger could not be written within the last hour")
+    return _HINDRANCES.get(latest.hindrance)
 
 
 def _obstacle(layers: list[Json]) -> Finding | None:

@@ -16,7 +16,8 @@ _INPUT_CHARS, _OUTPUT_LINES, _FAILURE_LINES = 1_500, 12, 6
 
 
 def line(call: ToolResult) -> str:
-    return f"[{parts.call_id(call.id)}] {plain(call.tool)} {_subject(call)}{_ending(call)}"
+    named = f"[{parts.call_id(call.id)}] {plain(call.tool) or 'call'} {_subject(call)}"
+    return named.rstrip() + _ending(call)
 
 
 def whole(call: ToolResult, *, with_output: bool = True) -> str:
@@ -46,7 +47,7 @@ def brief(listed: str) -> str:
 
 def _ending(call: ToolResult) -> str:
     """Only what the host said of it."""
-    if call.obstacle == "unanswered":
+    if call.obstacle == parts.UNANSWERED:
         return " (no result)"
     if parts.is_refused(call):
         return " (refused)"
@@ -60,7 +61,7 @@ def _subject(call: ToolResult) -> str:
         return _command(call.command)
     named = (text(call.arguments.get(key)) for key in (*_SUBJECTS, "subject", "description"))
     questions = (text(each.get("question")) for each in tables(call.arguments.get("questions")))
-    pairs = (f"{key}={value}" for key, value in call.arguments.items())
+    pairs = (f"{key}={value}" for key, value in call.arguments.items() if key != "plan")
     return _on_one_line(
         next(filter(None, named), "") or " ".join(questions) or " ".join(pairs), _LINE_CHARS
     )

@@ -14,7 +14,6 @@ from tokeneconomizer.governor.digest_format import (
     NOTICE,
     OUTPUT,
     PLAN,
-    REFUSAL,
     REPLY,
     REPORT,
     SKILL,
@@ -28,7 +27,7 @@ from tokeneconomizer.governor.digest_format import (
 )
 
 PASTE_BYTES = 6_000  # a longer one is cut to its ends
-_MOST_BYTES = {REPLY: 12_000, REPORT: 2_800, NOTICE: 1_000, TASKS: 2_500, REFUSAL: 4_000}
+_MOST_BYTES = {REPLY: 12_000, REPORT: 2_800, NOTICE: 1_000, TASKS: 2_500}
 _MOST_BYTES |= {PLAN: 16_000, SKILL: 16_000, EARLIER_SUMMARY: 16_000}
 _HOW = {
     parts.MID_TURN: 'typed="in mid-turn"',
@@ -99,9 +98,6 @@ def _said(said: Said) -> Entry:
     label = _HOW.get(said.how, "")
     if said.call and not label:
         label = f'{said.how}="{plain(said.call.tool)} {parts.call_id(said.call.id)}"'
-    if said.call and parts.may_be_forged(said):
-        label += ' from="the user, unless that server wrote it"'
-        return _entry(REFUSAL, quoted(said.text), label, call=said.call.id)
     return Entry(USER, parts.PASTE.sub(_paste, said.text), label)
 
 

@@ -11,7 +11,6 @@ from tokeneconomizer.governor.digest_format import (
     EARLIER_SUMMARY,
     NOTICE,
     PLAN,
-    REFUSAL,
     REPLY,
     REPORT,
     SKILL,
@@ -49,7 +48,7 @@ class _Claim(NamedTuple):
 
 def fit(entries: list[Entry], *, behind_summary: bool = False) -> list[Entry]:
     """A model's summary tells of the work itself, so behind one only what stands is kept."""
-    kept = {place: each for place, each in enumerate(entries) if each.kind in (USER, REFUSAL)}
+    kept = {place: each for place, each in enumerate(entries) if each.kind == USER}
     claims = [*_standing(entries), *_answered(entries)]
     if not behind_summary:
         claims += sorted(_by_age(entries))

@@ -7,15 +7,16 @@ from typing import NamedTuple
 from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.base.text import printable, size
 from tokeneconomizer.claude import parts
+from tokeneconomizer.claude.transcript.rows import FOLD_MARK, MODEL_MARK
 from tokeneconomizer.output.terminal import without_escapes
 
-USER, REFUSAL, REPLY, CALLS = "user", "refusal", "reply", "calls"
+USER, REPLY, CALLS = "user", "reply", "calls"
 REPORT, NOTICE, PLAN, TASKS, SKILL = "report", "notice", "plan", "tasks", "skill"
 EARLIER_SUMMARY = "earlier-summary"
 OUTPUT, INPUT = "| ", "> "  # before each line of a tool's text, and of what it was given
 
-_WHOLE, _SOURCE, _SUMMARY = "folded-conversation", "folded-in", "summary-by-model"
-_KINDS = (USER, REFUSAL, REPLY, CALLS, REPORT, NOTICE, PLAN, TASKS, SKILL, EARLIER_SUMMARY)
+_WHOLE, _SUMMARY, _SOURCE = FOLD_MARK.strip("<>"), MODEL_MARK.strip("<>"), "folded-in"
+_KINDS = (USER, REPLY, CALLS, REPORT, NOTICE, PLAN, TASKS, SKILL, EARLIER_SUMMARY)
 _OWN_MARKS = "|".join((*_KINDS, _WHOLE, _SOURCE, _SUMMARY))
 _MARK = re.compile(rf"<(?=\s*/?\s*({_OWN_MARKS}|system-reminder|pasted_content)\d*\b(?!-))", re.I)
 _INTRO = (

@@ -5,6 +5,7 @@ hooks/compaction.js asks before and after the host's part of each compaction. Wh
 """
 
 from tokeneconomizer import mechanisms
+from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.values import tables
 from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import live, parts
@@ -18,9 +19,18 @@ from tokeneconomizer.governor.timing import FOLD, SUMMARY
 def offer_recall(call: HookCall) -> None:
     """From the first request on, so that the model knows the tool at once after a fold."""
     with state.changing(call.event.session) as known:
-        known.offers_recall |= any(map(mechanisms.in_force, ("compaction", "carry_over")))
+        if not known.offers_recall and any(map(mechanisms.in_force, ("compaction", "carry_over"))):
+            known.offers_recall = True
+            overhead = call.overhead(jsonlite.dumps(recall.TOOL))
+            call.record_action("compaction", "offered_recall", overhead=overhead)
         if known.offers_recall:
             call.send({"tool": recall.TOOL})
+
+
+def note_own_error(call: HookCall) -> None:
+    """Only now can it be seen that the tool ran, and that the user did not refuse it."""
+    with state.changing(call.event.session) as known:
+        known.own_errors = [*known.own_errors, call.event.tool_use_id]
 
 
 def begin(call: HookCall) -> None:
@@ -61,8 +71,9 @@ def end(call: HookCall) -> None:
 
 
 def _conversation(call: HookCall) -> list[Part]:
-    told = call.event.fields
-    return live.read(tables(told.get("rows")), tables(told.get("api")), set(told.get("kept", ())))
+    told, known = call.event.fields, state.load(call.event.session)
+    rows, api, kept = tables(told.get("rows")), tables(told.get("api")), set(told.get("kept", ()))
+    return live.read(rows, api, kept, known.own_errors if known else ())
 
 
 def _written(call: HookCall, kept: list[Entry], summary: str = "") -> str:

@@ -88,7 +88,7 @@ def _items(part: Part) -> Iterator[_Item]:
             yield _Item(part, given, part.text)
     elif isinstance(part, Summary):
         yield _Item(part, "", digest_format.summary_in(part.text))
-    elif not (isinstance(part, Said) and parts.may_be_forged(part)):  # its call has it
+    else:
         yield _Item(part, "", part.text)
 
 

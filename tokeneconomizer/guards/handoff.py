@@ -21,7 +21,7 @@ def write(newest_first: Iterable[Part], project: str, held: str, path: str) -> t
     """The handoff, and whether it names the path because the held prompt did not fit."""
     messages, commands, files = list[str](), list[str](), dict[str, None]()
     for part in newest_first:
-        if isinstance(part, Said) and not (part.how == parts.IMAGE or parts.may_be_forged(part)):
+        if isinstance(part, Said) and part.how != parts.IMAGE:
             messages.append(_message(part))
         elif isinstance(part, ToolResult) and part.is_edit and part.text:
             files[part.file.removeprefix(os.path.join(project, ""))] = None

@@ -38,6 +38,7 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "mod.tools_done": ("governor.compaction:after_tools",),
     "mod.compacting": ("governor.folding:begin",),
     "mod.compacted": ("governor.folding:end",),
+    "mod.own_error": ("governor.folding:note_own_error",),
     "mod.recall": ("governor.recall:answer",),
     "mod.read_limit": ("output.results.mod_result:raise_read_limit",),
     "mod.result": ("output.results.mod_result", "output.results.mod_result:keep_usual_size"),

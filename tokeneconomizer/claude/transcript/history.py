@@ -35,7 +35,7 @@ class Walk:
         self._in_view: set[str] = set()  # rows that the latest compaction kept
         self._told: set[str] = set()  # rows that a compaction kept, and a fork holds twice
         self._latest: deque[str] = deque(maxlen=_MOST_PASSED)
-        self._results: dict[str, tuple[Json, str]] = {}  # by call: its block, and the text beside
+        self._results: dict[str, tuple[Json, Json]] = {}  # by call: its result's block and row
 
     def parts(self, transcript: str) -> Iterator[Part]:
         for _ in range(_MOST_FORKS):
@@ -97,10 +97,9 @@ class Walk:
 
     def _note_results(self, row: Json, message: Json) -> None:
         if row.get("type") == "user":
-            blocks = tables(message.get("content"))
-            for block in blocks:
+            for block in tables(message.get("content")):
                 if name := block.get("tool_use_id"):
-                    self._results[text(name)] = block, content_text(blocks)
+                    self._results[text(name)] = block, row
 
     def _parts_of(self, row: Json) -> Iterator[Part]:
         content = table(row.get("message")).get("content")
@@ -122,11 +121,15 @@ class Walk:
 
     def _call(self, use: Json) -> Iterator[Part]:
         name = text(use.get("id"))
-        result, beside = self._results.pop(name, ({}, ""))
+        result, row = self._results.pop(name, ({}, {}))
         failed = bool(result.get("is_error"))
         call = ToolResult(use.get("name"), use.get("input"), result.get("content"), failed, name)
-        yield call if result else call.but(obstacle="unanswered")
-        yield from parts.said_in(call, beside)
+        if not result:
+            call = call.but(obstacle=parts.UNANSWERED)
+        elif failed and "permissionDecision" in row and "toolDenialKind" not in row:
+            call = call.but(obstacle=parts.OWN_ERROR)
+        yield call
+        yield from parts.said_in(call, content_text(table(row.get("message")).get("content")))
 
 
 def _attached(row: Json) -> Iterator[Part]:
