@@ -14,7 +14,7 @@ from tokeneconomizer.claude.tool_result import ToolResult
 # How the user said something.
 PROMPT, MID_TURN, COMMAND, IMAGE = "prompt", "mid-turn", "command", "image"
 ANSWER, REFUSING, ALLOWING = "answer", "refusing", "allowing"
-# A call's `obstacle`: it has no result, or its error is the tool's own though it reads as a refusal.
+# A call's `obstacle`: it has no result, or its error is the tool's own, however that reads.
 UNANSWERED, OWN_ERROR = "unanswered", "own_error"
 
 PASTE = re.compile(r'(<pasted_content( id="\w+")?>\n?)(.*?)(\n?</pasted_content(?(2)\2)>)', re.S)

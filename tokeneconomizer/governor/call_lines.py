@@ -1,11 +1,12 @@
-"""A tool call as a digest lists it: what was asked and how the output ended, with no verdict."""
+"""A tool call as a digest lists it: what was asked and how it ended, with no verdict."""
 
 import re
+from collections import Counter
 
 from tokeneconomizer.base.values import tables, text
 from tokeneconomizer.claude import parts
 from tokeneconomizer.claude.tool_result import EDITING_TOOLS, ToolResult
-from tokeneconomizer.governor.digest_format import INPUT, OUTPUT, plain, quoted
+from tokeneconomizer.governor.digest_format import INPUT, NAMES, OUTPUT, plain, quoted
 from tokeneconomizer.output.shell import command as shell
 from tokeneconomizer.output.terminal import is_alarming
 
@@ -13,6 +14,9 @@ _SUBJECTS = ("command", "file_path", "notebook_path", "pattern", "url", "query",
 _SHOWS_NO_OUTPUT = ("Read", "Skill", "ToolSearch", "TodoWrite", "TaskCreate", "TaskUpdate")
 _LINE_CHARS, _WORD_CHARS, _COMMAND_CHARS = 160, 60, 900
 _INPUT_CHARS, _OUTPUT_LINES, _FAILURE_LINES = 1_500, 12, 6
+_SCANNED_CHARS, _MOST_NAMES = 30_000, 120
+_WORD = re.compile(r"\w[\w./-]{2,}\w")
+_IS_NAME = re.compile(r"\w_\w|[a-z][A-Z]|\w\w\.[a-z]|/.+/|^(?=.*[a-f])(?=.*\d)[\da-f]{7,}$")
 
 
 def line(call: ToolResult) -> str:
@@ -21,13 +25,30 @@ def line(call: ToolResult) -> str:
 
 
 def whole(call: ToolResult, *, with_output: bool = True) -> str:
-    """Its line, then more of its input, then the end of its output."""
+    """Its line, then more of its input, then the end of its output, then the names in both."""
     first, given = line(call), "\n".join(_inputs(call))
     is_told = " ".join(given.split()) in first
     more = "" if is_told else quoted(_cut(given, _INPUT_CHARS), INPUT)
     is_silent = call.tool in (*_SHOWS_NO_OUTPUT, *EDITING_TOOLS) and not call.failed
     has_output = with_output and not (is_silent or parts.is_refused(call))
-    return "\n".join(filter(None, [first, more, _last_lines(call.output) if has_output else ""]))
+    lines = [first, more, _last_lines(call.output) if has_output else ""]
+    names = [*dict.fromkeys(names_in(given) + names_in(call.text))][:_MOST_NAMES]
+    return "\n".join(filter(None, [*lines, NAMES + " ".join(names) if names else ""]))
+
+
+def with_names(listed: str, room: int, known: set[str]) -> str:
+    """`brief`, and those of its names that are not `known` yet, as far as there is room."""
+    short, last = brief(listed), listed.rpartition("\n")[2]
+    names = last.removeprefix(NAMES).split() if last.startswith(NAMES) else []
+    new = " ".join(name for name in names if name not in known and name not in short)
+    shown = f"{new} "[: room + 1].rpartition(" ")[0]
+    return f"{short}\n{NAMES}{shown}" if shown else short
+
+
+def names_in(said: str) -> list[str]:
+    """Identifiers, paths and hashes, the most frequent first. Recall can search for them."""
+    words = Counter(_WORD.findall(said[:_SCANNED_CHARS])).most_common()
+    return [word for word, _ in words if len(word) <= 100 and _IS_NAME.search(word)]
 
 
 def brief(listed: str) -> str:

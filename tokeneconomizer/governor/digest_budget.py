@@ -20,7 +20,7 @@ from tokeneconomizer.governor.digest_format import (
     ends,
 )
 
-BYTES = 32_000  # about 12,000 tokens
+BYTES = 30_000  # about 12,000 tokens, even of text as dense as paths and code
 _STANDING_SHARE, _ANSWERED_SHARE = 0.5, 0.3
 _SHORT_ANSWER_BYTES = 160
 _LEAST_BYTES, _QUESTION_BYTES, _WHOLE = 400, 1_200, 10**6
@@ -37,7 +37,8 @@ _SIZES = {
     SKILL: ((_LEAST_BYTES, 8),),
     EARLIER_SUMMARY: ((3_000, 40), (8_000, 10), (_WHOLE, 2)),
 }
-_CALL_WEIGHT, _DETAIL_WEIGHT = 1.0, 0.2
+_CALL_SIZES = ((0, 1), (300, 0.7), (1_500, 0.3))  # these are bytes of names, beside its line
+_WHOLE_CALL_WEIGHT = 0.15
 
 
 class _Claim(NamedTuple):
@@ -101,16 +102,20 @@ def _asks(reply: str) -> bool:
 
 
 def _by_age(entries: list[Entry]) -> Iterator[_Claim]:
-    for place, entry in enumerate(entries):
-        age, following = len(entries) - place, entries[place + 1 : place + 2]
+    known = {n for entry in entries if entry.kind == USER for n in call_lines.names_in(entry.text)}
+    following = ""
+    for age, entry in enumerate(reversed(entries), 1):
+        place = len(entries) - age
         if entry.kind == CALLS:
-            brief = entry._replace(text=call_lines.brief(entry.text))
-            yield _Claim(age / _CALL_WEIGHT, place, brief)
-            yield _Claim(age / _DETAIL_WEIGHT, place, entry)
-            continue
-        is_in_between = entry.kind == REPLY and any(each.kind == CALLS for each in following)
-        for most, weight in _SIZES.get(_IN_BETWEEN if is_in_between else entry.kind, ()):
+            forms = [call_lines.with_names(entry.text, most, known) for most, _ in _CALL_SIZES]
+            for form, (_, weight) in zip(forms, _CALL_SIZES, strict=True):
+                yield _Claim(age / weight, place, entry._replace(text=form))
+            yield _Claim(age / _WHOLE_CALL_WEIGHT, place, entry)
+            known.update(forms[1].split())  # an older call need not name them again
+        kind = _IN_BETWEEN if (entry.kind, following) == (REPLY, CALLS) else entry.kind
+        for most, weight in _SIZES.get(kind, ()):
             yield _Claim(age / weight, place, _cut(entry, most))
+        following = entry.kind
 
 
 def _cut(entry: Entry, room: int) -> Entry:

@@ -16,7 +16,7 @@ from tokeneconomizer.claude.tool_result import ToolResult, content_text
 from tokeneconomizer.claude.transcript import find, rows, steps
 
 _MOST_PASSED = 300  # rows off the line that are remembered, in case they belong to it after all
-_MOST_FORKS = 50
+_MOST_EARLY, _MOST_FORKS = 32, 50
 
 
 class Walk:
@@ -54,9 +54,7 @@ class Walk:
     def _line(self, transcript: str) -> Iterator[Json]:
         """The rows of the conversation. A response's parallel calls branch off its line."""
         passed: deque[Json] = deque(maxlen=_MOST_PASSED)
-        for row in rows.backwards(transcript, limit=None):
-            if row.get("isSidechain") or not ("uuid" in row or "message" in row):
-                continue
+        for row in _children_first(rows.backwards(transcript, limit=None)):
             message = table(row.get("message"))
             self._note_results(row, message)
             if self._is_next(row, message):
@@ -130,6 +128,29 @@ class Walk:
             call = call.but(obstacle=parts.OWN_ERROR)
         yield call
         yield from parts.said_in(call, content_text(table(row.get("message")).get("content")))
+
+
+def _children_first(newest_first: Iterator[Json]) -> Iterator[Json]:
+    """The main loop's rows. The host can write one a few lines before the row that it follows."""
+    waiting: deque[Json] = deque()
+    children: dict[object, Json] = {}  # of the waiting rows, by the row that each follows
+
+    def release(row: Json) -> Iterator[Json]:
+        if children.get(parent := row.get("parentUuid")) is row:
+            del children[parent]
+        if "uuid" in row and (child := children.get(row["uuid"])) is not None:
+            waiting.remove(child)
+            yield from release(child)
+        yield row
+
+    for row in newest_first:
+        if ("uuid" in row or "message" in row) and not row.get("isSidechain"):
+            waiting.append(row)
+            children.setdefault(row.get("parentUuid"), row)
+            if len(waiting) > _MOST_EARLY:
+                yield from release(waiting.popleft())
+    while waiting:
+        yield from release(waiting.popleft())
 
 
 def _attached(row: Json) -> Iterator[Part]:
