@@ -34,13 +34,17 @@ def note_own_error(call: HookCall) -> None:
 
 
 def begin(call: HookCall) -> None:
-    """For the plugin's own, a digest of everything shows that one can be made."""
+    """Before the plugin's own, a draft with all the user's words shows that a digest can be made.
+
+    The host takes it for the summary, and it stays if the row cannot be given the final text.
+    """
     event = call.event
     with state.changing(event.session) as known:
         if not (event.text("method") and known.asked):
             known.asked = {}
             return
-        kept = digest_budget.fit(digest.entries(_conversation(call)))
+        said = (part for part in _conversation(call) if not isinstance(part, ToolResult))
+        kept = digest_budget.fit(digest.entries(said))
         known.asked["cause"] = state.PLUGIN
     call.send({"isReady": True, "text": _written(call, kept)})
 

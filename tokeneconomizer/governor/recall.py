@@ -1,8 +1,6 @@
 """Finds again what was folded or summarised, for the model's tool and for `te recall` alike."""
 
-import heapq
 import time
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -34,6 +32,7 @@ TOOL = {
 }
 NOTHING_FOLDED = "Nothing has been folded or summarised in this conversation."
 _PAGE_CHARS, _PAGE_HITS, _HIT_LINES, _LINE_CHARS, _MOST_WORDS = 12_000, 8, 3, 240, 12
+_MOST_HITS = 200
 _WRITING_SECONDS = 1.0  # the host writes its transcript a little after the fact
 _TITLES = {Said: "the user said", Reply: "Claude replied", Notice: "not from the user"}
 
@@ -52,6 +51,8 @@ class _Item(NamedTuple):
     def id(self) -> str:
         if isinstance(self.part, ToolResult):
             return parts.call_id(self.part.id)
+        if isinstance(self.part, Said) and self.part.call:
+            return parts.call_id(self.part.call.id)
         return parts.text_id(self.text)
 
     @property
@@ -67,10 +68,18 @@ def find(transcript: str, wanted: str, query: str, page: int = 1, from_call: str
     words = [word.strip("\"'`") or word for word in words]
     if not (wanted or words):
         return Found("Give an id, or words to search for.")
-    walk = history.Walk(digest_format.session_in, from_call)
+    search = _Search(words, page)
+
+    def is_wanted(call: str) -> bool:
+        if not wanted:
+            return search.may_count(call)
+        # What the user said in a call's dialog is shown with that call, under its id.
+        return parts.call_id(call[: call.index("\n")]) == wanted
+
+    walk = history.Walk(digest_format.session_in, from_call, is_wanted)
     items = (item for part in walk.parts(transcript) if walk.is_folded for item in _items(part))
     if not wanted:
-        found = _search(items, words, page)
+        found = search.run(items)
     elif item := next((named for each in items for named in _named(each, wanted)), None):
         found = _show(item, words, page)
     else:
@@ -84,8 +93,7 @@ def find(transcript: str, wanted: str, query: str, page: int = 1, from_call: str
 def _items(part: Part) -> Iterator[_Item]:
     if isinstance(part, ToolResult):
         if not tools.is_recall(part.tool):
-            given = "\n".join(f"{key}: {value}" for key, value in part.arguments.items())
-            yield _Item(part, given, part.text)
+            yield _Item(part, history.as_text(part.arguments), part.text)
     elif isinstance(part, Summary):
         yield _Item(part, "", digest_format.summary_in(part.text))
     else:
@@ -93,7 +101,7 @@ def _items(part: Part) -> Iterator[_Item]:
 
 
 def _named(item: _Item, wanted: str) -> Iterator[_Item]:
-    if item.id == wanted:
+    if item.id == wanted and not (isinstance(item.part, Said) and item.part.call):
         yield item
     elif isinstance(item.part, Said):
         pastes = (paste[3] for paste in parts.PASTE.finditer(item.text))
@@ -116,29 +124,41 @@ def _show(item: _Item, words: list[str], page: int) -> Found:
     return Found("\n".join(filter(None, lines)), 1)
 
 
-def _search(items: Iterator[_Item], words: list[str], page: int) -> Found:
-    """Those with the most of the words: first where they stand together, and then the latest."""
-    phrase, counts = " ".join(words), Counter[int]()
-    best: list[tuple[int, bool, int, str]] = []
-    for age, item in enumerate(items):
-        whole = f"{item.given}\n{item.text}".lower()
-        if not (matched := sum(word in whole for word in words)):
-            continue
-        counts[matched] += 1
-        rank = matched, phrase in whole, -age
-        if len(best) < page * _PAGE_HITS:
-            heapq.heappush(best, (*rank, _excerpt(item, words)))
-        elif rank > best[0][:3]:
-            heapq.heapreplace(best, (*rank, _excerpt(item, words)))
-    if not counts:
-        return Found("Nothing that was folded has any of those words.")
-    most = max(counts)
-    shown = [hit[3] for hit in sorted(best, reverse=True) if hit[0] == most]
-    have = "the words" if most == len(words) else f"{most} of the {len(words)} words"
-    lines = [f"{plural(counts[most], 'item')} with {have}. Recall one by its id to see it whole."]
-    lines += shown[(page - 1) * _PAGE_HITS :]
-    lines.append(_paging(page, -(-counts[most] // _PAGE_HITS)))
-    return Found("\n".join(filter(None, lines)), counts[most])
+class _Search:
+    """Finds the items with the most of the words: where they stand together, then the latest."""
+
+    def __init__(self, words: list[str], page: int) -> None:
+        self._words, self._page = words, page
+        self._most = 1  # of the words in one item
+        self._hits: list[tuple[bool, str]] = []  # newest first
+
+    def may_count(self, text: str) -> bool:
+        return self._matched(text.lower()) >= self._most + (len(self._hits) == _MOST_HITS)
+
+    def run(self, items: Iterator[_Item]) -> Found:
+        words, phrase = self._words, " ".join(self._words)
+        for item in items:
+            whole = f"{item.given}\n{item.text}".lower()
+            if (matched := self._matched(whole)) > self._most:
+                self._most, self._hits = matched, []
+            if matched == self._most and len(self._hits) < _MOST_HITS:
+                self._hits.append((phrase not in whole, _excerpt(item, words)))
+            if self._most == len(words) and len(self._hits) == _MOST_HITS:
+                break
+        if not (hits := len(self._hits)):
+            return Found("Nothing that was folded has any of those words.")
+        have = (
+            "the words" if self._most == len(words) else f"{self._most} of the {len(words)} words"
+        )
+        counted = "The latest " * (hits == _MOST_HITS) + plural(hits, "item")
+        lines = [f"{counted} with {have}. Recall one by its id to see it whole."]
+        ranked = [excerpt for _, excerpt in sorted(self._hits, key=lambda hit: hit[0])]
+        lines += ranked[(self._page - 1) * _PAGE_HITS :][:_PAGE_HITS]
+        lines.append(_paging(self._page, -(-hits // _PAGE_HITS)))
+        return Found("\n".join(filter(None, lines)), hits)
+
+    def _matched(self, lower: str) -> int:
+        return sum([word in lower for word in self._words])
 
 
 def _excerpt(item: _Item, words: list[str]) -> str:

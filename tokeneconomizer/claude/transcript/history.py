@@ -16,75 +16,89 @@ from tokeneconomizer.claude.tool_result import ToolResult, content_text
 from tokeneconomizer.claude.transcript import find, rows, steps
 
 _MOST_PASSED = 300  # rows off the line that are remembered, in case they belong to it after all
-_MOST_EARLY, _MOST_FORKS = 32, 50
+_MOST_FORKS = 50
+_NO_RESULT: tuple[Json, Json] = {}, {}
 
 
 class Walk:
     """`source_in` gives the session that a summary's text names, in which a fork's past is.
 
     With `from_call`, the conversation is the one that made this tool call. Else it is the latest.
+    A search can save time by `is_wanted`, which is asked of each call's id, input and result.
     """
 
-    def __init__(self, source_in: Callable[[str], str], from_call: str = "") -> None:
+    def __init__(
+        self,
+        source_in: Callable[[str], str],
+        from_call: str = "",
+        is_wanted: Callable[[str], bool] = bool,
+    ) -> None:
+        self.has_compacted = False
         self.is_folded = False  # whether the part that was yielded last is out of the model's view
         self.lacks_start = False  # at the end: whether a transcript with the earlier past is gone
-        self._source_in, self._from_call = source_in, from_call
-        self._wanted: str | None = None  # the next row on the line; None for any, "" at the start
+        self._source_in, self._from_call, self._is_wanted = source_in, from_call, is_wanted
+        self._next: str | None = None  # the next row on the line; None for any, "" at the start
         self._source = ""
-        self.has_compacted = False
         self._in_view: set[str] = set()  # rows that the latest compaction kept
         self._told: set[str] = set()  # rows that a compaction kept, and a fork holds twice
-        self._latest: deque[str] = deque(maxlen=_MOST_PASSED)
-        self._results: dict[str, tuple[Json, Json]] = {}  # by call: its result's block and row
+        self._latest: deque[object] = deque(maxlen=_MOST_PASSED)  # on the line
+        self._results: dict[object, tuple[Json, Json]] = {}  # by call: its result's block and row
 
     def parts(self, transcript: str) -> Iterator[Part]:
         for _ in range(_MOST_FORKS):
             for row in self._line(transcript):
-                name = text(row.get("uuid"))
-                self.is_folded = self.has_compacted and name not in self._in_view
-                if name not in self._told:
-                    yield from reversed([*self._parts_of(row)])
+                if (name := row.get("uuid")) not in self._told:
+                    self.is_folded = self.has_compacted and name not in self._in_view
+                    yield from reversed(self._parts_of(row))
             source, self._source = self._source, ""
-            earlier = source and self._wanted and find.of_id(source, near=transcript)
+            earlier = source and self._next and find.of_id(source, near=transcript)
             if not earlier or os.path.samefile(earlier, transcript):
                 break
             transcript = earlier
-        self.lacks_start = bool(self._wanted)
+        self.lacks_start = bool(self._next)
 
     def _line(self, transcript: str) -> Iterator[Json]:
-        """The rows of the conversation. A response's parallel calls branch off its line."""
-        passed: deque[Json] = deque(maxlen=_MOST_PASSED)
-        for row in _children_first(rows.backwards(transcript, limit=None)):
+        """The conversation's rows but for results. A response's parallel calls branch off it."""
+        # The host can write a row a few lines after the one that follows it.
+        passed: dict[object, Json] = {}
+        branches: deque[Json] = deque(maxlen=_MOST_PASSED)
+        for row in rows.backwards(transcript, limit=None):
+            if row.get("isSidechain") or not ("uuid" in row or "message" in row):
+                continue
             message = table(row.get("message"))
-            self._note_results(row, message)
-            if self._is_next(row, message):
-                if response := message.get("id"):
-                    yield from (each for each in passed if each["message"]["id"] == response)
-                    passed.clear()
-                yield row
+            is_response = row.get("type") == "assistant"
+            has_results = not is_response and self._note_results(row, message)
+            if self._from_call and _asks_for(message, self._from_call):
+                self._from_call = ""
+            if self._from_call or self._next not in (row.get("uuid"), None):
+                passed[row.get("uuid")] = row
+                if len(passed) > _MOST_PASSED:
+                    del passed[next(iter(passed))]
+                if is_response:
+                    branches.append(row)
+                elif message and not (has_results or row.get("isMeta")):
+                    branches.clear()  # a rewound prompt: a gateway can give all responses one id
+                elif self._next in _kept(row):  # Esc took back the prompt that set it off
+                    self._pass_compaction(row)
+                continue
+            while row:
+                if branches and row.get("type") == "assistant":
+                    yield from (each for each in branches if _is_branch(each, row))
+                    branches.clear()
+                if not has_results:  # those come with their calls
+                    yield row
                 self._follow(row)
-                if self._wanted == "":
-                    return
-            elif message.get("id"):
-                passed.append(row)
-            elif message and not (row.get("isMeta") or _has_results(message)):
-                passed.clear()  # a rewound prompt: a gateway can give all responses one id
-            elif self._wanted in _kept(row):  # Esc took back the prompt that set it off
-                self._pass_compaction(row)
-
-    def _is_next(self, row: Json, message: Json) -> bool:
-        if self._from_call:
-            if all(block.get("id") != self._from_call for block in tables(message.get("content"))):
-                return False
-            self._from_call = ""
-        return self._wanted is None or row.get("uuid") == self._wanted
+                if row := passed.pop(self._next or "", {}):
+                    has_results = bool(_results_in(table(row.get("message"))))
+            if self._next == "":
+                return
 
     def _follow(self, row: Json) -> None:
-        self._latest.append(text(row.get("uuid")))
+        self._latest.append(row.get("uuid"))
         if row.get("subtype") == "compact_boundary":
             self._pass_compaction(row)
-        before = row.get("parentUuid") or row.get("logicalParentUuid")
-        self._wanted = text(before) if "parentUuid" in row else None
+        before = row.get("parentUuid") or row.get("logicalParentUuid") or ""
+        self._next = before if "parentUuid" in row else None
 
     def _pass_compaction(self, boundary: Json) -> None:
         kept = set(_kept(boundary))
@@ -93,64 +107,63 @@ class Walk:
         if not self.has_compacted:
             self.has_compacted, self._in_view = True, kept
 
-    def _note_results(self, row: Json, message: Json) -> None:
-        if row.get("type") == "user":
-            for block in tables(message.get("content")):
-                if name := block.get("tool_use_id"):
-                    self._results[text(name)] = block, row
+    def _note_results(self, row: Json, message: Json) -> bool:
+        for block in (results := _results_in(message)):
+            self._results[block["tool_use_id"]] = block, row
+        return bool(results)
 
-    def _parts_of(self, row: Json) -> Iterator[Part]:
+    def _parts_of(self, row: Json) -> list[Part]:
         content = table(row.get("message")).get("content")
         if row.get("type") == "assistant":
+            found: list[Part] = []
             for block in tables(content):
                 if block.get("type") == "tool_use":
-                    yield from self._call(block)
+                    found += self._call(block)
                 elif (said := text(block.get("text"))).strip():
-                    yield Reply(said)
-        elif row.get("isCompactSummary"):
-            sent = content_text(content)
-            opening = parts.SUMMARY_OPENING.match(sent)
-            yield Summary(sent := sent[opening.end() if opening else 0 :])
-            self._source = self._source_in(sent)
-        elif row.get("type") == "attachment":
-            yield from _attached(row)
-        elif (said := content_text(content)).strip() and not _has_results(table(row["message"])):
-            yield Notice(said) if row.get("isMeta") else parts.of_user_text(said)
+                    found.append(Reply(said))
+            return found
+        if row.get("type") == "attachment":
+            return [*_attached(row)]
+        if not (sent := text(content_text(content))).strip():
+            return []
+        if not row.get("isCompactSummary"):
+            return [Notice(sent) if row.get("isMeta") else parts.of_user_text(sent)]
+        opening = parts.SUMMARY_OPENING.match(sent)
+        summary = Summary(sent[opening.end() if opening else 0 :])
+        self._source = self._source_in(summary.text)
+        return [summary]
 
-    def _call(self, use: Json) -> Iterator[Part]:
-        name = text(use.get("id"))
-        result, row = self._results.pop(name, ({}, {}))
-        failed = bool(result.get("is_error"))
-        call = ToolResult(use.get("name"), use.get("input"), result.get("content"), failed, name)
+    def _call(self, use: Json) -> list[Part]:
+        name, given = use.get("id"), table(use.get("input"))
+        result, row = self._results.pop(name, _NO_RESULT)
+        content, blocks = result.get("content"), row["message"]["content"] if row else ()
+        beside = content_text(blocks) if len(blocks) > 1 else ""
+        if not self._is_wanted(f"{name}\n{as_text(given)}\n{content_text(content)}\n{beside}"):
+            return []
+        call = ToolResult(use.get("name"), given, content, bool(result.get("is_error")), text(name))
         if not result:
             call = call.but(obstacle=parts.UNANSWERED)
-        elif failed and "permissionDecision" in row and "toolDenialKind" not in row:
+        elif call.failed and "permissionDecision" in row and "toolDenialKind" not in row:
             call = call.but(obstacle=parts.OWN_ERROR)
-        yield call
-        yield from parts.said_in(call, content_text(table(row.get("message")).get("content")))
+        return [call, *parts.said_in(call, beside)]
 
 
-def _children_first(newest_first: Iterator[Json]) -> Iterator[Json]:
-    """The main loop's rows. The host can write one a few lines before the row that it follows."""
-    waiting: deque[Json] = deque()
-    children: dict[object, Json] = {}  # of the waiting rows, by the row that each follows
+def as_text(arguments: Json) -> str:
+    return "\n".join([f"{key}: {value}" for key, value in arguments.items()])
 
-    def release(row: Json) -> Iterator[Json]:
-        if children.get(parent := row.get("parentUuid")) is row:
-            del children[parent]
-        if "uuid" in row and (child := children.get(row["uuid"])) is not None:
-            waiting.remove(child)
-            yield from release(child)
-        yield row
 
-    for row in newest_first:
-        if ("uuid" in row or "message" in row) and not row.get("isSidechain"):
-            waiting.append(row)
-            children.setdefault(row.get("parentUuid"), row)
-            if len(waiting) > _MOST_EARLY:
-                yield from release(waiting.popleft())
-    while waiting:
-        yield from release(waiting.popleft())
+def _results_in(message: Json) -> list[Json]:
+    return [block for block in tables(message.get("content")) if "tool_use_id" in block]
+
+
+def _is_branch(row: Json, of: Json) -> bool:
+    is_itself = row.get("uuid") in (of.get("uuid"), of.get("parentUuid"))
+    own, other = (table(each.get("message")).get("id") for each in (row, of))
+    return own == other and not is_itself
+
+
+def _asks_for(message: Json, call: str) -> bool:
+    return any(block.get("id") == call for block in tables(message.get("content")))
 
 
 def _attached(row: Json) -> Iterator[Part]:
@@ -165,10 +178,6 @@ def _attached(row: Json) -> Iterator[Part]:
         yield Said(queued, parts.MID_TURN) if is_typed else Notice(queued)
     elif sent:
         yield Notice(sent)
-
-
-def _has_results(message: Json) -> bool:
-    return any("tool_use_id" in block for block in tables(message.get("content")))
 
 
 def _kept(row: Json) -> list[str]:
