@@ -132,7 +132,7 @@ def _column(figures: Json, *, with_range: bool) -> Iterator[tuple[str, object]]:
     if with_range:
         yield "  least in a session", f"{min(figures['lower_by_session']):.1%}"
         yield "  most in a session", f"{max(figures['lower_by_session']):.1%}"
-    yield "  te tune's forecast", f"{figures['forecast']['lower']:.1%}"
+    yield "  te tune's forecast", f"{figures['forecast']['lower']:z.1%}"
     yield "  te usage's receipt", f"{figures['receipt']:.1%}"
     yield from by_arm("First request", "first_request")
     yield "  smaller by", f"{figures['first_request_smaller']:.1%}"
