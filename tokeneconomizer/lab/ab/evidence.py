@@ -57,7 +57,7 @@ class Session:
 
     @property
     def recalls(self) -> int:
-        return sum(call.tool == tools.RECALL for call in self.calls)
+        return sum(tools.is_recall(call.tool) for call in self.calls)
 
     def repeated_failures(self) -> int:
         """The failed calls that failed as an earlier, equal call had."""
