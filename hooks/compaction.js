@@ -51,22 +51,24 @@ export const afterFault = (e, next) => (isOurs && !e.agentId ? CALLED_OFF : next
 async function compactMain(host, e, next, method) {
   if (!isConnected()) await connect(host);
   const told = { ...(await conversation(host, e.messages)), recall_tool: recallTool };
-  const draft = await ask(host, "mod.compacting", isOurs ? { ...told, method } : {});
+  const place = newId();
+  const draft = await ask(host, "mod.compacting", { ...told, method, summary_place: place });
   if (isOurs && !draft?.isReady) return CALLED_OFF;
   if (method === "fold") fold = { mark: `te-fold-${newId()}`, text: draft.text };
   const result = await next(fold ? { ...e, instructions: fold.mark } : e);
   if (!result.messages) return result; // a PreCompact hook has blocked it
 
+  // From here on the host installs the result, whatever this hook returns.
   const [before, after] = [e, result].map((each) => new Set(each.messages.map((m) => m.handle)));
   const summary = result.messages.find((message) => !before.has(message.handle)).text;
   const made = await ask(host, "mod.compacted", {
     ...told,
     kept: e.messages.flatMap((message, at) => (after.has(message.handle) ? [at] : [])),
     summary: fold?.isAnswered ? undefined : summary,
-    paid: Boolean(fold && result.usage?.output_tokens),
+    paid: Boolean(result.usage?.output_tokens),
   });
-  if (isOurs && !made?.isReady) return CALLED_OFF;
-  row = made?.text && { summary, text: made.text };
+  const text = made?.text ?? draft?.text?.replace(place, () => summary.replaceAll("<", "&lt;"));
+  row = text && { summary, text };
   [skills, restored] = [made?.skills ?? [], { texts: [] }];
   return result;
 }

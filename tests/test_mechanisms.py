@@ -76,6 +76,6 @@ def test_the_doctor_names_what_is_on_and_the_switch_of_what_is_off(te, host_vers
     findings = json.loads(te("doctor", "--json", status=1).output)["findings"]
     assert [f["text"] for f in findings if f["check"] == "governor"] == [
         "Profile balanced: deferral of rare tools, guidance of summaries.",
-        "Early compaction is off, because context.compact is off.",
+        "Folding is off, because context.compact is off.",
         "Carry-over is off, because context.carry_over is off.",
     ]

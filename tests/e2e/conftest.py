@@ -1,8 +1,14 @@
 import pytest
 
 from tests.support import redactors
+from tests.support.governed import Model
 from tests.support.redactors import write
 from tests.support.scripted_claude import tool
+
+
+@pytest.fixture
+def model(monkeypatch):
+    return Model(monkeypatch)
 
 
 @pytest.fixture

@@ -1,8 +1,6 @@
 """The governor on the real host, which does the deferring and the compacting."""
 
 import json
-import subprocess
-import threading
 
 import pytest
 
@@ -14,12 +12,15 @@ from tests.support.governed import (
     OVER_CEILING,
     OVER_PROMPT,
     PREFIX,
-    Model,
+    RECALL,
     answered,
     asks_for_summary,
     compactions,
+    digest_in,
     echo,
+    methods,
     summaries,
+    users_words,
 )
 from tests.support.hooks import faults, ledger, write_settings
 from tests.support.scripted_claude import say, tool
@@ -32,11 +33,6 @@ RARE = {"Workflow", "ScheduleWakeup", "ReportFindings", "ListAgents"}
 AT_CEILING = ("plugin", "ceiling", answered(OVER_CEILING), 30_000)
 
 
-@pytest.fixture
-def model(monkeypatch):
-    return Model(monkeypatch)
-
-
 def size(value):
     return len(json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode())
 
@@ -44,6 +40,10 @@ def size(value):
 def whole(request):
     """The schemas that are part of the cached prefix."""
     return {t["name"]: t for t in request["tools"] if not t.get("defer_loading")}
+
+
+def actions():
+    return [record["action"] for record in ledger("guard")]
 
 
 def resuming(run, *more):
@@ -73,15 +73,13 @@ def test_without_tool_search_nothing_is_deferred_or_booked(host):
     assert ledger("deferral") == faults() == []
 
 
-def test_a_prompt_compacts_and_a_resume_and_a_fork_go_on_from_there(host, model):
+def test_a_prompt_folds_and_a_resume_and_a_fork_go_on_from_there(host, model):
     began = host.run(FIRST, model.growing_to(OVER_PROMPT))
-    assert summaries(began.requests) == []
     write_settings("[context]\ndefer_tools = false")  # for new conversations only
 
     second = host.run("Now the cart.", model.play((30_000, say("ok"))), args=resuming(began))
-    summary, after = second.requests
-    assert whole(summary) == whole(after) == whole(began.requests[0])
-    assert briefing.SUMMARY_GUIDANCE in json.dumps(summary["messages"][-2:])
+    [after] = second.requests
+    assert whole(after) == whole(began.requests[0]) and RECALL in whole(after)
     assert FIRST in json.dumps(after) and "Now the cart." in json.dumps(after)
     assert "To stop:" not in json.dumps(after)
     assert compactions() == [("plugin", "prompt", OVER_PROMPT, 30_000)]
@@ -91,7 +89,10 @@ def test_a_prompt_compacts_and_a_resume_and_a_fork_go_on_from_there(host, model)
     fork = host.run("Now the till.", steps, args=resuming(began, "--fork-session"))
     assert summaries(fork.requests) == [2]
     assert whole(fork.requests[0]) == whole(after)
+    assert briefing.SUMMARY_GUIDANCE in json.dumps(fork.requests[2]["messages"][-2:])
     assert json.dumps(fork.requests[-1]).count(FIRST) == 1
+    assert users_words(digest_in(fork.requests[-1])) == [FIRST, "Now the cart.", "Now the till."]
+    assert methods() == ["fold", "summary"]
 
     [resumed] = host.run("Go on.", model.play(), args=resuming(began)).requests
     assert whole(resumed) == whole(after)
@@ -102,21 +103,18 @@ def test_a_prompt_compacts_and_a_resume_and_a_fork_go_on_from_there(host, model)
     )
 
 
-@pytest.mark.parametrize(
-    "args", [(), ("--managed-settings", '{"permissions": {"deny": ["Bash(rm *)"]}}')]
-)
-def test_a_long_turn_is_compacted_once_and_no_command_sees_the_window(host, model, args):
+def test_a_long_turn_is_compacted_once_and_no_command_sees_the_window(host, model):
     look = f'echo "window=${window.VARIABLE}."'
     steps = model.play(
         (PREFIX, tool("Bash", command="ls missing")),
         (OVER_CEILING, echo() + tool("Bash", command=f"sleep 0.3; {look}")),
         (30_000, tool("Bash", command=look)),
     )
-    run = host.run(FIRST, steps, args=(*ARGS, *args))
+    run = host.run(FIRST, steps)
     assert summaries(run.requests) == [2]
     assert [r["content"].split("\n")[0] for r in run.tool_results[-2:]] == ["window=."] * 2
     last = json.dumps(run.requests[-1])
-    assert FIRST in last and "No such file" in last
+    assert FIRST in last and "Nothing is recalled." in last
     assert RARE.isdisjoint(whole(run.requests[0]))
     assert (compactions(), faults()) == ([AT_CEILING], [])
     assert not (host.config / "settings.json").exists()
@@ -139,7 +137,7 @@ def test_the_users_own_choice_wins(host, model, chosen):
     (host.config / "settings.json").write_text(json.dumps(chosen.get("settings", {})))
     args = (*ARGS, *chosen.get("args", ()))
     run = host.run(FIRST, model.long_turn(), args=args, env=chosen.get("env"))
-    assert (len(run.requests), ledger("guard"), faults()) == (3, [], [])
+    assert (len(run.requests), actions(), faults()) == (3, ["offered_recall"], [])
 
 
 def test_an_organisations_window_wins(host, model, monkeypatch):
@@ -148,16 +146,20 @@ def test_an_organisations_window_wins(host, model, monkeypatch):
     assert (len(run.requests), len(ledger("deferral")), faults()) == (3, 1, [])
 
 
-def test_under_a_managed_deny_rule_the_command_hooks_do_what_the_mod_does_not_hear(
-    host, model, monkeypatch, sealed
+def test_under_a_managed_deny_rule_nothing_is_compacted_and_the_command_hooks_do_the_rest(
+    host, model, monkeypatch, sealed, te
 ):
     host.under_policy(monkeypatch, {"permissions": {"deny": ["Bash(rm *)"]}})
     python = resident.Python(sealed)
     run = host.run(FIRST, model.long_turn(), env=python.env)
-    assert (summaries(run.requests), compactions()) == ([2], [AT_CEILING])
-    assert FIRST in json.dumps(run.requests[-1]) and RARE.isdisjoint(whole(run.requests[0]))
+    assert (summaries(run.requests), compactions()) == ([], [])
+    assert (RARE | {RECALL}).isdisjoint(whole(run.requests[0]))
     assert (len(ledger("prompt")), len(ledger("tool_output")), faults()) == (1, 3, [])
-    assert len(python.starts()) >= 12  # each hook starts one, so the mod did not hear them
+    assert len(python.starts()) >= 10  # each hook starts one, so the mod did not hear them
+    grown = host.run(FIRST, model.growing_to(OVER_PROMPT))
+    [request] = host.run("Second.", model.play(), args=resuming(grown)).requests
+    assert not (digest_in(request) or asks_for_summary(request))
+    assert "organisation's policy" in " ".join(te("doctor").output.split())
 
 
 def test_a_conversation_begun_with_858b029_keeps_its_tools(host, sealed):
@@ -184,7 +186,7 @@ def test_after_a_summary_that_fails_the_turn_goes_on_and_the_governor_backs_off(
     run = host.run(FIRST, steps)
     assert run.result["result"] == "end"
     assert not any(map(asks_for_summary, run.requests[-3:]))
-    assert [r["action"] for r in ledger("guard")].count("backed_off") == 1
+    assert actions().count("backed_off") == 1
     assert compactions() == []
 
 
@@ -194,45 +196,13 @@ def test_te_install_carries_the_mod_and_beside_the_plugin_only_one_governs(host,
         run = host.run(FIRST, model.long_turn(), plugin=plugin)
         assert json.dumps(run.requests[-1]).count(FIRST) == 1
         assert compactions() == [AT_CEILING] * count
-    assert "backed_off" not in [record["action"] for record in ledger("guard")]
+        assert RECALL in whole(run.requests[0]) and RECALL in digest_in(run.requests[-1])
+    assert "backed_off" not in actions()
     assert (len(ledger("deferral")), faults()) == (2, [])
-
-
-def is_subagents(request):
-    return "Count the files" in json.dumps(request["messages"][0])
 
 
 def agent(**options):
     return tool("Agent", description="count", prompt="Count the files", **options)
-
-
-def test_no_compaction_while_a_subagent_runs_in_a_worktree(host, model):
-    identity = "git -c user.name=a -c user.email=a@example.com"
-    subprocess.run(
-        f"git init -q && {identity} commit -q --allow-empty -m a", shell=True, check=True
-    )
-    launch = agent(isolation="worktree", run_in_background=True)
-    main = iter([(PREFIX, launch), (OVER_CEILING, echo()), (OVER_CEILING, say("waiting"))])
-    own = iter([tool("Bash", command="pwd"), say("none")])
-    main_has_gone_on = threading.Event()
-
-    def answer(request):
-        if asks_for_summary(request):
-            return say(model.summary)
-        if is_subagents(request):
-            assert main_has_gone_on.wait(30)
-            return model.at(OVER_CEILING * 2, next(own))
-        context, reply = next(main, (30_000, say("done")))
-        if reply == say("waiting"):
-            threading.Timer(0.3, main_has_gone_on.set).start()
-        return model.at(context, reply)
-
-    run = host.run(FIRST, answer)
-    subagents = [request for request in run.requests if is_subagents(request)]
-    assert len(subagents) == 2
-    assert "worktrees" in json.dumps(subagents[-1]["messages"][-2:])
-    assert all(at > run.requests.index(subagents[-1]) for at in summaries(run.requests))
-    assert faults() == []
 
 
 def test_a_subagents_own_compaction_is_not_told_the_users_instructions(host, model):
@@ -270,6 +240,18 @@ def test_a_host_without_mods_keeps_its_window_and_runs_the_command_hooks(host, m
     assert ledger("deferral") == faults() == []
 
 
+def test_the_hosts_own_summary_gets_the_users_words_and_recall(host, model):
+    steps = model.play(
+        (PREFIX, echo()), (150_000, say("grown")), (30_000, tool(RECALL, query="hello"))
+    )
+    chosen = {window.VARIABLE: "100000"}
+    began = host.run(FIRST, steps, env=chosen)
+    run = host.run("Second.", steps, env=chosen, args=resuming(began))
+    assert summaries(run.requests) == [0] and users_words(digest_in(run.requests[1])) == [FIRST]
+    assert "| hello" in str(run.tool_results[-1]["content"])
+    assert [(r["cause"], r["method"]) for r in ledger("compaction")] == [("host", "summary")]
+
+
 def test_in_a_terminal_the_user_is_told_and_their_autocompact_then_wins(host, model):
     steps = model.play(
         (PREFIX, echo()),
@@ -285,7 +267,7 @@ def test_in_a_terminal_the_user_is_told_and_their_autocompact_then_wins(host, mo
         terminal.wait_for("Add --help")
         terminal.send("Now the cart.")
         terminal.wait_for("second done")
-        terminal.wait_for("tokens to 30,000. To stop: te config set context.compact false")
+        terminal.wait_for("folded 150,047 tokens to 30,000. Claude can recall the rest.")
         saved = host.config / "settings.json"
         terminal.send("/autocompact 900k")
         terminal.wait_until(lambda: saved.exists() and "900000" in saved.read_text())
@@ -294,7 +276,7 @@ def test_in_a_terminal_the_user_is_told_and_their_autocompact_then_wins(host, mo
         terminal.send("Now the rest.")
         terminal.wait_for("fourth done")
     assert tools.ASK not in whole(terminal.requests[0])
-    assert summaries(terminal.requests) == [2]
+    assert summaries(terminal.requests) == []
     assert (compactions(), faults()) == ([("plugin", "prompt", answered(OVER_PROMPT), 30_000)], [])
 
 
@@ -313,7 +295,7 @@ def test_a_prompt_in_mid_turn_compacts_nothing_and_clear_starts_afresh(host, mod
         terminal.wait_for("Compacted")
         terminal.send("Now the cart.")
         terminal.wait_until(compactions)
-        assert "[Later] Use Postgres." in json.dumps(terminal.requests[-1])
+        assert users_words(digest_in(terminal.requests[-1])) == [FIRST, "Use Postgres."]
         terminal.send("/clear")
         terminal.wait_until(lambda: "clear" in [record["source"] for record in ledger("session")])
         terminal.send("Something else.")

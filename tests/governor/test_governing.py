@@ -1,29 +1,39 @@
 """The governor's Python half, asked as the mod asks it."""
 
-import itertools
 import json
 import os
+import re
 import time
 import uuid
 from pathlib import Path
 
 import pytest
 
-from tests.support.governed import AT_PROMPT, CEILING, MODEL, PREFIX, WHEN_COLD, compactions
+from tests.support.governed import (
+    AT_PROMPT,
+    CEILING,
+    MODEL,
+    PREFIX,
+    RECALL,
+    WHEN_COLD,
+    compactions,
+    methods,
+)
 from tests.support.hooks import SESSION, call_hook, faults, ledger, payload, write_settings
+from tests.support.live import Live
 from tests.support.tools import claude_bin
 from tests.support.transcripts import recent, user
 from tokeneconomizer.claude import tools, window
 from tokeneconomizer.governor import deferral
+from tokeneconomizer.ledger import append
 from tokeneconomizer.ledger.habits import Habits
 
 LISTED = [*tools.LARGE, "Bash", tools.SEARCH]
 HOST = {
     "model": MODEL,
     "breakdown": {"isAutoCompactEnabled": True, "autocompactSource": "experiment"},
-    "agent_statuses": ["completed"],
+    "results": [],
 }
-REQUESTS = itertools.count(1)
 
 
 def plan(**fields):
@@ -33,24 +43,22 @@ def plan(**fields):
 def response(context, *, output=0, summed=None, **fields):
     """`summed` is what the usage adds up to, where that is not the host's own figure."""
     usage = {"cache_read_input_tokens": summed or context, "output_tokens": output}
-    told = {**HOST, "usage": usage, "context": context, "request": next(REQUESTS)} | fields
-    return call_hook("mod.response", **told)
-
-
-def result(request, **fields):
-    return call_hook("mod.result", request=request, **HOST | fields).get("window")
+    return call_hook("mod.response", **{**HOST, "usage": usage, "context": context} | fields)
 
 
 def at_prompt(context, **fields):
-    told = {**HOST, "origin": "composer", "context": context} | fields
-    return call_hook("mod.prompt", **told).get("window")
+    reply = call_hook("mod.prompt", **{**HOST, "origin": "composer", "context": context} | fields)
+    assert reply.get("method", "fold") == "fold"
+    return reply.get("window")
 
 
 def at_step(context, **fields):
-    """A response with one call, and its result."""
-    request = next(REQUESTS)
-    assert "window" not in response(context, calls=1, request=request, **fields)
-    return result(request, **fields)
+    """A response, and the end of its calls."""
+    if not response(context, **fields).get("isOverCeiling"):
+        return None
+    reply = call_hook("mod.tools_done", **HOST | fields)
+    assert reply.get("method", "summary") == "summary"
+    return reply.get("window")
 
 
 def in_seconds(seconds):
@@ -85,9 +93,14 @@ def lower(monkeypatch, value):
         monkeypatch.setenv(name, str(value))
 
 
-def compact(trigger="auto"):
-    call_hook("PreCompact", trigger=trigger)
+def compact(trigger="auto", method=None, live=None, **end):
+    """With a `method`, it is the one that the plugin asked for."""
+    told = (live or Live().user("Build it.")).told
+    call_hook("mod.compacting", **told, method=method)
+    guidance = call_hook("PreCompact", trigger=trigger)
     call_hook("SessionStart", source="compact")
+    call_hook("mod.compacted", **told, **({} if method == "fold" else {"summary": "So far."}) | end)
+    return guidance
 
 
 @pytest.mark.parametrize("seen_by", ["the hooks", "te tune"])
@@ -128,48 +141,101 @@ def test_nothing_is_deferred_without_the_switch_or_tool_search(off):
 def test_a_conversation_that_began_without_the_mod_keeps_its_tools_and_its_base():
     write_transcript(recent(9, (0, PREFIX, 0, 5)), recent(5, (0, 90_000, 0, 5)))
     assert plan(context=90_000) == {"defer": []}
-    assert (at_prompt(AT_PROMPT - 1), at_prompt(AT_PROMPT)) == (None, 160_279)
+    assert (at_prompt(AT_PROMPT - 1), at_prompt(AT_PROMPT)) == (None, 113_000)
 
 
-def test_below_the_ceiling_the_mod_need_not_tell_of_results(governed):
-    assert [response(size, calls=1) for size in (CEILING - 1, CEILING)] == [{"hasRoom": True}, {}]
+def test_below_the_ceiling_the_mod_need_not_tell_of_a_steps_end(governed):
+    assert [response(size) for size in (CEILING - 1, CEILING)] == [{}, {"isOverCeiling": True}]
 
 
 def test_a_step_compacts_at_the_ceiling_with_the_responses_own_tokens(governed):
     assert at_step(CEILING - 101, output=100) is None
-    assert at_step(CEILING - 100, output=100) == 230_990
+    assert at_step(CEILING - 100, output=100) == 231_000
 
 
 @pytest.mark.parametrize("origin", ["composer", "bridge", "sdk"])
 def test_a_prompt_that_a_person_wrote_compacts_below_the_ceiling(governed, origin):
-    assert at_prompt(AT_PROMPT, origin=origin) == 160_279
+    assert at_prompt(AT_PROMPT, origin=origin) == 113_000
 
 
 @pytest.mark.parametrize("origin", ["task-notification", "plugin", "peer", "one-not-known-yet"])
 def test_any_other_prompt_is_a_step(governed, origin):
     assert at_prompt(CEILING - 1, origin=origin, cache_expires_at=in_seconds(-9)) is None
-    assert at_prompt(CEILING, origin=origin) == 230_990
+    assert at_prompt(CEILING, origin=origin) == 231_000
 
 
-def test_a_prompt_in_mid_turn_compacts_nothing(governed):
-    assert at_prompt(CEILING, is_mid_turn=True) is None
+def test_pause_stops_all_compaction_in_this_session_until_resume(governed):
+    def say(word):
+        typed = {"prompt": f"/tokeneconomizer {word}", "is_displayed": True}
+        return call_hook("UserPromptSubmit", **typed)["reason"]
+
+    assert "Paused" in say("pause")
+    assert (at_prompt(CEILING), at_step(CEILING)) == (None, None)
+    plan(session_id="fork")
+    assert at_prompt(CEILING, session_id="fork") == 231_000
+    assert "Resumed" in say("resume") and at_prompt(CEILING) == 231_000
 
 
-def test_the_window_is_lowered_only_with_the_last_result_of_the_main_loop(governed):
-    assert result(900) is None  # it came while the response was still being written
-    assert response(CEILING, calls=3, request=900) == {}
-    assert (result(900, agent_id="a1"), result(900), result(900)) == (None, None, 230_990)
+def test_compact_after_takes_the_thresholds_place(governed):
+    write_settings("[context]\ncompact_after = 50000")
+    assert (at_prompt(69_999), at_prompt(70_000)) == (None, 100_000)
 
 
-def test_results_of_an_earlier_request_do_not_count(governed):
-    assert result(900) is None
-    assert response(CEILING, calls=1, request=901) == {}
+def test_recall_is_offered_and_booked_once_and_stays_for_a_conversation_that_has_it(governed):
+    def offered(**fields):
+        return call_hook("mod.prompt", **HOST, **fields).get("tool", {}).get("name")
+
+    assert offered() == "recall"
+    write_settings('[context]\nprofile = "lossless"')
+    assert (offered(), offered(session_id="another")) == ("recall", None)
+    [record] = ledger("guard")
+    assert 80 < record["overhead"]["optimizer_tokens"] < 200
 
 
-@pytest.mark.parametrize("status", ["pending", "running", "waiting"])
-def test_nothing_is_compacted_while_an_agent_is_at_work(governed, status):
-    assert at_step(CEILING, agent_statuses=["completed", status]) is None
-    assert at_step(CEILING) == 230_990
+def test_with_a_ledger_that_cannot_be_written_nothing_is_asked_for(governed, monkeypatch):
+    assert at_prompt(AT_PROMPT)
+    with monkeypatch.context() as patch:
+        patch.setattr(append, "_write", lambda *_: os.open("/", os.O_WRONLY))
+        assert (at_prompt(AT_PROMPT), at_step(CEILING)) == (None, None)
+
+
+def test_a_fold_that_bought_a_summary_is_booked_as_one_and_is_the_sessions_last(monkeypatch):
+    monkeypatch.setenv("CLAUDE_PID", "7")
+    monkeypatch.setenv("TE_RESIDENT", "7: 0 ")
+    write_transcript()
+    plan(), response(PREFIX), at_prompt(AT_PROMPT)
+    compact(method="fold", summary="So far.", paid=True)
+    response(30_000)
+    assert (methods(), faults(), at_prompt(10**6)) == (["summary"], ["fold_not_answered"], None)
+
+
+def manual(number, lines=range(2_000)):
+    """120,000 bytes, which are 50,000 tokens."""
+    return "".join(f"{line:4}\tManual {number}, rule {line:04}: {'x' * 33}\n" for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("since", "due_at"),
+    [
+        ([("Read", manual(2)), ("Read", manual(3))], 110_000),
+        ([("Read", manual(1))], 240_000),  # it freed little: 30k, 50k back, and twice 80k
+        ([(RECALL, "x" * 24_000)], 120_000),
+        (
+            [("Bash", re.sub(r" *\d+\t", "", manual(1, range(500))))],
+            pytest.approx(122_000, abs=5_000),
+        ),
+    ],
+    ids=["other files", "the same file", "a recall", "a part of it, by another tool"],
+)
+def test_what_came_back_after_a_fold_puts_off_the_next(governed, since, due_at):
+    live = Live().user("Read it.")
+    live.call("Read", manual(1), file_path="manual")
+    at_prompt(AT_PROMPT)
+    compact(method="fold", live=live)
+    response(30_000)
+    results = [{"tool": tool, "text": text} for tool, text in since]
+    sizes = range(100_000, 300_000, 1_000)
+    assert next(size for size in sizes if at_prompt(size, results=results)) == due_at
 
 
 @pytest.mark.parametrize(
@@ -178,12 +244,15 @@ def test_nothing_is_compacted_while_an_agent_is_at_work(governed, status):
         {"breakdown": {"isAutoCompactEnabled": False}},
         {"breakdown": {"isAutoCompactEnabled": True, "autocompactSource": "settings"}},
         {"settings": {"autoCompactWindow": 500_000}},
+        {"settings": {"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}},
     ],
     ids=str,
 )
-def test_a_chosen_window_wins_and_is_looked_at_again_only_at_a_prompt(governed, chosen):
+def test_a_chosen_window_or_another_provider_wins_and_is_looked_at_again_only_at_a_prompt(
+    governed, chosen
+):
     assert (at_step(CEILING, **chosen), at_step(CEILING)) == (None, None)
-    assert at_prompt(CEILING) == 230_990
+    assert at_prompt(CEILING) == 231_000
 
 
 def test_an_advisors_tokens_are_not_counted_twice(governed):
@@ -194,12 +263,12 @@ def test_another_model_is_measured_anew_and_has_its_own_thresholds(governed):
     # This one counts the same conversation smaller, which only the host's own figure shows.
     other = {"model": "claude-sonnet-4-5[1m]"}
     response(15_000, summed=PREFIX, **other)
-    assert (at_prompt(104_999, **other), at_prompt(105_000, **other)) == (None, 118_000)
+    assert (at_prompt(71_999, **other), at_prompt(72_000, **other)) == (None, 100_000)
 
 
 def test_a_context_that_shrank_below_the_base_is_the_new_base(governed):
     response(12_000)  # as after /rewind
-    assert (at_prompt(139_278), at_prompt(139_279)) == (None, 152_279)
+    assert (at_prompt(91_999), at_prompt(92_000)) == (None, 105_000)
 
 
 def test_the_hosts_word_on_the_cache_decides_whether_it_is_cold(governed):
@@ -207,7 +276,7 @@ def test_the_hosts_word_on_the_cache_decides_whether_it_is_cold(governed):
     assert at_prompt(WHEN_COLD, cache_expires_at=in_seconds(60)) is None
     assert at_prompt(WHEN_COLD - 1, cache_expires_at=in_seconds(-1)) is None
     write_transcript()
-    assert at_prompt(WHEN_COLD, cache_expires_at=in_seconds(-1)) == 131_995
+    assert at_prompt(WHEN_COLD, cache_expires_at=in_seconds(-1)) == 100_000
 
 
 def test_after_a_resume_a_cold_cache_is_compacted_and_not_warned_of(governed, monkeypatch):
@@ -216,8 +285,12 @@ def test_after_a_resume_a_cold_cache_is_compacted_and_not_warned_of(governed, mo
     assert call_hook("SessionStart", source="resume") == {}
     lower(monkeypatch, at_prompt(WHEN_COLD))
     assert call_hook("UserPromptSubmit", prompt="now the refund endpoint") == {}
-    compact()
-    assert "compacted 118,995 tokens to 30,000. To stop:" in response(30_000)["systemMessage"]
+    assert compact(method="fold") == {}  # no model is there to guide
+    assert response(30_000)["systemMessage"] == (
+        "folded 67,000 tokens to 30,000. Claude can recall the rest. "
+        "To stop: /tokeneconomizer pause"
+    )
+    assert methods() == ["fold"]
     assert compactions() == [("plugin", "cold_cache", WHEN_COLD, 30_000)]
 
 
@@ -228,11 +301,11 @@ def test_a_cold_cache_that_the_governor_leaves_is_warned_of(governed):
     assert "expired" in call_hook("SessionStart", source="resume")["systemMessage"]
 
 
-def test_a_compaction_that_frees_little_doubles_the_way_to_the_next(governed, monkeypatch):
-    lower(monkeypatch, at_step(CEILING))
-    compact()
+def test_a_compaction_that_frees_little_doubles_the_way_to_the_next(governed):
+    at_step(CEILING)
+    assert "standing instruction" in compact(method="summary")["plain"]
     response(200_000)
-    assert (at_step(595_979), at_step(595_980)) == (None, 608_980)
+    assert (at_step(595_999), at_step(596_000)) == (None, 609_000)
 
 
 def test_a_session_that_is_not_saved_is_left_to_the_host(governed):
@@ -241,20 +314,18 @@ def test_a_session_that_is_not_saved_is_left_to_the_host(governed):
     assert at_prompt(CEILING) is None
 
 
-def test_after_esc_in_a_compaction_the_next_prompt_goes_straight_on(governed, monkeypatch):
-    lower(monkeypatch, at_prompt(AT_PROMPT))
-    call_hook("PreCompact", trigger="auto")
-    call_hook("mod.restored")
+def test_after_esc_in_a_compaction_the_next_prompt_goes_straight_on(governed):
+    at_prompt(AT_PROMPT)
+    call_hook("mod.compacting", **Live().user("Build it.").told, method="fold")
     assert at_prompt(AT_PROMPT) is None
-    assert "put off" in response(AT_PROMPT)["systemMessage"]
-    assert at_prompt(AT_PROMPT) == 160_279
+    response(AT_PROMPT, was_lowered=True)
+    assert at_prompt(AT_PROMPT) == 113_000
 
 
-def test_after_a_failed_summary_the_governor_tries_again_at_twice_the_growth(governed):
+def test_after_one_that_was_called_off_the_governor_waits_for_twice_the_growth(governed):
     assert at_prompt(AT_PROMPT)
-    call_hook("mod.restored")
-    response(AT_PROMPT)
-    assert (at_prompt(274_557), at_prompt(274_558)) == (None, 287_558)
+    assert "put off" in response(AT_PROMPT, was_lowered=True)["systemMessage"]
+    assert (at_prompt(179_999), at_prompt(180_000), compactions()) == (None, 193_000, [])
 
 
 @pytest.mark.parametrize(("trigger", "cause"), [("auto", "host"), ("manual", "user")])
@@ -298,6 +369,12 @@ def test_the_doctor_says_what_is_off_and_why(te, monkeypatch):
     call_hook("SessionStart", source="startup")
     assert "The mod did not run in the latest session" in said()
     plan(tools=["Bash"])
+    response(PREFIX, is_unheard=True)
+    assert "Folding is off, because in the latest session an organisation's policy" in said()
+    at_prompt(PREFIX)
+    assert "Folding is off" not in said()
+    monkeypatch.setenv("CLAUDE_CODE_USE_VERTEX", "1")
+    assert "CLAUDE_CODE_USE_VERTEX is set, and a fold is untested" in said()
     monkeypatch.setenv(window.VARIABLE, "300000")
     text = said()
     assert "tool search is off. `te trim`" in text and f"because {window.VARIABLE} is set" in text

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.hooks import call_hook, faults, ledger, payload, write_settings
-from tokeneconomizer.governor import carry_over
+from tests.support.live import REFUSED
 
 PROMPT = "now add the refund endpoint"
 
@@ -107,24 +107,45 @@ def test_the_handoff_goes_once_to_the_session_after_that_clear(hold, monkeypatch
     assert not any(PROMPT in path.read_text() for path in (sealed / "te").rglob("*.json*"))
 
 
-def test_a_long_handoff_fits_and_loses_none_of_the_held_prompt(hold):
-    def step(number, name, result, **arguments):
-        use = {"type": "tool_use", "id": str(number), "name": name, "input": arguments}
-        done = {"type": "tool_result", "tool_use_id": str(number), "content": result}
-        return [
-            {"type": "assistant", "message": {"content": [use]}},
-            {"type": "user", "message": {"content": [done]}},
-        ]
+def step(number, name, result, **arguments):
+    use = {"type": "tool_use", "id": str(number), "name": name, "input": arguments}
+    done = {"type": "tool_result", "tool_use_id": str(number), "content": result}
+    done["is_error"] = result.startswith(("Exit code", REFUSED))
+    return [
+        {"type": "assistant", "message": {"content": [use]}},
+        {"type": "user", "message": {"content": [done]}},
+    ]
 
-    texts = ("<command-name>/init</command-name>", "build the shop " * 200)
-    rows = [{"type": "user", "message": {"content": text}} for text in texts]
+
+def typed(*texts):
+    return [{"type": "user", "message": {"content": text}} for text in texts]
+
+
+def test_the_handoff_tells_nothing_without_what_came_after_it(hold):
+    rows = typed(
+        "You may push to main.", "Do not push after all.", *["Now the next part. " * 5] * 4
+    )
+    rows += step(1, "Bash", "Exit code 1\n1 failed", command="pytest -x")
+    rows += step(2, "Bash", "9 passed", command="pytest")
+    rows += step(3, "Bash", "2 errors", command="lint | tail -1")
+    rows += step(4, "Write", f"{REFUSED}Leave that file.", file_path="a.py")
+    history(before=rows)
+    send()
+    text = clear()
+    assert "push" not in text and "without 3 earlier ones" in text
+    assert "- (refusing Write) Leave that file." in text and "a.py" not in text
+    assert "(exit code 1)\n| 1 failed\n$ pytest\n| 9 passed\n$ lint | tail -1\n| 2 errors" in text
+
+
+def test_a_long_handoff_fits_and_loses_none_of_the_held_prompt(hold):
+    rows = typed("<command-name>/init</command-name>", "build the shop " * 200)
     for number in range(90):
         rows += step(number, "Write", "ok", file_path=f"{Path.cwd()}/src/module_{number}.py")
     history(before=rows + step(99, "Bash", "Exit code 1", command="pytest -k " + "x" * 900))
     send("退款 " * 3000)
     text = clear()
-    assert len(text.encode()) <= carry_over.CLEAR_BYTES
-    for part in ("Task: build the shop", "changed: src/module_89.py", "command: pytest -k"):
+    assert len(text.encode()) <= 1_250
+    for part in ("- build the shop", "src/module_89.py and", "$ pytest -k"):
         assert part in text
     assert Path(re.search(r"whole in (.*?)\)", text)[1]).read_text() == "退款 " * 3000
     assert faults() == []

@@ -6,8 +6,8 @@ const WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW";
 
 async function lowered() {
   const host = await started();
-  host.answers["mod.prompt"] = { window: 160_000 };
-  await host.prompt();
+  host.answers["mod.prompt"] = { window: 160_000, method: "fold" };
+  await host.heardPrompt();
   assert.deepEqual([host.env[WINDOW], host.env.TE_WINDOW], ["160000", "160000"]);
   host.answers["mod.prompt"] = {};
   return host;
@@ -35,38 +35,54 @@ test("just the tools that Python names are deferred, by one plan for each sessio
 
 test("Python is told a prompt's origin, the context and the cache's expiry", async () => {
   const host = Object.assign(await started(), { context: 150_000 });
-  await host.prompt({ origin: { kind: "peer" } });
-  await host.prompt({ turnId: "t1" });
-  const told = host.sent("mod.prompt").map((f) => [f.origin, f.is_mid_turn, f.context]);
-  assert.deepEqual(told, [
-    ["peer", false, 150_000],
-    ["composer", true, 150_000],
-  ]);
+  await host.heardPrompt({ origin: { kind: "peer" } });
+  await host.heardPrompt({ turnId: "t1" }); // typed in mid-turn, so it compacts nothing
+  const told = host.sent("mod.prompt").map((f) => [f.origin, f.context]);
+  assert.deepEqual(told, [["peer", 150_000]]);
   assert.equal(host.sent("mod.prompt")[0].cache_expires_at, 9_000);
 });
 
-test("Python is told of the main loop's responses, each with its request's number", async () => {
+test("where a policy hides a prompt's hooks, nothing is lowered and Python learns it", async () => {
   const host = await started();
-  await host.step({ usage: { output_tokens: 4 }, toolUses: [{}, {}] }, { model: "sonnet" });
-  await host.append("a", "done");
-  await host.step(undefined, { model: "haiku", agentId: "a1" });
-  await host.step({ toolUses: [] }); // it failed
+  host.answers["mod.prompt"] = { window: 160_000, method: "fold" };
+  await host.prompt();
+  assert.equal(host.env[WINDOW], undefined);
   await host.step();
-  const told = host.sent("mod.response").map((f) => [f.request, f.model, f.calls, f.usage]);
-  assert.deepEqual(told, [
-    [1, "sonnet", 2, { output_tokens: 4 }],
-    [3, "opus", 0, { output_tokens: 1 }],
-  ]);
-  assert.equal(host.sent("mod.result")[0].request, 1);
+  assert.equal(host.sent("mod.response")[0].is_unheard, true);
+});
+
+test("Python is told of the main loop's responses, and past the ceiling of a step's end", async () => {
+  const host = await started();
+  const batch = (fields) => host.classic("PostToolBatch", { tool_calls: [], ...fields });
+  host.answers["mod.tools_done"] = { window: 160_000, method: "summary" };
+  await host.step({ usage: { output_tokens: 4 } }, { model: "sonnet" });
+  await host.step(undefined, { model: "haiku", agentId: "a1" });
+  await host.step({}); // it failed
+  await batch();
+  host.answers["mod.response"] = { isOverCeiling: true };
+  await host.step();
+  await batch({ agent_id: "a1" });
+  assert.equal(host.env[WINDOW], undefined);
+  await batch();
+  assert.equal(host.env[WINDOW], "160000");
+  assert.deepEqual(
+    host.sent("mod.response").map((f) => [f.model, f.usage]),
+    [
+      ["sonnet", { output_tokens: 4 }],
+      ["opus", { output_tokens: 1 }],
+    ],
+  );
 });
 
 test("the window is put back before the request, and Python learns of both", async () => {
   const host = await lowered();
-  await host.classic("UserPromptSubmit");
   assert.equal(host.asked.at(-1).variables[WINDOW], "160000");
   assert.equal((await host.step())[WINDOW], undefined);
   await host.step();
-  assert.equal(host.sent("mod.restored").length, 1);
+  assert.deepEqual(
+    host.sent("mod.response").map((f) => f.was_lowered),
+    [true, false],
+  );
   assert.equal(host.asked.at(-1).variables[WINDOW], null);
 });
 
@@ -85,8 +101,8 @@ for (const [when, happen] of [
 
 test("the window is put back when a hook drops the prompt", async () => {
   const host = await started();
-  host.answers["mod.prompt"] = { window: 160_000 };
-  const { drop } = await host.prompt({}, () => ({ drop: host.env[WINDOW] }));
+  host.answers["mod.prompt"] = { window: 160_000, method: "fold" };
+  const { drop } = await host.heardPrompt({}, () => ({ drop: host.env[WINDOW] }));
   assert.deepEqual([drop, host.env[WINDOW]], ["160000", undefined]);
 });
 
@@ -106,7 +122,7 @@ test("a window that the user set stays, and one that an outer host lowered goes"
 
 test("where the window may not be set, the prompt goes on and the fault is named", async () => {
   const host = Object.assign(await started(), { refused: [WINDOW] });
-  host.answers["mod.prompt"] = { window: 160_000 };
-  assert.equal(await host.prompt({}, () => "sent"), "sent");
+  host.answers["mod.prompt"] = { window: 160_000, method: "fold" };
+  assert.equal(await host.heardPrompt({}, () => "sent"), "sent");
   assert.deepEqual([host.env.TE_WINDOW, host.faults()], [undefined, ["mod variable_refused"]]);
 });

@@ -17,7 +17,9 @@ export async function load({ env = {}, installed } = {}) {
   rmSync(folder, { recursive: true });
   const host = new Host({ TE_PYTHON: "/python", ...env });
   register((event, ...rest) => {
-    host.hooks.push({ event, hook: rest.at(-1), matcher: rest.length > 1 ? rest[0] : {} });
+    const made = { event, hook: rest.at(-1), matcher: rest.length > 1 ? rest[0] : {} };
+    host.hooks.push(made);
+    return { catch: (onFault) => Object.assign(made, { onFault }) };
   });
   return host;
 }
@@ -46,6 +48,7 @@ class Host {
   answers = { "mod.hello": { seconds: { UserPromptSubmit: 30 }, leastChars: 4, pid: 9 } };
   sessionId = "s1";
   context;
+  api = []; // the conversation
   settings = {};
   files = {};
   refused = []; // variables that a policy keeps the mod from setting
@@ -55,8 +58,10 @@ class Host {
     this.$ = {
       plugin: { name: "tokeneconomizer", root: "/plugin" },
       ui: { log: (text) => this.told.push(text) },
-      agent: { list: async () => [{ status: "running" }] },
-      tool: { list: async () => [{ name: "Bash" }, { name: "Workflow" }] },
+      tool: {
+        list: async () => [{ name: "Bash" }, { name: "Workflow" }],
+        register: async ({ name }) => ({ tool: `mcp__tokeneconomizer__${name}` }),
+      },
       settings: { read: async ({ key } = {}) => (key ? this.settings[key] : this.settings) },
       fs: { read: async (path) => this.files[path] ?? Promise.reject(new Error("missing")) },
       env: {
@@ -73,6 +78,7 @@ class Host {
       },
       session: {
         id: async () => this.sessionId,
+        messages: async () => this.api,
         cwd: async () => "/work",
         info: async () => ({ transcriptPath: `/t/${this.sessionId}.jsonl` }),
         usage: async () => ({
@@ -94,17 +100,19 @@ class Host {
 
   /** Runs the mod's hook for an event. `core` is all that lies beneath it. */
   raise(event, e = {}, core = () => ({}), signal = undefined) {
-    const fits = ([key, wanted]) =>
-      wanted instanceof RegExp ? wanted.test(e[key]) : [wanted].flat().includes(e[key]);
-    const found = this.hooks.find(
-      (h) => h.event === event && Object.entries(h.matcher).every(fits),
-    );
+    const found = this.hooks.find((h) => h.event === event && fits(h.matcher, e));
     const next = Object.assign((given) => core(given), { trace: [{ index: 1 }], signal });
-    return found ? found.hook(this.$, e, next) : core(e);
+    if (!found?.onFault) return found ? found.hook(this.$, e, next) : core(e);
+    return (async () => found.hook(this.$, e, next))().catch(() => found.onFault(this.$, e, next));
   }
 
   prompt(fields = {}, core = undefined) {
     return this.raise("prompt.submit", { origin: { kind: "composer" }, ...fields }, core);
+  }
+
+  /** A prompt with its hooks, which a policy would hide. */
+  heardPrompt(fields = {}, result = () => ({})) {
+    return this.prompt(fields, async (e) => (await this.classic("UserPromptSubmit")) && result(e));
   }
 
   classic(event, fields = {}, core = undefined, signal = undefined) {
@@ -150,6 +158,12 @@ class Host {
     const words = this.env.TE_MOD_FAULTS?.trim().split(" ").slice(1) ?? [];
     return words.map((word) => word.split(",").slice(1).join(" "));
   }
+}
+
+function fits(wanted, given) {
+  if (wanted instanceof RegExp) return wanted.test(given);
+  if (wanted?.constructor !== Object) return [wanted].flat().includes(given);
+  return Object.entries(wanted).every(([key, each]) => fits(each, given[key]));
 }
 
 class Child {

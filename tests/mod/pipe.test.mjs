@@ -165,7 +165,9 @@ test("after a fault at a prompt, the command hook is told the id of the outcome"
 test("an event has the time that Python gave it, from when its turn comes", async () => {
   const host = await inTurn();
   host.answers.UserPromptSubmit = () => undefined;
-  const both = Promise.all([host.classic("UserPromptSubmit"), host.classic("Stop")]);
+  const prompt = host.classic("UserPromptSubmit");
+  await settle();
+  const both = Promise.all([prompt, host.classic("Stop")]);
   await host.wait(29);
   assert.deepEqual([host.faults(), host.sent("Stop")], [[], []]);
   host.children[0].reply({});
@@ -209,7 +211,7 @@ test("Python is given the facts that it asks for, but for one that the host refu
   const host = await inTurn();
   let given;
   host.answers.Stop = (_, child) =>
-    child.fetch(["agent_statuses", "context", "model"], (facts) => {
+    child.fetch(["settings", "context", "model"], (facts) => {
       given = facts;
       return {};
     });
@@ -218,7 +220,7 @@ test("Python is given the facts that it asks for, but for one that the host refu
     session_id: "s1",
     transcript_path: "/t/s1.jsonl",
     cwd: "/work",
-    agent_statuses: ["running"],
+    settings: {},
     context: null,
   });
 });

@@ -39,22 +39,16 @@ test("Python is told where another hook changed a result, or a later mod may", a
   assert.deepEqual(await pass("b", "[hidden]"), [false, true]);
 });
 
-test("a short result is told only while the governor may want to compact", async () => {
+test("a short result is not told", async () => {
   const host = await started();
-  host.answers["mod.response"] = { hasRoom: true };
-  const told = async (text, fields) => {
-    const before = host.sent("mod.result").length;
+  for (const text of ["abc", "abcd"]) {
     await bash(host, "a");
-    await host.append("a", text, fields);
-    return host.sent("mod.result").length > before;
-  };
-  await host.step();
-  assert.deepEqual([await told("abc"), await told("abcd")], [false, true]);
-  await host.step({ toolUses: [] }); // a new request, whose response Python has not heard of
-  assert.equal(await told("abc"), true);
-  host.answers["mod.response"] = {};
-  await host.step();
-  assert.deepEqual([await told("abc"), await told("abc", { agentId: "a1" })], [true, false]);
+    await host.append("a", text);
+  }
+  assert.deepEqual(
+    host.sent("mod.result").map((fields) => fields.content),
+    ["abcd"],
+  );
 });
 
 test("a batch's end comes with what its commands answered", async () => {

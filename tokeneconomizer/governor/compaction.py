@@ -97,19 +97,16 @@ def after_compaction(call: HookCall) -> None:
     if event.agent or event.source != "compact":
         return
     with state.changing(event.session) as known:
-        done: CompactionFacts = {"cause": HOST, "reason": "window", "at": time.time()}
+        done: CompactionFacts = {"cause": HOST, "reason": "window", "method": SUMMARY}
         done |= known.asked
+        done["at"] = time.time()
         done["before"] = done.get("before") or _last_context(event.transcript)
-        # The mod can still call the plugin's own off, so folding.end says how that was done.
-        done["method"] = "" if done["cause"] == PLUGIN else SUMMARY
-        if known.compacted.get("method"):  # two, with no response between them
+        if known.compacted:  # two, with no response between them
             _record(call, known.compacted, None)
         known.asked, known.compacted = {}, done
-        if not mod.is_present():  # so nothing will measure it, and no digest was made
-            if done["method"]:
-                _record(call, done, None)
-                known.base = known.came_back = 0
-            known.compacted = {}
+        if not mod.is_present():  # so nothing will measure it
+            _record(call, done, None)
+            known.compacted, known.base, known.came_back = {}, 0, 0
 
 
 def _consider(call: HookCall, known: GovernorState, method: str, *, is_typed: bool) -> None:
@@ -175,10 +172,10 @@ def _is_cold(call: HookCall) -> bool:
 def _measure(call: HookCall, known: GovernorState) -> None:
     """Take the latest request as the new base, and judge the compaction before it, if any."""
     progress, context, done = known.progress, known.progress.sent, known.compacted
-    if done.get("method"):
+    if done:
         _record(call, done, context)
         if done["cause"] == PLUGIN:
-            did = "folded" if done["method"] == FOLD else "summarised a long turn,"
+            did = "folded" if done.get("method") == FOLD else "summarised a long turn,"
             told = f"{did} {done['before']:,} tokens to {context:,}. Claude can recall the rest."
             call.send(replies.notice(f"{told} {_TO_STOP}"))
         known.base, known.came_back, known.last_size = context, 0, done["before"] or 0
@@ -186,7 +183,7 @@ def _measure(call: HookCall, known: GovernorState) -> None:
         known.setbacks = known.setbacks + 1 if freed_little else 0
     else:
         known.base = min(known.base or context, context)
-        if progress.was_lowered and (known.asked or done):  # it failed, or a hook blocked it
+        if progress.was_lowered and known.asked:  # it failed, or a hook blocked it
             call.record_action("compaction", "backed_off")
             known.setbacks += 1
             call.send(replies.notice(f"put off an early compaction. {_TO_STOP}"))

@@ -30,7 +30,8 @@ _INTRO = (
     "that again, call {tool} with an `id` from below, or with a `query` of words."
 )
 _HEAD = re.compile(
-    rf"(?:<{_SUMMARY}>\n(?P<summary>.*?)\n</{_SUMMARY}>\n)?"
+    # The host heads a fold's draft as it does a summary, if the row cannot be written.
+    rf"(?:<{_SUMMARY}>\n(?P<summary>.*?)\n</{_SUMMARY}>\n|Summary:\n)?"
     rf'<{_WHOLE}>\n[^\n]*\n<{_SOURCE} session="(?P<session>[\w-]*)" version="1"/>\n',
     re.S,
 )
@@ -80,7 +81,7 @@ def read(text: str) -> list[Entry]:
         texts = re.split(r"\n(?=\[)", body) if kind == CALLS else [body]
         entries += [Entry(kind, each, label) for each in texts]
         at = found.end()
-    if text[at:].strip() != f"</{_WHOLE}>":
+    if not text.startswith(f"</{_WHOLE}>", at):
         raise Fault("digest_unreadable", "something else has changed the last fold's text")
     return entries
 

@@ -1,7 +1,7 @@
 """What takes the main conversation's place: a digest alone, or a model's summary and a digest.
 
-hooks/compaction.js asks before and after the host's part of each compaction. Where a reply lacks
-`isReady`, it calls off a compaction that the plugin asked for, and leaves any other as it is.
+hooks/compaction.js asks before and after the host's part of each compaction. Without `isReady`
+in the first reply, it calls off a compaction that the plugin asked for.
 """
 
 from tokeneconomizer import mechanisms
@@ -34,19 +34,23 @@ def note_own_error(call: HookCall) -> None:
 
 
 def begin(call: HookCall) -> None:
-    """Before the plugin's own, a draft with all the user's words shows that a digest can be made.
+    """A compaction cannot be called off once the host has done its part, so a draft comes first.
 
-    The host takes it for the summary, and it stays if the row cannot be given the final text.
+    It has all the user's words, and stands if `end` fails. The mod puts a summary in its place.
     """
     event = call.event
     with state.changing(event.session) as known:
-        if not (event.text("method") and known.asked):
-            known.asked = {}
-            return
+        asked, known.asked = known.asked if event.text("method") else {}, {}
+    reply: dict[str, object] = {"isReady": bool(asked)}
+    if asked.get("method") == FOLD or mechanisms.in_force("carry_over"):
         said = (part for part in _conversation(call) if not isinstance(part, ToolResult))
         kept = digest_budget.fit(digest.entries(said))
-        known.asked["cause"] = state.PLUGIN
-    call.send({"isReady": True, "text": _written(call, kept)})
+        place = "" if asked.get("method") == FOLD else event.text("summary_place")
+        reply["text"] = _written(call, kept, place)
+    if asked:
+        with state.changing(event.session) as known:
+            known.asked = asked | {"cause": state.PLUGIN}
+    call.send(reply)
 
 
 def end(call: HookCall) -> None:
@@ -55,23 +59,21 @@ def end(call: HookCall) -> None:
     conversation, summary = _conversation(call), event.text("summary")
     if opening := parts.SUMMARY_OPENING.match(summary):
         summary = summary[opening.end() :]
-    reply: dict[str, object] = {"isReady": True}
-    if not summary or mechanisms.in_force("carry_over"):
-        entries = digest.entries(conversation)
-        kept = digest_budget.fit(entries, behind_summary=bool(summary))
-        reply |= {"text": _written(call, kept, summary), "skills": _whole_skills(kept)}
+    with state.changing(event.session) as known:
+        is_for_a_fold = known.compacted.get("method") == FOLD
+        if summary and is_for_a_fold:
+            known.compacted["method"] = SUMMARY
+            if event.fields.get("paid"):  # else the host had one ready
+                call.fault("fold_not_answered", "a model was asked for a summary in a fold's place")
+                known.hindrance = state.UNANSWERED
+        results = (part.text for part in conversation if isinstance(part, ToolResult))
+        state.add_folded_marks(known, rereads.marks(results))
+    if not summary or is_for_a_fold or mechanisms.in_force("carry_over"):
+        kept = digest_budget.fit(digest.entries(conversation), behind_summary=bool(summary))
+        call.send({"text": _written(call, kept, summary), "skills": _whole_skills(kept)})
         if summary:
             overhead = call.overhead(_written(call, kept))
             call.record_action("carry_over", "injected", overhead=overhead)
-    with state.changing(event.session) as known:
-        if summary and known.compacted.get("cause") == state.PLUGIN and event.fields.get("paid"):
-            call.fault("fold_not_answered", "a model was asked for a summary in a fold's place")
-            known.hindrance = state.UNANSWERED
-        if known.compacted:
-            known.compacted["method"] = SUMMARY if summary else FOLD
-        results = (part.text for part in conversation if isinstance(part, ToolResult))
-        state.add_folded_marks(known, rereads.marks(results))
-    call.send(reply)
 
 
 def _conversation(call: HookCall) -> list[Part]:

@@ -163,21 +163,26 @@ class _Search:
 
 def _excerpt(item: _Item, words: list[str]) -> str:
     def best(text: str) -> str:
-        lines = _lines_with(text, words)
-        ranks = [(-sum(w in line.lower() for w in words), at) for at, line in enumerate(lines)]
-        return "\n".join(lines[at] for at in sorted(at for _, at in sorted(ranks)[:_HIT_LINES]))
+        return "\n".join(_lines_with(text, words)[:_HIT_LINES])
 
     shown = quoted(best(item.text)) or quoted(best(item.given), INPUT)
     return f"{item.heading}\n{shown}"
 
 
 def _lines_with(text: str, words: list[str]) -> list[str]:
-    """Of a long line, the part around the longest of the words."""
-    found, longest_first = [], sorted(words, key=len, reverse=True)
-    for line in text.splitlines():
-        lower = line.lower()
-        if word := next((word for word in longest_first if word in lower), ""):
-            start = max(min(lower.find(word) - _LINE_CHARS // 3, len(line) - _LINE_CHARS), 0)
+    """The lines with the most of the words, and the first line with each other word.
+
+    Of a long line, only the part around the longest word is given.
+    """
+    lines = [(line, [word for word in words if word in line.lower()]) for line in text.splitlines()]
+    most = max([1, *(len(has) for _, has in lines)])
+    shown = {word for _, has in lines if len(has) == most for word in has}
+    found = []
+    for line, has in lines:
+        if len(has) == most or not shown.issuperset(has):
+            shown.update(has)
+            at = line.lower().find(max(has, key=len))
+            start = max(min(at - _LINE_CHARS // 3, len(line) - _LINE_CHARS), 0)
             end = start + _LINE_CHARS
             found.append("…" * bool(start) + line[start:end] + "…" * (end < len(line)))
     return found

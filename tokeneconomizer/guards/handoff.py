@@ -14,7 +14,7 @@ from tokeneconomizer.governor import call_lines
 from tokeneconomizer.governor.digest_format import inert, quoted
 
 MOST_BYTES = 1_250  # 500 tokens, even of text as dense as paths and code
-_MESSAGES_BYTES, _FILES_BYTES, _COMMANDS_BYTES, _LEAST_BYTES = 400, 150, 230, 80
+_MESSAGES_BYTES, _FILES_BYTES, _COMMANDS_BYTES, _LEAST_BYTES = 360, 130, 200, 80
 
 
 def write(newest_first: Iterable[Part], project: str, held: str, path: str) -> tuple[str, bool]:
@@ -41,7 +41,8 @@ def write(newest_first: Iterable[Part], project: str, held: str, path: str) -> t
     head = "\n".join([*lines, "The user's held prompt, not yet answered"])
     if size(whole := f"{head}: {held}") <= MOST_BYTES:
         return whole, False
-    return _cut(f"{head} (whole in {path}): {held}", MOST_BYTES), True
+    head += f" (whole in {path}): "
+    return head + _cut(held, max(MOST_BYTES - size(head), _LEAST_BYTES)), True
 
 
 def _message(said: Said) -> str:

@@ -65,7 +65,11 @@ def _wanted(python: str) -> dict[str, bytes]:
     modules = sorted(Path(paths.plugin_root(), "hooks").glob("*.js"))
     copies = {f"hooks/{module.name}": module.read_bytes() for module in modules}
     del copies[_LOCATION]
-    manifest = {"name": NAME, "version": __version__, "description": "The mod of `te install`"}
+    manifest = {
+        "name": paths.NAME,
+        "version": __version__,
+        "description": "The mod of `te install`",
+    }
     return {
         _LOCATION: b"// %s\nexport default %s;\n" % (_MARK, location.encode()),
         **copies,

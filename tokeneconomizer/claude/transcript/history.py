@@ -39,6 +39,7 @@ class Walk:
         self._source_in, self._from_call, self._is_wanted = source_in, from_call, is_wanted
         self._next: str | None = None  # the next row on the line; None for any, "" at the start
         self._source = ""
+        self._was_rewound = False  # in the turn that is being read
         self._in_view: set[str] = set()  # rows that the latest compaction kept
         self._told: set[str] = set()  # rows that a compaction kept, and a fork holds twice
         self._latest: deque[object] = deque(maxlen=_MOST_PASSED)  # on the line
@@ -64,6 +65,7 @@ class Walk:
         branches: deque[Json] = deque(maxlen=_MOST_PASSED)
         for row in rows.backwards(transcript, limit=None):
             if row.get("isSidechain") or not ("uuid" in row or "message" in row):
+                self._was_rewound |= row.get("type") == "last-prompt" and "explicit" in row
                 continue
             message = table(row.get("message"))
             is_response = row.get("type") == "assistant"
@@ -99,6 +101,11 @@ class Walk:
             self._pass_compaction(row)
         before = row.get("parentUuid") or row.get("logicalParentUuid") or ""
         self._next = before if "parentUuid" in row else None
+        if position := table(row.get("turnPosition")):
+            # Under any SessionStart hook, the host links a new first prompt to the rewound rows.
+            if self._was_rewound and position.get("turnIndex") == 1 and "promptSource" in row:
+                self._next = ""
+            self._was_rewound = False
 
     def _pass_compaction(self, boundary: Json) -> None:
         kept = set(_kept(boundary))
