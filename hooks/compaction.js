@@ -2,29 +2,36 @@
 //
 // In a fold the host does all that it usually does, but its request for a summary is answered here.
 
-import { takeMethod, wasJustLowered } from "./governor.js";
-import { ask, connect, isActive, isConnected, newId } from "./pipe.js";
+import { conversation, isSummary, liveConversation, summaryIn } from "./conversation.js";
+import { guarded, takeMethod, wasJustLowered } from "./governor.js";
+import { ask, connect, isActive, newId } from "./pipe.js";
 import { textOf } from "./results.js";
 
 const CALLED_OFF = { skip: "tokeneconomizer could not fold, and changed nothing. See `te doctor`" };
 
-let recallTool; // its name, once it is offered
+let isRecallOffered = false;
 let fold; // while one is under way: the mark in its request, and the answer to that
 let row; // from a compaction's end until its row is written
-let skills = []; // those that the latest digest holds whole
-let restored; // what the host put behind the prompt that set off the latest compaction
+// Until the next prompt: the latest compaction's session, the skills that its digest holds whole,
+// and the texts that the host put behind it.
+let latest;
 let isOurs = false;
 
 export async function offerRecall(host, tool) {
-  if (tool) recallTool ??= (await host.registerTool(tool)).tool;
+  if (!tool || isRecallOffered) return;
+  await host.registerTool(tool);
+  isRecallOffered = true;
 }
 
+const recallTool = (host) => `mcp__${host.pluginName()}__recall`;
+
 export async function recall(host, e, next) {
-  if (e.tool !== recallTool) return next(e);
+  if (e.tool !== recallTool(host)) return next(e);
   const { tool, tool_use_id, agentId, requestMeta, ...tool_input } = e;
-  if (!isConnected()) await connect(host);
-  const [first] = agentId ? await host.messages({ agentId }).then(Array.from, () => []) : [];
-  const fields = { tool_use_id, tool_input, agent_id: agentId, first_message: first?.text };
+  await connect(host);
+  const api = agentId && (await host.messages({ as: "api", agentId }).catch(() => {}));
+  const first_message = Array.isArray(api) ? summaryIn(api) : undefined;
+  const fields = { tool_use_id, tool_input, agent_id: agentId, first_message };
   const reply = await ask(host, "mod.recall", fields);
   return { result: reply?.text ?? "Recall failed. Read the file or run the command again." };
 }
@@ -49,9 +56,10 @@ export async function compact(host, e, next) {
 export const afterFault = (e, next) => (isOurs && !e.agentId ? CALLED_OFF : next(e));
 
 async function compactMain(host, e, next, method) {
-  if (!isConnected()) await connect(host);
-  const told = { ...(await conversation(host, e.messages)), recall_tool: recallTool };
-  const place = newId();
+  await connect(host); // the child may have died since the last prompt
+  const whole = conversation(e.messages, await host.messages({ as: "api" }));
+  const told = { conversation: whole, recall_tool: recallTool(host) };
+  const [session, place] = [await host.sessionId(), newId()];
   const draft = await ask(host, "mod.compacting", { ...told, method, summary_place: place });
   if (isOurs && !draft?.isReady) return CALLED_OFF;
   if (method === "fold") fold = { mark: `te-fold-${newId()}`, text: draft.text };
@@ -61,39 +69,17 @@ async function compactMain(host, e, next, method) {
   // From here on the host installs the result, whatever this hook returns.
   const [before, after] = [e, result].map((each) => new Set(each.messages.map((m) => m.handle)));
   const summary = result.messages.find((message) => !before.has(message.handle)).text;
+  const kept = e.messages.flatMap((message, at) => (after.has(message.handle) ? [at] : []));
   const made = await ask(host, "mod.compacted", {
     ...told,
-    kept: e.messages.flatMap((message, at) => (after.has(message.handle) ? [at] : [])),
+    conversation: { ...whole, kept },
     summary: fold?.isAnswered ? undefined : summary,
     paid: Boolean(result.usage?.output_tokens),
   });
   const text = made?.text ?? draft?.text?.replace(place, () => summary.replaceAll("<", "&lt;"));
-  row = text && { summary, text };
-  [skills, restored] = [made?.skills ?? [], { texts: [] }];
+  row = { summary, text };
+  latest = { session, skills: made?.skills ?? [], texts: [] };
   return result;
-}
-
-/** Only what the model was sent. A result's own record can hold what a hook redacted. */
-async function conversation(host, messages) {
-  const rows = messages.map(({ role, text, toolUses, toolResults }) => ({
-    role,
-    text,
-    toolUses: toolUses.map(({ tool_use_id, tool, input }) => ({ tool_use_id, tool, input })),
-    toolResults: toolResults?.map(({ tool_use_id, text, isError }) => ({
-      tool_use_id,
-      text,
-      isError,
-    })),
-  }));
-  const api = (await host.messages({ as: "api" })).map(({ role, content }) => ({
-    role,
-    content: content.map(({ text, id, tool_use_id, content }) => {
-      const sent = tool_use_id && textOf(content);
-      // The rows have the result itself, so it matters here only if the host has added to it.
-      return { text, id, tool_use_id, content: sent?.includes("<system-reminder>") ? sent : "" };
-    }),
-  }));
-  return { rows, api };
 }
 
 /** A request with the mark of a fold that is under way is answered or denied, and never sent. */
@@ -129,31 +115,46 @@ function response(model, isStreamed, text) {
 }
 
 /** The host tidies and frames a summary, so its row is given the exact text. */
-export function withDigest(e) {
-  if (!row || e.agentId || !textOf(e.message.content).includes(row.summary)) return e;
-  const content = [{ type: "text", text: row.text }];
+export async function withDigest(host, e) {
+  const sent = textOf(e.message.content);
+  if (e.agentId || e.message.type !== "user" || !isSummary(sent)) return e;
+  const { text } = (row && sent.includes(row.summary) ? row : await afterRewind(host, sent)) ?? {};
   row = undefined;
-  return { ...e, message: { ...e.message, content } };
+  return text ? { ...e, message: { ...e.message, content: [{ type: "text", text }] } } : e;
+}
+
+/** A summary from the menu of /rewind raises no `session.compact`. The old rows are still there. */
+function afterRewind(host, summary) {
+  return guarded(host, async () => {
+    await connect(host);
+    const whole = await liveConversation(host);
+    if (whole.rows.some((each) => each.text === summary)) return undefined; // an earlier one, kept
+    return ask(host, "mod.compacted", {
+      conversation: whole,
+      recall_tool: recallTool(host),
+      summary,
+    });
+  });
 }
 
 /** Whether the host's copy of the skills in use only repeats the digest. */
 export function repeatsSkills(e) {
   const names = [...e.text.matchAll(/^### Skill: (.*)$/gm)].map((match) => match[1]);
-  return !e.agentId && names.length > 0 && names.every((name) => skills.includes(name));
+  return !e.agentId && names.length > 0 && names.every((name) => latest?.skills.includes(name));
 }
 
 export function noteRestored(e) {
   const text = textOf(e.message.content).replace(/<\/?system-reminder>/g, "");
-  if (restored && !e.agentId && text.trim()) restored.texts.push(text.trim());
+  if (!e.agentId && text.trim()) latest?.texts.push(text.trim());
 }
 
 /** Esc or /rewind on the prompt that set off a compaction drops all that was attached to it. */
 export async function lostWithPrompt(host) {
-  const texts = restored?.texts ?? [];
-  restored = undefined;
-  if (!texts.length) return [];
-  const messages = await host.messages({ as: "api" });
-  const blocks = messages.flatMap((message) => message.content);
+  const { session, texts = [] } = latest ?? {};
+  latest = undefined;
+  if (!texts.length || session !== (await host.sessionId())) return [];
+  const api = await host.messages({ as: "api" });
+  const blocks = api.flatMap((message) => message.content);
   const live = blocks.map((block) => block.text ?? textOf(block.content ?? "")).join("\n");
-  return live.includes("<folded-conversation>") ? texts.filter((each) => !live.includes(each)) : [];
+  return summaryIn(api) ? texts.filter((each) => !live.includes(each)) : [];
 }

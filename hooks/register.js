@@ -15,6 +15,7 @@ import {
   repeatsSkills,
   withDigest,
 } from "./compaction.js";
+import { liveConversation } from "./conversation.js";
 import {
   afterResponse,
   afterTools,
@@ -92,7 +93,9 @@ export function register(on) {
     answerRequest(e, next),
   ).catch((_, e, next) => afterRequestFault(e, next));
 
-  on("session.append", { door: "compaction" }, (_, e, next) => next(withDigest(e)));
+  on("session.append", { door: "compaction" }, async ($, e, next) =>
+    next(await withDigest(hostOf($, next), e)),
+  );
 
   on("session.append", { door: ["attachment", "hook-context"] }, (_, e, next) => {
     const isSentOnce = ["plan_file_reference", "task_status"].includes(e.message.name);
@@ -148,11 +151,12 @@ export function register(on) {
 /** All that the other files may ask of the host, which wants each variable named in the source. */
 function hostOf($, next) {
   const transcript = async () => (await $.session.info()).transcriptPath;
+  const messages = (which) => (which ? $.session.messages(which) : $.session.messages());
   return {
     esc: next.signal,
     after: (ms, work) => $.clock.after(ms, work),
     hookEnv: () => $.process.hookEnv(),
-    messages: (which) => $.session.messages(which),
+    messages,
     pluginName: () => $.plugin.name,
     pluginRoot: () => $.plugin.root,
     readFile: (path) => $.fs.read(path),
@@ -177,6 +181,7 @@ function hostOf($, next) {
     facts: {
       breakdown: async () => (await $.session.usage({ breakdown: "summary" })).context.breakdown,
       context: async () => (await $.session.usage()).context.tokens,
+      conversation: () => liveConversation({ messages }),
       model: () => $.session.model(),
       policy_keys: async () => Object.keys(await $.settings.read({ source: "policy" })),
       read_permission: async () => {
@@ -184,10 +189,6 @@ function hostOf($, next) {
         return (await $.tool.check({ tool: "Read", input: { file_path } }).catch(() => ({})))
           .decision;
       },
-      results: async () =>
-        (await $.session.messages()).flatMap((message) =>
-          message.toolUses.map(({ tool, text }) => ({ tool, text })),
-        ),
       settings: () => $.settings.read(),
     },
 

@@ -130,11 +130,14 @@ def test_where_python_dies_before_a_fold_the_conversation_stays_whole(host, mode
 
 @pytest.mark.parametrize("size", [OVER_PROMPT, OVER_CEILING], ids=["a fold", "a summary"])
 def test_where_python_dies_at_the_end_of_one_no_word_is_lost(host, model, sealed, size):
-    steps = model.play((PREFIX, echo()), (size, echo()), *[(400_000 - size, say("done"))] * 2)
+    ending = (30_000 if size == OVER_CEILING else size, say("one"))
+    steps = model.play(
+        (PREFIX, echo()), (size, echo()), ending, (30_000, echo()), (OVER_PROMPT, say("two"))
+    )
     python = resident.spoiled(sealed, "mod.compacted", "dies")
     requests = converse(host, [FIRST, "Second.", "Third."], steps, python.env)
     assert len(summaries(requests)) == (size == OVER_CEILING) and faults() == ["process_died"]
-    assert users_words(digest_in(requests[-1]))[:2] == [FIRST, "Second."]
+    assert users_words(digest_in(requests[-1])) == [FIRST, "Second."]
 
 
 def test_with_a_ledger_that_cannot_be_written_nothing_is_compacted(host, model, sealed, te):

@@ -4,6 +4,8 @@ import base64
 import re
 import threading
 
+import pytest
+
 from tests.support import mcp_server, redactors
 from tests.support.governed import (
     FIRST,
@@ -17,7 +19,7 @@ from tests.support.governed import (
     summaries,
     users_words,
 )
-from tests.support.hooks import faults
+from tests.support.hooks import faults, ledger
 from tests.support.live import mid_turn
 from tests.support.scripted_claude import say, tool
 
@@ -173,3 +175,42 @@ def test_pause_keeps_the_conversation_whole_until_resume(host, model):
         assert "Second." in users_words(fold(terminal))
         terminal.send("/tokeneconomizer recall hello")
         terminal.wait_for("| hello")
+
+
+def test_a_second_fold_comes_on_time_where_nothing_was_read_again(host, model):
+    read = "seq -f 'line %g of the manual, at some length' 700"
+    reads = [call for _ in range(6) for call in tool("Bash", command=read)]
+    first = (PREFIX, reads), (OVER_PROMPT, say("one done"))
+    steps = model.play(
+        *first, (30_000, echo()), (111_000, say("two done")), (PREFIX, say("three done"))
+    )
+    with host.terminal(steps) as terminal:
+        for number in ("one", "two", "three"):
+            terminal.send(f"Part {number}.")
+            terminal.wait_for(f"{number} done")
+        terminal.wait_until(lambda: len(methods()) == 2)
+    assert users_words(digest_in(terminal.requests[-1])) == ["Part one.", "Part two."]
+
+
+@pytest.mark.parametrize("keys", [["Down"], ["Down", "Down"]], ids=["from here", "up to here"])
+def test_a_summary_from_the_menu_of_rewind_loses_no_word(host, model, keys):
+    said = [f"Rule {number}." for number in range(7)]
+    sizes = [PREFIX, OVER_PROMPT, 30_000, 30_000, 30_000, 20_000, OVER_PROMPT]
+    replies = [(size, say(f"reply {number}")) for number, size in enumerate(sizes)]
+    recalls = tool(RECALL, query="reply 0") + tool(RECALL, query="reply 4")
+    with host.terminal(model.play(*replies, (30_000, recalls), (30_000, say("end")))) as terminal:
+        for number, words in enumerate(said):
+            if number == 5:
+                terminal.send("/rewind")
+                terminal.wait_for("Restore the code")
+                terminal.press("Up", "Up", "Enter", *keys, "Enter")
+                terminal.wait_until(lambda: len(ledger("session")) == 3)
+                terminal.press("C-u", "C-u")
+            terminal.send(words)
+            terminal.wait_for(f"reply {number}")
+        assert all(words in sent(terminal.requests[-1]) for words in said)
+        terminal.send("Now the rest.")
+        terminal.wait_for("● end")
+    last = terminal.requests[-1]
+    assert users_words(digest_in(last)) == said and faults() == []
+    assert "| reply 0" in sent(last) and "| reply 4" in sent(last)

@@ -19,6 +19,7 @@ from tests.support.governed import (
     digest_in,
     echo,
     methods,
+    sent,
     summaries,
     users_words,
 )
@@ -108,13 +109,13 @@ def test_a_long_turn_is_compacted_once_and_no_command_sees_the_window(host, mode
     steps = model.play(
         (PREFIX, tool("Bash", command="ls missing")),
         (OVER_CEILING, echo() + tool("Bash", command=f"sleep 0.3; {look}")),
-        (30_000, tool("Bash", command=look)),
+        (30_000, tool("Bash", command=look) + tool(RECALL, query="missing")),
     )
     run = host.run(FIRST, steps)
     assert summaries(run.requests) == [2]
-    assert [r["content"].split("\n")[0] for r in run.tool_results[-2:]] == ["window=."] * 2
+    assert sent(run.requests[-1]).count("\nwindow=.") == 2
     last = json.dumps(run.requests[-1])
-    assert FIRST in last and "Nothing is recalled." in last
+    assert FIRST in last and "Nothing is recalled." in last and "No such file" in last
     assert RARE.isdisjoint(whole(run.requests[0]))
     assert (compactions(), faults()) == ([AT_CEILING], [])
     assert not (host.config / "settings.json").exists()
@@ -296,6 +297,7 @@ def test_a_prompt_in_mid_turn_compacts_nothing_and_clear_starts_afresh(host, mod
         terminal.send("Now the cart.")
         terminal.wait_until(compactions)
         assert users_words(digest_in(terminal.requests[-1])) == [FIRST, "Use Postgres."]
+        assert sent(terminal.requests[-1]).count("<folded-conversation>") == 1
         terminal.send("/clear")
         terminal.wait_until(lambda: "clear" in [record["source"] for record in ledger("session")])
         terminal.send("Something else.")

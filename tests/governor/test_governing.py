@@ -32,7 +32,7 @@ LISTED = [*tools.LARGE, "Bash", tools.SEARCH]
 HOST = {
     "model": MODEL,
     "breakdown": {"isAutoCompactEnabled": True, "autocompactSource": "experiment"},
-    "results": [],
+    "conversation": {},
 }
 
 
@@ -164,7 +164,7 @@ def test_any_other_prompt_is_a_step(governed, origin):
     assert at_prompt(CEILING, origin=origin) == 231_000
 
 
-def test_pause_stops_all_compaction_in_this_session_until_resume(governed):
+def test_pause_stops_all_compaction_in_this_session_and_its_forks_until_resume(governed):
     def say(word):
         typed = {"prompt": f"/tokeneconomizer {word}", "is_displayed": True}
         return call_hook("UserPromptSubmit", **typed)["reason"]
@@ -172,7 +172,10 @@ def test_pause_stops_all_compaction_in_this_session_until_resume(governed):
     assert "Paused" in say("pause")
     assert (at_prompt(CEILING), at_step(CEILING)) == (None, None)
     plan(session_id="fork")
-    assert at_prompt(CEILING, session_id="fork") == 231_000
+    assert at_prompt(CEILING, session_id="fork") is None
+    plan(session_id="another", started=2)
+    response(PREFIX, session_id="another")
+    assert at_prompt(CEILING, session_id="another") == 231_000
     assert "Resumed" in say("resume") and at_prompt(CEILING) == 231_000
 
 
@@ -197,6 +200,7 @@ def test_with_a_ledger_that_cannot_be_written_nothing_is_asked_for(governed, mon
     with monkeypatch.context() as patch:
         patch.setattr(append, "_write", lambda *_: os.open("/", os.O_WRONLY))
         assert (at_prompt(AT_PROMPT), at_step(CEILING)) == (None, None)
+        assert "Never push." in Live().user("Never push.").fold(summary="After /compact.")
 
 
 def test_a_fold_that_bought_a_summary_is_booked_as_one_and_is_the_sessions_last(monkeypatch):
@@ -233,9 +237,11 @@ def test_what_came_back_after_a_fold_puts_off_the_next(governed, since, due_at):
     at_prompt(AT_PROMPT)
     compact(method="fold", live=live)
     response(30_000)
-    results = [{"tool": tool, "text": text} for tool, text in since]
+    live = Live()
+    for tool, text in since:
+        live.call(tool, text)
     sizes = range(100_000, 300_000, 1_000)
-    assert next(size for size in sizes if at_prompt(size, results=results)) == due_at
+    assert next(size for size in sizes if at_prompt(size, **live.told)) == due_at
 
 
 @pytest.mark.parametrize(
@@ -320,6 +326,13 @@ def test_after_esc_in_a_compaction_the_next_prompt_goes_straight_on(governed):
     assert at_prompt(AT_PROMPT) is None
     response(AT_PROMPT, was_lowered=True)
     assert at_prompt(AT_PROMPT) == 113_000
+
+
+def test_a_fold_whose_last_hook_esc_cancelled_is_recorded_and_no_setback(governed):
+    at_prompt(AT_PROMPT)
+    call_hook("mod.compacting", **Live().user("Build it.").told, method="fold")
+    response(30_000, was_lowered=True)
+    assert (methods(), at_prompt(109_999), at_prompt(110_000)) == (["fold"], None, 123_000)
 
 
 def test_after_one_that_was_called_off_the_governor_waits_for_twice_the_growth(governed):

@@ -100,6 +100,12 @@ def test_the_most_words_win_then_a_phrase_then_the_latest_and_the_rest_is_paged(
     assert recall("alone", "zebra").startswith("1 item with 1 of the 2 words")
 
 
+def test_code_comes_back_as_it_was(past, recall):
+    name = past.call("<user>\n  <id>7</id>\n</user>")
+    past.fold()
+    assert recall("--id", name).endswith("| <user>\n|   <id>7</id>\n| </user>\n")
+
+
 def test_a_long_result_comes_whole_in_pages(past, recall):
     lines = [f"row {number:05}" for number in range(3_000)]
     name = past.call("\n".join(lines))
@@ -117,7 +123,7 @@ def test_what_a_digest_cut_is_found_by_the_id_that_it_gives(past, recall):
     digest = Live().user(f"See {pasted(long + ' pasted')}").reply(long).fold()
     ids = re.findall(r"recall id (\w+)", digest)
     assert ["thought 1500" in recall("--id", name, "thought 1500") for name in ids] == [True, True]
-    assert "not from the user" in recall("--id", ids[0])
+    assert "the user pasted" in recall("--id", ids[0])
 
 
 def test_nothing_that_the_model_was_not_sent_comes_back(past, recall):
@@ -212,8 +218,16 @@ def test_the_model_recalls_its_own_branch_and_an_agent_nothing(past):
     asked = {"tool_use_id": name, "tool_input": {"query": "apple"}}
     assert "| apple" in call_hook("mod.recall", **asked)["text"]
     by_agent = call_hook("mod.recall", **asked, agent_id="a1", first_message="Count them")
-    assert by_agent["text"].startswith("Nothing has been folded")
-    assert [(r["by"], r["hits"]) for r in ledger("recall")] == [("model", 1), ("model", 0)]
+    assert by_agent["text"].startswith("Recall covers only the main conversation")
+    for first, has_it in (
+        (OPENING + "Summary: own", False),
+        (OPENING + Live().user("A").fold(), True),
+    ):
+        past.rows = past.rows[:5]
+        past.save()
+        by_agent = call_hook("mod.recall", **asked, agent_id="a1", first_message=first)
+        assert ("| apple" in by_agent["text"]) == has_it
+    assert [(r["by"], r["hits"]) for r in ledger("recall")][:2] == [("model", 1), ("model", 0)]
     assert faults() == []
 
 

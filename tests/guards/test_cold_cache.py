@@ -127,12 +127,14 @@ def test_the_handoff_tells_nothing_without_what_came_after_it(hold):
     )
     rows += step(1, "Bash", "Exit code 1\n1 failed", command="pytest -x")
     rows += step(2, "Bash", "9 passed", command="pytest")
-    rows += step(3, "Bash", "2 errors", command="lint | tail -1")
+    rows += step(3, "Bash", "2 errors\nran in 1s", command="lint | tail -1")
     rows += step(4, "Write", f"{REFUSED}Leave that file.", file_path="a.py")
     history(before=rows)
     send()
     text = clear()
-    assert "push" not in text and "without 3 earlier ones" in text
+    assert "push" not in text
+    everything = Path(re.search(r"messages in (.*)\. The latest", text)[1]).read_text()
+    assert everything.startswith("- You may push to main.\n\n- Do not push after all.")
     assert "- (refusing Write) Leave that file." in text and "a.py" not in text
     assert "(exit code 1)\n| 1 failed\n$ pytest\n| 9 passed\n$ lint | tail -1\n| 2 errors" in text
 
@@ -145,7 +147,7 @@ def test_a_long_handoff_fits_and_loses_none_of_the_held_prompt(hold):
     send("退款 " * 3000)
     text = clear()
     assert len(text.encode()) <= 1_250
-    for part in ("- build the shop", "src/module_89.py and", "$ pytest -k"):
+    for part in ("- build the shop", "changed: src/module_89.py, ", "$ pytest -k"):
         assert part in text
     assert Path(re.search(r"whole in (.*?)\)", text)[1]).read_text() == "退款 " * 3000
     assert faults() == []

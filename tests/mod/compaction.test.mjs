@@ -3,6 +3,8 @@ import { test } from "node:test";
 import { started } from "./host.mjs";
 
 const URL = "https://api.example/v1/messages?beta=true";
+const OPENING = "This session is being continued";
+const PAID = `${OPENING} paid`;
 const row = (handle, text, more) => ({ handle, text, role: "user", toolUses: [], ...more });
 const SECRET = { tool_use_id: "a", text: "[hidden]", result: { stdout: "hunter2" } };
 const MESSAGES = [
@@ -26,24 +28,25 @@ async function compact(host, e = {}, url = URL) {
     const body = JSON.stringify({ model: "opus", stream: true, messages: [instructions] });
     const answer = await host.raise("http.fetch", { url, init: { body } }, () => sent.push(body));
     if (answer.deny) return { skip: answer.deny };
-    return { messages: [row("3", answer.value ? "Summary: draft" : "Summary: paid"), MESSAGES[1]] };
+    return { messages: [row("3", answer.value ? `${OPENING} draft` : PAID), MESSAGES[1]] };
   };
   const result = await host.raise(
     "session.compact",
     { trigger: "auto", messages: MESSAGES, ...e },
     core,
   );
-  const message = { content: [{ text: result.messages?.[0].text }] };
+  const message = { type: "user", content: [{ text: result.messages?.[0].text }] };
   const appended = { door: "compaction", message, agentId: e.agentId };
+  if (result.skip) return ["skipped", sent.length];
   const [{ text }] = (await host.raise("session.append", appended, (x) => x)).message.content;
-  return [result.skip ? "skipped" : text, sent.length];
+  return [text, sent.length];
 }
 
 test("a fold sends no request, and Python sees only what the model was sent", async () => {
   const host = await asked("fold");
   assert.deepEqual(await compact(host), ["digest", 0]);
   const [told] = host.sent("mod.compacted");
-  assert.deepEqual([told.kept, told.summary], [[1], undefined]);
+  assert.deepEqual([told.conversation.kept, told.summary], [[1], undefined]);
   assert.doesNotMatch(JSON.stringify(host.asked), /hunter2/);
   assert.equal(host.env.CLAUDE_CODE_AUTO_COMPACT_WINDOW, undefined);
 });
@@ -56,7 +59,7 @@ for (const [whose, method, trigger] of [
   test(`${whose} summary is written by the model, and gets a digest`, async () => {
     const host = await asked(method);
     assert.deepEqual(await compact(host, { trigger }), ["digest", 1]);
-    assert.equal(host.sent("mod.compacted")[0].summary, "Summary: paid");
+    assert.equal(host.sent("mod.compacted")[0].summary, PAID);
   });
 }
 
@@ -82,7 +85,7 @@ test("where Python fails after the host's part, the draft stands, with any summa
   summarising.answers["mod.compacting"] = (told) => ({ text: `${told.summary_place} draft` });
   for (const host of [folding, summarising]) host.answers["mod.compacted"] = {};
   assert.deepEqual(await compact(folding), ["draft", 0]);
-  assert.deepEqual(await compact(summarising), ["Summary: paid draft", 1]);
+  assert.deepEqual(await compact(summarising), [`${PAID} draft`, 1]);
 });
 
 test("a fold's request to a provider with another API is denied", async () => {
@@ -95,7 +98,7 @@ test("the lowered window compacts no other loop, whose own compaction is left al
   assert.deepEqual(await compact(host, { agentId: "a1" }), ["skipped", 0]);
   assert.deepEqual(await compact(host, { trigger: "precompute" }), ["skipped", 0]);
   assert.deepEqual(await compact(host), ["digest", 0]);
-  assert.deepEqual(await compact(await asked(), { agentId: "a1" }), ["Summary: paid", 1]);
+  assert.deepEqual(await compact(await asked(), { agentId: "a1" }), [PAID, 1]);
 });
 
 test("the host's copy of the skills goes only if the digest has them all", async () => {
@@ -107,7 +110,7 @@ test("the host's copy of the skills goes only if the digest has them all", async
   assert.notEqual((await copy("### Skill: ship\nTag it.\n### Skill: big")).text, null);
 });
 
-test("what was lost with the prompt that set off a fold goes with the next, once", async () => {
+async function withRuleLost() {
   const host = await asked("fold");
   await compact(host);
   for (const text of ["Rule one.", "Rule two."]) {
@@ -118,7 +121,23 @@ test("what was lost with the prompt that set off a fold goes with the next, once
       message,
     });
   }
-  host.api = [{ content: [{ text: "<folded-conversation>" }, { text: "Rule one." }] }];
+  host.api = [{ content: [{ text: OPENING }, { text: "Rule one." }] }];
+  return host;
+}
+
+test("what was lost with the prompt that set off a fold goes with the next, once", async () => {
+  const host = await withRuleLost();
   const next = async () => (await host.prompt({}, (e) => e)).context;
   assert.deepEqual([await next(), await next()], [["Rule two."], undefined]);
+});
+
+test("it does not go to another conversation", async () => {
+  const host = Object.assign(await withRuleLost(), { sessionId: "s2" });
+  assert.equal((await host.prompt({}, (e) => e)).context, undefined);
+});
+
+test("a child that died while idle is replaced for a summary", async () => {
+  const host = await asked();
+  host.children[0].exit();
+  assert.deepEqual(await compact(host, { trigger: "manual" }), ["digest", 1]);
 });

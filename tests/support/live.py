@@ -67,11 +67,16 @@ class Live:
 
     @property
     def told(self):
-        return {"rows": self.rows, "api": self.api, "recall_tool": RECALL}
+        conversation = {"rows": self.rows, "api": self.api, "kept": []}
+        return {"conversation": conversation, "recall_tool": RECALL}
 
-    def fold(self, **fields):
+    def fold(self, kept=(), **fields):
         """Returns the digest, which is then all that the conversation holds."""
-        text = call_hook("mod.compacted", **self.told, **fields)["text"]
+        told = self.told
+        told["conversation"]["kept"] = kept
+        if kept is None:  # as for a summary from the menu of /rewind
+            del told["conversation"]["kept"]
+        text = call_hook("mod.compacted", **told, **fields)["text"]
         self.rows, self.api = [], []
         self.user(OPENING + text)
         return text

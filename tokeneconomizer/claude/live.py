@@ -27,13 +27,12 @@ _IMAGE = re.compile(r"\[Image[^\]\n]*source: [^\n]*\]\s*")
 _IMAGE_IN_MID_TURN = re.compile(rf"{_OPEN}\n(The attached images? \w+ also saved at .*\")", re.S)
 
 
-def read(
-    rows: list[Json], api: list[Json], kept: Collection[int] = (), own_errors: Collection[str] = ()
-) -> list[Part]:
-    """The parts in order, but for the rows at the places in `kept`.
+def read(told: Json, own_errors: Collection[str] = ()) -> list[Part]:
+    """The parts in order, but for the rows at the places that are `kept` in view.
 
     An MCP server can word an error as the user's refusal. `own_errors` has the ids of such calls.
     """
+    rows, api, kept = tables(told.get("rows")), tables(told.get("api")), set(told.get("kept", ()))
     if len(api) >= _MOST_MESSAGES or len(rows) == _MOST_MESSAGES:
         raise Fault("conversation_cut", "Claude Code showed the mod only its latest messages")
     calls = _calls(rows, own_errors)
@@ -43,7 +42,7 @@ def read(
     found: list[Part] = []
     for place, row in enumerate(rows):
         if place not in kept:
-            found += _parts_of(row, calls, is_first=place == 0)
+            found += _parts_of(row, calls, rows[place - 1]["role"] if place else "")
             found += (p for p in loose[place] if not (isinstance(p, Notice) and p in notified))
     return found
 
@@ -61,7 +60,7 @@ def _calls(rows: list[Json], own_errors: Collection[str]) -> dict[str, ToolResul
     return calls
 
 
-def _parts_of(row: Json, calls: dict[str, ToolResult], *, is_first: bool) -> Iterator[Part]:
+def _parts_of(row: Json, calls: dict[str, ToolResult], role_before: str) -> Iterator[Part]:
     said = text(row.get("text"))
     if row["role"] == "assistant":
         if said.strip():
@@ -72,10 +71,12 @@ def _parts_of(row: Json, calls: dict[str, ToolResult], *, is_first: bool) -> Ite
             unknown = ToolResult("", {}, text(result.get("text")), bool(result.get("isError")))
             beside = said if result is results[-1] else ""
             yield from parts.said_in(calls.get(result["tool_use_id"], unknown), beside)
-    elif is_first and (opening := parts.SUMMARY_OPENING.match(said)):
+    elif (opening := parts.SUMMARY_OPENING.match(said)) and (opening["tools"] or not role_before):
         yield Summary(said[opening.end() :])
-    elif said.strip():
-        yield parts.of_user_text(said)
+    elif said.startswith(parts.STOPPED_BY_HOOK) and role_before == "user":  # in a reply's place
+        yield Notice(said)
+    else:
+        yield from parts.of_user_text(said)
 
 
 def _loose_parts(
@@ -106,7 +107,7 @@ def _loose_parts(
             elif skills and said.strip() not in ("", "Tool loaded."):
                 found[places.latest].append(Skill(said, skills.popleft().lstrip("/")))
             elif said.startswith("<command-name>"):
-                found[places.latest].append(parts.of_user_text(said))
+                found[places.latest] += parts.of_user_text(said)
     return found
 
 
@@ -147,7 +148,8 @@ def _in_reminders(sent: str) -> Iterator[Part]:
             yield Said(sent[start : ending.start()], parts.MID_TURN)
             end = ending.end()
         else:
-            end = sent.find(_CLOSE, at) % (len(sent) + 1)  # or the text's end, if there is none
+            if (end := sent.find(_CLOSE, at)) < 0:
+                return
             if notification := _NOTIFICATION.search(sent, at, end):
                 yield Notice(notification[0])
             elif image := _IMAGE_IN_MID_TURN.match(sent, at, end):

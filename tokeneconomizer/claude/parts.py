@@ -18,23 +18,27 @@ ANSWER, REFUSING, ALLOWING = "answer", "refusing", "allowing"
 UNANSWERED, OWN_ERROR = "unanswered", "own_error"
 
 PASTE = re.compile(r'(<pasted_content( id="\w+")?>\n?)(.*?)(\n?</pasted_content(?(2)\2)>)', re.S)
-# It stays ahead of whatever is put in a summary's row.
+# The host keeps these lines of its own at the start of a summary's row, whatever a mod puts there.
 SUMMARY_OPENING = re.compile(
     r"This session is being continued from a previous conversation[^\n]*\s*"
-    r"(<system-reminder>\n<tools-used[^\n]*\n</system-reminder>\s*)?"
+    r"(?P<tools><system-reminder>\n<tools-used[^\n]*\n</system-reminder>\s*)?"
 )
+SUMMARY_ENDING = "\n\nIf you need specific details from before compaction"
+STOPPED_BY_HOOK = "Operation stopped by hook: "
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _REFUSAL_WORDS = "To tell you how to proceed, the user said:\n"
 _AFTER_REFUSAL = "\n\nNote: The user's next message may contain a correction or preference."
-# A list of forms, since a guess such as prompts.is_injected could cost the user a message.
+# Whole messages in exact forms, since a guess such as prompts.is_injected could cost the user one.
 _FROM_THE_HOST = re.compile(
     r"\s*<(task-notification|teammate-message|agent-message|cross-session-message|channel|tick"
-    r"|ci-monitor-event|local-command-\w+|bash-std\w+)[ >].*</(\1|bash-stderr)>"
-    r"|\s*<system-reminder>(?:(?!</system-reminder>).)*</system-reminder>\s*\Z"
-    r"|\[Request interrupted by user[^\]\n]*\]\Z"
-    r"|Operation stopped by hook: |Another Claude session sent a message[ a-z]*:\n",
+    r"|ci-monitor-event|local-command-\w+|bash-std\w+)[ >].*</(\1|bash-stderr)>\s*"
+    r"((Full transcript available at|Read the output file to retrieve the result): [^\n]*\s*)?"
+    r"|\[Request interrupted by user[^\]\n]*\]|Another Claude session sent a message[ a-z]*:\n.*",
     re.S,
 )
+# An editor or another front end puts these before what the user typed.
+_PUT_BEFORE = re.compile(r"\s*<(ide_selection|ide_opened_file|system-reminder)>.*?</\1>\s*", re.S)
+_COMMAND_END = re.compile(r"</command-\w+>\s*\Z")
 
 
 class Said(NamedTuple):
@@ -69,24 +73,33 @@ class Summary(NamedTuple):
 Part = Said | Reply | Notice | Skill | Summary | ToolResult
 
 
-def of_user_text(text: str) -> Said | Notice:
-    if (command := prompts.command_in(text)) is not None:
-        return Said(command, COMMAND)
-    if shell := re.fullmatch(r"<bash-input>(.*)</bash-input>\s*", text, re.S):
-        return Said(f"!{shell[1]}", COMMAND)
-    return Notice(text) if _FROM_THE_HOST.match(text) else Said(text)
+def of_user_text(text: str) -> Iterator[Said | Notice]:
+    while before := _PUT_BEFORE.match(text):
+        yield Notice(before[0].strip())
+        text = text[before.end() :]
+    if _COMMAND_END.search(text) and (command := prompts.command_in(text)) is not None:
+        yield Said(command, COMMAND)
+    elif shell := re.fullmatch(r"<bash-input>(.*)</bash-input>\s*", text, re.S):
+        yield Said(f"!{shell[1]}", COMMAND)
+    elif text.strip():
+        yield Notice(text) if _FROM_THE_HOST.fullmatch(text) else Said(text)
 
 
 def is_refused(call: ToolResult) -> bool:
     return call.failed and call.text.startswith(_REFUSAL) and call.obstacle != OWN_ERROR
 
 
+def refusal_words(call: ToolResult) -> str:
+    words = call.text.partition(_REFUSAL_WORDS)[2] if is_refused(call) else ""
+    return words.partition(_AFTER_REFUSAL)[0]
+
+
 def said_in(call: ToolResult, beside: str) -> Iterator[Said]:
     """What the user typed in a call's dialog. `beside` is the text in its result's row."""
     if call.tool == tools.ASK and call.text and not call.failed:
         yield Said(call.text, ANSWER, call)
-    if is_refused(call) and (words := call.text.partition(_REFUSAL_WORDS)[2]):
-        yield Said(words.partition(_AFTER_REFUSAL)[0], REFUSING, call)
+    if words := refusal_words(call):
+        yield Said(words, REFUSING, call)
     if beside.strip() and call.tool != tools.SEARCH:  # there it is the host's "Tool loaded."
         yield Said(beside, ALLOWING, call)
 

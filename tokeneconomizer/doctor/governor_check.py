@@ -76,6 +76,8 @@ def _mechanisms(profile: str, layers: list[Json], latest: GovernorState) -> Find
 def _seen_hindrance(latest: GovernorState) -> Off | None:
     if notes.age(UNRECORDED_NOTE) < _HOUR:
         return Off(because="the ledger could not be written within the last hour")
+    if latest.is_paused:
+        return Off(because="the latest session is paused", action="Type /tokeneconomizer resume.")
     return _HINDRANCES.get(latest.hindrance)
 
 

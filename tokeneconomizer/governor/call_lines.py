@@ -15,7 +15,7 @@ _SHOWS_NO_OUTPUT = ("Read", "Skill", "ToolSearch", "TodoWrite", "TaskCreate", "T
 _LINE_CHARS, _WORD_CHARS, _COMMAND_CHARS = 160, 60, 900
 _INPUT_CHARS, _OUTPUT_LINES, _FAILURE_LINES = 1_500, 12, 6
 _SCANNED_CHARS, _MOST_NAMES = 30_000, 120
-_WORD = re.compile(r"\w[\w./-]{2,}\w")
+_WORD = re.compile(r"(?:(?<!<)[./]{1,3})?\w[\w./-]{2,}\w")
 _IS_NAME = re.compile(r"\w_\w|[a-z][A-Z]|\w\w\.[a-z]|/.+/|^(?=.*[a-f])(?=.*\d)[\da-f]{7,}$")
 
 
@@ -31,9 +31,11 @@ def whole(call: ToolResult, *, with_output: bool = True) -> str:
     more = "" if is_told else quoted(_cut(given, _INPUT_CHARS), INPUT)
     is_silent = call.tool in (*_SHOWS_NO_OUTPUT, *EDITING_TOOLS) and not call.failed
     has_output = with_output and not (is_silent or parts.is_refused(call))
-    lines = [first, more, _last_lines(call.output) if has_output else ""]
-    names = [*dict.fromkeys(names_in(given) + names_in(call.text))][:_MOST_NAMES]
-    return "\n".join(filter(None, [*lines, NAMES + " ".join(names) if names else ""]))
+    written = " ".join(map(str, call.arguments.values())).replace("\\n", " ")
+    read = call.output if has_output or call.tool == "Read" else ""
+    names = dict.fromkeys(name for name in names_in(written) + names_in(read) if name not in first)
+    listed = NAMES + " ".join([*names][:_MOST_NAMES]) if names else ""
+    return "\n".join(filter(None, [first, more, _last_lines(read) if has_output else "", listed]))
 
 
 def with_names(listed: str, room: int, known: set[str]) -> str:
@@ -70,8 +72,8 @@ def _ending(call: ToolResult) -> str:
     """Only what the host said of it."""
     if call.obstacle == parts.UNANSWERED:
         return " (no result)"
-    if parts.is_refused(call):
-        return " (refused)"
+    if parts.is_refused(call):  # with no words, the host says the same of Esc in a running call
+        return " (refused)" if parts.refusal_words(call) else " (refused, or stopped part way)"
     if call.failed:
         return " (error)" if call.exit_code is None else f" (exit code {call.exit_code})"
     return ""
@@ -102,9 +104,8 @@ def _command(command: str) -> str:
 
 
 def _program(simple: shell.Simple, room: int) -> str:
-    words = [simple.name, *simple.operands] if simple.program else simple.words
     written = (f"{each.operator}{each.target}" for each in simple.redirections)
-    said = _cut(" ".join(_on_one_line(word, _WORD_CHARS) for word in words), room)
+    said = _cut(" ".join(_on_one_line(word, _WORD_CHARS) for word in simple.words), room)
     return " ".join([said, *(_on_one_line(each, _LINE_CHARS) for each in written)])
 
 

@@ -8,9 +8,10 @@ import os
 import time
 
 from tokeneconomizer import mechanisms
-from tokeneconomizer.base.values import number, table, tables, text
+from tokeneconomizer.base.values import number, table
 from tokeneconomizer.call import HookCall
-from tokeneconomizer.claude import configured, mod, models, replies, window
+from tokeneconomizer.claude import configured, live, mod, models, replies, window
+from tokeneconomizer.claude.tool_result import ToolResult
 from tokeneconomizer.claude.transcript import counts, latest, reader
 from tokeneconomizer.claude.transcript.steps import Compaction, Request
 from tokeneconomizer.governor import profiles, rereads, state
@@ -144,8 +145,8 @@ def _judge_by_what_came_back(call: HookCall, known: GovernorState, model: str) -
     """What the model read again it would read once more, so it counts as base and not as growth."""
     if not (folded := set(state.folded_marks(known))):
         return
-    told = tables(call.fetch("results").fields.get("results"))
-    back = rereads.bytes_back(((text(t.get("tool")), text(t.get("text"))) for t in told), folded)
+    since = live.read(table(call.fetch("conversation").fields.get("conversation")))
+    back = rereads.bytes_back((part for part in since if isinstance(part, ToolResult)), folded)
     growth = max(known.progress.size - known.base, 0)
     was = known.base + known.came_back
     known.came_back = min(round(back / models.named(model).bytes_per_token), growth)
@@ -172,6 +173,9 @@ def _is_cold(call: HookCall) -> bool:
 def _measure(call: HookCall, known: GovernorState) -> None:
     """Take the latest request as the new base, and judge the compaction before it, if any."""
     progress, context, done = known.progress, known.progress.sent, known.compacted
+    asked = known.asked
+    if asked.get("cause") == PLUGIN and not is_setback(asked["before"] or 0, context):
+        done = asked | {"at": time.time() - 1}  # Esc kept SessionStart from telling of it
     if done:
         _record(call, done, context)
         if done["cause"] == PLUGIN:

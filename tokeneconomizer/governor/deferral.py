@@ -63,7 +63,7 @@ def plan(call: HookCall) -> None:
     started, is_resumed = event.count("started"), bool(event.count("context"))
     known = state.load(event.session)
     if known is None and (parent := state.of_parent(started)):
-        known = replace(parent, deferral_reason="forked", is_paused=False, asked={}, compacted={})
+        known = replace(parent, deferral_reason="forked", asked={}, compacted={})
     elif known is None:
         # A conversation that began without the mod keeps the tools that it had.
         deferred = {} if is_resumed else _choose(call)

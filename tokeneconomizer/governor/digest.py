@@ -1,5 +1,6 @@
 """What a digest holds: every word of the user's, and as much of the rest as its budget allows."""
 
+import html
 import re
 from collections.abc import Iterable, Iterator
 
@@ -27,8 +28,9 @@ from tokeneconomizer.governor.digest_format import (
 )
 
 PASTE_BYTES = 6_000  # a longer one is cut to its ends
-_MOST_BYTES = {REPLY: 12_000, REPORT: 2_800, NOTICE: 1_000, TASKS: 2_500}
+_MOST_BYTES = {REPLY: 12_000, REPORT: 2_800, NOTICE: 1_000}
 _MOST_BYTES |= {PLAN: 16_000, SKILL: 16_000, EARLIER_SUMMARY: 16_000}
+_TASKS_CHARS = 2_000
 _HOW = {
     parts.MID_TURN: 'typed="in mid-turn"',
     parts.COMMAND: 'typed="a command"',
@@ -41,22 +43,44 @@ _TASK = re.compile(rf"^{re.escape(OUTPUT)}(#\S+) \((\w+)\) (.*)$", re.M)
 def entries(conversation: Iterable[Part]) -> list[Entry]:
     """All that could be kept, in order. Of the tasks and of each skill, only the latest."""
     found: list[Entry] = []
+    repeating = range(0)  # the places of the entries of a digest that repeats other messages
     tasks: dict[str, tuple[str, str]] = {}  # by number: the status and the subject
     for part in conversation:
+        start = len(found)
         found += _entries_of(part)
         if isinstance(part, Summary):
-            listed = "\n".join(entry.text for entry in found if entry.kind == TASKS)
-            tasks = {number: (status, what) for number, status, what in _TASK.findall(listed)}
+            repeating = range(start, len(found)) if digest_format.repeats(part.text) else repeating
+            listed = "\n".join(entry.text for entry in found[start:] if entry.kind == TASKS)
+            tasks |= {number: (status, what) for number, status, what in _TASK.findall(listed)}
         elif isinstance(part, ToolResult) and not part.failed:
             _follow_tasks(tasks, part)
-    latest = {entry.label: entry for entry in found if entry.kind == SKILL}
-    found = [e for e in found if e.kind != TASKS and (e.kind != SKILL or latest[e.label] is e)]
+    latest = {entry.attribute("name"): at for at, entry in enumerate(found) if entry.kind == SKILL}
+    outdated = {at for at, entry in enumerate(found) if entry.kind in (TASKS, SKILL)}
+    left_out = (outdated - {*latest.values()}) | _said_twice(found, repeating)
+    return [entry for at, entry in enumerate(found) if at not in left_out] + _open_tasks(tasks)
+
+
+def _said_twice(found: list[Entry], repeating: range) -> set[int]:
+    """Its first words repeat the messages before it, if any. Else its last repeat those after."""
+    said = [at for at, entry in enumerate(found) if entry.kind == USER]
+    own = [at for at in said if at in repeating]
+    if before := [at for at in said if at < repeating.start]:
+        return {at for at, other in zip(own, before, strict=False) if found[at] == found[other]}
+    after = [found[at] for at in said if at >= repeating.stop]
+    tails = (own[start:] for start in range(len(own)))
+    return set(
+        next((tail for tail in tails if [found[at] for at in tail] == after[: len(tail)]), ())
+    )
+
+
+def _open_tasks(tasks: dict[str, tuple[str, str]]) -> list[Entry]:
+    """Each has its line, however many there are."""
+    still_open = {n: task for n, task in tasks.items() if task[0] not in ("completed", "deleted")}
+    room = max(_TASKS_CHARS // max(len(still_open), 1), 40)
     lines = [
-        f"{number} ({status}) {' '.join(what.split())[:200]}"
-        for number, (status, what) in tasks.items()
-        if status not in ("completed", "deleted")
+        f"{n} ({state}) {' '.join(what.split())[:room]}" for n, (state, what) in still_open.items()
     ]
-    return found + [_entry(TASKS, quoted("\n".join(lines)), 'are="open"')] * bool(lines)
+    return [Entry(TASKS, quoted("\n".join(lines)), 'are="open"')] if lines else []
 
 
 def _entries_of(part: Part) -> Iterator[Entry]:
@@ -66,23 +90,23 @@ def _entries_of(part: Part) -> Iterator[Entry]:
         case Reply():
             yield _entry(REPLY, inert(part.text), source=part.text)
         case Skill():
-            yield _entry(SKILL, inert(part.text.strip()), skill_label(part.name), part.text)
+            yield _entry(SKILL, inert(part.text.strip()), f'name="{plain(part.name)}"', part.text)
         case Notice():
             yield _notice(part.text)
         case Summary():
             yield from digest_format.read(part.text)
             if summary := digest_format.summary_in(part.text):
-                yield _entry(EARLIER_SUMMARY, inert(summary), 'by="a model"', summary)
+                shown = inert(summary.partition(parts.SUMMARY_ENDING)[0])
+                yield _entry(EARLIER_SUMMARY, shown, 'by="a model"', summary)
         case ToolResult():
             yield from _call(part)
 
 
-def skill_label(name: str) -> str:
-    return f'name="{plain(name)}"'
-
-
 def _entry(kind: str, shown: str, label: str = "", source: str = "", call: str = "") -> Entry:
-    """Its recall id is kept in the text if that is cut now, and else in the label if it differs."""
+    """`shown` stands for the text `source`, or for the result of `call`.
+
+    A later fold may cut it, so the label has the id to recall it by, unless `shown` gives that.
+    """
     recall_id = parts.call_id(call) or parts.text_id(source or shown)
     if recall_id != parts.text_id(shown):
         label = f'{label} id="{recall_id}"'.strip()
@@ -109,7 +133,7 @@ def _paste(paste: re.Match[str]) -> str:
 def _notice(sent: str) -> Entry:
     if sent.lstrip().startswith("<task-notification>"):
         told = re.findall(r"<(summary|result|event)>(.*?)</\1>", sent, re.S)
-        shown = "\n".join(words for _, words in told) or sent
+        shown = html.unescape("\n".join(words for _, words in told)) or sent
         return _entry(REPORT if len(told) > 1 else NOTICE, quoted(shown), source=sent)
     is_report = re.match(r"\s*<(teammate|agent|cross-session)-message|Another Claude", sent)
     return _entry(REPORT if is_report else NOTICE, quoted(sent), source=sent)

@@ -38,7 +38,8 @@ _SIZES = {
     EARLIER_SUMMARY: ((3_000, 40), (8_000, 10), (_WHOLE, 2)),
 }
 _CALL_SIZES = ((0, 1), (300, 0.7), (1_500, 0.3))  # these are bytes of names, beside its line
-_WHOLE_CALL_WEIGHT = 0.15
+# Room that is filled is paid for with every request, so only the latest calls have more than that.
+_WHOLE_CALLS, _WHOLE_CALL_WEIGHT = 4, 0.15
 
 
 class _Claim(NamedTuple):
@@ -103,14 +104,15 @@ def _asks(reply: str) -> bool:
 
 def _by_age(entries: list[Entry]) -> Iterator[_Claim]:
     known = {n for entry in entries if entry.kind == USER for n in call_lines.names_in(entry.text)}
-    following = ""
+    following, calls = "", 0
     for age, entry in enumerate(reversed(entries), 1):
         place = len(entries) - age
         if entry.kind == CALLS:
             forms = [call_lines.with_names(entry.text, most, known) for most, _ in _CALL_SIZES]
             for form, (_, weight) in zip(forms, _CALL_SIZES, strict=True):
                 yield _Claim(age / weight, place, entry._replace(text=form))
-            yield _Claim(age / _WHOLE_CALL_WEIGHT, place, entry)
+            if (calls := calls + 1) <= _WHOLE_CALLS:
+                yield _Claim(age / _WHOLE_CALL_WEIGHT, place, entry)
             known.update(forms[1].split())  # an older call need not name them again
         kind = _IN_BETWEEN if (entry.kind, following) == (REPLY, CALLS) else entry.kind
         for most, weight in _SIZES.get(kind, ()):
@@ -119,6 +121,5 @@ def _by_age(entries: list[Entry]) -> Iterator[_Claim]:
 
 
 def _cut(entry: Entry, room: int) -> Entry:
-    labelled = re.search(r'\bid="(\w+)"', entry.label)
-    recall_id = labelled[1] if labelled else ""
-    return entry._replace(text=ends(entry.text, room, recall_id, digest.first_share(entry.kind)))
+    share = digest.first_share(entry.kind)
+    return entry._replace(text=ends(entry.text, room, entry.attribute("id"), share))

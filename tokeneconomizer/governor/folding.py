@@ -6,7 +6,7 @@ in the first reply, it calls off a compaction that the plugin asked for.
 
 from tokeneconomizer import mechanisms
 from tokeneconomizer.base import jsonlite
-from tokeneconomizer.base.values import tables
+from tokeneconomizer.base.values import table
 from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import live, parts
 from tokeneconomizer.claude.parts import Part
@@ -77,16 +77,19 @@ def end(call: HookCall) -> None:
 
 
 def _conversation(call: HookCall) -> list[Part]:
-    told, known = call.event.fields, state.load(call.event.session)
-    rows, api, kept = tables(told.get("rows")), tables(told.get("api")), set(told.get("kept", ()))
-    return live.read(rows, api, kept, known.own_errors if known else ())
+    known = state.load(call.event.session)
+    return live.read(
+        table(call.event.fields.get("conversation")), known.own_errors if known else ()
+    )
 
 
 def _written(call: HookCall, kept: list[Entry], summary: str = "") -> str:
-    return digest_format.write(kept, call.event.session, call.event.text("recall_tool"), summary)
+    event = call.event
+    repeats = "kept" not in table(event.fields.get("conversation"))
+    return digest_format.write(kept, event.session, event.text("recall_tool"), summary, repeats)
 
 
 def _whole_skills(kept: list[Entry]) -> list[str]:
     """The host's own copy of these can be left out."""
     whole = (entry for entry in kept if entry.kind == SKILL and not digest_format.is_cut(entry))
-    return [entry.label.split('"')[1] for entry in whole]
+    return [entry.attribute("name") for entry in whole]

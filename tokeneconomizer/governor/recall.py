@@ -12,7 +12,7 @@ from tokeneconomizer.claude.parts import Notice, Part, Reply, Said, Summary
 from tokeneconomizer.claude.tool_result import ToolResult
 from tokeneconomizer.claude.transcript import history, latest
 from tokeneconomizer.governor import call_lines, digest_format
-from tokeneconomizer.governor.digest_format import INPUT, quoted
+from tokeneconomizer.governor.digest_format import INPUT, as_data
 
 TOOL = {
     "name": "recall",
@@ -33,6 +33,8 @@ TOOL = {
 NOTHING_FOLDED = "Nothing has been folded or summarised in this conversation."
 _PAGE_CHARS, _PAGE_HITS, _HIT_LINES, _LINE_CHARS, _MOST_WORDS = 12_000, 8, 3, 240, 12
 _MOST_HITS = 200
+_PASTED = "pasted"
+_NOT_FOR_AGENTS = "Recall covers only the main conversation, which this agent was never sent."
 _WRITING_SECONDS = 1.0  # the host writes its transcript a little after the fact
 _TITLES = {Said: "the user said", Reply: "Claude replied", Notice: "not from the user"}
 
@@ -59,6 +61,8 @@ class _Item(NamedTuple):
     def heading(self) -> str:
         if isinstance(self.part, ToolResult):
             return call_lines.line(self.part)
+        if isinstance(self.part, Said) and self.part.how == _PASTED:
+            return f"[{self.id}] the user pasted"
         return f"[{self.id}] {_TITLES.get(type(self.part), 'a summary by a model')}"
 
 
@@ -105,7 +109,7 @@ def _named(item: _Item, wanted: str) -> Iterator[_Item]:
         yield item
     elif isinstance(item.part, Said):
         pastes = (paste[3] for paste in parts.PASTE.finditer(item.text))
-        yield from (_Item(Notice(p), "", p) for p in pastes if parts.text_id(p) == wanted)
+        yield from (_Item(Said(p, _PASTED), "", p) for p in pastes if parts.text_id(p) == wanted)
 
 
 def _show(item: _Item, words: list[str], page: int) -> Found:
@@ -116,8 +120,8 @@ def _show(item: _Item, words: list[str], page: int) -> Found:
     pages = max(-(-(len(given) + len(text)) // _PAGE_CHARS), 1)
     start, end = (page - 1) * _PAGE_CHARS, page * _PAGE_CHARS
     shown = [
-        quoted(given[start:end], INPUT),
-        quoted(text[max(start - len(given), 0) : max(end - len(given), 0)]),
+        as_data(given[start:end], INPUT),
+        as_data(text[max(start - len(given), 0) : max(end - len(given), 0)]),
     ]
     none = "No line of it has those words." * bool(words and not (given or text))
     lines = [item.heading, *shown, none, _paging(page, pages)]
@@ -165,7 +169,7 @@ def _excerpt(item: _Item, words: list[str]) -> str:
     def best(text: str) -> str:
         return "\n".join(_lines_with(text, words)[:_HIT_LINES])
 
-    shown = quoted(best(item.text)) or quoted(best(item.given), INPUT)
+    shown = as_data(best(item.text)) or as_data(best(item.given), INPUT)
     return f"{item.heading}\n{shown}"
 
 
@@ -210,11 +214,13 @@ def answer(call: HookCall) -> None:
     given = event.tool_input
     wanted, query = (str(given.get(name) or "") for name in ("id", "query"))
     page = max(int(number(given.get("page")) or 1), 1)
-    opening = parts.SUMMARY_OPENING.match(event.text("first_message"))
-    found = Found(NOTHING_FOLDED)
-    if opening or not event.agent:
-        is_written = not event.agent and _wait_for(event.transcript, event.tool_use_id)
-        found = find(event.transcript, wanted, query, page, event.tool_use_id * is_written)
+    if not event.agent:
+        from_call = event.tool_use_id if _wait_for(event.transcript, event.tool_use_id) else ""
+        found = find(event.transcript, wanted, query, page, from_call)
+    elif digest_format.session_in(parts.SUMMARY_OPENING.sub("", event.text("first_message"), 1)):
+        found = find(event.transcript, wanted, query, page)
+    else:
+        found = Found(_NOT_FOR_AGENTS)
     call.record("recall", by="model", tool_use_id=event.tool_use_id, **usage(found, wanted))
     call.send({"text": found.text})
 

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from tokeneconomizer.base.text import size
 from tokeneconomizer.claude import tools
+from tokeneconomizer.claude.tool_result import ToolResult
 
 _SAMPLE_BYTES = 1_024  # about one line is marked in this much text
 _LEAST_BYTES = 16
@@ -18,10 +19,10 @@ def marks(results: Iterable[str]) -> list[int]:
     return [*dict.fromkeys(mark for each in found for mark in each)]
 
 
-def bytes_back(results: Iterable[tuple[str, str]], folded: Collection[int]) -> int:
-    """An estimate. Each result comes with its tool's name, and all that was recalled counts."""
+def bytes_back(calls: Iterable[ToolResult], folded: Collection[int]) -> int:
+    """An estimate, in which all that was recalled counts."""
     back = 0
-    for tool, result in results:
+    for tool, result in ((call.tool, call.text) for call in calls):
         if tools.is_recall(tool) or _whole(result) in folded:
             back += size(result)
         else:

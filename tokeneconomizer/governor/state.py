@@ -53,7 +53,7 @@ class GovernorState:
     last_size: int = 0  # of the context before the last compaction
     came_back: int = 0  # tokens that a compaction took out of view, and the model has read again
     setbacks: int = 0
-    own_errors: list[str] = field(default_factory=list)  # see live.read
+    own_errors: list[str] = field(default_factory=list)  # calls whose error reads as a refusal
     is_paused: bool = False
     hindrance: str = ""
     offers_recall: bool = False  # once it does it goes on, since a digest may name the tool

@@ -141,9 +141,12 @@ def _hand_off(call: HookCall) -> None:
     from tokeneconomizer.guards import handoff
 
     past = history.Walk(digest_format.session_in).parts(held["transcript"])
-    path = originals.new_path(call.event.transcript)
-    message, names_path = handoff.write(past, call.event.project, held["prompt"], path)
-    if names_path:
-        originals.save(path, held["prompt"].encode(errors="replace"))
+
+    def save(words: str) -> str:
+        path = originals.new_path(call.event.transcript)
+        originals.save(path, words.encode(errors="replace"))
+        return path
+
+    message = handoff.write(past, call.event.project, held["prompt"], save)
     call.tell_model("cold_cache", "handed_off", message)
     call.send(replies.notice('tokeneconomizer: Claude has the handoff. Type "go on" to continue.'))

@@ -78,7 +78,8 @@ def run(
         fields = call.prompt_fields | ({"id": outcome_id} if outcome_id else {})
         call.record("prompt", **fields, outcome=call.outcome, reason=call.reason)
     # What cannot be recorded is not done. A slash command's answer changes nothing, and stays.
-    if not _write(call) and call.reason != "slash_command":
+    is_harmless = call.reason == "slash_command" or event_name in dispatch.ALWAYS_ANSWERED
+    if not (_write(call) or is_harmless):
         return {}
     return replies.combine(event_name, call.replies)
 

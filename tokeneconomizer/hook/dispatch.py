@@ -45,6 +45,9 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "mod.limits": ("guards.pace",),
 }
 
+# Their replies only keep what would be lost, so they are sent even if they cannot be recorded.
+ALWAYS_ANSWERED = ("mod.compacted", "mod.recall")
+
 # Seconds after which the host kills a command hook, and the mod its child.
 _TIMEOUTS = {PROMPT: 30.0, "SessionEnd": 1.5}
 _USUAL_TIMEOUT = 10.0

@@ -54,15 +54,17 @@ def _answer(line: str, call: HookCall) -> str:
     from tokeneconomizer.base import process, text
 
     try:
-        arguments = shlex.split(line) or ["usage"]
+        # Words to recall are prose, with apostrophes.
+        arguments = (line.split() if line.startswith("recall ") else shlex.split(line)) or ["usage"]
     except ValueError as error:
         return f"Cannot read the arguments: {str(error).lower()}."
-    if arguments[0] in ("help", "--help", "-h"):
+    word, *rest = arguments[0].lower(), *arguments[1:]
+    if word in ("help", "--help", "-h") or (word in ("pause", "resume") and rest):
         return (
             f"/tokeneconomizer runs: {', '.join(READ_ONLY)}. Add --help to any of them.\n"
             "pause stops folds in this session, and resume allows them again."
         )
-    if (word := arguments[0].lower()) in ("pause", "resume"):
+    if word in ("pause", "resume"):
         return _pause(call, is_paused=word == "pause")
     if not _is_read_only(arguments):
         return (

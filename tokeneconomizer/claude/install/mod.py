@@ -8,7 +8,7 @@ from pathlib import Path
 from tokeneconomizer import __version__
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.claude import folders
+from tokeneconomizer.claude import configured, folders
 
 NAME = paths.MOD_NAME
 _MANIFEST, _LOCATION = ".claude-plugin/plugin.json", "hooks/installed.js"
@@ -66,7 +66,7 @@ def _wanted(python: str) -> dict[str, bytes]:
     copies = {f"hooks/{module.name}": module.read_bytes() for module in modules}
     del copies[_LOCATION]
     manifest = {
-        "name": paths.NAME,
+        "name": _plugin_name(),
         "version": __version__,
         "description": "The mod of `te install`",
     }
@@ -76,6 +76,12 @@ def _wanted(python: str) -> dict[str, bytes]:
         "hooks/hooks.json": json.dumps({"modules": ["./register.js"], "hooks": {}}).encode(),
         _MANIFEST: json.dumps(manifest).encode(),
     }
+
+
+def _plugin_name() -> str:
+    """The host names the recall tool after it, but loads only one plugin of a name."""
+    is_taken = configured.install_folders(f"{paths.NAME}@{paths.NAME}")
+    return NAME if is_taken else paths.NAME
 
 
 def _read(path: Path) -> bytes:

@@ -97,10 +97,10 @@ class Walk:
 
     def _follow(self, row: Json) -> None:
         self._latest.append(row.get("uuid"))
+        self._next = (row["parentUuid"] or "") if "parentUuid" in row else None
         if row.get("subtype") == "compact_boundary":
             self._pass_compaction(row)
-        before = row.get("parentUuid") or row.get("logicalParentUuid") or ""
-        self._next = before if "parentUuid" in row else None
+            self._next = self._next or _before_compaction(row)
         if position := table(row.get("turnPosition")):
             # Under any SessionStart hook, the host links a new first prompt to the rewound rows.
             if self._was_rewound and position.get("turnIndex") == 1 and "promptSource" in row:
@@ -134,7 +134,8 @@ class Walk:
         if not (sent := text(content_text(content))).strip():
             return []
         if not row.get("isCompactSummary"):
-            return [Notice(sent) if row.get("isMeta") else parts.of_user_text(sent)]
+            is_hosts = row.get("isMeta") or sent.startswith(parts.STOPPED_BY_HOOK)
+            return [Notice(sent)] if is_hosts else [*parts.of_user_text(sent)]
         opening = parts.SUMMARY_OPENING.match(sent)
         summary = Summary(sent[opening.end() if opening else 0 :])
         self._source = self._source_in(summary.text)
@@ -185,6 +186,17 @@ def _attached(row: Json) -> Iterator[Part]:
         yield Said(queued, parts.MID_TURN) if is_typed else Notice(queued)
     elif sent:
         yield Notice(sent)
+
+
+def _before_compaction(boundary: Json) -> str | None:
+    """The last row before it, or None for the one before it in the file.
+
+    The row that the boundary itself names may never have been written.
+    """
+    kept = table(table(boundary.get("compactMetadata")).get("preservedMessages"))
+    if kept and kept.get("anchorUuid") == boundary.get("uuid"):  # /rewind's "Summarize from here"
+        return None
+    return text([boundary.get("logicalParentUuid"), *_kept(boundary)][-1])
 
 
 def _kept(row: Json) -> list[str]:
