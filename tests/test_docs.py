@@ -20,7 +20,7 @@ PAGES = [README, ROOT / "CHANGELOG.md", *TOP_PAGES, *DEV_PAGES]
 
 BLOCK = re.compile(r"^```.*?^```|^    [^\n]*", re.S | re.M)
 SPAN = re.compile(r"`([^`]+)`")
-TE_COMMAND = re.compile(r"(?:^|\| |! )(?:te|bin/te|/tokeneconomizer) (.*)")
+TE_COMMAND = re.compile(r"(?:^|\| |! )(?:te|bin/te|/tokeneconomizer(?! pause$| resume$)) (.*)")
 OTHER_PROGRAMS_FLAGS = {"--autocompact", "--no-session-persistence", "--plugin-dir", "--porcelain"}
 
 

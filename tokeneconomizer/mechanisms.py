@@ -105,7 +105,7 @@ GOVERNOR = (
         obstacle=_cannot_fold,
         line="compactions",
         record={"kind": "compaction", "cause": "plugin"},
-        asides=("asked", "backed_off", "offered_recall"),
+        asides=("asked", "backed_off", "offered_recall", "read_again"),
     ),
     Mechanism(
         name="carry_over",

@@ -133,6 +133,15 @@ def test_a_fold_is_charged_its_rereading_and_no_request(config, receipt, differe
     assert true * sign > 0 and receipt() == {"compactions": pytest.approx(true - unseen, abs=2)}
 
 
+def test_a_fold_is_charged_what_the_governor_saw_come_back(config, receipt):
+    session = steps(begun(config), 60).fold(19_000)
+    record(session, "compaction", cause="plugin", method="fold", at=session.now)
+    steps(steps(session, 11, 12_000), 5, 100).save()
+    assert receipt()["compactions"] > 0
+    record(session, "guard", mechanism="compaction", action="read_again", tokens=120_000)
+    assert receipt()["compactions"] < 0
+
+
 def test_a_fold_takes_no_share_of_the_hosts_own_requests(config, receipt):
     session = steps(begun(config), 60).compact(19_000)
     record(session, "compaction", cause="plugin", method="summary", at=session.now)

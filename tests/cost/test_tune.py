@@ -48,7 +48,7 @@ def test_a_mechanism_that_is_switched_off_is_not_forecast(session, tune, te):
     te("config", "set", "context.brief", "false")
     assert (avoided(), tune()["recommended"]) == ([0, 0, 0], "lossless")
     notes = tune()["notes"]
-    assert "Early compaction counts in no profile, because context.compact is off." in notes
+    assert "Folding counts in no profile, because context.compact is off." in notes
 
 
 def test_a_long_session_is_folded_at_its_prompts(session, tune, te):

@@ -242,6 +242,8 @@ def test_what_came_back_after_a_fold_puts_off_the_next(governed, since, due_at):
         live.call(tool, text)
     sizes = range(100_000, 300_000, 1_000)
     assert next(size for size in sizes if at_prompt(size, **live.told)) == due_at
+    told = [r["tokens"] for r in ledger("guard") if r["action"] == "read_again"]
+    assert bool(told) == (due_at != 110_000)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ The session is replayed with one mechanism after another taken back. A mechanism
 what taking it back adds to the cost, so the lines add up to the whole difference.
 """
 
+import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -220,21 +221,33 @@ class _Undoing:
         ours = [at for at, event in self._compactions.items() if event["cause"] == "plugin"]
         for at in ours:
             request, before = self._requests[at], self._requests[at - 1]
-            request.compaction, left = AUTO, float(assumed.reread)
+            measured = self._read_again(at)
+            request.compaction, left = AUTO, float(max(assumed.reread, measured))
             price = before.write_price if request.cold else before.read_price
             estimate = (
                 price * (before.prefix + before.body) + request.output_price * assumed.summary
             )
             if self._compactions[at]["method"] != FOLD:
                 self._book(self._times[at], COMPACTIONS, -(summary_cost or estimate))
-            for later in self._requests[at + 1 : at + 1 + assumed.requests]:
-                later.only_rereads, later.reread = True, min(max(later.growth, 0.0), left)
-                left -= later.reread
+            for number, later in enumerate(self._requests[at + 1 : self._next_compaction(at)]):
+                later.only_rereads = number < assumed.requests
+                if later.only_rereads or measured:
+                    later.reread = min(max(later.growth, 0.0), left)
+                    left -= later.reread
         if ours:
             largest = round(max(request.prefix + request.body for request in self._requests))
             host = window.in_force([], {}, self._model, largest=largest)
             self._policy = self._policy._replace(host_compacts_at=host.compacts_at)
             self._credit(COMPACTIONS)
+
+    def _next_compaction(self, at: int) -> int:
+        return next((later for later in self._compactions if later > at), len(self._requests))
+
+    def _read_again(self, at: int) -> int:
+        """The governor measures this, but only when another compaction is due."""
+        ends = [*self._times, math.inf][self._next_compaction(at)]
+        between = (event for event in self._events if self._times[at] < event["ts"] < ends)
+        return max((event["tokens"] or 0 for event in between), default=0)
 
     def _undo_recalls(self) -> None:
         recalls = [event for event in self._events if receipts.is_recall(event)]

@@ -151,6 +151,8 @@ def _judge_by_what_came_back(call: HookCall, known: GovernorState, model: str) -
     was = known.base + known.came_back
     known.came_back = min(round(back / models.named(model).bytes_per_token), growth)
     now = known.base + known.came_back
+    if now > was:
+        call.record_action("compaction", "read_again", tokens=known.came_back)
     if is_setback(known.last_size, now) and not is_setback(known.last_size, was):
         call.record_action("compaction", "backed_off")
         known.setbacks += 1

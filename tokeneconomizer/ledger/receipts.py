@@ -12,7 +12,7 @@ from tokeneconomizer.ledger.sums import Selection
 Row = tuple[int, str, int, float, float, float]
 _EVENT = (
     *("kind", "ts", "agent", "tool", "outcome", "reason", "mechanism", "cause", "at", "method"),
-    *("host_bytes", "sent_bytes", "intercepted", "readback", "by", "tools", "overhead"),
+    *("host_bytes", "sent_bytes", "intercepted", "readback", "by", "tokens", "tools", "overhead"),
 )
 
 

@@ -67,7 +67,9 @@ KINDS = {
         "eligible intercepted readback",
     ),
     "session": Kind(text="source", unchecked="plugin"),
-    "guard": Kind(text="mechanism action", unchecked="failure", indexed="mechanism"),
+    "guard": Kind(
+        text="mechanism action", count="tokens", unchecked="failure", indexed="mechanism tokens"
+    ),
     "deferral": Kind(text="reason profile model", counts="tools", indexed="tools"),
     "compaction": Kind(
         text="cause reason profile method",  # with no method, it was a summary
