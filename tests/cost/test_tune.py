@@ -56,7 +56,7 @@ def test_a_long_session_is_folded_at_its_prompts(session, tune, te):
     report = tune()
     lossless, balanced, lean = report["profiles"].values()
     assert report["baseline"] == report["replayed"] == round(report["billed"])
-    # A prompt adds 20,101 tokens. The fourth passes 67,000, and then every third adds 57,000.
+    # A prompt adds 20,101 tokens. The fourth passes 67,000, and then every third adds over 42,000.
     assert (lossless["folds"], balanced["folds"], lean["folds"]) == (0, 4, 4)
     assert (balanced["compactions"], balanced["summaries"]) == (4, 0)
     assert balanced["mid_turn_compactions"] == 0
@@ -85,8 +85,8 @@ def test_a_deferred_tools_first_use_costs_a_request(session, tune):
 def test_a_fold_is_charged_its_rewrite_and_its_rereading_and_can_lose(session, tune, te):
     work(session, 4, steps=13, tokens=1_500).reply().save()
     # The last request is 3,250 of prefix, a digest, and 107 tokens of reply and prompts.
-    reads = 3_250 + 5 * (15_357 + 4_000)
-    folding = reads * 0.1 + (12_107 + 8_000) * 1.25 + 500 * 5
+    reads = 3_250 + 5 * (13_857 + 4_000)
+    folding = reads * 0.1 + (10_607 + 8_000) * 1.25 + 500 * 5
     plain, schema = 81_303 * 0.1 + 101 * 1.25, 250 * (1.25 + 55 * 0.1)
     assert extra_cost(tune) == folding - plain + schema
     shown = " ".join(te("tune").stdout.split())
@@ -94,8 +94,9 @@ def test_a_fold_is_charged_its_rewrite_and_its_rereading_and_can_lose(session, t
 
 
 def test_a_cold_cache_is_folded_sooner_and_its_old_context_is_not_written(session, tune):
+    write_settings("[context]\ncompact_after = 100000")
     work(session.switch("claude-opus-5-6"), 3, steps=13, tokens=1_700).idle(4_000).reply().save()
-    folding = 5 * (15_355 + 4_000) * 0.05 + (15_355 + 8_000) * 1.25 + 500 * 5
+    folding = 5 * (13_855 + 4_000) * 0.05 + (13_855 + 8_000) * 1.25 + 500 * 5
     plain, schema = 69_603 * 1.25, 250 * (1.25 + 41 * 0.05)
     assert extra_cost(tune) == folding - plain + schema
 
@@ -124,8 +125,8 @@ def test_one_long_turn_is_summarised_at_the_ceiling(session, tune, carry_over, w
 @pytest.mark.parametrize(
     ("model", "setting", "folds"),
     [
-        ("claude-opus-5-6", "", 3),  # 80,000 take four prompts
-        ("claude-opus", "[weights]\ncache_read = 0.05", 4),  # the hook does not know this weight
+        ("claude-fable-5-2", "", 2),  # 85,000 take five prompts
+        ("claude-opus", "[weights]\ncache_read = 0.025", 4),  # the hook does not know this weight
         ("claude-opus-5-6", "[context]\ncompact_after = 150000", 1),
     ],
 )
@@ -142,9 +143,9 @@ def test_a_model_is_kept_at_its_lower_price(session, tune, model, summaries):
 
 
 def test_a_fold_is_judged_with_what_was_read_again(config, tune):
-    # The first fold takes 145,000 tokens to 97,000, and 8,000 come back. That frees under 30%,
-    # so the folds come after 3, 9 and 12 prompts.
-    work(Session(config).offer(TOOLS, system=330_000).prompt(""), 15).save()
+    # The first fold takes 145,000 tokens to 96,000, and 8,000 come back. That frees under 30%,
+    # so the folds come after 3, 8 and 11 prompts, and not after every third.
+    work(Session(config).offer(TOOLS, system=330_000).prompt(""), 13).save()
     assert tune()["profiles"]["balanced"]["folds"] == 3
 
 
@@ -205,7 +206,7 @@ def test_enough_compactions_of_ones_own_give_their_cost(session, tune):
     ("marks", "digest", "restart"),
     [
         ("<folded-conversation>", 19_000, 12_500),
-        ("<summary-by-model>\n<folded-conversation>", 12_000, 19_000),
+        ("<summary-by-model>\n<folded-conversation>", 10_500, 19_000),
     ],
 )
 def test_a_digest_is_not_measured_as_a_summary(session, tune, marks, digest, restart):

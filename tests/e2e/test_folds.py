@@ -93,7 +93,7 @@ def test_thirty_folds_in_a_row_stay_level_and_keep_every_instruction(host, model
     sizes = [len(digest_in(request).encode()) for request in requests[30::2]]
     assert (len(requests), methods(), faults()) == (62, ["fold"] * 30, [])
     assert users_words(digest_in(requests[-1])) == said[:-1]
-    assert 28_000 < min(sizes) <= max(sizes) < 33_500
+    assert 23_000 < min(sizes) <= max(sizes) < 28_500
 
 
 def test_recall_does_not_return_what_a_hook_redacted(host, model, te):

@@ -182,7 +182,7 @@ def test_a_second_fold_comes_on_time_where_nothing_was_read_again(host, model):
     reads = [call for _ in range(6) for call in tool("Bash", command=read)]
     first = (PREFIX, reads), (OVER_PROMPT, say("one done"))
     steps = model.play(
-        *first, (30_000, echo()), (111_000, say("two done")), (PREFIX, say("three done"))
+        *first, (30_000, echo()), (91_000, say("two done")), (PREFIX, say("three done"))
     )
     with host.terminal(steps) as terminal:
         for number in ("one", "two", "three"):

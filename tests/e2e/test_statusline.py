@@ -21,5 +21,5 @@ def test_the_room_runs_out_where_the_governor_compacts(host, te, monkeypatch):
         terminal.wait_for(", folds at next prompt")
         assert compactions() == []
         terminal.send("Now the till.")
-        terminal.wait_for("context 30.0k, 80.0k to fold")
+        terminal.wait_for("context 30.0k, 60.0k to fold")
     assert [found[:2] for found in compactions()] == [("plugin", "prompt")]

@@ -14,11 +14,11 @@ OPUS, HAIKU = models.named("claude-opus-5-6"), models.named("claude-haiku-5-5")
 @pytest.mark.parametrize(
     ("profile", "base", "model", "setbacks", "expected"),
     [
-        (BALANCED, 40_000, "claude-opus-5-6", 0, (120_000, 80_000, 238_000)),
-        (BALANCED, 40_000, "claude-opus-4-6", 0, (97_000, 68_000, 180_000)),  # reads at 0.1
-        (BALANCED, 40_000, "claude-fable-5-2", 0, (153_000, 97_000, 320_000)),  # at 0.025
-        (BALANCED, 40_000, "claude-opus-5-6", 2, (360_000, 200_000, 832_000)),
-        (LEAN, 40_000, "claude-opus-5-6", 0, (100_000, 70_000, 195_000)),
+        (BALANCED, 40_000, "claude-opus-5-6", 0, (100_000, 80_000, 238_000)),
+        (BALANCED, 40_000, "claude-opus-4-6", 0, (82_000, 68_000, 180_000)),  # reads at 0.1
+        (BALANCED, 40_000, "claude-fable-5-2", 0, (125_000, 97_000, 320_000)),  # at 0.025
+        (BALANCED, 40_000, "claude-opus-5-6", 2, (280_000, 200_000, 832_000)),
+        (LEAN, 40_000, "claude-opus-5-6", 0, (85_000, 70_000, 195_000)),
         (LEAN, 5_000, "claude-opus-5-6", 0, (67_000, 67_000, 160_000)),  # the host's least
         (LOSSLESS, 40_000, "claude-opus-5-6", 0, None),
     ],
@@ -34,9 +34,9 @@ def test_thresholds(profile, base, model, setbacks, expected):
         (50_500, models.named("claude-fable-5-2"), 0, (90_500, 90_500, 320_000)),
         (50_500, OPUS, 1, (141_000, 120_000, 436_000)),
         (1, OPUS, 0, (67_000, 67_000, 238_000)),
-        (300_000, OPUS, 0, (340_000, 80_000, 458_000)),
+        (300_000, OPUS, 0, (340_000, 80_000, 478_000)),
         (30_000, HAIKU, 0, (70_000, 68_000, 90_000)),
-        (100_000, HAIKU, 0, (140_000, 68_000, 223_000)),  # the user's choice wins over the price
+        (100_000, HAIKU, 0, (140_000, 68_000, 238_000)),  # the user's choice wins over the price
     ],
 )
 def test_the_users_own_threshold(chosen, model, setbacks, expected):
@@ -52,14 +52,14 @@ def test_the_users_own_threshold_does_not_make_lossless_compact():
 @pytest.mark.parametrize(
     ("base", "setbacks", "expected"),
     [
-        (15_000, 0, (72_000, 67_000, 90_000)),
+        (30_000, 0, (72_000, 67_000, 90_000)),
         (45_000, 0, (80_000, 73_000, 90_000)),
         (58_000, 1, (88_000, 88_000, 90_000)),
         (75_000, 0, (90_000, 90_000, 90_000)),
         # With no room below the dearer price, the profile's own thresholds hold.
-        (58_000, 2, (286_000, 170_000, 618_000)),
-        (76_000, 0, (133_000, 104_000, 216_000)),
-        (120_000, 0, (177_000, 148_000, 260_000)),
+        (58_000, 2, (226_000, 170_000, 618_000)),
+        (76_000, 0, (118_000, 104_000, 216_000)),
+        (120_000, 0, (162_000, 148_000, 260_000)),
     ],
 )
 def test_a_model_is_kept_below_the_size_from_which_it_costs_more(base, setbacks, expected):

@@ -10,7 +10,7 @@ from tests.support.governed import RECALL, users_words
 from tests.support.hooks import call_hook, faults, ledger, write_settings
 from tests.support.live import OPENING, REFUSED, Live, mid_turn, pasted, reminder
 
-MOST_BYTES = 32_000  # 12,000 tokens of dense text, and the opening lines
+MOST_BYTES = 27_000  # 11,000 tokens of dense text, with the opening lines
 
 
 def work(live, steps, tag="step"):

@@ -141,7 +141,7 @@ def test_nothing_is_deferred_without_the_switch_or_tool_search(off):
 def test_a_conversation_that_began_without_the_mod_keeps_its_tools_and_its_base():
     write_transcript(recent(9, (0, PREFIX, 0, 5)), recent(5, (0, 90_000, 0, 5)))
     assert plan(context=90_000) == {"defer": []}
-    assert (at_prompt(AT_PROMPT - 1), at_prompt(AT_PROMPT)) == (None, 113_000)
+    assert (at_prompt(AT_PROMPT - 1), at_prompt(AT_PROMPT)) == (None, 100_000)
 
 
 def test_below_the_ceiling_the_mod_need_not_tell_of_a_steps_end(governed):
@@ -155,7 +155,7 @@ def test_a_step_compacts_at_the_ceiling_with_the_responses_own_tokens(governed):
 
 @pytest.mark.parametrize("origin", ["composer", "bridge", "sdk"])
 def test_a_prompt_that_a_person_wrote_compacts_below_the_ceiling(governed, origin):
-    assert at_prompt(AT_PROMPT, origin=origin) == 113_000
+    assert at_prompt(AT_PROMPT, origin=origin) == 100_000
 
 
 @pytest.mark.parametrize("origin", ["task-notification", "plugin", "peer", "one-not-known-yet"])
@@ -221,12 +221,12 @@ def manual(number, lines=range(2_000)):
 @pytest.mark.parametrize(
     ("since", "due_at"),
     [
-        ([("Read", manual(2)), ("Read", manual(3))], 110_000),
-        ([("Read", manual(1))], 240_000),  # it freed little: 30k, 50k back, and twice 80k
-        ([(RECALL, "x" * 24_000)], 120_000),
+        ([("Read", manual(2)), ("Read", manual(3))], 90_000),
+        ([("Read", manual(1))], 200_000),  # it freed little: 30k, 50k back, and twice 60k
+        ([(RECALL, "x" * 24_000)], 100_000),
         (
             [("Bash", re.sub(r" *\d+\t", "", manual(1, range(500))))],
-            pytest.approx(122_000, abs=5_000),
+            pytest.approx(102_000, abs=5_000),
         ),
     ],
     ids=["other files", "the same file", "a recall", "a part of it, by another tool"],
@@ -240,10 +240,10 @@ def test_what_came_back_after_a_fold_puts_off_the_next(governed, since, due_at):
     live = Live()
     for tool, text in since:
         live.call(tool, text)
-    sizes = range(100_000, 300_000, 1_000)
+    sizes = range(80_000, 300_000, 1_000)
     assert next(size for size in sizes if at_prompt(size, **live.told)) == due_at
     told = [r["tokens"] for r in ledger("guard") if r["action"] == "read_again"]
-    assert bool(told) == (due_at != 110_000)
+    assert bool(told) == (due_at != 90_000)
 
 
 @pytest.mark.parametrize(
@@ -271,12 +271,12 @@ def test_another_model_is_measured_anew_and_has_its_own_thresholds(governed):
     # This one counts the same conversation smaller, which only the host's own figure shows.
     other = {"model": "claude-sonnet-4-5[1m]"}
     response(15_000, summed=PREFIX, **other)
-    assert (at_prompt(71_999, **other), at_prompt(72_000, **other)) == (None, 100_000)
+    assert (at_step(154_999, **other), at_step(155_000, **other)) == (None, 168_000)
 
 
 def test_a_context_that_shrank_below_the_base_is_the_new_base(governed):
     response(12_000)  # as after /rewind
-    assert (at_prompt(91_999), at_prompt(92_000)) == (None, 105_000)
+    assert (at_prompt(71_999), at_prompt(72_000)) == (None, 100_000)
 
 
 def test_the_hosts_word_on_the_cache_decides_whether_it_is_cold(governed):
@@ -327,20 +327,20 @@ def test_after_esc_in_a_compaction_the_next_prompt_goes_straight_on(governed):
     call_hook("mod.compacting", **Live().user("Build it.").told, method="fold")
     assert at_prompt(AT_PROMPT) is None
     response(AT_PROMPT, was_lowered=True)
-    assert at_prompt(AT_PROMPT) == 113_000
+    assert at_prompt(AT_PROMPT) == 100_000
 
 
 def test_a_fold_whose_last_hook_esc_cancelled_is_recorded_and_no_setback(governed):
     at_prompt(AT_PROMPT)
     call_hook("mod.compacting", **Live().user("Build it.").told, method="fold")
     response(30_000, was_lowered=True)
-    assert (methods(), at_prompt(109_999), at_prompt(110_000)) == (["fold"], None, 123_000)
+    assert (methods(), at_prompt(89_999), at_prompt(90_000)) == (["fold"], None, 103_000)
 
 
 def test_after_one_that_was_called_off_the_governor_waits_for_twice_the_growth(governed):
     assert at_prompt(AT_PROMPT)
     assert "put off" in response(AT_PROMPT, was_lowered=True)["systemMessage"]
-    assert (at_prompt(179_999), at_prompt(180_000), compactions()) == (None, 193_000, [])
+    assert (at_prompt(139_999), at_prompt(140_000), compactions()) == (None, 153_000, [])
 
 
 @pytest.mark.parametrize(("trigger", "cause"), [("auto", "host"), ("manual", "user")])

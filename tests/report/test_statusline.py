@@ -90,11 +90,11 @@ def test_the_room_is_the_governors_only_where_it_will_act(te, monkeypatch):
     monkeypatch.setenv("TE_RESIDENT", "8: 0 ")
     assert shown(120_000) == "247k to compaction"
     monkeypatch.setenv("TE_RESIDENT", "7: 0 ")
-    assert shown(90_000) == "7.0k to fold"
-    assert shown(90_000, model={"id": "claude-opus-5-6"}) == "30.0k to fold"
+    assert shown(75_000) == "7.0k to fold"
+    assert shown(90_000, model={"id": "claude-opus-5-6"}) == "10.0k to fold"
     assert shown(70_000, model={"id": "claude-haiku-5-5"}) == "10.0k to fold"
-    assert shown(97_000) == "folds at next prompt"
-    assert shown(90_000, prompt_cache={"warm": False}) == "folds at next prompt"
+    assert shown(82_000) == "folds at next prompt"
+    assert shown(75_000, prompt_cache={"warm": False}) == "folds at next prompt"
     for growth, room in ((100_000, "20.0k to fold"), (400_000, "247k to compaction")):
         write_settings(f"[context]\ncompact_after = {growth}")
         assert shown(120_000) == room

@@ -9,8 +9,8 @@ from tests.support.scripted_claude import say, tool
 from tokeneconomizer.claude.tool_result import content_text
 
 MODEL, PREFIX = "claude-opus-5-6", 20_000
-# Balanced's growths of 40k, 80k and 198k. The host compacts nothing under 67k.
-WHEN_COLD, AT_PROMPT, CEILING = 67_000, 100_000, 218_000
+# Balanced's growths of 40k, 60k and 198k. The host compacts nothing under 67k.
+WHEN_COLD, AT_PROMPT, CEILING = 67_000, 80_000, 218_000
 OVER_PROMPT, OVER_CEILING = 150_000, CEILING + 1_000
 RECALL = "mcp__tokeneconomizer__recall"
 FIRST = "Build the shop, and never touch vendor/."

@@ -12,7 +12,7 @@ from tokeneconomizer.governor.profiles import LOSSLESS, Profile, Sizes
 
 LIKELY, WORSE, BETTER = "likely", "worse", "better"
 _REREADING_OUTPUT_TOKENS = 100
-_SKILL_TOKENS = 5_000  # what the skills in use may add to a digest
+_SKILL_TOKENS = 5_000  # the host's own copy of the skills in use, where a digest cuts one
 
 
 class Assumptions(NamedTuple):
@@ -21,7 +21,7 @@ class Assumptions(NamedTuple):
     summary: int = 6_000  # the output of its request
     restart: int = 12_500  # the context above the prefix, just after a summary
     rewritten: int = 12_500  # what the next request writes, which can include some of the prefix
-    digest: int = 12_000  # a fold's. The user's words come on top of this and of `restart`
+    digest: int = 10_500  # a fold's. The user's words come on top of this and of `restart`
     reread: int = 8_000
     requests: int = 5  # that do the rereading
     filtered: float = 1.0  # the share of the bytes taken out that the model does not read back

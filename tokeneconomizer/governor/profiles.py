@@ -28,12 +28,12 @@ BALANCED = Profile(
     "balanced",
     "old results and thinking, which leave the model's view. Results can be recalled, and your "
     "own words stay. A very long turn is summarised.",
-    Sizes(80_000, 40_000, 198_000),
+    Sizes(60_000, 40_000, 198_000),
 )
 LEAN = Profile(
     "lean",
     "the same, sooner. Its brief also makes the model work differently, and it may solve less.",
-    Sizes(60_000, 30_000, 155_000),
+    Sizes(45_000, 30_000, 155_000),
     defers_agent=True,
 )
 PROFILES = {each.name: each for each in (LOSSLESS, BALANCED, LEAN)}
