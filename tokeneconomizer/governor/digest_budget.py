@@ -20,7 +20,7 @@ from tokeneconomizer.governor.digest_format import (
     ends,
 )
 
-BYTES = 25_000  # about 10,000 tokens of text as dense as paths and code
+BYTES = 24_000  # 10,000 tokens, even of text as dense as paths and code
 _STANDING_SHARE, _ANSWERED_SHARE = 0.5, 0.3
 _SHORT_ANSWER_BYTES = 160
 _LEAST_BYTES, _QUESTION_BYTES, _WHOLE = 400, 1_200, 10**6
