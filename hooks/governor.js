@@ -8,11 +8,15 @@ import { Fault } from "./child.js";
 import { ask, isActive, noteFault, noteSession, setVariable } from "./pipe.js";
 
 const WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW";
+const TOKENS = ["input", "cache_read_input", "cache_creation_input", "output"].map(
+  (n) => `${n}_tokens`,
+);
 const LATE_MS = 2000; // an agent that saw the lowered window has begun its compaction by then
 
 let session; // kept here, since other tools after a fault would break the cache
 let origin; // of the prompt that is about to start a turn, until its UserPromptSubmit is heard
 let isUnheard = false; // a turn has started without it, as under a policy
+let latest; // of this turn's responses: its model and size, and the ceiling that Python named
 let isOverCeiling = false;
 let method; // while the window is lowered: "fold" or "summary"
 let wasLowered = false; // since the last response
@@ -57,7 +61,7 @@ export async function atSubmit(host, e) {
   await planned(host);
   if (e.turnId !== undefined) return;
   await restoreWindow(host);
-  origin = e.origin.kind;
+  [origin, latest] = [e.origin.kind, undefined];
 }
 
 /** Returns Python's reply, unless the prompt joins a turn that is under way. */
@@ -82,13 +86,21 @@ export async function beforeRequest(host) {
   await restoreWindow(host);
 }
 
-export async function afterResponse(host, e, { usage }) {
+export async function afterResponse(host, e, { usage, toolUses }) {
   if (!usage) return;
   if (!session) await planned(host);
+  const size = TOKENS.reduce((sum, name) => sum + (usage[name] ?? 0), 0);
+  const isUsual = e.model === latest?.model && latest.size <= size && size < latest.ceiling;
+  latest = { ...latest, model: e.model, size };
+  isOverCeiling = false;
+  // Asking takes time, and a turn that only grows on below the ceiling changes no decision.
+  if (isUsual && toolUses.length && !wasLowered) return;
   const fields = { model: e.model, usage, deferred: [...session.deferred] };
   Object.assign(fields, { was_lowered: wasLowered, is_unheard: isUnheard });
   [wasLowered, isUnheard] = [false, false];
-  isOverCeiling = (await ask(host, "mod.response", fields))?.isOverCeiling === true;
+  const reply = await ask(host, "mod.response", fields);
+  latest = { model: e.model, size, ceiling: reply?.ceiling };
+  isOverCeiling = reply?.isOverCeiling === true;
 }
 
 export async function afterTools(host, e) {

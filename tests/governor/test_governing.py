@@ -145,7 +145,10 @@ def test_a_conversation_that_began_without_the_mod_keeps_its_tools_and_its_base(
 
 
 def test_below_the_ceiling_the_mod_need_not_tell_of_a_steps_end(governed):
-    assert [response(size) for size in (CEILING - 1, CEILING)] == [{}, {"isOverCeiling": True}]
+    assert [response(size) for size in (CEILING - 1, CEILING)] == [
+        {"ceiling": CEILING},
+        {"isOverCeiling": True},
+    ]
 
 
 def test_a_step_compacts_at_the_ceiling_with_the_responses_own_tokens(governed):

@@ -74,6 +74,31 @@ test("Python is told of the main loop's responses, and past the ceiling of a ste
   );
 });
 
+test("a step that only grows on below the ceiling is not told, but a turn's last is", async () => {
+  const host = await started();
+  host.answers["mod.response"] = { ceiling: 100 };
+  const step = (size, calls = 1, model = "opus") =>
+    host.step(
+      { usage: { input_tokens: size - 1, output_tokens: 1 }, toolUses: Array(calls) },
+      { model },
+    );
+  for (const [size, calls, model] of [
+    [10],
+    [20],
+    [15],
+    [99],
+    [100],
+    [100],
+    [50],
+    [60, 0],
+    [70, 1, "haiku"],
+  ]) {
+    await step(size, calls, model);
+  }
+  const told = host.sent("mod.response").map((fields) => fields.usage.input_tokens + 1);
+  assert.deepEqual(told, [10, 15, 100, 100, 50, 60, 70]);
+});
+
 test("the window is put back before the request, and Python learns of both", async () => {
   const host = await lowered();
   assert.equal(host.asked.at(-1).variables[WINDOW], "160000");

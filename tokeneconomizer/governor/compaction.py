@@ -72,8 +72,11 @@ def after_response(call: HookCall) -> None:
         progress.sent, progress.size, progress.model = sent, sent + output, model
         if progress.needs_measure and sent:
             _measure(call, known)
-        if reason(sizes_in_force(known, model), progress.size, at_prompt=False, cold=False):
+        sizes = sizes_in_force(known, model)
+        if reason(sizes, progress.size, at_prompt=False, cold=False):
             call.send({"isOverCeiling": True})  # only then does the mod tell of the step's end
+        else:
+            call.send({"ceiling": sizes.ceiling if sizes else window.LONGEST})
 
 
 def after_tools(call: HookCall) -> None:

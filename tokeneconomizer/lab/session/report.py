@@ -165,8 +165,8 @@ def _notes(scored: Scored, failures: list[Json]) -> Iterator[str]:
     )
     if any(row.case.input.get("questions") for row in scored.rows()):
         yield (
-            "In the questions on manuals, the model instead reads them all again. The forecast and "
-            "the receipt assume the usual rereading."
+            "In the questions on manuals, the model instead reads them all again. The forecast "
+            "assumes the usual rereading."
         )
     yield (
         f"The server counts {script.BYTES_PER_TOKEN} bytes as a token, and its cache never "
