@@ -146,6 +146,7 @@ export function repeatsSkills(e) {
 export function noteRestored(e) {
   const text = textOf(e.message.content).replace(/<\/?system-reminder>/g, "");
   if (!e.agentId && text.trim()) latest?.texts.push(text.trim());
+  return e;
 }
 
 /** Esc or /rewind on the prompt that set off a compaction drops all that was attached to it. */

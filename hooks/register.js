@@ -97,11 +97,15 @@ export function register(on) {
     next(await withDigest(hostOf($, next), e)),
   );
 
-  on("session.append", { door: ["attachment", "hook-context"] }, (_, e, next) => {
-    const isSentOnce = ["plan_file_reference", "task_status"].includes(e.message.name);
-    if (isSentOnce || e.origin.event === "SessionStart") noteRestored(e);
-    return next(e);
-  });
+  // The host sends these once after a compaction.
+  on(
+    "session.append",
+    { message: { name: ["plan_file_reference", "task_status"] } },
+    (_, e, next) => next(noteRestored(e)),
+  );
+  on("session.append", { origin: { event: "SessionStart" } }, (_, e, next) =>
+    next(noteRestored(e)),
+  );
 
   on("prompt.attachment", { type: "invoked_skills" }, (_, e, next) =>
     repeatsSkills(e) ? { text: null } : next(e),

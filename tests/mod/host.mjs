@@ -163,7 +163,7 @@ class Host {
 function fits(wanted, given) {
   if (wanted instanceof RegExp) return wanted.test(given);
   if (wanted?.constructor !== Object) return [wanted].flat().includes(given);
-  return Object.entries(wanted).every(([key, each]) => fits(each, given[key]));
+  return Object.entries(wanted).every(([key, each]) => fits(each, given?.[key]));
 }
 
 class Child {
