@@ -190,6 +190,34 @@ def test_after_esc_the_fold_stands_and_the_prompt_that_set_it_off_is_gone(past, 
     assert recall("zebra") == NOTHING
 
 
+def test_a_compaction_may_name_a_row_that_was_never_written(past, recall):
+    past.call("apple")
+    kept, past.last = past.last, "never-written"
+    past.fold(kept=[kept])
+    assert recall("apple").startswith("1 item")
+
+
+def test_a_summary_from_here_names_the_last_row_that_it_leaves(past, recall):
+    kept = past.last
+    past.call("apple")
+    past.last = kept
+    past.fold(kept=[kept])
+    boundary = past.rows[-2]
+    boundary["compactMetadata"]["preservedMessages"]["anchorUuid"] = boundary["uuid"]
+    assert recall("apple").startswith("1 item")
+
+
+def test_a_fork_has_what_was_kept_once_and_not_the_prompt_that_esc_took_back(past, recall):
+    reply = past.add("assistant", [{"type": "text", "text": "Apple."}])
+    past.fold(kept=[reply, past.add("user", "Taken back: apple.")])
+    past.save()
+    fork = Transcript(
+        str(uuid.uuid4()), [*past.rows[-2:], past.rows[1] | {"parentUuid": past.last}]
+    )
+    fork.fold()
+    assert recall("apple", of=fork).startswith("1 item")
+
+
 def test_a_fork_finds_its_parents_past_as_it_was_when_it_forked(past, recall):
     past.call("first apple")
     past.fold()

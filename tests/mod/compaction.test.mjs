@@ -80,6 +80,12 @@ for (const [fault, spoil] of Object.entries(FAULTS)) {
   });
 }
 
+test("with no draft, the plugin buys no summary for a long turn either", async () => {
+  const host = await asked("summary");
+  host.answers["mod.compacting"] = {};
+  assert.deepEqual(await compact(host), ["skipped", 0]);
+});
+
 test("where Python fails after the host's part, the draft stands, with any summary", async () => {
   const [folding, summarising] = [await asked("fold"), await asked()];
   summarising.answers["mod.compacting"] = (told) => ({ text: `${told.summary_place} draft` });
@@ -98,6 +104,7 @@ test("the lowered window compacts no other loop, whose own compaction is left al
   assert.deepEqual(await compact(host, { agentId: "a1" }), ["skipped", 0]);
   assert.deepEqual(await compact(host, { trigger: "precompute" }), ["skipped", 0]);
   assert.deepEqual(await compact(host), ["digest", 0]);
+  assert.deepEqual(await compact(host, { agentId: "late" }), ["skipped", 0]);
   assert.deepEqual(await compact(await asked(), { agentId: "a1" }), [PAID, 1]);
 });
 
