@@ -37,7 +37,7 @@ _SIZES = {
     SKILL: ((_LEAST_BYTES, 8),),
     EARLIER_SUMMARY: ((3_000, 40), (8_000, 10), (_WHOLE, 2)),
 }
-_CALL_SIZES = ((0, 1), (300, 0.7), (1_500, 0.3))  # these are bytes of names, beside its line
+_CALL_SIZES = ((0, 1), (300, 0.95), (1_500, 0.5))  # these are bytes of names, beside its line
 # Room that is filled is paid for with every request, so only the latest calls have more than that.
 _WHOLE_CALLS, _WHOLE_CALL_WEIGHT = 4, 0.15
 
