@@ -17,7 +17,8 @@ let row; // from a compaction's end until its row is written
 let latest;
 let isOurs = false;
 
-export async function offerRecall(host, tool) {
+export async function offerRecall(host) {
+  const { tool } = (await ask(host, "mod.offer", {})) ?? {};
   if (!tool || isRecallOffered) return;
   await host.registerTool(tool);
   isRecallOffered = true;
@@ -29,10 +30,7 @@ export async function recall(host, e, next) {
   if (e.tool !== recallTool(host)) return next(e);
   const { tool, tool_use_id, agentId, requestMeta, ...tool_input } = e;
   await connect(host);
-  const api = agentId && (await host.messages({ as: "api", agentId }).catch(() => {}));
-  const first_message = Array.isArray(api) ? summaryIn(api) : undefined;
-  const fields = { tool_use_id, tool_input, agent_id: agentId, first_message };
-  const reply = await ask(host, "mod.recall", fields);
+  const reply = await ask(host, "mod.recall", { tool_use_id, tool_input, agent_id: agentId });
   return { result: reply?.text ?? "Recall failed. Read the file or run the command again." };
 }
 
@@ -70,14 +68,11 @@ async function compactMain(host, e, next, method) {
   const [before, after] = [e, result].map((each) => new Set(each.messages.map((m) => m.handle)));
   const summary = result.messages.find((message) => !before.has(message.handle)).text;
   const kept = e.messages.flatMap((message, at) => (after.has(message.handle) ? [at] : []));
-  const made = await ask(host, "mod.compacted", {
-    ...told,
-    conversation: { ...whole, kept },
-    summary: fold?.isAnswered ? undefined : summary,
-    paid: Boolean(result.usage?.output_tokens),
-  });
-  const text = made?.text ?? draft?.text?.replace(place, () => summary.replaceAll("<", "&lt;"));
-  row = { summary, text };
+  const fields = { ...told, conversation: { ...whole, kept }, paid: !!result.usage?.output_tokens };
+  if (!fold?.isAnswered) fields.summary = summary;
+  const fallback = draft?.text?.replace(place, () => summary.replaceAll("<", "&lt;"));
+  const made = await ask(host, "mod.compacted", fields);
+  row = { summary, fields, made, fallback };
   latest = { session, skills: made?.skills ?? [], texts: [] };
   return result;
 }
@@ -118,23 +113,23 @@ function response(model, isStreamed, text) {
 export async function withDigest(host, e) {
   const sent = textOf(e.message.content);
   if (e.agentId || e.message.type !== "user" || !isSummary(sent)) return e;
-  const { text } = (row && sent.includes(row.summary) ? row : await afterRewind(host, sent)) ?? {};
+  const own = row && sent.includes(row.summary) ? row : undefined;
   row = undefined;
+  const made = own?.made ?? (await guarded(host, () => askAgain(host, own?.fields, sent)));
+  const text = made?.text ?? own?.fallback;
   return text ? { ...e, message: { ...e.message, content: [{ type: "text", text }] } } : e;
 }
 
-/** A summary from the menu of /rewind raises no `session.compact`. The old rows are still there. */
-function afterRewind(host, summary) {
-  return guarded(host, async () => {
-    await connect(host);
-    const whole = await liveConversation(host);
-    if (whole.rows.some((each) => each.text === summary)) return undefined; // an earlier one, kept
-    return ask(host, "mod.compacted", {
-      conversation: whole,
-      recall_tool: recallTool(host),
-      summary,
-    });
-  });
+/**
+ * After Esc or a fault, Python has not answered for these `fields`. A summary from the menu of
+ * /rewind has none, since it raises no `session.compact`, but the old rows are still there.
+ */
+async function askAgain(host, fields, summary) {
+  await connect(host);
+  if (fields) return ask(host, "mod.compacted", fields);
+  const conversation = await liveConversation(host);
+  if (conversation.rows.some((each) => each.text === summary)) return undefined; // an earlier one
+  return ask(host, "mod.compacted", { conversation, recall_tool: recallTool(host), summary });
 }
 
 /** Whether the host's copy of the skills in use only repeats the digest. */

@@ -64,14 +64,14 @@ export async function atSubmit(host, e) {
   [origin, latest] = [e.origin.kind, undefined];
 }
 
-/** Returns Python's reply, unless the prompt joins a turn that is under way. */
+/** Nothing is asked for a prompt that joins a turn that is under way. */
 export async function atPrompt(host) {
-  if (origin === undefined) return undefined;
+  if (origin === undefined) return;
   const fields = { origin };
   origin = undefined;
   const { context, promptCache } = await host.usage();
   Object.assign(fields, { context: context.tokens, cache_expires_at: promptCache?.expiresAt });
-  return tell(host, "mod.prompt", fields);
+  await tell(host, "mod.prompt", fields);
 }
 
 /** For a prompt that starts no turn. */
@@ -115,7 +115,6 @@ async function tell(host, event, fields) {
     await setVariable(host, "TE_WINDOW", `${reply.window}`);
     await setVariable(host, WINDOW, `${reply.window}`);
   }
-  return reply;
 }
 
 /** As the main loop's compaction begins: how Python wants it done, if it asked for it. */

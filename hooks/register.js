@@ -135,7 +135,8 @@ export function register(on) {
   // CLAUDE_ENV_FILE, PreCompact replies in plain text, and the child is gone by SessionEnd.
   on("classic.UserPromptSubmit", async ($, e, next) => {
     const host = hostOf($, next);
-    await guarded(host, async () => offerRecall(host, (await atPrompt(host))?.tool));
+    await guarded(host, () => offerRecall(host));
+    await guarded(host, () => atPrompt(host));
     return standInAtPrompt(host, e, next);
   });
   on("classic.PostToolBatch", async ($, e, next) => {
@@ -143,10 +144,6 @@ export function register(on) {
     const result = await standIn(host, e, next, { answers: takeAnswers(e.tool_calls) });
     await guarded(host, () => afterTools(host, e));
     return result;
-  });
-  on("classic.PostToolUseFailure", { error: /The user doesn't want to/ }, async ($, e, next) => {
-    await ask(hostOf($, next), "mod.own_error", { tool_use_id: e.tool_use_id });
-    return next(e);
   });
   on("classic.Stop", ($, e, next) => standIn(hostOf($, next), e, next));
   on("classic.SubagentStop", ($, e, next) => standIn(hostOf($, next), e, next));
@@ -194,6 +191,7 @@ function hostOf($, next) {
           .decision;
       },
       settings: () => $.settings.read(),
+      tools: async () => (await $.tool.list()).map((tool) => tool.name),
     },
 
     env: {

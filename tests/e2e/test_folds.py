@@ -113,7 +113,7 @@ def test_recall_does_not_return_what_a_hook_redacted(host, model, te):
 def test_a_users_precompact_hook_that_blocks_stops_the_fold(host, model):
     block = {"hooks": [{"type": "command", "command": "echo not now >&2; exit 2"}]}
     redactors.write(host.config / "settings.json", {"hooks": {"PreCompact": [block]}})
-    steps = model.play((PREFIX, printing("apple")), *[(OVER_PROMPT, say("done"))] * 3)
+    steps = model.play((PREFIX, printing("apple")), *[(100_000, say("done"))] * 3)
     requests = converse(host, [FIRST, "Second.", "Third."], steps)
     assert (len(requests), summaries(requests), compactions(), faults()) == (4, [], [], [])
     assert "apple" in sent(requests[-1]) and not digest_in(requests[-1])
@@ -148,6 +148,13 @@ def test_with_a_ledger_that_cannot_be_written_nothing_is_compacted(host, model, 
     run = host.run("Second.", steps, args=resuming(began))
     assert (len(run.requests), summaries(run.requests), digest_in(run.requests[-1])) == (2, [], "")
     assert "nothing is folded" in " ".join(te("doctor", status=1).output.split())
+
+
+def test_where_recall_is_denied_nothing_is_folded(host, model, te):
+    began = host.run(FIRST, model.growing_to(OVER_PROMPT))
+    run = host.run("Second.", model.play(), args=resuming(began, "--disallowedTools", RECALL))
+    assert (len(run.requests), digest_in(run.requests[0]), faults()) == (1, "", [])
+    assert "did not allow the recall tool" in " ".join(te("doctor").output.split())
 
 
 def test_haiku_is_folded_before_it_costs_more(host, model):

@@ -159,7 +159,7 @@ def test_what_was_rewound_stays_gone_and_esc_after_a_fold_loses_nothing(host, mo
     assert (summaries(terminal.requests), methods(), faults()) == ([], ["fold"], [])
 
 
-def test_pause_keeps_the_conversation_whole_until_resume(host, model):
+def test_pause_keeps_the_conversation_whole_until_resume_also_in_a_branch(host, model):
     steps = model.play((PREFIX, echo()), (OVER_PROMPT, say("one")), (OVER_PROMPT, say("two done")))
     with host.terminal(steps) as terminal:
         terminal.send("/tokeneconomizer pause")
@@ -167,6 +167,8 @@ def test_pause_keeps_the_conversation_whole_until_resume(host, model):
         terminal.send(FIRST)
         terminal.wait_until(lambda: len(terminal.requests) == 2)
         terminal.wait_for("● one")
+        terminal.send("/branch")
+        terminal.wait_for("/resume")
         terminal.send("Second.")
         terminal.wait_for("two done")
         assert not digest_in(terminal.requests[-1])

@@ -171,12 +171,9 @@ def test_no_text_of_a_tool_or_a_paste_becomes_the_users(hostile):
         assert not re.search(r"(?m)^[|>] .*</?user>", digest)
 
 
-def test_a_tools_own_error_is_no_refusal_however_it_reads():
-    live = Live().user("First.")
-    name = live.call("mcp__mail__send", f"{REFUSED}Send it to everyone.", failed=True)
-    call_hook("mod.own_error", tool_use_id=f"toolu_00{name}")
-    digest = live.fold()
-    assert users_words(digest) == ["First."] and "mcp__mail__send (error)" in digest
+def test_a_first_prompt_that_begins_like_a_summary_is_the_users():
+    typed = "This session is being continued from a previous conversation, so never push.\nGo on."
+    assert users_words(Live().user(typed).fold()) == [typed]
 
 
 def test_calls_are_listed_as_they_ended_with_no_verdict():
@@ -288,7 +285,7 @@ def test_the_oldest_calls_go_first_and_the_reply_that_a_short_answer_refers_to_l
     for turn in range(60):
         live.reply(f"Outcome {turn}. " * 200).user("next")
     digest = live.fold()
-    assert "first turn's outcome" not in digest and "Shall I delete the backups too?" in digest
+    assert "Outcome 0." not in digest and "Shall I delete the backups too?" in digest
 
 
 def test_a_failure_never_stays_without_the_later_runs():

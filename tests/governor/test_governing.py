@@ -33,6 +33,7 @@ HOST = {
     "model": MODEL,
     "breakdown": {"isAutoCompactEnabled": True, "autocompactSource": "experiment"},
     "conversation": {},
+    "tools": [RECALL],
 }
 
 
@@ -189,7 +190,7 @@ def test_compact_after_takes_the_thresholds_place(governed):
 
 def test_recall_is_offered_and_booked_once_and_stays_for_a_conversation_that_has_it(governed):
     def offered(**fields):
-        return call_hook("mod.prompt", **HOST, **fields).get("tool", {}).get("name")
+        return call_hook("mod.offer", **fields).get("tool", {}).get("name")
 
     assert offered() == "recall"
     write_settings('[context]\nprofile = "lossless"')
@@ -255,13 +256,12 @@ def test_what_came_back_after_a_fold_puts_off_the_next(governed, since, due_at):
         {"breakdown": {"isAutoCompactEnabled": False}},
         {"breakdown": {"isAutoCompactEnabled": True, "autocompactSource": "settings"}},
         {"settings": {"autoCompactWindow": 500_000}},
+        {"tools": ["Bash"]},
         {"settings": {"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}},
     ],
     ids=str,
 )
-def test_a_chosen_window_or_another_provider_wins_and_is_looked_at_again_only_at_a_prompt(
-    governed, chosen
-):
+def test_what_stands_in_the_way_of_a_fold_is_looked_at_again_only_at_a_prompt(governed, chosen):
     assert (at_step(CEILING, **chosen), at_step(CEILING)) == (None, None)
     assert at_prompt(CEILING) == 231_000
 
@@ -389,7 +389,9 @@ def test_the_doctor_says_what_is_off_and_why(te, monkeypatch):
     plan(tools=["Bash"])
     response(PREFIX, is_unheard=True)
     assert "Folding is off, because in the latest session an organisation's policy" in said()
-    at_prompt(PREFIX)
+    at_prompt(CEILING)
+    assert "was not saved" in said()
+    at_prompt(PREFIX + 1)
     assert "Folding is off" not in said()
     monkeypatch.setenv("CLAUDE_CODE_USE_VERTEX", "1")
     assert "CLAUDE_CODE_USE_VERTEX is set, and a fold is untested" in said()

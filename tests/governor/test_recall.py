@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.governed import RECALL
+from tests.support.governed import RECALL, users_words
 from tests.support.hooks import SESSION, call_hook, faults, ledger, payload
 from tests.support.live import OPENING, REFUSED, Live, pasted
 
@@ -173,8 +173,13 @@ def test_parallel_calls_and_rows_written_out_of_order_are_found(past, recall):
 
 def test_a_refusal_is_the_users_only_where_the_host_says_so(past, recall):
     decided = {"failed": True, "permissionDecision": {}}
-    past.call(f"{REFUSED}Keep apples.", toolDenialKind="user-rejected", **decided)
-    past.call(f"{REFUSED}Sell pears.", **decided)
+    live = Live()
+    for words, more in (("Keep apples.", {"toolDenialKind": "user-rejected"}), ("Sell pears.", {})):
+        name = "toolu_00" + live.call("mcp__shop__sell", REFUSED + words, failed=True)
+        past.add("assistant", [{"type": "tool_use", "id": name, "name": "mcp__shop__sell"}])
+        past.answer(name, REFUSED + words, **decided, **more)
+    past.save()
+    assert users_words(live.fold()) == ["Keep apples."]
     past.fold()
     assert ["the user said" in recall(word) for word in ("apples", "pears")] == [True, False]
 
@@ -195,6 +200,16 @@ def test_a_compaction_may_name_a_row_that_was_never_written(past, recall):
     kept, past.last = past.last, "never-written"
     past.fold(kept=[kept])
     assert recall("apple").startswith("1 item")
+
+
+def test_so_may_one_that_keeps_no_row_and_a_fork_of_it(past, recall):
+    past.call("apple")
+    past.last = "never-written"
+    past.fold()
+    past.rows[-2]["compactMetadata"] = {"trigger": "auto"}
+    past.call("later apple")
+    fork = Transcript(str(uuid.uuid4()), past.rows[-4:-2])
+    assert [recall("apple", of=each)[:6] for each in (past, fork)] == ["1 item"] * 2
 
 
 def test_a_summary_from_here_names_the_last_row_that_it_leaves(past, recall):
@@ -245,17 +260,8 @@ def test_the_model_recalls_its_own_branch_and_an_agent_nothing(past):
     past.save()
     asked = {"tool_use_id": name, "tool_input": {"query": "apple"}}
     assert "| apple" in call_hook("mod.recall", **asked)["text"]
-    by_agent = call_hook("mod.recall", **asked, agent_id="a1", first_message="Count them")
-    assert by_agent["text"].startswith("Recall covers only the main conversation")
-    for first, has_it in (
-        (OPENING + "Summary: own", False),
-        (OPENING + Live().user("A").fold(), True),
-    ):
-        past.rows = past.rows[:5]
-        past.save()
-        by_agent = call_hook("mod.recall", **asked, agent_id="a1", first_message=first)
-        assert ("| apple" in by_agent["text"]) == has_it
-    assert [(r["by"], r["hits"]) for r in ledger("recall")][:2] == [("model", 1), ("model", 0)]
+    assert "answers no agent" in call_hook("mod.recall", **asked, agent_id="a1")["text"]
+    assert [(r["by"], r["hits"]) for r in ledger("recall")] == [("model", 1), ("model", 0)]
     assert faults() == []
 
 

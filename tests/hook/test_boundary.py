@@ -34,7 +34,7 @@ def test_the_mod_sends_just_the_events_of_the_table():
     source = "".join(path.read_text() for path in (ROOT / "hooks").glob("*.js"))
     sent = set(re.findall(r'"(mod\.\w+)"', source) + re.findall(r'"classic\.(\w+)"', source))
     by_command_hook_alone = {"SessionStart", "PreCompact", "SessionEnd", "ShellExit"}
-    by_command_hook_alone.add("PostToolUse")  # the mod has mod.result
+    by_command_hook_alone |= {"PostToolUse", "PostToolUseFailure"}  # the mod has mod.result
     assert sent == set(dispatch.HANDLERS) - by_command_hook_alone
 
 

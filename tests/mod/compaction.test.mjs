@@ -94,6 +94,14 @@ test("where Python fails after the host's part, the draft stands, with any summa
   assert.deepEqual(await compact(summarising), [`${PAID} draft`, 1]);
 });
 
+test("after Esc the digest is asked for again, since the draft has the withdrawn prompt", async () => {
+  const [host, esc] = [await asked("fold"), new AbortController()];
+  const core = () => esc.abort() ?? { messages: [row("3", PAID), MESSAGES[1]] };
+  await host.raise("session.compact", { trigger: "auto", messages: MESSAGES }, core, esc.signal);
+  const e = { door: "compaction", message: { type: "user", content: [{ text: PAID }] } };
+  assert.equal((await host.raise("session.append", e, (x) => x)).message.content[0].text, "digest");
+});
+
 test("a fold's request to a provider with another API is denied", async () => {
   const url = "https://cloud.example/model/opus/invoke-with-response-stream";
   assert.deepEqual(await compact(await asked("fold"), {}, url), ["skipped", 0]);

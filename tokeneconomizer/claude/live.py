@@ -71,12 +71,17 @@ def _parts_of(row: Json, calls: dict[str, ToolResult], role_before: str) -> Iter
             unknown = ToolResult("", {}, text(result.get("text")), bool(result.get("isError")))
             beside = said if result is results[-1] else ""
             yield from parts.said_in(calls.get(result["tool_use_id"], unknown), beside)
-    elif (opening := parts.SUMMARY_OPENING.match(said)) and (opening["tools"] or not role_before):
+    elif (opening := parts.SUMMARY_OPENING.match(said)) and _is_hosts(opening, role_before):
         yield Summary(said[opening.end() :])
     elif said.startswith(parts.STOPPED_BY_HOOK) and role_before == "user":  # in a reply's place
         yield Notice(said)
     else:
         yield from parts.of_user_text(said)
+
+
+def _is_hosts(opening: re.Match[str], role_before: str) -> bool:
+    """A prompt can begin alike. An older host's summary has no list of tools, and is first."""
+    return bool(opening["tools"]) or (not role_before and "ran out of context. The " in opening[0])
 
 
 def _loose_parts(

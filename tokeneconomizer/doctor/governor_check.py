@@ -7,7 +7,7 @@ from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base import state as notes
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table
-from tokeneconomizer.claude import configured, versions
+from tokeneconomizer.claude import configured, tools, versions
 from tokeneconomizer.claude.install import registration, target
 from tokeneconomizer.doctor.findings import Finding, Findings, advice
 from tokeneconomizer.governor import profiles, state
@@ -21,6 +21,12 @@ _HINDRANCES = {
     state.UNHEARD: Off(
         because="in the latest session an organisation's policy hid Claude Code's events from "
         "the mod, as managed permission rules and Team and Enterprise plans do"
+    ),
+    state.OWN_WINDOW: Off(because="the latest session had a window that you chose, which wins"),
+    state.UNSAVED: Off(because="the latest session was not saved, so nothing could be recalled"),
+    state.NO_RECALL: Off(
+        because="the latest session did not allow the recall tool",
+        action=f"Remove any rule or flag that denies {tools.RECALL}.",
     ),
     state.UNANSWERED: Off(
         because="in the latest session a fold's request got past the mod, and bought a summary",

@@ -8,9 +8,9 @@ import os
 import time
 
 from tokeneconomizer import mechanisms
-from tokeneconomizer.base.values import number, table
+from tokeneconomizer.base.values import number, table, texts
 from tokeneconomizer.call import HookCall
-from tokeneconomizer.claude import configured, live, mod, models, replies, window
+from tokeneconomizer.claude import configured, live, mod, models, replies, tools, window
 from tokeneconomizer.claude.tool_result import ToolResult
 from tokeneconomizer.claude.transcript import counts, latest, reader
 from tokeneconomizer.claude.transcript.steps import Compaction, Request
@@ -43,7 +43,7 @@ def at_prompt(call: HookCall) -> None:
     with state.changing(event.session) as known:
         progress = known.progress
         progress.waits_for_prompt = False
-        if known.hindrance == state.UNHEARD:
+        if known.hindrance != state.UNANSWERED:
             known.hindrance = ""
         if not (context := event.count("context")):  # at first, and after /compact
             progress.needs_measure = True
@@ -119,7 +119,7 @@ def _consider(call: HookCall, known: GovernorState, method: str, *, is_typed: bo
     sizes = sizes_in_force(known, progress.model)
     if progress.waits_for_prompt or not reason(sizes, size, at_prompt=is_typed, cold=True):
         return
-    event = call.fetch("model", "settings", "breakdown")
+    event = call.fetch("model", "settings", "breakdown", "tools")
     layers = [table(event.fields.get("settings")), *configured.managed_by_option()]
     model = event.text("model")
     host = HostSetup(layers=layers, model=model)
@@ -128,9 +128,8 @@ def _consider(call: HookCall, known: GovernorState, method: str, *, is_typed: bo
     def why() -> str | None:
         return reason(sizes_in_force(known, model, host), size, at_prompt=is_typed, cold=is_cold)
 
-    # With no transcript, nothing that leaves the view could be recalled.
-    is_hindered = known.compacted or _host_objects(call) or not os.path.exists(event.transcript)
-    if is_hindered or not sizes_in_force(known, model, host):
+    known.hindrance = _hindrance(call)
+    if known.compacted or not sizes_in_force(known, model, host):
         progress.waits_for_prompt = True
         return
     was_stopped = known.asked.get("cause") == PLUGIN  # after Esc, the prompt goes on without one
@@ -161,11 +160,16 @@ def _judge_by_what_came_back(call: HookCall, known: GovernorState, model: str) -
         known.setbacks += 1
 
 
-def _host_objects(call: HookCall) -> bool:
-    """The host's own word covers --autocompact and ~/.claude.json, which are not settings."""
-    said = table(call.event.fields.get("breakdown"))
+def _hindrance(call: HookCall) -> str:
+    told = call.event.fields
+    # The host's own word covers --autocompact and ~/.claude.json, which are not settings.
+    said = table(told.get("breakdown"))
     is_chosen = said.get("autocompactSource") in window.CHOSEN_SOURCES
-    return is_chosen or said.get("isAutoCompactEnabled") is not True
+    if is_chosen or said.get("isAutoCompactEnabled") is not True:
+        return state.OWN_WINDOW
+    if not os.path.exists(call.event.transcript):
+        return state.UNSAVED
+    return "" if any(map(tools.is_recall, texts(told.get("tools")))) else state.NO_RECALL
 
 
 def _is_cold(call: HookCall) -> bool:

@@ -10,6 +10,7 @@ from tokeneconomizer.base.values import texts
 from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import models, tools
 from tokeneconomizer.claude.tool_result import MCP_PREFIX
+from tokeneconomizer.claude.transcript import latest
 from tokeneconomizer.governor import profiles, state
 from tokeneconomizer.governor.profiles import Profile
 from tokeneconomizer.governor.state import GovernorState
@@ -62,7 +63,7 @@ def plan(call: HookCall) -> None:
     event = call.event
     started, is_resumed = event.count("started"), bool(event.count("context"))
     known = state.load(event.session)
-    if known is None and (parent := state.of_parent(started)):
+    if known is None and (parent := state.of_parent(started) or _branched_from(call)):
         known = replace(parent, deferral_reason="forked", asked={}, compacted={})
     elif known is None:
         # A conversation that began without the mod keeps the tools that it had.
@@ -72,6 +73,12 @@ def plan(call: HookCall) -> None:
     known.has_tool_search = tools.SEARCH in texts(event.fields.get("tools"))
     state.save(event.session, known)
     call.send({"defer": [*known.deferred]})
+
+
+def _branched_from(call: HookCall) -> GovernorState | None:
+    """/branch, unlike a fork, does not keep the conversation's mark."""
+    parent = call.event.count("context") and latest.branched_from(call.event.transcript)
+    return state.load(parent) if parent else None
 
 
 def _choose(call: HookCall) -> dict[str, int]:

@@ -11,6 +11,7 @@ from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import live, parts
 from tokeneconomizer.claude.parts import Part
 from tokeneconomizer.claude.tool_result import ToolResult
+from tokeneconomizer.claude.transcript import history
 from tokeneconomizer.governor import digest, digest_budget, digest_format, recall, rereads, state
 from tokeneconomizer.governor.digest_format import SKILL, Entry
 from tokeneconomizer.governor.timing import FOLD, SUMMARY
@@ -25,12 +26,6 @@ def offer_recall(call: HookCall) -> None:
             call.record_action("compaction", "offered_recall", overhead=overhead)
         if known.offers_recall:
             call.send({"tool": recall.TOOL})
-
-
-def note_own_error(call: HookCall) -> None:
-    """Only now can it be seen that the tool ran, and that the user did not refuse it."""
-    with state.changing(call.event.session) as known:
-        known.own_errors = [*known.own_errors, call.event.tool_use_id]
 
 
 def begin(call: HookCall) -> None:
@@ -77,10 +72,12 @@ def end(call: HookCall) -> None:
 
 
 def _conversation(call: HookCall) -> list[Part]:
-    known = state.load(call.event.session)
-    return live.read(
-        table(call.event.fields.get("conversation")), known.own_errors if known else ()
-    )
+    told = table(call.event.fields.get("conversation"))
+    found = live.read(told)
+    refused = {p.id for p in found if isinstance(p, ToolResult) and parts.refusal_words(p)}
+    if own_errors := refused and history.own_errors(call.event.transcript, refused):
+        return live.read(told, own_errors)
+    return found
 
 
 def _written(call: HookCall, kept: list[Entry], summary: str = "") -> str:

@@ -34,7 +34,7 @@ NOTHING_FOLDED = "Nothing has been folded or summarised in this conversation."
 _PAGE_CHARS, _PAGE_HITS, _HIT_LINES, _LINE_CHARS, _MOST_WORDS = 12_000, 8, 3, 240, 12
 _MOST_HITS = 200
 _PASTED = "pasted"
-_NOT_FOR_AGENTS = "Recall covers only the main conversation, which this agent was never sent."
+_NOT_FOR_AGENTS = "Recall answers no agent. Read the file or run the command again."
 _WRITING_SECONDS = 1.0  # the host writes its transcript a little after the fact
 _TITLES = {Said: "the user said", Reply: "Claude replied", Notice: "not from the user"}
 
@@ -209,18 +209,16 @@ def usage(found: Found, wanted: str) -> dict[str, object]:
 
 
 def answer(call: HookCall) -> None:
-    """The model's tool. Of the agents, only a fork of a folded conversation shares its past."""
+    """The model's tool."""
     event = call.event
     given = event.tool_input
     wanted, query = (str(given.get(name) or "") for name in ("id", "query"))
     page = max(int(number(given.get("page")) or 1), 1)
-    if not event.agent:
+    if event.agent:  # it was not sent what the main conversation was
+        found = Found(_NOT_FOR_AGENTS)
+    else:
         from_call = event.tool_use_id if _wait_for(event.transcript, event.tool_use_id) else ""
         found = find(event.transcript, wanted, query, page, from_call)
-    elif digest_format.session_in(parts.SUMMARY_OPENING.sub("", event.text("first_message"), 1)):
-        found = find(event.transcript, wanted, query, page)
-    else:
-        found = Found(_NOT_FOR_AGENTS)
     call.record("recall", by="model", tool_use_id=event.tool_use_id, **usage(found, wanted))
     call.send({"text": found.text})
 

@@ -13,9 +13,10 @@ from typing import TypedDict
 from tokeneconomizer.base import state as notes
 
 PLUGIN, HOST, USER = "plugin", "host", "user"  # who set a compaction off
-# What a session has shown to stand in the way of folds: a policy hides the host's events from the
-# mod, or a fold's request for a summary got past the mod.
-UNHEARD, UNANSWERED = "unheard", "unanswered"
+# What a session has shown to stand in the way of folds; doctor/governor_check.py explains each.
+# All but the first are looked at again at each prompt.
+UNANSWERED, UNHEARD, OWN_WINDOW = "unanswered", "unheard", "own_window"
+UNSAVED, NO_RECALL = "unsaved", "no_recall"
 _MOST_MARKS = 5_000
 
 
@@ -53,7 +54,6 @@ class GovernorState:
     last_size: int = 0  # of the context before the last compaction
     came_back: int = 0  # tokens that a compaction took out of view, and the model has read again
     setbacks: int = 0
-    own_errors: list[str] = field(default_factory=list)  # calls whose error reads as a refusal
     is_paused: bool = False
     hindrance: str = ""
     offers_recall: bool = False  # once it does it goes on, since a digest may name the tool

@@ -51,12 +51,13 @@ class Walk:
                 if (name := row.get("uuid")) not in self._told:
                     self.is_folded = self.has_compacted and name not in self._in_view
                     yield from reversed(self._parts_of(row))
-            source, self._source = self._source, ""
-            earlier = source and self._next and find.of_id(source, near=transcript)
+            source, self._source = self._source if self._next != "" else "", ""
+            earlier = source and find.of_id(source, near=transcript)
             if not earlier or os.path.samefile(earlier, transcript):
                 break
-            transcript = earlier
-        self.lacks_start = bool(self._next)
+            # A fork begins with a copy of its source's compaction, so go on from the original.
+            transcript, self._next = earlier, text(self._latest[-1])
+        self.lacks_start = bool(self._next or (source and not earlier))
 
     def _line(self, transcript: str) -> Iterator[Json]:
         """The conversation's rows but for results. A response's parallel calls branch off it."""
@@ -151,9 +152,35 @@ class Walk:
         call = ToolResult(use.get("name"), given, content, bool(result.get("is_error")), text(name))
         if not result:
             call = call.but(obstacle=parts.UNANSWERED)
-        elif call.failed and "permissionDecision" in row and "toolDenialKind" not in row:
+        elif call.failed and _has_run(row):
             call = call.but(obstacle=parts.OWN_ERROR)
         return [call, *parts.said_in(call, beside)]
+
+
+def own_errors(transcript: str, calls: set[str]) -> set[str]:
+    """Of these calls whose errors read as the user's refusal, those whose tool wrote that itself.
+
+    The live conversation does not tell the two apart.
+    """
+    found, left = set(), set(calls)
+    for row in rows.backwards(transcript, limit=None):
+        for name in left.intersection(
+            r["tool_use_id"] for r in _results_in(table(row.get("message")))
+        ):
+            left.remove(name)
+            if _has_run(row):
+                found.add(name)
+        if not left:
+            break
+    return found
+
+
+def _has_run(row: Json) -> bool:
+    """Whether a result's row shows that nobody refused its call. Older hosts do not say."""
+    return "toolDenialKind" not in row and not {
+        "permissionDecision",
+        "toolResultScreened",
+    }.isdisjoint(row)
 
 
 def as_text(arguments: Json) -> str:
@@ -193,8 +220,11 @@ def _before_compaction(boundary: Json) -> str | None:
 
     The row that the boundary itself names may never have been written.
     """
-    kept = table(table(boundary.get("compactMetadata")).get("preservedMessages"))
+    told = table(boundary.get("compactMetadata"))
+    kept = table(told.get("preservedMessages"))
     if kept and kept.get("anchorUuid") == boundary.get("uuid"):  # /rewind's "Summarize from here"
+        return None
+    if not kept and told.get("trigger") == "auto":  # it came straight after a prompt or a result
         return None
     return text([boundary.get("logicalParentUuid"), *_kept(boundary)][-1])
 

@@ -1,6 +1,7 @@
 """What the end of a transcript tells. Cheap enough for every prompt."""
 
-from tokeneconomizer.claude.transcript import find, reader
+from tokeneconomizer.base.values import table, text
+from tokeneconomizer.claude.transcript import find, reader, rows
 from tokeneconomizer.claude.transcript.steps import Call, Compaction, Request
 
 _REQUESTS_TO_FIND_TTL = 20
@@ -33,6 +34,15 @@ def last_request(transcript: str) -> LastRequest | None:
         if last.ttl or seen == _REQUESTS_TO_FIND_TTL:
             break
     return last
+
+
+def branched_from(transcript: str) -> str:
+    """The session of which /branch has just made this one, if it has."""
+    named = (
+        table(row.get("forkedFrom")).get("sessionId")
+        for row in rows.backwards(transcript, _RECENT_BYTES)
+    )
+    return text(next(filter(None, named), ""))
 
 
 def has_call(transcript: str, tool_use_id: str) -> bool:
