@@ -177,6 +177,8 @@ def test_pause_keeps_the_conversation_whole_until_resume_also_in_a_branch(host, 
         assert "Second." in users_words(fold(terminal))
         terminal.send("/tokeneconomizer recall hello")
         terminal.wait_for("| hello")
+        terminal.send("/tokeneconomizer recall Paused")  # which was shown, and never sent
+        terminal.wait_for("Nothing that was folded has")
 
 
 def test_a_second_fold_comes_on_time_where_nothing_was_read_again(host, model):

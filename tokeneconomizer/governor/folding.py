@@ -10,7 +10,7 @@ from tokeneconomizer.base.values import table
 from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import live, parts
 from tokeneconomizer.claude.parts import Part
-from tokeneconomizer.claude.tool_result import ToolResult
+from tokeneconomizer.claude.tool_result import MCP_PREFIX, ToolResult
 from tokeneconomizer.claude.transcript import history
 from tokeneconomizer.governor import digest, digest_budget, digest_format, recall, rereads, state
 from tokeneconomizer.governor.digest_format import SKILL, Entry
@@ -74,7 +74,9 @@ def end(call: HookCall) -> None:
 def _conversation(call: HookCall) -> list[Part]:
     told = table(call.event.fields.get("conversation"))
     found = live.read(told)
-    refused = {p.id for p in found if isinstance(p, ToolResult) and parts.refusal_words(p)}
+    # Only an MCP server words its errors freely.
+    calls = (p for p in found if isinstance(p, ToolResult) and p.tool.startswith(MCP_PREFIX))
+    refused = {each.id for each in calls if parts.refusal_words(each)}
     if own_errors := refused and history.own_errors(call.event.transcript, refused):
         return live.read(told, own_errors)
     return found
