@@ -23,7 +23,7 @@ from tests.support.governed import (
     summaries,
     users_words,
 )
-from tests.support.hooks import faults, ledger, write_settings
+from tests.support.hooks import actions, faults, ledger, write_settings
 from tests.support.scripted_claude import say, tool
 from tests.support.tools import ROOT, claude_bin
 from tokeneconomizer.claude import tools, window
@@ -41,10 +41,6 @@ def size(value):
 def whole(request):
     """The schemas that are part of the cached prefix."""
     return {t["name"]: t for t in request["tools"] if not t.get("defer_loading")}
-
-
-def actions():
-    return [record["action"] for record in ledger("guard")]
 
 
 def resuming(run, *more):

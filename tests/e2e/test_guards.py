@@ -4,7 +4,7 @@ import json
 import re
 from datetime import UTC, datetime, timedelta
 
-from tests.support.hooks import faults, ledger, write_settings
+from tests.support.hooks import actions, faults, ledger, write_settings
 from tests.support.host import TERMINAL_ARGS
 from tests.support.projects import write_pytest_suite
 from tests.support.scripted_claude import say, tool
@@ -49,7 +49,7 @@ def test_swinging_edits_end_the_turn_if_the_user_chose_that(host):
     run = host.run("fix it", [tool("Write", file_path=path, content="one\n"), *swings], args=TOOLS)
     assert len(run.requests) == 5
     assert "swinging" in injected(run.requests[-1])[0]
-    assert [record["action"] for record in ledger("guard")] == ["swing", "stopped"]
+    assert actions() == ["offered_recall", "swing", "stopped"]
 
 
 def test_a_fact_reaches_the_next_session_but_not_the_control_arm(host):
@@ -72,7 +72,7 @@ def test_a_healthy_session_hears_nothing(host):
     steps += [bash("sleep 0.1; test -f done") for _ in range(4)]
     first = host.run("fix it", steps, args=TOOLS)
     second = host.run("go on with it", args=["--resume", first.result["session_id"]])
-    assert (injected(second.requests[-1]), ledger("guard"), faults()) == ([], [], [])
+    assert (injected(second.requests[-1]), actions(), faults()) == ([], ["offered_recall"], [])
 
 
 def idle_session(host):
@@ -127,8 +127,9 @@ def test_after_a_hold_clear_goes_on_from_the_handoff(host):
         terminal.wait_for("next answer")
         handed, fresh = (json.dumps(request["messages"]) for request in terminal.requests)
     assert (
-        "Task: build the shopping cart\\nFiles changed: cart.py\\nLast failing command: ls nothing"
-        "\\nThe user's held prompt, not yet answered: add the refund endpoint"
+        "- build the shopping cart\\nFiles changed: cart.py\\nThe last commands, with | before "
+        "output:\\n$ ls nothing (exit code 2)\\n| ls: cannot access 'nothing': No such file or "
+        "directory\\nThe user's held prompt, not yet answered: add the refund endpoint"
     ) in handed
     assert "tool_use" not in handed
     assert "refund" not in fresh

@@ -29,7 +29,8 @@ def test_the_requests_are_the_same_with_no_plugin_disabled_and_idle(host, sealed
     assert len(absent) == 4
     assert wire(host.run("look around", steps, env={"TE_DISABLE": "1"})) == absent
     assert not (sealed / "te").exists()
-    write_settings("[context]\ndefer_tools = false")  # the one thing that an idle plugin does
+    # An idle plugin only defers tools, and offers recall where it may fold.
+    write_settings('[context]\ndefer_tools = false\nprofile = "lossless"')
     assert wire(host.run("look around", steps)) == absent
     assert (len(ledger("prompt")), len(ledger("tool_output")), faults()) == (1, 3, [])
 

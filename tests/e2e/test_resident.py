@@ -63,7 +63,7 @@ def test_a_fault_at_a_prompt_leaves_one_outcome_and_the_command_hooks_stand_in(
 def test_after_a_hang_the_hosts_window_stays_and_the_next_prompt_starts_a_new_one(
     host, sealed, monkeypatch
 ):
-    python, model = resident.spoiled(sealed, "mod.result", "hangs"), Model(monkeypatch)
+    python, model = resident.spoiled(sealed, "mod.response", "hangs"), Model(monkeypatch)
     steps = [(PREFIX, echo()), (OVER_CEILING, echo()), (OVER_CEILING, say("reply 1"))]
     with host.terminal(model.play(*steps, (30_000, say("reply 2"))), env=python.env) as terminal:
         terminal.send(FIRST)
@@ -71,7 +71,7 @@ def test_after_a_hang_the_hosts_window_stays_and_the_next_prompt_starts_a_new_on
         assert summaries(terminal.requests) == [] and not resident.is_running(*python.residents())
         turn(terminal, 2)
         terminal.wait_until(compactions)
-    assert (summaries(terminal.requests), len(python.residents())) == ([3], 2)
+    assert (summaries(terminal.requests), len(python.residents())) == ([], 2)
     assert (faults(), len(ledger("prompt"))) == (["deadline"], 2)
 
 

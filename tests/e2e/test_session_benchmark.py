@@ -28,9 +28,9 @@ def test_the_defaults_lower_the_bill_as_te_tune_forecasts(te, sealed, monkeypatc
     counts = [
         (long[of]["folds"], long[of]["summaries"]) for of in ("control", "plugin", "forecast")
     ]
-    assert counts == [(0, 0), (1, 0), (1, 0)]
+    assert counts == [(0, 0), (2, 0), (2, 0)]
     assert long["plugin"]["instruction_kept"] == 1
-    assert long["plugin"]["requests"] == long["control"]["requests"] + 5  # the rereads alone
+    assert long["plugin"]["requests"] == long["control"]["requests"] + 2 * 5  # the rereads alone
     for figures in (short, long):
         assert figures["forecast"]["lower"] == pytest.approx(figures["lower"], abs=0.04)
         assert figures["receipt"] == pytest.approx(figures["lower"], abs=0.05)

@@ -61,6 +61,10 @@ def ledger(kind=None):
     return [record for record in map(json.loads, lines) if kind in (None, record["kind"])]
 
 
+def actions():
+    return [record["action"] for record in ledger("guard")]
+
+
 def faults():
     return [record["name"] for record in ledger("fault")]
 
