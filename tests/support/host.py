@@ -62,6 +62,7 @@ class Host:
             try:
                 terminal.wait_for("❯")
                 yield terminal
+                terminal.let_turn_end()
             finally:
                 terminal.tmux("kill-server", check=False)
 
@@ -110,6 +111,14 @@ class Terminal:
         self.tmux("set-buffer", text)
         self.tmux("paste-buffer", "-p")
         time.sleep(0.5)
+
+    def let_turn_end(self, seconds=5):
+        """Killing the host during a turn's last hook would leave the fault `cancelled`."""
+        give_up = time.monotonic() + seconds
+        while time.monotonic() < give_up:
+            time.sleep(0.2)
+            if "esc to interrupt" not in self.tmux("capture-pane", "-p", check=False):
+                return
 
     def wait_for(self, text):
         self.wait_until(lambda: text in self.screen(), repr(text))
