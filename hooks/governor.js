@@ -46,7 +46,7 @@ async function planned(host) {
 async function plan(host) {
   await noteSession(host);
   const { startedAt, context } = await host.usage();
-  const tools = (await host.tools()).map((tool) => tool.name);
+  const tools = await host.facts.tools();
   return ask(host, "mod.plan", { started: startedAt, context: context.tokens, tools });
 }
 

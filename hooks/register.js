@@ -165,7 +165,6 @@ function hostOf($, next) {
     sessionId: () => $.session.id(),
     setting: (key) => $.settings.read({ key }),
     tellUser: (text) => $.ui.log(text), // the model is not sent this
-    tools: () => $.tool.list(),
     usage: () => $.session.usage(),
     session: async () => {
       const found = await Promise.all([$.session.id(), transcript(), $.session.cwd()]);

@@ -85,6 +85,11 @@ def of_user_text(text: str) -> Iterator[Said | Notice]:
         yield Notice(text) if _FROM_THE_HOST.fullmatch(text) else Said(text)
 
 
+def without_opening(summary: str) -> str:
+    opening = SUMMARY_OPENING.match(summary)
+    return summary[opening.end() :] if opening else summary
+
+
 def is_refused(call: ToolResult) -> bool:
     return call.failed and call.text.startswith(_REFUSAL) and call.obstacle != OWN_ERROR
 

@@ -142,7 +142,7 @@ def plain(name: str) -> str:
     return re.sub(r"[^\w:./-]", "_", name)[:80]
 
 
-def ends(text: str, room: int, recall_id: str = "", first_share: float = 0.5) -> str:
+def ends(text: str, room: int, recall_id: str, first_share: float) -> str:
     """The text in about `room` bytes: its start and its end, and how to recall what is between."""
     if size(text) <= room + 40:
         return text

@@ -51,9 +51,7 @@ def begin(call: HookCall) -> None:
 def end(call: HookCall) -> None:
     """Now it is known which messages stay in view, and whether a model wrote a summary."""
     event = call.event
-    conversation, summary = _conversation(call), event.text("summary")
-    if opening := parts.SUMMARY_OPENING.match(summary):
-        summary = summary[opening.end() :]
+    conversation, summary = _conversation(call), parts.without_opening(event.text("summary"))
     with state.changing(event.session) as known:
         is_for_a_fold = known.compacted.get("method") == FOLD
         if summary and is_for_a_fold:

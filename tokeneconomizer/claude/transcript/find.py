@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude import folders
 
 TYPE_CHECKING = False
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 Found = tuple[str, int, int]
 
 SUFFIX = ".jsonl"
+_MATCHES_SHOWN = 5
 
 
 def everywhere(unreadable: list[str] | None = None) -> list[Found]:
@@ -45,6 +48,19 @@ def of_id(session: str, near: str) -> str:
     if os.path.isfile(beside := os.path.join(os.path.dirname(near), session + SUFFIX)):
         return beside
     return next((path for path, _, _ in everywhere() if owner(path)[1:] == (session, "")), "")
+
+
+def by_start(wanted: str, newest_first: Iterable[str], kind: str) -> str:
+    """The one session whose id starts with what a person typed. Errors name the `kind`."""
+    start = wanted.strip().lower()
+    matches = [session for session in newest_first if start and session.lower().startswith(start)]
+    if not matches:
+        raise UserError(f"no {kind}'s id starts with '{wanted}'. See te usage --by session")
+    if len(matches) > 1:
+        listed = "".join(f"\n  {session}" for session in matches[:_MATCHES_SHOWN])
+        count = plural(len(matches), "session")
+        raise UserError(f"'{wanted}' fits {count}. Give more of the id. The latest:{listed}")
+    return matches[0]
 
 
 def folder_name(project: str) -> str:

@@ -137,8 +137,7 @@ class Walk:
         if not row.get("isCompactSummary"):
             is_hosts = row.get("isMeta") or sent.startswith(parts.STOPPED_BY_HOOK)
             return [Notice(sent)] if is_hosts else [*parts.of_user_text(sent)]
-        opening = parts.SUMMARY_OPENING.match(sent)
-        summary = Summary(sent[opening.end() if opening else 0 :])
+        summary = Summary(parts.without_opening(sent))
         self._source = self._source_in(summary.text)
         return [summary]
 

@@ -5,12 +5,9 @@ import os
 import click
 
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude.transcript import find
 from tokeneconomizer.governor import recall
 from tokeneconomizer.ledger import append
-
-_MATCHES_SHOWN = 5
 
 
 @click.command("recall")
@@ -53,12 +50,4 @@ def _transcript(wanted: str | None) -> str:
             raise UserError("there is no transcript of Claude Code's on this machine yet")
         running = sessions.get(os.environ.get("CLAUDE_CODE_SESSION_ID", ""))
         return running or min(own, key=lambda each: each[0])[1]
-    start = wanted.strip().lower()
-    matches = [session for session in sessions if start and session.lower().startswith(start)]
-    if not matches:
-        raise UserError(f"no transcript's id starts with '{wanted}'. See te usage --by session")
-    if len(matches) > 1:
-        listed = "".join(f"\n  {session}" for session in matches[-_MATCHES_SHOWN:])
-        count = plural(len(matches), "session")
-        raise UserError(f"'{wanted}' fits {count}. Give more of the id. The latest:{listed}")
-    return sessions[matches[0]]
+    return sessions[find.by_start(wanted, reversed(sessions), "transcript")]

@@ -4,11 +4,9 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import Any
 
-from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.base.text import plural
 from tokeneconomizer.base.values import text
 from tokeneconomizer.claude.tool_result import ToolResult
-from tokeneconomizer.claude.transcript import reader, steps
+from tokeneconomizer.claude.transcript import find, reader, steps
 from tokeneconomizer.cost import trace, tracing
 from tokeneconomizer.cost.history import History, Progress
 from tokeneconomizer.cost.session import Carried, SessionCost
@@ -20,7 +18,6 @@ from tokeneconomizer.report.usage import UsageLine, UsageReport
 
 VERSION = 1
 _EVERYTHING = sums.Selection(all_sessions=True)
-_MATCHES_SHOWN = 5
 _LONGEST = 200
 _NAMING_ARGUMENTS = ("skill", "subagent_type")
 _FILE_PRINTERS = ("cat", "head", "nl", "sed", "tail")
@@ -44,17 +41,7 @@ def choose(ledger: Index, wanted: str | None, running: str) -> str | None:
     known = sums.latest_sessions(ledger)
     if wanted is None:
         return running if running in known else next(iter(known), None)
-    if wanted in known:
-        return wanted
-    start = wanted.strip().lower()
-    matches = [session for session in known if start and session.lower().startswith(start)]
-    if not matches:
-        raise UserError(f"no session's id starts with '{wanted}'. See te usage --by session")
-    if len(matches) > 1:
-        listed = "".join(f"\n  {session}" for session in matches[:_MATCHES_SHOWN])
-        count = plural(len(matches), "session")
-        raise UserError(f"'{wanted}' fits {count}. Give more of the id. The latest:{listed}")
-    return matches[0]
+    return wanted if wanted in known else find.by_start(wanted, known, "session")
 
 
 class SessionReport:
