@@ -20,14 +20,24 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
 
 UNKNOWN_LINE = "unknown"
+IN_AGENTS = "subagent"  # the reason in the record of what is deferred in a subagent alone
 # The lines of a receipt, in their order, by their keys in JSON.
 LINES = {
     "deferred_tools": "Deferred tools",
+    "listings": "Shorter listings",
+    "skill_pointers": "Repeated skills",
+    "agent_tools": "Subagents' tools",
+    "staggered_agents": "Staggered agents",
+    "pings": "Pings",
+    "cache_lifetime": "Cache lifetime",
     "compactions": "Compactions",
     "filters": "Filters",
     "local_answers": "Local answers",
     "guards": "Guards",
     "brief": "Brief",
+    "low_effort": "Low effort",
+    "cheap_explore": "Cheaper Explore",
+    "thin_numbers": "Thin line numbers",
     UNKNOWN_LINE: "Unknown mechanism",
 }
 
@@ -76,11 +86,33 @@ def _no_tool_search(host: HostSetup) -> Off | None:
 def _cannot_fold(host: HostSetup) -> Off | None:
     from tokeneconomizer.claude import window
 
-    if cause := window.in_force(host.layers, host.environment, host.model).chosen_by:
-        return Off(because=f"{cause} is set, and wins")
+    if off := _wins(window.in_force(host.layers, host.environment, host.model).chosen_by):
+        return off
     if provider := window.other_provider(host.layers, host.environment):
         return Off(because=f"{provider} is set, and a fold is untested with that provider")
     return None
+
+
+def _own_lifetime(host: HostSetup) -> Off | None:
+    from tokeneconomizer.claude import choices
+
+    return _wins(choices.of_lifetime(host.layers, host.environment))
+
+
+def _own_effort(host: HostSetup) -> Off | None:
+    from tokeneconomizer.claude import choices
+
+    return _wins(choices.of_effort(host.layers, host.environment, host.model))
+
+
+def _own_agent_model(host: HostSetup) -> Off | None:
+    from tokeneconomizer.claude import choices
+
+    return _wins(choices.of_agent_model(host.layers, host.environment))
+
+
+def _wins(setting: str) -> Off | None:
+    return Off(because=f"{setting} is set, and wins") if setting else None
 
 
 NO_TOOL_SEARCH = Off(
@@ -96,6 +128,52 @@ GOVERNOR = (
         obstacle=_no_tool_search,
         line="deferred_tools",
         record={"kind": "deferral"},
+    ),
+    Mechanism(
+        name="listings",
+        title="Shorter listings",
+        switches=("context.short_listings",),
+        profiles=_COMPACTING,
+        obstacle=_no_tool_search,  # by which the rest is asked for
+        line="listings",
+        asides=("restored",),
+    ),
+    Mechanism(
+        name="skill_pointer",
+        title="Pointers to skills",
+        switches=("context.skill_pointer",),
+        line="skill_pointers",
+    ),
+    Mechanism(
+        name="agent_deferral",
+        title="Deferral in subagents",
+        switches=("agents.defer_tools",),
+        obstacle=_no_tool_search,
+        line="agent_tools",
+        record={"kind": "deferral", "reason": IN_AGENTS},
+    ),
+    Mechanism(
+        name="stagger",
+        title="Staggering of agents",
+        switches=("agents.stagger",),
+        line="staggered_agents",
+    ),
+    Mechanism(
+        name="keep_warm",
+        title="Pinging",
+        switches=("cache.keep_warm",),
+        line="pings",
+        asides=("missed",),
+    ),
+    Mechanism(
+        name="lifetime",
+        title="Choice of the cache's lifetime",
+        switches=("cache.lifetime",),
+        off="host",
+        obstacle=_own_lifetime,
+        line="cache_lifetime",
+        trial={"cache.lifetime": "5m"},
+        needs="keep_warm",
     ),
     Mechanism(
         name="compaction",
@@ -123,6 +201,29 @@ GOVERNOR = (
     ),
     Mechanism(
         name="brief", title="Brief", switches=("context.brief",), profiles=("lean",), line="brief"
+    ),
+    Mechanism(
+        name="low_effort",
+        title="Low effort",
+        switches=("context.low_effort",),
+        profiles=("lean",),
+        obstacle=_own_effort,
+        line="low_effort",
+    ),
+    Mechanism(
+        name="cheap_explore",
+        title="Cheaper Explore",
+        switches=("agents.cheap_explore",),
+        profiles=("lean",),
+        obstacle=_own_agent_model,
+        line="cheap_explore",
+    ),
+    Mechanism(
+        name="thin_numbers",
+        title="Thin line numbers",
+        switches=("context.thin_numbers",),
+        profiles=("lean",),
+        line="thin_numbers",
     ),
 )
 ALL = (

@@ -1,6 +1,7 @@
 """What is known of each model, from models.json. The host's own `costUSD` gives the read weight."""
 
 import os
+from itertools import pairwise
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.values import Frozen
@@ -11,11 +12,19 @@ class Model(Frozen):
     bytes_per_token: float = 0.0  # of code and tool output, in real sessions
     window: int = 0  # tokens, without the long-context variant
     dearer_above: int = 0  # tokens of context past which a whole request costs more; 0 for none
+    lower_effort: str = ""  # one step below the host's default, where a change keeps the cache
+    edits_thin_reads: bool = False  # an Edit works after a resume, though a Read lost its numbers
 
 
 with open(os.path.join(os.path.dirname(__file__), "models.json"), encoding="utf-8") as _file:
     _FACTS = jsonlite.loads(_file.read())
 _named: dict[str, Model] = {}
+
+
+def next_cheaper(name: str) -> str:
+    """The host's alias of the next cheaper family of models, if there is one."""
+    families = _FACTS["families"]
+    return str(next((then for this, then in pairwise(families) if this in name.lower()), ""))
 
 
 def named(name: str) -> Model:

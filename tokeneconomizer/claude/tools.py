@@ -13,8 +13,11 @@ CORE = frozenset(
         "McpTaskCheck",
     }
 )
-SEARCH, ASK, AGENT = "ToolSearch", "AskUserQuestion", "Agent"
+SEARCH, ASK, AGENT, SKILL = "ToolSearch", "AskUserQuestion", "Agent", "Skill"
+EXPLORE = "Explore"  # the host's type of agent for searches
 RECALL, RECALL_BYTES = "mcp__tokeneconomizer__recall", 600  # the plugin's own, and its schema
+# The host names a mod's tool after its plugin, and `te install` has one of its own.
+RECALLS = (RECALL, "mcp__tokeneconomizer-mod__recall")
 # While the tool is on offer, hiding its skill moves the skill's whole text into the tool's schema.
 TOOL_OF_SKILL = {"workflow-authoring": "Workflow"}
 # The bytes of the other large schemas, on the tested host. Only the terminal offers ASK.
@@ -26,8 +29,9 @@ LARGE = {
     "ReportFindings": 2_514,
     "ListAgents": 1_973,
 }
+# The bytes of those that a subagent rarely calls, though the main agent needs them at hand.
+RARE_IN_AGENTS = {AGENT: LARGE[AGENT], SKILL: 1_820}
 
 
 def is_recall(tool: str) -> bool:
-    """The host names a mod's tool after its plugin, and `te install` has one of its own."""
-    return tool.replace("-mod__", "__") == RECALL
+    return tool in RECALLS

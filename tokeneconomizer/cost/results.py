@@ -69,13 +69,13 @@ class ResultClassifier:
         self._summarised.discard(result.file)
         if result.file:
             self._files.add(result.file)
-        return again or result.tool == tools.RECALL
+        return again or tools.is_recall(result.tool)
 
     def classify(
         self, result: ToolResult, item: Item, kind: str, name: str, folder: str = ""
     ) -> None:
         """Give the item its account. A loop shows late, so an earlier item's may change too."""
-        if result.tool == tools.RECALL:
+        if tools.is_recall(result.tool):
             item.account = RECALLS
             return
         item.account = self._read_again(result, name) or (TOOL_OUTPUT, kind, name)

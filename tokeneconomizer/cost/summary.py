@@ -24,6 +24,7 @@ class Summary:
     def __init__(self, conversation: Conversation, trace: Trace) -> None:
         offer, turns = conversation.prefix, trace.turns
         self.session, self.agent = conversation.session, conversation.agent
+        self.agent_type = conversation.agent_type
         self.project, self.entrypoint = conversation.project, conversation.entrypoint
         self.used, self.odd_rows = conversation.used, conversation.odd_rows
         self.requests = len(turns)
@@ -41,7 +42,7 @@ class Summary:
         # The fixed prefix as it last stood. Sizes are in bytes.
         self.offered, self.instructing_servers = offer.sizes(), offer.instructions
         self.schemas = set(offer.schemas)  # none where the host does not record them
-        self.has_recall = of_tool(tools.RECALL) in offer.schemas
+        self.has_recall = any(of_tool(name) in offer.schemas for name in tools.RECALLS)
         self.lists_skills = offer.skills is not None
         # By tool, in tokens: the schemas that were sent whole, and those that the plugin deferred.
         self.schema_tokens: dict[str, float] = {}

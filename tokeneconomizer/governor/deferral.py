@@ -13,12 +13,12 @@ from tokeneconomizer.claude.tool_result import MCP_PREFIX
 from tokeneconomizer.claude.transcript import latest
 from tokeneconomizer.governor import profiles, state
 from tokeneconomizer.governor.profiles import Profile
+from tokeneconomizer.governor.shortening import ENOUGH_SESSIONS
 from tokeneconomizer.governor.state import GovernorState
 from tokeneconomizer.ledger import database, index
 from tokeneconomizer.ledger.habits import Habits
 from tokeneconomizer.ledger.habits import read as read_habits
 
-ENOUGH_SESSIONS = 20
 SEARCH_OUTPUT_TOKENS = 80  # of the request that loads a tool
 PATIENCE_SECONDS = 0.5
 _LEAST_TOKENS = 400

@@ -47,7 +47,7 @@ class Record(_model("record", _Open)):  # type: ignore[misc]
 class Usage(_model("usage", Record)):  # type: ignore[misc]
     """One request. Where it stands twice, the reader gives the largest counts, once."""
 
-    source: Text = "response"  # or "advisor", or "unlisted": see reconcile.py
+    source: Text = "response"  # or "advisor", "ping", or "unlisted": see reconcile.py
 
     @property
     def tokens(self) -> Tokens:

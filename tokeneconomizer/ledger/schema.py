@@ -33,6 +33,7 @@ class Kind:
 
 COMMON = {"kind": "name", "id": "name", "ts": "time", "v": "total", "overhead": "overhead"}
 COMMON |= {"session": "text", "project": "text", "agent": "text"}
+PING = "ping"  # the source of a usage record for a request that only kept the cache warm
 UNKNOWN_KIND = Kind()
 KINDS = {
     "usage": Kind(  # has a table of its own, with a column for every field

@@ -12,6 +12,21 @@ if TYPE_CHECKING:
     from pydantic import Field
 
 
+class Agents:
+    """What subagents cost."""
+
+    defer_tools: Annotated[
+        bool, Field(description="Let a subagent load Agent and Skill through ToolSearch.")
+    ] = True
+    stagger: Annotated[
+        bool,
+        Field(description="Hold agents of one type for a moment, to read the first one's cache."),
+    ] = True
+    cheap_explore: Annotated[
+        bool, Field(description="In lean, run Explore on the next cheaper model.")
+    ] = True
+
+
 class Budget:
     """A warning, once a day, when the day's tokens cross a limit. Nothing is ever stopped."""
 
@@ -25,6 +40,22 @@ class Budget:
             "read, cache write and output as they are."
         ),
     ] = "effective"
+
+
+class Cache:
+    """The prompt cache."""
+
+    keep_warm: Annotated[
+        bool,
+        Field(
+            description="Read a five-minute cache shortly before it expires. This spends tokens "
+            "while you are away."
+        ),
+    ] = True
+    lifetime: Annotated[
+        Literal["host", "5m", "1h"],
+        Field(description="From the next session: see te tune. One set in Claude Code wins."),
+    ] = "host"
 
 
 class ColdCache:
@@ -75,6 +106,16 @@ class Context:
     defer_tools: Annotated[
         bool, Field(description="Load the large tools that you rarely call through ToolSearch.")
     ] = True
+    short_listings: Annotated[
+        bool,
+        Field(
+            description="In balanced and lean, shorten the listing of skills and MCP servers that "
+            "you do not use."
+        ),
+    ] = True
+    skill_pointer: Annotated[
+        bool, Field(description="Send a skill that is still in view as a pointer to it.")
+    ] = True
     compact: Annotated[
         bool,
         Field(
@@ -103,6 +144,12 @@ class Context:
     brief: Annotated[bool, Field(description="In lean, ask the model to work in fewer steps.")] = (
         True
     )
+    low_effort: Annotated[
+        bool, Field(description="In lean, work at one step below the default effort.")
+    ] = True
+    thin_numbers: Annotated[
+        bool, Field(description="In lean, keep every tenth line number of a Read.")
+    ] = True
 
 
 class Facts:

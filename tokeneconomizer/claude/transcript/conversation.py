@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from tokeneconomizer.base import jsonl
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.base.values import text
+from tokeneconomizer.claude import settings_files
 from tokeneconomizer.claude.transcript import find, prefix, reader, rows
 from tokeneconomizer.claude.transcript.prefix import Piece
 from tokeneconomizer.claude.transcript.steps import Step
@@ -36,6 +37,7 @@ class Conversation:
         self.path = path
         _, self.session, self.agent = find.owner(path)
         self.prefix = prefix.Prefix()
+        self.agent_type = _type_of_agent(path) if self.agent else ""  # empty if unknown
         self.project = self.entrypoint = ""  # where it began, and through which front end
         self.used: set[Piece] = set()
         self.odd_rows: Counter[str] = Counter()  # TORN, HUGE, or the type of an unknown one
@@ -55,6 +57,8 @@ class Conversation:
                 continue
             if not self.project:
                 self.project, self.entrypoint = text(row.get("cwd")), text(row.get("entrypoint"))
+            if self.agent and not self.agent_type:
+                self.agent_type = text(row.get("attributionAgent"))
             self.used.update(prefix.uses(row))
             if (row.get("isSidechain") and not self.agent) or self.prefix.take(row):
                 continue
@@ -63,3 +67,7 @@ class Conversation:
                 steps.add(Offer(self.prefix.sizes(), whole=bool(self.prefix.schemas)))
             yield from steps.take(row)
         yield from steps.rest()
+
+
+def _type_of_agent(path: str) -> str:
+    return text(settings_files.read(path.removesuffix(".jsonl") + ".meta.json").get("agentType"))

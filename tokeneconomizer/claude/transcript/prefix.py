@@ -10,6 +10,7 @@ import orjson
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import size
 from tokeneconomizer.base.values import table, tables, text, texts
+from tokeneconomizer.claude import listings
 from tokeneconomizer.claude.tool_result import content_text
 
 TOOL, SERVER, SKILL, MEMORY, SYSTEM = "tool", "mcp_server", "skill", "claude_md", "system"
@@ -20,7 +21,6 @@ _RESOURCE_TOOLS = ("ReadMcpResource", "ListMcpResources")
 _COMMAND = re.compile(r"<command-name>/?([^<\n]{1,200})</command-name>")
 _TYPED = re.compile(r"(?:^|\s)/([\w:.-]{1,200})(?![\w/])")
 _TYPED_CHARS = 2_000
-_LISTED = re.compile(r"^- (\S+?)(?:: |$)", re.MULTILINE)
 _ANNOUNCED_KEPT = 16
 
 
@@ -168,17 +168,8 @@ def _typed(command: str) -> Iterator[Piece]:
 
 
 def _listed_skills(listing: Json) -> dict[Piece, int]:
-    """A description may run over several lines, some of which look like entries."""
-    content, starts, at = f"\n{text(listing.get('content'))}\n", {}, 0
-    for name in texts(listing.get("names")) or _LISTED.findall(content):
-        found = (content.find(f"\n- {name}{end}", at) for end in (": ", "\n"))
-        if places := [place for place in found if place >= 0]:
-            starts[name] = at = min(places)
-    ends = [*starts.values(), len(content) - 1][1:]
-    return {
-        Piece(SKILL, name): size(content[start:end])
-        for (name, start), end in zip(starts.items(), ends, strict=True)
-    }
+    entries = listings.skills(text(listing.get("content")), texts(listing.get("names")))
+    return {Piece(SKILL, name): size(entry) + 1 for name, entry in entries.items()}
 
 
 def _follow(sizes: dict[str, int], delta: Json, names: str, contents: str) -> None:

@@ -18,7 +18,7 @@ HIDDEN = "user-invocable-only"  # out of the listing, while /name still runs it
 CORE = {
     *(Piece(prefix.TOOL, name) for name in (*tools.CORE, tools.ASK)),
     Piece(prefix.SERVER, "ide"),  # the host calls it itself
-    prefix.of_tool(tools.RECALL),  # the only way back to what was folded
+    *map(prefix.of_tool, tools.RECALLS),  # the only way back to what was folded
     Piece(prefix.SKILL, paths.NAME),
 }
 
