@@ -6,9 +6,19 @@ from pathlib import Path
 import pytest
 
 from tests.cost.conftest import RECALL, TOOLS
+from tests.support import hooks
 from tests.support.history import START, Session, passing_tests
-from tests.support.hooks import write_settings
 from tokeneconomizer.ledger import append
+
+
+def write_settings(text):
+    """With no pings, which test_tune_cache.py is about."""
+    hooks.write_settings(f"[cache]\nkeep_warm = false\n{text}")
+
+
+@pytest.fixture(autouse=True)
+def no_pings(sealed):
+    write_settings("")
 
 
 def work(session, prompts, steps=10, tokens=2_000):
@@ -302,7 +312,6 @@ def test_with_too_little_history_it_says_so(session, te, tune):
 
 def test_apply_writes_the_plugins_setting_and_undo_takes_it_back(te, tune, config):
     path = Path(os.environ["TE_HOME"], "config.toml")
-    path.parent.mkdir()
     path.write_text(before := "# mine\n[loops]\nstop = true\n")
     for _ in range(2):
         te("tune", "--apply", "LEAN")

@@ -164,7 +164,7 @@ class Bill:
         known = (
             request for turn, request in zip(trace.turns, matched, strict=True) if turn.context
         )
-        share.forecast.billed = sum(tally.cost(r) for r in known if r.in_period and r.context)
+        share.forecast.billed += sum(tally.cost(r) for r in known if r.in_period and r.context)
         return traces.pack(share)
 
     def _take_unclaimed(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from tokeneconomizer.claude import models, tools
 from tokeneconomizer.cost.forecast_inputs import ForecastInputs
-from tokeneconomizer.cost.replay import LIKELY, Assumptions, Policy, Replay, ReplayOutcome
+from tokeneconomizer.cost.replay import LIKELY, Assumptions, Caching, Policy, Replay, ReplayOutcome
 from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.governor import briefing, deferral
@@ -21,7 +21,9 @@ def policies(summary: Summary, inputs: ForecastInputs, read_weight: float) -> di
     recall = tools.RECALL_BYTES / models.named(summary.model).bytes_per_token
     restored = sum(summary.deferred_by_plugin.values()) - recall * summary.has_recall
     compacts_at = inputs.window(summary).compacts_at
-    baseline = Policy(as_it_was=False, host_compacts_at=compacts_at, prefix_change=restored)
+    baseline = Policy(
+        as_it_was=False, host_compacts_at=compacts_at, prefix_change=restored, caching=Caching()
+    )
 
     def under(profile: Profile) -> Policy:
         acting, is_main = inputs.acting(profile.name, summary.model), not summary.agent
@@ -35,6 +37,12 @@ def policies(summary: Summary, inputs: ForecastInputs, read_weight: float) -> di
             filters="compression" in acting,
             prefix_change=restored + added - sum(deferred.values()),
             deferred=deferred,
+            caching=Caching(
+                lifetime=inputs.lifetime() if is_main and "lifetime" in acting else 0,
+                keeps_warm="keep_warm" in acting,
+                while_away=inputs.while_away(summary.model) if is_main else 0,
+                stays_open=summary.stays_open,
+            ),
         )
 
     return {BASELINE: baseline} | {name: under(inputs.profile(name)) for name in PROFILES}
@@ -58,13 +66,16 @@ class Forecast:
         main: bool,
     ) -> None:
         self.as_it_was.add(Replay(Policy(), Assumptions()).run(requests))
+        pinged = sum(request.pings_cost for request in requests)  # a policy sends its own
+        self.as_it_was.effective += pinged
+        self.billed += pinged
         if main and (charged := sum(request.charged for request in requests)):
             self.counts.update(sessions=1, requests=charged)
         for name, policy in policies.items():
             for scenario, assumed in scenarios.items():
                 outcome = Replay(policy, assumed).run(requests)
                 self.outcomes[name, scenario].add(
-                    outcome if main else ReplayOutcome(outcome.effective)
+                    outcome if main else ReplayOutcome(outcome.effective, pings=outcome.pings)
                 )
 
     def add(self, other: "Forecast") -> None:

@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import Iterable
 from statistics import mean
 
-from tokeneconomizer import mechanisms
+from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base.values import table, texts
-from tokeneconomizer.claude import configured, window
+from tokeneconomizer.claude import configured, models, window
+from tokeneconomizer.claude.transcript.counts import LONG_TTL, SHORT_TTL
 from tokeneconomizer.claude.transcript.prefix import TOOL
 from tokeneconomizer.cost.replay import Assumptions, scenarios
 from tokeneconomizer.cost.summary import Restart, Summary
-from tokeneconomizer.governor import profiles
+from tokeneconomizer.governor import pings, profiles
 from tokeneconomizer.ledger.habits import Habits
+from tokeneconomizer.settings.sections import Cache
 
 ENOUGH_COMPACTIONS = 10
 # The model writes an analysis before the summary, and the host keeps the summary alone.
@@ -27,6 +29,8 @@ class ForecastInputs:
         permissions = (table(layer.get("permissions")) for layer in self._layers)
         self._denied = {rule for each in permissions for rule in texts(each.get("deny"))}
         self._acting: dict[tuple[str, str], set[str]] = {}
+        self._absences: list[float] = []
+        self._while_away: dict[str, int] = {}
         sessions = requests = context = 0
         used: Counter[str] = Counter()
         restarts: list[Restart] = []
@@ -38,6 +42,7 @@ class ForecastInputs:
             used.update(piece.name for piece in each.used if piece.kind == TOOL)
             restarts += each.restarts
             kept += each.summary_tokens
+            self._absences += each.absences
         self.habits = Habits()
         if sessions:
             self.habits = Habits(sessions, used, requests / sessions, context / requests)
@@ -58,6 +63,17 @@ class ForecastInputs:
 
     def profile(self, name: str) -> profiles.Profile:
         return profiles.configured(name)
+
+    def while_away(self, model: str) -> int:
+        """The most pings while the user is away, by their own pauses."""
+        if model not in self._while_away:
+            read_weight = models.named(model).cache_read
+            self._while_away[model] = pings.while_away(self._absences, read_weight)
+        return self._while_away[model]
+
+    def lifetime(self) -> int:
+        """In seconds, as `cache.lifetime` has it; 0 for the host's own."""
+        return {"5m": SHORT_TTL, "1h": LONG_TTL}.get(settings.get(Cache).lifetime, 0)
 
     def can_defer(self, tool: str) -> bool:
         return tool not in self._denied

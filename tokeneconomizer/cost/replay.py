@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tokeneconomizer.cost.replay_requests import ReplayRequest
+from tokeneconomizer.claude.transcript.counts import SHORT_TTL
+from tokeneconomizer.cost.replay_requests import ReplayRequest, with_lifetime
 from tokeneconomizer.cost.trace import MANUAL
-from tokeneconomizer.governor import deferral, timing
+from tokeneconomizer.governor import deferral, pings, timing
 from tokeneconomizer.governor.profiles import LOSSLESS, Profile, Sizes
 
 LIKELY, WORSE, BETTER = "likely", "worse", "better"
@@ -40,6 +41,15 @@ def scenarios(likely: Assumptions) -> dict[str, Assumptions]:
     }
 
 
+class Caching(NamedTuple):
+    """How long the cache lasts. With the defaults, that is as long as with no plugin."""
+
+    lifetime: int = 0  # seconds; 0 for the host's own
+    keeps_warm: bool = False
+    while_away: int = 0  # the most pings while the user is away
+    stays_open: bool = False  # after the last turn, whose pings are then wasted
+
+
 class Policy(NamedTuple):
     """With the defaults, the replay repeats the real session."""
 
@@ -50,6 +60,7 @@ class Policy(NamedTuple):
     filters: bool = False
     prefix_change: float = 0.0  # tokens
     deferred: Mapping[str, float] = {}  # the tokens that a tool's first use brings back
+    caching: Caching | None = None  # None: the cache expires where it really did
 
 
 @dataclass(slots=True)
@@ -58,6 +69,7 @@ class ReplayOutcome:
     compactions: int = 0
     folds: int = 0
     mid_turn: int = 0
+    pings: int = 0
 
     @property
     def summaries(self) -> int:
@@ -68,6 +80,7 @@ class ReplayOutcome:
         self.compactions += other.compactions
         self.folds += other.folds
         self.mid_turn += other.mid_turn
+        self.pings += other.pings
 
 
 class Replay:
@@ -87,9 +100,12 @@ class Replay:
         self._first_limit = math.inf  # below it, neither the plugin nor the host compacts
         self._undone = False  # the replay leaves out the last real compaction and its rereads
         self._unloaded = dict(policy.deferred)
+        self._expired: ReplayRequest | None = None  # the latest to come after the cache's expiry
 
     def run(self, conversation: list[ReplayRequest]) -> ReplayOutcome:
         policy, costs = self._policy, self.costs
+        if policy.caching:
+            conversation = with_lifetime(conversation, policy.caching.lifetime)
         filtered = self._assumed.filtered * policy.filters
         restored = (not policy.as_it_was) - filtered
         prompted = None  # a request at a prompt that is left out, so the next takes its place
@@ -102,7 +118,11 @@ class Replay:
                 self._body += growth
                 read = self._cached - request.lost
             else:
-                read = self._after_a_cache_change(request, prefix, growth)
+                if request.pause and policy.caching:
+                    read = self._after_a_pause(conversation, policy.caching, prefix, growth)
+                else:
+                    self._expired = request if request.cold else self._expired
+                    read = self._after_a_cache_change(request, prefix, growth)
                 self._set_limits(request, prefix)
             if request.only_rereads and self._undone:
                 if request.at_prompt:
@@ -121,8 +141,53 @@ class Replay:
                 cost += self._load(tool, request)
             costs.append((cost + request.besides) * request.charged)
             self.contexts.append(self._cached)
-        self._outcome.effective = sum(costs)
+        if conversation and policy.caching and policy.caching.stays_open:
+            self._ping(conversation[-1], policy.caching, math.inf, is_busy=False)
+        self._outcome.effective += sum(costs)
         return self._outcome
+
+    def _after_a_pause(
+        self, conversation: list[ReplayRequest], caching: Caching, prefix: float, growth: float
+    ) -> float:
+        """As `_after_a_cache_change`, where the policy decides whether the cache has lasted."""
+        last, request = conversation[len(self.costs) - 1], conversation[len(self.costs)]
+        sent = self._ping(last, caching, request.pause, is_busy=request.after_work)
+        read = self._after_a_cache_change(request, prefix, growth)
+        if request.compaction and not self._undone:
+            return read
+        if request.pause > (pings.lifetime(sent) if sent else last.lifetime):
+            self._expired = request
+            return read if request.cold else 0.0
+        # A cache that was lost within its real lifetime is lost under any policy.
+        is_kept = request.cold or (last.was_pinged and request.read > request.prefix)
+        return self._cached if is_kept and not request.is_switch else read
+
+    def _ping(self, last: ReplayRequest, caching: Caching, pause: float, *, is_busy: bool) -> int:
+        """Charge the pings in the pause after a request, and return their number."""
+        if not caching.keeps_warm or last.lifetime != SHORT_TTL:
+            return 0
+        # With no text in the response, a ping reads only what the request before it had cached.
+        is_short = is_busy and not last.has_text
+        if is_short and len(self.contexts) < 2:
+            return 0
+        context = self._cached
+        will_fold = timing.reason(self._sizes, context, at_prompt=True, cold=False) is not None
+        most = pings.most(
+            context, is_busy=is_busy, while_away=caching.while_away, will_fold=will_fold
+        )
+        if not (sent := pings.sent_in(pause, most)):
+            return 0
+        if is_short:
+            self._cached = min(self.contexts[-2], context)
+            cost = sent * last.cost_of(read=self._cached, output=1)
+            cost += sent * last.weights.input * (context - self._cached)
+        else:  # the first one writes the response, which the next request then reads
+            self._cached += last.output
+            read = sent * self._cached - last.output
+            cost = last.cost_of(read=read, written=last.output, output=sent)
+        self._outcome.effective += cost * last.charged
+        self._outcome.pings += sent * last.charged
+        return sent
 
     def _after_a_cache_change(self, request: ReplayRequest, prefix: float, growth: float) -> float:
         """Bring the context to this request's, and return how much of it the cache has."""
@@ -158,7 +223,8 @@ class Replay:
     ) -> float:
         """The cost of sending the context, which is `cost` if nothing is compacted."""
         assumed, context = self._assumed, prefix + self._body
-        why = timing.reason(self._sizes, context, at_prompt=request.at_prompt, cold=request.cold)
+        cold = request is self._expired
+        why = timing.reason(self._sizes, context, at_prompt=request.at_prompt, cold=cold)
         if why in (timing.PROMPT, timing.COLD_CACHE):
             # No request sends the old context, and the cache keeps the prefix at most.
             self._count(request, folded=True)

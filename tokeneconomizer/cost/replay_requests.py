@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from typing import Self
 
 from tokeneconomizer.claude import models, tools
+from tokeneconomizer.claude.transcript.counts import LONG_TTL, SHORT_TTL
 from tokeneconomizer.cost.requests import BilledRequest
 from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.trace import INPUTS, REREAD_REQUESTS, Trace, Turn, tokens_of
+from tokeneconomizer.cost.trace import INPUTS, REPLIES, REREAD_REQUESTS, Trace, Turn, tokens_of
+from tokeneconomizer.governor import pings
 
 _FEW_BYTES, _USUAL_RATE = 200, 0.4  # a short result's tokens tell nothing of its tokens a byte
 
@@ -32,6 +34,7 @@ class ReplayRequest:
         cached = round(last.prefix + last.body) - last.plain if last else 0
         self.lost = cached - self.read  # of the tokens that the last request left in the cache
 
+        self.weights, self.output = weights, used.output
         self.read_price, self.output_price = weights.cache_read, weights.output
         usual_write_price = last.write_price if last else weights.cache_write_5m
         self.write_price: float = tally.write_price(request) or usual_write_price
@@ -39,9 +42,20 @@ class ReplayRequest:
         self.besides = weights.output * used.output + weights.input * self.plain
         self.besides += weights.cache_read * (used.cache_read - self.read)
 
+        # Of the cache that it leaves: the real lifetime, and the one with no plugin.
+        self.lifetime = self.host_lifetime = request.ttl or SHORT_TTL
+        self.pause = request.pause if request.pause >= pings.EVERY_SECONDS else 0.0
+        self.after_work = turn.after_work
+        self.name: str = turn.model
+        self.is_switch = last is not None and last.name != turn.model
+        self.has_text = any(item.account[0] == REPLIES for item in turn.items)  # its response
+        self.was_pinged = bool(request.pings)  # after its response
+        self.pings_cost = sum(tally.cost(ping) for ping in request.pings if ping.in_period)
+
         # It only added to the last request, and read all that one had cached.
         alike = last is not None and last.prefix == prefix and last.model is self.model
         self.ordinary = alike and self.growth >= 0 and not (self.lost or self.compaction)
+        self.ordinary &= not self.pause
         # What the plugin took out of the growth, what today's filters would, and what was reread.
         self.removed = self.avoidable = self.reread = 0.0
         self.only_rereads = False
@@ -50,6 +64,26 @@ class ReplayRequest:
     def cost_of(self, read: float = 0.0, written: float = 0.0, output: float = 0.0) -> float:
         """What these tokens would cost at this request's prices."""
         return self.read_price * read + self.write_price * written + self.output_price * output
+
+    def but(self, **changes: object) -> Self:
+        changed = object.__new__(type(self))  # much faster than copy.copy
+        changed.__dict__ = self.__dict__ | changes
+        return changed
+
+    def cached_for(self, lifetime: int) -> Self:
+        is_long = lifetime == LONG_TTL
+        price = self.weights.cache_write_1h if is_long else self.weights.cache_write_5m
+        return self.but(lifetime=lifetime, write_price=price)
+
+
+def with_lifetime(conversation: list[ReplayRequest], lifetime: int) -> list[ReplayRequest]:
+    """With 0, each has the host's own."""
+    return [
+        each
+        if each.lifetime == (wanted := lifetime or each.host_lifetime)
+        else each.cached_for(wanted)
+        for each in conversation
+    ]
 
 
 def of(

@@ -8,6 +8,7 @@ from tokeneconomizer.claude.transcript.counts import LONG_TTL, SHORT_TTL
 from tokeneconomizer.cost.trace import Trace, Turn
 from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
+from tokeneconomizer.ledger.schema import PING
 from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.ledger.tokens import Tokens
 
@@ -37,7 +38,9 @@ class BilledRequest:
     cause: str = ""
     session: str = ""
     started: float = 0.0  # where a transcript tells it
+    pause: float = 0.0  # seconds since the request before it
     cold: bool = False  # it came after the cache had expired
+    pings: tuple["BilledRequest", ...] = ()  # that the plugin sent between it and the next
 
     @property
     def context(self) -> int:
@@ -54,7 +57,9 @@ class BilledRequest:
         self.before = previous.context
         # The lifetime runs from a request's start, of which older transcripts have only a hint.
         gap = (self.started or self.time) - (previous.started or previous.time)
-        gap = max(gap, self.time - previous.time)
+        self.pause = gap = max(gap, self.time - previous.time)
+        if renewed := [ping.time for ping in previous.pings if ping.tokens.cache_read]:
+            gap = (self.started or self.time) - renewed[-1]
         self.cold = gap > (previous.ttl or self.ttl or SHORT_TTL)
         cached = previous.tokens.cache_read + previous.tokens.cache_write
         lost = min(used.cache_write, cached - used.cache_read)
@@ -70,10 +75,17 @@ class BilledRequest:
 
 def of_ledger(ledger: Index, selection: Selection, session: str) -> list[BilledRequest]:
     rows = sums.requests(ledger, selection, session)
-    return [
+    found = [
         BilledRequest(time, model, used, number, agent, source, message, in_period, session=session)
         for (time, model, number, agent, source, message, in_period), used in rows
     ]
+    latest: dict[str, BilledRequest] = {}  # by agent
+    for request in found:
+        if request.source == "response":
+            latest[request.agent or ""] = request
+        elif request.source == PING and (last := latest.get(request.agent or "")):
+            last.pings += (request,)
+    return found
 
 
 def follow_main_agent(requests: list[BilledRequest]) -> list[BilledRequest]:

@@ -1,12 +1,14 @@
 """The little of each transcript that decisions about a whole history need."""
 
-from itertools import takewhile
+import math
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from tokeneconomizer.claude import models, tools
 from tokeneconomizer.claude.transcript.conversation import Conversation
 from tokeneconomizer.claude.transcript.prefix import TOOL, Piece, of_tool
 from tokeneconomizer.cost.trace import REREAD_REQUESTS, Trace, tokens_of
+from tokeneconomizer.governor import pings
 
 
 class Restart(NamedTuple):
@@ -38,6 +40,9 @@ class Summary:
         self.effort = turns[-1].effort if turns else ""
         self.compactions, self.summary_tokens = trace.compactions, trace.summary_tokens
         self.restarts = [_restart(trace, at) for at, turn in enumerate(turns) if turn.compaction]
+        # A script's process ends with its last turn, while a person's waits for a prompt.
+        self.stays_open = not (self.agent or self.entrypoint.startswith("sdk"))
+        self.absences = _absences(trace) + [math.inf] * self.stays_open  # in seconds
         self.uncounted_output = trace.uncounted_output
         # The fixed prefix as it last stood. Sizes are in bytes.
         self.offered, self.instructing_servers = offer.sizes(), offer.instructions
@@ -49,6 +54,11 @@ class Summary:
         self.deferred_by_plugin: dict[str, float] = {}
         if trace.prefixes:
             _size_schemas(self, trace, offer.deferred)
+
+
+def _absences(trace: Trace) -> list[float]:
+    pauses = (b.started - a.started for a, b in pairwise(trace.turns) if not b.after_work)
+    return [pause for pause in pauses if pause >= pings.EVERY_SECONDS]
 
 
 def _size_schemas(summary: Summary, trace: Trace, deferred: dict[str, int]) -> None:

@@ -64,6 +64,7 @@ class Turn:
     folded: bool = False  # and no model wrote it
     has_words: bool = False  # and the plugin kept the user's words, as a fold always does
     at_prompt: bool = False  # it begins the answer to a typed prompt
+    after_work: bool = False  # it was waiting for a tool, and not for the user
     holdable: bool = False  # and that was plain text, in the terminal
     suspect: str = ""  # what came just before it that is known to lose the cache
     loop: Account | None = None  # it only went round a failure loop

@@ -41,6 +41,7 @@ class Tracer:
         self._compaction = self._summary = ""
         self._said = 0.0
         self._called: list[str] = []
+        self._answered = 0.0  # when the last of those calls was
         self._uncounted: list[Item] = []
         self._folder = ""
 
@@ -97,7 +98,7 @@ class Tracer:
 
     def _take_call(self, step: steps.Call) -> None:
         result, judged = step.result, results.judge(step.result, self._options)
-        judged.reread = self._classifier.is_reread(result)
+        judged.reread, self._answered = self._classifier.is_reread(result), step.time
         # ToolSearch answers with references, which the API turns into schemas.
         item = self._add(
             UNEXPLAINED, judged.bytes, result.images, open_ended=result.tool == tools.SEARCH
@@ -144,6 +145,8 @@ class Tracer:
         """Size the items before this request, now that the size of its context is known."""
         prompts = [prompt for prompt in self._prompts if not prompt.mid_turn]
         turn.at_prompt, turn.said = bool(prompts), self._said
+        # After an interrupted or refused call, the user may have left too.
+        turn.after_work = bool(self._called) and turn.started - self._answered < counts.SHORT_TTL
         turn.holdable = any(
             p.in_terminal and not (p.is_command or p.has_attachments) for p in prompts
         )

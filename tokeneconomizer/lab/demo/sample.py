@@ -61,6 +61,12 @@ class _NewUser(ForecastInputs):
     def profile(self, name: str) -> Profile:
         return PROFILES[name]
 
+    def while_away(self, model: str) -> int:
+        return 0  # the samples have no pause
+
+    def lifetime(self) -> int:
+        return 0
+
     def can_defer(self, tool: str) -> bool:
         return True
 
