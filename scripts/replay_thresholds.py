@@ -48,12 +48,20 @@ def conversations(ledger: index.Index) -> Iterator[Conversation]:
         requests.claim_all([each.number for each in matched if each.number])
         for each in matched:
             each.model = MODEL
+        summary.model = MODEL
         policies = {
             name: policy._replace(host_compacts_at=window.DEFAULT - window.MARGIN)
             for name, policy in forecast.policies(summary, inputs, READ_WEIGHT).items()
         }
         if any(each.in_period for each in matched):
             yield replay_requests.of(trace, matched, tally, {}), policies
+
+
+def read(sessions: Path) -> list[Conversation]:
+    histories = sorted(str(p.resolve()) for p in sessions.iterdir() if (p / "projects").is_dir())
+    with tempfile.TemporaryDirectory() as top:
+        os.environ.update(HOME=top, TE_HOME=f"{top}/te", CLAUDE_CONFIG_DIR=",".join(histories))
+        return index.consult(lambda ledger: [*conversations(ledger)], index.NO_DEADLINE)
 
 
 def table(every: list[Conversation], tried: tuple[str, ...]) -> DataTable:
@@ -91,11 +99,7 @@ def table(every: list[Conversation], tried: tuple[str, ...]) -> DataTable:
 @click.argument("sessions", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("thresholds", nargs=-1)
 def main(sessions: Path, thresholds: tuple[str, ...]) -> None:
-    histories = sorted(str(p.resolve()) for p in sessions.iterdir() if (p / "projects").is_dir())
-    with tempfile.TemporaryDirectory() as top:
-        os.environ.update(HOME=top, TE_HOME=f"{top}/te", CLAUDE_CONFIG_DIR=",".join(histories))
-        every = index.consult(lambda ledger: [*conversations(ledger)], index.NO_DEADLINE)
-    click.echo(table(every, thresholds).markdown())
+    click.echo(table(read(sessions), thresholds).markdown())
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ BUNDLED_SKILLS = word_set(
     "claude-api code-review dataviz fewer-permission-prompts init keybindings-help loop "
     "plugin-authoring run security-review simplify update-config workflow-authoring"
 )
+BUNDLED_SPARE_BYTES = 5_511  # of their 6,474, after each one's first clause
 _LISTED = re.compile(r"^- (\S+?)(?:: |$)", re.MULTILINE)
 
 

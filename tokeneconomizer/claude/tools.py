@@ -31,6 +31,9 @@ LARGE = {
 }
 # The bytes of those that a subagent rarely calls, though the main agent needs them at hand.
 RARE_IN_AGENTS = {AGENT: LARGE[AGENT], SKILL: 1_820}
+# The large ones that a subagent is sent, on the tested host. Explore and Plan lack AGENT.
+LARGE_IN_AGENTS = RARE_IN_AGENTS | {tool: LARGE[tool] for tool in ("ReportFindings", "ListAgents")}
+GENERAL, PLAN, FORK = "general-purpose", "Plan", "fork"  # the host's other types of agent
 
 
 def is_recall(tool: str) -> bool:

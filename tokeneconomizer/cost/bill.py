@@ -14,13 +14,15 @@ from tokeneconomizer.cost.forecast import Forecast
 from tokeneconomizer.cost.forecast_inputs import ForecastInputs
 from tokeneconomizer.cost.history import History
 from tokeneconomizer.cost.outputs import Outputs
+from tokeneconomizer.cost.past_changes import PastChanges
+from tokeneconomizer.cost.past_changes import of as past_changes
 from tokeneconomizer.cost.pricing import Pricing
 from tokeneconomizer.cost.replay import LIKELY
 from tokeneconomizer.cost.requests import Requests
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import AUTO, OUTPUT, OVERHEAD
-from tokeneconomizer.ledger import parallel, sums, traces
+from tokeneconomizer.ledger import parallel, receipts, sums, traces
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.reconcile import UNLISTED
 from tokeneconomizer.ledger.tokens import Tokens
@@ -47,6 +49,7 @@ class _Task(NamedTuple):
     summary: Summary
     policies: Mapping[str, replay.Policy]
     removed: Mapping[str, int]  # by call, the bytes that the plugin took out
+    past: PastChanges
     stamp: str
 
 
@@ -103,9 +106,13 @@ class Bill:
     def _task(self, path: str, summary: Summary) -> _Task:
         weights = self.tally.weights_of(summary.model)
         read_weight = weights.cache_read / (weights.input or 1)
-        policies = forecast.policies(summary, self.inputs, read_weight)
+        past = past_changes(summary, receipts.changes(self._ledger, summary.session, summary.agent))
+        policies = forecast.policies(summary, self.inputs, read_weight, past)
+        if len(self._scenarios) > 1:
+            policies |= forecast.comparisons(summary, self.inputs, past, policies)
         removed = sums.removed_bytes(self._ledger, summary.session)
-        return _Task(path, summary, policies, removed, self._stamp(summary, policies, len(removed)))
+        stamp = self._stamp(summary, policies, (len(removed), past))
+        return _Task(path, summary, policies, removed, past, stamp)
 
     def _take(self, tasks: list[_Task]) -> None:
         history, requests = self._history, self._requests
@@ -139,27 +146,27 @@ class Bill:
             self.windows_chosen_by |= {self.inputs.window(summary).chosen_by} - {""}
             self.assumed_offers += not summary.schemas
 
-    def _stamp(self, summary: Summary, policies: Mapping[str, replay.Policy], removed: int) -> str:
+    def _stamp(self, summary: Summary, policies: Mapping[str, replay.Policy], past: object) -> str:
         since, until = self._selection.since or 0, self._selection.until or math.inf
         inputs = (
             (since <= summary.began and summary.ended < until) or (since, until),
             self._selection.all_sessions,
             [self._in_ledger.get((session,)) for session in summary.sessions],
-            *(removed, policies, self._scenarios, self._top),
+            *(past, policies, self._scenarios, self._top),
             *(vars(self._weights), vars(self._cold_cache)),
         )
         return f"{crc32(ascii(inputs).encode()):08x}"
 
     def _work_out(self, work: tuple[_Task, bytes]) -> bytes:
         """A packed trace's share, packed. It may run in another process."""
-        (_, summary, policies, removed, _), trace = work[0], traces.unpack(work[1])
+        (_, summary, policies, removed, past, _), trace = work[0], traces.unpack(work[1])
         matched, tally = self._requests.match(trace), Tally(self._weights, self._cold_cache)
         claimed = [request.number for request in matched if request.number]
         share = Share(claimed, tally, Outputs(self._top), Forecast())
         pricing = Pricing(trace, matched, tally)
         pricing.book()
         share.outputs.take(pricing, summary.session, removed)
-        conversation = replay_requests.of(trace, matched, tally, removed)
+        conversation = replay_requests.of(trace, matched, tally, removed, past)
         share.forecast.take(conversation, policies, self._scenarios, main=not summary.agent)
         known = (
             request for turn, request in zip(trace.turns, matched, strict=True) if turn.context

@@ -4,39 +4,60 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from tokeneconomizer.claude import models, tools
+from tokeneconomizer.claude.transcript.counts import LONG_TTL, SHORT_TTL
 from tokeneconomizer.cost.forecast_inputs import ForecastInputs
+from tokeneconomizer.cost.past_changes import PastChanges
 from tokeneconomizer.cost.replay import LIKELY, Assumptions, Caching, Policy, Replay, ReplayOutcome
 from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.summary import Summary
+from tokeneconomizer.cost.trace import LISTINGS, POINTER, THIN
 from tokeneconomizer.governor import briefing, deferral
-from tokeneconomizer.governor.profiles import PROFILES, Profile
+from tokeneconomizer.governor.profiles import LEAN, PROFILES, Profile
 
 BASELINE = "baseline"
+# The names of what `comparisons` adds. Each of the first three is also replayed with CHEAP reads.
+HOUR_BASELINE, HOUR, FIVE_MINUTES, CHEAP = "no plugin, 1h", "1h", "5m", ", cheap reads"
+SAME_THINKING, HALF_THINKING, EXPLORING = "same thinking", "half the thinking", "exploring"
+_UNCHANGED = PastChanges()
 
 
-def policies(summary: Summary, inputs: ForecastInputs, read_weight: float) -> dict[str, Policy]:
+def policies(
+    summary: Summary, inputs: ForecastInputs, read_weight: float, past: PastChanges = _UNCHANGED
+) -> dict[str, Policy]:
     """For one conversation: BASELINE, and each profile."""
-    schemas = summary.schema_tokens | summary.deferred_by_plugin
+    model, is_main = models.named(summary.model), not summary.agent
+    was_deferred = {**summary.deferred_by_plugin, **past.deferred}
+    schemas = summary.schema_tokens | was_deferred
     offered = {tool: tokens for tool, tokens in schemas.items() if inputs.can_defer(tool)}
-    recall = tools.RECALL_BYTES / models.named(summary.model).bytes_per_token
-    restored = sum(summary.deferred_by_plugin.values()) - recall * summary.has_recall
-    compacts_at = inputs.window(summary).compacts_at
+    recall = tools.RECALL_BYTES / model.bytes_per_token
+    restored = sum(was_deferred.values()) - recall * summary.has_recall
     baseline = Policy(
-        as_it_was=False, host_compacts_at=compacts_at, prefix_change=restored, caching=Caching()
+        as_it_was=False,
+        host_compacts_at=inputs.window(summary).compacts_at,
+        prefix_change=restored,
+        listing_change=past.listings,
+        first_read_change=-past.held,
+        caching=Caching(),
     )
 
     def under(profile: Profile) -> Policy:
-        acting, is_main = inputs.acting(profile.name, summary.model), not summary.agent
+        acting = inputs.acting(profile.name, summary.model)
         chosen = deferral.choose(profile, offered, inputs.habits, read_weight)
         deferred = {tool: offered[tool] for tool in chosen if "deferral" in acting}
+        if "agent_deferral" in acting and not (is_main or summary.is_fork):
+            deferred |= {tool: offered[tool] for tool in tools.RARE_IN_AGENTS if tool in offered}
         added = recall if acting & {"compaction", "carry_over"} else 0
         added += briefing.BRIEF_TOKENS if is_main and "brief" in acting else 0
+        cutting = (LISTINGS, POINTER, THIN) if model.edits_thin_reads else (LISTINGS, POINTER)
         return baseline._replace(
             governor=profile if is_main and "compaction" in acting else None,
             keeps_words=is_main and "carry_over" in acting,
             filters="compression" in acting,
             prefix_change=restored + added - sum(deferred.values()),
+            listing_change=-inputs.listing_cut(summary) if LISTINGS in acting else past.listings,
+            first_read_change=inputs.siblings_cache(summary) if "stagger" in acting else -past.held,
             deferred=deferred,
+            cutting=tuple(name for name in cutting if name in acting),
             caching=Caching(
                 lifetime=inputs.lifetime() if is_main and "lifetime" in acting else 0,
                 keeps_warm="keep_warm" in acting,
@@ -48,6 +69,29 @@ def policies(summary: Summary, inputs: ForecastInputs, read_weight: float) -> di
     return {BASELINE: baseline} | {name: under(inputs.profile(name)) for name in PROFILES}
 
 
+def comparisons(
+    summary: Summary, inputs: ForecastInputs, past: PastChanges, usual: Mapping[str, Policy]
+) -> dict[str, Policy]:
+    """The policies behind the figures that are no part of a profile's. `usual` are `policies`."""
+    found: dict[str, Policy] = {}
+    lean, acting = usual[LEAN.name], inputs.acting(LEAN.name, summary.model)
+    if summary.agent:
+        is_moved = "cheap_explore" in acting and inputs.could_be_cheaper(summary)
+        return {EXPLORING: lean} if is_moved else {}
+    if "low_effort" in acting and models.named(summary.model).lower_effort:
+        found |= {SAME_THINKING: lean, HALF_THINKING: lean._replace(halves_thinking=True)}
+    if (past.host_lifetime or summary.lifetime) == LONG_TTL and inputs.may_choose_lifetime():
+        own = usual[inputs.current_profile()]
+        lifetimes = {
+            HOUR_BASELINE: usual[BASELINE],
+            HOUR: own.with_lifetime(0),
+            FIVE_MINUTES: own.with_lifetime(SHORT_TTL),
+        }
+        for name, policy in lifetimes.items():
+            found |= {name: policy, name + CHEAP: policy._replace(cheap_reads=True)}
+    return found
+
+
 class Forecast:
     """The replays of any number of conversations. Compactions are the main agent's."""
 
@@ -55,7 +99,9 @@ class Forecast:
         self.outcomes: defaultdict[tuple[str, str], ReplayOutcome] = defaultdict(ReplayOutcome)
         self.as_it_was = ReplayOutcome()
         self.billed = 0.0  # what the ledger has for the requests that were replayed
-        self.counts: Counter[str] = Counter()  # of the main agent's "sessions" and "requests"
+        # Of the main agent's "sessions" and "requests", and of the sessions on an HOUR's cache.
+        self.counts: Counter[str] = Counter()
+        self.in_agents: defaultdict[str, float] = defaultdict(float)  # by policy, the likely cost
 
     def take(
         self,
@@ -70,22 +116,24 @@ class Forecast:
         self.as_it_was.effective += pinged
         self.billed += pinged
         if main and (charged := sum(request.charged for request in requests)):
-            self.counts.update(sessions=1, requests=charged)
+            self.counts.update({"sessions": 1, "requests": charged, HOUR: HOUR in policies})
         for name, policy in policies.items():
-            for scenario, assumed in scenarios.items():
-                outcome = Replay(policy, assumed).run(requests)
-                self.outcomes[name, scenario].add(
-                    outcome if main else ReplayOutcome(outcome.effective, pings=outcome.pings)
-                )
+            for scenario in scenarios if name == BASELINE or name in PROFILES else (LIKELY,):
+                outcome = Replay(policy, scenarios[scenario]).run(requests)
+                if not main:
+                    outcome = ReplayOutcome(outcome.effective, pings=outcome.pings)
+                    self.in_agents[name] += outcome.effective * (scenario == LIKELY)
+                self.outcomes[name, scenario].add(outcome)
 
     def add(self, other: "Forecast") -> None:
         for key, outcome in other.outcomes.items():
             self.outcomes[key].add(outcome)
+        for name, effective in other.in_agents.items():
+            self.in_agents[name] += effective
         self.as_it_was.add(other.as_it_was)
         self.billed += other.billed
         self.counts += other.counts
 
-    def avoided(self, profile: str, scenario: str = LIKELY) -> float:
-        return (
-            self.outcomes[BASELINE, scenario].effective - self.outcomes[profile, scenario].effective
-        )
+    def avoided(self, profile: str, scenario: str = LIKELY, against: str = BASELINE) -> float:
+        outcomes = self.outcomes
+        return outcomes[against, scenario].effective - outcomes[profile, scenario].effective

@@ -7,12 +7,14 @@ from statistics import mean
 
 from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base.values import table, texts
-from tokeneconomizer.claude import configured, models, window
+from tokeneconomizer.claude import choices, configured, listings, models, tools, window
 from tokeneconomizer.claude.transcript.counts import LONG_TTL, SHORT_TTL
-from tokeneconomizer.claude.transcript.prefix import TOOL
+from tokeneconomizer.claude.transcript.prefix import MEMORY, SKILL, TOOL, Piece
+from tokeneconomizer.claude.trim.instructions import Instructions
 from tokeneconomizer.cost.replay import Assumptions, scenarios
+from tokeneconomizer.cost.siblings import Siblings
 from tokeneconomizer.cost.summary import Restart, Summary
-from tokeneconomizer.governor import pings, profiles
+from tokeneconomizer.governor import pings, profiles, shortening
 from tokeneconomizer.ledger.habits import Habits
 from tokeneconomizer.settings.sections import Cache
 
@@ -35,7 +37,19 @@ class ForecastInputs:
         used: Counter[str] = Counter()
         restarts: list[Restart] = []
         kept: list[int] = []
-        for each in (each for each in summaries if each.requests and not each.agent):
+        self._used: set[Piece] = set()  # by any agent
+        self._offered: Counter[Piece] = Counter()  # in how many sessions
+        self._models: dict[str, str] = {}  # by session
+        self._instructions: dict[str, Instructions] = {}  # by project
+        self._shortened: dict[tuple[str, Piece], bool] = {}
+        siblings = Siblings()
+        for each in (each for each in summaries if each.requests):
+            self._used |= each.used
+            if each.agent:
+                siblings.take(each)
+                continue
+            self._offered.update(each.spare_tokens.keys())
+            self._models[each.session] = each.model
             sessions += 1
             requests += each.requests
             context += each.context
@@ -43,6 +57,7 @@ class ForecastInputs:
             restarts += each.restarts
             kept += each.summary_tokens
             self._absences += each.absences
+        self._siblings_caches = siblings.gains()
         self.habits = Habits()
         if sessions:
             self.habits = Habits(sessions, used, requests / sessions, context / requests)
@@ -64,6 +79,42 @@ class ForecastInputs:
     def profile(self, name: str) -> profiles.Profile:
         return profiles.configured(name)
 
+    def current_profile(self) -> str:
+        return profiles.in_force().name
+
+    def listing_cut(self, summary: Summary) -> float:
+        """The tokens that shorter listings would take out of each of its requests."""
+        spare = summary.spare_tokens.items()
+        return sum(
+            tokens for piece, tokens in spare if tokens and self._is_shortened(piece, summary)
+        )
+
+    def _is_shortened(self, piece: Piece, summary: Summary) -> bool:
+        project = summary.project
+        if project not in self._instructions:
+            loaded = (each.name for each in summary.offered if each.kind == MEMORY)
+            self._instructions[project] = Instructions([project], loaded)
+        if (project, piece) not in self._shortened:
+            written = self._instructions[project]
+            self._shortened[project, piece] = shortening.is_shortened(
+                is_bundled=piece.kind == SKILL and piece.name in listings.BUNDLED_SKILLS,
+                is_wanted=piece in self._used
+                or piece in written.projects_own
+                or written.names(piece),
+                offered_in=self._offered[piece],
+            )
+        return self._shortened[project, piece]
+
+    def siblings_cache(self, summary: Summary) -> float:
+        """The tokens that a subagent would have read from it, had it waited for a sibling."""
+        return self._siblings_caches.get((summary.session, summary.agent), 0.0)
+
+    def could_be_cheaper(self, summary: Summary) -> bool:
+        """Whether it is an Explore on its parent's model. Another model was asked for by name."""
+        is_inherited = summary.model == self._models.get(summary.session)
+        is_explore = summary.agent_type == tools.EXPLORE
+        return is_explore and is_inherited and bool(models.next_cheaper(summary.model))
+
     def while_away(self, model: str) -> int:
         """The most pings while the user is away, by their own pauses."""
         if model not in self._while_away:
@@ -74,6 +125,9 @@ class ForecastInputs:
     def lifetime(self) -> int:
         """In seconds, as `cache.lifetime` has it; 0 for the host's own."""
         return {"5m": SHORT_TTL, "1h": LONG_TTL}.get(settings.get(Cache).lifetime, 0)
+
+    def may_choose_lifetime(self) -> bool:
+        return not choices.of_lifetime(self._layers, os.environ)
 
     def can_defer(self, tool: str) -> bool:
         return tool not in self._denied

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tokeneconomizer.claude.transcript.counts import SHORT_TTL
-from tokeneconomizer.cost.replay_requests import ReplayRequest, with_lifetime
-from tokeneconomizer.cost.trace import MANUAL
+from tokeneconomizer.cost import replay_requests
+from tokeneconomizer.cost.replay_requests import ReplayRequest
+from tokeneconomizer.cost.trace import MANUAL, Cut
 from tokeneconomizer.governor import deferral, pings, timing
 from tokeneconomizer.governor.profiles import LOSSLESS, Profile, Sizes
 
@@ -58,9 +59,17 @@ class Policy(NamedTuple):
     governor: Profile | None = None  # where compaction is left to the plugin
     keeps_words: bool = False  # the user's, after a summary. A fold always does
     filters: bool = False
-    prefix_change: float = 0.0  # tokens
+    prefix_change: float = 0.0  # tokens, in the part that conversations share
+    listing_change: float = 0.0  # tokens, in the part that each conversation writes for itself
+    first_read_change: float = 0.0  # tokens that the first request finds in the cache
+    cutting: tuple[str, ...] = ()  # the mechanisms whose cuts are made
     deferred: Mapping[str, float] = {}  # the tokens that a tool's first use brings back
     caching: Caching | None = None  # None: the cache expires where it really did
+    cheap_reads: bool = False
+    halves_thinking: bool = False
+
+    def with_lifetime(self, lifetime: int) -> "Policy":
+        return self._replace(caching=(self.caching or Caching())._replace(lifetime=lifetime))
 
 
 @dataclass(slots=True)
@@ -100,18 +109,21 @@ class Replay:
         self._first_limit = math.inf  # below it, neither the plugin nor the host compacts
         self._undone = False  # the replay leaves out the last real compaction and its rereads
         self._unloaded = dict(policy.deferred)
+        self._in_view: set[int] = set()  # the texts that a cut can point to
         self._expired: ReplayRequest | None = None  # the latest to come after the cache's expiry
 
     def run(self, conversation: list[ReplayRequest]) -> ReplayOutcome:
         policy, costs = self._policy, self.costs
-        if policy.caching:
-            conversation = with_lifetime(conversation, policy.caching.lifetime)
+        conversation = _as_under(policy, conversation)
+        prefix_change = policy.prefix_change + policy.listing_change
         filtered = self._assumed.filtered * policy.filters
         restored = (not policy.as_it_was) - filtered
         prompted = None  # a request at a prompt that is left out, so the next takes its place
         for request in conversation:
-            prefix = request.prefix + policy.prefix_change
+            prefix = request.prefix + prefix_change
             growth = request.growth + restored * request.removed - filtered * request.avoidable
+            for cut in request.cuts:
+                growth += self._change_by(cut)
             if self._undone:
                 growth -= request.reread
             if request.ordinary:
@@ -146,6 +158,16 @@ class Replay:
         self._outcome.effective += sum(costs)
         return self._outcome
 
+    def _change_by(self, cut: Cut) -> float:
+        """Against the real session, in tokens."""
+        if self._policy.as_it_was:
+            return 0.0
+        is_made = cut.mechanism in self._policy.cutting
+        if cut.repeats:
+            is_made &= cut.repeats in self._in_view
+            self._in_view.add(cut.repeats)
+        return cut.tokens * (cut.was_made - is_made)
+
     def _after_a_pause(
         self, conversation: list[ReplayRequest], caching: Caching, prefix: float, growth: float
     ) -> float:
@@ -164,7 +186,7 @@ class Replay:
 
     def _ping(self, last: ReplayRequest, caching: Caching, pause: float, *, is_busy: bool) -> int:
         """Charge the pings in the pause after a request, and return their number."""
-        if not caching.keeps_warm or last.lifetime != SHORT_TTL:
+        if not caching.keeps_warm or last.lifetime != SHORT_TTL or last.is_slow:
             return 0
         # With no text in the response, a ping reads only what the request before it had cached.
         is_short = is_busy and not last.has_text
@@ -192,9 +214,10 @@ class Replay:
     def _after_a_cache_change(self, request: ReplayRequest, prefix: float, growth: float) -> float:
         """Bring the context to this request's, and return how much of it the cache has."""
         policy = self._policy
-        prefix_read = min(request.read, request.prefix)
-        of_prefix = max(prefix_read + policy.prefix_change, 0.0) if request.read else 0.0
-        as_read = of_prefix + max(request.read - request.prefix, 0.0)
+        read = request.read + (0.0 if self.costs else policy.first_read_change)
+        change = policy.prefix_change + policy.listing_change * (read >= request.prefix)
+        of_prefix = max(min(read, request.prefix) + change, 0.0) if read > 0 else 0.0
+        as_read = of_prefix + max(read - request.prefix, 0.0)
         if request.compaction:
             # The user would have typed /compact here too, unless there was little to compact.
             is_little = timing.is_setback(self._body, request.body)
@@ -261,6 +284,17 @@ class Replay:
         return request.cost_of(read=self._cached, output=deferral.SEARCH_OUTPUT_TOKENS)
 
     def _count(self, request: ReplayRequest, *, folded: bool) -> None:
+        self._in_view.clear()
         self._outcome.compactions += request.charged
         self._outcome.folds += request.charged and folded
         self._outcome.mid_turn += request.charged and not request.at_prompt
+
+
+def _as_under(policy: Policy, conversation: list[ReplayRequest]) -> list[ReplayRequest]:
+    if policy.cheap_reads:
+        conversation = replay_requests.with_cheap_reads(conversation)
+    if policy.halves_thinking:
+        conversation = replay_requests.with_half_the_thinking(conversation)
+    if policy.caching:
+        conversation = replay_requests.with_lifetime(conversation, policy.caching.lifetime)
+    return conversation

@@ -1,16 +1,22 @@
 """A conversation's requests in the form in which a replay can change their context."""
 
+from bisect import bisect_right
 from collections.abc import Mapping
+from copy import copy
 from typing import Self
 
 from tokeneconomizer.claude import models, tools
 from tokeneconomizer.claude.transcript.counts import LONG_TTL, SHORT_TTL
+from tokeneconomizer.cost.past_changes import PastChanges
 from tokeneconomizer.cost.requests import BilledRequest
 from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.trace import INPUTS, REPLIES, REREAD_REQUESTS, Trace, Turn, tokens_of
+from tokeneconomizer.cost.trace import INPUTS, REPLIES, REREAD_REQUESTS, Cut, Trace, Turn, tokens_of
 from tokeneconomizer.governor import pings
 
 _FEW_BYTES, _USUAL_RATE = 200, 0.4  # a short result's tokens tell nothing of its tokens a byte
+# How a subscription's limits may weigh a read, by one public fit. They may weigh all writes alike.
+CHEAP_READ_WEIGHT = 0.01
+_NEVER_DEFERRED = tools.CORE - tools.RARE_IN_AGENTS.keys()
 
 
 class ReplayRequest:
@@ -49,6 +55,7 @@ class ReplayRequest:
         self.name: str = turn.model
         self.is_switch = last is not None and last.name != turn.model
         self.has_text = any(item.account[0] == REPLIES for item in turn.items)  # its response
+        self.is_slow = turn.seconds > SHORT_TTL  # no ping is sent before a response has ended
         self.was_pinged = bool(request.pings)  # after its response
         self.pings_cost = sum(tally.cost(ping) for ping in request.pings if ping.in_period)
 
@@ -58,6 +65,9 @@ class ReplayRequest:
         self.ordinary &= not self.pause
         # What the plugin took out of the growth, what today's filters would, and what was reread.
         self.removed = self.avoidable = self.reread = 0.0
+        self.cuts: tuple[Cut, ...] = ()  # in the growth
+        # Of its output, where a lower effort could have been asked for.
+        self.thinking: float = turn.thinking * (self.model.lower_effort not in ("", turn.effort))
         self.only_rereads = False
         self.large_tools: tuple[str, ...] = ()  # that it called
 
@@ -86,13 +96,36 @@ def with_lifetime(conversation: list[ReplayRequest], lifetime: int) -> list[Repl
     ]
 
 
+def with_cheap_reads(conversation: list[ReplayRequest]) -> list[ReplayRequest]:
+    if not conversation:
+        return []
+    weights = copy(conversation[0].weights)
+    weights.cache_write_1h = write = weights.cache_write_5m
+    read = CHEAP_READ_WEIGHT * weights.input
+    return [each.but(weights=weights, read_price=read, write_price=write) for each in conversation]
+
+
+def with_half_the_thinking(conversation: list[ReplayRequest]) -> list[ReplayRequest]:
+    changed, less = [], 0.0
+    for each in conversation:
+        growth, less = each.growth - min(less, max(each.growth, 0.0)), each.thinking / 2
+        changed.append(each.but(growth=growth, besides=each.besides - less * each.output_price))
+    return changed
+
+
 def of(
-    trace: Trace, requests: list[BilledRequest], tally: Tally, removed_bytes: Mapping[str, int]
+    trace: Trace,
+    requests: list[BilledRequest],
+    tally: Tally,
+    removed_bytes: Mapping[str, int],
+    past: PastChanges | None = None,
 ) -> list[ReplayRequest]:
     """`removed_bytes` is, by call, what the plugin took out of a result at the time."""
     found: list[ReplayRequest] = []
     prefixes = [tokens_of(items) for items in trace.prefixes]
     removed = avoidable = reread = 0.0  # since the last request
+    cuts: tuple[Cut, ...] = ()
+    times = []
     since_compaction = REREAD_REQUESTS
     for turn, request in zip(trace.turns, requests, strict=True):
         since_compaction = 0 if turn.compaction else since_compaction + 1
@@ -102,7 +135,10 @@ def of(
             made = ReplayRequest(turn, request, prefixes[turn.prefix], last, tally)
             made.removed, made.avoidable, made.reread = removed, avoidable, reread
             removed = avoidable = reread = 0.0
+            made.cuts, cuts = cuts, ()
             found.append(made)
+            times.append(turn.time)
+        cuts += turn.cuts
         calls = rereads = 0
         for item in turn.items:
             if result := item.result:
@@ -114,8 +150,18 @@ def of(
                     avoidable += min(result.avoidable * rate, item.tokens)
                 if result.reread and since_compaction < REREAD_REQUESTS:
                     rereads, reread = rereads + 1, reread + item.tokens
-            elif made and item.account[0] == INPUTS and item.account[2] not in tools.CORE:
+            elif made and item.account[0] == INPUTS and item.account[2] not in _NEVER_DEFERRED:
                 made.large_tools += (item.account[2],)
         if made:
             made.only_rereads = 0 < calls == rereads
+    if past:
+        _add_past_changes(found, times, past)
     return found
+
+
+def _add_past_changes(found: list[ReplayRequest], times: list[float], past: PastChanges) -> None:
+    for time, cut in past.cuts:
+        if (following := bisect_right(times, time)) < len(found):
+            found[following].cuts += (cut,)
+    for request in found if past.host_lifetime else ():
+        request.host_lifetime = past.host_lifetime

@@ -1,5 +1,7 @@
 """Telling a conversation's tool results apart, and trying today's filters on each."""
 
+import re
+
 from tokeneconomizer.base.values import text
 from tokeneconomizer.claude import tools
 from tokeneconomizer.claude.tool_result import READING_TOOLS, ToolResult
@@ -24,6 +26,7 @@ from tokeneconomizer.output.shell import command, programs
 ALREADY, CUT = "already_compressed", "cut_by_host"
 _NOTE_START, _NOTE_CHARS = "[Left out: ", 2_000
 _LEAST_READ_BYTES = 200  # below this it is the host's remark that the file is unchanged
+_NUMBERED = re.compile(r" *(\d{1,9})[\t→].*\n *\d+[\t→]")  # older hosts pad, and have an arrow
 
 
 def name_of(use: ToolResult) -> tuple[str, str]:
@@ -43,6 +46,15 @@ def judge(result: ToolResult, options: Options) -> Result:
         judged.reason, judged.eligible = verdict.reason, verdict.eligible
         judged.avoidable = verdict.host_bytes - verdict.sent_bytes
     return judged
+
+
+def spare_numbers(read: str) -> float:
+    """The bytes of nine line numbers in ten, with their tabs, as the present host writes them."""
+    if not (found := _NUMBERED.match(read)):
+        return 0.0
+    first, lines = int(found[1]), read.count("\n") + 1
+    digits = sum(min(max(first + lines - 10**place, 0), lines) for place in range(10))
+    return 0.9 * (digits + lines)
 
 
 class ResultClassifier:

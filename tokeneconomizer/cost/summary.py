@@ -4,11 +4,13 @@ import math
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from tokeneconomizer.claude import models, tools
+from tokeneconomizer.base.text import size
+from tokeneconomizer.claude import listings, models, tools
+from tokeneconomizer.claude.transcript import counts
 from tokeneconomizer.claude.transcript.conversation import Conversation
-from tokeneconomizer.claude.transcript.prefix import TOOL, Piece, of_tool
+from tokeneconomizer.claude.transcript.prefix import SKILL, TOOL, Piece, Prefix, of_tool
 from tokeneconomizer.cost.trace import REREAD_REQUESTS, Trace, tokens_of
-from tokeneconomizer.governor import pings
+from tokeneconomizer.governor import pings, shortening
 
 
 class Restart(NamedTuple):
@@ -20,6 +22,13 @@ class Restart(NamedTuple):
     reread: float  # in the requests that followed
 
 
+class FirstRequest(NamedTuple):
+    started: float
+    answered: float
+    read: int
+    shared: float  # the tokens of its tools and system prompt; 0 where they are not recorded
+
+
 class Summary:
     """Of a conversation that has been read. It is pickled, so it holds plain values alone."""
 
@@ -27,6 +36,7 @@ class Summary:
         offer, turns = conversation.prefix, trace.turns
         self.session, self.agent = conversation.session, conversation.agent
         self.agent_type = conversation.agent_type
+        self.is_fork = self.agent_type == tools.FORK  # it goes on from its parent's context
         self.project, self.entrypoint = conversation.project, conversation.entrypoint
         self.used, self.odd_rows = conversation.used, conversation.odd_rows
         self.requests = len(turns)
@@ -38,6 +48,8 @@ class Summary:
         self.sessions = sorted({turn.session for turn in turns})  # a resumed one can hold several
         self.model = turns[-1].model if turns else ""
         self.effort = turns[-1].effort if turns else ""
+        ttls = (counts.ttl(dict(zip(counts.NAMES, t.counts, strict=True))) for t in reversed(turns))
+        self.lifetime = next(filter(None, ttls), None)  # of the last cache that it wrote
         self.compactions, self.summary_tokens = trace.compactions, trace.summary_tokens
         self.restarts = [_restart(trace, at) for at, turn in enumerate(turns) if turn.compaction]
         # A script's process ends with its last turn, while a person's waits for a prompt.
@@ -52,8 +64,11 @@ class Summary:
         # By tool, in tokens: the schemas that were sent whole, and those that the plugin deferred.
         self.schema_tokens: dict[str, float] = {}
         self.deferred_by_plugin: dict[str, float] = {}
+        # By skill and MCP server, the tokens that a shorter listing would leave out.
+        self.spare_tokens: dict[Piece, float] = {}
+        self.first: FirstRequest | None = None
         if trace.prefixes:
-            _size_schemas(self, trace, offer.deferred)
+            _size_prefix(self, trace, offer)
 
 
 def _absences(trace: Trace) -> list[float]:
@@ -61,25 +76,58 @@ def _absences(trace: Trace) -> list[float]:
     return [pause for pause in pauses if pause >= pings.EVERY_SECONDS]
 
 
-def _size_schemas(summary: Summary, trace: Trace, deferred: dict[str, int]) -> None:
+def _size_prefix(summary: Summary, trace: Trace, offer: Prefix) -> None:
     tokens = {Piece(*item.account[1:]): item.tokens for item in trace.prefixes[-1]}
+    rates = {piece: tokens.get(piece, 0.0) / count for piece, count in summary.offered.items()}
+    summary.spare_tokens = {
+        piece: _spare_bytes(piece, text) * rates[piece]
+        for piece, text in offer.texts.items()
+        if piece in rates
+    }
+    first = next(turn for turn in trace.turns if turn.context)
+    shared = sum(count * rates.get(piece, 0.0) for piece, count in offer.schemas.items())
+    summary.first = FirstRequest(first.started, first.time, first.counts[1], shared)
     if Piece(TOOL, tools.SEARCH) in summary.schemas:
-        rate = sum(tokens.values()) / summary.offered.total()
-        large = {tool: size * rate for tool, size in tools.LARGE.items()}
-        whole = {
-            piece.name: tokens.get(piece, 0.0) for piece in summary.schemas if piece.kind == TOOL
+        _size_schemas(summary, tokens, offer.deferred)
+    elif summary.schemas:
+        summary.spare_tokens = {}  # with no ToolSearch, the rest could not be asked for
+    else:
+        _assume_the_present_host(summary, sum(tokens.values()))
+
+
+def _spare_bytes(piece: Piece, text: str) -> int:
+    if piece.kind == SKILL:
+        return size(text) - size(shortening.short_skill(piece.name, text))
+    return size(text) - size(shortening.first_clause(text))
+
+
+def _size_schemas(summary: Summary, tokens: dict[Piece, float], deferred: dict[str, int]) -> None:
+    rate = sum(tokens.values()) / summary.offered.total()
+    large = {tool: count * rate for tool, count in tools.LARGE.items()}
+    whole = {piece.name: tokens.get(piece, 0.0) for piece in summary.schemas if piece.kind == TOOL}
+    if tools.AGENT in whole:  # its piece also has the list of agents, which stays
+        whole[tools.AGENT] = min(whole[tools.AGENT], large[tools.AGENT])
+    summary.schema_tokens = dict(sorted(whole.items()))
+    summary.deferred_by_plugin = {
+        t: n for t, n in large.items() if t in deferred and t not in whole
+    }
+
+
+def _assume_the_present_host(summary: Summary, prefix: float) -> None:
+    """For an older one: its schemas and its own skills, as far as the prefix has room for them."""
+    schemas = dict(tools.LARGE_IN_AGENTS if summary.agent else tools.LARGE)
+    if summary.agent_type in (tools.EXPLORE, tools.PLAN):
+        del schemas[tools.AGENT]
+    elif summary.agent and summary.agent_type != tools.GENERAL and not summary.lists_skills:
+        return  # its definition may name its few tools
+    room = prefix / 2 / sum(schemas.values())
+    rate = min(1 / models.named(summary.model).bytes_per_token, room)
+    summary.schema_tokens = {tool: count * rate for tool, count in schemas.items()}
+    if not summary.lists_skills:
+        each = listings.BUNDLED_SPARE_BYTES * rate / len(listings.BUNDLED_SKILLS)
+        summary.spare_tokens |= {
+            Piece(SKILL, name): each for name in sorted(listings.BUNDLED_SKILLS)
         }
-        if tools.AGENT in whole:  # its piece also has the list of agents, which stays
-            whole[tools.AGENT] = min(whole[tools.AGENT], large[tools.AGENT])
-        summary.schema_tokens = dict(sorted(whole.items()))
-        summary.deferred_by_plugin = {
-            t: n for t, n in large.items() if t in deferred and t not in whole
-        }
-    elif not (summary.schemas or summary.agent):
-        # An older host. Take the present one's schemas, as far as the prefix has room for them.
-        room = sum(tokens.values()) / 2 / sum(tools.LARGE.values())
-        rate = min(1 / models.named(summary.model).bytes_per_token, room)
-        summary.schema_tokens = {tool: size * rate for tool, size in tools.LARGE.items()}
 
 
 def _restart(trace: Trace, at: int) -> Restart:

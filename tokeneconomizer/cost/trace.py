@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from tokeneconomizer.claude.transcript.prefix import SYSTEM, Piece
 
@@ -19,6 +20,16 @@ RECALLS = (COMPACTIONS, "source", "recalls")
 AUTO, MANUAL = "auto", "manual"
 REREAD_REQUESTS = 20  # a file read later than this after a compaction belongs to new work
 NOT_ITEMISED = Piece(SYSTEM, "not itemised")
+LISTINGS, POINTER, THIN = "listings", "skill_pointer", "thin_numbers"  # the mechanisms of a Cut
+
+
+class Cut(NamedTuple):
+    """Tokens that a mechanism takes out of what joins the context."""
+
+    mechanism: str
+    tokens: float
+    was_made: bool = False  # in the real session
+    repeats: int = 0  # a text's checksum, where it is cut only while the context has that text
 
 
 @dataclass(slots=True)
@@ -64,7 +75,9 @@ class Turn:
     folded: bool = False  # and no model wrote it
     has_words: bool = False  # and the plugin kept the user's words, as a fold always does
     at_prompt: bool = False  # it begins the answer to a typed prompt
-    after_work: bool = False  # it was waiting for a tool, and not for the user
+    after_work: bool = False  # it waited for a tool or a background task, and not for the user
+    seconds: float = 0.0  # until its response ended
+    cuts: tuple[Cut, ...] = ()  # that could be made in its items
     holdable: bool = False  # and that was plain text, in the terminal
     suspect: str = ""  # what came just before it that is known to lose the cache
     loop: Account | None = None  # it only went round a failure loop

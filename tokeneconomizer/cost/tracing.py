@@ -1,14 +1,16 @@
 """Turning a transcript's steps into a trace."""
 
+from zlib import crc32
+
 from tokeneconomizer.base.text import size
-from tokeneconomizer.base.values import text
+from tokeneconomizer.base.values import table, text
 from tokeneconomizer.claude import models, tools
 from tokeneconomizer.claude.transcript import counts, prefix, rows, steps
 from tokeneconomizer.claude.transcript.conversation import Offer
 from tokeneconomizer.cost import requests, results
 from tokeneconomizer.cost import trace as parts
 from tokeneconomizer.cost.sizing import UNEXPLAINED, ContextGrowth
-from tokeneconomizer.cost.trace import Account, Item, Trace, Turn, tokens_of
+from tokeneconomizer.cost.trace import Account, Cut, Item, Trace, Turn, tokens_of
 from tokeneconomizer.output.decision import Options
 
 TYPED, ADDED = (parts.PROMPTS, "source", "typed"), (parts.PROMPTS, "source", "skills and notices")
@@ -18,6 +20,8 @@ _CALL_TOKENS, _RESULT_TOKENS, _IMAGE_TOKENS = 55, 25, 1_500
 _SIGNATURE_CHARS_PER_TOKEN = 4  # a signature holds all the thinking, even where that is hidden
 _MOST_TOKENS_PER_BYTE = 0.5
 _MANY_CALLS = 9
+_POINTER_TOKENS = 40
+_NOTIFICATION = "<task-notification>"
 # Attachments that reach the model, for hosts that do not log them as they were sent.
 _ASKED_FOR = ("file", "directory", "queued_command", "invoked_skills")
 _REMINDERS = ("nested_memory", "edited_text_file", "hook_additional_context", "diagnostics")
@@ -41,7 +45,9 @@ class Tracer:
         self._compaction = self._summary = ""
         self._said = 0.0
         self._called: list[str] = []
-        self._answered = 0.0  # when the last of those calls was
+        self._answered = 0.0  # when the latest call or background task ended
+        self._skill_calls: dict[str, str] = {}  # the arguments, by call
+        self._skill_texts: set[int] = set()
         self._uncounted: list[Item] = []
         self._folder = ""
 
@@ -60,6 +66,7 @@ class Tracer:
         elif isinstance(step, steps.Compaction):
             self._growth.compacted()
             self._classifier.compacted()
+            self._skill_texts.clear()
             trigger = parts.MANUAL if step.manual else parts.AUTO
             self.trace.compactions.append((step.time, trigger))
             self._compaction, self._summary = self._compaction or trigger, ""
@@ -95,6 +102,24 @@ class Tracer:
             asked_for = step.kind == steps.INJECTED or step.kind in _ASKED_FOR
             account = parts.SUMMARIES if self._compaction else ADDED if asked_for else UNEXPLAINED
             self._add(account, byte_count, step.images)
+        if step.call in self._skill_calls:
+            self._take_skill(step.text, self._skill_calls.pop(step.call))
+        elif step.text.startswith(_NOTIFICATION):
+            self._answered = step.time
+
+    def _take_skill(self, said: str, arguments: str) -> None:
+        if hash(said) in self._skill_texts:  # the present host sends no exact repeat
+            return
+        self._skill_texts.add(hash(said))
+        body = said.rpartition("\n\nARGUMENTS:")[0] or said
+        if __import__("os").environ.get("INSIDE") and arguments:
+            body = body.replace(arguments, "")
+        tokens = size(body) / self._bytes_per_token - _POINTER_TOKENS
+        self._cut(Cut(parts.POINTER, tokens, repeats=crc32(ascii(body).encode())))
+
+    def _cut(self, cut: Cut) -> None:
+        if cut.tokens > 0 and self.trace.turns:
+            self.trace.turns[-1].cuts += (cut,)
 
     def _take_call(self, step: steps.Call) -> None:
         result, judged = step.result, results.judge(step.result, self._options)
@@ -105,17 +130,20 @@ class Tracer:
         )
         item.tokens, item.result = item.tokens + _RESULT_TOKENS, judged
         self._classifier.classify(result, item, judged.kind, judged.name, self._folder)
+        if result.tool == "Read":
+            self._cut(Cut(parts.THIN, results.spare_numbers(result.text) / self._bytes_per_token))
 
     def _take_request(self, step: steps.Request) -> None:
         used = tuple(step.counts[name] or 0 for name in counts.NAMES)
         session = step.session or self._session
         turn = Turn(step.id, session, step.time, step.started, step.model, used, step.context)
         turn.effort, self._folder = step.effort, step.folder
+        turn.seconds = step.ended - step.started
         self._bytes_per_token = models.named(step.model).bytes_per_token
         if step.context:
             self._settle(turn)
         self.trace.turns.append(turn)
-        self._items = turn.items
+        self._items, self._answered = turn.items, 0.0
         self._take_response(step, turn)
 
     def _take_response(self, step: steps.Request, turn: Turn) -> None:
@@ -124,6 +152,8 @@ class Tracer:
         for call, tool in zip(calls, self._called, strict=True):
             tokens = _CALL_TOKENS + prefix.json_size(call.get("input")) / rate
             turn.items.append(Item((parts.INPUTS, parts.TOOL, tool), tokens))
+            if tool == tools.SKILL:
+                self._skill_calls[text(call.get("id"))] = text(table(call.get("input")).get("args"))
         if reply := step.reply:
             turn.items.append(Item((parts.REPLIES, "", ""), size(reply) / rate))
         thoughts = [block for block in step.blocks if text(block.get("type")).endswith("thinking")]
@@ -146,7 +176,7 @@ class Tracer:
         prompts = [prompt for prompt in self._prompts if not prompt.mid_turn]
         turn.at_prompt, turn.said = bool(prompts), self._said
         # After an interrupted or refused call, the user may have left too.
-        turn.after_work = bool(self._called) and turn.started - self._answered < counts.SHORT_TTL
+        turn.after_work = turn.started - self._answered < counts.SHORT_TTL
         turn.holdable = any(
             p.in_terminal and not (p.is_command or p.has_attachments) for p in prompts
         )

@@ -27,8 +27,18 @@ def due(ledger: Index, selection: Selection, stamp: str) -> list[str]:
 
 def events(ledger: Index, session: str) -> list[Json]:
     """What the hooks recorded of the session, in order."""
-    query = f"SELECT {database.quoted(_EVENT)} FROM records WHERE session = ? ORDER BY ts, rowid"
-    found = [dict(zip(_EVENT, row, strict=True)) for row in ledger.db.execute(query, [session])]
+    return _select(ledger, _EVENT, "session = ?", session)
+
+
+def changes(ledger: Index, session: str, agent: str) -> list[Json]:
+    """The guards and deferrals of one agent's conversation, in order."""
+    own = "session = ? AND ifnull(agent, '') = ? AND +kind IN ('guard', 'deferral')"
+    return _select(ledger, (*_EVENT, "action"), own, session, agent)
+
+
+def _select(ledger: Index, columns: tuple[str, ...], where: str, *values: str) -> list[Json]:
+    query = f"SELECT {database.quoted(columns)} FROM records WHERE {where} ORDER BY ts, rowid"
+    found = [dict(zip(columns, row, strict=True)) for row in ledger.db.execute(query, values)]
     for event in found:
         for name in ("tools", "overhead"):
             event[name] = jsonlite.loads(event[name]) if event[name] else {}

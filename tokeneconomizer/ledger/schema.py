@@ -69,7 +69,10 @@ KINDS = {
     ),
     "session": Kind(text="source", unchecked="plugin"),
     "guard": Kind(
-        text="mechanism action", count="tokens", unchecked="failure", indexed="mechanism tokens"
+        text="mechanism action",
+        count="tokens",
+        unchecked="failure",
+        indexed="mechanism action tokens",
     ),
     "deferral": Kind(text="reason profile model", counts="tools", indexed="tools"),
     "compaction": Kind(

@@ -4,19 +4,22 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from tokeneconomizer import mechanisms
+from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude.transcript.conversation import HUGE, TORN
+from tokeneconomizer.cost import forecast
 from tokeneconomizer.cost.bill import Bill
 from tokeneconomizer.cost.forecast import BASELINE
 from tokeneconomizer.cost.replay import LIKELY
+from tokeneconomizer.cost.replay_requests import CHEAP_READ_WEIGHT
 from tokeneconomizer.governor.profiles import BALANCED, LEAN, LOSSLESS, PROFILES
 from tokeneconomizer.ledger import weights
 from tokeneconomizer.report import usage_data, usage_text
-from tokeneconomizer.report.document import Chart, Command, Notes, ReportDocument
+from tokeneconomizer.report.document import Block, Chart, Command, Notes, Paragraph, ReportDocument
 from tokeneconomizer.report.table import MIN_SAMPLE, TOO_FEW, DataTable, Rate
 from tokeneconomizer.report.usage import UsageReport
 from tokeneconomizer.settings import profile
+from tokeneconomizer.settings.sections import Cache
 
 VERSION = 1
 # The share of the bill that a profile must avoid beyond the one before it, to be worth its loss.
@@ -49,7 +52,9 @@ def document(bill: Bill, usage: UsageReport, *, complete: bool) -> ReportDocumen
     else:
         shown.say("That is the profile in force.")
     shown.add(table(bill))
-    shown.add(Notes([f"{each.name} gives up {each.gives_up}" for each in PROFILES.values()]))
+    gives_up = [f"{each.name} gives up {each.gives_up}" for each in PROFILES.values()]
+    shown.add(Notes([*gives_up, *_beside_the_table(bill)]))
+    shown.add(*_lifetimes(bill))
     shown.notes(notes)
     return shown
 
@@ -88,6 +93,63 @@ def table(bill: Bill) -> Chart:
     return chart
 
 
+def _beside_the_table(bill: Bill) -> Iterator[str]:
+    if without := bill.forecast.in_agents[BASELINE]:
+        shares = (f"{name} {1 - bill.forecast.in_agents[name] / without:.1%}" for name in PROFILES)
+        yield f"Of the subagents' ~{_short(without)}, each avoids: {', '.join(shares)}."
+    conditional, parts = _conditional(bill), []
+    if tokens := conditional["if_thinking_halved"]:
+        share = tokens / bill.under(BASELINE)
+        parts.append(f"if its low effort halves the thinking, it avoids {share:.1%} more")
+    if tokens := conditional["on_a_cheaper_model"]:
+        parts.append(f"it moves ~{_short(tokens)} of Explore's tokens to a cheaper model")
+    if parts:
+        yield f"Not in lean's figure: {'; and '.join(parts)}."
+
+
+def _conditional(bill: Bill) -> dict[str, int]:
+    """What a replay cannot tell, since it holds the model's behaviour and its prices fixed."""
+    halved = bill.forecast.avoided(forecast.HALF_THINKING, against=forecast.SAME_THINKING)
+    return {
+        "if_thinking_halved": round(halved),
+        "on_a_cheaper_model": round(bill.forecast.outcomes[forecast.EXPLORING, LIKELY].effective),
+    }
+
+
+def _lifetime_shares(bill: Bill) -> dict[str, dict[str, float]]:
+    """By lifetime and prices, the share avoided in the sessions that have an hour by default."""
+
+    def share(lifetime: str, prices: str) -> float:
+        without = forecast.HOUR_BASELINE + prices
+        avoided = bill.forecast.avoided(lifetime + prices, against=without)
+        return round(avoided / (bill.forecast.outcomes[without, LIKELY].effective or 1), 4)
+
+    return {
+        name: {"list_prices": share(name, ""), "cheap_reads": share(name, forecast.CHEAP)}
+        for name in (forecast.HOUR, forecast.FIVE_MINUTES)
+        if bill.forecast.counts[forecast.HOUR]
+    }
+
+
+def _lifetimes(bill: Bill) -> Iterator[Block]:
+    if not (shares := _lifetime_shares(bill)):
+        return
+    is_short = settings.get(Cache).lifetime == forecast.FIVE_MINUTES
+    pinging = "with pings" if mechanisms.in_force("keep_warm") else "with no pings"
+    labels = "1 hour, Claude Code's own", f"5 minutes, {pinging}"
+    table = DataTable([f"Avoided by {profile.in_force()}, by cache", "List prices", "Cheap reads"])
+    for label, own, is_set in zip(labels, shares.values(), (not is_short, is_short), strict=True):
+        table.add(label + " (in force)" * is_set, *(f"{share:.1%}" for share in own.values()))
+    yield table
+    yield Paragraph(
+        f"That is for the main agent in {plural(bill.forecast.counts[forecast.HOUR], 'session')}. "
+        "How a subscription weighs tokens is not published: cheap reads count a read as "
+        f"{CHEAP_READ_WEIGHT}, and all writes alike."
+    )
+    other, value = ("an hour", "host") if is_short else ("5 minutes", forecast.FIVE_MINUTES)
+    yield Command(f"For {other}:", f"te config set cache.lifetime {value}")
+
+
 def odd_rows(rows: Counter[str]) -> Iterator[str]:
     names = {TORN: "torn", HUGE: "too long to read"}
     kinds = [
@@ -124,6 +186,7 @@ def _json(bill: Bill, usage: UsageReport, complete: bool) -> dict[str, Any]:
             "mid_turn_compactions": outcome.mid_turn,
         }
 
+    in_agents = bill.forecast.in_agents
     return {
         "version": VERSION,
         **usage.period.to_json(),
@@ -147,10 +210,15 @@ def _json(bill: Bill, usage: UsageReport, complete: bool) -> dict[str, Any]:
                 "avoided": round(bill.forecast.avoided(name)),
                 "avoided_share": _share(bill, name).to_json(),
                 **compactions(name),
+                "pings": bill.forecast.outcomes[name, LIKELY].pings,
+                "avoided_in_subagents": round(in_agents[BASELINE] - in_agents[name]),
                 "gives_up": each.gives_up,
             }
             for name, each in PROFILES.items()
         },
+        "baseline_subagents": round(in_agents[BASELINE]),
+        "beyond_lean": _conditional(bill),
+        "lifetimes": _lifetime_shares(bill),
         "own_compactions": bill.inputs.own_compactions,
         "assumptions": {name: each._asdict() for name, each in bill.inputs.scenarios.items()},
         "odd_rows": dict(bill.odd_rows.most_common()),
@@ -164,7 +232,7 @@ def _notes(bill: Bill, usage: UsageReport, complete: bool) -> Iterator[str]:
     yield (
         f"This is an estimate from a replay (n={counts['requests']:,} requests, {usage.period}), "
         "not a saving. It holds the model's behaviour fixed and does not measure quality: te ab "
-        "does. It is net of digests, summaries, cache rewrites, rereading and injected text."
+        "does. It is net of digests, summaries, cache rewrites, rereading, pings and injected text."
     )
     yield (
         '"No plugin" means your present Claude Code with its settings. The real bill was '
@@ -185,12 +253,12 @@ def _notes(bill: Bill, usage: UsageReport, complete: bool) -> Iterator[str]:
     if chosen_by := ", ".join(sorted(bill.windows_chosen_by)):
         yield f"Your own {chosen_by} decides when to compact, so no profile compacts earlier there."
     for each in (*mechanisms.GOVERNOR, mechanisms.named("compression")):
-        if off := mechanisms.why_off(each.name, LEAN.name):
+        if each.name != "lifetime" and (off := mechanisms.why_off(each.name, LEAN.name)):
             yield f"{each.title} counts in no profile, because {off.because}."
     if bill.assumed_offers:
         yield (
             f"The tools of {plural(bill.assumed_offers, 'session')} are not recorded, and are "
-            "taken to be those of the present Claude Code."
+            "taken to be those of the present Claude Code, as are skills that are not listed."
         )
     yield f"Effective tokens = {usage.formula}."
     yield from odd_rows(bill.odd_rows)

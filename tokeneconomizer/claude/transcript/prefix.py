@@ -41,6 +41,7 @@ class Prefix:
         self.skills: Counter[Piece] | None = None
         self.instructions: dict[str, int] = {}  # by the server's name as it is configured
         self.deferred: dict[str, int] = {}  # by tool
+        self.texts: dict[Piece, str] = {}  # each skill's entry, and each server's instructions
         self._agents: dict[str, int] = {}
         self._memory: dict[str, int] = {}
         self._shapes: dict[str, Counter[Piece]] = {}
@@ -95,11 +96,16 @@ class Prefix:
         match attachment.get("type"):
             case "skill_listing":
                 kept = self.skills if attachment.get("isInitial") is False else None
-                self.skills = Counter({**(kept or Counter()), **_listed_skills(attachment)})
+                listed = _listed_skills(attachment)
+                sizes = {piece: size(entry) + 1 for piece, entry in listed.items()}
+                self.skills = Counter({**(kept or Counter()), **sizes})
+                self.texts |= listed
             case "deferred_tools_delta":
                 _follow(self.deferred, attachment, "Names", "addedLines")
             case "mcp_instructions_delta":
                 _follow(self.instructions, attachment, "Names", "addedBlocks")
+                servers = map(of_server, texts(attachment.get("addedNames")))
+                self.texts.update(zip(servers, texts(attachment.get("addedBlocks")), strict=False))
             case "agent_listing_delta":
                 _follow(self._agents, attachment, "Types", "addedLines")
             case "instructions":
@@ -167,9 +173,9 @@ def _typed(command: str) -> Iterator[Piece]:
         yield of_server(command.rpartition(":")[0])
 
 
-def _listed_skills(listing: Json) -> dict[Piece, int]:
+def _listed_skills(listing: Json) -> dict[Piece, str]:
     entries = listings.skills(text(listing.get("content")), texts(listing.get("names")))
-    return {Piece(SKILL, name): size(entry) + 1 for name, entry in entries.items()}
+    return {Piece(SKILL, name): entry for name, entry in entries.items()}
 
 
 def _follow(sizes: dict[str, int], delta: Json, names: str, contents: str) -> None:

@@ -39,6 +39,7 @@ class Attachment(Step):
         super().__init__(row)
         self.kind, self.fields = kind, fields or {}
         self.text, self.images = content_text(content), _images(content)
+        self.call = text(row.get("sourceToolUseID"))  # that brought it, as Skill brings a skill
 
 
 class Request(Step):

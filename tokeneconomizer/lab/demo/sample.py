@@ -61,6 +61,9 @@ class _NewUser(ForecastInputs):
     def profile(self, name: str) -> Profile:
         return PROFILES[name]
 
+    def siblings_cache(self, summary: Summary) -> float:
+        return 0.0
+
     def while_away(self, model: str) -> int:
         return 0  # the samples have no pause
 
