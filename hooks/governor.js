@@ -4,16 +4,17 @@
 // Putting it back never waits for Python, so at any other time the window is the host's own.
 // It is lowered only inside a `classic` event: a policy that hides those also hides a compaction.
 
+import { expiry } from "./cache.js";
 import { Fault } from "./child.js";
-import { ask, isActive, noteFault, noteSession, setVariable } from "./pipe.js";
+import { ask, forgetOwn, isActive, noteFault, setOwn } from "./pipe.js";
+import { deferredTools, isPlanned, planned } from "./plan.js";
 
-const WINDOW = "CLAUDE_CODE_AUTO_COMPACT_WINDOW";
+const WINDOW = ["CLAUDE_CODE_AUTO_COMPACT_WINDOW", "TE_WINDOW"];
 const TOKENS = ["input", "cache_read_input", "cache_creation_input", "output"].map(
   (n) => `${n}_tokens`,
 );
 const LATE_MS = 2000; // an agent that saw the lowered window has begun its compaction by then
 
-let session; // kept here, since other tools after a fault would break the cache
 let origin; // of the prompt that is about to start a turn, until its UserPromptSubmit is heard
 let isUnheard = false; // a turn has started without it, as under a policy
 let latest; // of this turn's responses: its model and size, and the ceiling that Python named
@@ -34,29 +35,6 @@ export async function guarded(host, work) {
   }
 }
 
-/** /clear and /resume change the session, and raise no event of their own. */
-async function planned(host) {
-  const id = await host.sessionId();
-  if (session?.id !== id) session = { id, plan: plan(host), deferred: new Set() };
-  const reply = await session.plan;
-  if (host.esc?.aborted && !reply?.defer) session = undefined; // Python has kept its choice
-  return reply ?? {};
-}
-
-async function plan(host) {
-  await noteSession(host);
-  const { startedAt, context } = await host.usage();
-  const tools = await host.facts.tools();
-  return ask(host, "mod.plan", { started: startedAt, context: context.tokens, tools });
-}
-
-export async function defers(host, e) {
-  const { defer = [] } = await planned(host);
-  if (e.isDeferred || !defer.includes(e.tool)) return false;
-  session.deferred.add(e.tool);
-  return true;
-}
-
 export async function atSubmit(host, e) {
   await planned(host);
   if (e.turnId !== undefined) return;
@@ -69,8 +47,8 @@ export async function atPrompt(host) {
   if (origin === undefined) return;
   const fields = { origin };
   origin = undefined;
-  const { context, promptCache } = await host.usage();
-  Object.assign(fields, { context: context.tokens, cache_expires_at: promptCache?.expiresAt });
+  const [{ context, promptCache }, now] = await Promise.all([host.usage(), host.now()]);
+  Object.assign(fields, { context: context.tokens, cache_expires_at: expiry(promptCache), now });
   await tell(host, "mod.prompt", fields);
 }
 
@@ -88,14 +66,14 @@ export async function beforeRequest(host) {
 
 export async function afterResponse(host, e, { usage, toolUses }) {
   if (!usage) return;
-  if (!session) await planned(host);
+  if (!isPlanned()) await planned(host);
   const size = TOKENS.reduce((sum, name) => sum + (usage[name] ?? 0), 0);
   const isUsual = e.model === latest?.model && latest.size <= size && size < latest.ceiling;
   latest = { ...latest, model: e.model, size };
   isOverCeiling = false;
   // Asking takes time, and a turn that only grows on below the ceiling changes no decision.
   if (isUsual && toolUses.length && !wasLowered) return;
-  const fields = { model: e.model, usage, deferred: [...session.deferred] };
+  const fields = { model: e.model, usage, deferred: deferredTools() };
   Object.assign(fields, { was_lowered: wasLowered, is_unheard: isUnheard });
   [wasLowered, isUnheard] = [false, false];
   const reply = await ask(host, "mod.response", fields);
@@ -112,8 +90,7 @@ async function tell(host, event, fields) {
   const reply = await ask(host, event, fields);
   if (reply?.window) {
     [method, wasLowered] = [reply.method, true];
-    await setVariable(host, "TE_WINDOW", `${reply.window}`);
-    await setVariable(host, WINDOW, `${reply.window}`);
+    await setOwn(host, ...WINDOW, `${reply.window}`);
   }
 }
 
@@ -132,10 +109,8 @@ export async function restoreWindow(host) {
   restoredAt = Date.now();
 }
 
-/** Also at the start: TE_WINDOW tells a value that an outer `claude` set from the user's own. */
+/** Also at the start, for a value that an outer `claude` set. */
 export async function forgetWindow(host) {
-  const ours = await host.env.TE_WINDOW.get();
-  if (ours && ours === (await host.env[WINDOW].get())) await setVariable(host, WINDOW, undefined);
-  if (ours) await setVariable(host, "TE_WINDOW", undefined);
+  await forgetOwn(host, ...WINDOW);
   method = undefined;
 }

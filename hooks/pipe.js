@@ -35,6 +35,18 @@ export async function setVariable(host, name, value) {
   variables[name] = value ?? null;
 }
 
+/** Sets a variable that the user may set too. `copy` has the same value while it is the mod's. */
+export async function setOwn(host, name, copy, value) {
+  await setVariable(host, copy, value);
+  await setVariable(host, name, value);
+}
+
+export async function forgetOwn(host, name, copy) {
+  const ours = await host.env[copy].get();
+  if (ours && ours === (await host.env[name].get())) await setVariable(host, name, undefined);
+  if (ours) await setVariable(host, copy, undefined);
+}
+
 /** Sets one of the variables that speak to this host's command hooks, or unsets it. */
 export function mark(host, name, words) {
   return setVariable(host, name, words.length ? `${hostId}: ${words.join(" ")} ` : undefined);

@@ -2,6 +2,17 @@
 // Every hook and every call on `$` is in this file. Hosts such as 2.1.290 refuse a mod that passes
 // `$` to an import, and tell the user so at each start.
 
+import { step as agentStep, forgetAgent, noteOffer, withModel } from "./agents.js";
+import {
+  forgetCache,
+  forgetCaches,
+  keepTimeWith,
+  notePrompt,
+  noteRequest,
+  noteResponse,
+  noteTasks,
+  noteTurnEnd,
+} from "./cache.js";
 import { runCommand, standIn, standInAtPrompt } from "./classic.js";
 import {
   afterFault,
@@ -16,19 +27,22 @@ import {
   withDigest,
 } from "./compaction.js";
 import { liveConversation } from "./conversation.js";
+import { afterTurn, noteResults, withEffort } from "./effort.js";
 import {
   afterResponse,
   afterTools,
   atPrompt,
   atSubmit,
   beforeRequest,
-  defers,
   forgetPrompt,
   forgetWindow,
   guarded,
   restoreWindow,
 } from "./governor.js";
-import { ask, connect, disconnect } from "./pipe.js";
+import { withListing, withPointer } from "./listings.js";
+import { ask, connect, disconnect, isActive } from "./pipe.js";
+import { defers } from "./plan.js";
+import { changeRequest } from "./requests.js";
 import { callTool, forgetLimit, noteMod, shorten, takeAnswers } from "./results.js";
 
 export function register(on) {
@@ -39,6 +53,7 @@ export function register(on) {
 
   on("session.start", async ($, e, next) => {
     const host = hostOf($, next);
+    keepTimeWith(hostOf($, {}));
     await connect(host);
     await guarded(host, () => forgetWindow(host));
     return next(e);
@@ -46,6 +61,7 @@ export function register(on) {
 
   on("session.end", async ($, e, next) => {
     const host = hostOf($, next);
+    forgetCaches();
     await forgetLimit(host);
     await restoreWindow(host);
     if (e.reason === "unload") await disconnect(host);
@@ -63,6 +79,7 @@ export function register(on) {
     await connect(host);
     await guarded(host, () => atSubmit(host, e));
     if (e.turnId !== undefined) return next(e);
+    notePrompt(e);
     const lost = (await guarded(host, () => lostWithPrompt(host))) ?? [];
     const result = await next(lost.length ? { ...e, context: [...(e.context ?? []), ...lost] } : e);
     if (result.drop !== undefined) await forgetPrompt(host);
@@ -71,19 +88,50 @@ export function register(on) {
 
   on("turn.step", async function* ($, e, next) {
     const host = hostOf($, next);
-    if (e.agentId) return yield* next(e);
-    await guarded(host, () => beforeRequest(host));
-    const response = yield* next(e);
-    await guarded(host, () => afterResponse(host, e, response));
+    if (!isActive()) return yield* next(e);
+    const loop = noteRequest(e);
+    const response = yield* (e.agentId ? agentStep : mainStep)(host, e, next);
+    await guarded(host, () => noteResponse(loop, response));
     return response;
   });
 
   on("turn.complete", async ($, e, next) => {
     const host = hostOf($, next);
     await forgetLimit(host);
-    if (!e.agentId) await restoreWindow(host);
+    await guarded(host, () => noteTurnEnd(host, e));
+    if (e.agentId) {
+      forgetAgent(e.agentId);
+    } else {
+      await restoreWindow(host);
+      await guarded(host, () => afterTurn(host, e));
+    }
     return next(e);
   });
+
+  on("tool.offer", { for: "list", agentId: /./ }, (_, e, next) => {
+    noteOffer(e);
+    return next(e);
+  });
+
+  on("agent.spawn", { subagentType: "Explore" }, ($, e, next) =>
+    passOn(hostOf($, next), e, next, withModel),
+  );
+
+  on(
+    "prompt.attachment",
+    { type: ["deferred_tools_delta", "skill_listing", "mcp_instructions_delta"] },
+    ($, e, next) => passOn(hostOf($, next), e, next, withListing),
+  );
+
+  on("session.append", { door: "tool-message", origin: { tool: "Skill" } }, ($, e, next) =>
+    passOn(hostOf($, next), e, next, withPointer),
+  );
+
+  on(
+    "http.fetch",
+    { init: { body: /In a subagent these load|te-ping-[0-9a-f]{20}/ } },
+    ($, e, next) => changeRequest(hostOf($, next), e, next),
+  );
 
   on("session.compact", ($, e, next) => compact(hostOf($, next), e, next)).catch((_, e, next) =>
     afterFault(e, next),
@@ -93,9 +141,10 @@ export function register(on) {
     answerRequest(e, next),
   ).catch((_, e, next) => afterRequestFault(e, next));
 
-  on("session.append", { door: "compaction" }, async ($, e, next) =>
-    next(await withDigest(hostOf($, next), e)),
-  );
+  on("session.append", { door: "compaction" }, async ($, e, next) => {
+    forgetCache(e.agentId);
+    return next(await withDigest(hostOf($, next), e));
+  });
 
   // The host sends these once after a compaction.
   on(
@@ -117,9 +166,9 @@ export function register(on) {
 
   on("tool.call", ($, e, next) => callTool(hostOf($, next), e, next));
 
-  on("session.append", { door: "tool-result" }, async ($, e, next) => {
-    const host = hostOf($, next);
-    return next((await guarded(host, () => shorten(host, e))) ?? e);
+  on("session.append", { door: "tool-result" }, ($, e, next) => {
+    noteResults(e);
+    return passOn(hostOf($, next), e, next, shorten);
   });
 
   on("session.measure", async ($, e, next) => {
@@ -145,8 +194,23 @@ export function register(on) {
     await guarded(host, () => afterTools(host, e));
     return result;
   });
-  on("classic.Stop", ($, e, next) => standIn(hostOf($, next), e, next));
+  on("classic.Stop", ($, e, next) => {
+    noteTasks(e);
+    return standIn(hostOf($, next), e, next);
+  });
   on("classic.SubagentStop", ($, e, next) => standIn(hostOf($, next), e, next));
+}
+
+async function* mainStep(host, e, next) {
+  await guarded(host, () => beforeRequest(host));
+  const response = yield* next((await guarded(host, () => withEffort(host, e))) ?? e);
+  await guarded(host, () => afterResponse(host, e, response));
+  return response;
+}
+
+/** Passes the event on as `change` returns it, and after a fault as it came. */
+async function passOn(host, e, next, change) {
+  return next((await guarded(host, () => change(host, e))) ?? e);
 }
 
 /** All that the other files may ask of the host, which wants each variable named in the source. */
@@ -156,8 +220,11 @@ function hostOf($, next) {
   return {
     esc: next.signal,
     after: (ms, work) => $.clock.after(ms, work),
+    agents: () => $.agent.list(),
+    complete: (request) => $.model.complete(request),
     hookEnv: () => $.process.hookEnv(),
     messages,
+    now: () => $.clock.now(),
     pluginName: () => $.plugin.name,
     pluginRoot: () => $.plugin.root,
     readFile: (path) => $.fs.read(path),
@@ -180,8 +247,10 @@ function hostOf($, next) {
     // What a handler may ask for, through HookCall.fetch.
     facts: {
       breakdown: async () => (await $.session.usage({ breakdown: "summary" })).context.breakdown,
+      commands: async () => (await $.command.list()).map(({ name, source }) => ({ name, source })),
       context: async () => (await $.session.usage()).context.tokens,
       conversation: () => liveConversation({ messages }),
+      limits: async () => (await $.session.usage()).rateLimits,
       model: () => $.session.model(),
       policy_keys: async () => Object.keys(await $.settings.read({ source: "policy" })),
       read_permission: async () => {
@@ -210,6 +279,14 @@ function hostOf($, next) {
         set: (value) => $.env.set("BASH_MAX_OUTPUT_LENGTH", value),
       },
       TE_MOD: { get: () => $.env.get("TE_MOD"), set: (value) => $.env.set("TE_MOD", value) },
+      TE_LIFETIME: {
+        get: () => $.env.get("TE_LIFETIME"),
+        set: (value) => $.env.set("TE_LIFETIME", value),
+      },
+      CLAUDE_CODE_PROMPT_CACHE_TTL: {
+        get: () => $.env.get("CLAUDE_CODE_PROMPT_CACHE_TTL"),
+        set: (value) => $.env.set("CLAUDE_CODE_PROMPT_CACHE_TTL", value),
+      },
       TE_WINDOW: {
         get: () => $.env.get("TE_WINDOW"),
         set: (value) => $.env.set("TE_WINDOW", value),

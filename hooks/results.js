@@ -1,7 +1,9 @@
 // Tool results, after every other hook has had them. output/results/mod_result.py decides.
 
+import { modelOf } from "./cache.js";
 import { guarded } from "./governor.js";
 import { ask, greeting, isConnected, setVariable } from "./pipe.js";
+import { chosen } from "./plan.js";
 
 const READ_LIMIT = "BASH_MAX_OUTPUT_LENGTH";
 const MOST_CALLS = 200; // a call that a script makes is never appended, and must not pile up
@@ -115,6 +117,7 @@ export function takeAnswers(batch) {
 
 async function shortened(host, e, block) {
   if (block.type !== "tool_result") return block;
+  if (e.origin.tool === "Read" && chosen().thins) return thinned(host, e, block);
   let call = e.origin.kind === "tool" ? calls.get(block.tool_use_id) : undefined;
   if (call?.isAppended) call = undefined; // it passes again after a compaction
   if (call) call.isAppended = true;
@@ -135,6 +138,13 @@ async function shortened(host, e, block) {
   };
   const reply = await ask(host, "mod.result", fields);
   return reply?.content ? { ...block, content: reply.content } : block;
+}
+
+async function thinned(host, e, block) {
+  if (block.is_error || typeof block.content !== "string") return block;
+  const fields = { agent_id: e.agentId, model: modelOf(e.agentId), text: block.content };
+  const reply = await ask(host, "mod.read", fields);
+  return reply?.text ? { ...block, content: reply.text } : block;
 }
 
 export function textOf(content) {

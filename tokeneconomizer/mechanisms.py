@@ -86,11 +86,19 @@ def _no_tool_search(host: HostSetup) -> Off | None:
 def _cannot_fold(host: HostSetup) -> Off | None:
     from tokeneconomizer.claude import window
 
-    if off := _wins(window.in_force(host.layers, host.environment, host.model).chosen_by):
-        return off
-    if provider := window.other_provider(host.layers, host.environment):
-        return Off(because=f"{provider} is set, and a fold is untested with that provider")
-    return None
+    chosen_by = window.in_force(host.layers, host.environment, host.model).chosen_by
+    return _wins(chosen_by) or _other_provider(host, "a fold is untested with that provider")
+
+
+def _cannot_defer_in_agents(host: HostSetup) -> Off | None:
+    return _no_tool_search(host) or _other_provider(host, "its requests cannot be changed")
+
+
+def _other_provider(host: HostSetup, consequence: str) -> Off | None:
+    from tokeneconomizer.claude import window
+
+    provider = window.other_provider(host.layers, host.environment)
+    return Off(because=f"{provider} is set, and {consequence}") if provider else None
 
 
 def _own_lifetime(host: HostSetup) -> Off | None:
@@ -108,7 +116,8 @@ def _own_effort(host: HostSetup) -> Off | None:
 def _own_agent_model(host: HostSetup) -> Off | None:
     from tokeneconomizer.claude import choices
 
-    return _wins(choices.of_agent_model(host.layers, host.environment))
+    chosen_by = choices.of_agent_model(host.layers, host.environment)
+    return _wins(chosen_by) or _other_provider(host, "that account may lack the model")
 
 
 def _wins(setting: str) -> Off | None:
@@ -134,7 +143,6 @@ GOVERNOR = (
         title="Shorter listings",
         switches=("context.short_listings",),
         profiles=_COMPACTING,
-        obstacle=_no_tool_search,  # by which the rest is asked for
         line="listings",
         asides=("restored",),
     ),
@@ -148,7 +156,7 @@ GOVERNOR = (
         name="agent_deferral",
         title="Deferral in subagents",
         switches=("agents.defer_tools",),
-        obstacle=_no_tool_search,
+        obstacle=_cannot_defer_in_agents,
         line="agent_tools",
         record={"kind": "deferral", "reason": IN_AGENTS},
     ),

@@ -20,8 +20,10 @@ from tests.support.governed import (
     echo,
     methods,
     sent,
+    size,
     summaries,
     users_words,
+    whole,
 )
 from tests.support.hooks import actions, faults, ledger, write_settings
 from tests.support.scripted_claude import say, tool
@@ -32,15 +34,6 @@ from tokeneconomizer.governor import briefing
 ARGS = ("--allowedTools", "Bash")
 RARE = {"Workflow", "ScheduleWakeup", "ReportFindings", "ListAgents"}
 AT_CEILING = ("plugin", "ceiling", answered(OVER_CEILING), 30_000)
-
-
-def size(value):
-    return len(json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode())
-
-
-def whole(request):
-    """The schemas that are part of the cached prefix."""
-    return {t["name"]: t for t in request["tools"] if not t.get("defer_loading")}
 
 
 def resuming(run, *more):
@@ -55,7 +48,7 @@ def test_the_first_request_is_smaller_and_a_deferred_tool_loads_with_the_cache_k
     steps = [tool("ToolSearch", query="select:ListAgents"), tool("ListAgents"), say("done")]
     run = host.run("look", steps)
     first, *_, last = run.requests
-    assert size(first) <= 0.72 * size(absent)
+    assert size(first) <= 0.62 * size(absent)
     assert whole(absent).keys() - whole(first).keys() == RARE
     assert (whole(last), last["system"]) == (whole(first), first["system"])
     assert not any(result.get("is_error") for result in run.tool_results)

@@ -7,6 +7,7 @@ from tests.support import scripted_claude
 from tests.support.hooks import ledger
 from tests.support.scripted_claude import say, tool
 from tokeneconomizer.claude.tool_result import content_text
+from tokeneconomizer.lab.session.billing import Meter
 
 MODEL, PREFIX = "claude-opus-5-6", 20_000
 # Balanced's growths of 40k, 60k and 198k. The host compacts nothing under 67k.
@@ -87,3 +88,42 @@ class Model:
     def long_turn(self):
         """A turn that passes the ceiling with parallel calls, and goes on."""
         return self.play((PREFIX, echo()), (OVER_CEILING, echo() + echo()), (30_000, say("done")))
+
+
+def size(value):
+    return len(json.dumps(value, separators=(",", ":"), ensure_ascii=False).encode())
+
+
+def whole(request):
+    """The schemas that are part of the cached prefix."""
+    return {t["name"]: t for t in request["tools"] if not t.get("defer_loading")}
+
+
+def agent(task, kind="general-purpose", **more):
+    more = {"run_in_background": False} | more
+    return tool("Agent", description="a task", prompt=task, subagent_type=kind, **more)
+
+
+def by_task(**scripts):
+    """A model with a script for each agent, by the word in its task. `main` is the user's own."""
+    steps = {task: iter(script) for task, script in scripts.items()}
+    return lambda request: next(steps[task_of(request, steps)], say("done"))
+
+
+def task_of(request, tasks):
+    first = sent({"messages": request["messages"][:1]})
+    return next((task for task in tasks if re.search(rf"(?m)^{task}$", first)), "main")
+
+
+def keeps_cache(requests):
+    """Whether each of these requests reads all that the one before it was sent."""
+    meter = Meter()
+    used = [meter.usage(request, say("a reply")) for request in requests]
+    cached = [u["cache_read_input_tokens"] + u["cache_creation_input_tokens"] for u in used]
+    return [u["cache_read_input_tokens"] for u in used[1:]] == cached[:-1]
+
+
+def write_skill(folder, name, description, body="Do it."):
+    (folder / "skills" / name).mkdir(parents=True)
+    text = f"---\nname: {name}\ndescription: {description}\n---\n{body}\n"
+    (folder / "skills" / name / "SKILL.md").write_text(text)

@@ -1,7 +1,7 @@
 """The text in which the host lists skills, MCP servers' instructions and deferred tools."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from tokeneconomizer.base.text import word_set
 
@@ -10,13 +10,17 @@ BUNDLED_SKILLS = word_set(
     "claude-api code-review dataviz fewer-permission-prompts init keybindings-help loop "
     "plugin-authoring run security-review simplify update-config workflow-authoring"
 )
-_LISTED = re.compile(r"^- (\S+?)(?:: |$)", re.MULTILINE)
+_LISTED = re.compile(r"^- (.{1,200}?(?=: )|\S+$)", re.MULTILINE)
+_HEADING = re.compile(r"(?<=\n\n)## ([^\n]+)\n")
+_SERVERS_LEFT = "\n\nThe following MCP servers have disconnected"
+_DEFERRED = re.compile(r"^The following deferred tools are now available[^\n]*:$", re.MULTILINE)
 
 
 def skills(listing: str, names: Iterable[str] = ()) -> dict[str, str]:
     """Each skill's whole entry, from its dash on. `names` are in the listing's order.
 
-    A description may run over several lines, some of which look like entries.
+    A description may run over several lines. With no `names`, one that looks like an entry is taken
+    for one, so that no skill is ever taken for part of another.
     """
     content, starts, at = f"\n{listing}\n", {}, 0
     for name in list(names) or _LISTED.findall(content):
@@ -26,6 +30,26 @@ def skills(listing: str, names: Iterable[str] = ()) -> dict[str, str]:
     ends = [*starts.values(), len(content) - 1][1:]
     spans = zip(starts.items(), ends, strict=True)
     return {name: content[start + 1 : end] for (name, start), end in spans}
+
+
+def servers(listing: str, is_server: Callable[[str], bool]) -> dict[str, str]:
+    """Each server's heading with its instructions, which can have headings of their own."""
+    added = listing.partition(_SERVERS_LEFT)[0]
+    starts = {m[1]: m.start() for m in _HEADING.finditer(added) if is_server(m[1])}
+    ends = [*starts.values(), len(added)][1:]
+    spans = zip(starts.items(), ends, strict=True)
+    return {name: added[start:end].rstrip("\n") for (name, start), end in spans}
+
+
+def names_deferred_tools(listing: str) -> bool:
+    return bool(_DEFERRED.search(listing))
+
+
+def with_deferred_tools(listing: str, tools: Iterable[str]) -> str:
+    """With those of these tools that it does not name yet."""
+    lines = listing.splitlines()
+    missing = "".join(f"\n{tool}" for tool in tools if tool not in lines)
+    return _DEFERRED.sub(lambda heading: heading[0] + missing, listing, count=1)
 
 
 def with_entries(listing: str, changes: Mapping[str, str]) -> str:

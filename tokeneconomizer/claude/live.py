@@ -22,6 +22,7 @@ _MID_TURN = f"{_OPEN}\nThe user sent a new message while you were working:\n"
 _PASTE_OR_END = re.compile(
     rf"{parts.PASTE.pattern}|(?P<end>\n\nThis is how Claude Code surfaces [^\n]*\n{_CLOSE})", re.S
 )
+_BEFORE_A_SKILL = ("Tool loaded.", parts.SKILL_AGAIN)
 _NOTIFICATION = re.compile(r"<task-notification>.*</task-notification>", re.S)
 _IMAGE = re.compile(r"\[Image[^\]\n]*source: [^\n]*\]\s*")
 _IMAGE_IN_MID_TURN = re.compile(rf"{_OPEN}\n(The attached images? \w+ also saved at .*\")", re.S)
@@ -109,8 +110,10 @@ def _loose_parts(
                 found[places.latest] += _in_reminders(said)
             elif _IMAGE.fullmatch(said):
                 found[places.latest].append(Said(said.strip(), parts.IMAGE))
-            elif skills and said.strip() not in ("", "Tool loaded."):
-                found[places.latest].append(Skill(said, skills.popleft().lstrip("/")))
+            elif skills and said.strip() and not said.startswith(_BEFORE_A_SKILL):
+                name = skills.popleft().lstrip("/")
+                is_pointer = said.startswith(parts.SKILL_POINTER)
+                found[places.latest].append(Notice(said) if is_pointer else Skill(said, name))
             elif said.startswith("<command-name>"):
                 found[places.latest] += parts.of_user_text(said)
     return found

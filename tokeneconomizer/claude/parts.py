@@ -24,6 +24,8 @@ SUMMARY_OPENING = re.compile(
     r"(?P<tools><system-reminder>\n<tools-used[^\n]*\n</system-reminder>\s*)?"
 )
 SUMMARY_ENDING = "\n\nIf you need specific details from before compaction"
+SKILL_POINTER = "The text of the skill "  # begins the plugin's own stand-in for that text
+SKILL_AGAIN = "(Re-invocation of /"  # begins the host's line before a skill's second text
 STOPPED_BY_HOOK = "Operation stopped by hook: "
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _REFUSAL_WORDS = "To tell you how to proceed, the user said:\n"

@@ -55,6 +55,10 @@ def advice(name: str) -> str:
         "host_changed": "Nothing was folded, since words could be lost. Update the plugin.",
         "fold_not_answered": "Nothing more is folded in that session. Look for another mod that "
         "changes compactions or requests.",
+        "ping_failed": "No more pings were sent in that pause. Nothing needs doing, unless it goes "
+        "on: then run `te config set cache.keep_warm false`.",
+        "changed_request_refused": "The request was sent again as it was. If it goes on, run "
+        "`te config set agents.defer_tools false`.",
         "unknown_event": reinstall,
         "host_refused": "A policy or another mod withholds it, so that step was left out.",
         "malformed_input": "Claude Code sent something unexpected. Update it and the plugin.",

@@ -33,6 +33,11 @@ _HINDRANCES = {
         action="Look for another mod that changes compactions or requests.",
     ),
 }
+# By mechanism: what `modelSettings` can choose against it.
+_OF_A_MODEL = {
+    "compaction": ("window", "`/autocompact auto` removes it."),
+    "low_effort": ("effort", "`/effort auto` removes it."),
+}
 _NOT_STARTED = "process_not_started"
 _WITHOUT_MOD = "Tools are not deferred and nothing is folded"
 
@@ -61,6 +66,8 @@ def _mechanisms(profile: str, layers: list[Json], latest: GovernorState) -> Find
     on, notes = [], []
     models = sorted({model for layer in layers for model in table(layer.get("modelSettings"))})
     for each in (each for each in mechanisms.GOVERNOR if profile in each.profiles):
+        if each.off and not mechanisms.in_force(each.name, profile):
+            continue  # it is off until the user chooses it
         off = mechanisms.why_off(each.name, profile, HostSetup(layers=layers))
         if each.name == "deferral" and not latest.has_tool_search:  # the host's own word
             off = off or mechanisms.NO_TOOL_SEARCH
@@ -73,8 +80,9 @@ def _mechanisms(profile: str, layers: list[Json], latest: GovernorState) -> Find
         on.append(each.title.lower())
         hosts = (HostSetup(layers=layers, model=model) for model in models)
         if own := [h.model for h in hosts if not mechanisms.in_force(each.name, profile, h)]:
-            text = f"{each.title} is off for {', '.join(own)}: its own window wins."
-            notes.append(Finding("note", text, "`/autocompact auto` removes it."))
+            what, action = _OF_A_MODEL[each.name]
+            text = f"{each.title} is off for {', '.join(own)}: its own {what} wins."
+            notes.append(Finding("note", text, action))
     yield Finding("ok", f"Profile {profile}" + f": {', '.join(on)}" * bool(on) + ".")
     yield from notes
 

@@ -10,11 +10,12 @@ import time
 from tokeneconomizer import mechanisms
 from tokeneconomizer.base.values import number, table, texts
 from tokeneconomizer.call import HookCall
-from tokeneconomizer.claude import configured, live, mod, models, replies, tools, window
+from tokeneconomizer.claude import live, mod, models, replies, tools, window
 from tokeneconomizer.claude.tool_result import ToolResult
 from tokeneconomizer.claude.transcript import counts, latest, reader
 from tokeneconomizer.claude.transcript.steps import Compaction, Request
 from tokeneconomizer.governor import profiles, rereads, state
+from tokeneconomizer.governor.in_host import host_setup
 from tokeneconomizer.governor.profiles import Sizes
 from tokeneconomizer.governor.state import HOST, PLUGIN, USER, CompactionFacts, GovernorState
 from tokeneconomizer.governor.timing import FOLD, SUMMARY, is_setback, reason, thresholds
@@ -120,10 +121,9 @@ def _consider(call: HookCall, known: GovernorState, method: str, *, is_typed: bo
     if progress.waits_for_prompt or not reason(sizes, size, at_prompt=is_typed, cold=True):
         return
     event = call.fetch("model", "settings", "breakdown", "tools")
-    layers = [table(event.fields.get("settings")), *configured.managed_by_option()]
     model = event.text("model")
-    host = HostSetup(layers=layers, model=model)
-    is_cold = is_typed and _is_cold(call)
+    host = host_setup(call, model)
+    is_cold = is_typed and _is_cold(call, known)
 
     def why() -> str | None:
         return reason(sizes_in_force(known, model, host), size, at_prompt=is_typed, cold=is_cold)
@@ -172,11 +172,14 @@ def _hindrance(call: HookCall) -> str:
     return "" if any(map(tools.is_recall, texts(told.get("tools")))) else state.NO_RECALL
 
 
-def _is_cold(call: HookCall) -> bool:
+def _is_cold(call: HookCall, known: GovernorState) -> bool:
+    now = (number(call.event.fields.get("now")) or time.time() * 1000) / 1000
+    if now < known.warm_until:
+        return False
     if (expiry := number(call.event.fields.get("cache_expires_at"))) is not None:
-        return expiry / 1000 < time.time()
+        return expiry / 1000 < now
     last = latest.last_request(call.event.transcript)  # after a resume the host does not say
-    return bool(last and (last.cache_seconds_left(time.time()) or 0) < 0)
+    return bool(last and (last.cache_seconds_left(now) or 0) < 0)
 
 
 def _measure(call: HookCall, known: GovernorState) -> None:

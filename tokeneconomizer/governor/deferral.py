@@ -8,7 +8,7 @@ from dataclasses import replace
 from tokeneconomizer import mechanisms
 from tokeneconomizer.base.values import texts
 from tokeneconomizer.call import HookCall
-from tokeneconomizer.claude import models, tools
+from tokeneconomizer.claude import listings, models, tools
 from tokeneconomizer.claude.tool_result import MCP_PREFIX
 from tokeneconomizer.claude.transcript import latest
 from tokeneconomizer.governor import profiles, state
@@ -73,6 +73,14 @@ def plan(call: HookCall) -> None:
     known.has_tool_search = tools.SEARCH in texts(event.fields.get("tools"))
     state.save(event.session, known)
     call.send({"defer": [*known.deferred]})
+
+
+def name_tools(call: HookCall) -> None:
+    """The host lists its deferred tools for the first request before it asks the mod about them."""
+    known, listing = state.load(call.event.session), call.event.text("text")
+    # After a resume the host asks again about its later lists, which must stay as they were.
+    if known and known.deferred and not call.fetch("context").count("context"):
+        call.send({"text": listings.with_deferred_tools(listing, known.deferred)})
 
 
 def _branched_from(call: HookCall) -> GovernorState | None:

@@ -10,7 +10,7 @@ from tokeneconomizer.claude.tool_result import ToolResult
 
 _SAMPLE_BYTES = 1_024  # about one line is marked in this much text
 _LEAST_BYTES = 16
-_LINE_NUMBER = re.compile(rb"^ *\d+(?:\t|\xe2\x86\x92)", re.M)
+_LINE_NUMBER = re.compile(rb"^ *\d*(?:\t+|\xe2\x86\x92\t*)", re.M)
 
 
 def marks(results: Iterable[str]) -> list[int]:

@@ -38,6 +38,7 @@ class Progress:
     needs_measure: bool = True  # the next response may show another base
     was_lowered: bool = False  # the window, since the last measure
     waits_for_prompt: bool = False  # something stood in the way, so no step looks again
+    lifetime: str = ""  # that this run has chosen for the cache, until it is recorded
 
 
 @dataclass
@@ -48,6 +49,16 @@ class GovernorState:
     has_tool_search: bool = True
     deferred: dict[str, int] = field(default_factory=dict)  # by tool, its schema's tokens
     deferral_reason: str = ""  # until the deferral is recorded
+
+    # Listings.
+    shortens_listings: bool = False
+    shortened: dict[str, bool] = field(default_factory=dict)  # by an entry's kind and name
+    instructions: dict[str, str] = field(default_factory=dict)  # by server, the file of its own
+
+    # The cache, and effort.
+    lifetime: str = ""  # none for the host's own
+    warm_until: float = 0.0  # by the latest ping, of which the host knows nothing
+    went_badly: bool = False  # the last turn
 
     # Compaction.
     base: int = 0  # the first request's context, or the first since a compaction
@@ -68,6 +79,10 @@ _progress: dict[str, Progress] = {}  # of the one session that this process last
 
 def load(session: str) -> GovernorState | None:
     return _load(f"governor.{session}")
+
+
+def warm_until(session: str) -> float:
+    return (load(session) or GovernorState()).warm_until
 
 
 def of_parent(started: int) -> GovernorState | None:

@@ -80,7 +80,13 @@ def _cold(call: HookCall, chosen: ColdCache) -> tuple[Cold, str] | None:
         return None
 
     cold = check(last.context, time.time() - last.started, last.ttl, chosen.min_tokens)
-    return (cold, f"{call.event.session}.{last.time}") if cold else None
+    return (cold, f"{call.event.session}.{last.time}") if cold and not _was_pinged(call) else None
+
+
+def _was_pinged(call: HookCall) -> bool:
+    from tokeneconomizer.governor.state import warm_until
+
+    return time.time() < warm_until(call.event.session)
 
 
 def _on_resume(call: HookCall) -> None:

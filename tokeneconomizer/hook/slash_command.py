@@ -62,7 +62,7 @@ def _answer(line: str, call: HookCall) -> str:
     if word in ("help", "--help", "-h") or (word in ("pause", "resume") and rest):
         return (
             f"/tokeneconomizer runs: {', '.join(READ_ONLY)}. Add --help to any of them.\n"
-            "pause stops folds in this session, and resume allows them again."
+            "pause stops folds and pings in this session, and resume allows them again."
         )
     if word in ("pause", "resume"):
         return _pause(call, is_paused=word == "pause")
@@ -96,14 +96,13 @@ def _pause(call: HookCall, *, is_paused: bool) -> str:
 
     with state.changing(call.event.session) as known:
         known.is_paused = is_paused
-    if off := mechanisms.why_off("compaction", host=mechanisms.HostSetup()):
-        return f"Folding is off in any case, because {off.because}."
-    if not is_paused:
-        return "Resumed: this session is folded again when it has grown."
-    return (
-        "Paused: nothing is folded in this session until /tokeneconomizer resume.\n"
-        "For all sessions, run: te config set context.compact false"
-    )
+    off = mechanisms.why_off("compaction", host=mechanisms.HostSetup())
+    if is_paused:
+        said = "Paused: nothing is folded, and no ping is sent, until /tokeneconomizer resume."
+        return f"{said}\nFor all sessions, set context.compact or cache.keep_warm with te config."
+    if off:
+        return f"Resumed. Folding is off in any case, because {off.because}."
+    return "Resumed: this session is folded again when it has grown."
 
 
 def _is_read_only(arguments: list[str]) -> bool:

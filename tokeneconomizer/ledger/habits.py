@@ -1,12 +1,15 @@
-"""What the index knows of the latest sessions: the tools that they called, and their sizes."""
+"""What the index knows of the latest sessions: their tools, their sizes and their pauses."""
 
+import math
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from tokeneconomizer.claude.transcript.prefix import TOOL
-from tokeneconomizer.ledger import traces
+from tokeneconomizer.ledger import schema, traces
 from tokeneconomizer.ledger.index import Index
 
 SESSIONS = 100
@@ -17,6 +20,11 @@ AND ifnull(agent, '') = '' AND source = 'response' GROUP BY session HAVING sum(n
 _CALLED = """
 SELECT DISTINCT session, tool FROM records WHERE kind = 'tool_output' AND ifnull(agent, '') = ''
 AND ts >= (SELECT min(since) FROM (SELECT since FROM active ORDER BY since DESC LIMIT ?))"""
+_REQUESTS = f"""
+SELECT session, ts, source = '{schema.PING}' FROM usage WHERE agent = ''
+AND source IN ('response', '{schema.PING}') AND session IN
+(SELECT session FROM quarters GROUP BY session ORDER BY max(ts) DESC LIMIT ?)
+ORDER BY session, ts"""
 _SUMMARIES = """
 SELECT summary FROM traces LEFT JOIN transcripts USING (path)
 WHERE NOT instr(path, CAST('subagents' AS BLOB)) ORDER BY changed DESC LIMIT ?"""
@@ -47,6 +55,21 @@ def read(ledger: Index) -> tuple[Habits, dict[str, float]]:
     requests, context = map(sum, zip(*sizes.values(), strict=True))
     used = Counter(tool for session in sizes for tool in called[session])
     return Habits(len(sizes), used, requests / len(sizes), context / requests), schemas
+
+
+def pauses(ledger: Index, current: str) -> list[float]:
+    """The seconds between the main agent's requests, in the latest sessions.
+
+    Only a ping shows that a session stood open after its end. Such a pause is `math.inf`.
+    """
+    found: list[float] = []
+    for session, rows in groupby(ledger.db.execute(_REQUESTS, [SESSIONS]), key=itemgetter(0)):
+        requests = [(time, is_ping) for _, time, is_ping in rows]
+        times = (time for time, is_ping in requests if not is_ping)
+        found += (later - earlier for earlier, later in pairwise(times))
+        if requests[-1][1] and session != current:
+            found.append(math.inf)
+    return found
 
 
 def _summaries(ledger: Index) -> Iterator[Any]:

@@ -14,6 +14,7 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import text
 from tokeneconomizer.ledger import indexing
 from tokeneconomizer.ledger.lines import COST_STATE_COUNTS
+from tokeneconomizer.ledger.schema import PING
 
 UNLISTED = "unlisted"
 _BILLED = ("input", "cache_read", "cache_write", "output")
@@ -122,7 +123,7 @@ def _listed(db: Connection, state: Json, before: Json | None) -> list[tuple[str,
     else:
         started = state["started"] - 0.001 if state["started"] <= state["ts"] else 0
         after = agents_from = max(before["ts"] if before else started, state["copied_until"])
-    # A background subagent can outlast the main transcript's last row, but not the process.
+    # A background subagent or a ping can outlast the main transcript, but not the process.
     agents_until = state.get("next_run") or _next_response(db, session, state["ts"])
     select = (
         "SELECT rowid, model, ifnull(input, 0), ifnull(cache_read, 0),"
@@ -131,7 +132,7 @@ def _listed(db: Connection, state: Json, before: Json | None) -> list[tuple[str,
     )
     rows = db.execute(
         select + "session = ?1 AND ts > ?2 AND ts <= max(?3, ?5)"
-        " AND CASE agent WHEN '' THEN ts <= ?3 ELSE ts >= ?4 END",
+        f" AND CASE WHEN agent = '' AND source != '{PING}' THEN ts <= ?3 ELSE ts >= ?4 END",
         (session, after, state["ts"], agents_from, agents_until),
     ).fetchall()
     # A fork that was read first may hold this session's responses under its own name.
@@ -145,6 +146,7 @@ def _listed(db: Connection, state: Json, before: Json | None) -> list[tuple[str,
 
 
 def _next_response(db: Connection, session: str, after: float) -> float:
-    query = "SELECT min(ts) FROM usage WHERE session = ? AND ts > ? AND agent = '' AND source != ?"
-    (time,) = db.execute(query, (session, after, UNLISTED)).fetchone()
+    query = "SELECT min(ts) FROM usage WHERE session = ? AND ts > ? AND agent = ''"
+    query += " AND source NOT IN (?, ?)"
+    (time,) = db.execute(query, (session, after, UNLISTED, PING)).fetchone()
     return float("inf") if time is None else float(time)

@@ -45,6 +45,12 @@ def branched_from(transcript: str) -> str:
     return text(next(filter(None, named), ""))
 
 
+def branch(transcript: str) -> str:
+    """The git branch that the session was last on."""
+    named = (row.get("gitBranch") for row in rows.backwards(transcript, _RECENT_BYTES))
+    return text(next(filter(None, named), ""))
+
+
 def has_call(transcript: str, tool_use_id: str) -> bool:
     """Whether the last response that is written has this call."""
     last = next((s for s in reader.backwards(transcript) if isinstance(s, Request)), None)

@@ -1,0 +1,131 @@
+// Keeps the time of each loop's cache, and pings it when governor/warming.py says so.
+
+import { guarded } from "./governor.js";
+import { ask, connect, newId } from "./pipe.js";
+import { chosen } from "./plan.js";
+import { asPing } from "./requests.js";
+
+const MAIN = "";
+const SECONDS = { "5m": 300, "1h": 3600 };
+
+let idleHost; // Esc has no hold on it, unlike on that of a turn's events
+const loops = new Map(); // by agent id, the latest request and what has happened since
+const armed = new Set(); // each loop has one timer, which looks at the time when it fires
+let tasks = []; // in the background, as the last turn ended
+let olderTasks = []; // the ids of those that the user has since typed past, such as a server
+
+export function keepTimeWith(host) {
+  idleHost = host;
+}
+
+/** The lifetime runs from here. The step does not wait for the time. */
+export function noteRequest(e) {
+  const readAt = idleHost?.now().catch(() => undefined);
+  const loop = { id: e.agentId ?? MAIN, model: e.model, readAt, isInTurn: true, pings: 0 };
+  loops.set(loop.id, loop);
+  return loop;
+}
+
+export async function noteResponse(loop, { usage }) {
+  loop.readAt = await loop.readAt;
+  if (!usage || loop.readAt === undefined) return;
+  loop.cached = usage.cache_read_input_tokens + usage.cache_creation_input_tokens;
+  loop.wroteForAnHour = usage.ephemeral_1h_input_tokens > 0;
+  if (!armed.has(loop.id)) await arm(loop);
+}
+
+export async function noteTurnEnd(host, e) {
+  const loop = loops.get(e.agentId ?? MAIN);
+  if (!loop) return;
+  loop.isInTurn = false;
+  if (!e.agentId) loop.chosenModel = await host.facts.model();
+}
+
+export function noteTasks(e) {
+  tasks = e.background_tasks ?? [];
+}
+
+export function notePrompt(e) {
+  if (!["composer", "bridge", "sdk"].includes(e.origin.kind)) return;
+  olderTasks = tasks.filter(({ type }) => /shell|monitor/.test(type)).map(({ id }) => id);
+}
+
+export const modelOf = (agentId) => loops.get(agentId ?? MAIN)?.model;
+
+/** After a compaction no request will read what is cached. */
+export const forgetCache = (agentId) => loops.delete(agentId ?? MAIN);
+
+export const forgetCaches = () => loops.clear();
+
+/** The main loop's, with the pings, which the host's own `promptCache` does not know of. */
+export function expiry(promptCache) {
+  const loop = loops.get(MAIN);
+  if (!(loop?.cached && promptCache)) return promptCache?.expiresAt;
+  return loop.readAt + SECONDS[lifetime(loop, promptCache)] * 1000;
+}
+
+function lifetime(loop, promptCache) {
+  return loop.wroteForAnHour || (loop.id === MAIN && promptCache?.ttl === "1h") ? "1h" : "5m";
+}
+
+const dueAt = (loop) => loop.readAt + chosen().pingSeconds * 1000;
+
+async function arm(loop) {
+  if (!(loop.cached && chosen().pingSeconds)) return;
+  armed.add(loop.id);
+  const wait = Math.max(dueAt(loop) - (await idleHost.now()), 0);
+  idleHost.after(wait, () => {
+    armed.delete(loop.id);
+    guarded(idleHost, () => onTimer(idleHost, loop.id));
+  });
+}
+
+async function onTimer(host, id) {
+  const loop = loops.get(id);
+  if (!loop?.cached) return; // a request is under way, and its response sets the timer
+  await connect(host); // the child may have died since the last prompt
+  const now = await host.now();
+  const goesOn = now < dueAt(loop) || (await ping(host, loop, now));
+  if (loops.get(id) !== loop || armed.has(id)) return;
+  if (goesOn) await arm(loop);
+  else if (id !== MAIN && !loop.isInTurn) loops.delete(id);
+}
+
+/** Whether a ping has renewed the cache. */
+async function ping(host, loop, now) {
+  const { context, promptCache, rateLimits } = await host.usage();
+  const about = {
+    agent_id: loop.id || undefined,
+    model: loop.model,
+    context: (loop.id === MAIN && context.tokens) || loop.cached,
+    now,
+  };
+  const due = await ask(host, "mod.ping_due", {
+    ...about,
+    read_at: loop.readAt,
+    lifetime: lifetime(loop, promptCache),
+    pings: loop.pings,
+    is_busy: await isBusy(host, loop),
+    has_other_model: !!loop.chosenModel && loop.chosenModel !== (await host.facts.model()),
+    windows: rateLimits,
+  });
+  if (!due?.timeoutMs || loops.get(loop.id) !== loop) return false;
+  const request = { from: loop.id ? { agentId: loop.id } : {}, timeoutMs: due.timeoutMs };
+  const { usage, reason, error } = await asPing(`te-ping-${newId()}`, (prompt) =>
+    host.complete({ ...request, prompt, maxTokens: 1 }).catch(() => ({ reason: "refused" })),
+  );
+  const booked = await ask(host, "mod.pinged", { ...about, usage, reason, error });
+  if (!booked?.isWarm) return false;
+  Object.assign(loop, { readAt: now, pings: loop.pings + 1 });
+  return true;
+}
+
+/** Whether something other than the user will bring the next request. */
+async function isBusy(host, loop) {
+  if (loop.isInTurn) return true;
+  if (loop.id !== MAIN) {
+    return (await host.agents()).some(({ id, status }) => id === loop.id && status === "waiting");
+  }
+  const isAwaited = ({ id, type }) => type !== "teammate" && !olderTasks.includes(id);
+  return tasks.some(isAwaited) || [...loops.values()].some((each) => each.isInTurn);
+}

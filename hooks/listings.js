@@ -1,0 +1,42 @@
+// The host's listings, and a skill's text. The governor's handlers decide what is sent.
+
+import { takeTools } from "./agents.js";
+import { ask } from "./pipe.js";
+import { planned } from "./plan.js";
+import { textOf } from "./results.js";
+
+const deferredLines = new Set(); // of every list of deferred tools so far
+
+export async function withListing(host, e) {
+  const { shortens } = await planned(host);
+  const fields = { agent_id: e.agentId, text: e.text };
+  let reply;
+  if (e.type === "deferred_tools_delta") {
+    for (const line of e.text.split("\n")) deferredLines.add(line);
+    const tools = takeTools(e.agentId);
+    if (tools) reply = await ask(host, "mod.agent_tools", { ...fields, offered: tools });
+    if (!e.agentId) reply = await ask(host, "mod.deferred_tools", fields);
+  } else if (shortens && e.type === "skill_listing") {
+    reply = await ask(host, "mod.skills", fields);
+  } else if (shortens) {
+    reply = await ask(host, "mod.servers", { ...fields, deferred: [...deferredLines] });
+  }
+  return reply?.text ? { ...e, text: reply.text } : e;
+}
+
+/** The text that a call of Skill adds to its loop. */
+export async function withPointer(host, e) {
+  const { content } = e.message;
+  if (!content.every(({ type }) => type === "text")) return e;
+  const text = textOf(content);
+  const api = await host.messages({ as: "api", agentId: e.agentId });
+  if (!Array.isArray(api)) return e; // the host does not show a workflow's agents
+  const blocksOf = (wanted) => api.flatMap(({ role, content }) => (role === wanted ? content : []));
+  const opening = text.slice(0, 20);
+  const earlier = blocksOf("user").flatMap((b) => (b.text?.startsWith(opening) ? [b.text] : []));
+  if (!earlier.length) return e;
+  const calls = blocksOf("assistant").flatMap((b) => (b.name === "Skill" ? [b.input] : []));
+  const reply = await ask(host, "mod.skill", { agent_id: e.agentId, text, earlier, calls });
+  if (!reply?.text) return e;
+  return { ...e, message: { ...e.message, content: [{ type: "text", text: reply.text }] } };
+}

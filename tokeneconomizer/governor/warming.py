@@ -1,0 +1,111 @@
+"""Pings, and the cache's lifetime. hooks/cache.js keeps the time, and pings.py has the limits."""
+
+import os
+import time
+
+from tokeneconomizer import mechanisms, settings
+from tokeneconomizer.base.values import number
+from tokeneconomizer.call import HookCall
+from tokeneconomizer.claude import choices, models, rate_limits
+from tokeneconomizer.claude.transcript import counts, latest
+from tokeneconomizer.governor import compaction, pings, state, timing
+from tokeneconomizer.governor.in_host import host_setup
+from tokeneconomizer.ledger import database, habits, index, schema
+from tokeneconomizer.settings.sections import Cache
+
+_LEAST_SECONDS_LEFT = 3  # for a ping to reach the API in time
+_NEARLY_USED_PERCENT = 90
+_LEAST_SHARE_READ = 0.5  # of the context. A ping that read less has missed the cache
+_PATIENCE_SECONDS = 2
+_ANSWERED = ("", "empty-reply")  # one token is seldom a text
+
+
+def tell_interval(call: HookCall) -> None:
+    call.send({"pingSeconds": pings.EVERY_SECONDS})
+
+
+def before_ping(call: HookCall) -> None:
+    """A loop's cache is about to expire. With no reply, no more is asked in this pause."""
+    event = call.event
+    left = _seconds(call, "read_at") + counts.SHORT_TTL - _seconds(call, "now")
+    is_short = event.text("lifetime") == "5m"
+    if not (is_short and left >= _LEAST_SECONDS_LEFT and mechanisms.in_force("keep_warm")):
+        return
+    known = state.load(event.session) or state.GovernorState()
+    if known.is_paused or event.fields.get("has_other_model") or _is_near_a_limit(call):
+        return
+    if event.count("pings") < _most(call, known):
+        call.record_action("keep_warm", "pinged")
+        # The host would retry, and a ping that comes too late writes the whole context.
+        call.send({"timeoutMs": round(left * 1000)})
+
+
+def after_ping(call: HookCall) -> None:
+    event, used = call.event, counts.read(call.event.fields.get("usage"))
+    if counts.context(used):
+        branch, model = latest.branch(event.transcript), event.text("model").partition("[")[0]
+        call.record("usage", source=schema.PING, model=model[:100], branch=branch, **used)
+    if event.text("reason") not in _ANSWERED:
+        call.fault("ping_failed", event.text("error") or event.text("reason"))
+    elif (used["cache_read"] or 0) < _LEAST_SHARE_READ * event.count("context"):
+        call.record_action("keep_warm", "missed")
+    else:
+        if not event.agent:
+            with state.changing(event.session) as known:
+                known.warm_until = _seconds(call, "now") + counts.SHORT_TTL
+        call.send({"isWarm": True})
+
+
+def _seconds(call: HookCall, field: str) -> float:
+    return (number(call.event.fields.get(field)) or 0) / 1000
+
+
+def _is_near_a_limit(call: HookCall) -> bool:
+    now = _seconds(call, "now")
+    readings = rate_limits.from_mod(call.event.fields.get("windows"), now)
+    return any(r.is_current(now) and r.percent_used >= _NEARLY_USED_PERCENT for r in readings)
+
+
+def _most(call: HookCall, known: state.GovernorState) -> int:
+    event = call.event
+    context, model = event.count("context"), event.text("model")
+    is_busy = bool(event.fields.get("is_busy"))
+    if is_busy or event.agent:  # nobody comes back to an agent that has ended
+        return pings.most(context, is_busy=is_busy, while_away=0, will_fold=False)
+    sizes = compaction.sizes_in_force(known, model, host_setup(call, model))
+    will_fold = bool(timing.reason(sizes, context, at_prompt=True, cold=False))
+    away = pings.while_away(_pauses(event.session), models.named(model).cache_read)
+    return pings.most(context, is_busy=False, while_away=away, will_fold=will_fold)
+
+
+def _pauses(session: str) -> list[float]:
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    try:
+        if os.path.exists(database.path()):
+            return index.use(lambda ledger: habits.pauses(ledger, session), deadline)
+    except index.Busy:
+        pass
+    return []
+
+
+def choose_lifetime(call: HookCall) -> None:
+    """Once for a conversation, since a change can lose the cache."""
+    with state.changing(call.event.session) as known:
+        if not call.event.count("context"):
+            known.lifetime = settings.get(Cache).lifetime * mechanisms.in_force("lifetime")
+        host = host_setup(call) if known.lifetime else None
+        if host and not choices.of_lifetime(host.layers, host.environment):
+            known.progress.lifetime = known.lifetime
+            call.send({"lifetime": known.lifetime})
+
+
+def record_lifetime(call: HookCall) -> None:
+    """After the first response, whose limits tell a subscription, and so the host's own choice."""
+    with state.changing(call.event.session) as known:
+        chosen, known.progress.lifetime = known.progress.lifetime, ""
+    if not chosen:
+        return
+    readings = rate_limits.from_mod(call.fetch("limits").fields.get("limits"), time.time())
+    is_subscription = any(each.kind in rate_limits.SECONDS for each in readings)
+    if is_subscription == (chosen == "5m"):
+        call.record_action("lifetime", "shortened" if is_subscription else "lengthened")
