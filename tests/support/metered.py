@@ -1,9 +1,11 @@
 """A scripted Messages API whose usage follows the request's bytes and prefix caching.
 
-It is a stand-in. A token is four bytes, no cache entry expires, and the replies are a script.
+It is a stand-in. A token is four bytes, and the replies are a script. The cache expires by real
+time, or by a clock that the test moves: tokeneconomizer/lab/session/clock.py has an example.
 """
 
 import json
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -17,6 +19,11 @@ class Exchange:
     headers: dict
     size: int  # of the request's body, as it arrived
     usage: dict | None
+    at: float  # when it arrived, by the clock
+
+    @property
+    def is_ping(self):
+        return billing.is_ping(self.request)
 
     @property
     def session(self):
@@ -50,18 +57,24 @@ def commands(*lines):
 
 
 @contextmanager
-def metered_api(model, *, reports_usage=lambda request: True):
-    """Yield the URL and the list of exchanges. `model` gives a reply, or an HTTP error code."""
+def metered_api(model, *, reports_usage=lambda request: True, clock=None, headers=None):
+    """Yield the URL and the list of exchanges. `model` gives a reply, or an HTTP error code.
+
+    It is asked about a ping too, so that it can refuse one, but the reply to a ping is one word.
+    """
+    now = clock.now if clock else time.time
     meter, exchanges = Meter(), []
 
     def answer(received):
-        request = received.request
+        request, at = received.request, now()
         reply = model(request) if request.get("tools") else server.say("side request")
         if isinstance(reply, int):
             return reply
-        usage = meter.usage(request, reply) if reports_usage(request) else None
-        exchanges.append(Exchange(*received, usage))
+        if billing.is_ping(request):
+            reply = server.say("OK")
+        usage = meter.usage(request, reply, at) if reports_usage(request) else None
+        exchanges.append(Exchange(*received, usage, at))
         return server.events(request["model"], reply, usage)
 
-    with server.serve(answer) as url:
+    with server.serve(answer, headers) as url:
         yield url, exchanges

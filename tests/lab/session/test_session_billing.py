@@ -74,3 +74,22 @@ def test_the_hosts_attribution_line_does_not_break_the_cache():
         sent = request("s", A)
         sent["system"].insert(0, block(f"x-anthropic-billing-header: cc_version={version};"))
         assert read_and_written(meter, sent) == expected
+
+
+def test_an_entry_expires_by_its_mark_unless_a_read_renews_it():
+    for mark, lifetime in (({}, 300), ({"ttl": "1h"}, 3600)):
+        meter, sent = Meter(), request("s", A, marks=(mark, mark))
+        times = (0, lifetime - 1, 2 * lifetime - 2, 3 * lifetime - 1)
+        reads = [meter.usage(sent, [], at)["cache_read_input_tokens"] for at in times]
+        assert reads == [0, 150, 150, 0]
+
+
+def test_an_entry_that_is_read_behind_the_mark_is_renewed_too():
+    meter = Meter()
+    meter.usage(request("s", A), [], 0)
+    meter.usage(request("s", A, A), [], 270)
+    assert meter.usage(request("s", A, B), [], 540)["cache_read_input_tokens"] == 150
+
+
+def test_a_ping_is_billed_one_output_token():
+    assert Meter().usage(request("s", A) | {"max_tokens": 1}, say(B))["output_tokens"] == 1

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import orjson
 
 from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.claude.transcript.counts import LONG_TTL, SHORT_TTL
 
 LOOKBACK_BLOCKS = 20  # how far before a mark the API looks for a cached prefix
+_LIFETIMES = {"5m": SHORT_TTL, "1h": LONG_TTL}
 # This header changes with the first message, yet real sessions keep their cached prefix.
 _ATTRIBUTION = "x-anthropic-billing-header:"
 
@@ -18,26 +20,36 @@ class _Prefix(NamedTuple):
     tokens: int
 
 
+class _Entry(NamedTuple):
+    used_at: float
+    lifetime: int
+
+
 class Meter:
-    """One account's cache. No entry expires."""
+    """One account's cache. An entry lasts from the start of the last request that used it."""
 
     def __init__(self, bytes_per_token: float = 4) -> None:
         self._bytes_per_token = bytes_per_token
-        self._cached: set[bytes] = set()
+        self._cached: dict[bytes, _Entry] = {}
 
-    def usage(self, request: Json, reply: list[Json]) -> Json:
+    def usage(self, request: Json, reply: list[Json], now: float = 0) -> Json:
         """A prefix is read if an earlier mark ended on it, and written up to the last mark."""
         prefixes, marks = self._prefixes(request)
         near = (p for at in marks for p in prefixes[max(at - LOOKBACK_BLOCKS, 0) : at + 1])
-        read = max((p.tokens for p in near if p.digest in self._cached), default=0)
+        live = {key: e.lifetime for key, e in self._cached.items() if now <= e.used_at + e.lifetime}
+        found = max((p for p in near if p.digest in live), key=lambda p: p.tokens, default=None)
+        read = found.tokens if found else 0
         marked = max((prefixes[at].tokens for at in marks), default=0)
         for_an_hour = max([read, *(prefixes[at].tokens for at in marks if marks[at] == "1h")])
-        self._cached.update(prefixes[at].digest for at in marks)
+        asked = {prefixes[at].digest: _LIFETIMES[marks[at]] for at in marks}
+        for digest in [*asked, *([found.digest] if found else [])]:
+            self._cached[digest] = _Entry(now, live.get(digest) or asked[digest])
+        output = self._tokens(size(reply))
         usage: Json = {
             "input_tokens": prefixes[-1].tokens - marked,
             "cache_creation_input_tokens": marked - read,
             "cache_read_input_tokens": read,
-            "output_tokens": self._tokens(size(reply)),
+            "output_tokens": min(output, request.get("max_tokens", output)),
         }
         if for_an_hour > read:
             usage["cache_creation"] = {
@@ -74,6 +86,10 @@ def blocks(request: Json) -> Iterator[tuple[str, Json]]:
     for role, content in parts + [(m["role"], m["content"]) for m in request["messages"]]:
         for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
             yield role, block
+
+
+def is_ping(request: Json) -> bool:
+    return bool(request.get("max_tokens") == 1)
 
 
 def size(value: object) -> int:
