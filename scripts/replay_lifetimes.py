@@ -61,13 +61,14 @@ def cheaply(policy: Policy) -> Policy:
 
 def profiles(every: list[Conversation], title: str, lifetime: int) -> DataTable:
     headers = ["Folds", "Summaries", "Pings", "Avoided", "Dearer", "Worse case", "Dearer"]
-    table = DataTable([f"{title}, n={len(every)}", *headers, "Cheap reads"])
+    is_hour = lifetime == LONG_TTL  # as a subscription has, whose weights are not known
+    table = DataTable([f"{title}, n={len(every)}", *headers, *["Cheap reads"] * is_hour])
     plain = {case: replayed(every, BASELINE, lifetime, case) for case in CASES}
     cheap = replayed(every, BASELINE, lifetime, change=cheaply)
     # Each row has its profile, its lifetime, and whether the thinking is halved.
     rows = {name: (name, lifetime, False) for name in PROFILES}
     rows["lean, if thinking halved"] = LEAN.name, lifetime, True
-    if lifetime == LONG_TTL:
+    if is_hour:
         rows["balanced, cache.lifetime 5m"] = BALANCED.name, SHORT_TTL, False
     for label, (name, chosen, halves) in rows.items():
         varied = [(r, {name: p[name]._replace(halves_thinking=halves)}) for r, p in every]
@@ -78,7 +79,8 @@ def profiles(every: list[Conversation], title: str, lifetime: int) -> DataTable:
         figures = []
         for case in (LIKELY, WORSE):
             figures += f"{avoided(own[case], plain[case]):.1%}", dearer(own[case], plain[case])
-        figures.append(f"{avoided(replayed(varied, name, chosen, change=cheaply), cheap):.1%}")
+        if is_hour:
+            figures.append(f"{avoided(replayed(varied, name, chosen, change=cheaply), cheap):.1%}")
         table.add(label, total.folds, total.summaries, total.pings, *figures)
     return table
 

@@ -24,7 +24,7 @@ from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.requests import Requests
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.governor.profiles import BALANCED, LOSSLESS, PROFILES, Sizes
-from tokeneconomizer.ledger import index, ingest, traces
+from tokeneconomizer.ledger import habits, index, ingest, traces
 from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.report.table import DataTable
 from tokeneconomizer.settings.sections import ColdCache, Weights
@@ -38,7 +38,7 @@ def conversations(ledger: index.Index) -> Iterator[Conversation]:
     ingest.Backlog(ledger).take_in()
     history = History(ledger, None)
     history.refresh(lambda _: nullcontext(lambda _: None))
-    inputs = ForecastInputs(summary for _, summary in history.summaries())
+    inputs = ForecastInputs((each for _, each in history.summaries()), habits.pauses(ledger, ""))
     tally, requests = Tally(Weights(), ColdCache()), Requests(ledger, Selection())
     for path, summary in history.summaries():
         if summary.agent or not (packed := history.trace(path)):

@@ -22,7 +22,7 @@ from tokeneconomizer.cost.requests import Requests
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import AUTO, OUTPUT, OVERHEAD
-from tokeneconomizer.ledger import parallel, receipts, sums, traces
+from tokeneconomizer.ledger import habits, parallel, receipts, sums, traces
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.reconcile import UNLISTED
 from tokeneconomizer.ledger.tokens import Tokens
@@ -67,7 +67,9 @@ class Bill:
     ) -> None:
         self._ledger, self._selection, self._history, self._top = ledger, selection, history, top
         self._weights, self._cold_cache = settings.get(Weights), settings.get(ColdCache)
-        self.inputs = ForecastInputs(summary for _, summary in history.summaries())
+        self.inputs = ForecastInputs(
+            (each for _, each in history.summaries()), habits.pauses(ledger, "")
+        )
         self._scenarios = {
             s: a for s, a in self.inputs.scenarios.items() if with_range or s == LIKELY
         }

@@ -2,18 +2,18 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import mean
 
 from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base.values import table, texts
 from tokeneconomizer.claude import choices, configured, listings, models, tools, window
 from tokeneconomizer.claude.transcript.counts import LONG_TTL, SHORT_TTL
-from tokeneconomizer.claude.transcript.prefix import MEMORY, SKILL, TOOL, Piece
+from tokeneconomizer.claude.transcript.prefix import SKILL, TOOL, Piece
 from tokeneconomizer.claude.trim.instructions import Instructions
 from tokeneconomizer.cost.replay import Assumptions, scenarios
 from tokeneconomizer.cost.siblings import Siblings
-from tokeneconomizer.cost.summary import Restart, Summary
+from tokeneconomizer.cost.summary import NOTE_BYTES, Restart, Summary
 from tokeneconomizer.governor import pings, profiles, shortening
 from tokeneconomizer.ledger.habits import Habits
 from tokeneconomizer.settings.sections import Cache
@@ -26,18 +26,18 @@ _WRITTEN_PER_TOKEN_KEPT = 1.5
 class ForecastInputs:
     """Measured figures are rounded, so that one more session leaves what was worked out valid."""
 
-    def __init__(self, summaries: Iterable[Summary]) -> None:
+    def __init__(self, summaries: Iterable[Summary], pauses: Sequence[float]) -> None:
         self._layers = [layer for _, layer in configured.settings_layers(os.getcwd())]
         permissions = (table(layer.get("permissions")) for layer in self._layers)
         self._denied = {rule for each in permissions for rule in texts(each.get("deny"))}
         self._acting: dict[tuple[str, str], set[str]] = {}
-        self._absences: list[float] = []
+        self._pauses = pauses
         self._while_away: dict[str, int] = {}
         sessions = requests = context = 0
         used: Counter[str] = Counter()
         restarts: list[Restart] = []
         kept: list[int] = []
-        self._used: set[Piece] = set()  # by any agent
+        self._used = {Piece(SKILL, name) for name in configured.skills_used()}
         self._offered: Counter[Piece] = Counter()  # in how many sessions
         self._models: dict[str, str] = {}  # by session
         self._instructions: dict[str, Instructions] = {}  # by project
@@ -56,7 +56,6 @@ class ForecastInputs:
             used.update(piece.name for piece in each.used if piece.kind == TOOL)
             restarts += each.restarts
             kept += each.summary_tokens
-            self._absences += each.absences
         self._siblings_caches = siblings.gains()
         self.habits = Habits()
         if sessions:
@@ -84,23 +83,23 @@ class ForecastInputs:
 
     def listing_cut(self, summary: Summary) -> float:
         """The tokens that shorter listings would take out of each of its requests."""
-        spare = summary.spare_tokens.items()
-        return sum(
-            tokens for piece, tokens in spare if tokens and self._is_shortened(piece, summary)
-        )
+        spare = {p: n for p, n in summary.spare_tokens.items() if n and self._shortens(p, summary)}
+        of_skills = sum(tokens for piece, tokens in spare.items() if piece.kind == SKILL)
+        note = NOTE_BYTES / models.named(summary.model).bytes_per_token
+        return sum(spare.values()) - min(note, of_skills)
 
-    def _is_shortened(self, piece: Piece, summary: Summary) -> bool:
-        project = summary.project
-        if project not in self._instructions:
-            loaded = (each.name for each in summary.offered if each.kind == MEMORY)
-            self._instructions[project] = Instructions([project], loaded)
+    def _shortens(self, piece: Piece, summary: Summary) -> bool:
+        if (project := summary.project) not in self._instructions:
+            self._instructions[project] = Instructions([project], ())
         if (project, piece) not in self._shortened:
-            written = self._instructions[project]
+            written, is_skill = self._instructions[project], piece.kind == SKILL
+            is_bundled = is_skill and piece.name in listings.BUNDLED_SKILLS
+            # A project's folder may be gone. A plugin's skill has a colon in its name.
+            is_elsewhere = is_bundled or ":" in piece.name or piece in written.users_skills
+            is_projects = piece in written.projects_own or (is_skill and not is_elsewhere)
             self._shortened[project, piece] = shortening.is_shortened(
-                is_bundled=piece.kind == SKILL and piece.name in listings.BUNDLED_SKILLS,
-                is_wanted=piece in self._used
-                or piece in written.projects_own
-                or written.names(piece),
+                is_bundled=is_bundled,
+                is_wanted=piece in self._used or is_projects or written.names(piece),
                 offered_in=self._offered[piece],
             )
         return self._shortened[project, piece]
@@ -119,7 +118,7 @@ class ForecastInputs:
         """The most pings while the user is away, by their own pauses."""
         if model not in self._while_away:
             read_weight = models.named(model).cache_read
-            self._while_away[model] = pings.while_away(self._absences, read_weight)
+            self._while_away[model] = pings.while_away(self._pauses, read_weight)
         return self._while_away[model]
 
     def lifetime(self) -> int:

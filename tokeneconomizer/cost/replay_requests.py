@@ -11,7 +11,7 @@ from tokeneconomizer.cost.past_changes import PastChanges
 from tokeneconomizer.cost.requests import BilledRequest
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import INPUTS, REPLIES, REREAD_REQUESTS, Cut, Trace, Turn, tokens_of
-from tokeneconomizer.governor import pings
+from tokeneconomizer.governor import effort, pings
 
 _FEW_BYTES, _USUAL_RATE = 200, 0.4  # a short result's tokens tell nothing of its tokens a byte
 # How a subscription's limits may weigh a read, by one public fit. They may weigh all writes alike.
@@ -52,8 +52,8 @@ class ReplayRequest:
         self.lifetime = self.host_lifetime = request.ttl or SHORT_TTL
         self.pause = request.pause if request.pause >= pings.EVERY_SECONDS else 0.0
         self.after_work = turn.after_work
-        self.name: str = turn.model
-        self.is_switch = last is not None and last.name != turn.model
+        self.model_name: str = turn.model
+        self.is_switch = last is not None and last.model_name != turn.model
         self.has_text = any(item.account[0] == REPLIES for item in turn.items)  # its response
         self.is_slow = turn.seconds > SHORT_TTL  # no ping is sent before a response has ended
         self.was_pinged = bool(request.pings)  # after its response
@@ -67,7 +67,8 @@ class ReplayRequest:
         self.removed = self.avoidable = self.reread = 0.0
         self.cuts: tuple[Cut, ...] = ()  # in the growth
         # Of its output, where a lower effort could have been asked for.
-        self.thinking: float = turn.thinking * (self.model.lower_effort not in ("", turn.effort))
+        usual = effort.ONE_ABOVE.get(self.model.lower_effort)
+        self.thinking = turn.thinking if usual and turn.effort in ("", usual) else 0.0
         self.only_rereads = False
         self.large_tools: tuple[str, ...] = ()  # that it called
 

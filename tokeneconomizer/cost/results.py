@@ -1,6 +1,7 @@
 """Telling a conversation's tool results apart, and trying today's filters on each."""
 
 import re
+from functools import lru_cache
 
 from tokeneconomizer.base.values import text
 from tokeneconomizer.claude import tools
@@ -17,6 +18,7 @@ from tokeneconomizer.cost.trace import (
     Item,
     Result,
 )
+from tokeneconomizer.governor import thinning
 from tokeneconomizer.guards.loops import Tracker
 from tokeneconomizer.output import gate
 from tokeneconomizer.output.decision import Options
@@ -48,13 +50,16 @@ def judge(result: ToolResult, options: Options) -> Result:
     return judged
 
 
-def spare_numbers(read: str) -> float:
-    """The bytes of nine line numbers in ten, with their tabs, as the present host writes them."""
-    if not (found := _NUMBERED.match(read)):
-        return 0.0
-    first, lines = int(found[1]), read.count("\n") + 1
-    digits = sum(min(max(first + lines - 10**place, 0), lines) for place in range(10))
-    return 0.9 * (digits + lines)
+def spare_numbers(read: str) -> int:
+    """The bytes that thinning would take out of a Read's result, as the present host numbers it."""
+    found = _NUMBERED.match(read)
+    return _spare_in(int(found[1]), read.count("\n") + 1) if found else 0
+
+
+@lru_cache(maxsize=4_096)
+def _spare_in(first: int, lines: int) -> int:
+    numbers = "\t\n".join(map(str, range(first, first + lines))) + "\t"
+    return len(numbers) - len(thinning.thin(numbers))
 
 
 class ResultClassifier:

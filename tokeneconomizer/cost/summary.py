@@ -1,7 +1,6 @@
 """The little of each transcript that decisions about a whole history need."""
 
-import math
-from itertools import pairwise, takewhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from tokeneconomizer.base.text import size
@@ -10,7 +9,9 @@ from tokeneconomizer.claude.transcript import counts
 from tokeneconomizer.claude.transcript.conversation import Conversation
 from tokeneconomizer.claude.transcript.prefix import SKILL, TOOL, Piece, Prefix, of_tool
 from tokeneconomizer.cost.trace import REREAD_REQUESTS, Trace, tokens_of
-from tokeneconomizer.governor import pings, shortening
+from tokeneconomizer.governor import shortening
+
+NOTE_BYTES = 270  # of a short listing's words on where the rest is, with a usual path
 
 
 class Restart(NamedTuple):
@@ -54,7 +55,6 @@ class Summary:
         self.restarts = [_restart(trace, at) for at, turn in enumerate(turns) if turn.compaction]
         # A script's process ends with its last turn, while a person's waits for a prompt.
         self.stays_open = not (self.agent or self.entrypoint.startswith("sdk"))
-        self.absences = _absences(trace) + [math.inf] * self.stays_open  # in seconds
         self.uncounted_output = trace.uncounted_output
         # The fixed prefix as it last stood. Sizes are in bytes.
         self.offered, self.instructing_servers = offer.sizes(), offer.instructions
@@ -71,34 +71,28 @@ class Summary:
             _size_prefix(self, trace, offer)
 
 
-def _absences(trace: Trace) -> list[float]:
-    pauses = (b.started - a.started for a, b in pairwise(trace.turns) if not b.after_work)
-    return [pause for pause in pauses if pause >= pings.EVERY_SECONDS]
-
-
 def _size_prefix(summary: Summary, trace: Trace, offer: Prefix) -> None:
     tokens = {Piece(*item.account[1:]): item.tokens for item in trace.prefixes[-1]}
     rates = {piece: tokens.get(piece, 0.0) / count for piece, count in summary.offered.items()}
     summary.spare_tokens = {
         piece: _spare_bytes(piece, text) * rates[piece]
         for piece, text in offer.texts.items()
-        if piece in rates
+        if piece in rates and piece not in offer.schemas  # as a server with a loaded tool is
     }
     first = next(turn for turn in trace.turns if turn.context)
     shared = sum(count * rates.get(piece, 0.0) for piece, count in offer.schemas.items())
     summary.first = FirstRequest(first.started, first.time, first.counts[1], shared)
     if Piece(TOOL, tools.SEARCH) in summary.schemas:
         _size_schemas(summary, tokens, offer.deferred)
-    elif summary.schemas:
-        summary.spare_tokens = {}  # with no ToolSearch, the rest could not be asked for
-    else:
+    elif not summary.schemas:
         _assume_the_present_host(summary, sum(tokens.values()))
 
 
 def _spare_bytes(piece: Piece, text: str) -> int:
     if piece.kind == SKILL:
         return size(text) - size(shortening.short_skill(piece.name, text))
-    return size(text) - size(shortening.first_clause(text))
+    instructions = text.partition("\n")[2].strip()  # its heading stays
+    return max(size(instructions) - size(shortening.first_clause(instructions)) - NOTE_BYTES, 0)
 
 
 def _size_schemas(summary: Summary, tokens: dict[Piece, float], deferred: dict[str, int]) -> None:

@@ -29,7 +29,7 @@ class Cut(NamedTuple):
     mechanism: str
     tokens: float
     was_made: bool = False  # in the real session
-    repeats: int = 0  # a text's checksum, where it is cut only while the context has that text
+    repeats: int = 0  # a text's number, where it is cut only while the context has that text
 
 
 @dataclass(slots=True)

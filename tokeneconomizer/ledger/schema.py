@@ -74,7 +74,7 @@ KINDS = {
         unchecked="failure",
         indexed="mechanism action tokens",
     ),
-    "deferral": Kind(text="reason profile model", counts="tools", indexed="tools"),
+    "deferral": Kind(text="reason profile model", counts="tools", indexed="reason tools"),
     "compaction": Kind(
         text="cause reason profile method",  # with no method, it was a summary
         number="at",
