@@ -6,7 +6,6 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import size
 from tokeneconomizer.base.values import table, text
 from tokeneconomizer.claude.transcript.steps import Attachment
-from tokeneconomizer.cost.trace import POINTER, Cut
 from tokeneconomizer.governor import skill_pointer
 
 _LATEST_TEXTS = 4  # of one skill. It has more only if its text keeps changing
@@ -28,18 +27,18 @@ class RepeatedSkills:
             text(given.get("args")).strip(),
         )
 
-    def cut(self, sent: Attachment, bytes_per_token: float) -> Cut | None:
-        """A text that is new has a cut of no tokens, by which a replay knows that it is in view."""
+    def take(self, sent: Attachment) -> tuple[int, float] | None:
+        """For a skill's text: its number, and the share of it that a pointer would spare."""
         if not (call := self._calls.pop(sent.call, None)):
             return None
         skill, arguments = call
         for number, earlier, before in self._texts[skill][-_LATEST_TEXTS:]:
             if earlier == sent.text:  # the present host does not send that again
-                return Cut(POINTER, 0.0, repeats=number)
+                return number, 0.0
             if short := skill_pointer.pointer(sent.text, [earlier], [(skill, before), call]):
                 spared = size(sent.text) - size(short)
-                spared *= spared >= skill_pointer.LEAST_SPARED_BYTES
-                return Cut(POINTER, spared / bytes_per_token, repeats=number)
+                is_worth_it = spared >= skill_pointer.LEAST_SPARED_BYTES
+                return number, spared / size(sent.text) * is_worth_it
         self._count += 1
         self._texts[skill].append((self._count, sent.text, arguments))
-        return Cut(POINTER, 0.0, repeats=self._count)
+        return self._count, 0.0

@@ -45,6 +45,7 @@ class Tracer:
         self._called: list[str] = []
         self._answered = 0.0  # when the latest call or background task ended
         self._skills = RepeatedSkills()
+        self._cuts: list[tuple[Turn, Cut, Item, float]] = []
         self._uncounted: list[Item] = []
         self._folder = ""
 
@@ -72,6 +73,8 @@ class Tracer:
     def finish(self) -> Trace:
         self._growth.compacted()  # no request carried what came last
         self.trace.uncounted_output = tokens_of(self._uncounted)
+        for turn, cut, item, share in self._cuts:
+            turn.cuts += (cut._replace(tokens=item.tokens * share),)
         for turn in self.trace.turns:
             accounts = [item.account for item in turn.items if item.result]
             if accounts and all(account[0] == parts.LOOPS for account in accounts):
@@ -97,15 +100,17 @@ class Tracer:
         elif byte_count or step.images:
             asked_for = step.kind == steps.INJECTED or step.kind in _ASKED_FOR
             account = parts.SUMMARIES if self._compaction else ADDED if asked_for else UNEXPLAINED
-            self._add(account, byte_count, step.images)
-        if cut := self._skills.cut(step, self._bytes_per_token):
-            self._add_cut(cut)
-        elif step.text.startswith(_NOTIFICATION):
+            item = self._add(account, byte_count, step.images)
+            if skill := self._skills.take(step):
+                number, share = skill
+                self._note_cut(Cut(parts.POINTER, 0.0, repeats=number), item, share)
+        if step.text.startswith(_NOTIFICATION):
             self._answered = step.time
 
-    def _add_cut(self, cut: Cut) -> None:
+    def _note_cut(self, cut: Cut, item: Item, share: float) -> None:
+        """Its tokens are that share of the item's, which only a later request tells."""
         if self.trace.turns:
-            self.trace.turns[-1].cuts += (cut,)
+            self._cuts.append((self.trace.turns[-1], cut, item, share))
 
     def _take_call(self, step: steps.Call) -> None:
         result, judged = step.result, results.judge(step.result, self._options)
@@ -117,7 +122,7 @@ class Tracer:
         item.tokens, item.result = item.tokens + _RESULT_TOKENS, judged
         self._classifier.classify(result, item, judged.kind, judged.name, self._folder)
         if result.tool == "Read" and (spare := results.spare_numbers(result.text)):
-            self._add_cut(Cut(parts.THIN, spare / self._bytes_per_token))
+            self._note_cut(Cut(parts.THIN, 0.0), item, min(spare / size(result.text), 1.0))
 
     def _take_request(self, step: steps.Request) -> None:
         used = tuple(step.counts[name] or 0 for name in counts.NAMES)

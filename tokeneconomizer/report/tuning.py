@@ -15,7 +15,7 @@ from tokeneconomizer.cost.replay_requests import CHEAP_READ_WEIGHT
 from tokeneconomizer.governor.profiles import BALANCED, LEAN, LOSSLESS, PROFILES
 from tokeneconomizer.ledger import weights
 from tokeneconomizer.report import usage_data, usage_text
-from tokeneconomizer.report.document import Block, Chart, Command, Notes, Paragraph, ReportDocument
+from tokeneconomizer.report.document import Chart, Command, Notes, ReportDocument
 from tokeneconomizer.report.table import MIN_SAMPLE, TOO_FEW, DataTable, Rate
 from tokeneconomizer.report.usage import UsageReport
 from tokeneconomizer.settings import profile
@@ -54,7 +54,7 @@ def document(bill: Bill, usage: UsageReport, *, complete: bool) -> ReportDocumen
     shown.add(table(bill))
     gives_up = [f"{each.name} gives up {each.gives_up}" for each in PROFILES.values()]
     shown.add(Notes([*gives_up, *_beside_the_table(bill)]))
-    shown.add(*_lifetimes(bill))
+    _add_lifetimes(shown, bill)
     shown.notes(notes)
     return shown
 
@@ -96,7 +96,7 @@ def table(bill: Bill) -> Chart:
 def _beside_the_table(bill: Bill) -> Iterator[str]:
     if without := bill.forecast.in_agents[BASELINE]:
         shares = (f"{name} {1 - bill.forecast.in_agents[name] / without:.1%}" for name in PROFILES)
-        yield f"Of the subagents' ~{_short(without)}, each avoids: {', '.join(shares)}."
+        yield f"Avoided in subagents (~{_short(without)}): {', '.join(shares)}."
     conditional, parts = _conditional(bill), []
     if tokens := conditional["if_thinking_halved"]:
         share = tokens / bill.under(BASELINE)
@@ -131,23 +131,25 @@ def _lifetime_shares(bill: Bill) -> dict[str, dict[str, float]]:
     }
 
 
-def _lifetimes(bill: Bill) -> Iterator[Block]:
+def _add_lifetimes(shown: ReportDocument, bill: Bill) -> None:
     if not (shares := _lifetime_shares(bill)):
         return
     is_short = settings.get(Cache).lifetime == forecast.FIVE_MINUTES
     pinging = "with pings" if mechanisms.in_force("keep_warm") else "with no pings"
     labels = "1 hour, Claude Code's own", f"5 minutes, {pinging}"
-    table = DataTable([f"Avoided by {profile.in_force()}, by cache", "List prices", "Cheap reads"])
+    table = DataTable(
+        [f"Cache, and what {profile.in_force()} avoids", "List prices", "Cheap reads"]
+    )
     for label, own, is_set in zip(labels, shares.values(), (not is_short, is_short), strict=True):
         table.add(label + " (in force)" * is_set, *(f"{share:.1%}" for share in own.values()))
-    yield table
-    yield Paragraph(
+    shown.add(table)
+    shown.say(
         f"That is for the main agent in {plural(bill.forecast.counts[forecast.HOUR], 'session')}. "
         "How a subscription weighs tokens is not published: cheap reads count a read as "
         f"{CHEAP_READ_WEIGHT}, and all writes alike."
     )
     other, value = ("an hour", "host") if is_short else ("5 minutes", forecast.FIVE_MINUTES)
-    yield Command(f"For {other}:", f"te config set cache.lifetime {value}")
+    shown.add(Command(f"For {other}:", f"te config set cache.lifetime {value}"))
 
 
 def odd_rows(rows: Counter[str]) -> Iterator[str]:
