@@ -10,7 +10,6 @@ const SECONDS = { "5m": 300, "1h": 3600 };
 
 let idleHost; // Esc has no hold on it, unlike on that of a turn's events
 const loops = new Map(); // by agent id, the latest request and what has happened since
-const armed = new Set(); // each loop has one timer, which looks at the time when it fires
 let tasks = []; // in the background, as the last turn ended
 let olderTasks = []; // the ids of those that the user has since typed past, such as a server
 
@@ -22,6 +21,7 @@ export function keepTimeWith(host) {
 export function noteRequest(e) {
   const readAt = idleHost?.now().catch(() => undefined);
   const loop = { id: e.agentId ?? MAIN, model: e.model, readAt, isInTurn: true, pings: 0 };
+  forgetCache(loop.id);
   loops.set(loop.id, loop);
   return loop;
 }
@@ -31,7 +31,7 @@ export async function noteResponse(loop, { usage }) {
   if (!usage || loop.readAt === undefined) return;
   loop.cached = usage.cache_read_input_tokens + usage.cache_creation_input_tokens;
   loop.wroteForAnHour = usage.ephemeral_1h_input_tokens > 0;
-  if (!armed.has(loop.id)) await arm(loop);
+  if (loop.cached) setTimer(loop);
 }
 
 export async function noteTurnEnd(host, e) {
@@ -53,9 +53,14 @@ export function notePrompt(e) {
 export const modelOf = (agentId) => loops.get(agentId ?? MAIN)?.model;
 
 /** After a compaction no request will read what is cached. */
-export const forgetCache = (agentId) => loops.delete(agentId ?? MAIN);
+export function forgetCache(id = MAIN) {
+  loops.get(id)?.timer?.cancel();
+  loops.delete(id);
+}
 
-export const forgetCaches = () => loops.clear();
+export function forgetCaches() {
+  for (const id of [...loops.keys()]) forgetCache(id);
+}
 
 /** The main loop's, with the pings, which the host's own `promptCache` does not know of. */
 export function expiry(promptCache) {
@@ -68,32 +73,25 @@ function lifetime(loop, promptCache) {
   return loop.wroteForAnHour || (loop.id === MAIN && promptCache?.ttl === "1h") ? "1h" : "5m";
 }
 
-const dueAt = (loop) => loop.readAt + chosen().pingSeconds * 1000;
+const isLatest = (loop) => loops.get(loop.id) === loop;
 
-async function arm(loop) {
-  if (!(loop.cached && chosen().pingSeconds)) return;
-  armed.add(loop.id);
-  const wait = Math.max(dueAt(loop) - (await idleHost.now()), 0);
-  idleHost.after(wait, () => {
-    armed.delete(loop.id);
-    guarded(idleHost, () => onTimer(idleHost, loop.id));
+/** Nothing waits for this. */
+function setTimer(loop, host = idleHost) {
+  const onTime = async () => {
+    if (await ping(host, loop)) setTimer(loop);
+    else if (loop.id !== MAIN && !loop.isInTurn && isLatest(loop)) loops.delete(loop.id);
+  };
+  guarded(host, async () => {
+    const wait = loop.readAt + chosen().pingSeconds * 1000 - (await host.now());
+    if (Number.isNaN(wait) || !isLatest(loop)) return;
+    loop.timer = host.after(Math.max(wait, 0), () => guarded(host, onTime));
   });
 }
 
-async function onTimer(host, id) {
-  const loop = loops.get(id);
-  if (!loop?.cached) return; // a request is under way, and its response sets the timer
-  await connect(host); // the child may have died since the last prompt
-  const now = await host.now();
-  const goesOn = now < dueAt(loop) || (await ping(host, loop, now));
-  if (loops.get(id) !== loop || armed.has(id)) return;
-  if (goesOn) await arm(loop);
-  else if (id !== MAIN && !loop.isInTurn) loops.delete(id);
-}
-
 /** Whether a ping has renewed the cache. */
-async function ping(host, loop, now) {
-  const { context, promptCache, rateLimits } = await host.usage();
+async function ping(host, loop) {
+  await connect(host); // the child may have died since the last prompt
+  const [{ context, promptCache, rateLimits }, now] = await Promise.all([host.usage(), host.now()]);
   const about = {
     agent_id: loop.id || undefined,
     model: loop.model,
@@ -109,7 +107,7 @@ async function ping(host, loop, now) {
     has_other_model: !!loop.chosenModel && loop.chosenModel !== (await host.facts.model()),
     windows: rateLimits,
   });
-  if (!due?.timeoutMs || loops.get(loop.id) !== loop) return false;
+  if (!due?.timeoutMs || !isLatest(loop)) return false;
   const request = { from: loop.id ? { agentId: loop.id } : {}, timeoutMs: due.timeoutMs };
   const { usage, reason, error } = await asPing(`te-ping-${newId()}`, (prompt) =>
     host.complete({ ...request, prompt, maxTokens: 1 }).catch(() => ({ reason: "refused" })),
