@@ -36,7 +36,7 @@ export async function* step(host, e, next) {
   const { ahead, own } = await takeTurn(host, `${agent.type} ${e.model}`);
   let response;
   try {
-    response = yield* own ? releasing(next(e), own.release) : next(e);
+    response = yield* own ? releasing(next(e), own.reply.resolve) : next(e);
   } finally {
     own?.read.resolve(response?.usage?.cache_read_input_tokens);
   }
@@ -58,20 +58,25 @@ export async function* step(host, e, next) {
 /** A request can read a cache only once the reply to the one that wrote it has begun. */
 async function takeTurn(host, kind) {
   const [{ holdMs, warmMs }, ahead] = [chosen(), leaders.get(kind)];
-  if (ahead?.release) {
-    await Promise.race([ahead.replied, new Promise((resolve) => host.after(holdMs, resolve))]);
+  if (ahead && !ahead.reply.isSettled) {
+    await Promise.race([ahead.reply.promise, new Promise((done) => host.after(holdMs, done))]);
     return { ahead };
   }
   if (!holdMs || Date.now() - ahead?.startedAt < warmMs) return {};
-  const own = { startedAt: Date.now(), read: Promise.withResolvers() };
-  own.replied = new Promise((resolve) => {
-    own.release = () => {
-      own.release = undefined;
-      resolve();
-    };
-  });
+  const own = { startedAt: Date.now(), reply: toCome(), read: toCome() };
   leaders.set(kind, own);
   return { own };
+}
+
+function toCome() {
+  const coming = { isSettled: false };
+  coming.promise = new Promise((resolve) => {
+    coming.resolve = (value) => {
+      coming.isSettled = true;
+      resolve(value);
+    };
+  });
+  return coming;
 }
 
 async function* releasing(stream, release) {

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import contextmanager
+from itertools import pairwise
 
 import pytest
 
@@ -109,7 +110,7 @@ def test_a_command_and_a_waiting_subagent_are_kept_warm_for_up_to_an_hour(host):
     with session_in(host, model) as session:
         session.play(prompts())
     own, subs = ([e for e in session.steps if is_subs(e.request) == sub] for sub in (False, True))
-    assert [is_warm(*pair) for pair in zip(own, own[1:], strict=False)] == [True, True, False]
+    assert [is_warm(*pair) for pair in pairwise(own)] == [True, True, False]
     assert is_warm(*subs)
     by_loop = [is_subs(each.request) for each in session.pings]
     assert (by_loop.count(True), by_loop.count(False)) == (5, 5 + 5 + 13 + 1)
@@ -182,16 +183,17 @@ def test_no_ping_is_sent(host, env, settings, asked_for):
 def test_a_fold_goes_by_the_pinged_cache_and_none_is_kept_warm_for_a_fold(host):
     seen = []
 
-    def prompts():
+    def prompts(*turns):
         yield LARGE
-        for growth, pause in ((LARGE * 2, 330), ("Go on.", 1_200), (LARGE * 4, 330)):
+        for growth, pause in turns:
             yield growth
             pings = session.pause(pause)
             yield "Go on."
             seen.append((pings, [r["reason"] for r in ledger("compaction")]))
 
     with session_in(host) as session:
-        session.play(prompts())
+        session.play(prompts((LARGE * 2, 330), ("Go on.", 1_200)))
+        session.play(prompts((LARGE * 3, 330)))
     assert seen == [(1, []), (3, ["cold_cache"]), (0, ["cold_cache", "prompt"])]
 
 

@@ -21,6 +21,7 @@ from tests.support.governed import (
     write_skill,
 )
 from tests.support.hooks import actions, faults, ledger, write_settings
+from tests.support.metered import metered_api
 from tests.support.scripted_claude import say, tool
 from tokeneconomizer.claude import listings, tools
 
@@ -78,6 +79,21 @@ def test_the_first_request_names_what_is_deferred_and_a_subagents_is_smaller_too
     own = [(r["reason"], set(r["tools"])) for r in ledger("deferral") if "agent" in r]
     assert own[:2] == [("inherited", gone - {"Agent", "Skill"}), ("subagent", {"Agent", "Skill"})]
     assert (len(own), faults()) == (4, [])
+
+
+def test_a_server_that_refuses_the_deferral_gets_the_agents_request_as_it_was(host):
+    main = iter([agent("outer")])
+
+    def answer(request):
+        if task_of(request, ["outer"]) == "main":
+            return next(main, say("done"))
+        return say("my report") if "Skill" in whole(request) else 400
+
+    with metered_api(answer) as (url, exchanges):
+        host.run("look", args=ARGS, env={"ANTHROPIC_BASE_URL": url})
+    assert "my report" in sent(exchanges[-1].request)
+    assert faults() == ["changed_request_refused"]
+    assert "subagent" not in [record["reason"] for record in ledger("deferral")]
 
 
 def test_only_what_the_user_does_not_want_is_shortened_and_the_rest_can_be_had(host):

@@ -136,12 +136,12 @@ def test_the_tools_deferred_are_the_rare_large_ones_and_never_an_mcp_tool(monkey
 @pytest.mark.parametrize("off", ["switch", "search"])
 def test_nothing_is_deferred_without_the_switch_or_tool_search(off):
     write_settings(f"[context]\ndefer_tools = {str(off != 'switch').lower()}")
-    assert plan(tools=LISTED[: -1 if off == "search" else None]) == {"defer": []}
+    assert plan(tools=LISTED[: -1 if off == "search" else None])["defer"] == []
 
 
 def test_a_conversation_that_began_without_the_mod_keeps_its_tools_and_its_base():
     write_transcript(recent(9, (0, PREFIX, 0, 5)), recent(5, (0, 90_000, 0, 5)))
-    assert plan(context=90_000) == {"defer": []}
+    assert plan(context=90_000)["defer"] == []
     assert (at_prompt(AT_PROMPT - 1), at_prompt(AT_PROMPT)) == (None, 100_000)
 
 

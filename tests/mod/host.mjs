@@ -48,6 +48,10 @@ class Host {
   answers = { "mod.hello": { seconds: { UserPromptSubmit: 30 }, leastChars: 4, pid: 9 } };
   sessionId = "s1";
   context;
+  model = "opus";
+  agents = [];
+  pings = [];
+  onPing = () => ({ usage: { cache_read_input_tokens: 9 } });
   api = []; // the conversation
   settings = {};
   files = {};
@@ -74,11 +78,24 @@ class Host {
         },
       },
       clock: {
-        after: (ms, work) => this.timers.push({ at: this.now + ms, work }),
+        now: async () => this.now,
+        after: (ms, work) => {
+          const timer = { at: this.now + ms, work };
+          this.timers.push(timer);
+          return { cancel: () => Object.assign(timer, { work: () => {} }) };
+        },
+      },
+      agent: { list: async () => this.agents },
+      model: {
+        complete: async (request) => {
+          this.pings.push({ at: this.now / 1000, ...request });
+          return this.onPing(request);
+        },
       },
       session: {
         id: async () => this.sessionId,
         messages: async () => this.api,
+        model: async () => this.model,
         cwd: async () => "/work",
         info: async () => ({ transcriptPath: `/t/${this.sessionId}.jsonl` }),
         usage: async () => ({

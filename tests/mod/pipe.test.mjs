@@ -211,7 +211,7 @@ test("Python is given the facts that it asks for, but for one that the host refu
   const host = await inTurn();
   let given;
   host.answers.Stop = (_, child) =>
-    child.fetch(["settings", "context", "model"], (facts) => {
+    child.fetch(["settings", "context", "commands"], (facts) => {
       given = facts;
       return {};
     });
