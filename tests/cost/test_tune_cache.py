@@ -1,11 +1,14 @@
 """Pings and the cache's lifetime in `te tune`. A read weighs 0.1, and a reply is 100 tokens."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
 from tests.support.history import Session
 from tests.support.hooks import write_settings
+from tests.support.tools import ROOT
 from tokeneconomizer.ledger import append
 
 # What a warm return avoids after a request of 40,000 tokens: it reads them and the reply.
@@ -207,3 +210,28 @@ def test_a_lifetime_that_the_user_set_in_the_host_wins(config, tune):
     assert lossless(tune) == (0, 40_000 * 0.75)
     (config / "settings.json").write_text(json.dumps({"promptCacheTtl": "1h"}))
     assert (lossless(tune), tune()["lifetimes"]) == ((0, 0), {})
+
+
+def test_a_subagent_keeps_five_minutes_and_is_not_pinged_once_it_has_ended(config, tune):
+    write_settings('[cache]\nlifetime = "1h"')
+    save((session := begun(config)).reply())
+    agent = session.subagent().offer({"Bash": 4_000}, system=156_000).prompt("go")
+    save(agent.reply().idle(330).prompt("go").reply())
+    found = tune()["profiles"]["lossless"]
+    assert (found["pings"], found["avoided_in_subagents"]) == (0, 0)
+
+
+def test_pings_do_not_keep_what_a_typed_compact_replaces(config, tune):
+    session = begun(config, 10_000).call("Grep", "x" * 119_600).reply().idle(330).compact(15_000)
+    session.rows[-1]["compactMetadata"] = {"trigger": "manual"}
+    save(session.prompt("go").reply())
+    assert lossless(tune) == (1, -FIRST_PING)
+
+
+def test_the_script_replays_every_session_under_each_lifetime(config):
+    save(begun(config).reply().idle(330).prompt("go").reply())
+    command = [sys.executable, "-m", "scripts.replay_lifetimes", str(config.parent)]
+    shown = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    rows = [line.split(" | ") for line in shown.splitlines() if line.startswith("| lossless")]
+    # At a read weight of 0.05, the ping costs 2,130 and avoids 48,120, of 101,125.
+    assert [(row[3], row[4]) for row in rows] == [("0", "0.0%"), ("1", "45.5%")]

@@ -269,3 +269,17 @@ def test_a_cheaper_explore_has_a_figure_of_its_own(parent, tune, te):
     shown = " ".join(te("tune").stdout.split())
     assert "Not in lean's figure: it moves ~3,000 of Explore's tokens to a cheaper model." in shown
     assert "Avoided in subagents (~9,000): lossless 0.0%," in shown
+
+
+def test_with_no_schemas_a_later_agent_shows_what_siblings_share(parent, tune):
+    for delay, cached in ((0, 0), (1, 0), (60, 3_000)):
+        parent.now += delay
+        agent = agent_of(parent, "own", tools=None)
+        agent.context, agent.cached = 5_000, cached
+        agent.reply().save()
+    assert avoided(tune) == [3_000 * 1.15] * 3
+
+
+def test_an_exact_repeat_of_a_skill_is_left_to_the_host(config, tune):
+    skill(skill(plain(config).prompt("go"), "one"), "one").reply().save()
+    assert avoided(tune) == [0, 0, 0]
