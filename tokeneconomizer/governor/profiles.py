@@ -23,7 +23,10 @@ class Profile(NamedTuple):
     compact_after: int = 0  # the user's own growth at a prompt; 0 for none
 
 
-LOSSLESS = Profile("lossless", "nothing. The first use of a deferred tool takes one more request.")
+LOSSLESS = Profile(
+    "lossless",
+    "a ping's price, if you do not come back. A deferred tool's first use takes one more request.",
+)
 BALANCED = Profile(
     "balanced",
     "old results and thinking, which leave the model's view. Results can be recalled, and your "
@@ -32,7 +35,7 @@ BALANCED = Profile(
 )
 LEAN = Profile(
     "lean",
-    "the same, sooner. Its brief also makes the model work differently, and it may solve less.",
+    "the same, sooner. The model also thinks less and works differently, and it may solve less.",
     Sizes(45_000, 30_000, 155_000),
     defers_agent=True,
 )
