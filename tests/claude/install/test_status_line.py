@@ -30,6 +30,16 @@ def test_the_installed_command_runs_whatever_the_path(te, path):
     assert not path.exists()
 
 
+def test_an_installed_line_is_redrawn_for_pings_but_at_the_users_own_interval(te, path):
+    te("statusline", "--install")
+    line = json.loads(path.read_bytes())["statusLine"]
+    assert line.pop("refreshInterval") == 60
+    for was, interval in ((line, 60), (line | {"refreshInterval": 5}, 5)):
+        path.write_text(json.dumps({"statusLine": was}))
+        te("statusline", "--install")
+        assert json.loads(path.read_bytes())["statusLine"] == line | {"refreshInterval": interval}
+
+
 def test_with_no_terminal_the_users_line_stays(te, path):
     path.write_bytes(OWN)
     refusal = te("statusline", "--install", stdin="y\n", status=1).output

@@ -13,6 +13,8 @@ from tokeneconomizer.claude.install.user_settings import Settings
 
 KEY = "statusLine"
 VERSION = 1
+# In seconds. The host draws the line again at its own expiry of the cache, but not after a ping.
+_REFRESH = {"refreshInterval": 60}
 
 
 def wanted() -> Json:
@@ -31,13 +33,13 @@ def install(replacing: object = None) -> bool:
 
     def edit(settings: Settings) -> None:
         current, record = settings.get(KEY), _record()
-        if table(current).get("command") == wanted()["command"]:
+        if _is_written(current, record):  # perhaps by another te; its other keys may be the user's
+            settings[KEY] = _REFRESH | table(current) | wanted()
+        elif table(current).get("command") == wanted()["command"]:
             return
-        if _is_written(current, record):  # by a te in another place; its padding may be the user's
-            settings[KEY] = table(current) | wanted()
         elif current == replacing:
             record = {"replaced": current} if KEY in settings else {}
-            settings[KEY] = wanted()
+            settings[KEY] = wanted() | _REFRESH
         else:
             raise UserError("the statusLine setting has just changed; try again")
         _keep(record | {"command": wanted()["command"]})  # first, so that nothing can be lost
