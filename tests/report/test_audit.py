@@ -45,6 +45,10 @@ def audit(te):
             assert min([part["tokens"], *lines]) >= 0
             assert not lines or sum(lines) == part["tokens"]
             assert all(each["action"] for each in (part, *part["lines"]))
+        agents = report["subagents_by_type"]
+        split = [each[name] for each in agents["types"] for name in ("start", "results", "output")]
+        whole = next(part["tokens"] for part in parts if part["part"] == "subagents")
+        assert sum(split) + agents["in_no_transcript"] == agents["tokens"] == whole
         ranked = [part["tokens"] for part in report["parts"]]
         assert ranked == sorted(ranked, reverse=True)
         return report | {part["part"]: part for part in parts}
@@ -176,6 +180,42 @@ def test_a_subagent_is_counted_whole_and_once_and_its_output_is_listed(session, 
     assert report["fixed_prefix"]["tokens"] == 5_000 * 1.25
     assert report["tool_output"]["tokens"] == 0
     assert [output["bytes"] for output in report["largest_unfiltered"]] == [4_000]
+
+
+def searching(session, kind):
+    """Its start is 5,200 tokens, its result 1,000, and each of its replies 100."""
+    agent = session.subagent(kind=kind).offer(TOOLS).prompt("t" * 800)
+    return agent.call("Read", "x" * 4_000).reply()
+
+
+def test_subagents_are_split_by_type_and_into_start_results_and_output(session, audit, te):
+    session.reply().save()
+    for kind in ("Explore", "Explore", ""):
+        searching(session, kind).reply().save()
+    explore, unknown = audit()["subagents_by_type"]["types"]
+    one = {"start": 5_200 * 1.45, "results": 1_000 * 1.35, "output": 300 * 5 + 100 * (1.35 + 1.25)}
+    one["tokens"] = sum(one.values())
+    assert unknown == one | {"type": None, "agents": 1, "median_first_request": 5_200}
+    assert {name: explore[name] / 2 for name in one} == one and explore["type"] == "Explore"
+    rows = [line.split() for line in te("audit").stdout.splitlines()]
+    assert ["Explore", "2", "~15,080", "~2,700", "~3,520", "21,300"] in rows
+    assert ["All", "3", "~22,620", "~4,050", "~5,280", "31,950"] in rows
+    assert '<td class="figure">~15,080</td>' in te("report", "--out", "-").stdout
+
+
+def test_a_subagents_rewrite_stays_with_what_was_rewritten(session, audit):
+    searching(session, "Plan").idle(400).reply().save()
+    [plan] = audit()["subagents_by_type"]["types"]
+    assert (plan["start"], plan["results"]) == (5_200 * 2.6, 1_000 * 2.5)
+
+
+def test_a_subagent_whose_transcript_is_gone_is_not_split(session, audit, te):
+    path = searching(session, "Plan").save()
+    whole = audit()["subagents"]["tokens"]
+    path.unlink()
+    agents = audit()["subagents_by_type"]
+    assert (agents["types"], agents["in_no_transcript"]) == ([], whole)
+    assert f"in no transcript{' unknown' * 4} {whole:,}" in " ".join(te("audit").stdout.split())
 
 
 def test_a_fork_carries_its_parents_output_without_counting_it_again(session, audit):

@@ -19,7 +19,7 @@ class Session:
         self._ids = ids or (lambda: str(uuid.uuid4()))
         self.config, self.project, self.branch = Path(config), project, branch
         self.id, self.agent, self.model, self.now = self._ids(), "", "claude-opus", start
-        self.rows, self.context, self.cached = [], 0, 0
+        self.rows, self.context, self.cached, self.kind = [], 0, 0, ""
 
     def offer(self, tools, skills=None, memory=None, system=4_000):
         """Each is a dict from a name to its size in bytes."""
@@ -96,11 +96,12 @@ class Session:
         }
         return self._add("cost-state", startTime=START * 1_000, modelUsage={self.model: totals})
 
-    def subagent(self, model="claude-haiku"):
+    def subagent(self, model="claude-haiku", kind=""):
         agent = Session(
             self.config, project=self.project, branch=self.branch, start=self.now, ids=self._ids
         )
         agent.id, agent.agent, agent.model = self.id, self._ids()[:8], model
+        agent.kind = kind
         return agent
 
     def fork(self):
@@ -115,6 +116,8 @@ class Session:
         path = self.config / "projects" / folder / f"{name}.jsonl"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text("".join(json.dumps(row) + "\n" for row in self.rows))
+        if self.kind:
+            path.with_suffix(".meta.json").write_text(json.dumps({"agentType": self.kind}))
         os.utime(path, (self.now, self.now))
         return path
 

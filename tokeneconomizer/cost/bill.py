@@ -1,7 +1,7 @@
 """One period's bill: the ledger's requests, laid beside the transcripts' traces."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -9,7 +9,8 @@ from typing import NamedTuple
 from zlib import crc32
 
 from tokeneconomizer import settings
-from tokeneconomizer.cost import forecast, replay, replay_requests
+from tokeneconomizer.cost import agents, forecast, replay, replay_requests
+from tokeneconomizer.cost.agents import AgentCosts
 from tokeneconomizer.cost.forecast import Forecast
 from tokeneconomizer.cost.forecast_inputs import ForecastInputs
 from tokeneconomizer.cost.history import History
@@ -40,6 +41,7 @@ class Share:
     tally: Tally
     outputs: Outputs
     forecast: Forecast
+    agent: AgentCosts | None = None  # where it is a subagent's
 
 
 class _Task(NamedTuple):
@@ -70,6 +72,7 @@ class Bill:
         }
         self.tally, self.outputs = Tally(self._weights, self._cold_cache), Outputs(top)
         self.forecast = Forecast()
+        self.agent_types: defaultdict[str, AgentCosts] = defaultdict(AgentCosts)
         self.odd_rows: Counter[str] = Counter()
         self.windows_chosen_by: set[str] = set()
         self.assumed_offers = 0  # sessions whose host did not record its tools
@@ -131,6 +134,8 @@ class Bill:
         self.tally.used.update(summary.used)
         self.outputs.add(share.outputs)
         self.forecast.add(share.forecast)
+        if share.agent:
+            self.agent_types[summary.agent_type].add(share.agent)
         self.odd_rows += summary.odd_rows
         self._uncounted[summary.session] += round(summary.uncounted_output) * (not summary.agent)
         self._compactions.update(summary.compactions)
@@ -158,6 +163,7 @@ class Bill:
         share = Share(claimed, tally, Outputs(self._top), Forecast())
         pricing = Pricing(trace, matched, tally)
         pricing.book()
+        share.agent = agents.of(trace, matched, tally) if summary.agent else None
         share.outputs.take(pricing, summary.session, removed)
         conversation = replay_requests.of(trace, matched, tally, removed)
         share.forecast.take(conversation, policies, self._scenarios, main=not summary.agent)

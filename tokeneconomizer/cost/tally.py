@@ -13,6 +13,7 @@ from tokeneconomizer.cost.trace import (
     UNKNOWN,
     Account,
 )
+from tokeneconomizer.ledger.schema import PING
 from tokeneconomizer.ledger.tokens import effective
 from tokeneconomizer.ledger.weights import for_model
 from tokeneconomizer.settings.sections import ColdCache, Weights
@@ -20,6 +21,7 @@ from tokeneconomizer.settings.sections import ColdCache, Weights
 HANDOFF_TOKENS = 500
 _SIDE_NAMES = {"advisor": "advisor", "unlisted": "the host's own"}
 SUMMARISING = (COMPACTIONS, "source", "writing the summaries")
+PINGS = "pings"  # a part of the bill, for the main agent and subagents alike
 
 
 class ColdCacheHold:
@@ -92,7 +94,10 @@ class Tally:
 
     def book_unread(self, request: BilledRequest, *, summarises: bool = False) -> None:
         """A request that no transcript shows."""
-        if request.agent:
+        if request.source == PING:
+            loop = "subagents" if request.agent else "main"
+            self.book((PINGS, "agent", loop), self.cost(request))
+        elif request.agent:
             self.book_subagent(request)
         elif summarises:
             self.book(SUMMARISING, self.cost(request))

@@ -35,6 +35,7 @@ from tokeneconomizer.report.usage import UsageReport
 
 _VIEWS = ("session", "project", "branch", "model")
 _FORECAST_COLUMNS = 6  # no more fit a card
+_MOST_IN_A_CARD = 4  # columns, in one of a third of the page's width
 _KINDS = ("Cache read", "Cache write", "Input", "Output", "Overhead")
 _MOST_DAYS = 180
 _SLOTS = 400  # of time, in a limit's chart
@@ -72,7 +73,10 @@ def render(ledger: Index, audit: Audit, prices: PriceList | None, deadline: floa
     shown.add(Heading("In detail"))
     shown.add(Group("thirds", [_view_chart(each, audit.top) for each in others]))
     compression = Group("card", [Heading("Filters"), Paragraph(views.compression(audit))])
-    shown.add(Group("flow", [*views.details(audit), views.largest(audit), compression]))
+    charts = [*views.details(audit), views.agent_models(audit), views.largest(audit)]
+    shown.add(*(chart for chart in charts if len(chart.table.headers) > _MOST_IN_A_CARD))
+    narrow = (chart for chart in charts if len(chart.table.headers) <= _MOST_IN_A_CARD)
+    shown.add(Group("flow", [*narrow, compression]))
     said = {CAVEAT, *usage_text.warnings(by_day)}
     notes += (note for note in usage_text.notes(by_day) if note not in said)
     shown.heading("How to read this")

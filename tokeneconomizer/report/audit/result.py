@@ -2,12 +2,15 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate, chain, islice, pairwise
 from typing import NamedTuple
 
 from tokeneconomizer.cost import trace
 from tokeneconomizer.cost.bill import Bill
 from tokeneconomizer.cost.history import History, Progress
+from tokeneconomizer.cost.tally import PINGS
 from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
@@ -40,6 +43,7 @@ PARTS = {
     trace.PROMPTS: PartInfo("Prompts", True, "Times"),
     trace.COMPACTIONS: PartInfo("Compactions", True, "Times"),
     trace.SIDE: PartInfo("Side requests", False, "Times"),
+    PINGS: PartInfo("Pings", False, "Requests"),
     trace.OVERHEAD: PartInfo("Plugin overhead", False, ""),
     trace.UNKNOWN: PartInfo("Unknown context", False, "Requests"),
     trace.REMAINDER: PartInfo("Remainder", True, ""),
@@ -63,6 +67,20 @@ class Part:
     about: PartInfo
     tokens: float
     lines: list[AuditLine] = field(default_factory=list)
+
+
+class AgentType(NamedTuple):
+    """Whole tokens, so that all types add up to the part for subagents."""
+
+    name: str  # empty where the host did not tell
+    first_requests: list[int]
+    start: int
+    results: int
+    output: int
+
+    @property
+    def tokens(self) -> int:
+        return self.start + self.results + self.output
 
 
 class Audit:
@@ -92,6 +110,10 @@ class Audit:
         self.parts = sorted(self._parts(), key=lambda part: -part.tokens)
         rest = round(self.total - sum(part.tokens for part in self.parts), 2)
         self.remainder = Part(trace.REMAINDER, PARTS[trace.REMAINDER], rest)
+        self.agent_types = self._agent_types()
+        self.subagents = next(part for part in self.parts if part.key == trace.SUBAGENTS)
+        # What subagents used that no transcript of theirs shows.
+        self.of_unseen_agents = self.subagents.tokens - sum(t.tokens for t in self.agent_types)
 
     @property
     def known_total(self) -> float | None:
@@ -102,25 +124,32 @@ class Audit:
 
     def _parts(self) -> list[Part]:
         tally, by_part = self.bill.tally, defaultdict(list)
-        for account, tokens in sorted(tally.tokens.items(), key=lambda i: (-i[1], i[0])):
-            by_part[account[0]].append((account, tokens))
+        for account in sorted(tally.tokens, key=lambda each: (-tally.tokens[each], each)):
+            by_part[account[0]].append(account)
         parts = []
         for key, about in PARTS.items():
-            exact, whole, lines = 0.0, 0, []
-            for account, tokens in by_part[key]:
-                # Rounding the running sum down loses less than a token for the whole part.
-                exact += tokens
-                before, whole = whole, math.floor(exact + _FLOAT_NOISE)
-                if account[1]:
-                    action = advice.action(self.advice, account)
-                    lines.append(
-                        AuditLine(*account[1:], whole - before, tally.counts[account], action)
-                    )
+            figures = [*_rounded(tally.tokens[account] for account in by_part[key])]
+            lines = [
+                AuditLine(*each[1:], tokens, tally.counts[each], advice.action(self.advice, each))
+                for each, tokens in zip(by_part[key], figures, strict=True)
+                if each[1]
+            ]
             lines.sort(key=lambda line: -line.tokens)
             actions = (line.action for line in lines if line.action != advice.NOTHING)
             action = next(actions, advice.action(self.advice, (key, "", "")))
             if key == trace.UNKNOWN and not self.read_all:
                 action = advice.UNREAD
             if key != trace.REMAINDER:
-                parts.append(Part(key, about._replace(action=action), whole, lines))
+                parts.append(Part(key, about._replace(action=action), sum(figures), lines))
         return parts
+
+    def _agent_types(self) -> list[AgentType]:
+        ranked = sorted(self.bill.agent_types.items(), key=lambda each: (-each[1].whole, each[0]))
+        figures = _rounded(chain(*((c.start, c.results, c.output) for _, c in ranked)))
+        return [AgentType(name, c.first_requests, *islice(figures, 3)) for name, c in ranked]
+
+
+def _rounded(figures: Iterable[float]) -> Iterator[int]:
+    """Rounding the running sum down loses less than a token for all of them together."""
+    sums = (math.floor(exact + _FLOAT_NOISE) for exact in accumulate(figures, initial=0.0))
+    return (after - before for before, after in pairwise(sums))

@@ -55,6 +55,16 @@ def to_json(audit: Audit) -> dict[str, Any]:
         "odd_rows": dict(audit.bill.odd_rows.most_common()),
         "parts": [_part(audit, part) for part in audit.parts],
         "remainder": _part(audit, audit.remainder),
+        "subagents_by_type": {
+            "estimate": True,
+            **views.agent_figures(audit.agent_types),
+            "tokens": audit.subagents.tokens,
+            "in_no_transcript": audit.of_unseen_agents,
+            "types": [
+                {"type": each.name or None, **views.agent_figures([each])}
+                for each in audit.agent_types
+            ],
+        },
         "largest_unfiltered": [_output(audit, output) for output in past.largest],
         "compression": {
             "estimate": True,

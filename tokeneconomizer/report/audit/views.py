@@ -1,12 +1,14 @@
 """An audit as tables and sentences, which the terminal and the page both show."""
 
 from collections.abc import Iterator
+from statistics import median
 
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude.transcript import prefix
 from tokeneconomizer.cost import results, trace
+from tokeneconomizer.cost.tally import PINGS
 from tokeneconomizer.report import usage_text
-from tokeneconomizer.report.audit.result import Audit, AuditLine, Part
+from tokeneconomizer.report.audit.result import AgentType, Audit, AuditLine, Part
 from tokeneconomizer.report.document import Block, Chart, Command, Paragraph
 from tokeneconomizer.report.table import TOO_FEW, UNKNOWN, DataTable, Rate, top_rows
 from tokeneconomizer.report.tuning import odd_rows
@@ -78,8 +80,43 @@ def details(audit: Audit) -> Iterator[Chart]:
             for kind in dict.fromkeys(line.kind for line in part.lines):
                 lines = [line for line in part.lines if line.kind == kind]
                 yield _lines(_PREFIX_TITLES[kind], part, lines, audit.top)
-        elif part.lines and part.key != trace.OUTPUT:
+        elif part.lines and part.key == trace.SUBAGENTS:
+            yield _agent_types(audit)
+        elif part.lines and part.key not in (trace.OUTPUT, PINGS):
             yield _lines(part.about.title, part, part.lines, audit.top)
+
+
+def agent_models(audit: Audit) -> Chart:
+    return _lines("Subagents by model", audit.subagents, audit.subagents.lines, audit.top)
+
+
+def agent_figures(types: list[AgentType]) -> dict[str, int | None]:
+    sizes = [size for each in types for size in each.first_requests]
+    sums = ("start", "results", "output", "tokens")
+    return {
+        "agents": len(sizes),
+        "median_first_request": round(median(sizes)) if sizes else None,
+        **{name: sum(getattr(each, name) for each in types) for name in sums},
+    }
+
+
+def _agent_types(audit: Audit) -> Chart:
+    def cells(types: list[AgentType]) -> list[object]:
+        figures = agent_figures(types)
+        parts = (_figure(figures[name] or 0, True) for name in ("start", "results", "output"))
+        return [figures["agents"], *parts]
+
+    headers = ["Subagents", "Agents", "Start", "Results", "Output", "Effective"]
+    chart = Chart(DataTable(headers), [])
+    named = [(each.name or f"{UNKNOWN} type", each) for each in audit.agent_types]
+    for name, some in top_rows(named, audit.top):
+        tokens = sum(each.tokens for each in some)
+        chart.add(tokens, name, *cells(some), tokens)
+    if unseen := audit.of_unseen_agents:
+        chart.add(unseen, "in no transcript", *[UNKNOWN] * 4, unseen)
+    if len(named) > 1:
+        chart.table.footer = ["All", *cells(audit.agent_types), audit.subagents.tokens]
+    return chart
 
 
 def largest(audit: Audit) -> Chart:
@@ -144,6 +181,8 @@ def notes(audit: Audit) -> Iterator[str]:
             "The remainder is the host's reminders, and growth of the context that nothing in a "
             "transcript explains. Subagents are counted whole; other parts are the main agent's."
         )
+    if size := agent_figures(audit.agent_types)["median_first_request"]:
+        yield f"A subagent's start is its first request (median {size:,} tokens), and carrying that."
     if audit.advice:
         yield (
             "The advice is estimated with the model's behaviour held fixed, and is no saving: "
