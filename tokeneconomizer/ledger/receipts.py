@@ -11,7 +11,8 @@ from tokeneconomizer.ledger.sums import Selection
 # The start of a quarter, a mechanism, how often it acted, and the tokens avoided in each scenario.
 Row = tuple[int, str, int, float, float, float]
 _EVENT = (
-    *("kind", "ts", "agent", "tool", "outcome", "reason", "mechanism", "cause", "at", "method"),
+    *("kind", "ts", "agent", "tool", "outcome", "reason", "mechanism", "action"),
+    *("cause", "at", "method"),
     *("host_bytes", "sent_bytes", "intercepted", "readback", "by", "tokens", "tools", "overhead"),
 )
 

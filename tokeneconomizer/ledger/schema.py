@@ -69,9 +69,12 @@ KINDS = {
     ),
     "session": Kind(text="source", unchecked="plugin"),
     "guard": Kind(
-        text="mechanism action", count="tokens", unchecked="failure", indexed="mechanism tokens"
+        text="mechanism action",
+        count="tokens",
+        unchecked="failure",
+        indexed="mechanism action tokens",
     ),
-    "deferral": Kind(text="reason profile model", counts="tools", indexed="tools"),
+    "deferral": Kind(text="reason profile model", counts="tools", indexed="reason tools"),
     "compaction": Kind(
         text="cause reason profile method",  # with no method, it was a summary
         number="at",

@@ -221,11 +221,11 @@ def latest_sessions(ledger: Index) -> list[str]:
     return [session for (session,) in rows if session]
 
 
-def subagents(ledger: Index, session: str) -> list[tuple[Key, Tokens]]:
-    """The session's tokens for each subagent and model."""
-    source = "singles WHERE session = ? AND agent != '' GROUP BY agent, model"
-    rows = ledger.db.execute(f"SELECT agent, model, {_TOKENS} FROM {source}", [session])
-    return [(row[:2], Tokens(*row[2:])) for row in rows]
+def of_session(ledger: Index, session: str) -> list[tuple[Key, Tokens]]:
+    """The session's tokens for each agent, source and model."""
+    source = "singles WHERE session = ? GROUP BY agent, source, model"
+    rows = ledger.db.execute(f"SELECT agent, source, model, {_TOKENS} FROM {source}", [session])
+    return [(row[:3], Tokens(*row[3:])) for row in rows]
 
 
 def requests(ledger: Index, selection: Selection, session: str) -> list[tuple[Key, Tokens]]:

@@ -5,16 +5,17 @@ from typing import Any, NamedTuple
 
 from tokeneconomizer.base import process
 from tokeneconomizer.ledger import index, receipts, sums
-from tokeneconomizer.mechanisms import ALL, LINES, UNKNOWN_LINE
-from tokeneconomizer.report.table import DataTable
-from tokeneconomizer.settings.sections import Context, Weights
+from tokeneconomizer.mechanisms import LINES, UNKNOWN_LINE, named
+from tokeneconomizer.report.table import UNKNOWN, DataTable
+from tokeneconomizer.settings.sections import Weights
 
-CAVEAT = (
+_CAVEAT = (
     "What was avoided is an estimate, not a saving: a replay holds the model's behaviour fixed, "
     "and does not measure quality. te ab can prove it on your own tasks."
 )
 _SESSIONS_AT_ONCE = 20
-_USUAL_LINES = {each.line for each in ALL if Context.profile in each.profiles}  # shown even as 0
+# These change what the model does, so no replay of one session can take them back.
+_NOT_REPLAYED = [named(name).line for name in ("low_effort", "cheap_explore")]
 
 
 class Line(NamedTuple):
@@ -47,11 +48,19 @@ class Receipt:
         names = [name for name in LINES if name in found or name != UNKNOWN_LINE]
         self.lines = {name: Line(*found.get(name, ())) for name in names}
         self.total = Line(*map(sum, zip(*self.lines.values(), strict=True)))
+        self._unknown = [name for name in _NOT_REPLAYED if self.lines[name].times]
+
+    @property
+    def caveat(self) -> str:
+        left_out = " The net leaves out what is unknown, since one session cannot show it."
+        return _CAVEAT + left_out * bool(self._unknown)
 
     def sentence(self, used: str) -> str:
         """`used` is how many effective tokens were used, and when."""
         if not any(self.total):
             return f"You used {used}, and the plugin avoided none."
+        if self._unknown and not any(self.total[1:]):
+            return f"You used {used}, and what the plugin avoided is unknown."
         least, most = map(_figure, self.total.range)
         if self.total.likely < 0:
             most, least = (_figure(-tokens) for tokens in self.total.range)
@@ -66,7 +75,9 @@ class Receipt:
 
         table = DataTable(["Avoided by", "Times", "Effective", "Least", "Most"])
         for name, line in self.lines.items():
-            if any(line) or name in _USUAL_LINES:
+            if name in self._unknown:
+                table.add(LINES[name], line.times, UNKNOWN, "-", "-")
+            elif any(line):
                 table.add(LINES[name], line.times, *cells(line))
         table.footer = ["Net", "", *cells(self.total)]
         return table
@@ -75,13 +86,14 @@ class Receipt:
         def figures(line: Line) -> dict[str, Any]:
             return {"avoided": round(line.likely), "range": [round(n) for n in line.range]}
 
+        lines = {name: {"times": line.times, **figures(line)} for name, line in self.lines.items()}
+        for name in self._unknown:
+            lines[name] |= {"avoided": None, "range": None}
         return {
             "estimate": True,
             "partial": not self.complete,
             **figures(self.total),
-            "mechanisms": {
-                n: {"times": each.times, **figures(each)} for n, each in self.lines.items()
-            },
+            "mechanisms": lines,
         }
 
 

@@ -10,6 +10,7 @@ from tokeneconomizer.base.outcomes import OUTCOME_OF, REASONS
 from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
+from tokeneconomizer.ledger.schema import PING
 from tokeneconomizer.ledger.tokens import SEPARATE_OVERHEAD, Tokens
 from tokeneconomizer.ledger.verify import LedgerHealth
 from tokeneconomizer.ledger.weights import effective, formula
@@ -88,10 +89,14 @@ class UsageReport:
         self.weights, self.prices = settings.get(Weights), prices
         chosen = sums.Selection(period.since, period.until, all_sessions=all_sessions)
         self.total = UsageLine(self.weights, prices)
+        self.pings = UsageLine(self.weights)  # which the total has too
         self.lines: dict[str, UsageLine] = {}
         self.receipt = Receipt(ledger, chosen, self.weights) if with_receipt else None
         with ledger.snapshot():
             self._sum_tokens(ledger, chosen)
+            for (source, model), tokens in sums.usage(ledger, chosen, "source", "model"):
+                if source == PING:
+                    self.pings.by_model[model] = tokens
             self.unlisted = sums.unlisted(ledger, chosen)
             self.sessions = sums.sessions(ledger, chosen)
             self.prompts = sums.prompts(ledger, chosen)

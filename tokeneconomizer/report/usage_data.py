@@ -27,6 +27,7 @@ def to_json(report: UsageReport) -> dict[str, Any]:
         "unpriced_models": sorted(m for m, cost in report.total.costs.items() if cost is None),
         "by": report.view,
         "rows": _rows(report),
+        "pings": report.pings.summary(),
         "unlisted": _counts(report.unlisted),
         "sessions": {name: activity[name] for name in ("active", "partly", "inactive")},
         "prompts": {

@@ -8,7 +8,7 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD, SEPARATE_OVERHEAD
 from tokeneconomizer.report import projects
 from tokeneconomizer.report.document import Block, Paragraph, ReportDocument, Title
-from tokeneconomizer.report.receipt import CAVEAT, Receipt
+from tokeneconomizer.report.receipt import Receipt
 from tokeneconomizer.report.table import UNKNOWN, WIDTH, DataTable
 from tokeneconomizer.report.usage import UsageLine, UsageReport
 
@@ -56,8 +56,15 @@ def at_least(count: float, unknown: bool, form: str = ",.0f") -> str:
 
 
 def scope(report: UsageReport) -> str:
-    requests = plural(report.total.tokens.requests, "request")
-    return f"{requests} in {plural(len(report.sessions), 'session')}"
+    made = requests(report.total, report.pings)
+    return f"{made} in {plural(len(report.sessions), 'session')}"
+
+
+def requests(total: UsageLine, pings: UsageLine) -> str:
+    """`total` has the pings too."""
+    count = pings.tokens.requests
+    own = plural(total.tokens.requests - count, "request")
+    return f"{own} and {plural(count, 'ping')}" if count else own
 
 
 def _counts(line: UsageLine) -> list[str]:
@@ -192,7 +199,7 @@ def notes(report: UsageReport) -> Iterator[str]:
         if not receipt.complete:
             yield "What was avoided is PARTIAL: some sessions are still to be worked out."
         if any(receipt.total):
-            yield CAVEAT
+            yield receipt.caveat
         elif total.by_model:
             yield "te tune estimates what the plugin would have avoided."
     if unpriced := sorted(model or UNKNOWN for model, cost in total.costs.items() if cost is None):

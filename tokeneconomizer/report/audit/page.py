@@ -28,7 +28,6 @@ from tokeneconomizer.report.document import (
 )
 from tokeneconomizer.report.periods import Zone
 from tokeneconomizer.report.prices import PriceList
-from tokeneconomizer.report.receipt import CAVEAT
 from tokeneconomizer.report.session import text as session_text
 from tokeneconomizer.report.table import DataTable, top_rows
 from tokeneconomizer.report.usage import UsageReport
@@ -77,7 +76,7 @@ def render(ledger: Index, audit: Audit, prices: PriceList | None, deadline: floa
     shown.add(*(chart for chart in charts if len(chart.table.headers) > _MOST_IN_A_CARD))
     narrow = (chart for chart in charts if len(chart.table.headers) <= _MOST_IN_A_CARD)
     shown.add(Group("flow", [*narrow, compression]))
-    said = {CAVEAT, *usage_text.warnings(by_day)}
+    said = {by_day.receipt and by_day.receipt.caveat, *usage_text.warnings(by_day)}
     notes += (note for note in usage_text.notes(by_day) if note not in said)
     shown.heading("How to read this")
     shown.notes(dict.fromkeys(notes))
@@ -108,7 +107,7 @@ def _effects(audit: Audit, usage: UsageReport, forecast: ReportDocument) -> Iter
     if receipt := usage.receipt:
         opening = usage_text.opening(usage, receipt)
         if any(receipt.total):
-            lines = Paragraph(opening), receipt.table(), Paragraph(CAVEAT, style="muted")
+            lines = Paragraph(opening), receipt.table(), Paragraph(receipt.caveat, style="muted")
             cards.insert(0, Group("card", [Heading("So far"), *lines]))
         else:
             yield Paragraph(opening, style="muted")

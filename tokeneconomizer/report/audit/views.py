@@ -182,7 +182,7 @@ def notes(audit: Audit) -> Iterator[str]:
             "transcript explains. Subagents are counted whole; other parts are the main agent's."
         )
     if size := agent_figures(audit.agent_types)["median_first_request"]:
-        yield f"A subagent's start is its first request (median {size:,} tokens), and carrying that."
+        yield f"Start is writing and carrying an agent's first request (median {size:,} tokens)."
     if audit.advice:
         yield (
             "The advice is estimated with the model's behaviour held fixed, and is no saving: "

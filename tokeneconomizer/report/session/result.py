@@ -12,6 +12,7 @@ from tokeneconomizer.cost.history import History, Progress
 from tokeneconomizer.cost.session import Carried, SessionCost
 from tokeneconomizer.ledger import sums, weights
 from tokeneconomizer.ledger.index import Index
+from tokeneconomizer.ledger.schema import PING
 from tokeneconomizer.output.shell import command
 from tokeneconomizer.report.receipt import Receipt
 from tokeneconomizer.report.usage import UsageLine, UsageReport
@@ -67,9 +68,13 @@ class SessionReport:
         costliest = self.cost.carried[:top]
         named = _item_labels(self.cost.path, costliest, self.project)
         self.items = list(zip(named, costliest, strict=True))
+        self.pings = UsageLine(usage.weights)
         agents: defaultdict[str, UsageLine] = defaultdict(lambda: UsageLine(usage.weights))
-        for (agent, model), tokens in sums.subagents(ledger, session):
-            agents[agent].by_model[model] += tokens
+        for (agent, source, model), tokens in sums.of_session(ledger, session):
+            if source == PING:
+                self.pings.by_model[model] += tokens
+            elif agent:
+                agents[agent].by_model[model] += tokens
         self.subagents = dict(sorted(agents.items(), key=lambda each: -each[1].effective))
 
     def started_after(self, agent: str) -> int:
@@ -97,6 +102,7 @@ class SessionReport:
                     "compaction": place in cost.compactions,
                     "method": cost.compactions.get(place),
                     "recalls": cost.recalls[place],
+                    "pings": len(request.pings),
                     "cache_miss": request.cause if request.rewritten else None,
                     "rewritten": request.rewritten,
                 }
@@ -123,6 +129,7 @@ class SessionReport:
                 }
                 for agent, line in self.subagents.items()
             ],
+            "pings": self.pings.summary(),
             "receipt": self.receipt.to_json(),
         }
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tokeneconomizer.base.text import plural
 from tokeneconomizer.cost.session import SessionCost
 from tokeneconomizer.cost.trace import PREFIX
 from tokeneconomizer.governor.timing import FOLD, SUMMARY
@@ -11,11 +10,10 @@ from tokeneconomizer.ledger import weights
 from tokeneconomizer.report import projects
 from tokeneconomizer.report.document import Levels, ReportDocument, Title
 from tokeneconomizer.report.periods import Zone
-from tokeneconomizer.report.receipt import CAVEAT
 from tokeneconomizer.report.session.result import VERSION, SessionReport
 from tokeneconomizer.report.table import UNKNOWN, DataTable
 from tokeneconomizer.report.usage import UsageLine
-from tokeneconomizer.report.usage_text import effective
+from tokeneconomizer.report.usage_text import effective, requests
 
 _REQUESTS_NAMED = 3
 
@@ -35,6 +33,9 @@ def document(report: SessionReport) -> ReportDocument:
     shown.add(title, chart(cost, "Context in tokens, request by request"))
     if cost.compactions or cost.recalls:
         shown.say(_compactions(cost))
+    if count := report.pings.tokens.requests:
+        price = effective(report.pings)
+        shown.say(f"Pings to keep the cache warm: {count:,}, for {price} effective tokens.")
     if report.items:
         shown.add(_items(report))
     if cost.misses:
@@ -60,13 +61,13 @@ def chart(cost: SessionCost, title: str) -> Levels:
     for method in (FOLD, SUMMARY):
         marks[method] = {place for place, used in cost.compactions.items() if used == method}
     marks |= {"recall": {*cost.recalls}, "cache miss": {*cost.misses}}
+    marks["ping"] = {place for place, request in enumerate(cost.requests) if request.pings}
     return Levels(title, sizes, ("request 1", f"{len(sizes):,}" * (len(sizes) > 1)), marks)
 
 
 def _answer(report: SessionReport) -> str:
     used = effective(report.total).replace(UNKNOWN, "an unknown number of")
-    requests = plural(report.total.tokens.requests, "request")
-    used = f"{used} effective tokens in this session's {requests}"
+    used = f"{used} effective tokens in this session's {requests(report.total, report.pings)}"
     if report.plugin == "inactive":
         return f"You used {used}. The plugin was inactive in it."
     return report.receipt.sentence(used)
@@ -135,6 +136,6 @@ def _notes(report: SessionReport) -> Iterator[str]:
     if report.total.is_lower_bound:
         yield "≥ marks a lower bound: the host did not log every count in full."
     if any(report.receipt.total):
-        yield CAVEAT
+        yield report.receipt.caveat
     yield f"Effective tokens = {weights.formula(report.usage.weights, report.total.by_model)}."
     yield from report.usage.coverage.warnings()
