@@ -36,3 +36,30 @@ def audit(te):
 @pytest.fixture
 def tune(te):
     return lambda *options: json.loads(te("tune", "--json", *options).stdout)
+
+
+@pytest.fixture
+def usage(te):
+    return lambda *options: json.loads(te("usage", "--json", *options).stdout)
+
+
+@pytest.fixture
+def receipt(usage):
+    def run(*options):
+        found = usage(*options)["receipt"]
+        lines = {name: line["avoided"] for name, line in found["mechanisms"].items()}
+        assert sum(lines.values()) == pytest.approx(found["avoided"], abs=3)
+        assert found["range"][0] <= found["avoided"] <= found["range"][1]
+        return {name: avoided for name, avoided in lines.items() if avoided}
+
+    return run
+
+
+@pytest.fixture
+def difference(usage):
+    def run(control, treated):
+        control.save(), treated.save()
+        used = {row["session"]: row["effective"] for row in usage("--by", "session")["rows"]}
+        return used[control.id] - used[treated.id]
+
+    return run

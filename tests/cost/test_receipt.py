@@ -1,7 +1,5 @@
 """The receipt beside the true difference between two sessions that did the same work."""
 
-import json
-
 import pytest
 
 from tests.cost.conftest import RECALL, TOOLS
@@ -24,33 +22,6 @@ def steps(session, count, tokens=2_000):
     for _ in range(count):
         session.call("Grep", "x" * (tokens - 100) * 4)
     return session
-
-
-@pytest.fixture
-def usage(te):
-    return lambda *options: json.loads(te("usage", "--json", *options).stdout)
-
-
-@pytest.fixture
-def receipt(usage):
-    def run(*options):
-        found = usage(*options)["receipt"]
-        lines = {name: line["avoided"] for name, line in found["mechanisms"].items()}
-        assert sum(lines.values()) == pytest.approx(found["avoided"], abs=3)
-        assert found["range"][0] <= found["avoided"] <= found["range"][1]
-        return {name: avoided for name, avoided in lines.items() if avoided}
-
-    return run
-
-
-@pytest.fixture
-def difference(usage):
-    def run(control, treated):
-        control.save(), treated.save()
-        used = {row["session"]: row["effective"] for row in usage("--by", "session")["rows"]}
-        return used[control.id] - used[treated.id]
-
-    return run
 
 
 def test_where_the_plugin_did_nothing_it_avoided_nothing(config, receipt, te):
