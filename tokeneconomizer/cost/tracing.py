@@ -7,8 +7,9 @@ from tokeneconomizer.claude.transcript import counts, prefix, rows, steps
 from tokeneconomizer.claude.transcript.conversation import Offer
 from tokeneconomizer.cost import requests, results
 from tokeneconomizer.cost import trace as parts
+from tokeneconomizer.cost.repeated_skills import RepeatedSkills
 from tokeneconomizer.cost.sizing import UNEXPLAINED, ContextGrowth
-from tokeneconomizer.cost.trace import Account, Item, Trace, Turn, tokens_of
+from tokeneconomizer.cost.trace import Account, Cut, Item, Trace, Turn, tokens_of
 from tokeneconomizer.output.decision import Options
 
 TYPED, ADDED = (parts.PROMPTS, "source", "typed"), (parts.PROMPTS, "source", "skills and notices")
@@ -18,6 +19,7 @@ _CALL_TOKENS, _RESULT_TOKENS, _IMAGE_TOKENS = 55, 25, 1_500
 _SIGNATURE_CHARS_PER_TOKEN = 4  # a signature holds all the thinking, even where that is hidden
 _MOST_TOKENS_PER_BYTE = 0.5
 _MANY_CALLS = 9
+_NOTIFICATION = "<task-notification>"
 # Attachments that reach the model, for hosts that do not log them as they were sent.
 _ASKED_FOR = ("file", "directory", "queued_command", "invoked_skills")
 _REMINDERS = ("nested_memory", "edited_text_file", "hook_additional_context", "diagnostics")
@@ -41,7 +43,8 @@ class Tracer:
         self._compaction = self._summary = ""
         self._said = 0.0
         self._called: list[str] = []
-        self._answered = 0.0  # when the last of those calls was
+        self._answered = 0.0  # when the latest call or background task ended
+        self._skills = RepeatedSkills()
         self._uncounted: list[Item] = []
         self._folder = ""
 
@@ -95,6 +98,14 @@ class Tracer:
             asked_for = step.kind == steps.INJECTED or step.kind in _ASKED_FOR
             account = parts.SUMMARIES if self._compaction else ADDED if asked_for else UNEXPLAINED
             self._add(account, byte_count, step.images)
+        if cut := self._skills.cut(step, self._bytes_per_token):
+            self._add_cut(cut)
+        elif step.text.startswith(_NOTIFICATION):
+            self._answered = step.time
+
+    def _add_cut(self, cut: Cut) -> None:
+        if self.trace.turns:
+            self.trace.turns[-1].cuts += (cut,)
 
     def _take_call(self, step: steps.Call) -> None:
         result, judged = step.result, results.judge(step.result, self._options)
@@ -105,17 +116,20 @@ class Tracer:
         )
         item.tokens, item.result = item.tokens + _RESULT_TOKENS, judged
         self._classifier.classify(result, item, judged.kind, judged.name, self._folder)
+        if result.tool == "Read" and (spare := results.spare_numbers(result.text)):
+            self._add_cut(Cut(parts.THIN, spare / self._bytes_per_token))
 
     def _take_request(self, step: steps.Request) -> None:
         used = tuple(step.counts[name] or 0 for name in counts.NAMES)
         session = step.session or self._session
         turn = Turn(step.id, session, step.time, step.started, step.model, used, step.context)
         turn.effort, self._folder = step.effort, step.folder
+        turn.seconds = step.ended - step.started
         self._bytes_per_token = models.named(step.model).bytes_per_token
         if step.context:
             self._settle(turn)
         self.trace.turns.append(turn)
-        self._items = turn.items
+        self._items, self._answered = turn.items, 0.0
         self._take_response(step, turn)
 
     def _take_response(self, step: steps.Request, turn: Turn) -> None:
@@ -124,6 +138,8 @@ class Tracer:
         for call, tool in zip(calls, self._called, strict=True):
             tokens = _CALL_TOKENS + prefix.json_size(call.get("input")) / rate
             turn.items.append(Item((parts.INPUTS, parts.TOOL, tool), tokens))
+            if tool == tools.SKILL:
+                self._skills.called(call)
         if reply := step.reply:
             turn.items.append(Item((parts.REPLIES, "", ""), size(reply) / rate))
         thoughts = [block for block in step.blocks if text(block.get("type")).endswith("thinking")]
@@ -146,7 +162,7 @@ class Tracer:
         prompts = [prompt for prompt in self._prompts if not prompt.mid_turn]
         turn.at_prompt, turn.said = bool(prompts), self._said
         # After an interrupted or refused call, the user may have left too.
-        turn.after_work = bool(self._called) and turn.started - self._answered < counts.SHORT_TTL
+        turn.after_work = turn.started - self._answered < counts.SHORT_TTL
         turn.holdable = any(
             p.in_terminal and not (p.is_command or p.has_attachments) for p in prompts
         )
