@@ -32,7 +32,8 @@ def test_what_was_used_stays_and_an_unused_server_goes_whole(host, te, deferred)
     for name in ("typed", "delegated", "idle"):
         folder = host.config / "skills" / name
         folder.mkdir(parents=True)
-        (folder / "SKILL.md").write_text(f"---\ndescription: About {name}.\n---\nBody of {name}.")
+        about = f"About {name}. " * 20
+        (folder / "SKILL.md").write_text(f"---\ndescription: {about}\n---\nBody of {name}.")
     mcp_server.configure(host.config, {"tracker": ["save"], "my wiki.x": ["page"]})
     options = {"env": {"ENABLE_TOOL_SEARCH": deferred}, "args": ALLOWED}
     delegate = tool("Agent", description="d", prompt="p", run_in_background=False)
@@ -58,3 +59,11 @@ def test_with_workflow_kept_the_request_shrinks_as_promised(host, te):
     options = ("--min-sessions", "1", "--keep", "Workflow", "--apply", "--json")
     promised = sum(each["bytes"] for each in json.loads(te("trim", *options).stdout)["proposed"])
     assert len(before) - len(first_request(host)) == pytest.approx(promised, rel=0.1)
+
+
+def test_beside_the_plugin_no_skill_that_it_shortens_is_worth_a_setting(host, te):
+    host.run("hello")
+    report = json.loads(te("trim", "--min-sessions", "1", "--json").stdout)
+    assert "skill" not in {each["kind"] for each in report["proposed"]}
+    shortened = {each["name"] for each in report["too_small"] if each["shortened"]}
+    assert {"dataviz", "update-config", "workflow-authoring"} <= shortened

@@ -218,6 +218,16 @@ def test_a_subagent_whose_transcript_is_gone_is_not_split(session, audit, te):
     assert f"in no transcript{' unknown' * 4} {whole:,}" in " ".join(te("audit").stdout.split())
 
 
+@pytest.mark.parametrize("plugin", ["tokeneconomizer", "tokeneconomizer-mod"])
+def test_a_recall_is_no_tool_output_under_either_name(session, audit, plugin):
+    session.call(f"mcp__{plugin}__recall", "r" * 4_000, id="a1").reply().save()
+    report = audit()
+    assert (tokens(report["compactions"]), report["tool_output"]["tokens"]) == (
+        {"recalls": 1_250},
+        0,
+    )
+
+
 def test_a_fork_carries_its_parents_output_without_counting_it_again(session, audit):
     session.run("pytest -v", passing_tests(100)).reply().save()
     before = audit()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from tokeneconomizer import settings
+from tokeneconomizer.claude.transcript.prefix import Piece
 from tokeneconomizer.cost import agents, forecast, replay, replay_requests
 from tokeneconomizer.cost.agents import AgentCosts
 from tokeneconomizer.cost.forecast import Forecast
@@ -22,7 +23,7 @@ from tokeneconomizer.cost.replay import LIKELY
 from tokeneconomizer.cost.requests import Requests
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.trace import AUTO, OUTPUT, OVERHEAD
+from tokeneconomizer.cost.trace import AUTO, OUTPUT, OVERHEAD, PREFIX
 from tokeneconomizer.ledger import habits, parallel, receipts, sums, traces
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.reconcile import UNLISTED
@@ -84,6 +85,7 @@ class Bill:
         self.latest: Summary | None = None  # of the main agent
         self._compactions: dict[float, str] = {}
         self._auto_summaries = 0.0
+        self._bytes_sent: Counter[Piece] = Counter()  # in all the main agent's requests
         self._uncounted: Counter[str] = Counter()  # output tokens, by session
         with ledger.snapshot():  # the total and its parts from one moment, while hooks write
             self._requests = Requests(ledger, selection)
@@ -107,6 +109,13 @@ class Bill:
         """The whole bill under a profile, or BASELINE. A replay makes its own compactions."""
         unchanged = self.total - self.forecast.billed - self._auto_summaries
         return unchanged + self.forecast.outcomes[policy, LIKELY].effective
+
+    def cost_at(self, piece: Piece, size: int) -> float:
+        """What a piece of the prefix would have cost with so many bytes in each request."""
+        account = (PREFIX, *piece)
+        if not (sent := self._bytes_sent[piece]):
+            return 0.0
+        return self.tally.tokens[account] * size * self.tally.counts[account] / sent
 
     def _task(self, path: str, summary: Summary) -> _Task:
         weights = self.tally.weights_of(summary.model)
@@ -143,6 +152,8 @@ class Bill:
         self.tally.used.update(summary.used)
         self.outputs.add(share.outputs)
         self.forecast.add(share.forecast)
+        for piece, size in summary.offered.items():
+            self._bytes_sent[piece] += size * share.tally.counts.get((PREFIX, *piece), 0)
         if share.agent:
             self.agent_types[summary.agent_type].add(share.agent)
         self.odd_rows += summary.odd_rows

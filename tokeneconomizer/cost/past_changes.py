@@ -11,7 +11,7 @@ from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.trace import LISTINGS, POINTER, THIN, Cut
 from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD
 
-_HOSTS_LIFETIME = {"shortened": LONG_TTL, "lengthened": SHORT_TTL}
+HOSTS_LIFETIME = {"shortened": LONG_TTL, "lengthened": SHORT_TTL}  # by what the plugin did to it
 
 
 class PastChanges(NamedTuple):
@@ -44,6 +44,6 @@ def of(summary: Summary, records: Iterable[Json]) -> PastChanges:
         elif mechanism == "stagger":
             held = tokens
         elif mechanism == "lifetime":
-            host_lifetime = _HOSTS_LIFETIME.get(record["action"], 0)
+            host_lifetime = HOSTS_LIFETIME.get(record["action"], 0)
     shortened = max(listings.values(), default=0)
     return PastChanges(deferred, shortened, held, tuple(cuts), host_lifetime)

@@ -10,6 +10,7 @@ from tokeneconomizer.claude.transcript.conversation import Conversation
 from tokeneconomizer.claude.transcript.prefix import SKILL, TOOL, Piece, Prefix, of_tool
 from tokeneconomizer.cost.trace import REREAD_REQUESTS, Trace, tokens_of
 from tokeneconomizer.governor import shortening
+from tokeneconomizer.governor.whole_listings import FILE_PREFIX
 
 NOTE_BYTES = 270  # of a short listing's words on where the rest is, with a usual path
 
@@ -64,7 +65,13 @@ class Summary:
         # By tool, in tokens: the schemas that were sent whole, and those that the plugin deferred.
         self.schema_tokens: dict[str, float] = {}
         self.deferred_by_plugin: dict[str, float] = {}
-        # By skill and MCP server, the tokens that a shorter listing would leave out.
+        # By skill and MCP server, what a shorter listing would leave out, and where one did.
+        self.spare_bytes = {
+            piece: _spare_bytes(piece, text)
+            for piece, text in offer.texts.items()
+            if piece in self.offered and piece not in offer.schemas  # as a loaded server is
+        }
+        self.shortened = {piece for piece, text in offer.texts.items() if _is_shortened(text)}
         self.spare_tokens: dict[Piece, float] = {}
         self.first: FirstRequest | None = None
         if trace.prefixes:
@@ -74,11 +81,7 @@ class Summary:
 def _size_prefix(summary: Summary, trace: Trace, offer: Prefix) -> None:
     tokens = {Piece(*item.account[1:]): item.tokens for item in trace.prefixes[-1]}
     rates = {piece: tokens.get(piece, 0.0) / count for piece, count in summary.offered.items()}
-    summary.spare_tokens = {
-        piece: _spare_bytes(piece, text) * rates[piece]
-        for piece, text in offer.texts.items()
-        if piece in rates and piece not in offer.schemas  # as a server with a loaded tool is
-    }
+    summary.spare_tokens = {piece: n * rates[piece] for piece, n in summary.spare_bytes.items()}
     first = next(turn for turn in trace.turns if turn.context)
     shared = sum(count * rates.get(piece, 0.0) for piece, count in offer.schemas.items())
     summary.first = FirstRequest(first.started, first.time, first.counts[1], shared)
@@ -86,6 +89,11 @@ def _size_prefix(summary: Summary, trace: Trace, offer: Prefix) -> None:
         _size_schemas(summary, tokens, offer.deferred)
     elif not summary.schemas:
         _assume_the_present_host(summary, sum(tokens.values()))
+
+
+def _is_shortened(text: str) -> bool:
+    """A server's instructions, and the last skill of a listing, say where the rest is."""
+    return text.endswith(shortening.MORE) or FILE_PREFIX in text
 
 
 def _spare_bytes(piece: Piece, text: str) -> int:

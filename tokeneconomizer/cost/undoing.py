@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tokeneconomizer import mechanisms
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.claude import models, window
-from tokeneconomizer.claude.transcript.counts import LONG_TTL, SHORT_TTL
+from tokeneconomizer.cost.past_changes import HOSTS_LIFETIME
 from tokeneconomizer.cost.replay import Assumptions, Caching, Policy, Replay
 from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.requests import BilledRequest
@@ -23,7 +23,6 @@ from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD
 COMPACTIONS, FILTERS, ANSWERS, PINGS = (
     mechanisms.named(name).line for name in ("compaction", "compression", "routing", "keep_warm")
 )
-_HOST_LIFETIME = {"shortened": LONG_TTL, "lengthened": SHORT_TTL}  # by what the plugin did to it
 
 Book = Callable[[float, str, float], None]  # a time, a line of the receipt, and the tokens avoided
 
@@ -104,19 +103,14 @@ class Undoing:
             self._credit(PINGS)
 
     def _undo_lifetime(self) -> None:
-        """A run without the setting has the host's lifetime already, so its end is not needed."""
-        changes = [event for event in self._acts["lifetime"] if event["action"] in _HOST_LIFETIME]
-        for event in changes:
-            for request in self._requests[max(bisect_right(self._times, event["ts"]) - 1, 0) :]:
-                request.host_lifetime = _HOST_LIFETIME[event["action"]]
-        if changes:
-            self._policy = self._policy._replace(caching=Caching())
+        """A run without the setting has the host's lifetime already, so it is left as it is."""
+        for event in self._acts["lifetime"][-1:]:
+            self._policy = self._policy.with_lifetime(HOSTS_LIFETIME.get(event["action"], 0))
             self._credit(mechanisms.named("lifetime").line)
 
     def _undo_stagger(self) -> None:
         for event in self._acts["stagger"][:1]:
-            first = self._requests[0]
-            first.read = max(first.read - (event["tokens"] or 0), 0)
+            self._policy = self._policy._replace(first_read_change=-(event["tokens"] or 0))
             self._credit(mechanisms.named("stagger").line)
 
     def _undo_injected_text(self) -> None:

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
+from tokeneconomizer import mechanisms
 from tokeneconomizer.base import paths
-from tokeneconomizer.claude import configured, tools, versions
+from tokeneconomizer.claude import configured, listings, tools, versions
 from tokeneconomizer.claude.install import registration, target
 from tokeneconomizer.claude.install.user_settings import Settings
 from tokeneconomizer.claude.transcript import find, prefix
@@ -21,19 +22,24 @@ from tokeneconomizer.claude.trim.instructions import Instructions
 from tokeneconomizer.claude.trim.trims import Entry
 from tokeneconomizer.cost.history import History, Progress
 from tokeneconomizer.cost.summary import Summary
+from tokeneconomizer.governor import shortening, state
 from tokeneconomizer.ledger import index, sums
 from tokeneconomizer.ledger.indexing import is_real_session
 
 LEAST_SESSIONS = _RECENT_SESSIONS = 20
+_AGAINST_MODS = ("disableAllHooks", "allowManagedModsOnly")  # the host's settings
 _NEW_SECONDS = 7 * 86_400
+# In every request. A smaller piece is not worth losing, though a hidden skill still runs as /name.
+_LEAST_BYTES = {prefix.TOOL: 400, prefix.SERVER: 400, prefix.SKILL: 200}
 
 
 @dataclass(frozen=True)
 class Unused:
     piece: Piece
-    bytes: int  # in every request
+    bytes: int  # in every request, after the plugin's shortening
     sessions: int  # that are known to have offered it
     entries: list[Entry]  # none where no setting takes it out
+    is_shortened: bool
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,7 @@ class UnusedReport:
     proposed: list[Unused]
     too_new: list[Unused]  # offered too briefly to tell
     out_of_reach: list[Unused]
+    too_small: list[Unused]
     spared: dict[str, list[Unused]] = field(default_factory=dict)  # by the reason
 
 
@@ -62,6 +69,9 @@ class ToolHistory:
         self._by_project: defaultdict[str, set[Piece]] = defaultdict(set)
         self._last_listed: dict[tuple[str, str], float] = {}  # by project and kind of piece
         self._sizes: list[Counter[Piece]] = []
+        self._short_sizes: dict[Piece, int] = {}
+        self._whole_sizes: dict[Piece, int] = {}
+        self._latest: Summary | None = None  # that recorded what it offered
         self._with_schema: set[Piece] = set()
         self._deferred: set[Piece] = set()
         self._plugin_has_run = False
@@ -112,22 +122,24 @@ class ToolHistory:
         current = {piece: size for sizes in reversed(self._sizes) for piece, size in sizes.items()}
         loaded = (piece.name for piece in current if piece.kind == prefix.MEMORY)
         written = Instructions([os.getcwd(), *self._by_project], loaded)
-        found = UnusedReport([], [], [])
+        found = UnusedReport([], [], [], [])
         # Skills come last, as one can depend on what becomes of its tool.
         for piece in sorted(current, key=lambda piece: piece.kind == prefix.SKILL):
-            if piece.kind not in (prefix.TOOL, prefix.SERVER, prefix.SKILL):
+            if piece.kind not in _LEAST_BYTES:
                 continue
             if piece in self.used or piece in trims.CORE or piece.name.casefold() in kept:
                 continue
             # A deferred tool costs only its name, which is not worth losing the tool for.
             if piece.kind == prefix.TOOL and piece not in self._with_schema - self._deferred:
                 continue
-            unused = self._unused(piece, current[piece])
+            unused = self._unused(piece, current[piece], written)
             if any(trims.is_decided(settings, entry) for entry in unused.entries):
                 continue
             going = (entry for each in found.proposed for entry in each.entries)
             if not unused.entries:
                 found.out_of_reach.append(unused)
+            elif unused.bytes < _LEAST_BYTES[piece.kind]:
+                found.too_small.append(unused)
             elif unused.sessions < least_sessions or self._is_new(piece, least_sessions):
                 found.too_new.append(unused)
             elif trims.backfires(unused.entries[0], settings, going):
@@ -137,7 +149,8 @@ class ToolHistory:
                 found.spared.setdefault(reason, []).append(unused)
             else:
                 found.proposed.append(unused)
-        for some in (found.proposed, found.too_new, found.out_of_reach, *found.spared.values()):
+        unproposed = found.too_new, found.out_of_reach, found.too_small, *found.spared.values()
+        for some in (found.proposed, *unproposed):
             some.sort(key=lambda unused: (-unused.bytes, unused.piece))
         return found
 
@@ -146,13 +159,40 @@ class ToolHistory:
         pieces = chain(self.used, self._offered, *self._sizes)
         return not _spellings(name).isdisjoint(piece.name.casefold() for piece in pieces)
 
-    def _unused(self, piece: Piece, size: int) -> Unused:
+    def _unused(self, piece: Piece, size: int, written: Instructions) -> Unused:
         """A server's instructions stay where the host would refuse its name."""
+        is_shortened = piece in self._short_sizes and self._is_shortened(piece, written)
+        size = self._short_sizes[piece] if is_shortened else self._whole_sizes.get(piece, size)
         instructing = self._server_names[piece]
         names = [name for name in instructing if target.knows_server_name(self.host.version, name)]
         staying = sum(count for name, count in instructing.items() if name not in names)
         entries = trims.entries_for(piece, names)
-        return Unused(piece, max(size - staying, 0), self._offered[piece], entries)
+        return Unused(piece, max(size - staying, 0), self._offered[piece], entries, is_shortened)
+
+    def _is_shortened(self, piece: Piece, written: Instructions) -> bool:
+        """From the next session on, whatever the transcripts hold."""
+        return self._shortens_listings and shortening.is_shortened(
+            is_bundled=piece.kind == prefix.SKILL and piece.name in listings.BUNDLED_SKILLS,
+            is_wanted=piece in written.projects_own or written.names(piece),
+            offered_in=self._offered[piece],
+        )
+
+    @cached_property
+    def _shortens_listings(self) -> bool:
+        layers = [layer for _, layer in configured.settings_layers(os.getcwd())]
+        is_on = mechanisms.in_force("listings", host=mechanisms.HostSetup(layers=layers))
+        is_barred = any(layer.get(name) is True for layer in layers for name in _AGAINST_MODS)
+        if not (is_on and self._latest) or is_barred:
+            return False
+        known = state.load(self._latest.session)
+        is_unheard = known is not None and known.hindrance == state.UNHEARD
+        return bool(self._latest.shortened) or (self._has_mod and not is_unheard)
+
+    @cached_property
+    def _has_mod(self) -> bool:
+        as_plugin = paths.NAME in dict(configured.enabled_plugins(os.getcwd()))
+        is_on = as_plugin or bool(registration.installed_hooks())
+        return is_on and self.host.version >= versions.MODS
 
     def _is_new(self, piece: Piece, least_sessions: int) -> bool:
         age = time.time() - self._first_offered[piece]
@@ -176,11 +216,7 @@ class ToolHistory:
         """Just after an install, no transcript shows yet what the plugin takes out by itself."""
         is_large = piece.kind == prefix.TOOL and piece.name in tools.LARGE.keys() - {tools.AGENT}
         can_defer = Piece(prefix.TOOL, tools.SEARCH) in self._with_schema
-        if self._plugin_has_run or not (is_large and can_defer):
-            return False
-        as_plugin = paths.NAME in dict(configured.enabled_plugins(os.getcwd()))
-        is_on = as_plugin or bool(registration.installed_hooks())
-        return is_on and self.host.version >= versions.MODS
+        return is_large and can_defer and not self._plugin_has_run and self._has_mod
 
     def _is_local(self, piece: Piece) -> bool:
         """Whether a project that was at work in the piece's time never had it."""
@@ -204,7 +240,9 @@ class ToolHistory:
             return
         self._sessions.add(summary.session)
         self._offered.update(summary.offered.keys())
-        for piece in summary.offered:
+        for piece, size in summary.offered.items():
+            if piece not in summary.shortened:
+                self._whole_sizes.setdefault(piece, size)
             first = self._first_offered.get(piece, summary.began)
             self._first_offered[piece] = min(first, summary.began)
         if summary.lists_skills:
@@ -214,6 +252,10 @@ class ToolHistory:
         # What only older sessions had is gone.
         if summary.offered and len(self._sizes) < max(least_sessions, _RECENT_SESSIONS):
             self._sizes.append(summary.offered)
+            self._latest = self._latest or summary
+            for piece, spare in summary.spare_bytes.items():
+                if spare or piece in summary.shortened:
+                    self._short_sizes.setdefault(piece, summary.offered[piece] - spare)
             self._with_schema.update(summary.schemas)
             if summary.schemas:
                 self._deferred.update(summary.offered.keys() - summary.schemas)

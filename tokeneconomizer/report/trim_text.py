@@ -82,6 +82,10 @@ def notes(history: ToolHistory, found: UnusedReport, in_force: list[Entry]) -> I
             "PARTIAL: there was no time to read all history, so something listed may be in use. "
             "Run te trim in a terminal."
         )
+    if shortened := sum(unused.is_shortened for unused in found.too_small):
+        yield f"The plugin already shortens the rest ({shortened:,}): a setting would gain little."
+    if small := [unused for unused in found.too_small if not unused.is_shortened]:
+        yield f"Unused, but too small to be worth a setting: {_names(small)}."
     if found.too_new:
         yield f"Unused so far, but too new or in too few sessions: {_names(found.too_new)}."
     for reason, spared in found.spared.items():
@@ -142,6 +146,7 @@ def to_json(
         "proposed": list(map(_fields, found.proposed)),
         "too_new": list(map(_fields, found.too_new)),
         "out_of_reach": list(map(_fields, found.out_of_reach)),
+        "too_small": list(map(_fields, found.too_small)),
         "spared": [
             {**_fields(unused), "reason": reason}
             for reason, some in found.spared.items()
@@ -158,6 +163,7 @@ def _fields(unused: Unused) -> dict[str, Any]:
         **unused.piece._asdict(),
         "sessions": unused.sessions,
         "bytes": unused.bytes,
+        "shortened": unused.is_shortened,
         "estimated_tokens": _tokens(unused.bytes),
         "entries": [entry._asdict() for entry in unused.entries],
     }

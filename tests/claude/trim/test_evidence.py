@@ -13,11 +13,6 @@ SKILLS = {"deploy": 400, "dataviz": 1_400}
 ALL = {"Workflow", "deploy", "dataviz"}
 
 
-@pytest.fixture
-def config(sealed):
-    return sealed / "home" / ".claude"
-
-
 def sessions(config, count=20, tools=TOOLS, skills=SKILLS, **options):
     made = [Session(config, **options).offer(tools, skills) for _ in range(count)]
     return [session.prompt().run("ls", "a").reply() for session in made]
@@ -52,8 +47,9 @@ def test_real_work_in_the_terminal_is_evidence(te, config):
     assert set(proposed(te)) == {"Workflow"}
 
 
-def test_recall_is_kept_though_it_was_never_used(te, config):
-    servers = {"mcp__tokeneconomizer__recall": 600, "mcp__wiki__page": 600}
+@pytest.mark.parametrize("plugin", ["tokeneconomizer", "tokeneconomizer-mod"])
+def test_recall_is_kept_though_it_was_never_used(te, config, plugin):
+    servers = {f"mcp__{plugin}__recall": 600, "mcp__wiki__page": 600}
     save(sessions(config, tools=TOOLS | servers))
     assert set(proposed(te)) == ALL | {"wiki"}
 
@@ -153,7 +149,7 @@ def test_nor_is_one_that_a_fresh_install_is_about_to_defer(te, config, host_vers
     save(sessions(config))
     host_version("2.1.358")
     te("install")
-    assert set(proposed(te)) == ALL - {"Workflow"}
+    assert not proposed(te)  # it shortens the skills too
     host_version("2.1.240")
     assert set(proposed(te)) == ALL
 

@@ -25,11 +25,6 @@ ORIGINALS = {
 
 
 @pytest.fixture
-def config(sealed):
-    return sealed / "home" / ".claude"
-
-
-@pytest.fixture
 def file(config):
     return config / "settings.json"
 

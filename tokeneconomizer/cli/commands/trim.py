@@ -35,7 +35,8 @@ def trim_command(
     """Find the tools, skills and MCP servers that you never use.
 
     Each is described to the model in every request. Without --apply, this only shows what they
-    add and the change to the settings that would take them out. Core tools are never proposed.
+    add and the change to the settings that would take them out. Core tools are never proposed,
+    nor is what the plugin has already made too small to matter.
 
     \b
     Examples:

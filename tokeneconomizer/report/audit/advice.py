@@ -79,7 +79,7 @@ def _trim(ledger: Index, bill: Bill, deadline: float, progress: Progress) -> Ite
     yield Advice(
         f"Every request describes {len(unused)} tools, skills or MCP servers that you never use.",
         "te trim --apply",
-        sum(bill.tally.tokens.get(account, 0.0) for account in unused),
+        sum(bill.cost_at(each.piece, each.bytes) for each in found.proposed),
         unused,
     )
 

@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def config(sealed):
+    return sealed / "home" / ".claude"
