@@ -67,7 +67,8 @@ class Receipt:
             effect = f"cost an estimated {_figure(-self.total.likely)} of them"
         else:
             effect = f"avoided an estimated {_figure(self.total.likely)} more"
-        return f"You used {used}, and the plugin {effect}, net ({least} to {most})."
+        span = f" ({least} to {most})" * (least != most)
+        return f"You used {used}, and the plugin {effect}, net{span}."
 
     def table(self) -> DataTable:
         def cells(line: Line) -> list[str]:

@@ -34,7 +34,7 @@ from tokeneconomizer.report.usage import UsageReport
 
 _VIEWS = ("session", "project", "branch", "model")
 _FORECAST_COLUMNS = 6  # no more fit a card
-_MOST_IN_A_CARD = 4  # columns, in one of a third of the page's width
+_MOST_IN_A_CARD = 4  # columns, in one that has a neighbour
 _KINDS = ("Cache read", "Cache write", "Input", "Output", "Overhead")
 _MOST_DAYS = 180
 _SLOTS = 400  # of time, in a limit's chart
@@ -73,7 +73,8 @@ def render(ledger: Index, audit: Audit, prices: PriceList | None, deadline: floa
     shown.add(Group("thirds", [_view_chart(each, audit.top) for each in others]))
     compression = Group("card", [Heading("Filters"), Paragraph(views.compression(audit))])
     charts = [*views.details(audit), views.agent_models(audit), views.largest(audit)]
-    shown.add(*(chart for chart in charts if len(chart.table.headers) > _MOST_IN_A_CARD))
+    if wide := [chart for chart in charts if len(chart.table.headers) > _MOST_IN_A_CARD]:
+        shown.add(Group("halves", wide))
     narrow = (chart for chart in charts if len(chart.table.headers) <= _MOST_IN_A_CARD)
     shown.add(Group("flow", [*narrow, compression]))
     said = {by_day.receipt and by_day.receipt.caveat, *usage_text.warnings(by_day)}
@@ -90,7 +91,9 @@ def _tiles(audit: Audit, usage: UsageReport) -> Iterator[Group]:
 
     if usage.prices:
         yield tile("Cost", usage_text.cost(usage.total), f"{usage.prices.currency}, at your prices")
-    yield tile("Requests", f"{audit.requests:,}", f"in {plural(len(usage.sessions), 'session')}")
+    pings, where = usage.pings.tokens.requests, f"in {plural(len(usage.sessions), 'session')}"
+    remark = f"and {plural(pings, 'ping')}, {where}" if pings else where
+    yield tile("Requests", f"{audit.requests - pings:,}", remark)
     largest = audit.parts[0]
     if share := audit.share(largest.tokens).value:
         yield tile(
