@@ -62,6 +62,13 @@ def test_in_a_short_history_only_a_bundled_skill_is_shortened(te, config, instal
     assert set(proposed(te, "--min-sessions", "5")) == left
 
 
+def test_a_skill_that_claude_md_names_is_not_said_to_be_shortened(te, config, installed):
+    history(config)
+    (config / "CLAUDE.md").write_text("To ship, use the deploy skill.")
+    [spared] = json.loads(te("trim", "--json").stdout)["spared"]
+    assert (spared["name"], spared["bytes"], spared["shortened"]) == ("deploy", SKILL_BYTES, False)
+
+
 def edit_settings(config, **changes):
     file = config / "settings.json"
     file.write_text(json.dumps(json.loads(file.read_text()) | changes))
