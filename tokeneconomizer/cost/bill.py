@@ -1,7 +1,7 @@
 """One period's bill: the ledger's requests, laid beside the transcripts' traces."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -9,18 +9,22 @@ from typing import NamedTuple
 from zlib import crc32
 
 from tokeneconomizer import settings
-from tokeneconomizer.cost import forecast, replay, replay_requests
+from tokeneconomizer.claude.transcript.prefix import Piece
+from tokeneconomizer.cost import agents, forecast, replay, replay_requests
+from tokeneconomizer.cost.agents import AgentCosts
 from tokeneconomizer.cost.forecast import Forecast
 from tokeneconomizer.cost.forecast_inputs import ForecastInputs
 from tokeneconomizer.cost.history import History
 from tokeneconomizer.cost.outputs import Outputs
+from tokeneconomizer.cost.past_changes import PastChanges
+from tokeneconomizer.cost.past_changes import of as past_changes
 from tokeneconomizer.cost.pricing import Pricing
 from tokeneconomizer.cost.replay import LIKELY
 from tokeneconomizer.cost.requests import Requests
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.trace import AUTO, OUTPUT, OVERHEAD
-from tokeneconomizer.ledger import parallel, sums, traces
+from tokeneconomizer.cost.trace import AUTO, OUTPUT, OVERHEAD, PREFIX
+from tokeneconomizer.ledger import habits, parallel, receipts, sums, traces
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.reconcile import UNLISTED
 from tokeneconomizer.ledger.tokens import Tokens
@@ -40,6 +44,7 @@ class Share:
     tally: Tally
     outputs: Outputs
     forecast: Forecast
+    agent: AgentCosts | None = None  # where it is a subagent's
 
 
 class _Task(NamedTuple):
@@ -47,6 +52,7 @@ class _Task(NamedTuple):
     summary: Summary
     policies: Mapping[str, replay.Policy]
     removed: Mapping[str, int]  # by call, the bytes that the plugin took out
+    past: PastChanges
     stamp: str
 
 
@@ -64,18 +70,22 @@ class Bill:
     ) -> None:
         self._ledger, self._selection, self._history, self._top = ledger, selection, history, top
         self._weights, self._cold_cache = settings.get(Weights), settings.get(ColdCache)
-        self.inputs = ForecastInputs(summary for _, summary in history.summaries())
+        self.inputs = ForecastInputs(
+            (each for _, each in history.summaries()), habits.pauses(ledger, "")
+        )
         self._scenarios = {
             s: a for s, a in self.inputs.scenarios.items() if with_range or s == LIKELY
         }
         self.tally, self.outputs = Tally(self._weights, self._cold_cache), Outputs(top)
         self.forecast = Forecast()
+        self.agent_types: defaultdict[str, AgentCosts] = defaultdict(AgentCosts)
         self.odd_rows: Counter[str] = Counter()
         self.windows_chosen_by: set[str] = set()
         self.assumed_offers = 0  # sessions whose host did not record its tools
         self.latest: Summary | None = None  # of the main agent
         self._compactions: dict[float, str] = {}
         self._auto_summaries = 0.0
+        self._bytes_sent: Counter[Piece] = Counter()  # in all the main agent's requests
         self._uncounted: Counter[str] = Counter()  # output tokens, by session
         with ledger.snapshot():  # the total and its parts from one moment, while hooks write
             self._requests = Requests(ledger, selection)
@@ -100,12 +110,23 @@ class Bill:
         unchanged = self.total - self.forecast.billed - self._auto_summaries
         return unchanged + self.forecast.outcomes[policy, LIKELY].effective
 
+    def cost_at(self, piece: Piece, size: int) -> float:
+        """What a piece of the prefix would have cost with so many bytes in each request."""
+        account = (PREFIX, *piece)
+        if not (sent := self._bytes_sent[piece]):
+            return 0.0
+        return self.tally.tokens[account] * size * self.tally.counts[account] / sent
+
     def _task(self, path: str, summary: Summary) -> _Task:
         weights = self.tally.weights_of(summary.model)
         read_weight = weights.cache_read / (weights.input or 1)
-        policies = forecast.policies(summary, self.inputs, read_weight)
+        past = past_changes(summary, receipts.changes(self._ledger, summary.session, summary.agent))
+        policies = forecast.policies(summary, self.inputs, read_weight, past)
+        if len(self._scenarios) > 1:
+            policies |= forecast.comparisons(summary, self.inputs, past, policies)
         removed = sums.removed_bytes(self._ledger, summary.session)
-        return _Task(path, summary, policies, removed, self._stamp(summary, policies, len(removed)))
+        stamp = self._stamp(summary, policies, (len(removed), past))
+        return _Task(path, summary, policies, removed, past, stamp)
 
     def _take(self, tasks: list[_Task]) -> None:
         history, requests = self._history, self._requests
@@ -131,6 +152,10 @@ class Bill:
         self.tally.used.update(summary.used)
         self.outputs.add(share.outputs)
         self.forecast.add(share.forecast)
+        for piece, size in summary.offered.items():
+            self._bytes_sent[piece] += size * share.tally.counts.get((PREFIX, *piece), 0)
+        if share.agent:
+            self.agent_types[summary.agent_type].add(share.agent)
         self.odd_rows += summary.odd_rows
         self._uncounted[summary.session] += round(summary.uncounted_output) * (not summary.agent)
         self._compactions.update(summary.compactions)
@@ -139,32 +164,33 @@ class Bill:
             self.windows_chosen_by |= {self.inputs.window(summary).chosen_by} - {""}
             self.assumed_offers += not summary.schemas
 
-    def _stamp(self, summary: Summary, policies: Mapping[str, replay.Policy], removed: int) -> str:
+    def _stamp(self, summary: Summary, policies: Mapping[str, replay.Policy], past: object) -> str:
         since, until = self._selection.since or 0, self._selection.until or math.inf
         inputs = (
             (since <= summary.began and summary.ended < until) or (since, until),
             self._selection.all_sessions,
             [self._in_ledger.get((session,)) for session in summary.sessions],
-            *(removed, policies, self._scenarios, self._top),
+            *(past, policies, self._scenarios, self._top),
             *(vars(self._weights), vars(self._cold_cache)),
         )
         return f"{crc32(ascii(inputs).encode()):08x}"
 
     def _work_out(self, work: tuple[_Task, bytes]) -> bytes:
         """A packed trace's share, packed. It may run in another process."""
-        (_, summary, policies, removed, _), trace = work[0], traces.unpack(work[1])
+        (_, summary, policies, removed, past, _), trace = work[0], traces.unpack(work[1])
         matched, tally = self._requests.match(trace), Tally(self._weights, self._cold_cache)
         claimed = [request.number for request in matched if request.number]
         share = Share(claimed, tally, Outputs(self._top), Forecast())
         pricing = Pricing(trace, matched, tally)
         pricing.book()
+        share.agent = agents.of(trace, matched, tally) if summary.agent else None
         share.outputs.take(pricing, summary.session, removed)
-        conversation = replay_requests.of(trace, matched, tally, removed)
+        conversation = replay_requests.of(trace, matched, tally, removed, past)
         share.forecast.take(conversation, policies, self._scenarios, main=not summary.agent)
         known = (
             request for turn, request in zip(trace.turns, matched, strict=True) if turn.context
         )
-        share.forecast.billed = sum(tally.cost(r) for r in known if r.in_period and r.context)
+        share.forecast.billed += sum(tally.cost(r) for r in known if r.in_period and r.context)
         return traces.pack(share)
 
     def _take_unclaimed(self) -> None:

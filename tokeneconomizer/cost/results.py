@@ -1,5 +1,8 @@
 """Telling a conversation's tool results apart, and trying today's filters on each."""
 
+import re
+from functools import lru_cache
+
 from tokeneconomizer.base.values import text
 from tokeneconomizer.claude import tools
 from tokeneconomizer.claude.tool_result import READING_TOOLS, ToolResult
@@ -15,6 +18,7 @@ from tokeneconomizer.cost.trace import (
     Item,
     Result,
 )
+from tokeneconomizer.governor import thinning
 from tokeneconomizer.guards.loops import Tracker
 from tokeneconomizer.output import gate
 from tokeneconomizer.output.decision import Options
@@ -24,6 +28,7 @@ from tokeneconomizer.output.shell import command, programs
 ALREADY, CUT = "already_compressed", "cut_by_host"
 _NOTE_START, _NOTE_CHARS = "[Left out: ", 2_000
 _LEAST_READ_BYTES = 200  # below this it is the host's remark that the file is unchanged
+_NUMBERED = re.compile(r" *(\d{1,9})[\t→].*\n *\d+[\t→]")  # older hosts pad, and have an arrow
 
 
 def name_of(use: ToolResult) -> tuple[str, str]:
@@ -43,6 +48,18 @@ def judge(result: ToolResult, options: Options) -> Result:
         judged.reason, judged.eligible = verdict.reason, verdict.eligible
         judged.avoidable = verdict.host_bytes - verdict.sent_bytes
     return judged
+
+
+def spare_numbers(read: str) -> int:
+    """The bytes that thinning would take out of a Read's result, as the present host numbers it."""
+    found = _NUMBERED.match(read)
+    return _spare_in(int(found[1]), read.count("\n") + 1) if found else 0
+
+
+@lru_cache(maxsize=4_096)
+def _spare_in(first: int, lines: int) -> int:
+    numbers = "\t\n".join(map(str, range(first, first + lines))) + "\t"
+    return len(numbers) - len(thinning.thin(numbers))
 
 
 class ResultClassifier:

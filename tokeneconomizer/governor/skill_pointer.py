@@ -10,7 +10,7 @@ from tokeneconomizer.claude import models, parts
 
 _ARGUMENTS = "\n\nARGUMENTS: "  # the host adds them so, where a skill has no place for them
 _LATEST_CALLS = 8  # one of which is this one, since calls can be made together
-_LEAST_SPARED_BYTES = 200
+LEAST_SPARED_BYTES = 200
 
 
 def pointer(sent: str, earlier: Sequence[str], calls: Sequence[tuple[str, str]]) -> str:
@@ -42,7 +42,7 @@ def handle(call: HookCall) -> None:
     calls = [(text(c.get("skill")), text(c.get("args")).strip()) for c in tables(fields["calls"])]
     short = pointer(sent, texts(fields["earlier"]), calls)
     spared = size(sent) - size(short)
-    if short and spared >= _LEAST_SPARED_BYTES and mechanisms.in_force("skill_pointer"):
+    if short and spared >= LEAST_SPARED_BYTES and mechanisms.in_force("skill_pointer"):
         rate = models.named(call.fetch("model").text("model")).bytes_per_token
         call.record_action("skill_pointer", "pointed", tokens=round(spared / rate))
         call.send({"text": short})

@@ -61,6 +61,15 @@ class _NewUser(ForecastInputs):
     def profile(self, name: str) -> Profile:
         return PROFILES[name]
 
+    def siblings_cache(self, summary: Summary) -> float:
+        return 0.0
+
+    def while_away(self, model: str) -> int:
+        return 0  # the samples have no pause
+
+    def lifetime(self) -> int:
+        return 0
+
     def can_defer(self, tool: str) -> bool:
         return True
 
