@@ -1,7 +1,7 @@
 """One period's bill: the ledger's requests, laid beside the transcripts' traces."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -9,7 +9,9 @@ from typing import NamedTuple
 from zlib import crc32
 
 from tokeneconomizer import settings
-from tokeneconomizer.cost import forecast, replay, replay_requests
+from tokeneconomizer.claude.transcript.prefix import Piece
+from tokeneconomizer.cost import agents, forecast, replay, replay_requests
+from tokeneconomizer.cost.agents import AgentCosts
 from tokeneconomizer.cost.forecast import Forecast
 from tokeneconomizer.cost.forecast_inputs import ForecastInputs
 from tokeneconomizer.cost.history import History
@@ -21,7 +23,7 @@ from tokeneconomizer.cost.replay import LIKELY
 from tokeneconomizer.cost.requests import Requests
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.trace import AUTO, OUTPUT, OVERHEAD
+from tokeneconomizer.cost.trace import AUTO, OUTPUT, OVERHEAD, PREFIX
 from tokeneconomizer.ledger import habits, parallel, receipts, sums, traces
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.reconcile import UNLISTED
@@ -42,6 +44,7 @@ class Share:
     tally: Tally
     outputs: Outputs
     forecast: Forecast
+    agent: AgentCosts | None = None  # where it is a subagent's
 
 
 class _Task(NamedTuple):
@@ -75,12 +78,14 @@ class Bill:
         }
         self.tally, self.outputs = Tally(self._weights, self._cold_cache), Outputs(top)
         self.forecast = Forecast()
+        self.agent_types: defaultdict[str, AgentCosts] = defaultdict(AgentCosts)
         self.odd_rows: Counter[str] = Counter()
         self.windows_chosen_by: set[str] = set()
         self.assumed_offers = 0  # sessions whose host did not record its tools
         self.latest: Summary | None = None  # of the main agent
         self._compactions: dict[float, str] = {}
         self._auto_summaries = 0.0
+        self._bytes_sent: Counter[Piece] = Counter()  # in all the main agent's requests
         self._uncounted: Counter[str] = Counter()  # output tokens, by session
         with ledger.snapshot():  # the total and its parts from one moment, while hooks write
             self._requests = Requests(ledger, selection)
@@ -104,6 +109,13 @@ class Bill:
         """The whole bill under a profile, or BASELINE. A replay makes its own compactions."""
         unchanged = self.total - self.forecast.billed - self._auto_summaries
         return unchanged + self.forecast.outcomes[policy, LIKELY].effective
+
+    def cost_at(self, piece: Piece, size: int) -> float:
+        """What a piece of the prefix would have cost with so many bytes in each request."""
+        account = (PREFIX, *piece)
+        if not (sent := self._bytes_sent[piece]):
+            return 0.0
+        return self.tally.tokens[account] * size * self.tally.counts[account] / sent
 
     def _task(self, path: str, summary: Summary) -> _Task:
         weights = self.tally.weights_of(summary.model)
@@ -140,6 +152,10 @@ class Bill:
         self.tally.used.update(summary.used)
         self.outputs.add(share.outputs)
         self.forecast.add(share.forecast)
+        for piece, size in summary.offered.items():
+            self._bytes_sent[piece] += size * share.tally.counts.get((PREFIX, *piece), 0)
+        if share.agent:
+            self.agent_types[summary.agent_type].add(share.agent)
         self.odd_rows += summary.odd_rows
         self._uncounted[summary.session] += round(summary.uncounted_output) * (not summary.agent)
         self._compactions.update(summary.compactions)
@@ -167,6 +183,7 @@ class Bill:
         share = Share(claimed, tally, Outputs(self._top), Forecast())
         pricing = Pricing(trace, matched, tally)
         pricing.book()
+        share.agent = agents.of(trace, matched, tally) if summary.agent else None
         share.outputs.take(pricing, summary.session, removed)
         conversation = replay_requests.of(trace, matched, tally, removed, past)
         share.forecast.take(conversation, policies, self._scenarios, main=not summary.agent)

@@ -28,13 +28,13 @@ from tokeneconomizer.report.document import (
 )
 from tokeneconomizer.report.periods import Zone
 from tokeneconomizer.report.prices import PriceList
-from tokeneconomizer.report.receipt import CAVEAT
 from tokeneconomizer.report.session import text as session_text
 from tokeneconomizer.report.table import DataTable, top_rows
 from tokeneconomizer.report.usage import UsageReport
 
 _VIEWS = ("session", "project", "branch", "model")
 _FORECAST_COLUMNS = 6  # no more fit a card
+_MOST_IN_A_CARD = 4  # columns, in one that has a neighbour
 _KINDS = ("Cache read", "Cache write", "Input", "Output", "Overhead")
 _MOST_DAYS = 180
 _SLOTS = 400  # of time, in a limit's chart
@@ -72,8 +72,12 @@ def render(ledger: Index, audit: Audit, prices: PriceList | None, deadline: floa
     shown.add(Heading("In detail"))
     shown.add(Group("thirds", [_view_chart(each, audit.top) for each in others]))
     compression = Group("card", [Heading("Filters"), Paragraph(views.compression(audit))])
-    shown.add(Group("flow", [*views.details(audit), views.largest(audit), compression]))
-    said = {CAVEAT, *usage_text.warnings(by_day)}
+    charts = [*views.details(audit), views.agent_models(audit), views.largest(audit)]
+    if wide := [chart for chart in charts if len(chart.table.headers) > _MOST_IN_A_CARD]:
+        shown.add(Group("halves", wide))
+    narrow = (chart for chart in charts if len(chart.table.headers) <= _MOST_IN_A_CARD)
+    shown.add(Group("flow", [*narrow, compression]))
+    said = {by_day.receipt and by_day.receipt.caveat, *usage_text.warnings(by_day)}
     notes += (note for note in usage_text.notes(by_day) if note not in said)
     shown.heading("How to read this")
     shown.notes(dict.fromkeys(notes))
@@ -87,7 +91,9 @@ def _tiles(audit: Audit, usage: UsageReport) -> Iterator[Group]:
 
     if usage.prices:
         yield tile("Cost", usage_text.cost(usage.total), f"{usage.prices.currency}, at your prices")
-    yield tile("Requests", f"{audit.requests:,}", f"in {plural(len(usage.sessions), 'session')}")
+    pings, where = usage.pings.tokens.requests, f"in {plural(len(usage.sessions), 'session')}"
+    remark = f"and {plural(pings, 'ping')}, {where}" if pings else where
+    yield tile("Requests", f"{audit.requests - pings:,}", remark)
     largest = audit.parts[0]
     if share := audit.share(largest.tokens).value:
         yield tile(
@@ -104,7 +110,7 @@ def _effects(audit: Audit, usage: UsageReport, forecast: ReportDocument) -> Iter
     if receipt := usage.receipt:
         opening = usage_text.opening(usage, receipt)
         if any(receipt.total):
-            lines = Paragraph(opening), receipt.table(), Paragraph(CAVEAT, style="muted")
+            lines = Paragraph(opening), receipt.table(), Paragraph(receipt.caveat, style="muted")
             cards.insert(0, Group("card", [Heading("So far"), *lines]))
         else:
             yield Paragraph(opening, style="muted")
