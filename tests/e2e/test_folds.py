@@ -22,7 +22,7 @@ from tests.support.governed import (
     summaries,
     users_words,
 )
-from tests.support.hooks import faults, ledger
+from tests.support.hooks import actions, faults, ledger
 from tests.support.scripted_claude import say, tool
 from tests.support.tools import ROOT
 from tokeneconomizer.lab import driver
@@ -117,7 +117,7 @@ def test_a_users_precompact_hook_that_blocks_stops_the_fold(host, model):
     requests = converse(host, [FIRST, "Second.", "Third."], steps)
     assert (len(requests), summaries(requests), compactions(), faults()) == (4, [], [], [])
     assert "apple" in sent(requests[-1]) and not digest_in(requests[-1])
-    assert [r["action"] for r in ledger("guard")][1:] == ["asked", "backed_off"]
+    assert actions("compaction")[1:] == ["asked", "backed_off"]
 
 
 def test_where_python_dies_before_a_fold_the_conversation_stays_whole(host, model, sealed):

@@ -127,7 +127,7 @@ def test_the_users_own_choice_wins(host, model, chosen):
     (host.config / "settings.json").write_text(json.dumps(chosen.get("settings", {})))
     args = (*ARGS, *chosen.get("args", ()))
     run = host.run(FIRST, model.long_turn(), args=args, env=chosen.get("env"))
-    assert (len(run.requests), actions(), faults()) == (3, ["offered_recall"], [])
+    assert (len(run.requests), actions("compaction"), faults()) == (3, ["offered_recall"], [])
 
 
 def test_an_organisations_window_wins(host, model, monkeypatch):

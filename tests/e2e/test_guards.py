@@ -49,7 +49,7 @@ def test_swinging_edits_end_the_turn_if_the_user_chose_that(host):
     run = host.run("fix it", [tool("Write", file_path=path, content="one\n"), *swings], args=TOOLS)
     assert len(run.requests) == 5
     assert "swinging" in injected(run.requests[-1])[0]
-    assert actions() == ["offered_recall", "swing", "stopped"]
+    assert actions("loops") == ["swing", "stopped"]
 
 
 def test_a_fact_reaches_the_next_session_but_not_the_control_arm(host):
@@ -72,7 +72,8 @@ def test_a_healthy_session_hears_nothing(host):
     steps += [bash("sleep 0.1; test -f done") for _ in range(4)]
     first = host.run("fix it", steps, args=TOOLS)
     second = host.run("go on with it", args=["--resume", first.result["session_id"]])
-    assert (injected(second.requests[-1]), actions(), faults()) == ([], ["offered_recall"], [])
+    assert (injected(second.requests[-1]), faults()) == ([], [])
+    assert actions() == ["offered_recall", "shortened"]
 
 
 def idle_session(host):

@@ -76,7 +76,7 @@ def test_a_read_keeps_every_tenth_number_where_an_edit_works_after_a_resume(
     host, model, is_thinned
 ):
     file, args = host.work / "a.go", (*ARGS, "--model", f"claude-{model}")
-    file.write_text("".join(f"\t{n}\tline\n" for n in range(101, 125)))
+    file.write_text("\n".join(f"\t{n}\tline" for n in range(101, 126)))
     read = tool("Read", file_path=str(file), offset=7)
     run = host.run("look", [read], env=LEAN, args=args)
     numbers, lines = zip(

@@ -216,5 +216,4 @@ def on_a_subscription(host):
 
 def test_a_subscriber_can_choose_five_minutes_with_pings_until_a_limit_is_near(host, sealed):
     assert subscription.offline(on_a_subscription, sealed) == [[0, True], [1, True], [0, False]]
-    chosen = [r["action"] for r in ledger("guard") if r["mechanism"] == "lifetime"]
-    assert (chosen, faults()) == (["shortened"] * 2, [])
+    assert (actions("lifetime"), faults()) == (["shortened"] * 2, [])

@@ -61,8 +61,8 @@ def ledger(kind=None):
     return [record for record in map(json.loads, lines) if kind in (None, record["kind"])]
 
 
-def actions():
-    return [record["action"] for record in ledger("guard")]
+def actions(mechanism=None):
+    return [r["action"] for r in ledger("guard") if mechanism in (None, r["mechanism"])]
 
 
 def faults():
