@@ -10,44 +10,39 @@ const SECONDS = { "5m": 300, "1h": 3600 };
 
 let idleHost; // Esc has no hold on it, unlike on that of a turn's events
 const loops = new Map(); // by agent id, the latest request and what has happened since
-let tasks = []; // in the background, as the last turn ended
-let olderTasks = []; // the ids of those that the user has since typed past, such as a server
 
 export function keepTimeWith(host) {
   idleHost = host;
 }
 
-/** The lifetime runs from here. The step does not wait for the time. */
+/** The lifetime runs from here. The step does not wait for the host's answers. */
 export function noteRequest(e) {
-  const readAt = idleHost?.now().catch(() => undefined);
-  const loop = { id: e.agentId ?? MAIN, model: e.model, readAt, isInTurn: true, pings: 0 };
-  forgetCache(loop.id);
-  loops.set(loop.id, loop);
+  const [id, before] = [e.agentId ?? MAIN, loops.get(e.agentId ?? MAIN)];
+  const loop = { id, model: e.model, effort: e.effort, isInTurn: true, pings: 0 };
+  loop.readAt = idleHost?.now().catch(() => undefined);
+  if (id === MAIN) {
+    const isSame = e.index > 0 && before?.model === e.model;
+    loop.chosenModel = isSame ? before.chosenModel : idleHost?.facts.model().catch(() => undefined);
+  }
+  forgetCache(id);
+  loops.set(id, loop);
   return loop;
 }
 
-export async function noteResponse(loop, { usage }) {
+export async function noteResponse(loop, { usage, answer, toolUses, serverToolUses }) {
   loop.readAt = await loop.readAt;
   if (!usage || loop.readAt === undefined) return;
   loop.cached = usage.cache_read_input_tokens + usage.cache_creation_input_tokens;
+  loop.isSummed = serverToolUses !== undefined; // its usage counts the context more than once
   loop.wroteForAnHour = usage.ephemeral_1h_input_tokens > 0;
+  // See repeatLastRequest in requests.js.
+  loop.tail = toolUses.length && !answer ? usage.cache_creation_input_tokens : 0;
   if (loop.cached) setTimer(loop);
 }
 
-export async function noteTurnEnd(host, e) {
+export function noteTurnEnd(e) {
   const loop = loops.get(e.agentId ?? MAIN);
-  if (!loop) return;
-  loop.isInTurn = false;
-  if (!e.agentId) loop.chosenModel = await host.facts.model();
-}
-
-export function noteTasks(e) {
-  tasks = e.background_tasks ?? [];
-}
-
-export function notePrompt(e) {
-  if (!["composer", "bridge", "sdk"].includes(e.origin.kind)) return;
-  olderTasks = tasks.filter(({ type }) => /shell|monitor/.test(type)).map(({ id }) => id);
+  if (loop) loop.isInTurn = false;
 }
 
 export const modelOf = (agentId) => loops.get(agentId ?? MAIN)?.model;
@@ -104,11 +99,13 @@ async function ping(host, loop) {
     lifetime: lifetime(loop, promptCache),
     pings: loop.pings,
     is_busy: await isBusy(host, loop),
-    has_other_model: !!loop.chosenModel && loop.chosenModel !== (await host.facts.model()),
+    tail: loop.isInTurn ? loop.tail : 0,
+    has_moved_on: loop.id === MAIN && (await hasMovedOn(host, loop, context.tokens)),
     windows: rateLimits,
   });
   if (!due?.timeoutMs || !isLatest(loop)) return false;
   const request = { from: loop.id ? { agentId: loop.id } : {}, timeoutMs: due.timeoutMs };
+  if (typeof loop.effort === "string") request.effort = loop.effort; // which is part of the cache
   const { usage, reason, error } = await asPing(`te-ping-${newId()}`, (prompt) =>
     host.complete({ ...request, prompt, maxTokens: 1 }).catch(() => ({ reason: "refused" })),
   );
@@ -118,12 +115,16 @@ async function ping(host, loop) {
   return true;
 }
 
+/** After /model or /rewind, a ping would write what the last request did not have. */
+async function hasMovedOn(host, loop, context = 0) {
+  const isRewound = !loop.isSummed && context < loop.cached;
+  return isRewound || (await loop.chosenModel) !== (await host.facts.model());
+}
+
 /** Whether something other than the user will bring the next request. */
 async function isBusy(host, loop) {
   if (loop.isInTurn) return true;
-  if (loop.id !== MAIN) {
-    return (await host.agents()).some(({ id, status }) => id === loop.id && status === "waiting");
-  }
-  const isAwaited = ({ id, type }) => type !== "teammate" && !olderTasks.includes(id);
-  return tasks.some(isAwaited) || [...loops.values()].some((each) => each.isInTurn);
+  // An agent in the background makes it busy. A command there, such as a server, does not.
+  if (loop.id === MAIN) return (await host.status()) === "busy";
+  return (await host.agents()).some(({ id, status }) => id === loop.id && status === "waiting");
 }

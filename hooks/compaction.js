@@ -17,8 +17,12 @@ let row; // from a compaction's end until its row is written
 let latest;
 let isOurs = false;
 
-export async function offerRecall(host) {
-  const { tool } = (await ask(host, "mod.offer", {})) ?? {};
+export async function offerRecallAgain(host) {
+  await offerRecall(host, "mod.start", { started: (await host.usage()).startedAt });
+}
+
+export async function offerRecall(host, event = "mod.offer", fields = {}) {
+  const { tool } = (await ask(host, event, fields)) ?? {};
   if (!tool || isRecallOffered) return;
   await host.registerTool(tool);
   isRecallOffered = true;

@@ -31,12 +31,17 @@ export async function withPointer(host, e) {
   const text = textOf(content);
   const api = await host.messages({ as: "api", agentId: e.agentId });
   if (!Array.isArray(api)) return e; // the host does not show a workflow's agents
-  const blocksOf = (wanted) => api.flatMap(({ role, content }) => (role === wanted ? content : []));
+  const [own, others] = ["assistant", "user"].map((r) => api.filter(({ role }) => role === r));
   const opening = text.slice(0, 20);
-  const earlier = blocksOf("user").flatMap((b) => (b.text?.startsWith(opening) ? [b.text] : []));
+  const earlier = blocksIn(others).flatMap((b) => (b.text?.startsWith(opening) ? [b.text] : []));
   if (!earlier.length) return e;
-  const calls = blocksOf("assistant").flatMap((b) => (b.name === "Skill" ? [b.input] : []));
-  const reply = await ask(host, "mod.skill", { agent_id: e.agentId, text, earlier, calls });
+  const fields = { text, earlier, calls: skillCalls(own), latest: skillCalls(own.slice(-1)) };
+  const reply = await ask(host, "mod.skill", { agent_id: e.agentId, ...fields });
   if (!reply?.text) return e;
   return { ...e, message: { ...e.message, content: [{ type: "text", text: reply.text }] } };
 }
+
+const blocksIn = (messages) => messages.flatMap(({ content }) => content);
+
+const skillCalls = (messages) =>
+  blocksIn(messages).flatMap(({ name, input }) => (name === "Skill" ? [input] : []));

@@ -7,10 +7,8 @@ import {
   forgetCache,
   forgetCaches,
   keepTimeWith,
-  notePrompt,
   noteRequest,
   noteResponse,
-  noteTasks,
   noteTurnEnd,
 } from "./cache.js";
 import { runCommand, standIn, standInAtPrompt } from "./classic.js";
@@ -22,12 +20,13 @@ import {
   lostWithPrompt,
   noteRestored,
   offerRecall,
+  offerRecallAgain,
   recall,
   repeatsSkills,
   withDigest,
 } from "./compaction.js";
 import { liveConversation } from "./conversation.js";
-import { afterTurn, noteResults, withEffort } from "./effort.js";
+import { afterTurn, noteChosenEffort, noteResults, withEffort } from "./effort.js";
 import {
   afterResponse,
   afterTools,
@@ -56,6 +55,7 @@ export function register(on) {
     keepTimeWith(hostOf($, {}));
     await connect(host);
     await guarded(host, () => forgetWindow(host));
+    await guarded(host, () => offerRecallAgain(host));
     return next(e);
   });
 
@@ -79,7 +79,6 @@ export function register(on) {
     await connect(host);
     await guarded(host, () => atSubmit(host, e));
     if (e.turnId !== undefined) return next(e);
-    notePrompt(e);
     const lost = (await guarded(host, () => lostWithPrompt(host))) ?? [];
     const result = await next(lost.length ? { ...e, context: [...(e.context ?? []), ...lost] } : e);
     if (result.drop !== undefined) await forgetPrompt(host);
@@ -89,8 +88,10 @@ export function register(on) {
   on("turn.step", async function* ($, e, next) {
     const host = hostOf($, next);
     if (!isActive()) return yield* next(e);
-    const loop = noteRequest(e);
-    const response = yield* (e.agentId ? agentStep : mainStep)(host, e, next);
+    const sent = (!e.agentId && (await guarded(host, () => beforeMainRequest(host, e)))) || e;
+    const loop = noteRequest(sent);
+    const response = yield* e.agentId ? agentStep(host, e, next) : next(sent);
+    if (!e.agentId) await guarded(host, () => afterResponse(host, e, response));
     await guarded(host, () => noteResponse(loop, response));
     return response;
   });
@@ -98,13 +99,18 @@ export function register(on) {
   on("turn.complete", async ($, e, next) => {
     const host = hostOf($, next);
     await forgetLimit(host);
-    await guarded(host, () => noteTurnEnd(host, e));
+    noteTurnEnd(e);
     if (e.agentId) {
       forgetAgent(e.agentId);
     } else {
       await restoreWindow(host);
       await guarded(host, () => afterTurn(host, e));
     }
+    return next(e);
+  });
+
+  on("skill.prompt", { frontmatter: { effort: /./ } }, (_, e, next) => {
+    noteChosenEffort();
     return next(e);
   });
 
@@ -194,18 +200,13 @@ export function register(on) {
     await guarded(host, () => afterTools(host, e));
     return result;
   });
-  on("classic.Stop", ($, e, next) => {
-    noteTasks(e);
-    return standIn(hostOf($, next), e, next);
-  });
+  on("classic.Stop", ($, e, next) => standIn(hostOf($, next), e, next));
   on("classic.SubagentStop", ($, e, next) => standIn(hostOf($, next), e, next));
 }
 
-async function* mainStep(host, e, next) {
-  await guarded(host, () => beforeRequest(host));
-  const response = yield* next((await guarded(host, () => withEffort(host, e))) ?? e);
-  await guarded(host, () => afterResponse(host, e, response));
-  return response;
+async function beforeMainRequest(host, e) {
+  await beforeRequest(host);
+  return withEffort(host, e);
 }
 
 /** Passes the event on as `change` returns it, and after a fault as it came. */
@@ -231,6 +232,7 @@ function hostOf($, next) {
     registerTool: (tool) => $.tool.register(tool),
     sessionId: () => $.session.id(),
     setting: (key) => $.settings.read({ key }),
+    status: async () => (await $.session.info()).state?.status,
     tellUser: (text) => $.ui.log(text), // the model is not sent this
     usage: () => $.session.usage(),
     session: async () => {

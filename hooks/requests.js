@@ -1,6 +1,7 @@
 // The two changes to a request that the host offers no other way to make.
 
-import { isActive, noteFault } from "./pipe.js";
+import { guarded } from "./governor.js";
+import { noteFault } from "./pipe.js";
 
 // governor/agents.py writes this line into a subagent's list of deferred tools. The request is
 // changed by that line alone, so a fork, a ping and a resume of that agent all keep its cache.
@@ -29,11 +30,10 @@ export function takeDeferred(agentId) {
 
 export async function changeRequest(host, e, next) {
   // Another provider's request may be signed.
-  if (!isActive() || isRefused || !/\/v1\/messages(\?|$)/.test(e.url)) return next(e);
-  const body = JSON.parse(e.init.body);
-  const [sizes, isRepeated] = [deferTools(body), repeatLastRequest(body)];
-  if (!(sizes || isRepeated)) return next(e);
-  const answer = await next({ ...e, init: { ...e.init, body: JSON.stringify(body) } });
+  const mayChange = !isRefused && /\/v1\/messages(\?|$)/.test(e.url);
+  const { body, sizes } = (mayChange && (await guarded(host, () => changed(e.init.body)))) || {};
+  if (!body) return next(e);
+  const answer = await next({ ...e, init: { ...e.init, body } });
   if (answer.value?.status !== 400) {
     const agentId = e.init.headers["x-claude-code-agent-id"];
     if (sizes && agentId) deferred.set(agentId, sizes);
@@ -43,6 +43,12 @@ export async function changeRequest(host, e, next) {
   isRefused = unchanged.value?.ok === true;
   if (isRefused) await noteFault(host, "mod", "changed_request_refused");
   return unchanged;
+}
+
+function changed(text) {
+  const body = JSON.parse(text);
+  const [sizes, isRepeated] = [deferTools(body), repeatLastRequest(body)];
+  return sizes || isRepeated ? { body: JSON.stringify(body), sizes } : undefined;
 }
 
 const blocksOf = ({ content }) =>
@@ -81,7 +87,7 @@ function repeatLastRequest({ system, messages }) {
   blocks.pop();
   if (blocks.at(-1).text) blocks.at(-1).text = blocks.at(-1).text.replace(/\n$/, "");
   for (const block of messages.flatMap(blocksOf)) delete block.cache_control;
-  const last = messages.at(-1);
+  const last = messages.findLast(({ content }) => content.length);
   last.content = blocksOf(last);
   last.content.at(-1).cache_control = cache_control;
   return true;

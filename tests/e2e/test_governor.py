@@ -71,13 +71,13 @@ def test_a_prompt_folds_and_a_resume_and_a_fork_go_on_from_there(host, model):
     [after] = second.requests
     assert whole(after) == whole(began.requests[0]) and RECALL in whole(after)
     assert FIRST in json.dumps(after) and "Now the cart." in json.dumps(after)
-    assert "To stop:" not in json.dumps(after)
+    assert "To stop:" not in json.dumps(after) and "do not call" not in sent(after)
     assert compactions() == [("plugin", "prompt", OVER_PROMPT, 30_000)]
 
     # The same size again is now less above the last compaction than the threshold.
     steps = model.play((OVER_CEILING, echo()), (OVER_CEILING + 10_000, echo()), (31_000, say("ok")))
     fork = host.run("Now the till.", steps, args=resuming(began, "--fork-session"))
-    assert summaries(fork.requests) == [2]
+    assert summaries(fork.requests) == [2] and "do not call" not in sent(fork.requests[0])
     assert whole(fork.requests[0]) == whole(after)
     assert briefing.SUMMARY_GUIDANCE in json.dumps(fork.requests[2]["messages"][-2:])
     assert json.dumps(fork.requests[-1]).count(FIRST) == 1

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.governed import agent, by_task, echo, keeps_cache, task_of
+from tests.support.governed import agent, by_task, echo, keeps_cache, task_of, write_skill
 from tests.support.hooks import actions, faults
 from tests.support.scripted_claude import say, tool
 
@@ -35,11 +35,13 @@ def test_effort_is_lowered_with_the_cache_kept_but_not_after_a_failure(host):
     [
         (("--effort", "medium"), "medium"),
         (("--settings", '{"effortLevel": "medium"}'), "medium"),
-        (("--model", "claude-opus-4-7"), "xhigh"),
+        (("--model", "claude-opus-4-8"), "high"),
+        ((), "medium"),
     ],
 )
 def test_an_effort_that_was_chosen_or_that_the_cache_depends_on_stays(host, args, expected):
-    [request] = host.run("look", env=LEAN, args=args).requests
+    write_skill(host.config, "careful", "Takes care.\neffort: medium")
+    [request] = host.run("look" if args else "/careful", env=LEAN, args=args).requests
     assert (effort(request), "lowered" in actions()) == (expected, False)
 
 

@@ -108,34 +108,51 @@ def test_a_command_and_a_waiting_subagent_are_kept_warm_for_up_to_an_hour(host):
         session.pause(330)
 
     with session_in(host, model) as session:
-        session.play(prompts())
+        session.play(prompts(), {"TE_PROFILE": "lean"})  # whose effort is part of the cache
     own, subs = ([e for e in session.steps if is_subs(e.request) == sub] for sub in (False, True))
     assert [is_warm(*pair) for pair in pairwise(own)] == [True, True, False]
     assert is_warm(*subs)
     by_loop = [is_subs(each.request) for each in session.pings]
     assert (by_loop.count(True), by_loop.count(False)) == (5, 5 + 5 + 13 + 1)
+    assert {each.request["output_config"]["effort"] for each in session.pings[:5]} == {"low"}
     assert max(each.usage["input_tokens"] for each in session.pings) < 50
     assert sum(r["source"] == "ping" and "agent" in r for r in ledger("usage")) == 5
     assert faults() == []
 
 
-def test_a_command_in_the_background_counts_until_the_user_types_past_it(host):
-    replies = [tool("Bash", command="echo $$ > pid; exec sleep 100", run_in_background=True)]
-    seen = []
-
-    def prompts():
-        for prompt in (LARGE, "Go on."):
-            yield prompt
-            seen.append(session.pause(1_500))
-        replies.append(tool("Bash", command="kill $(cat pid)"))
-        yield "Stop it."
+def test_in_a_terminal_a_dialog_is_kept_warm_and_a_server_or_a_rewind_is_not(host, monkeypatch):
+    serving = tool("Bash", command="sleep 20", run_in_background=True)
+    replies, seen = [tool("Bash", command="touch x"), say("first"), serving, say("second")], []
 
     def model(request):
-        return replies.pop() if replies else say("done")
+        return say("OK") if request["max_tokens"] == 1 or not replies else replies.pop(0)
 
+    (host.work / "CLAUDE.md").write_text(LARGE)
+    args = ("--permission-mode", "default", "--allowedTools", "Bash(sleep *)")
     with session_in(host, model) as session:
-        session.play(prompts())
-    assert seen == [5, 3]
+        env = {"ANTHROPIC_BASE_URL": session.url}
+        with host.terminal(env=env, args=(*args, *session.clock.options)) as terminal:
+
+            def answered(reply):
+                terminal.wait_for(f"● {reply}")
+                terminal.let_turn_end()
+
+            terminal.send("one")
+            terminal.wait_for("Do you want")
+            seen.append(session.pause(1_500))
+            terminal.press("Enter")
+            answered("first")
+            seen.append(session.is_warm())
+            terminal.send("two")
+            answered("second")
+            seen.append(session.pause(1_500))
+            terminal.send("three")
+            answered("OK")
+            terminal.send("/rewind")
+            terminal.press("Up", "Enter", "Enter")
+            terminal.wait_until(lambda: "● OK" not in terminal.tmux("capture-pane", "-p"))
+            seen.append(session.pause(330))
+    assert (seen, faults()) == ([5, True, 3, 0], [])
 
 
 def test_pings_stop_after_an_error_and_after_a_miss(host):

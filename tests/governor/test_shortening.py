@@ -81,6 +81,16 @@ def test_a_skill_beside_the_project_is_the_projects_and_a_plugins_is_not(sealed)
     assert [name for name, entry in short.items() if MORE in entry] == ["added"]
 
 
+def test_a_skill_is_the_users_under_a_bundled_name_and_named_without_its_plugin(sealed):
+    names = ["loop", "kit:one", "kit:two"]
+    listing = "\n".join(f"- {name}: Does a thing that takes long,{MORE}" for name in names)
+    write_sessions(20, {"attachment": {"type": "skill_listing", "content": "- kit:one\n- kit:two"}})
+    write_skill(sealed / "home" / ".claude", "loop", "It.")
+    (sealed / "work" / "CLAUDE.md").write_text("Always run /two first.")
+    short = listings.skills(shortened(listing, ["loop"]).partition("\n\n")[0])
+    assert [name for name, entry in short.items() if MORE in entry] == ["loop", "kit:two"]
+
+
 def test_a_server_with_a_tool_at_hand_or_with_none_keeps_its_instructions():
     names = ["mail", "eager", "no tools"]
     blocks = [
@@ -121,8 +131,16 @@ def test_the_latest_sessions_are_read_on_from_where_they_ended_and_count_only_wh
     ],
 )
 def test_a_pointer_stands_only_for_the_same_text(earlier, sent, is_same):
-    pointer = skill_pointer.pointer(sent, [earlier], [("ship", "old"), ("ship", "new")])
+    calls = [("ship", "old"), ("ship", "new")]
+    pointer = skill_pointer.pointer(sent, [earlier], calls, calls[1:])
     assert (bool(pointer), pointer.endswith("\nnew")) == (is_same, is_same)
+
+
+def test_a_pointer_never_guesses_whose_arguments_it_has():
+    sent = "Take care with production.\n\nARGUMENTS: dev"
+    calls = [("ship", "dev"), ("ship", "production"), ("ship", "dev")]
+    assert skill_pointer.pointer(sent, [sent], calls, calls[2:]).endswith("\ndev")
+    assert skill_pointer.pointer(sent, [sent], calls, calls[1:]) == ""
 
 
 def test_thinning_changes_only_the_numbers_of_a_numbered_result():

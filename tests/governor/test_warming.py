@@ -9,7 +9,7 @@ import pytest
 from tests.governor.test_governing import MODEL, write_transcript
 from tests.support.hooks import SESSION, actions, call_hook, faults, ledger, payload
 from tests.support.transcripts import recent
-from tokeneconomizer.governor import pings
+from tokeneconomizer.governor import pings, state
 from tokeneconomizer.ledger import append
 from tokeneconomizer.report import statusline
 
@@ -41,8 +41,19 @@ def is_sent(**fields):
 
 def test_no_ping_is_sent_to_another_model_or_for_an_agent_that_has_ended():
     assert is_sent() and is_sent(agent_id="a1", is_busy=True)
-    assert not (is_sent(has_other_model=True) or is_sent(agent_id="a1"))
+    assert not (is_sent(has_moved_on=True) or is_sent(agent_id="a1"))
     assert (actions(), faults()) == (["pinged"] * 2, [])
+
+
+def test_where_a_ping_cannot_be_changed_none_pays_for_a_large_last_result():
+    cloud = {"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}
+    assert is_sent(tail=20_000) and is_sent(tail=2_000, settings=cloud)
+    assert not is_sent(tail=20_000, settings=cloud)
+    with state.changing(SESSION) as known:
+        known.hindrance = state.UNHEARD
+    assert not is_sent(tail=20_000)
+    usage = {"input_tokens": 20_000, "cache_read_input_tokens": 30_000}
+    assert call_hook("mod.pinged", usage=usage, context=50_000) == {}
 
 
 def test_a_limit_counts_only_until_it_resets():

@@ -62,6 +62,7 @@ test("a ping that the host refuses is named, and the last", async () => {
 test("Python is told of an hour's cache, of another model, and who is busy", async () => {
   const host = await warm({ ...USAGE, ephemeral_1h_input_tokens: 10 });
   await host.raise("turn.complete");
+  Object.assign(host, { state: { status: "busy" }, context: 40_010 });
   host.agents = [{ id: "waits", status: "waiting" }];
   for (const agentId of ["works", "waits", "ended"]) {
     await host.step({ usage: USAGE, toolUses: [] }, { agentId });
@@ -80,7 +81,7 @@ test("Python is told of an hour's cache, of another model, and who is busy", asy
     },
   );
   const main = told.find((each) => !each.agent_id);
-  assert.deepEqual([main.lifetime, main.has_other_model], ["1h", true]);
+  assert.deepEqual([main.lifetime, main.has_moved_on], ["1h", true]);
 });
 
 test("a lifetime is set for one conversation, and only the mod's own is taken back", async () => {

@@ -50,6 +50,7 @@ class Host {
   context;
   model = "opus";
   agents = [];
+  state = { status: "idle" };
   pings = [];
   onPing = () => ({ usage: { cache_read_input_tokens: 9 } });
   api = []; // the conversation
@@ -97,7 +98,7 @@ class Host {
         messages: async () => this.api,
         model: async () => this.model,
         cwd: async () => "/work",
-        info: async () => ({ transcriptPath: `/t/${this.sessionId}.jsonl` }),
+        info: async () => ({ transcriptPath: `/t/${this.sessionId}.jsonl`, state: this.state }),
         usage: async () => ({
           startedAt: 5,
           context: { tokens: this.context },

@@ -33,7 +33,7 @@ def of_lifetime(layers: Sequence[Json], environment: Mapping[str, str]) -> str:
 def of_effort(layers: Sequence[Json], environment: Mapping[str, str], model: str) -> str:
     for_model = "modelSettings" * ("effortLevel" in window.model_settings(layers, model))
     variable = _variable(layers, environment, "CLAUDE_CODE_EFFORT_LEVEL")
-    return variable or for_model or _setting(layers, "effortLevel")
+    return variable or for_model or _setting(layers, "effortLevel") or _setting(layers, "agent")
 
 
 def of_agent_model(layers: Sequence[Json], environment: Mapping[str, str]) -> str:

@@ -35,7 +35,7 @@ class RepeatedSkills:
         for number, earlier, before in self._texts[skill][-_LATEST_TEXTS:]:
             if earlier == sent.text:  # the present host does not send that again
                 return number, 0.0
-            if short := skill_pointer.pointer(sent.text, [earlier], [(skill, before), call]):
+            if short := skill_pointer.pointer(sent.text, [earlier], [(skill, before)], [call]):
                 spared = size(sent.text) - size(short)
                 is_worth_it = spared >= skill_pointer.LEAST_SPARED_BYTES
                 return number, spared / size(sent.text) * is_worth_it

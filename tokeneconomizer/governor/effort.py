@@ -19,8 +19,9 @@ def before_turn(call: HookCall) -> None:
     lower, known = models.named(model).lower_effort, state.load(event.session)
     if not lower or event.text("effort") != ONE_ABOVE[lower] or (known and known.went_badly):
         return
-    # --effort can name the default too, and only the command line shows that.
-    is_left_to_host = command_line.words() is not None and not command_line.values("--effort")
+    # An option or an agent's definition can name the default too, which the host does not show.
+    is_named = any(map(command_line.values, ("--effort", "--agent")))
+    is_left_to_host = command_line.words() is not None and not is_named
     if is_left_to_host and mechanisms.in_force("low_effort", host=host_setup(call, model)):
         call.record_action("low_effort", "lowered")
         call.send({"effort": lower})

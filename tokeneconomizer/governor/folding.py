@@ -28,6 +28,13 @@ def offer_recall(call: HookCall) -> None:
             call.send({"tool": recall.TOOL})
 
 
+def offer_recall_again(call: HookCall) -> None:
+    """At a resume or a fork. By the prompt, the host has told the model that the tool is gone."""
+    known = state.load(call.event.session) or state.of_parent(call.event.count("started"))
+    if known and known.offers_recall:
+        call.send({"tool": recall.TOOL})
+
+
 def begin(call: HookCall) -> None:
     """A compaction cannot be called off once the host has done its part, so a draft comes first.
 

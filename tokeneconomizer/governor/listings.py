@@ -97,9 +97,11 @@ class _Evidence:
         # The host has one word for the user's files and the project's.
         is_projects = source == "user" and piece not in self._written.users_skills
         is_projects |= piece in self._written.projects_own
-        is_wanted = piece in self._used or is_projects or self._written.names(piece)
+        # A plugin's skill also runs under its name alone.
+        spellings = {piece, piece._replace(name=piece.name.rpartition(":")[2])}
+        is_wanted = is_projects or any(s in self._used or self._written.names(s) for s in spellings)
         return shortening.is_shortened(
-            is_bundled=source == "builtin",
+            is_bundled=source == "builtin" and piece not in self._written.users_skills,
             is_wanted=is_wanted,
             offered_in=self.history.offered[piece],
         )

@@ -4,9 +4,10 @@ import os
 import time
 
 from tokeneconomizer import mechanisms, settings
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import number
 from tokeneconomizer.call import HookCall
-from tokeneconomizer.claude import choices, models, rate_limits
+from tokeneconomizer.claude import choices, models, rate_limits, window
 from tokeneconomizer.claude.transcript import counts, latest
 from tokeneconomizer.governor import compaction, pings, state, timing
 from tokeneconomizer.governor.in_host import host_setup
@@ -15,7 +16,8 @@ from tokeneconomizer.settings.sections import Cache
 
 _LEAST_SECONDS_LEFT = 3  # for a ping to reach the API in time
 _NEARLY_USED_PERCENT = 90
-_LEAST_SHARE_READ = 0.5  # of the context. A ping that read less has missed the cache
+# Of the context. A ping that read less, or paid for more as plain input, has missed the cache.
+_LEAST_SHARE_READ, _MOST_SHARE_PLAIN = 0.5, 0.05
 _PATIENCE_SECONDS = 2
 _ANSWERED = ("", "empty-reply")  # one token is seldom a text
 
@@ -32,9 +34,9 @@ def before_ping(call: HookCall) -> None:
     if not (is_short and left >= _LEAST_SECONDS_LEFT and mechanisms.in_force("keep_warm")):
         return
     known = state.load(event.session) or state.GovernorState()
-    if known.is_paused or event.fields.get("has_other_model") or _is_near_a_limit(call):
+    if known.is_paused or event.fields.get("has_moved_on") or _is_near_a_limit(call):
         return
-    if event.count("pings") < _most(call, known):
+    if event.count("pings") < _most(call, known) and not _would_pay_for_the_tail(call, known):
         call.record_action("keep_warm", "pinged")
         # The host would retry, and a ping that comes too late writes the whole context.
         call.send({"timeoutMs": round(left * 1000)})
@@ -47,13 +49,27 @@ def after_ping(call: HookCall) -> None:
         call.record("usage", source=schema.PING, model=model[:100], branch=branch, **used)
     if event.text("reason") not in _ANSWERED:
         call.fault("ping_failed", event.text("error") or event.text("reason"))
-    elif (used["cache_read"] or 0) < _LEAST_SHARE_READ * event.count("context"):
+    elif _has_missed(used, event.count("context")):
         call.record_action("keep_warm", "missed")
     else:
         if not event.agent:
             with state.changing(event.session) as known:
                 known.warm_until = _seconds(call, "now") + counts.SHORT_TTL
         call.send({"isWarm": True})
+
+
+def _has_missed(used: Json, context: int) -> bool:
+    read, plain = used["cache_read"] or 0, used["input"] or 0
+    return read < _LEAST_SHARE_READ * context or plain > _MOST_SHARE_PLAIN * context
+
+
+def _would_pay_for_the_tail(call: HookCall, known: state.GovernorState) -> bool:
+    """During a call, a ping reads the last result only where the mod can change its request."""
+    if call.event.count("tail") <= _MOST_SHARE_PLAIN * call.event.count("context"):
+        return False
+    host = host_setup(call)
+    is_unheard = known.hindrance == state.UNHEARD
+    return is_unheard or bool(window.other_provider(host.layers, host.environment))
 
 
 def _seconds(call: HookCall, field: str) -> float:

@@ -56,6 +56,7 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "mod.turn_end": ("governor.effort:after_turn",),
     "mod.read": ("governor.thinning",),
     "mod.offer": ("governor.folding:offer_recall",),
+    "mod.start": ("governor.folding:offer_recall_again",),
     "mod.prompt": ("governor.compaction:at_prompt",),
     "mod.response": (
         "governor.deferral:record",
