@@ -105,7 +105,7 @@ def test_only_what_the_user_does_not_want_is_shortened_and_the_rest_can_be_had(h
     earlier_sessions(host, 18, ["unused", "used", "named", "ours"], ["mail"])
     earlier = host.run("look", [tool("Skill", skill="used")], args=ARGS)
     assert sent(earlier.requests[0]).count(REST) == 5
-    earlier_sessions(host, 1, ["unused"], ["mail"])
+    earlier_sessions(host, 1, ["unused", "used", "named", "ours"], ["mail"])
 
     def read_the_rest(request):
         return tool("Read", file_path=re.search(r"read the whole ones in (\S+)", sent(request))[1])

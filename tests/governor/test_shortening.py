@@ -57,7 +57,20 @@ def test_no_skill_is_taken_for_part_of_the_one_before_it():
     assert short.startswith(
         f"Skills:\n\n- loop: Runs a prompt again and again and again…\n{rest}\n"
     )
-    assert (shortened(short, ["loop", "my skill"]), faults()) == (None, [])
+    assert faults() == []
+
+
+def test_a_listing_that_the_host_asks_about_again_is_left_as_it_was():
+    listing = f"- loop: Runs a prompt again and again and again,{MORE}"
+    assert shortened(listing, []) is None
+    assert shortened(listing, ["loop"]) is None
+    short = shortened(listing.replace("loop", "run"), ["run"])
+    assert shortened(short + MORE * 3, ["run"]) is None
+
+    plan()
+    deferred = "The following deferred tools are now available via ToolSearch:\nMonitor"
+    assert "\nWorkflow\n" in call_hook("mod.deferred_tools", text=deferred, context=None)["text"]
+    assert call_hook("mod.deferred_tools", text=deferred, context=30_000) == {}
 
 
 def test_nothing_is_shortened_where_the_rest_could_not_be_read():

@@ -6,8 +6,8 @@ import uuid
 
 import pytest
 
-from tests.governor.test_governing import MODEL, write_transcript
-from tests.support.hooks import SESSION, actions, call_hook, faults, ledger, payload
+from tests.governor.test_governing import MODEL, PREFIX, at_prompt, plan, response, write_transcript
+from tests.support.hooks import SESSION, actions, call_hook, faults, ledger, payload, write_settings
 from tests.support.transcripts import recent
 from tokeneconomizer.governor import pings, state
 from tokeneconomizer.ledger import append
@@ -72,6 +72,24 @@ def test_sessions_that_stood_open_in_vain_end_the_pings_but_not_while_busy(te, l
         append.write([first, append.new_record("usage", source=last, ts=first["ts"] + 260, **used)])
     te("usage")
     assert (is_sent(), is_sent(is_busy=True)) == (expected, True)
+
+
+def test_a_lifetime_is_chosen_once_for_a_conversation():
+    write_settings('[cache]\nlifetime = "5m"')
+    assert "lifetime" not in plan(settings={}, context=30_000)
+    assert plan(settings={})["lifetime"] == "5m"
+    write_settings("")
+    assert plan(settings={}, context=30_000)["lifetime"] == "5m"
+
+
+@pytest.mark.parametrize(("agent", "folds"), [("", False), ("a1", True)])
+def test_after_a_resume_a_fold_goes_by_the_main_loops_last_ping(agent, folds):
+    write_transcript()
+    plan()
+    response(PREFIX)
+    now, usage = time.time() * 1000, {"cache_read_input_tokens": 70_000}
+    call_hook("mod.pinged", usage=usage, context=70_000, now=now - 100_000, agent_id=agent)
+    assert bool(at_prompt(70_000, cache_expires_at=now - 70_000)) == folds
 
 
 def test_after_a_ping_the_status_line_and_the_warning_go_by_it():
