@@ -3,7 +3,9 @@
     python -m scripts.measure_sessions CLAUDE_CONFIG_DIR...
 
 Only numbers leave the transcripts. Each distribution is the means of 100 equal slices of its sorted
-values, which keeps its mean and its long tail.
+values, which keeps its mean and its long tail. What a pause costs goes by the side of a cache's
+lifetime that it falls on, which a mean would blur. So the pauses are 1,000 quantiles, in seconds
+from the start of one request to the start of the next.
 """
 
 import json
@@ -18,7 +20,7 @@ from tokeneconomizer.cost import trace as parts
 from tokeneconomizer.cost.tracing import TYPED, Tracer
 from tokeneconomizer.output import options
 
-SLICES = 100
+SLICES, QUANTILES = 100, 1_000
 KINDS = {"Read": "read"} | dict.fromkeys(("Edit", "MultiEdit", "NotebookEdit", "Write"), "write")
 FIXED = ("read_input", "write_result")  # a script cannot choose their sizes
 
@@ -51,6 +53,21 @@ def take(turns, seen):
                 seen["prompt"].append(item.tokens)
 
 
+def take_pauses(turns, seen):
+    """One that a notification or a wake-up ended is neither kind, and a script has none."""
+    for before, turn in pairwise(turns):
+        called = any(item.account[0] == parts.INPUTS for item in before.items)
+        if (turn.at_prompt or called) and 0 < before.started <= turn.started:
+            name = "pause_at_prompt" if turn.at_prompt else "pause_in_turn"
+            seen[name].append(turn.started - before.started)
+
+
+def quantiles(values):
+    values = sorted(values)
+    middles = (int(len(values) * (number + 0.5) / QUANTILES) for number in range(QUANTILES))
+    return [round(values[at]) for at in middles]
+
+
 def sliced(values):
     values = sorted(values)
     cuts = [len(values) * number // SLICES for number in range(SLICES + 1)]
@@ -58,15 +75,18 @@ def sliced(values):
 
 
 def main():
-    seen, sessions, requests = defaultdict(list), 0, 0
+    seen, pauses, sessions, requests = defaultdict(list), defaultdict(list), 0, 0
     for folder in sys.argv[1:]:
         for path in sorted(Path(folder).glob("projects/*/*.jsonl")):
             turns = turns_of(path)
             take(turns, seen)
+            take_pauses(turns, pauses)
             sessions, requests = sessions + bool(turns), requests + len(turns)
     calls = {kind: len(seen[f"{kind}_input"]) for kind in ("read", "write", "other")}
     facts = {"v": 1, "sessions": sessions, "requests": requests, "calls": calls}
     facts |= {name: sliced(values) for name, values in sorted(seen.items()) if name not in FIXED}
+    facts["pauses"] = {name: len(values) for name, values in sorted(pauses.items())}
+    facts |= {name: quantiles(values) for name, values in sorted(pauses.items())}
     lines = (f"  {json.dumps(name)}: {json.dumps(value)}" for name, value in facts.items())
     print("{\n" + ",\n".join(lines) + "\n}")
 

@@ -15,6 +15,7 @@ from tokeneconomizer.lab.replay import KIND, PromptReplay
 from tokeneconomizer.lab.run import StoredRun, new_folder
 from tokeneconomizer.lab.runformat import CAUSES
 from tokeneconomizer.lab.session import benchmark as session
+from tokeneconomizer.lab.session.pauses import PLANS
 from tokeneconomizer.lab.session.script import SCENARIOS, UNFLATTERING
 from tokeneconomizer.report.periods import Period
 from tokeneconomizer.settings.profile import NAMES
@@ -169,6 +170,13 @@ def fetch_command(
     metavar="N",
     help="Draws one session of each scenario. Repeat it for more sessions.",
 )
+@click.option(
+    "--pauses",
+    "paid_by",
+    type=click.Choice(list(PLANS), case_sensitive=False),
+    help="Pause as real sessions do, by a scripted clock. The cache expires after five minutes "
+    "(api-key) or an hour (subscription). By default it never does.",
+)
 @click.option("--out", type=FOLDER, metavar="RUN", help=_OUT_HELP)
 @click.option(
     "--unpack",
@@ -182,6 +190,7 @@ def session_command(
     profile: str,
     scenarios: tuple[str, ...],
     seeds: tuple[int, ...],
+    paid_by: str | None,
     out: Path | None,
     unpack: Path | None,
     as_json: bool,
@@ -194,12 +203,13 @@ def session_command(
     \b
     Examples:
       te bench session
+      te bench session --pauses api-key
       te bench session --profile lean --scenario 230k --seed 1 --seed 2
     """
     processes.require_posix("this benchmark")
     offered = SCENARIOS | UNFLATTERING
     chosen = {name: each for name, each in offered.items() if name in scenarios or not scenarios}
-    run = session.start(out or new_folder(session.KIND), chosen, seeds, profile)
+    run = session.start(out or new_folder(session.KIND), chosen, seeds, profile, paid_by)
     with progress("Playing", session.steps_left(run)) as advance:
         session.execute(run, advance)
     if unpack:

@@ -11,9 +11,10 @@ from tokeneconomizer.cli.options import PATH, count_option
 from tokeneconomizer.cli.output import show
 from tokeneconomizer.cli.trial_options import tell
 from tokeneconomizer.lab import processes
-from tokeneconomizer.lab.ab import preflight, report, tasks, trial
+from tokeneconomizer.lab.ab import firing, preflight, report, tasks, trial
 from tokeneconomizer.lab.ab.arms import TRIED
 from tokeneconomizer.lab.ab.attempt import Job, Runner
+from tokeneconomizer.lab.ab.profile import UserProfile
 from tokeneconomizer.lab.ab.sources import Sources
 from tokeneconomizer.lab.ab.trial import Design
 from tokeneconomizer.lab.run import new_folder
@@ -75,14 +76,13 @@ def command(
     The program is CLAUDE_BIN, or else `claude` on PATH.
     """
     design = _checked(Design(**designed))
-    mechanism = design.mechanism
     chosen, folder = tasks.load(path, only), out or new_folder(trial.KIND)
     with processes.signals_as_interrupts(), processes.private_folder() as scratch:
         jobs = trial.jobs_for(chosen, Sources(scratch), folder)
         for repo in sorted({job.source.repo for job in jobs if job.source and job.source.dirty}):
             tell(f"{repo} has uncommitted changes, which the clones will lack.")
-        if mechanism and TRIED[mechanism].is_interactive:
-            tell(f"{mechanism} is for interactive sessions, so it may never fire in a trial.")
+        if warning := firing.warning(design, UserProfile()):
+            tell(warning)
         if dry_run:
             _dry_run(jobs, design, folder)
             return

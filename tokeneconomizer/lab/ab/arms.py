@@ -53,6 +53,8 @@ class Arm:
                     decided |= dict.fromkeys(each.switches[:1], True) | dict(each.trial or {})
                 else:
                     decided |= dict.fromkeys(each.switches, each.off)
+            if tried.name == "lifetime" and mechanisms.in_force(tried.name):
+                del decided[tried.switches[0]]  # the user's own choice is the one to try
         return {(name.split(".")[0], name.split(".")[1]): to for name, to in decided.items()}
 
     def plugin_settings(self) -> dict[str, dict[str, object]]:

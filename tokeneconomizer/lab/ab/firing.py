@@ -3,12 +3,44 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from tokeneconomizer import mechanisms
+from tokeneconomizer.governor import pings
 from tokeneconomizer.governor.profiles import PROFILES
 from tokeneconomizer.lab.ab.arms import PLUGIN, TRIED, TRIMS
+from tokeneconomizer.lab.ab.profile import UserProfile, neutral_environment
 from tokeneconomizer.lab.ab.results import TrialRun
 from tokeneconomizer.lab.ab.trial import Design
 from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.table import DataTable
+
+# For the mechanisms that many tasks never set off.
+_TAKES = {
+    "keep-warm": f"a five-minute cache, as with an API key, and a command, an agent or a turn's "
+    f"check that takes over {pings.EVERY_SECONDS} seconds",
+    "lifetime": "a cache.lifetime that differs from the host's: 1h with an API key, or 5m (tried "
+    "by default) on a subscription",
+    "skill-pointer": "a skill that is called twice in one conversation",
+    "agent-deferral": "a subagent",
+    "stagger": "several subagents of one type that start at once",
+    "cheap-explore": "an Explore agent for which the call names no model",
+    "low-effort": "a model on which a change of effort keeps the cache",
+}
+
+
+def warning(design: Design, user: UserProfile) -> str:
+    """Why the chosen mechanism cannot fire or may not, to be told before anything is paid."""
+    if not (name := design.mechanism):
+        return ""
+    tried, layers = TRIED[name], [user.untrimmed]
+    host = mechanisms.HostSetup(
+        layers=layers, model=design.model or "", environment=neutral_environment()
+    )
+    for each in (tried, mechanisms.BY_NAME.get(tried.needs)):
+        if each and each.obstacle and (off := each.obstacle(host)):
+            return f"{name} cannot fire in this trial: {off.because}."
+    if tried.is_interactive:
+        return f"{name} is for interactive sessions, so it may never fire in a trial."
+    return f"{name} fires only with {_TAKES[name]}." if name in _TAKES else ""
 
 
 def untested(runs: Sequence[TrialRun], design: Design) -> str:
@@ -43,6 +75,8 @@ def add(document: ReportDocument, runs: Sequence[TrialRun], design: Design) -> N
     idle = [name for name in _subject(design) if not any(_fired(r, design)[name] for r in runs)]
     if idle and not design.aa:
         document.say(f"Never fired, so this trial tested nothing of: {', '.join(idle)}.")
+    if idle and (takes := _TAKES.get(design.mechanism or "")):
+        document.say(f"It fires only with {takes}.")
 
 
 def _subject(design: Design) -> list[str]:
@@ -55,9 +89,16 @@ def _subject(design: Design) -> list[str]:
 
 def _between(profile: str, other: str) -> list[str]:
     """The mechanisms that can make one profile differ from the other."""
-    found = [name for name, each in TRIED.items() if {*each.profiles} != {*PROFILES}]
-    defers_alike = PROFILES[profile].defers_agent == PROFILES[other].defers_agent
-    return found if defers_alike else [*found, "deferral"]
+    one, two = PROFILES[profile], PROFILES[other]
+    retuned = {
+        "compaction": one.growth != two.growth,
+        "deferral": one.defers_agent != two.defers_agent,
+    }
+    return [
+        name
+        for name, each in TRIED.items()
+        if retuned.get(name) or (profile in each.profiles) != (other in each.profiles)
+    ]
 
 
 def _fired(run: TrialRun, design: Design) -> Counter[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tokeneconomizer.base import paths
-from tokeneconomizer.claude import configured, folders, mod, settings_files, window
+from tokeneconomizer.claude import choices, configured, folders, mod, settings_files, window
 from tokeneconomizer.claude.install import registration, user_settings
 from tokeneconomizer.claude.install.mod import NAME as INSTALLED_MOD
 from tokeneconomizer.claude.trim import changes, trims
@@ -23,6 +23,8 @@ _OF_A_SESSION = (
     *("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SESSION_", "CLAUDE_CODE_CHILD_"),
     *("CLAUDE_CODE_MESSAGING_", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_EXECPATH"),
 )
+# One of these that equals its mark was set by the mod, and not by the user.
+_MARKS = {window.VARIABLE: mod.WINDOW_MARK, choices.LIFETIME_VARIABLE: choices.LIFETIME_MARK}
 _ROUTING = ("ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL", "CLAUDE_CODE_USE_")
 _LINKED = (
     "agents",
@@ -42,8 +44,7 @@ _HELPER_SECONDS = 30
 def neutral_environment() -> dict[str, str]:
     """The user's environment, with nothing that tells of the plugin or of an arm."""
     dropped: tuple[str, ...] = ("TE_", "OLDPWD", *_OF_A_SESSION, *sources.GIT_REDIRECTS)
-    if os.environ.get(window.VARIABLE) == os.environ.get(mod.WINDOW_MARK):  # not the user's own
-        dropped += (window.VARIABLE,)
+    dropped += tuple(n for n, mark in _MARKS.items() if os.environ.get(n) == os.environ.get(mark))
     return {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
 
 

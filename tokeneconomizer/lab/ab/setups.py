@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from tokeneconomizer import settings
 from tokeneconomizer.base.values import table, tables
-from tokeneconomizer.claude import other_hooks, settings_files, window
+from tokeneconomizer.claude import choices, other_hooks, settings_files, window
 from tokeneconomizer.claude.trim import trims
 from tokeneconomizer.guards import facts
 from tokeneconomizer.lab import fingerprints
@@ -28,11 +28,12 @@ _VARIABLES = (
     *("ENABLE_TOOL_SEARCH", "ENABLE_PROMPT_CACHING", "DISABLE_PROMPT_CACHING", "BASH_MAX_OUTPUT"),
     *("ANTHROPIC_MODEL", "ANTHROPIC_DEFAULT_", "CLAUDE_CODE_SUBAGENT_MODEL", "CLAUDE_CODE_USE_"),
     *("CLAUDE_CODE_EFFORT_LEVEL", "CLAUDE_CODE_MAX_", "MAX_THINKING_TOKENS", "MAX_MCP_OUTPUT"),
-    "CLAUDE_CODE_PLUGIN_DIRS",
+    *(choices.LIFETIME_VARIABLE, "CLAUDE_CODE_SUBAGENT_PROMPT_CACHE_TTL", "FORCE_PROMPT_CACHING"),
+    *("CLAUDE_CODE_SUBAGENT_NO_SMALL_MODELS", "CLAUDE_CODE_PLUGIN_DIRS"),
 )
 _SETTINGS = (
     *("model", "effortLevel", "modelSettings", "autoCompactWindow", "autoCompactEnabled"),
-    *("bashOutputMaxChars", "outputStyle"),
+    *("bashOutputMaxChars", "outputStyle", "promptCacheTtl", "subagentPromptCacheTtl"),
 )
 _FOR_REPORTS = ("weights", "prices")  # sections of the plugin's settings that no run reads
 _HOOKS_CAN = {

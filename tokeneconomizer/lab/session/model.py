@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.lab.session import billing, script, server
+from tokeneconomizer.lab.session.clock import Clock
 
-STEP, SUMMARY, REREAD, SIDE = "step", "summary", "reread", "side"
+STEP, SUMMARY, REREAD, SIDE, PING = "step", "summary", "reread", "side", "ping"
 _ASKS_FOR_A_SUMMARY = "Your task is to create a detailed summary"
 
 
@@ -22,14 +23,16 @@ class Billed(NamedTuple):
 
 
 class ScriptedModel:
-    """`advance` is told of each step that is played."""
+    """`advance` is told of each step that is played. The script's pauses need a `clock`."""
 
-    def __init__(self, played: script.Script, advance: Callable[[int], None]) -> None:
+    def __init__(
+        self, played: script.Script, advance: Callable[[int], None], clock: Clock | None = None
+    ) -> None:
         self.bill: list[Billed] = []
         self.first_request: Json = {}
         self.last_request: Json = {}
         self.played = 0
-        self._steps, self._advance = played.steps, advance
+        self._steps, self._advance, self._clock = played.steps, advance, clock
         self._needs_all_files = played.needs_all_files
         self._meter, self._lock = billing.Meter(script.BYTES_PER_TOKEN), threading.Lock()
         self._read: list[str] = []
@@ -42,17 +45,24 @@ class ScriptedModel:
             if step.prompt:
                 if self.played != number:
                     return
+                if self._clock and step.pause:
+                    self._clock.advance(step.pause)
                 yield step.prompt
 
     def answer(self, received: server.Received) -> Iterator[Json]:
         request = received.request
+        now = self._clock.now() if self._clock else 0
         with self._lock:
+            if billing.is_ping(request):
+                reply = server.say("OK")
+                self.bill.append(Billed(PING, False, self._meter.usage(request, reply, now), 0))
+                return server.events(request["model"], reply, self.bill[-1].usage)
             at_prompt = self.played < len(self._steps) and bool(self._steps[self.played].prompt)
             folded = self._was_folded(request)
             if folded:
                 self._rereads = self._lost_files()
             kind, reply = self._reply(request)
-            usage = self._meter.usage(request, reply)
+            usage = self._meter.usage(request, reply, now)
             failed = sum(bool(block.get("is_error")) for _, block in billing.blocks(request))
             self.bill.append(Billed(kind, at_prompt, usage, failed, folded))
             if kind == STEP:
@@ -79,6 +89,8 @@ class ScriptedModel:
         self._read += [call["input"]["file_path"] for call in reply if call.get("name") == "Read"]
         self.played += 1
         self._advance(1)
+        if self._clock and reply[-1]["type"] == "tool_use":
+            self._clock.during_next_tool(self._steps[self.played].pause)
         return STEP, reply
 
     def _lost_files(self) -> list[list[Json]]:

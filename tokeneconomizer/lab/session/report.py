@@ -8,13 +8,13 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN
 from tokeneconomizer.lab.scoring import Row, RunKind, Scored
-from tokeneconomizer.lab.session import score, script
+from tokeneconomizer.lab.session import pauses, score, script
 from tokeneconomizer.ledger.tokens import formula
 from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.table import DataTable
 
 VERSION = 1
-_SUMMED = ("effective", "prompts", "requests", "compactions_at_prompt")
+_SUMMED = ("effective", "prompts", "requests", "pings", "cold_requests", "compactions_at_prompt")
 
 
 def document(scored: Scored) -> ReportDocument:
@@ -28,21 +28,24 @@ def document(scored: Scored) -> ReportDocument:
         for row in scored.rows()
         if row.call.failure
     ]
-    config, notes = scored.run.manifest.config, [*_notes(scored, failures)]
+    config = scored.run.manifest.config
+    plan = pauses.PLANS.get(config.get("pauses", ""))
+    notes = [*_notes(scored, plan, failures)]
     shown = ReportDocument(
         {
             "version": VERSION,
             "scripted": True,
             "profile": config["profile"],
+            "pauses": config.get("pauses"),
             "scenarios": scenarios,
             "failures": failures,
             "notes": notes,
             "run": scored.provenance(),
         }
     )
-    shown.say(_answer(config["profile"], [*scenarios.values()]))
+    shown.say(_answer(config["profile"], plan, [*scenarios.values()]))
     if scenarios:
-        shown.add(_table([*scenarios.values()]))
+        shown.add(_table([*scenarios.values()], with_pauses=bool(plan)))
     shown.notes(notes)
     shown.add(*scored.provenance_lines())
     return shown
@@ -91,7 +94,7 @@ def _compactions(sessions: list[dict[str, float]], prefix: str = "") -> dict[str
 
 
 def _sum(sessions: list[dict[str, float]], name: str) -> int:
-    """A score by a release that never folded has no count of folds."""
+    """A score by an earlier release has no count of folds or pings."""
     return round(sum(metrics.get(name, 0) for metrics in sessions))
 
 
@@ -99,27 +102,29 @@ def _lower(before: float, after: float) -> float:
     return round(1 - after / before, 4)
 
 
-def _answer(profile: str, scenarios: list[Json]) -> str:
+def _answer(profile: str, plan: pauses.Plan | None, scenarios: list[Json]) -> str:
     if not scenarios:
         return "There is no result: no session ran to its end in both arms."
     effects = (
         f"{abs(each['lower']):.1%} {'higher' if each['lower'] < 0 else 'lower'} ({each['label']})"
         for each in scenarios
     )
+    paused = f" with pauses and billed as {plan.label}," if plan else ""
     return (
-        f"Against a scripted model, effective tokens with {profile} were {', '.join(effects)}. "
-        "That is no saving: the script does the same work whatever it is shown."
+        f"Against a scripted model,{paused} effective tokens with {profile} were "
+        f"{', '.join(effects)}. That is no saving: the script does the same work whatever it is "
+        "shown."
     )
 
 
-def _table(scenarios: list[Json]) -> DataTable:
+def _table(scenarios: list[Json], *, with_pauses: bool) -> DataTable:
     several = any(len(each["seeds"]) > 1 for each in scenarios)
-    columns = [[*_column(each, with_range=several)] for each in scenarios]
+    columns = [[*_column(each, with_range=several, with_pauses=with_pauses)] for each in scenarios]
     rows = ([line[0][0], *(cell for _, cell in line)] for line in zip(*columns, strict=True))
     return DataTable(["", *(each["label"] for each in scenarios)], [*rows])
 
 
-def _column(figures: Json, *, with_range: bool) -> Iterator[tuple[str, object]]:
+def _column(figures: Json, *, with_range: bool, with_pauses: bool) -> Iterator[tuple[str, object]]:
     def by_arm(title: str, name: str) -> Iterator[tuple[str, object]]:
         yield f"{title}, control", figures[CONTROL][name]
         yield "  with the plugin", figures[PLUGIN][name]
@@ -127,6 +132,9 @@ def _column(figures: Json, *, with_range: bool) -> Iterator[tuple[str, object]]:
     yield "Sessions", len(figures["seeds"])
     yield "Prompts", figures[CONTROL]["prompts"]
     yield from by_arm("Requests", "requests")
+    if with_pauses:
+        yield from by_arm("Cold requests", "cold_requests")
+        yield "Pings", figures[PLUGIN]["pings"]
     yield from by_arm("Effective tokens", "effective")
     yield "  lower by", f"{figures['lower']:.1%}"
     if with_range:
@@ -144,7 +152,7 @@ def _column(figures: Json, *, with_range: bool) -> Iterator[tuple[str, object]]:
     yield from by_arm("Instruction kept", "instruction_kept")
 
 
-def _notes(scored: Scored, failures: list[Json]) -> Iterator[str]:
+def _notes(scored: Scored, plan: pauses.Plan | None, failures: list[Json]) -> Iterator[str]:
     for each in failures:
         yield f"Left out: {each['session']}, whose {each['arm']} arm ended in {each['failure']}."
     faults: Counter[str] = Counter()
@@ -168,9 +176,16 @@ def _notes(scored: Scored, failures: list[Json]) -> Iterator[str]:
             "In the questions on manuals, the model instead reads them all again. The forecast "
             "assumes the usual rereading."
         )
+    if plan:
+        yield (
+            "The pauses before prompts and in mid-turn are drawn from the same sessions. A cold "
+            "request came after the cache had expired. A session ends with its last reply, so no "
+            "ping follows that."
+        )
+    expiry = f"expires after {plan.cache}" if plan else "never expires"
     yield (
-        f"The server counts {script.BYTES_PER_TOKEN} bytes as a token, and its cache never "
-        f"expires. Effective tokens = {formula(score.WEIGHTS)}."
+        f"The server counts {script.BYTES_PER_TOKEN} bytes as a token, and its cache {expiry}. "
+        f"Effective tokens = {formula(score.WEIGHTS)}."
     )
 
 

@@ -13,7 +13,7 @@ from tokeneconomizer.lab.ab.arms import CONTROL
 from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Score, StoredCall
 from tokeneconomizer.lab.session import benchmark, script
-from tokeneconomizer.lab.session.model import STEP, SUMMARY, Billed
+from tokeneconomizer.lab.session.model import PING, STEP, SUMMARY, Billed
 from tokeneconomizer.ledger import tokens
 from tokeneconomizer.settings.sections import Weights
 
@@ -48,10 +48,13 @@ def of_bill(bill: list[Billed]) -> dict[str, float]:
     steps = [line for line in bill if line.kind == STEP]
     contexts = [counts.context_size(line.usage) for line in steps]
     compactions = [line for line in bill if line.kind == SUMMARY or line.after_fold]
+    others = [line for line in bill if line.kind != PING]
     return {
         "effective": round(tokens.effective(used, WEIGHTS)),
         "prompts": sum(line.at_prompt for line in steps),
-        "requests": len(bill),
+        "requests": len(others),
+        "pings": len(bill) - len(others),
+        "cold_requests": sum(not counts.read(line.usage)["cache_read"] for line in others[1:]),
         "first_request": contexts[0],
         "largest_request": max(contexts),
         "compactions": len(compactions),

@@ -57,6 +57,7 @@ class ScriptStep(NamedTuple):
 
     prompt: str
     reply: list[Json]
+    pause: int = 0  # seconds before it: the user's, or else the last step's tools'
 
 
 @dataclass
