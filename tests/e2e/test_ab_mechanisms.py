@@ -1,11 +1,21 @@
 """Each mechanism, switched on alone, fires on the real host, and none of the others does."""
 
 import os
+import time
 
 import pytest
 
 from tests.support import trials
-from tests.support.governed import OVER_CEILING, OVER_PROMPT, PREFIX, Model
+from tests.support.governed import (
+    OVER_CEILING,
+    OVER_PROMPT,
+    PREFIX,
+    Model,
+    agent,
+    by_task,
+    write_skill,
+)
+from tests.support.hooks import write_settings
 from tests.support.model_server import model_server
 from tests.support.pages import page, paragraphs
 from tests.support.scripted_claude import say, scripted_api, tool
@@ -18,14 +28,27 @@ from tokeneconomizer.lab.ab.attempt import Job, Runner
 from tokeneconomizer.lab.ab.sources import Sources
 from tokeneconomizer.lab.ab.tasks import TaskTurn
 from tokeneconomizer.lab.ab.trial import Design
+from tokeneconomizer.lab.session import clock
 
 PASSING = "".join(f"test_orders.py::test_total[{n}] PASSED [{n:3}%]\n" for n in range(100))
 PRINTED = {
     "pytest": f"{'=' * 9} test session starts {'=' * 9}\n{PASSING}{'=' * 9} 100 passed in 1s ===\n",
     "curl": page(f"<h1>Tides</h1>{paragraphs(6)}"),
 }
-# tests/lab/ab has the cold cache, which no script can wait for.
-ALONE = [name for name in TRIED if name != "cold-cache"]
+# What each of these needs the model to do, in a task of its own.
+SET_OFF_BY = {
+    "listings": [],
+    "low-effort": [],
+    "lifetime": [],
+    "keep-warm": [tool("Bash", command="true")],
+    "thin-numbers": [tool("Read", file_path="README")],
+    "skill-pointer": [tool("Skill", skill="ship", args=each) for each in ("one", "two")],
+    "agent-deferral": [agent("look")],
+    "cheap-explore": [agent("look", "Explore")],
+    "stagger": [agent("slow") + agent("slow")],
+}
+# tests/lab/ab has the cold cache.
+ALONE = [name for name in TRIED if name not in ("cold-cache", *SET_OFF_BY)]
 NEEDS = {"web": "compression", "carry-over": "compaction", "summary-guidance": "compaction"}
 
 
@@ -59,6 +82,32 @@ def test_a_mechanism_fires_alone(tmp_path, monkeypatch, mechanism):
     assert score.fired(found.records).keys() == expected
     assert result.details["trimmed"] == (mechanism == "trims")
     assert all(("WebSearch" in str(r)) == (mechanism != "trims") for r in requests[:1])
+
+
+def late_reply():
+    time.sleep(1)  # for a sibling to start meanwhile
+    yield say("done")
+
+
+@pytest.mark.parametrize("mechanism", SET_OFF_BY)
+def test_a_mechanism_fires_alone_and_its_arm_costs_what_was_billed(sealed, tmp_path, mechanism):
+    trials.commit(tmp_path / "repo", {"README": "Orders\n" * 200})
+    write_skill(sealed / "home" / ".claude", "ship", "Ships.", "Check it, then tag it. " * 50)
+    write_settings('[cache]\nlifetime = "1h"')
+    source = Sources(tmp_path).get(str(tmp_path / "repo"), "")
+    job = Job("one", "Go on. " * 12_000, source, "", "", ["Bash", "Skill", "Agent"], [], 90)
+    design = Design(mechanism=mechanism)
+    model = by_task(main=SET_OFF_BY[mechanism], look=[], slow=late_reply())
+    with clock.running() as moved, trials.route(model, clock=moved) as exchanges:
+        runner = Runner(design.model)
+        runner.user.plugins.append(moved.options[1])
+        moved.during_next_tool(330)
+        result = runner.attempt(job, design.arms[1], lambda _: False)
+
+    found = score.figures(evidence.of_outputs(result.outputs), [])
+    assert (result.failure, found.faults, found.fired) == (None, {}, {mechanism: 1})
+    assert found.turns == len(exchanges) - (mechanism == "keep-warm")
+    assert found.counts["cache_read"] == sum(e.usage["cache_read_input_tokens"] for e in exchanges)
 
 
 @pytest.mark.parametrize("mechanism", ["compaction", "carry-over"])

@@ -22,8 +22,8 @@ def test_the_defaults_lower_the_bill_as_te_tune_forecasts(te, sealed, monkeypatc
 
     assert report["failures"] == []
     short, long = report["scenarios"]["short"], report["scenarios"]["230k"]
-    assert short["lower"] >= 0.03
-    assert short["first_request_smaller"] >= 0.28
+    assert short["lower"] >= 0.04
+    assert short["first_request_smaller"] >= 0.38
     assert (short["control"]["compactions"], short["plugin"]["compactions"]) == (0, 0)
     counts = [
         (long[of]["folds"], long[of]["summaries"]) for of in ("control", "plugin", "forecast")
@@ -41,6 +41,28 @@ def test_the_defaults_lower_the_bill_as_te_tune_forecasts(te, sealed, monkeypatc
     assert json.loads(te("tune", "--json").stdout)["billed"] == pytest.approx(
         long["plugin"]["effective"], rel=0.001
     )
+
+
+def test_with_an_api_key_pings_bridge_the_pauses_as_te_tune_forecasts(te, monkeypatch):
+    monkeypatch.setitem(script.SCENARIOS, "short", script.SessionShape("to 50k", 50_000))
+    monkeypatch.setitem(script.SIZES, "prompt", [9_000])  # a small context is not pinged
+    monkeypatch.setitem(script.SIZES, "requests_a_prompt", [3])
+    monkeypatch.setitem(script.SIZES, "pause_at_prompt", [400])
+    monkeypatch.setitem(script.SIZES, "pause_in_turn", [600])
+    report = json.loads(
+        te("bench", "session", "--scenario", "short", "--pauses", "api-key", "--json").stdout
+    )
+    figures = report["scenarios"]["short"]
+    control, plugin = figures["control"], figures["plugin"]
+    away = control["prompts"] - 1
+    waiting = control["requests"] - control["prompts"]
+    assert min(away, waiting) > 0 and control["cold_requests"] == away + waiting
+    assert (control["pings"], plugin["pings"], plugin["cold_requests"]) == (
+        0,
+        away + 2 * waiting,
+        0,
+    )
+    assert figures["forecast"]["lower"] == pytest.approx(figures["lower"], abs=0.04)
 
 
 def test_six_questions_on_manuals_are_folded_once_and_cost_at_most_twice_the_control(te):

@@ -15,7 +15,7 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.claude.transcript import find
 from tokeneconomizer.claude.transcript.find import Found
 from tokeneconomizer.claude.transcript.scan import Scan
-from tokeneconomizer.ledger import append, database, index, schema, sums
+from tokeneconomizer.ledger import append, database, index, indexing, schema, sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.tokens import Tokens
 
@@ -216,11 +216,17 @@ def in_background(*transcripts: str) -> None:
     process.start_detached("tokeneconomizer.ledger.ingest", *transcripts)
 
 
-def usage_of(transcripts: Iterable[str | os.PathLike[str]]) -> dict[str, Tokens]:
-    """By model, what these transcripts and their subagents' say was billed. Nothing is written."""
+def usage_of(
+    transcripts: Iterable[str | os.PathLike[str]], pings: Iterable[Json] = ()
+) -> dict[str, Tokens]:
+    """By model, what these transcripts and their subagents' say was billed. Nothing is written.
+
+    `pings` are ledger records. Without them, a ping counts only once its session has been left.
+    """
     found = find.of_sessions(transcripts)
 
     def work(scratch: Index) -> dict[str, Tokens]:
+        indexing.insert_usage(scratch.db, map(indexing.as_usage, pings))
         Backlog(scratch, found).take_in()
         by_model = sums.usage(scratch, sums.Selection(all_sessions=True), "model")
         return {str(model): tokens for (model,), tokens in by_model}

@@ -38,6 +38,7 @@ def test_one_mechanism_alone_switches_the_others_off(te, tmp_path, monkeypatch, 
     monkeypatch.setenv("TE_HOME", str(tmp_path))
     on = {name for name, each in TRIED.items() if mechanisms.in_force(each.name)} - {"trims"}
     needs = {"web": "compression", "carry-over": "compaction", "summary-guidance": "compaction"}
+    needs |= {"lifetime": "keep-warm"}
     assert on == {mechanism, needs.get(mechanism)} - {"trims", None}
 
 
@@ -94,6 +95,13 @@ def test_a_run_inherits_neither_our_variables_nor_gits_redirects(monkeypatch, tm
     monkeypatch.setenv("GIT_DIR", str(tmp_path))
     monkeypatch.setenv("TE_DISABLE", "1")
     assert not neutral_environment().keys() & {"GIT_DIR", "TE_DISABLE", "TE_HOME"}
+
+
+def test_a_run_inherits_the_users_lifetime_and_not_the_mods(monkeypatch):
+    monkeypatch.setenv("CLAUDE_CODE_PROMPT_CACHE_TTL", "1h")
+    assert "CLAUDE_CODE_PROMPT_CACHE_TTL" in neutral_environment()
+    monkeypatch.setenv("TE_LIFETIME", "1h")
+    assert "CLAUDE_CODE_PROMPT_CACHE_TTL" not in neutral_environment()
 
 
 def test_the_control_arm_alone_has_the_plugin_disabled(tmp_path):

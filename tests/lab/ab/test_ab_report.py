@@ -177,6 +177,34 @@ def test_a_mechanism_that_never_fired_was_not_tested(te):
     assert "Verified" not in words(te)
 
 
+@pytest.mark.parametrize(
+    ("against", "differing"),
+    [
+        ("lossless", "listings, compaction, carry-over, summary-guidance"),
+        ("lean", "deferral, compaction, brief, low-effort, cheap-explore, thin-numbers"),
+    ],
+)
+def test_two_profiles_are_tested_on_what_parts_them(te, against, differing):
+    make(cheaper, tasks=1, profile="balanced", against=against)
+    assert f"tested nothing of: {differing}." in words(te)
+
+
+def test_a_ping_counts_though_the_host_wrote_no_totals_and_is_no_turn(te):
+    counts = {"input": 0, "cache_read": 1000, "cache_write_5m": 0, "cache_write_1h": 0, "output": 1}
+    ping = append.new_record("usage", source="ping", session="session", model="other", **counts)
+
+    def perform(slot):
+        made = cheaper(slot)
+        if slot.variant == "plugin":
+            made.outputs["ledger/2026-01.jsonl"] += json.dumps(ping).encode() + b"\n"
+        return made
+
+    make(perform, tasks=1, mechanism="keep-warm")
+    [run] = [each for each in report(te)["runs"] if each["arm"] == "plugin"]
+    assert (run["effective_tokens"], run["turns"]) == (800 + 1000 // 10 + 5, 1)
+    assert "It fires only with a five-minute cache" in words(te)
+
+
 def test_folds_summaries_and_recalls_are_counted_apart(te):
     digest, by_model = "<folded-conversation>\nWords.", "<folded-conversation>\n<summary-by-model>"
     recalling = transcripts.response()

@@ -13,9 +13,10 @@ from tokeneconomizer.base import jsonl
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.claude.trim import changes
 from tokeneconomizer.claude.trim.trims import DENY, Entry
-from tokeneconomizer.lab.ab import killed, score
+from tokeneconomizer.lab.ab import firing, killed, score
 from tokeneconomizer.lab.ab.arms import Arm
 from tokeneconomizer.lab.ab.attempt import Job, Runner
+from tokeneconomizer.lab.ab.profile import UserProfile
 from tokeneconomizer.lab.ab.sources import Sources
 from tokeneconomizer.lab.ab.trial import Design, Trial
 from tokeneconomizer.lab.run import CallResult
@@ -28,14 +29,16 @@ def host_file(name, content):
     Path(os.environ["CLAUDE_CONFIG_DIR"], name).write_text(json.dumps(content))
 
 
-def trial(source=None, rows=()):
+def trial(source=None, rows=(), **design):
     """One whose runs start no host."""
     os.environ["CLAUDE_BIN"] = "/bin/sh"
     runner = Runner(None)
     said = {f"transcripts/p/{SESSION}.jsonl": jsonl.encode([*rows] or [transcripts.response()])}
     started = {"ledger/2026-01.jsonl": jsonl.encode([append.new_record("session")])}
     runner.attempt = lambda _, arm, *__: CallResult(said | (started if arm.has_plugin else {}))
-    return Trial(Path("out"), [Job("a", "Go.", source, "", "true", [], [], 9)], Design(), runner)
+    return Trial(
+        Path("out"), [Job("a", "Go.", source, "", "true", [], [], 9)], Design(**design), runner
+    )
 
 
 def make_one_run():
@@ -52,6 +55,9 @@ CHANGES = {
         "settings.json", {"autoCompactWindow": 200_000}
     ),
     "ENABLE_TOOL_SEARCH was unset": lambda _: os.environ.update(ENABLE_TOOL_SEARCH="false"),
+    "PROMPT_CACHE_TTL was unset": lambda _: os.environ.update(CLAUDE_CODE_PROMPT_CACHE_TTL="1h"),
+    "CACHING_5M was unset": lambda _: os.environ.update(FORCE_PROMPT_CACHING_5M="1"),
+    "promptCacheTtl was unset": lambda _: host_file("settings.json", {"promptCacheTtl": "1h"}),
     "CLAUDE.md changed": lambda _: host_file("CLAUDE.md", "Be brief."),
 }
 
@@ -99,6 +105,16 @@ def test_the_forecast_has_the_threshold_that_the_trial_ran_with(te):
     assert (forecast["folds"], forecast["summaries"]) == (1, 0)
 
 
+@pytest.mark.parametrize(("mechanism", "folds"), [("compaction", 1), ("stagger", 0)])
+def test_the_forecast_of_one_mechanism_has_no_other(te, mechanism, folds):
+    rows = [transcripts.user(0), transcripts.response(1, (50_000, 0, 0, 5))]
+    rows += [transcripts.response(2, (150_000, 0, 0, 5)), transcripts.user(3)]
+    rows += [transcripts.response(4, (150_100, 0, 0, 5))]
+    trial(rows=rows, mechanism=mechanism).execute(None, print, print)
+    forecast = json.loads(te("ab", "report", "out", "--json").stdout)["forecast"]
+    assert (forecast["folds"], forecast["plugin"] == forecast["control"]) == (folds, not folds)
+
+
 def test_a_resume_removes_no_folder_that_a_note_merely_names(tmp_path):
     make_one_run()
     (theirs := tmp_path / "te-ab-theirs").mkdir()
@@ -108,6 +124,16 @@ def test_a_resume_removes_no_folder_that_a_note_merely_names(tmp_path):
     run = trial().execute(None, print, print)
     assert [call.failure for call in run.calls] == [None, "killed", None]
     assert theirs.exists()
+
+
+def test_a_mechanism_that_cannot_fire_is_named_beforehand():
+    def told(name):
+        return firing.warning(Design(mechanism=name), UserProfile())
+
+    assert (told("web"), told("stagger")[:23]) == ("", "stagger fires only with")
+    host_file("settings.json", {"promptCacheTtl": "1h", "autoCompactWindow": 200_000})
+    assert told("lifetime").endswith("cannot fire in this trial: promptCacheTtl is set, and wins.")
+    assert "cannot fire in this trial: autoCompactWindow" in told("carry-over")
 
 
 def test_the_cold_cache_guard_fires_alone(tmp_path, monkeypatch):

@@ -33,11 +33,15 @@ def test_every_request_is_in_the_bill_with_reads_at_a_twentieth_and_writes_at_tw
         line("step", True, 900, 200),
         line("summary", False, 1_100, 0),
         line("reread", True, 200, 0)._replace(after_fold=True),
+        line("ping", False, 200, 0, 1),
+        line("step", False, 0, 0, plain=100),
     ]
     assert score.of_bill(bill) == {
-        "effective": 300 + 4_000 // 20 + 2 * 1_300 + 5 * 610,
+        "effective": 400 + 4_200 // 20 + 2 * 1_300 + 5 * 611,
         "prompts": 2,
-        "requests": 6,
+        "requests": 7,
+        "pings": 1,
+        "cold_requests": 1,
         "first_request": 1_000,
         "largest_request": 1_100,
         "compactions": 3,

@@ -5,7 +5,8 @@ from statistics import mean
 
 import pytest
 
-from tokeneconomizer.lab.session import billing, script
+from tokeneconomizer.lab.session import billing, pauses, script
+from tokeneconomizer.lab.session.clock import Move
 from tokeneconomizer.lab.session.model import ScriptedModel
 from tokeneconomizer.lab.session.script import SCENARIOS, Script, ScriptStep, SessionShape
 from tokeneconomizer.lab.session.server import Received, say, tool
@@ -55,6 +56,30 @@ def test_the_questions_follow_150k_tokens_of_manuals_that_are_each_read_once():
     numbered = sum(len(text) + 6 * text.count("\n") for text in drawn.files.values())
     assert numbered / 2.4 == pytest.approx(150_000, rel=0.01)
     assert drawn.needs_all_files
+
+
+def test_the_pauses_are_seeded_and_a_quarter_of_those_at_a_prompt_outlast_five_minutes():
+    def drawn(seed):
+        steps = [ScriptStep(prompt, []) for prompt in ("next", "") * 3_000]
+        pauses.add(Script(steps), seed)
+        return [step.pause for step in steps]
+
+    seconds = drawn("a")
+    assert seconds[0] == 0 and seconds == drawn("a") != drawn("b")
+    at_prompt, in_turn = (mean(each > 300 for each in seconds[at::2]) for at in (0, 1))
+    assert (at_prompt, in_turn) == (pytest.approx(0.26, abs=0.03), pytest.approx(0.01, abs=0.006))
+
+
+def test_what_came_before_a_pause_is_moved_back_by_it():
+    start = 1_767_225_600  # the new year of 2026
+    row = '{"timestamp":"%s","ts":%s,"startTime":%s,"bytes":1000000000}'
+    before = row % ("2026-01-01T00:00:01.250Z", "1767225601.25", "1767225601250")
+    after = row % ("2026-01-01T00:00:03.000Z", "1767225603.0", "1767225603000")
+    moved = row % ("2025-12-31T23:50:01.250Z", "1767225001.25", "1767225001250")
+    moves = [Move(0, 0), Move(start + 2, 600)]
+    assert (
+        pauses.retimed((before + after).encode(), moves, start, start + 4).decode() == moved + after
+    )
 
 
 def ask(model, text="go on", results="", tools=({},)):

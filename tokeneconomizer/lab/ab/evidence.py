@@ -1,7 +1,7 @@
 """Reading what a run kept: the host's transcripts and the plugin's ledger."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -16,7 +16,7 @@ from tokeneconomizer.lab import processes, stats
 from tokeneconomizer.lab.ab.attempt import LEDGER, output_folders
 from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.runformat import StoredCall
-from tokeneconomizer.ledger import ingest
+from tokeneconomizer.ledger import ingest, schema
 from tokeneconomizer.ledger import reader as ledger_reader
 from tokeneconomizer.ledger.records import Record
 from tokeneconomizer.ledger.tokens import Tokens
@@ -27,7 +27,7 @@ _OWN_HOOK = "hooks/launch.sh"
 
 @dataclass
 class Session:
-    """What one session did and used, by the host's transcripts alone, subagents included."""
+    """What one session did and used, by the host's transcripts, subagents and pings included."""
 
     tokens: Tokens = field(default_factory=Tokens)
     calls: list[ToolResult] = field(default_factory=list)
@@ -38,6 +38,7 @@ class Session:
     unmetered: int = 0  # responses for which the host was told no input
     hooked: bool = False  # a hook of this plugin replied with something
     by_model: dict[str, Tokens] = field(default_factory=dict)  # `tokens`, split
+    pings: int = 0  # their usage is in `tokens`
     compactions: int = 0
     folds: int = 0  # the compactions that no model wrote
     rewritten_calls: int = 0  # another hook changed their input
@@ -45,7 +46,7 @@ class Session:
 
     @property
     def turns(self) -> int:
-        return self.tokens.requests
+        return self.tokens.requests - self.pings
 
     @property
     def usage_known(self) -> bool:
@@ -110,17 +111,18 @@ def of_outputs(outputs: Mapping[str, bytes]) -> Evidence:
         write_back({name: data for name, data in outputs.items() if name.endswith(".jsonl")}, top)
         projects, ledger = output_folders(top).values()
         records = list(ledger_reader.read(folder=ledger)) if ledger.is_dir() else []
-        return Evidence(read_session(sorted(map(str, projects.glob("*/*.jsonl")))), records)
+        pings = [r for r in records if r.kind == "usage" and r.get("source") == schema.PING]
+        return Evidence(read_session(sorted(map(str, projects.glob("*/*.jsonl"))), pings), records)
 
 
 def of_call(run: StoredRun, call: StoredCall) -> Evidence:
     return of_outputs(run.outputs(call, ".jsonl"))
 
 
-def read_session(transcripts: list[str]) -> Session:
+def read_session(transcripts: list[str], pings: Sequence[Record] = ()) -> Session:
     """`transcripts` are those of main agents: several, if the agent itself ran `claude`."""
-    by_model = ingest.usage_of(transcripts)
-    session = Session(tokens=sum(by_model.values(), Tokens()), by_model=by_model)
+    by_model = ingest.usage_of(transcripts, (ping.model_dump() for ping in pings))
+    session = Session(tokens=sum(by_model.values(), Tokens()), by_model=by_model, pings=len(pings))
     for transcript in transcripts:
         for number, (path, _, _) in enumerate(find.of_session(transcript)):
             _take_file(session, path, is_main=number == 0)

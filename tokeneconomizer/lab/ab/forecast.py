@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from tokeneconomizer import settings
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.governor.profiles import LOSSLESS
 from tokeneconomizer.lab.ab import as_history, setups
 from tokeneconomizer.lab.ab.results import Pair
 from tokeneconomizer.lab.ab.trial import Design
@@ -14,6 +13,10 @@ from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.table import DataTable
 
 _COUNTS = ("compactions", "folds", "summaries")
+_REPLAYED_ALONE = (
+    *("deferral", "listings", "skill-pointer", "agent-deferral", "stagger", "keep-warm"),
+    *("compaction", "thin-numbers"),
+)
 
 
 def add(
@@ -23,13 +26,15 @@ def add(
     document.json["forecast"] = None
     pairs = [pair for pair in pairs if not pair.exclusion]
     setup = setups.of_call(pairs[0].other.call) if pairs else None
-    if not (setup and setup.profile) or design.mechanism not in (None, "compaction"):
+    if not (setup and setup.profile) or design.mechanism not in (None, *_REPLAYED_ALONE):
         return
     document.heading("Forecast and measurement")
-    chosen = {
+    chosen: dict[str, dict[str, object]] = {
         "weights": settings.chosen().get("weights", {}),
         "context": {"compact_after": setup.compact_after},
     }
+    for (section, key), value in design.arms[1].switches().items() if design.mechanism else ():
+        chosen.setdefault(section, {})[key] = value
     try:
         tuned = as_history.report(
             "tune", run, [pair.control.call for pair in pairs], setup.host, chosen
@@ -37,9 +42,7 @@ def add(
     except UserError as error:
         document.say(f"{error}.")
         return
-    # What lossless does is off with compaction alone, so compaction is what the rest adds to it.
-    base = LOSSLESS.name if design.mechanism else design.against
-    expected = tuned["profiles"][setup.profile]
+    base, expected = design.against, tuned["profiles"][setup.profile]
     before = tuned["profiles"][base]["effective"] if base else tuned["baseline"]
     forecast = {
         "control": before,
@@ -61,9 +64,9 @@ def add(
         )
     document.add(table)
     document.say(
-        f"The forecast is te tune's estimate for {setup.profile}, from the control's "
+        f"The forecast is te tune's estimate for {design.mechanism or setup.profile}, from the control's "
         f"{plural(len(pairs), 'session')}. It holds the model's behaviour fixed, and knows nothing "
-        "of trims or switched-off mechanisms. Earlier tries are in neither row, and the "
+        "of trims or of mechanisms that you switched off. Earlier tries are in neither row, and the "
         "folds and summaries are the plugin arm's."
     )
     document.json["forecast"] = {
