@@ -7,8 +7,9 @@ from tokeneconomizer.claude.transcript import counts, prefix, rows, steps
 from tokeneconomizer.claude.transcript.conversation import Offer
 from tokeneconomizer.cost import requests, results
 from tokeneconomizer.cost import trace as parts
+from tokeneconomizer.cost.repeated_skills import RepeatedSkills
 from tokeneconomizer.cost.sizing import UNEXPLAINED, ContextGrowth
-from tokeneconomizer.cost.trace import Account, Item, Trace, Turn, tokens_of
+from tokeneconomizer.cost.trace import Account, Cut, Item, Trace, Turn, tokens_of
 from tokeneconomizer.output.decision import Options
 
 TYPED, ADDED = (parts.PROMPTS, "source", "typed"), (parts.PROMPTS, "source", "skills and notices")
@@ -18,6 +19,7 @@ _CALL_TOKENS, _RESULT_TOKENS, _IMAGE_TOKENS = 55, 25, 1_500
 _SIGNATURE_CHARS_PER_TOKEN = 4  # a signature holds all the thinking, even where that is hidden
 _MOST_TOKENS_PER_BYTE = 0.5
 _MANY_CALLS = 9
+_NOTIFICATION = "<task-notification>"
 # Attachments that reach the model, for hosts that do not log them as they were sent.
 _ASKED_FOR = ("file", "directory", "queued_command", "invoked_skills")
 _REMINDERS = ("nested_memory", "edited_text_file", "hook_additional_context", "diagnostics")
@@ -41,7 +43,9 @@ class Tracer:
         self._compaction = self._summary = ""
         self._said = 0.0
         self._called: list[str] = []
-        self._answered = 0.0  # when the last of those calls was
+        self._answered = 0.0  # when the latest call or background task ended
+        self._skills = RepeatedSkills()
+        self._cuts: list[tuple[Turn, Cut, Item, float]] = []
         self._uncounted: list[Item] = []
         self._folder = ""
 
@@ -69,6 +73,8 @@ class Tracer:
     def finish(self) -> Trace:
         self._growth.compacted()  # no request carried what came last
         self.trace.uncounted_output = tokens_of(self._uncounted)
+        for turn, cut, item, share in self._cuts:
+            turn.cuts += (cut._replace(tokens=item.tokens * share),)
         for turn in self.trace.turns:
             accounts = [item.account for item in turn.items if item.result]
             if accounts and all(account[0] == parts.LOOPS for account in accounts):
@@ -94,7 +100,17 @@ class Tracer:
         elif byte_count or step.images:
             asked_for = step.kind == steps.INJECTED or step.kind in _ASKED_FOR
             account = parts.SUMMARIES if self._compaction else ADDED if asked_for else UNEXPLAINED
-            self._add(account, byte_count, step.images)
+            item = self._add(account, byte_count, step.images)
+            if skill := self._skills.take(step):
+                number, share = skill
+                self._note_cut(Cut(parts.POINTER, 0.0, repeats=number), item, share)
+        if step.text.startswith(_NOTIFICATION):
+            self._answered = step.time
+
+    def _note_cut(self, cut: Cut, item: Item, share: float) -> None:
+        """Its tokens are that share of the item's, which only a later request tells."""
+        if self.trace.turns:
+            self._cuts.append((self.trace.turns[-1], cut, item, share))
 
     def _take_call(self, step: steps.Call) -> None:
         result, judged = step.result, results.judge(step.result, self._options)
@@ -105,17 +121,20 @@ class Tracer:
         )
         item.tokens, item.result = item.tokens + _RESULT_TOKENS, judged
         self._classifier.classify(result, item, judged.kind, judged.name, self._folder)
+        if result.tool == "Read" and (spare := results.spare_numbers(result.text)):
+            self._note_cut(Cut(parts.THIN, 0.0), item, min(spare / size(result.text), 1.0))
 
     def _take_request(self, step: steps.Request) -> None:
         used = tuple(step.counts[name] or 0 for name in counts.NAMES)
         session = step.session or self._session
         turn = Turn(step.id, session, step.time, step.started, step.model, used, step.context)
         turn.effort, self._folder = step.effort, step.folder
+        turn.seconds = step.ended - step.started
         self._bytes_per_token = models.named(step.model).bytes_per_token
         if step.context:
             self._settle(turn)
         self.trace.turns.append(turn)
-        self._items = turn.items
+        self._items, self._answered = turn.items, 0.0
         self._take_response(step, turn)
 
     def _take_response(self, step: steps.Request, turn: Turn) -> None:
@@ -124,6 +143,8 @@ class Tracer:
         for call, tool in zip(calls, self._called, strict=True):
             tokens = _CALL_TOKENS + prefix.json_size(call.get("input")) / rate
             turn.items.append(Item((parts.INPUTS, parts.TOOL, tool), tokens))
+            if tool == tools.SKILL:
+                self._skills.called(call)
         if reply := step.reply:
             turn.items.append(Item((parts.REPLIES, "", ""), size(reply) / rate))
         thoughts = [block for block in step.blocks if text(block.get("type")).endswith("thinking")]
@@ -146,7 +167,7 @@ class Tracer:
         prompts = [prompt for prompt in self._prompts if not prompt.mid_turn]
         turn.at_prompt, turn.said = bool(prompts), self._said
         # After an interrupted or refused call, the user may have left too.
-        turn.after_work = bool(self._called) and turn.started - self._answered < counts.SHORT_TTL
+        turn.after_work = turn.started - self._answered < counts.SHORT_TTL
         turn.holdable = any(
             p.in_terminal and not (p.is_command or p.has_attachments) for p in prompts
         )

@@ -6,7 +6,7 @@ from tokeneconomizer.claude import command_line, models
 from tokeneconomizer.governor import state
 from tokeneconomizer.governor.in_host import host_setup
 
-_ONE_ABOVE = {"low": "medium", "medium": "high"}
+ONE_ABOVE = {"low": "medium", "medium": "high"}
 
 
 def plan(call: HookCall) -> None:
@@ -17,7 +17,7 @@ def plan(call: HookCall) -> None:
 def before_turn(call: HookCall) -> None:
     event, model = call.event, call.event.text("model")
     lower, known = models.named(model).lower_effort, state.load(event.session)
-    if not lower or event.text("effort") != _ONE_ABOVE[lower] or (known and known.went_badly):
+    if not lower or event.text("effort") != ONE_ABOVE[lower] or (known and known.went_badly):
         return
     # --effort can name the default too, and only the command line shows that.
     is_left_to_host = command_line.words() is not None and not command_line.values("--effort")
