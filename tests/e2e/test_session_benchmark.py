@@ -63,6 +63,7 @@ def test_with_an_api_key_pings_bridge_the_pauses_as_te_tune_forecasts(te, monkey
         0,
     )
     assert figures["forecast"]["lower"] == pytest.approx(figures["lower"], abs=0.04)
+    assert figures["receipt"] == pytest.approx(figures["lower"], abs=0.05)
 
 
 def test_six_questions_on_manuals_are_folded_once_and_cost_at_most_twice_the_control(te):

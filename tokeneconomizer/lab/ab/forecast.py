@@ -64,10 +64,10 @@ def add(
         )
     document.add(table)
     document.say(
-        f"The forecast is te tune's estimate for {design.mechanism or setup.profile}, from the control's "
-        f"{plural(len(pairs), 'session')}. It holds the model's behaviour fixed, and knows nothing "
-        "of trims or of mechanisms that you switched off. Earlier tries are in neither row, and the "
-        "folds and summaries are the plugin arm's."
+        f"The forecast is te tune's estimate for {design.mechanism or setup.profile}, from the "
+        f"control's {plural(len(pairs), 'session')}. It holds the model's behaviour fixed, and "
+        "knows nothing of trims or of mechanisms that you switched off. Earlier tries are in "
+        "neither row, and the folds and summaries are the plugin arm's."
     )
     document.json["forecast"] = {
         "estimate": True,

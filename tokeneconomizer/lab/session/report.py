@@ -73,6 +73,7 @@ def _figures(sessions: list[tuple[Row, Row]]) -> Json:
             "baseline": baseline,
             "effective": expected,
             **_compactions(controls, "forecast_"),
+            "pings": _sum(controls, "forecast_pings"),
             "lower": _lower(baseline, expected),
         },
     }
@@ -135,6 +136,7 @@ def _column(figures: Json, *, with_range: bool, with_pauses: bool) -> Iterator[t
     if with_pauses:
         yield from by_arm("Cold requests", "cold_requests")
         yield "Pings", figures[PLUGIN]["pings"]
+        yield "  te tune's forecast", figures["forecast"]["pings"]
     yield from by_arm("Effective tokens", "effective")
     yield "  lower by", f"{figures['lower']:.1%}"
     if with_range:

@@ -6,8 +6,16 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.claude import models
 from tokeneconomizer.claude.transcript import counts
-from tokeneconomizer.cost import forecast, forecast_inputs, receipt, replay, summary
-from tokeneconomizer.governor import deferral, profiles, timing
+from tokeneconomizer.cost import (
+    forecast,
+    forecast_inputs,
+    past_changes,
+    receipt,
+    replay,
+    summary,
+    undoing,
+)
+from tokeneconomizer.governor import deferral, pings, profiles, shortening, timing
 from tokeneconomizer.lab.ab import as_history, evidence
 from tokeneconomizer.lab.ab.arms import CONTROL
 from tokeneconomizer.lab.run import StoredRun
@@ -17,7 +25,10 @@ from tokeneconomizer.lab.session.model import PING, STEP, SUMMARY, Billed
 from tokeneconomizer.ledger import tokens
 from tokeneconomizer.settings.sections import Weights
 
-FORECASTING = (timing, deferral, profiles, forecast, forecast_inputs, receipt, replay, summary)
+FORECASTING = (
+    *(timing, deferral, pings, profiles, shortening),
+    *(forecast, forecast_inputs, past_changes, receipt, replay, summary, undoing),
+)
 WEIGHTS = Weights()
 WEIGHTS.cache_read = models.named(script.MODEL).cache_read
 
@@ -36,6 +47,7 @@ def score(run: StoredRun, call: StoredCall, case: CorpusCase) -> Score:
             "forecast_effective": expected["effective"],
             "forecast_compactions": expected["compactions"],
             "forecast_folds": expected["folds"],
+            "forecast_pings": expected["pings"],
         }
     else:
         metrics["receipt"] = _report(run, call, "usage")["receipt"]["avoided"]
