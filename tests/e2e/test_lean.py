@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.governed import agent, by_task, echo, keeps_cache, task_of
+from tests.support.governed import agent, by_task, echo, keeps_cache, task_of, write_skill
 from tests.support.hooks import actions, faults
 from tests.support.scripted_claude import say, tool
 
@@ -35,11 +35,13 @@ def test_effort_is_lowered_with_the_cache_kept_but_not_after_a_failure(host):
     [
         (("--effort", "medium"), "medium"),
         (("--settings", '{"effortLevel": "medium"}'), "medium"),
-        (("--model", "claude-opus-4-7"), "xhigh"),
+        (("--model", "claude-opus-4-8"), "high"),
+        ((), "medium"),
     ],
 )
 def test_an_effort_that_was_chosen_or_that_the_cache_depends_on_stays(host, args, expected):
-    [request] = host.run("look", env=LEAN, args=args).requests
+    write_skill(host.config, "careful", "Takes care.\neffort: medium")
+    [request] = host.run("look" if args else "/careful", env=LEAN, args=args).requests
     assert (effort(request), "lowered" in actions()) == (expected, False)
 
 
@@ -76,7 +78,7 @@ def test_a_read_keeps_every_tenth_number_where_an_edit_works_after_a_resume(
     host, model, is_thinned
 ):
     file, args = host.work / "a.go", (*ARGS, "--model", f"claude-{model}")
-    file.write_text("".join(f"\t{n}\tline\n" for n in range(101, 125)))
+    file.write_text("\n".join(f"\t{n}\tline" for n in range(101, 126)))
     read = tool("Read", file_path=str(file), offset=7)
     run = host.run("look", [read], env=LEAN, args=args)
     numbers, lines = zip(
