@@ -45,10 +45,18 @@ export function register(on) {
     }
   });
 
+  // All that a ping waits for. With `session.*`, the plugin would take this mod for a redactor.
   on("model.complete", (_, e, next) => counted(e, next));
   on("process.send", (_, e, next) => counted(e, next));
   on("process.read", (_, e, next) => counted(e, next));
   on("process.run", (_, e, next) => counted(e, next));
+  on("session.usage", (_, e, next) => counted(e, next));
+  on("session.model", (_, e, next) => counted(e, next));
+  on("session.id", (_, e, next) => counted(e, next));
+  on("session.info", (_, e, next) => counted(e, next));
+  on("session.cwd", (_, e, next) => counted(e, next));
+  on("agent.list", (_, e, next) => counted(e, next));
+  on("settings.read", (_, e, next) => counted(e, next));
 
   on("tool.call", async ($, e, next) => {
     await post($, "tool", {});
