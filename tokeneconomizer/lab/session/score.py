@@ -6,18 +6,29 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.claude import models
 from tokeneconomizer.claude.transcript import counts
-from tokeneconomizer.cost import forecast, forecast_inputs, receipt, replay, summary
-from tokeneconomizer.governor import deferral, profiles, timing
+from tokeneconomizer.cost import (
+    forecast,
+    forecast_inputs,
+    past_changes,
+    receipt,
+    replay,
+    summary,
+    undoing,
+)
+from tokeneconomizer.governor import deferral, pings, profiles, shortening, timing
 from tokeneconomizer.lab.ab import as_history, evidence
 from tokeneconomizer.lab.ab.arms import CONTROL
 from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Score, StoredCall
 from tokeneconomizer.lab.session import benchmark, script
-from tokeneconomizer.lab.session.model import STEP, SUMMARY, Billed
+from tokeneconomizer.lab.session.model import PING, STEP, SUMMARY, Billed
 from tokeneconomizer.ledger import tokens
 from tokeneconomizer.settings.sections import Weights
 
-FORECASTING = (timing, deferral, profiles, forecast, forecast_inputs, receipt, replay, summary)
+FORECASTING = (
+    *(timing, deferral, pings, profiles, shortening),
+    *(forecast, forecast_inputs, past_changes, receipt, replay, summary, undoing),
+)
 WEIGHTS = Weights()
 WEIGHTS.cache_read = models.named(script.MODEL).cache_read
 
@@ -36,6 +47,7 @@ def score(run: StoredRun, call: StoredCall, case: CorpusCase) -> Score:
             "forecast_effective": expected["effective"],
             "forecast_compactions": expected["compactions"],
             "forecast_folds": expected["folds"],
+            "forecast_pings": expected["pings"],
         }
     else:
         metrics["receipt"] = _report(run, call, "usage")["receipt"]["avoided"]
@@ -48,10 +60,13 @@ def of_bill(bill: list[Billed]) -> dict[str, float]:
     steps = [line for line in bill if line.kind == STEP]
     contexts = [counts.context_size(line.usage) for line in steps]
     compactions = [line for line in bill if line.kind == SUMMARY or line.after_fold]
+    others = [line for line in bill if line.kind != PING]
     return {
         "effective": round(tokens.effective(used, WEIGHTS)),
         "prompts": sum(line.at_prompt for line in steps),
-        "requests": len(bill),
+        "requests": len(others),
+        "pings": len(bill) - len(others),
+        "cold_requests": sum(not counts.read(line.usage)["cache_read"] for line in others[1:]),
         "first_request": contexts[0],
         "largest_request": max(contexts),
         "compactions": len(compactions),
