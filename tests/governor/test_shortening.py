@@ -61,13 +61,13 @@ def test_no_skill_is_taken_for_part_of_the_one_before_it():
 
 
 def test_a_listing_that_the_host_asks_about_again_is_left_as_it_was():
+    plan()
     listing = f"- loop: Runs a prompt again and again and again,{MORE}"
     assert shortened(listing, []) is None
     assert shortened(listing, ["loop"]) is None
     short = shortened(listing.replace("loop", "run"), ["run"])
     assert shortened(short + MORE * 3, ["run"]) is None
 
-    plan()
     deferred = "The following deferred tools are now available via ToolSearch:\nMonitor"
     assert "\nWorkflow\n" in call_hook("mod.deferred_tools", text=deferred, context=None)["text"]
     assert call_hook("mod.deferred_tools", text=deferred, context=30_000) == {}
