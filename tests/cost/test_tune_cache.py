@@ -95,14 +95,9 @@ def test_a_user_who_leaves_after_a_command_gets_three_pings(config, tune):
     assert lossless(tune)[0] == 3
 
 
-def test_after_a_response_with_no_text_a_ping_pays_for_the_last_step(config, tune):
+def test_during_a_call_with_no_text_a_ping_only_reads_the_last_request(config, tune):
     save(waiting(begun(config).call("Grep", "x" * 3_600), 330).reply())
-    assert lossless(tune) == (1, 40_000 * 1.15 - (40_000 * 0.1 + 1_000 + 5))
-
-
-def test_no_ping_is_sent_in_a_first_step_with_no_text(config, tune):
-    save(waiting(begun(config), 330).reply())
-    assert lossless(tune) == (0, 0)
+    assert lossless(tune) == (1, 41_000 * 1.15 - (41_000 * 0.1 + 5))
 
 
 @pytest.mark.parametrize("why", ["small", "hour", "off", "slow reply"])

@@ -188,10 +188,6 @@ class Replay:
         """Charge the pings in the pause after a request, and return their number."""
         if not caching.keeps_warm or last.lifetime != SHORT_TTL or last.is_slow:
             return 0
-        # With no text in the response, a ping reads only what the request before it had cached.
-        is_short = is_busy and not last.has_text
-        if is_short and len(self.contexts) < 2:
-            return 0
         context = self._cached
         will_fold = timing.reason(self._sizes, context, at_prompt=True, cold=False) is not None
         most = pings.most(
@@ -199,14 +195,11 @@ class Replay:
         )
         if not (sent := pings.sent_in(pause, most)):
             return 0
-        if is_short:
-            self._cached = min(self.contexts[-2], context)
-            cost = sent * last.cost_of(read=self._cached, output=1)
-            cost += sent * last.weights.input * (context - self._cached)
-        else:  # the first one writes the response, which the next request then reads
-            self._cached += last.output
-            read = sent * self._cached - last.output
-            cost = last.cost_of(read=read, written=last.output, output=sent)
+        # The first one writes the response, which the next request then reads, unless that is
+        # only calls that wait for their results.
+        written = 0 if is_busy and not last.has_text else last.output
+        self._cached += written
+        cost = last.cost_of(read=sent * self._cached - written, written=written, output=sent)
         self._outcome.effective += cost * last.charged
         self._outcome.pings += sent * last.charged
         return sent
