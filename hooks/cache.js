@@ -33,6 +33,7 @@ export async function noteResponse(loop, { usage, answer, toolUses, serverToolUs
   loop.readAt = await loop.readAt;
   if (!usage || loop.readAt === undefined) return;
   loop.cached = usage.cache_read_input_tokens + usage.cache_creation_input_tokens;
+  loop.plain = usage.input_tokens;
   loop.isSummed = serverToolUses !== undefined; // its usage counts the context more than once
   loop.wroteForAnHour = usage.ephemeral_1h_input_tokens > 0;
   // See repeatLastRequest in requests.js.
@@ -42,7 +43,10 @@ export async function noteResponse(loop, { usage, answer, toolUses, serverToolUs
 
 export function noteTurnEnd(e) {
   const loop = loops.get(e.agentId ?? MAIN);
-  if (loop) loop.isInTurn = false;
+  if (!loop) return;
+  loop.isInTurn = false;
+  // For a ping the host would now repeat the last turn that was finished, which may have lapsed.
+  loop.isInterrupted = e.isAborted;
 }
 
 export const modelOf = (agentId) => loops.get(agentId ?? MAIN)?.model;
@@ -85,6 +89,7 @@ function setTimer(loop, host = idleHost) {
 
 /** Whether a ping has renewed the cache. */
 async function ping(host, loop) {
+  if (loop.isInterrupted) return false;
   await connect(host); // the child may have died since the last prompt
   const [{ context, promptCache, rateLimits }, now] = await Promise.all([host.usage(), host.now()]);
   const about = {
@@ -109,7 +114,13 @@ async function ping(host, loop) {
   const { usage, reason, error } = await asPing(`te-ping-${newId()}`, (prompt) =>
     host.complete({ ...request, prompt, maxTokens: 1 }).catch(() => ({ reason: "refused" })),
   );
-  const booked = await ask(host, "mod.pinged", { ...about, usage, reason, error });
+  const booked = await ask(host, "mod.pinged", {
+    ...about,
+    plain: loop.plain,
+    usage,
+    reason,
+    error,
+  });
   if (!booked?.isWarm) return false;
   Object.assign(loop, { readAt: now, pings: loop.pings + 1 });
   return true;

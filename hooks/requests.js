@@ -55,7 +55,8 @@ const blocksOf = ({ content }) =>
   typeof content === "string" ? [{ type: "text", text: content }] : content;
 
 /** `tool.describe` would defer them for the main loop too. */
-function deferTools({ tools = [], messages }) {
+function deferTools(body) {
+  const { tools = [], messages } = body;
   const firstReply = messages.findIndex(({ role }) => role === "assistant");
   const fromHost = messages
     .slice(0, firstReply < 0 ? undefined : firstReply)
@@ -71,7 +72,12 @@ function deferTools({ tools = [], messages }) {
     sizes[tool.name] = JSON.stringify(tool).length;
     tool.defer_loading = true;
   }
-  return Object.keys(sizes).length ? sizes : undefined;
+  if (!Object.keys(sizes).length) return undefined;
+  // As the host does, send a deferred schema only once ToolSearch has referred to it.
+  const results = messages.flatMap(blocksOf).flatMap(({ content }) => content ?? []);
+  const loaded = results.map(({ tool_name }) => tool_name);
+  body.tools = tools.filter(({ name }) => !(name in sizes) || loaded.includes(name));
+  return sizes;
 }
 
 /**

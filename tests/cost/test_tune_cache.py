@@ -84,10 +84,17 @@ def test_pings_go_on_during_a_command(config, tune, in_agent):
     assert lossless(tune) == (7, REWRITE - FIRST_PING - 6 * LATER_PING)
 
 
-def test_pings_go_on_for_a_task_in_the_background(config, tune):
-    session = begun(config).reply().idle(2_000)
-    save(session.prompt("<task-notification>done</task-notification>").reply())
-    assert lossless(tune)[0] == 7
+@pytest.mark.parametrize(("what", "pings"), [("Agent", 7), ("Background command", 3)])
+def test_pings_go_on_for_an_agent_in_the_background(config, tune, what, pings):
+    done = f"<task-notification><summary>{what} completed</summary></task-notification>"
+    save(begun(config).reply().idle(2_000).prompt(done).reply())
+    assert lossless(tune)[0] == pings
+
+
+def test_no_ping_follows_an_interrupted_turn(config, tune):
+    session = begun(config).reply().prompt("[Request interrupted by user]").idle(330)
+    save(session.prompt("go").reply().idle(330).prompt("go").reply())
+    assert lossless(tune)[0] == 1
 
 
 def test_a_user_who_leaves_after_a_command_gets_three_pings(config, tune):
@@ -129,7 +136,7 @@ def test_a_user_who_seldom_returns_in_time_gets_no_pings(config, tune):
 
 @pytest.mark.parametrize(
     ("growth", "pause", "pings", "folds"),
-    [(35_000, 330, 1, 0), (35_000, 5_000, 3, 1), (50_000, 330, 0, 1)],
+    [(35_000, 330, 1, 0), (35_000, 5_000, 3, 1), (50_000, 330, 1, 1)],
 )
 def test_a_fold_goes_by_the_cache_that_pings_leave(config, tune, growth, pause, pings, folds):
     # At this weight, a fold is due after 42,000 tokens, or 28,000 on a cold cache.

@@ -197,21 +197,20 @@ def test_no_ping_is_sent(host, env, settings, asked_for):
     assert ("lengthened" in actions(), faults()) == (settings == 'lifetime = "1h"', [])
 
 
-def test_a_fold_goes_by_the_pinged_cache_and_none_is_kept_warm_for_a_fold(host):
+def test_a_fold_goes_by_the_pinged_cache(host):
     seen = []
 
-    def prompts(*turns):
+    def prompts():
         yield LARGE
-        for growth, pause in turns:
+        for growth, pause in ((LARGE * 2, 330), ("Go on.", 1_200)):
             yield growth
             pings = session.pause(pause)
             yield "Go on."
             seen.append((pings, [r["reason"] for r in ledger("compaction")]))
 
     with session_in(host) as session:
-        session.play(prompts((LARGE * 2, 330), ("Go on.", 1_200)))
-        session.play(prompts((LARGE * 3, 330)))
-    assert seen == [(1, []), (3, ["cold_cache"]), (0, ["cold_cache", "prompt"])]
+        session.play(prompts())
+    assert seen == [(1, []), (3, ["cold_cache"])]
 
 
 def on_a_subscription(host):

@@ -67,8 +67,8 @@ def test_the_first_request_names_what_is_deferred_and_a_subagents_is_smaller_too
     assert keeps_cache([first, second, fork]) and {"Agent", "Skill"} <= whole(fork).keys()
 
     outer, usual = of(run, "outer"), of(absent, "outer")[0]
-    billed = size(outer[0] | {"tools": list(whole(outer[0]).values())})
-    assert billed <= 0.55 * size(usual)
+    assert size(outer[0]) <= 0.55 * size(usual)
+    assert {"Agent", "Skill"} <= {each["name"] for each in outer[1]["tools"]}
     gone = whole(usual).keys() - whole(outer[0]).keys()
     assert gone == {"Agent", "Skill", "ListAgents", "ReportFindings"}
     assert all(re.search(rf"\b{name}\b", sent(outer[0])) for name in gone)

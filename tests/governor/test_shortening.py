@@ -7,7 +7,7 @@ import pytest
 
 from tests.governor.test_governing import MODEL, plan, write_transcript
 from tests.support.governed import write_skill
-from tests.support.hooks import call_hook, faults
+from tests.support.hooks import call_hook, faults, ledger
 from tokeneconomizer.claude import listings
 from tokeneconomizer.claude.transcript import recent
 from tokeneconomizer.claude.transcript.prefix import SERVER, SKILL, Piece
@@ -79,6 +79,14 @@ def test_nothing_is_shortened_where_the_rest_could_not_be_read():
     assert shortened(listing, ["loop"]) is not None
 
 
+def test_a_fork_is_credited_with_its_parents_listing():
+    plan()
+    shortened(f"- loop: Runs a prompt again and again and again,{MORE * 2}", ["loop"])
+    plan(session_id=f"{OTHER}99", context=30_000)
+    parents, forks = ledger("guard")
+    assert (forks["session"], forks["tokens"]) == (f"{OTHER}99", parents["tokens"])
+
+
 def write_sessions(count, *rows):
     for number in range(count):
         write_transcript(*rows, session=f"{OTHER}{number:02}")
@@ -135,6 +143,7 @@ def test_the_latest_sessions_are_read_on_from_where_they_ended_and_count_only_wh
     ("earlier", "sent", "is_same"),
     [
         ("Ship.\n\nARGUMENTS: old", "Ship.\n\nARGUMENTS: new", True),
+        ("Ship.\n\nARGUMENTS: old\n", "Ship.\n\nARGUMENTS: new", True),
         ("Ship.", "Ship.\n\nARGUMENTS: new", True),
         ("Ship old, tag old.", "Ship new, tag new.", True),
         ("Ship.\n\nARGUMENTS: old", "Ship, edited.\n\nARGUMENTS: new", False),

@@ -54,6 +54,7 @@ def test_where_a_ping_cannot_be_changed_none_pays_for_a_large_last_result():
     assert not is_sent(tail=20_000)
     usage = {"input_tokens": 20_000, "cache_read_input_tokens": 30_000}
     assert call_hook("mod.pinged", usage=usage, context=50_000) == {}
+    assert call_hook("mod.pinged", usage=usage, context=50_000, plain=20_000) == {"isWarm": True}
 
 
 def test_a_limit_counts_only_until_it_resets():

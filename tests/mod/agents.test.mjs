@@ -54,8 +54,9 @@ async function deferredIn(host, messages, { tools = TOOLS, url = "/v1/messages",
   const body = JSON.stringify({ tools: tools.map((name) => ({ name })), messages });
   const sends = [];
   await host.raise("http.fetch", { url, init: { body, headers: {} } }, ({ init }) => {
-    const deferred = JSON.parse(init.body).tools.filter((tool) => tool.defer_loading);
-    sends.push(deferred.map(({ name }) => name).join());
+    const whole = JSON.parse(init.body).tools.flatMap((t) => (t.defer_loading ? [] : [t.name]));
+    const deferred = tools.filter((name) => !whole.includes(name));
+    sends.push(deferred.join());
     return { value: refuses?.(deferred) ? { status: 400 } : { status: 200, ok: true } };
   });
   return sends;

@@ -30,6 +30,7 @@ test("the time runs from a loop's latest request or ping, and tells the cache's 
 
 for (const [what, happen] of Object.entries({
   "a request that failed": (host) => host.step({ usage: null, toolUses: [] }),
+  Esc: (host) => host.raise("turn.complete", { isAborted: true }),
   "the session's end": (host) => host.raise("session.end", { reason: "clear" }),
   "a compaction": (host) =>
     host.raise("session.append", { door: "compaction", message: { content: [] } }),

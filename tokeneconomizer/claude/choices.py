@@ -31,7 +31,7 @@ def of_lifetime(layers: Sequence[Json], environment: Mapping[str, str]) -> str:
 
 
 def of_effort(layers: Sequence[Json], environment: Mapping[str, str], model: str) -> str:
-    for_model = "modelSettings" * ("effortLevel" in window.model_settings(layers, model))
+    for_model = "modelSettings" if "effortLevel" in window.model_settings(layers, model) else ""
     variable = _variable(layers, environment, "CLAUDE_CODE_EFFORT_LEVEL")
     return variable or for_model or _setting(layers, "effortLevel") or _setting(layers, "agent")
 
@@ -46,4 +46,4 @@ def _variable(layers: Sequence[Json], environment: Mapping[str, str], *names: st
 
 
 def _setting(layers: Sequence[Json], key: str) -> str:
-    return key * any(layer.get(key) for layer in layers)
+    return key if any(layer.get(key) for layer in layers) else ""

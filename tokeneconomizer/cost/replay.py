@@ -173,7 +173,9 @@ class Replay:
     ) -> float:
         """As `_after_a_cache_change`, where the policy decides whether the cache has lasted."""
         last, request = conversation[len(self.costs) - 1], conversation[len(self.costs)]
-        sent = self._ping(last, caching, request.pause, is_busy=request.after_work)
+        sent = 0
+        if request.after_work or not request.after_esc:
+            sent = self._ping(last, caching, request.pause, is_busy=request.after_work)
         read = self._after_a_cache_change(request, prefix, growth)
         if request.compaction and not self._undone:
             return read
@@ -188,11 +190,7 @@ class Replay:
         """Charge the pings in the pause after a request, and return their number."""
         if not caching.keeps_warm or last.lifetime != SHORT_TTL or last.is_slow:
             return 0
-        context = self._cached
-        will_fold = timing.reason(self._sizes, context, at_prompt=True, cold=False) is not None
-        most = pings.most(
-            context, is_busy=is_busy, while_away=caching.while_away, will_fold=will_fold
-        )
+        most = pings.most(self._cached, is_busy=is_busy, while_away=caching.while_away)
         if not (sent := pings.sent_in(pause, most)):
             return 0
         # The first one writes the response, which the next request then reads, unless that is

@@ -51,7 +51,7 @@ class ReplayRequest:
         # Of the cache that it leaves: the real lifetime, and the one with no plugin.
         self.lifetime = self.host_lifetime = request.ttl or SHORT_TTL
         self.pause = request.pause if request.pause >= pings.EVERY_SECONDS else 0.0
-        self.after_work = turn.after_work
+        self.after_work, self.after_esc = turn.after_work, turn.after_esc
         self.model_name: str = turn.model
         self.is_switch = last is not None and last.model_name != turn.model
         self.has_text = any(item.account[0] == REPLIES for item in turn.items)  # its response

@@ -75,7 +75,8 @@ class Turn:
     folded: bool = False  # and no model wrote it
     has_words: bool = False  # and the plugin kept the user's words, as a fold always does
     at_prompt: bool = False  # it begins the answer to a typed prompt
-    after_work: bool = False  # it waited for a tool or a background task, and not for the user
+    after_work: bool = False  # it waited for a tool or a background agent, and not for the user
+    after_esc: bool = False  # the user had interrupted the turn before it
     seconds: float = 0.0  # until its response ended
     cuts: tuple[Cut, ...] = ()  # that could be made in its items
     holdable: bool = False  # and that was plain text, in the terminal

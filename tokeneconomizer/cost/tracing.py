@@ -1,5 +1,7 @@
 """Turning a transcript's steps into a trace."""
 
+import re
+
 from tokeneconomizer.base.text import size
 from tokeneconomizer.base.values import text
 from tokeneconomizer.claude import models, tools
@@ -19,6 +21,8 @@ _CALL_TOKENS, _RESULT_TOKENS, _IMAGE_TOKENS = 55, 25, 1_500
 _SIGNATURE_CHARS_PER_TOKEN = 4  # a signature holds all the thinking, even where that is hidden
 _MOST_TOKENS_PER_BYTE = 0.5
 _MANY_CALLS = 9
+_INTERRUPTION = "[Request interrupted by user"
+_OF_A_COMMAND = re.compile(r"<summary>(Background command|Monitor)")
 _NOTIFICATION = "<task-notification>"
 # Attachments that reach the model, for hosts that do not log them as they were sent.
 _ASKED_FOR = ("file", "directory", "queued_command", "invoked_skills")
@@ -43,7 +47,8 @@ class Tracer:
         self._compaction = self._summary = ""
         self._said = 0.0
         self._called: list[str] = []
-        self._answered = 0.0  # when the latest call or background task ended
+        self._answered = 0.0  # when the latest call or background agent ended
+        self._was_interrupted = False
         self._skills = RepeatedSkills()
         self._cuts: list[tuple[Turn, Cut, Item, float]] = []
         self._uncounted: list[Item] = []
@@ -104,8 +109,9 @@ class Tracer:
             if skill := self._skills.take(step):
                 number, share = skill
                 self._note_cut(Cut(parts.POINTER, 0.0, repeats=number), item, share)
-        if step.text.startswith(_NOTIFICATION):
+        if step.text.startswith(_NOTIFICATION) and not _OF_A_COMMAND.search(step.text):
             self._answered = step.time
+        self._was_interrupted |= step.text.startswith(_INTERRUPTION)
 
     def _note_cut(self, cut: Cut, item: Item, share: float) -> None:
         """Its tokens are that share of the item's, which only a later request tells."""
@@ -168,6 +174,7 @@ class Tracer:
         turn.at_prompt, turn.said = bool(prompts), self._said
         # After an interrupted or refused call, the user may have left too.
         turn.after_work = turn.started - self._answered < counts.SHORT_TTL
+        turn.after_esc, self._was_interrupted = self._was_interrupted, False
         turn.holdable = any(
             p.in_terminal and not (p.is_command or p.has_attachments) for p in prompts
         )

@@ -48,7 +48,6 @@ def record(call: HookCall) -> None:
 def choose_explore_model(call: HookCall) -> None:
     """For the host's own Explore, in a call that names no model."""
     cheaper = models.next_cheaper(call.event.text("model"))
-    is_on = cheaper and mechanisms.in_force("cheap_explore")
-    if is_on and mechanisms.in_force("cheap_explore", host=host_setup(call)):
+    if cheaper and mechanisms.in_force("cheap_explore", host=host_setup(call)):
         call.record_action("cheap_explore", "cheaper")
         call.send({"model": cheaper})

@@ -33,6 +33,9 @@ def plan(call: HookCall) -> None:
     with state.changing(call.event.session) as known:
         if not call.event.count("context"):  # else another listing would break the cache
             known.shortens_listings = mechanisms.in_force("listings")
+        elif known.deferral_reason == "forked" and known.spared_in_listings:
+            spared = sum(known.spared_in_listings.values())  # it goes on from its parent's
+            call.record_action("listings", "shortened", tokens=spared)
         call.send({"shortens": known.shortens_listings})
 
 
@@ -140,5 +143,8 @@ def _send(call: HookCall, short: str, wholes: dict[str, str]) -> None:
         if not os.path.exists(path):
             originals.save(path, whole.encode(errors="replace"))
     rate = models.named(call.fetch("model").text("model")).bytes_per_token
-    call.record_action("listings", "shortened", tokens=round(spared / rate))
+    call.record_action("listings", "shortened", tokens=(tokens := round(spared / rate)))
+    if not call.event.agent:
+        with state.changing(call.event.session) as known:
+            known.spared_in_listings = known.spared_in_listings | {call.event.name: tokens}
     call.send({"text": short})

@@ -14,16 +14,11 @@ ENOUGH_PAUSES = 20
 _WRITE_WEIGHT = 1.25
 
 
-def most(context: float, *, is_busy: bool, while_away: int, will_fold: bool) -> int:
-    """The most pings in one pause. `is_busy`: a command, an agent or a dialog is under way.
-
-    `will_fold`: the next prompt will fold this context, so no request will read it.
-    """
+def most(context: float, *, is_busy: bool, while_away: int) -> int:
+    """The most pings in one pause. `is_busy`: a command, an agent or a dialog is under way."""
     if context < LEAST_CONTEXT:
         return 0
-    if is_busy:
-        return MOST_WHILE_BUSY
-    return 0 if will_fold else while_away
+    return MOST_WHILE_BUSY if is_busy else while_away
 
 
 def sent_in(pause: float, limit: int) -> int:

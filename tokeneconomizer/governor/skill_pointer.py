@@ -22,6 +22,9 @@ def pointer(
     It comes from one of the `latest` calls, which were made together. `calls` are all in view.
     """
 
+    # The host adds a line break to a text that another one follows.
+    earlier = [*earlier, *(each.removesuffix("\n") for each in earlier)]
+
     def fits(name: str, arguments: str) -> bool:
         used = {before for skill, before in calls if skill == name}
         return any(_is_same(sent, each, arguments, used) for each in earlier)

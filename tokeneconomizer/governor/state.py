@@ -54,6 +54,7 @@ class GovernorState:
     shortens_listings: bool = False
     shortened: dict[str, bool] = field(default_factory=dict)  # by an entry's kind and name
     instructions: dict[str, str] = field(default_factory=dict)  # by server, the file of its own
+    spared_in_listings: dict[str, int] = field(default_factory=dict)  # tokens, for a fork's receipt
 
     # The cache, and effort.
     lifetime: str = ""  # none for the host's own

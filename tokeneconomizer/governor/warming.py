@@ -9,14 +9,14 @@ from tokeneconomizer.base.values import number
 from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import choices, models, rate_limits, window
 from tokeneconomizer.claude.transcript import counts, latest
-from tokeneconomizer.governor import compaction, pings, state, timing
+from tokeneconomizer.governor import pings, state
 from tokeneconomizer.governor.in_host import host_setup
 from tokeneconomizer.ledger import database, habits, index, schema
 from tokeneconomizer.settings.sections import Cache
 
 _LEAST_SECONDS_LEFT = 3  # for a ping to reach the API in time
 _NEARLY_USED_PERCENT = 90
-# Of the context. A ping that read less, or paid for more as plain input, has missed the cache.
+# Of the context. A ping that read less, or had that much more plain input, has missed the cache.
 _LEAST_SHARE_READ, _MOST_SHARE_PLAIN = 0.5, 0.05
 _PATIENCE_SECONDS = 2
 _ANSWERED = ("", "empty-reply")  # one token is seldom a text
@@ -36,7 +36,7 @@ def before_ping(call: HookCall) -> None:
     known = state.load(event.session) or state.GovernorState()
     if known.is_paused or event.fields.get("has_moved_on") or _is_near_a_limit(call):
         return
-    if event.count("pings") < _most(call, known) and not _would_pay_for_the_tail(call, known):
+    if event.count("pings") < _most(call) and not _would_pay_for_the_tail(call, known):
         call.record_action("keep_warm", "pinged")
         # The host would retry, and a ping that comes too late writes the whole context.
         call.send({"timeoutMs": round(left * 1000)})
@@ -49,7 +49,7 @@ def after_ping(call: HookCall) -> None:
         call.record("usage", source=schema.PING, model=model[:100], branch=branch, **used)
     if event.text("reason") not in _ANSWERED:
         call.fault("ping_failed", event.text("error") or event.text("reason"))
-    elif _has_missed(used, event.count("context")):
+    elif _has_missed(used, event.count("context"), event.count("plain")):
         call.record_action("keep_warm", "missed")
     else:
         if not event.agent:
@@ -58,8 +58,8 @@ def after_ping(call: HookCall) -> None:
         call.send({"isWarm": True})
 
 
-def _has_missed(used: Json, context: int) -> bool:
-    read, plain = used["cache_read"] or 0, used["input"] or 0
+def _has_missed(used: Json, context: int, usual_plain: int) -> bool:
+    read, plain = used["cache_read"] or 0, (used["input"] or 0) - usual_plain
     return read < _LEAST_SHARE_READ * context or plain > _MOST_SHARE_PLAIN * context
 
 
@@ -82,16 +82,13 @@ def _is_near_a_limit(call: HookCall) -> bool:
     return any(r.is_current(now) and r.percent_used >= _NEARLY_USED_PERCENT for r in readings)
 
 
-def _most(call: HookCall, known: state.GovernorState) -> int:
-    event = call.event
-    context, model = event.count("context"), event.text("model")
+def _most(call: HookCall) -> int:
+    event, away = call.event, 0  # nobody comes back to an agent that has ended
     is_busy = bool(event.fields.get("is_busy"))
-    if is_busy or event.agent:  # nobody comes back to an agent that has ended
-        return pings.most(context, is_busy=is_busy, while_away=0, will_fold=False)
-    sizes = compaction.sizes_in_force(known, model, host_setup(call, model))
-    will_fold = bool(timing.reason(sizes, context, at_prompt=True, cold=False))
-    away = pings.while_away(_pauses(event.session), models.named(model).cache_read)
-    return pings.most(context, is_busy=False, while_away=away, will_fold=will_fold)
+    if not (is_busy or event.agent):
+        read_weight = models.named(event.text("model")).cache_read
+        away = pings.while_away(_pauses(event.session), read_weight)
+    return pings.most(event.count("context"), is_busy=is_busy, while_away=away)
 
 
 def _pauses(session: str) -> list[float]:
@@ -108,7 +105,8 @@ def choose_lifetime(call: HookCall) -> None:
     """Once for a conversation, since a change can lose the cache."""
     with state.changing(call.event.session) as known:
         if not call.event.count("context"):
-            known.lifetime = settings.get(Cache).lifetime * mechanisms.in_force("lifetime")
+            is_chosen = mechanisms.in_force("lifetime")
+            known.lifetime = settings.get(Cache).lifetime if is_chosen else ""
         host = host_setup(call) if known.lifetime else None
         if host and not choices.of_lifetime(host.layers, host.environment):
             known.progress.lifetime = known.lifetime
