@@ -236,7 +236,8 @@ def test_after_kill_9_nothing_goes_on_and_every_token_is_counted(te, work, seale
             process.kill()
         wait_until(lambda: not any(map(is_running, (sealed / "pids").read_text().split())))
         wait_until(lambda: len(list((sealed / "tmp").glob("te-ab-*"))) == 1)
-        wait_until(lambda: not list((sealed / "tmp").rglob("settings.json")))
+        # Unlike rglob, os.walk bears with a folder that is removed meanwhile.
+        wait_until(lambda: all("settings.json" not in n for *_, n in os.walk(sealed / "tmp")))
         assert "was killed; a resume counts it" in words(te("ab", "report", "out").stdout)
 
         te("config", "set", "loops.enabled", "false")

@@ -24,7 +24,7 @@ def test_each_kind_of_damage_is_named_by_its_line(te):
         (3, "an earlier record has the same id and other content"),
         (4, "ts is missing or invalid"),
         (6, "input is missing or invalid"),
-        (7, "action is invalid"),
+        (7, "action is missing or invalid"),
         (8, "not a JSON object"),
         (9, "torn: the record breaks off"),
     ]

@@ -159,6 +159,10 @@ class Scan:
         if repeated == self._repeated and repeated[0] and not place["answered"]:
             return
         self._repeated, seen = repeated, self._sighting(row, message)
+        if self._agent and place["announced"] and seen["request"] and not seen["ref"]:
+            # The host does not name a request that a mod has changed, as ours does a subagent's.
+            is_same = place["last"] and place["last"]["request"] == seen["request"]
+            seen["ref"] = place["last"]["ref"] if is_same else place["announced"][-1]
         response = self._open.get(seen["message"])
         if response and self._continues(response, seen, content):
             _extend(response, seen)

@@ -58,6 +58,16 @@ export function register(on) {
   on("agent.list", (_, e, next) => counted(e, next));
   on("settings.read", (_, e, next) => counted(e, next));
 
+  // A tool starts while its response is still arriving, and so before the timer that follows that.
+  on("turn.step", async function* (_, e, next) {
+    [begun, underWay] = [begun + 1, underWay + 1];
+    try {
+      return yield* next(e);
+    } finally {
+      [begun, underWay] = [begun + 1, underWay - 1];
+    }
+  });
+
   on("tool.call", async ($, e, next) => {
     await post($, "tool", {});
     return next(e);
