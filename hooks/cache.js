@@ -17,7 +17,8 @@ export function keepTimeWith(host) {
 
 /** The lifetime runs from here. The step does not wait for the host's answers. */
 export function noteRequest(e) {
-  const [id, before] = [e.agentId ?? MAIN, loops.get(e.agentId ?? MAIN)];
+  const id = e.agentId ?? MAIN;
+  const before = loops.get(id);
   const loop = { id, model: e.model, effort: e.effort, isInTurn: true, pings: 0 };
   loop.readAt = idleHost?.now().catch(() => undefined);
   if (id === MAIN) {
@@ -75,7 +76,8 @@ function lifetime(loop, promptCache) {
 const isLatest = (loop) => loops.get(loop.id) === loop;
 
 /** Nothing waits for this. */
-function setTimer(loop, host = idleHost) {
+function setTimer(loop) {
+  const host = idleHost;
   const onTime = async () => {
     if (await ping(host, loop)) setTimer(loop);
     else if (loop.id !== MAIN && !loop.isInTurn && isLatest(loop)) loops.delete(loop.id);

@@ -32,7 +32,7 @@ def defer_tools(call: HookCall) -> None:
 def record(call: HookCall) -> None:
     """After the agent's first response."""
     event, model = call.event, call.event.text("model")[:100]
-    known = state.load(event.session) or state.GovernorState()
+    known = state.current(event.session)
     inherited = {t: n for t, n in known.deferred.items() if t in texts(event.fields["inherited"])}
     rate = models.named(model).bytes_per_token
     own = {tool: round(size / rate) for tool, size in table(event.fields.get("deferred")).items()}

@@ -1,7 +1,5 @@
 """Which tools to load through ToolSearch, and not with every request."""
 
-import os
-import time
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -15,7 +13,7 @@ from tokeneconomizer.governor import profiles, state
 from tokeneconomizer.governor.profiles import Profile
 from tokeneconomizer.governor.shortening import ENOUGH_SESSIONS
 from tokeneconomizer.governor.state import GovernorState
-from tokeneconomizer.ledger import database, index
+from tokeneconomizer.ledger import index
 from tokeneconomizer.ledger.habits import Habits
 from tokeneconomizer.ledger.habits import read as read_habits
 
@@ -103,12 +101,7 @@ def _choose(call: HookCall) -> dict[str, int]:
 
 
 def _history() -> tuple[Habits, dict[str, float]]:
-    try:
-        if os.path.exists(database.path()):
-            return index.use(read_habits, time.monotonic() + PATIENCE_SECONDS)
-    except index.Busy:
-        pass
-    return Habits(), {}
+    return index.if_at_hand(read_habits, PATIENCE_SECONDS) or (Habits(), {})
 
 
 def record(call: HookCall) -> None:

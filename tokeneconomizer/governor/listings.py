@@ -15,6 +15,7 @@ from tokeneconomizer.base.text import size
 from tokeneconomizer.base.values import tables, text, texts
 from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import configured, folders, listings, models, originals
+from tokeneconomizer.claude.tool_result import MCP_PREFIX
 from tokeneconomizer.claude.transcript import prefix, recent
 from tokeneconomizer.claude.transcript.prefix import SKILL, Piece
 from tokeneconomizer.claude.trim.instructions import Instructions
@@ -61,7 +62,9 @@ def shorten_servers(call: HookCall) -> None:
     if not _may_shorten(call):
         return
     listing, evidence = call.event.text("text"), _Evidence(call)
-    offered = [t for t in texts(call.fetch("tools").fields.get("tools")) if t.startswith("mcp__")]
+    offered = [
+        t for t in texts(call.fetch("tools").fields.get("tools")) if t.startswith(MCP_PREFIX)
+    ]
     servers = set(map(prefix.of_tool, offered))
     # A tool that is loaded from the start could be called before its instructions came back.
     loaded = set(map(prefix.of_tool, set(offered) - set(texts(call.event.fields["deferred"]))))
@@ -123,7 +126,7 @@ def _decided(
     call: HookCall, pieces: Iterable[Piece], decide: Callable[[Piece], bool]
 ) -> list[Piece]:
     """Those to shorten. Each is decided once, since a resume asks again about a whole listing."""
-    keyed = {f"{piece.kind} {piece.name}": piece for piece in pieces}
+    keyed = {state.listing_key(*piece): piece for piece in pieces}
     with state.changing(call.event.session) as known:
         new = {key: decide(piece) for key, piece in keyed.items() if key not in known.shortened}
         known.shortened = known.shortened | new

@@ -82,8 +82,9 @@ def load(session: str) -> GovernorState | None:
     return _load(f"governor.{session}")
 
 
-def warm_until(session: str) -> float:
-    return (load(session) or GovernorState()).warm_until
+def current(session: str) -> GovernorState:
+    """The session's state, or that of one of which nothing is known."""
+    return load(session) or GovernorState()
 
 
 def of_parent(started: int) -> GovernorState | None:
@@ -96,6 +97,11 @@ def save(session: str, state: GovernorState) -> None:
     notes.save(f"governor.{session}", note)
     if state.started:
         notes.save(f"governor.started.{state.started}", note)
+
+
+def listing_key(kind: str, name: str) -> str:
+    """Of an entry, in `shortened`."""
+    return f"{kind} {name}"
 
 
 def folded_marks(state: GovernorState) -> list[int]:
@@ -115,7 +121,7 @@ def start_afresh(session: str) -> Progress:
 @contextmanager
 def changing(session: str) -> Iterator[GovernorState]:
     """The session's state. What the block changes is saved, unless it raises."""
-    state = load(session) or GovernorState()
+    state = current(session)
     before = replace(state, asked=state.asked.copy(), compacted=state.compacted.copy())
     state.progress = _progress.get(session) or start_afresh(session)
     yield state

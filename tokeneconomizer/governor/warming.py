@@ -1,6 +1,5 @@
 """Pings, and the cache's lifetime. hooks/cache.js keeps the time, and pings.py has the limits."""
 
-import os
 import time
 
 from tokeneconomizer import mechanisms, settings
@@ -11,7 +10,7 @@ from tokeneconomizer.claude import choices, models, rate_limits, window
 from tokeneconomizer.claude.transcript import counts, latest
 from tokeneconomizer.governor import pings, state
 from tokeneconomizer.governor.in_host import host_setup
-from tokeneconomizer.ledger import database, habits, index, schema
+from tokeneconomizer.ledger import habits, index, schema
 from tokeneconomizer.settings.sections import Cache
 
 _LEAST_SECONDS_LEFT = 3  # for a ping to reach the API in time
@@ -33,7 +32,7 @@ def before_ping(call: HookCall) -> None:
     is_short = event.text("lifetime") == "5m"
     if not (is_short and left >= _LEAST_SECONDS_LEFT and mechanisms.in_force("keep_warm")):
         return
-    known = state.load(event.session) or state.GovernorState()
+    known = state.current(event.session)
     if known.is_paused or event.fields.get("has_moved_on") or _is_near_a_limit(call):
         return
     if event.count("pings") < _most(call) and not _would_pay_for_the_tail(call, known):
@@ -92,13 +91,7 @@ def _most(call: HookCall) -> int:
 
 
 def _pauses(session: str) -> list[float]:
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    try:
-        if os.path.exists(database.path()):
-            return index.use(lambda ledger: habits.pauses(ledger, session), deadline)
-    except index.Busy:
-        pass
-    return []
+    return index.if_at_hand(lambda ledger: habits.pauses(ledger, session), _PATIENCE_SECONDS) or []
 
 
 def choose_lifetime(call: HookCall) -> None:

@@ -31,8 +31,9 @@ def _give_instructions(call: HookCall, loaded: list[str], called: list[str]) -> 
     from tokeneconomizer.governor import state
 
     with state.changing(call.event.session) as known:
-        unasked = (t for t in called if known.shortened.get(f"{SERVER} {of_tool(t).name}"))
+        unasked = (t for t in called if known.shortened.get(state.listing_key(*of_tool(t))))
         for server in dict.fromkeys(of_tool(tool).name for tool in (*loaded, *unasked)):
             if whole := settings_files.text(known.instructions.get(server, "")):
                 call.tell_model("listings", "restored", f"An MCP server's instructions:\n{whole}")
-                known.shortened = known.shortened | {f"{SERVER} {server}": False}  # it is in use
+                # It is in use, so a later listing has it whole.
+                known.shortened = known.shortened | {state.listing_key(SERVER, server): False}

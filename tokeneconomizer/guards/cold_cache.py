@@ -84,9 +84,9 @@ def _cold(call: HookCall, chosen: ColdCache) -> tuple[Cold, str] | None:
 
 
 def _was_pinged(call: HookCall) -> bool:
-    from tokeneconomizer.governor.state import warm_until
+    from tokeneconomizer.governor.state import current
 
-    return time.time() < warm_until(call.event.session)
+    return time.time() < current(call.event.session).warm_until
 
 
 def _on_resume(call: HookCall) -> None:

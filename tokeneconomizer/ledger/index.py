@@ -203,6 +203,14 @@ def use(work: Callable[[Index], Result], deadline: float = NO_DEADLINE) -> Resul
         raise Unusable(str(error)) from error
 
 
+def if_at_hand(work: Callable[[Index], Result], seconds: float) -> Result | None:
+    """For a hook that can do without: None where there is no index yet, or it stays busy."""
+    try:
+        return use(work, time.monotonic() + seconds) if os.path.exists(database.path()) else None
+    except Busy:
+        return None
+
+
 def consult(work: Callable[[Index], Result], deadline: float = NO_DEADLINE) -> Result:
     """Like `use`, but where nothing can be written, `work` gets a temporary index."""
     try:

@@ -46,7 +46,7 @@ def line(status: dict[str, Any]) -> str:
         size, told.model = size or last.context or 0, told.model or last.model
         if not expiry and (left := last.cache_seconds_left(now)) is not None:
             expiry = now + left
-    if (pinged_until := governor_state.warm_until(told.session)) > max(expiry or 0, now):
+    if (pinged_until := governor_state.current(told.session).warm_until) > max(expiry or 0, now):
         expiry, told.is_cache_cold = pinged_until, False
     is_cold = not told.has_no_cache and (told.is_cache_cold or (expiry or math.inf) <= now)
     context = _context(told, size, used["output"] or 0, is_cold=is_cold)

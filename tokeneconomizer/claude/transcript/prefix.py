@@ -96,7 +96,7 @@ class Prefix:
         match attachment.get("type"):
             case "skill_listing":
                 kept = self.skills if attachment.get("isInitial") is False else None
-                listed = _listed_skills(attachment)
+                listed = listed_skills(attachment)
                 sizes = {piece: size(entry) + 1 for piece, entry in listed.items()}
                 self.skills = Counter({**(kept or Counter()), **sizes})
                 self.texts |= listed
@@ -173,7 +173,7 @@ def _typed(command: str) -> Iterator[Piece]:
         yield of_server(command.rpartition(":")[0])
 
 
-def _listed_skills(listing: Json) -> dict[Piece, str]:
+def listed_skills(listing: Json) -> dict[Piece, str]:
     entries = listings.skills(text(listing.get("content")), texts(listing.get("names")))
     return {Piece(SKILL, name): entry for name, entry in entries.items()}
 

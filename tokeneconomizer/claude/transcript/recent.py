@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from tokeneconomizer.base import jsonl, state
 from tokeneconomizer.base.jsonlite import Json
-from tokeneconomizer.base.values import table, text, texts
-from tokeneconomizer.claude import listings
+from tokeneconomizer.base.values import table, texts
 from tokeneconomizer.claude.transcript import find, prefix
 from tokeneconomizer.claude.transcript.prefix import SERVER, SKILL, Piece
 
@@ -70,7 +69,4 @@ def _read_on(path: str, size: int, known: Json, deadline: float) -> Json:
 def _listed(attachment: Json) -> list[Piece]:
     if attachment.get("type") == "mcp_instructions_delta":
         return [prefix.of_server(name) for name in texts(attachment.get("addedNames"))]
-    if attachment.get("type") != "skill_listing":
-        return []
-    names = listings.skills(text(attachment.get("content")), texts(attachment.get("names")))
-    return [Piece(SKILL, name) for name in names]
+    return [*prefix.listed_skills(attachment)] if attachment.get("type") == "skill_listing" else []
