@@ -108,7 +108,7 @@ def test_all_that_a_compaction_leaves_is_the_compactions(session, audit):
     [
         (["ToolSearch"], "after a ToolSearch"),
         (["Read"] * 9, "after many parallel calls"),
-        (["Read"], "for another reason"),
+        (["Read"], "for no logged reason"),
     ],
 )
 def test_a_rewrite_within_the_lifetime_has_its_likely_cause(session, audit, tools, cause):

@@ -103,7 +103,7 @@ def test_rewrites_are_named_by_cause_and_not_booked_to_what_was_rewritten(sessio
 def test_a_gap_within_a_one_hour_cache_is_not_blamed(session, audit):
     session.reply().rows[-1]["message"]["usage"] = counts(0, 0, 5_000, 100, long_ttl=True)
     session.idle(1_000).reply().save()
-    assert list(tokens(audit()["cache_rewrites"])) == ["for another reason"]
+    assert list(tokens(audit()["cache_rewrites"])) == ["for no logged reason"]
 
 
 def test_the_hold_is_worth_only_typed_prompts_on_a_large_context(session, audit, te):

@@ -1,4 +1,4 @@
-"""What is known of each model, from models.json. The host's own `costUSD` gives the read weight."""
+"""What is known of each model, from models.json. The host's own `costUSD` gives the ratios."""
 
 import os
 from itertools import pairwise
@@ -6,12 +6,17 @@ from itertools import pairwise
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.values import Frozen
 
+FAST = "fast"  # in a request's premium, beside the name of its region
+
 
 class Model(Frozen):
+    weight: float = 0.0  # what its input costs, against that of DEFAULT; 0 where unknown
+    fast: float = 1.0  # times as much in fast mode
     cache_read: float = 0.0  # what a token read from the cache weighs, against one of input
     bytes_per_token: float = 0.0  # of code and tool output, in real sessions
     window: int = 0  # tokens, without the long-context variant
     dearer_above: int = 0  # tokens of context past which a whole request costs more; 0 for none
+    dearer_by: float = 1.0  # times as much
     lower_effort: str = ""  # one step below the host's default, where a change keeps the cache
     edits_thin_reads: bool = False  # an Edit works after a resume, though a Read lost its numbers
 
@@ -19,6 +24,22 @@ class Model(Frozen):
 with open(os.path.join(os.path.dirname(__file__), "models.json"), encoding="utf-8") as _file:
     _FACTS = jsonlite.loads(_file.read())
 _named: dict[str, Model] = {}
+DEFAULT: str = _FACTS["default"]  # the host's
+DEARER_SIZES: set[int] = {each.get("dearer_above", 0) for each in _FACTS["models"].values()} - {0}
+
+
+def weight(name: str, premium: str = "", context: int = 0) -> float:
+    """What an effective token of a request costs, against one of DEFAULT. Unknown models have 1."""
+    return (named(name).weight or 1.0) * surcharge(name, premium, context)
+
+
+def surcharge(name: str, premium: str, context: int = 0) -> float:
+    """How many times its model's usual price a request pays."""
+    model = named(name)
+    factor = model.dearer_by if context > model.dearer_above else 1.0
+    for each in premium.split():
+        factor *= model.fast if each == FAST else _FACTS["regions"].get(each, 1.0)
+    return factor
 
 
 def next_cheaper(name: str) -> str:

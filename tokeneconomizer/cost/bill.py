@@ -3,16 +3,17 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 from zlib import crc32
 
 from tokeneconomizer import settings
+from tokeneconomizer.claude import models
 from tokeneconomizer.claude.transcript.prefix import Piece
 from tokeneconomizer.cost import agents, forecast, replay, replay_requests
 from tokeneconomizer.cost.agents import AgentCosts
-from tokeneconomizer.cost.forecast import Forecast
+from tokeneconomizer.cost.forecast import BASELINE, Forecast
 from tokeneconomizer.cost.forecast_inputs import ForecastInputs
 from tokeneconomizer.cost.history import History
 from tokeneconomizer.cost.outputs import Outputs
@@ -20,13 +21,13 @@ from tokeneconomizer.cost.past_changes import PastChanges
 from tokeneconomizer.cost.past_changes import of as past_changes
 from tokeneconomizer.cost.pricing import Pricing
 from tokeneconomizer.cost.replay import LIKELY
-from tokeneconomizer.cost.requests import Requests
+from tokeneconomizer.cost.requests import BilledRequest, Requests
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.trace import AUTO, OUTPUT, OVERHEAD, PREFIX
+from tokeneconomizer.cost.trace import AUTO, OUTPUT, OVERHEAD, PREFIX, Account
 from tokeneconomizer.ledger import habits, parallel, receipts, sums, traces
 from tokeneconomizer.ledger.index import Index
-from tokeneconomizer.ledger.reconcile import UNLISTED
+from tokeneconomizer.ledger.schema import UNLISTED
 from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.ledger.weights import effective
 from tokeneconomizer.settings.sections import ColdCache, Weights
@@ -45,6 +46,8 @@ class Share:
     outputs: Outputs
     forecast: Forecast
     agent: AgentCosts | None = None  # where it is a subagent's
+    weighted: dict[Account, float] = field(default_factory=dict)
+    agent_calls: int = 0
 
 
 class _Task(NamedTuple):
@@ -57,7 +60,10 @@ class _Task(NamedTuple):
 
 
 class Bill:
-    """`tally` has every part but the remainder. Only `with_range` is each scenario replayed."""
+    """`tally` has every part but the remainder. Only `with_range` is each scenario replayed.
+
+    A weighted figure has each effective token times its request's weight, as models.weight has it.
+    """
 
     def __init__(
         self,
@@ -78,13 +84,17 @@ class Bill:
         }
         self.tally, self.outputs = Tally(self._weights, self._cold_cache), Outputs(top)
         self.forecast = Forecast()
+        self.weighted: defaultdict[Account, float] = defaultdict(float)
+        self.last_used: dict[str, tuple[float, str]] = {}  # by the main agent's model: when, effort
+        self._agent_calls: Counter[str] = Counter()  # by session
+        self._types: dict[tuple[str, str], str] = {}  # of the subagents, by session and agent
         self.agent_types: defaultdict[str, AgentCosts] = defaultdict(AgentCosts)
         self.odd_rows: Counter[str] = Counter()
         self.windows_chosen_by: set[str] = set()
         self.assumed_offers = 0  # sessions whose host did not record its tools
         self.latest: Summary | None = None  # of the main agent
         self._compactions: dict[float, str] = {}
-        self._auto_summaries = 0.0
+        self._auto_summaries: list[BilledRequest] = []
         self._bytes_sent: Counter[Piece] = Counter()  # in all the main agent's requests
         self._uncounted: Counter[str] = Counter()  # output tokens, by session
         with ledger.snapshot():  # the total and its parts from one moment, while hooks write
@@ -95,10 +105,18 @@ class Bill:
                 self._take(some)
             self._take_unclaimed()
             by_model, own = sums.by_model(ledger, selection)
+            by_tariff, seen = sums.usage(ledger, selection, *sums.TARIFF), sums.agents_seen(ledger)
         history.keep_shares()
         self.used = sum(by_model.values(), Tokens())
-        self.tally.book((OVERHEAD, "", ""), effective({}, self._weights, own.tokens))
+        self.weighted[OVERHEAD, "", ""] = overhead = effective({}, self._weights, own.tokens)
+        self.tally.book((OVERHEAD, "", ""), overhead)
         self.total = round(effective(by_model, self._weights, own.tokens), 2)
+        self.weighted_total = overhead + sum(
+            effective({key[0]: used}, self._weights) * models.weight(*key)
+            for key, used in by_tariff
+        )
+        # Calls of Agent whose subagents' requests are on no record.
+        self.unseen_agents = (self._agent_calls - Counter(seen)).total()
 
     @property
     def replayed(self) -> float:
@@ -107,8 +125,14 @@ class Bill:
 
     def under(self, policy: str) -> float:
         """The whole bill under a profile, or BASELINE. A replay makes its own compactions."""
-        unchanged = self.total - self.forecast.billed - self._auto_summaries
-        return unchanged + self.forecast.outcomes[policy, LIKELY].effective
+        replaced = self.forecast.billed + sum(map(self.tally.cost, self._auto_summaries))
+        return self.total - replaced + self.forecast.outcomes[policy, LIKELY].effective
+
+    @property
+    def weighted_baseline(self) -> float:
+        summaries = sum(self.tally.cost(each) * each.weight for each in self._auto_summaries)
+        replaced = self.forecast.billed_weighted + summaries
+        return self.weighted_total - replaced + self.forecast.outcomes[BASELINE, LIKELY].weighted
 
     def cost_at(self, piece: Piece, size: int) -> float:
         """What a piece of the prefix would have cost with so many bytes in each request."""
@@ -149,6 +173,9 @@ class Bill:
 
     def _add(self, summary: Summary, share: Share) -> None:
         self.tally.add(share.tally)
+        for account, weighted in share.weighted.items():
+            self.weighted[account] += weighted
+        self._agent_calls[summary.session] += share.agent_calls
         self.tally.used.update(summary.used)
         self.outputs.add(share.outputs)
         self.forecast.add(share.forecast)
@@ -156,11 +183,14 @@ class Bill:
             self._bytes_sent[piece] += size * share.tally.counts.get((PREFIX, *piece), 0)
         if share.agent:
             self.agent_types[summary.agent_type].add(share.agent)
+            self._types[summary.session, summary.agent] = summary.agent_type
         self.odd_rows += summary.odd_rows
         self._uncounted[summary.session] += round(summary.uncounted_output) * (not summary.agent)
         self._compactions.update(summary.compactions)
         if share.forecast.counts:
             self.latest = max(self.latest or summary, summary, key=lambda each: each.ended)
+            used = summary.ended, summary.effort
+            self.last_used[summary.model] = max(self.last_used.get(summary.model, used), used)
             self.windows_chosen_by |= {self.inputs.window(summary).chosen_by} - {""}
             self.assumed_offers += not summary.schemas
 
@@ -168,7 +198,7 @@ class Bill:
         since, until = self._selection.since or 0, self._selection.until or math.inf
         inputs = (
             (since <= summary.began and summary.ended < until) or (since, until),
-            self._selection.all_sessions,
+            (self._selection.all_sessions, self._selection.folders),
             [self._in_ledger.get((session,)) for session in summary.sessions],
             *(past, policies, self._scenarios, self._top),
             *(vars(self._weights), vars(self._cold_cache)),
@@ -183,26 +213,39 @@ class Bill:
         share = Share(claimed, tally, Outputs(self._top), Forecast())
         pricing = Pricing(trace, matched, tally)
         pricing.book()
+        share.weighted = pricing.weighted()
         share.agent = agents.of(trace, matched, tally) if summary.agent else None
         share.outputs.take(pricing, summary.session, removed)
         conversation = replay_requests.of(trace, matched, tally, removed, past)
         share.forecast.take(conversation, policies, self._scenarios, main=not summary.agent)
-        known = (
-            request for turn, request in zip(trace.turns, matched, strict=True) if turn.context
-        )
-        share.forecast.billed += sum(tally.cost(r) for r in known if r.in_period and r.context)
+        for turn, request in zip(trace.turns, matched, strict=True):
+            share.agent_calls += turn.agents * request.in_period
+            if turn.context and request.context and request.in_period:
+                share.forecast.billed += (cost := tally.cost(request))
+                share.forecast.billed_weighted += cost * request.weight
         return traces.pack(share)
 
     def _take_unclaimed(self) -> None:
+        by_weight: defaultdict[float, Tally] = defaultdict(self.tally.blank)
         for request in self._requests.unclaimed():
-            if request.source == UNLISTED:  # the host's totals make up for placeholder counts
-                written = min(request.tokens.output, self._uncounted[request.session])
-                self._uncounted[request.session] -= written
-                request.tokens.output -= written
-                if written:
-                    cost = written * self._weights.output
-                    self.tally.book((OUTPUT, "model", request.model), cost, 0)
-            compaction = self._compactions.get(request.time) if request.source == UNLISTED else None
-            self.tally.book_unread(request, summarises=compaction is not None)
-            if compaction == AUTO:
-                self._auto_summaries += self.tally.cost(request)
+            tally, is_unlisted = by_weight[request.weight], request.source == UNLISTED
+            if is_unlisted:
+                self._take_uncounted(request, tally)
+            compaction = self._compactions.get(request.time) if is_unlisted else None
+            tally.book_unread(request, summarises=compaction is not None)
+            if compaction == AUTO and not request.agent:
+                self._auto_summaries.append(request)
+        for weight, tally in by_weight.items():
+            self.tally.add(tally)
+            for account, tokens in tally.tokens.items():
+                self.weighted[account] += tokens * weight
+
+    def _take_uncounted(self, request: BilledRequest, tally: Tally) -> None:
+        """The host's totals make up for placeholder counts of the output."""
+        if request.agent:
+            if (kind := self._types.get((request.session, request.agent))) is not None:
+                self.agent_types[kind].output += tally.cost(request)
+        elif written := min(request.tokens.output, self._uncounted[request.session]):
+            self._uncounted[request.session] -= written
+            request.tokens.output -= written
+            tally.book((OUTPUT, "model", request.model), written * self._weights.output, 0)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 
 from tokeneconomizer.claude import models, tools
 from tokeneconomizer.claude.transcript.counts import LONG_TTL, SHORT_TTL
@@ -99,6 +100,7 @@ class Forecast:
         self.outcomes: defaultdict[tuple[str, str], ReplayOutcome] = defaultdict(ReplayOutcome)
         self.as_it_was = ReplayOutcome()
         self.billed = 0.0  # what the ledger has for the requests that were replayed
+        self.billed_weighted = 0.0
         # Of the main agent's "sessions" and "requests", and of the sessions on an HOUR's cache.
         self.counts: Counter[str] = Counter()
         self.in_agents: defaultdict[str, float] = defaultdict(float)  # by policy, the likely cost
@@ -115,13 +117,14 @@ class Forecast:
         pinged = sum(request.pings_cost for request in requests)  # a policy sends its own
         self.as_it_was.effective += pinged
         self.billed += pinged
+        self.billed_weighted += sum(request.pings_cost * request.weight for request in requests)
         if main and (charged := sum(request.charged for request in requests)):
             self.counts.update({"sessions": 1, "requests": charged, HOUR: HOUR in policies})
         for name, policy in policies.items():
             for scenario in scenarios if name == BASELINE or name in PROFILES else (LIKELY,):
                 outcome = Replay(policy, scenarios[scenario]).run(requests)
                 if not main:
-                    outcome = ReplayOutcome(outcome.effective, pings=outcome.pings)
+                    outcome = replace(outcome, compactions=0, folds=0, mid_turn=0)
                     self.in_agents[name] += outcome.effective * (scenario == LIKELY)
                 self.outcomes[name, scenario].add(outcome)
 
@@ -132,8 +135,13 @@ class Forecast:
             self.in_agents[name] += effective
         self.as_it_was.add(other.as_it_was)
         self.billed += other.billed
+        self.billed_weighted += other.billed_weighted
         self.counts += other.counts
 
     def avoided(self, profile: str, scenario: str = LIKELY, against: str = BASELINE) -> float:
         outcomes = self.outcomes
         return outcomes[against, scenario].effective - outcomes[profile, scenario].effective
+
+    def weighted(self, profile: str, against: str = BASELINE) -> float:
+        """What is likely avoided, with each token times its request's weight."""
+        return self.outcomes[against, LIKELY].weighted - self.outcomes[profile, LIKELY].weighted

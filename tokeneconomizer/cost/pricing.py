@@ -5,7 +5,9 @@ billed in that order too: cache read, cache write, plain input. So each of the t
 a price per token, and a thing costs its size times the prices of all requests that carried it.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from tokeneconomizer.cost.requests import BilledRequest
@@ -15,6 +17,7 @@ from tokeneconomizer.cost.trace import (
     REMAINDER,
     SUMMARIES,
     THINKING,
+    Account,
     Item,
     Trace,
     tokens_of,
@@ -50,12 +53,16 @@ class Pricing:
     def book(self) -> None:
         """A subagent's cost is one part, whatever it carried."""
         tally, trace = self._tally, self._trace
-        for turn, request in zip(trace.turns, self._requests, strict=True):
+        turns = zip(trace.turns, self._requests, self._carry_prices[1:], strict=True)
+        for turn, request, carry in turns:
+            if turn.thinking and not trace.agent:
+                carried = (item for item in turn.items if item.account[0] == THINKING)
+                written = turn.thinking * tally.weights.output * request.in_period
+                tally.thinking[turn.model, turn.effort] += written + sum(map(carry.cost, carried))
             if request.in_period and trace.agent:
                 tally.book_subagent(request)
             elif request.in_period:
                 tally.book_main(request, typed=turn.holdable, loop=turn.loop)
-                tally.thinking_written += turn.thinking * tally.weights.output
                 if turn.compaction:  # it counts once, however many items it leaves
                     tally.book(DIGESTS if turn.folded else SUMMARIES, 0.0)
         if trace.agent:
@@ -67,6 +74,20 @@ class Pricing:
                     is_kept = item.account in (DIGESTS, SUMMARIES)
                     tally.book(item.account, carry.cost(item), counted and not is_kept)
         self.book_prefix()
+
+    def weighted(self) -> dict[Account, float]:
+        """After `book`: what it booked, times the weight of the requests that paid for it."""
+        weights = [request.weight if request.in_period else 0.0 for request in self._requests]
+        weighted: defaultdict[Account, float] = defaultdict(float)
+        for weight in (distinct := set(weights) - {0.0}):
+            tally = self._tally
+            if len(distinct) > 1:
+                pairs, tally = zip(self._requests, weights, strict=True), tally.blank()
+                paying = [replace(each, in_period=own == weight) for each, own in pairs]
+                Pricing(self._trace, paying, tally).book()
+            for account, tokens in tally.tokens.items():
+                weighted[account] += tokens * weight
+        return weighted
 
     def book_prefix(self) -> None:
         tally, trace = self._tally, self._trace

@@ -20,8 +20,7 @@ from tokeneconomizer.ledger import receipts
 from tokeneconomizer.ledger.database import QUARTER_SECONDS
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.receipts import Row
-from tokeneconomizer.ledger.reconcile import UNLISTED
-from tokeneconomizer.ledger.schema import PING
+from tokeneconomizer.ledger.schema import PING, UNLISTED
 from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.ledger.tokens import SEPARATE_OVERHEAD
 from tokeneconomizer.settings.sections import ColdCache, Weights

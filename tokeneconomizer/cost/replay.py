@@ -79,6 +79,7 @@ class ReplayOutcome:
     folds: int = 0
     mid_turn: int = 0
     pings: int = 0
+    weighted: float = 0.0  # the effective tokens, each times its request's weight
 
     @property
     def summaries(self) -> int:
@@ -90,6 +91,7 @@ class ReplayOutcome:
         self.folds += other.folds
         self.mid_turn += other.mid_turn
         self.pings += other.pings
+        self.weighted += other.weighted
 
 
 class Replay:
@@ -118,6 +120,7 @@ class Replay:
         prefix_change = policy.prefix_change + policy.listing_change
         filtered = self._assumed.filtered * policy.filters
         restored = (not policy.as_it_was) - filtered
+        weighted = 0.0
         prompted = None  # a request at a prompt that is left out, so the next takes its place
         for request in conversation:
             prefix = request.prefix + prefix_change
@@ -151,11 +154,15 @@ class Replay:
             prompted = None
             for tool in request.large_tools:
                 cost += self._load(tool, request)
-            costs.append((cost + request.besides) * request.charged)
+            cost = (cost + request.besides) * request.charged
+            costs.append(cost)
+            is_dearer = self._cached + request.plain > request.dearer_above
+            weighted += cost * (request.dearer_weight if is_dearer else request.weight)
             self.contexts.append(self._cached)
         if conversation and policy.caching and policy.caching.stays_open:
             self._ping(conversation[-1], policy.caching, math.inf, is_busy=False)
         self._outcome.effective += sum(costs)
+        self._outcome.weighted += weighted
         return self._outcome
 
     def _change_by(self, cut: Cut) -> float:
@@ -198,7 +205,9 @@ class Replay:
         written = 0 if is_busy and not last.has_text else last.output
         self._cached += written
         cost = last.cost_of(read=sent * self._cached - written, written=written, output=sent)
+        weight = last.dearer_weight if self._cached > last.dearer_above else last.weight
         self._outcome.effective += cost * last.charged
+        self._outcome.weighted += cost * last.charged * weight
         self._outcome.pings += sent * last.charged
         return sent
 

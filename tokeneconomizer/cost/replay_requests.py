@@ -1,5 +1,6 @@
 """A conversation's requests in the form in which a replay can change their context."""
 
+import math
 from bisect import bisect_right
 from collections.abc import Mapping
 from copy import copy
@@ -40,6 +41,10 @@ class ReplayRequest:
         cached = round(last.prefix + last.body) - last.plain if last else 0
         self.lost = cached - self.read  # of the tokens that the last request left in the cache
 
+        # What an effective token of it costs, up to a size of the context and past it.
+        self.weight = models.weight(request.model, request.premium)
+        self.dearer_above: float = self.model.dearer_above or math.inf
+        self.dearer_weight = self.weight * self.model.dearer_by
         self.weights, self.output = weights, used.output
         self.read_price, self.output_price = weights.cache_read, weights.output
         usual_write_price = last.write_price if last else weights.cache_write_5m

@@ -4,17 +4,26 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from tokeneconomizer.claude import models
 from tokeneconomizer.claude.transcript.counts import LONG_TTL, SHORT_TTL
 from tokeneconomizer.cost.trace import Trace, Turn
 from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
-from tokeneconomizer.ledger.schema import PING
+from tokeneconomizer.ledger.schema import PING, UNLISTED
 from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.ledger.tokens import Tokens
 
-IDLE, SWITCH, OTHER = "after an idle gap", "after a model switch", "for another reason"
+IDLE, SWITCH, OTHER = "after an idle gap", "after a model switch", "for no logged reason"
 SEARCH, PARALLEL = "after a ToolSearch", "after many parallel calls"
 PREFIX_CHANGED, EDITED = "after the prefix changed", "after earlier messages changed"
+# By the API's own `cache_miss_reason`. It has others, such as "unavailable", that tell nothing.
+TOLD_BY_THE_API = {
+    "model_changed": SWITCH,
+    "messages_changed": EDITED,
+    "tools_changed": "after the tools changed",
+    "system_changed": "after the system prompt changed",
+    "previous_message_not_found": "the API no longer had the last request",
+}
 # The end of the context is often written twice without the cache having been lost.
 _LEAST_SHARE_LOST = 0.1
 # A context that shrank to less than this was compacted, so what it writes is new.
@@ -30,6 +39,7 @@ class BilledRequest:
     agent: str = ""
     source: str = "response"
     message: str = ""
+    premium: str = ""
     in_period: bool = False
     ttl: int | None = None  # of the cache that it left
     opening: int = 0  # the context of the first request in its conversation
@@ -46,8 +56,13 @@ class BilledRequest:
     def context(self) -> int:
         return self.tokens.input + self.tokens.cache_read + self.tokens.cache_write
 
-    def follow(self, previous: "BilledRequest | None", suspect: str = "") -> None:
-        """`suspect` is the likely cause, should the cache prove lost within its lifetime."""
+    @property
+    def weight(self) -> float:
+        """What each of its effective tokens costs, against one of the default model."""
+        return models.weight(self.model, self.premium, self.context * (self.source != UNLISTED))
+
+    def follow(self, previous: "BilledRequest | None", suspect: str = "", told: str = "") -> None:
+        """Should the cache prove lost within its lifetime, the cause is `told`, else `suspect`."""
         used = self.tokens
         own_ttl = SHORT_TTL if used.cache_write_5m else LONG_TTL if used.cache_write_1h else None
         self.ttl = own_ttl or (previous.ttl if previous else None)
@@ -67,6 +82,8 @@ class BilledRequest:
             return
         if self.cold:
             self.rewritten, self.cause = lost, IDLE
+        elif told:
+            self.rewritten, self.cause = lost, told
         elif self.model != previous.model:
             self.rewritten, self.cause = lost, SWITCH
         elif suspect or self.context >= self.before:  # or else the user went back to an old message
@@ -76,8 +93,8 @@ class BilledRequest:
 def of_ledger(ledger: Index, selection: Selection, session: str) -> list[BilledRequest]:
     rows = sums.requests(ledger, selection, session)
     found = [
-        BilledRequest(time, model, used, number, agent, source, message, in_period, session=session)
-        for (time, model, number, agent, source, message, in_period), used in rows
+        BilledRequest(time, model, used, *others, session=session)  # type: ignore[misc]
+        for (time, model, *others), used in rows
     ]
     latest: dict[str, BilledRequest] = {}  # by agent
     for request in found:
@@ -118,7 +135,7 @@ class Requests:
             taken.add(request.number)
             request.started, request.rewritten = turn.started, 0
             if request.context:
-                request.follow(previous, turn.suspect)
+                request.follow(previous, turn.suspect, TOLD_BY_THE_API.get(turn.miss_reason, ""))
                 if turn.compaction:  # what it writes is new
                     request.rewritten, request.cause = 0, ""
                 previous = request

@@ -13,7 +13,7 @@ from tokeneconomizer.cost.trace import (
     UNKNOWN,
     Account,
 )
-from tokeneconomizer.ledger.schema import PING
+from tokeneconomizer.ledger.schema import PING, UNLISTED
 from tokeneconomizer.ledger.tokens import effective
 from tokeneconomizer.ledger.weights import for_model
 from tokeneconomizer.settings.sections import ColdCache, Weights
@@ -36,21 +36,27 @@ class ColdCacheHold:
 
 class Tally:
     def __init__(self, weights: Weights, cold_cache: ColdCache) -> None:
-        self.weights = weights
+        self.weights, self._cold_cache = weights, cold_cache
         self.tokens: defaultdict[Account, float] = defaultdict(float)
         self.counts: defaultdict[Account, int] = defaultdict(int)
         self.used: set[Piece] = set()
         self.hold = ColdCacheHold(cold_cache)
-        self.thinking_written = 0.0  # the part of the output's cost that was thinking
+        # By model and effort, what writing and carrying the main agent's thinking cost.
+        self.thinking: defaultdict[tuple[str, str], float] = defaultdict(float)
         self._weights_of: dict[str, Weights] = {}
 
     def add(self, other: "Tally") -> None:
         for account, tokens in other.tokens.items():
             self.book(account, tokens, other.counts[account])
-        self.thinking_written += other.thinking_written
+        for key, tokens in other.thinking.items():
+            self.thinking[key] += tokens
         self.hold.prompts += other.hold.prompts
         self.hold.rewritten += other.hold.rewritten
         self.hold.avoidable += other.hold.avoidable
+
+    def blank(self) -> "Tally":
+        """An empty one with the same settings."""
+        return Tally(self.weights, self._cold_cache)
 
     def weights_of(self, model: str) -> Weights:
         if model not in self._weights_of:
@@ -73,7 +79,8 @@ class Tally:
         )
 
     def book_subagent(self, request: BilledRequest) -> None:
-        self.book((SUBAGENTS, "model", request.model), self.cost(request))
+        count = request.source != UNLISTED  # that is the rest of its responses' output
+        self.book((SUBAGENTS, "model", request.model), self.cost(request), count)
 
     def book_main(
         self, request: BilledRequest, *, typed: bool, loop: Account | None = None

@@ -81,6 +81,8 @@ class Turn:
     cuts: tuple[Cut, ...] = ()  # that could be made in its items
     holdable: bool = False  # and that was plain text, in the terminal
     suspect: str = ""  # what came just before it that is known to lose the cache
+    miss_reason: str = ""  # the API's own
+    agents: int = 0  # that its calls started
     loop: Account | None = None  # it only went round a failure loop
     thinking: float = 0.0  # tokens of its output
     said: float = 0.0  # tokens of all the prompts that were typed before it

@@ -21,6 +21,7 @@ _CALL_TOKENS, _RESULT_TOKENS, _IMAGE_TOKENS = 55, 25, 1_500
 _SIGNATURE_CHARS_PER_TOKEN = 4  # a signature holds all the thinking, even where that is hidden
 _MOST_TOKENS_PER_BYTE = 0.5
 _MANY_CALLS = 9
+_STARTS_AGENT = (tools.AGENT, "Task")
 _INTERRUPTION = "[Request interrupted by user"
 _OF_A_COMMAND = re.compile(r"<summary>(Background command|Monitor)")
 _NOTIFICATION = "<task-notification>"
@@ -127,6 +128,8 @@ class Tracer:
         )
         item.tokens, item.result = item.tokens + _RESULT_TOKENS, judged
         self._classifier.classify(result, item, judged.kind, judged.name, self._folder)
+        if result.tool in _STARTS_AGENT and not result.failed and self.trace.turns:
+            self.trace.turns[-1].agents += 1
         if result.tool == "Read" and (spare := results.spare_numbers(result.text)):
             self._note_cut(Cut(parts.THIN, 0.0), item, min(spare / size(result.text), 1.0))
 
@@ -135,6 +138,7 @@ class Tracer:
         session = step.session or self._session
         turn = Turn(step.id, session, step.time, step.started, step.model, used, step.context)
         turn.effort, self._folder = step.effort, step.folder
+        turn.miss_reason = step.miss_reason
         turn.seconds = step.ended - step.started
         self._bytes_per_token = models.named(step.model).bytes_per_token
         if step.context:

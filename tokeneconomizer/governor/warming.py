@@ -45,6 +45,7 @@ def after_ping(call: HookCall) -> None:
     event, used = call.event, counts.read(call.event.fields.get("usage"))
     if counts.context(used):
         branch, model = latest.branch(event.transcript), event.text("model").partition("[")[0]
+        used["premium"] = counts.premium(event.fields.get("usage"))
         call.record("usage", source=schema.PING, model=model[:100], branch=branch, **used)
     if event.text("reason") not in _ANSWERED:
         call.fault("ping_failed", event.text("error") or event.text("reason"))

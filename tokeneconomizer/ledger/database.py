@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from zlib import crc32
 
 from tokeneconomizer.base import files, paths, state
+from tokeneconomizer.claude import models
 from tokeneconomizer.claude.transcript.counts import NAMES, PLACEHOLDER
 from tokeneconomizer.ledger import schema
 
@@ -15,9 +16,9 @@ VERSION = 2
 
 # Every zone's day begins on a quarter of an hour, so quarters can be summed into any of them.
 QUARTER_SECONDS = 900
-_GROUP = ("session", "project", "branch", "agent", "model", "source")
+_GROUP = ("session", "project", "branch", "agent", "model", "source", "premium")
 _SUMS = (*NAMES, "unknown", "placeholders", "n")
-_KEY = ", ".join(("ts", *_GROUP))
+_KEY = ", ".join(("ts", *_GROUP, "size"))
 
 # The usage table's columns with their types, and the columns that other kinds ask for.
 USAGE = schema.KINDS["usage"].fields.copy()
@@ -27,6 +28,16 @@ _INDEXED = dict.fromkeys(name for kind in schema.KINDS.values() for name in kind
 
 def quoted(columns: Iterable[str]) -> str:
     return ", ".join(f"[{name}]" for name in columns)
+
+
+def size_of(steps: Iterable[int], row: str = "") -> str:
+    """SQL for a size that passes the same steps as a request's input does.
+
+    Unlisted usage passes none, since it may stand for several smaller requests.
+    """
+    whole = " + ".join(f"ifnull({row}{name}, 0)" for name in NAMES if name != "output")
+    cases = (f"WHEN {whole} > {n:d} THEN {n + 1}" for n in sorted(steps, reverse=True))
+    return f"(CASE WHEN {row}source = '{schema.UNLISTED}' THEN 0 {' '.join(cases)} ELSE 0 END)"
 
 
 # A table that begins with `path` loses a transcript's rows when the transcript is gone.
@@ -43,7 +54,9 @@ TABLES = {
     "quarters": f"{_KEY}, {', '.join(_SUMS)}, PRIMARY KEY ({_KEY})",
     # Every other record: where it stands, and the fields that reports sum.
     "records": f"kind, id, file, offset, overhead, {quoted(_INDEXED)}, UNIQUE (id, kind)",
-    "cost_states": "id TEXT PRIMARY KEY, ts, session TEXT, started, body, unreconciled",
+    "cost_states": (
+        "id TEXT PRIMARY KEY, ts, session TEXT, started, opened, body, unreconciled, usd"
+    ),
     # The sessions in which a hook ran, and from when.
     "active": "session TEXT PRIMARY KEY, since",
     # The sessions whose id is neither a UUID nor its first 8 digits.
@@ -69,7 +82,7 @@ _INDEXES = {
 def path() -> str:
     """Named for the tables and the schema, so that copies that differ in them never share one."""
     kinds = {name: vars(k) | {"migrations": [*k.migrations]} for name, k in schema.KINDS.items()}
-    layout = crc32(repr((TABLES, _INDEXES, kinds)).encode())
+    layout = crc32(repr((TABLES, _INDEXES, kinds, sorted(models.DEARER_SIZES))).encode())
     return os.path.join(paths.state_dir(), f"index-{VERSION}-{layout:08x}.sqlite")
 
 
@@ -169,7 +182,8 @@ def _summing() -> list[str]:
             f"({row}.output_state = '{PLACEHOLDER}' AND {row}.output IS NOT NULL)",
             "1",
         ]
-        return [*(f"{row}.{name}" for name in _GROUP), *(sign + term for term in sums)]
+        group = [*(f"{row}.{name}" for name in _GROUP), size_of(models.DEARER_SIZES, f"{row}.")]
+        return [*group, *(sign + term for term in sums)]
 
     def book(row: str, sign: str) -> str:
         quarter = f"CAST({row}.ts / {QUARTER_SECONDS} AS INTEGER) * {QUARTER_SECONDS}"

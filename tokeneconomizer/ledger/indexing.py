@@ -24,6 +24,7 @@ _LONGEST_RESPONSE_SECONDS = 3600
 _values = itemgetter(*USAGE)
 _COLUMNS, _BLANKS = f"{quoted(USAGE)}, extra", ", ".join("?" * (len(USAGE) + 1))
 _IS_KNOWN = "SELECT 1 FROM usage WHERE message = ?"
+_LACKS_COST = "json_extract(body, '$.cost_usd') IS NULL"
 _SELECT = f"SELECT rowid, {_COLUMNS} FROM usage WHERE message = ?"
 
 
@@ -100,6 +101,8 @@ def _add_again(db: Connection, seen: Json) -> Json | None:
 def _improve(kept: Json, seen: Json) -> bool:
     """Take the larger counts. An original takes the response over from a fork or an aside."""
     rose = _improve_counts(kept, seen)
+    if len(seen["premium"]) > len(kept["premium"]):
+        kept["premium"], rose = seen["premium"], True
     if seen.get("extra"):  # fields of a later release are kept, whichever line holds them
         had = jsonlite.loads(kept["extra"] or "{}")
         if len(both := jsonlite.loads(seen["extra"]) | had) > len(had):
@@ -134,8 +137,12 @@ def add_record(db: Connection, record: Json, file: str, offset: int) -> None:
     blanks = ", ".join("?" * len(row))
     db.execute(f"INSERT OR IGNORE INTO records ({quoted(row)}) VALUES ({blanks})", [*row.values()])
     if kind == "cost_state":
-        values = name, time, session, record["started"], jsonlite.dumps(record)
-        db.execute("INSERT OR IGNORE INTO cost_states VALUES (?, ?, ?, ?, ?, 0)", values)
+        values = name, time, session, record["started"], record["opened"], jsonlite.dumps(record)
+        db.execute(
+            "INSERT INTO cost_states VALUES (?, ?, ?, ?, ?, ?, 0, NULL)"
+            f" ON CONFLICT (id) DO UPDATE SET body = excluded.body WHERE {_LACKS_COST}",
+            values,
+        )
     elif not declared.from_transcripts and "fault" not in (kind, record.get("reason")):
         db.execute(
             "INSERT INTO active VALUES (?1, ?2)"
@@ -156,5 +163,9 @@ def is_real_session(session: str) -> bool:
 
 
 def has_record(db: Connection, record: Json) -> bool:
+    """A cost state that was stored without the host's estimate is stored again with it."""
+    if record["kind"] == "cost_state" and record.get("cost_usd") is not None:
+        query = f"SELECT 1 FROM cost_states WHERE id = ? AND NOT {_LACKS_COST}"
+        return bool(db.execute(query, [text(record["id"])]).fetchone())
     query = "SELECT 1 FROM records WHERE id = ? AND kind = ?"
     return bool(db.execute(query, (text(record["id"]), text(record["kind"]))).fetchone())

@@ -6,17 +6,20 @@ less the requests listed between the two, is unlisted. It is worked out here and
 the ledger, so a transcript that is read later corrects it. Where in doubt, less is counted.
 """
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from sqlite3 import Connection
+from typing import Any
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import text
+from tokeneconomizer.claude.transcript.counts import PLACEHOLDER
 from tokeneconomizer.ledger import indexing
 from tokeneconomizer.ledger.lines import COST_STATE_COUNTS
-from tokeneconomizer.ledger.schema import PING
+from tokeneconomizer.ledger.schema import PING, UNLISTED
 
-UNLISTED = "unlisted"
+_SUMMARY_OUTPUT = 6_000  # tokens, in a usual one
 _BILLED = ("input", "cache_read", "cache_write", "output")
 
 
@@ -40,10 +43,16 @@ def update(db: Connection, sessions: Iterable[str]) -> None:
             state["last_mark"] = state["marks"][-1:] or (before["last_mark"] if before else [])
             # A fork's first totals hold its parent's, which cannot be told apart without them.
             orphan = before is None and 0 < started <= state["copied_until"]
-            mark = "UPDATE cost_states SET unreconciled = ? WHERE id = ?"
-            db.execute(mark, (orphan, text(state["id"])))
+            mark = "UPDATE cost_states SET unreconciled = ?, usd = ? WHERE id = ?"
+            db.execute(mark, (orphan, None if orphan else _usd(state, before), text(state["id"])))
             if not orphan:
                 indexing.insert_usage(db, _unlisted(db, state, before, family))
+
+
+def _usd(state: Json, before: Json | None) -> float | None:
+    """What the host's own estimate rose by in this run."""
+    now, earlier = state.get("cost_usd"), before.get("cost_usd") if before else 0
+    return None if now is None or earlier is None else float(max(now - earlier, 0))
 
 
 def _total(state: Json, name: str) -> int:
@@ -84,8 +93,13 @@ def _unlisted(db: Connection, state: Json, before: Json | None, family: str) -> 
     for source, sign in ((state, 1), (before, -1)):
         for model, used in source["models"].items() if source else ():
             add(model, (used[name] for name in COST_STATE_COUNTS), sign)
-    for model, *values in _listed(db, state, before):
+    premiums: dict[str, str] = {}  # of each model's last request
+    uncounted: dict[str, Counter[str]] = {}  # by model and agent, the placeholder counts
+    for _, model, agent, premium, is_placeholder, *values in _listed(db, state, before):
         add(model, values, -1)
+        premiums[model] = premium
+        if is_placeholder:
+            uncounted.setdefault(model, Counter())[agent] += 1
 
     # Where two processes share a session, rows can precede the cost state that holds them.
     owed = before.get("owed", {}) if before and before["session"] == state["session"] else {}
@@ -99,8 +113,9 @@ def _unlisted(db: Connection, state: Json, before: Json | None, family: str) -> 
             room -= used[name]
 
     after = before["ts"] if before else 0
+    has_summary = state["compacted_at"] > after
     shared = {
-        "ts": state["compacted_at"] if state["compacted_at"] > after else state["ts"],
+        "ts": state["compacted_at"] if has_summary else state["ts"],
         "source": UNLISTED,
         "message": family,
         **{name: state.get(name) for name in ("session", "project", "branch")},
@@ -109,14 +124,26 @@ def _unlisted(db: Connection, state: Json, before: Json | None, family: str) -> 
     for model, used in left.items():
         used["cache_write_1h"] = min(used["cache_write_1h"], used["cache_write"])
         used["cache_write_5m"] = used.pop("cache_write") - used["cache_write_1h"]
+        own = shared | {"model": model, "premium": premiums.get(model)}
+        spare = used["output"] - _SUMMARY_OUTPUT * has_summary
+        for agent, output in _agents_output(spare, uncounted.get(model, Counter())):
+            used["output"] -= output
+            fields = {"id": f"{state['id']}:{model}:{agent}", "agent": agent, "output": output}
+            rows.append(indexing.as_usage(own | dict.fromkeys(used, 0) | fields))
         if any(used.values()):
-            name = f"{state['id']}:{model}"
-            rows.append(indexing.as_usage({"id": name, "model": model, **shared, **used}))
+            rows.append(indexing.as_usage({"id": f"{state['id']}:{model}", **own, **used}))
     return rows
 
 
-def _listed(db: Connection, state: Json, before: Json | None) -> list[tuple[str, int]]:
-    """The model and COST_STATE_COUNTS of each request between the two cost states."""
+def _agents_output(output: int, placeholders: Counter[str]) -> Iterator[tuple[str, int]]:
+    """The totals make up for placeholder counts, so each subagent has a part by its number."""
+    for agent, count in sorted(placeholders.items()):
+        if agent and (own := output * count // placeholders.total()) > 0:
+            yield agent, own
+
+
+def _listed(db: Connection, state: Json, before: Json | None) -> list[tuple[Any, ...]]:
+    """The requests between the two cost states, in order. Each row ends in COST_STATE_COUNTS."""
     session = state["session"]
     if before and before["session"] == session:
         after, agents_from = before["ts"], before["next_run"]
@@ -126,7 +153,8 @@ def _listed(db: Connection, state: Json, before: Json | None) -> list[tuple[str,
     # A background subagent or a ping can outlast the main transcript, but not the process.
     agents_until = state.get("next_run") or _next_response(db, session, state["ts"])
     select = (
-        "SELECT rowid, model, ifnull(input, 0), ifnull(cache_read, 0),"
+        f"SELECT rowid, model, agent, premium, output_state IS '{PLACEHOLDER}',"
+        " ifnull(input, 0), ifnull(cache_read, 0),"
         " ifnull(cache_write_5m, 0) + ifnull(cache_write_1h, 0), ifnull(output, 0),"
         f" ifnull(cache_write_1h, 0) FROM usage WHERE source != '{UNLISTED}' AND "
     )
@@ -142,7 +170,7 @@ def _listed(db: Connection, state: Json, before: Json | None) -> list[tuple[str,
             " AND (message = ?1 OR source = 'advisor') AND NOT reused",
             (text(mark), after, state["ts"]),
         )
-    return [row[1:] for row in set(rows)]
+    return sorted(set(rows))
 
 
 def _next_response(db: Connection, session: str, after: float) -> float:

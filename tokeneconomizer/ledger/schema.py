@@ -34,10 +34,11 @@ class Kind:
 COMMON = {"kind": "name", "id": "name", "ts": "time", "v": "total", "overhead": "overhead"}
 COMMON |= {"session": "text", "project": "text", "agent": "text"}
 PING = "ping"  # the source of a usage record for a request that only kept the cache warm
+UNLISTED = "unlisted"  # and of usage that only the host's totals show: see reconcile.py
 UNKNOWN_KIND = Kind()
 KINDS = {
     "usage": Kind(  # has a table of its own, with a column for every field
-        text="branch model source message request ref output_state",
+        text="branch model source message request ref output_state premium",
         count="input cache_read cache_write_5m cache_write_1h output",
         flag="copied reused",  # seen only in a fork; its message id also names other responses
         from_transcripts=True,
@@ -46,6 +47,7 @@ KINDS = {
         text="branch",
         time="started opened began copied_until compacted_at",
         total="duration",
+        number="cost_usd",  # the host's own estimate
         texts="marks",
         totals_by_model="models",
         from_transcripts=True,

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from tokeneconomizer.base import jsonlite
+from tokeneconomizer.base.outcomes import CONTINUATION, DIRECT_SKIP
 from tokeneconomizer.base.values import moment
 from tokeneconomizer.claude.rate_limits import Reading
 from tokeneconomizer.claude.transcript.counts import NAMES, PLACEHOLDER
-from tokeneconomizer.ledger.database import QUARTER_SECONDS
+from tokeneconomizer.ledger.database import QUARTER_SECONDS, size_of
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.tokens import OVERHEAD, Tokens
 
@@ -26,6 +27,8 @@ GROUPS = {
     "quarter": f"CAST(ts / {QUARTER_SECONDS} AS INTEGER) * {QUARTER_SECONDS}",
     "in_subagent": "(agent != '')",
 }
+# What a request's price depends on, in the order in which models.weight takes it.
+TARIFF = ("model", "premium", "size")
 _TOKENS = (
     "sum(input), sum(cache_read), sum(cache_write_5m), sum(cache_write_1h), sum(output),"
     " sum(n * (source != 'unlisted')), sum(unknown), sum(placeholders)"
@@ -35,12 +38,21 @@ _LIMITS = "FROM records WHERE kind = 'limit' AND [window] != '' AND percent >= 0
 
 
 class Selection:
-    """The records from `since` up to but not including `until`, in epoch seconds."""
+    """The records from `since` up to but not including `until`, in epoch seconds.
+
+    With `folders`, only the requests that were made there, and the other records of their sessions.
+    """
 
     def __init__(
-        self, since: float | None = None, until: float | None = None, *, all_sessions: bool = False
+        self,
+        since: float | None = None,
+        until: float | None = None,
+        *,
+        all_sessions: bool = False,
+        folders: Collection[str] | None = None,
     ) -> None:
         self.since, self.until, self.all_sessions = since, until, all_sessions
+        self.folders = None if folders is None else sorted(folders)
 
     @property
     def in_time(self) -> str:
@@ -49,17 +61,31 @@ class Selection:
 
     @property
     def of_sessions(self) -> str:
-        return "1" if self.all_sessions else REAL_SESSION
+        real = "1" if self.all_sessions else REAL_SESSION
+        if self.folders is None:
+            return real
+        return f"{real} AND session IN (SELECT session FROM quarters WHERE {self.in_folders})"
+
+    @property
+    def in_folders(self) -> str:
+        if self.folders is None:
+            return "1"
+        names = (f"CAST(x'{folder.encode().hex()}' AS TEXT)" for folder in self.folders)
+        return f"project IN ({', '.join(names)})"
 
     @property
     def where(self) -> str:
         return f"{self.in_time} AND {self.of_sessions}"
 
     @property
+    def of_requests(self) -> str:
+        return f"{self.where} AND {self.in_folders}"
+
+    @property
     def usage(self) -> str:
         """What follows FROM in a sum of tokens. Whole days can be taken from the quarters."""
         whole = not any((limit or 0) % QUARTER_SECONDS for limit in (self.since, self.until))
-        return f"{'quarters' if whole else 'singles'} WHERE n AND {self.where}"
+        return f"{'quarters' if whole else 'singles'} WHERE n AND {self.of_requests}"
 
 
 def today() -> Selection:
@@ -78,15 +104,10 @@ def usage(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Toke
 def usage_by_size(
     ledger: Index, selection: Selection, steps: set[int], *by: str
 ) -> list[tuple[Key, Tokens]]:
-    """Like `usage`, for prices that rise with a request's input. Each key ends in two more values.
-
-    They are a size that passes the same `steps` as the requests do, and whether the rows are
-    unlisted usage, each of which may stand for several smaller requests.
-    """
-    whole = "input + cache_read + cache_write_5m + cache_write_1h"
-    cases = " ".join(f"WHEN {whole} > {n:d} THEN {n + 1}" for n in sorted(steps, reverse=True))
-    groups = (*by, f"(CASE {cases} ELSE 0 END)", "(source = 'unlisted')")
-    rows = _grouped(ledger, _TOKENS, f"singles WHERE {selection.where}", groups)
+    """Like `usage`, for prices that rise with a request's input. Each key ends in its size."""
+    rows = _grouped(
+        ledger, _TOKENS, f"singles WHERE {selection.of_requests}", (*by, size_of(steps))
+    )
     return [(key, Tokens(*values)) for key, values in rows]
 
 
@@ -160,7 +181,11 @@ def prompts(ledger: Index, selection: Selection) -> dict[Key, int]:
 
 def left_out(ledger: Index, selection: Selection) -> int:
     """The records in the period that belong to no real session."""
-    if selection.all_sessions or not _count(ledger, "odd_sessions"):
+    if (
+        selection.all_sessions
+        or selection.folders is not None
+        or not _count(ledger, "odd_sessions")
+    ):
         return 0
     where = f"{selection.in_time} AND NOT {REAL_SESSION}"
     counted = "(kind IN ('prompt', 'tool_output') OR overhead IS NOT NULL)"
@@ -175,6 +200,48 @@ def unreadable_rows(ledger: Index, selection: Selection) -> int:
 
 def unreconciled(ledger: Index, selection: Selection) -> int:
     return _count(ledger, f"cost_states WHERE unreconciled AND {selection.where}")
+
+
+def hosts_estimate(
+    ledger: Index, selection: Selection, session: str | None = None
+) -> tuple[float, int]:
+    """Claude Code's own estimate in US dollars, and the number of sessions that have one.
+
+    It is of the runs that began and ended in the period.
+    """
+    since = f"iif(opened, opened, ts) >= {float(selection.since or 0)!r}"
+    source = f"cost_states WHERE usd IS NOT NULL AND {since} AND {selection.where}"
+    query = f"SELECT total(usd), count(DISTINCT session) FROM {source}"
+    usd, count = ledger.db.execute(
+        f"{query} AND (?1 IS NULL OR session = ?1)", [session]
+    ).fetchone()
+    return float(usd), int(count)
+
+
+def unseen(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Tokens]]:
+    """Like `usage`, for the sessions that left no transcript: a prompt is one unknown request."""
+    unread = "SELECT session FROM active WHERE session NOT IN (SELECT session FROM quarters)"
+    asked = f"+kind = 'prompt' AND outcome IN ('{CONTINUATION}', '{DIRECT_SKIP}')"
+    real = Selection(selection.since, selection.until, all_sessions=selection.all_sessions)
+    source = f"records WHERE session IN ({unread}) AND {asked}"
+    rows = _grouped(ledger, "count(*)", f"{source} AND {real.where} AND {selection.in_folders}", by)
+    return [(key, Tokens(unknown=count)) for key, (count,) in rows]
+
+
+def first_requests(ledger: Index) -> dict[str, float]:
+    """By session, the quarter of an hour in which it began."""
+    return dict(ledger.db.execute("SELECT session, min(ts) FROM quarters WHERE n GROUP BY session"))
+
+
+def agents_seen(ledger: Index) -> dict[str, int]:
+    """By session, how many subagents have usage."""
+    query = "SELECT session, count(DISTINCT agent) FROM quarters WHERE n AND agent != ''"
+    return dict(ledger.db.execute(f"{query} GROUP BY session"))
+
+
+def folders(ledger: Index) -> set[str]:
+    """Every folder in which a request was made."""
+    return {name for (name,) in ledger.db.execute("SELECT DISTINCT project FROM quarters WHERE n")}
 
 
 def sessions(ledger: Index, selection: Selection) -> dict[str, tuple[str, str]]:
@@ -214,32 +281,35 @@ def last_request(ledger: Index) -> int:
     return int(ledger.db.execute("SELECT ifnull(max(rowid), 0) FROM usage").fetchone()[0])
 
 
-def latest_sessions(ledger: Index) -> list[str]:
+def latest_sessions(ledger: Index, selection: Selection) -> list[str]:
     """Every session with usage, by its last request. Those whose id is no UUID come last."""
     order = f"{REAL_SESSION} DESC, max(ts) DESC"
-    rows = ledger.db.execute(f"SELECT session FROM usage GROUP BY session ORDER BY {order}")
+    source = f"usage WHERE {selection.of_requests}"
+    rows = ledger.db.execute(f"SELECT session FROM {source} GROUP BY session ORDER BY {order}")
     return [session for (session,) in rows if session]
 
 
 def of_session(ledger: Index, session: str) -> list[tuple[Key, Tokens]]:
-    """The session's tokens for each agent, source and model."""
-    source = "singles WHERE session = ? GROUP BY agent, source, model"
-    rows = ledger.db.execute(f"SELECT agent, source, model, {_TOKENS} FROM {source}", [session])
-    return [(row[:3], Tokens(*row[3:])) for row in rows]
+    """The session's tokens for each agent, source and TARIFF."""
+    by = ", ".join(("agent", "source", *TARIFF))
+    query = f"SELECT {by}, {_TOKENS} FROM singles WHERE session = ? GROUP BY {by}"
+    return [(row[:5], Tokens(*row[5:])) for row in ledger.db.execute(query, [session])]
 
 
 def requests(ledger: Index, selection: Selection, session: str) -> list[tuple[Key, Tokens]]:
-    """All of a session's, in order: time, model, number, agent, source, message, is selected."""
+    """All of a session's, in order. A key has the columns below, and whether it is selected."""
     counts = ", ".join(f"ifnull({name}, 0)" for name in NAMES)
-    columns = f"ts, model, rowid, agent, source, message, {selection.where}, {counts}"
+    columns = (
+        f"ts, model, rowid, agent, source, message, premium, {selection.of_requests}, {counts}"
+    )
     columns += f", 0, 0, output_state IS '{PLACEHOLDER}'"
     query = f"SELECT {columns} FROM usage WHERE session = ? ORDER BY ts, rowid"
-    return [(row[:7], Tokens(*row[7:])) for row in ledger.db.execute(query, [session])]
+    return [(row[:8], Tokens(*row[8:])) for row in ledger.db.execute(query, [session])]
 
 
 def request_numbers(ledger: Index, selection: Selection) -> Iterator[tuple[int, str]]:
     """The number and session of each request."""
-    return ledger.db.execute(f"SELECT rowid, session FROM usage WHERE {selection.where}")
+    return ledger.db.execute(f"SELECT rowid, session FROM usage WHERE {selection.of_requests}")
 
 
 def tools_called(ledger: Index) -> set[str]:

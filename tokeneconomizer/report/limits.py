@@ -45,16 +45,16 @@ class LimitWindow:
         }
         if reading.started_at is not None:
             chosen = sums.Selection(reading.started_at, reading.resets_at)
-            rows = sums.usage(ledger, chosen, "project", "session", "model")
+            rows = sums.usage(ledger, chosen, "project", "session", *sums.TARIFF)
             in_git = sums.folders_in_git(ledger)
             folders = {key[0] for key, _ in rows}
             repositories = {f: projects.repository(f, in_git) or UNKNOWN for f in folders}
-            for (folder, session, model), tokens in rows:
-                project = repositories[folder]
+            for (folder, session, *tariff), tokens in rows:
+                project, model = repositories[folder], tariff[0]
                 self.project_of.setdefault(session, project)
-                self.total.by_model[model] += tokens
+                self.total.add(tariff, tokens)
                 for view, name in zip(VIEWS, (project, session, model or UNKNOWN), strict=True):
-                    used[view][name].by_model[model] += tokens
+                    used[view][name].add(tariff, tokens)
         self.used = {
             view: dict(sorted(lines.items(), key=lambda item: (-item[1].effective, item[0])))
             for view, lines in used.items()

@@ -13,6 +13,7 @@ from tokeneconomizer import settings
 from tokeneconomizer.base import files, paths
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.values import table, tables, text
+from tokeneconomizer.claude import models
 from tokeneconomizer.claude.transcript.counts import NAMES
 from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.settings import checked
@@ -46,19 +47,22 @@ class PriceList(NamedTuple):
     currency: str
     tiers: Callable[[str], dict[int, Rates]]  # A model's rates for requests above each size.
 
-    def cost(self, model: str, tokens: Tokens, size: int = 0) -> float | None:
+    def cost(self, model: str, tokens: Tokens, size: int = 0, premium: str = "") -> float | None:
         """None if the model, or a kind of token that it used, has no price.
 
         `size` is the whole input of each request in `tokens`, which matters past one of `steps`.
         """
-        above = max((step for step in self.steps(model) if size > step), default=0)
+        steps = self.steps(model)
+        above = max((step for step in steps if size > step), default=0)
         prices, total = self.tiers(model.lower()).get(above, {}), 0.0
         for name in NAMES:
             count, price = getattr(tokens, name), prices.get(name)
             if count and price is None:
                 return None
             total += count * (price or 0)
-        return total / PER_TOKENS if prices else None
+        # Where the file has steps of its own, those hold.
+        surcharge = models.surcharge(model, premium, 0 if steps else size)
+        return total * surcharge / PER_TOKENS if prices else None
 
     def steps(self, model: str) -> list[int]:
         """The sizes of request above which the model has other prices."""
@@ -82,11 +86,19 @@ def load(path: str | None = None) -> PriceList | None:
     return PriceList(written["currency"], partial(_own_tiers, written["models"]))
 
 
-def _own_tiers(models: dict[str, Rates], model: str) -> dict[int, Rates]:
-    """Look up the exact name, then the name without its date, then the longest fitting pattern."""
-    patterns = (name for name in models if "*" in name and fnmatchcase(model, name))
-    names = (model, re.sub(r"[-@]\d{8}$", "", model), *sorted(patterns, key=len, reverse=True))
-    return next(({0: models[name]} for name in names if name in models), {})
+def _own_tiers(priced: dict[str, Rates], model: str) -> dict[int, Rates]:
+    """Look up the exact name, then the name without its date, then the longest fitting pattern.
+
+    Failing those, the same is tried with each plainer spelling.
+    """
+    by_name = {_dashed(name): rates for name, rates in priced.items()} | priced
+    patterns = sorted((name for name in by_name if "*" in name), key=len, reverse=True)
+    for spelling in _spellings(model):
+        fitting = (pattern for pattern in patterns if fnmatchcase(spelling, pattern))
+        for name in (spelling, re.sub(r"[-@]\d{8}$", "", spelling), *fitting):
+            if name in by_name:
+                return {0: by_name[name]}
+    return {}
 
 
 def _validate(path: str, content: str) -> dict[str, Any]:
@@ -151,6 +163,7 @@ def _is_priced(entry: dict[str, Any]) -> bool:
 
 def _spellings(model: str) -> Iterator[str]:
     """The name as it is, and then with less and less of its route, version and date."""
+    yield model.lower()
     parts = model.lower().removesuffix("[1m]").split("/")
     for start in range(len(parts)):
         name = "/".join(parts[start:])
@@ -158,4 +171,10 @@ def _spellings(model: str) -> Iterator[str]:
         yield f"{'vertex_ai' if '@' in name else 'anthropic'}/{name}"
     name = re.sub(r"^([a-z-]+\.)?anthropic\.|-v\d+(:\d+)?$", "", parts[-1]).replace("@", "-")
     undated = re.sub(r"-\d{8}$|-\d{4}-\d\d-\d\d$", "", name)
-    yield from (name, undated, f"anthropic/{undated}")
+    for plain in (name, undated, _dashed(name), _dashed(undated)):
+        yield from (plain, f"anthropic/{plain}")
+
+
+def _dashed(name: str) -> str:
+    """Gateways write claude-sonnet-4-5 with a dot."""
+    return re.sub(r"(?<=\d)\.(?=\d)", "-", name)

@@ -1,16 +1,18 @@
 """The figures of `te usage`."""
 
+import math
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from tokeneconomizer import settings
 from tokeneconomizer.base.outcomes import OUTCOME_OF, REASONS
+from tokeneconomizer.claude import models
 from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
-from tokeneconomizer.ledger.schema import PING
+from tokeneconomizer.ledger.schema import PING, UNLISTED
 from tokeneconomizer.ledger.tokens import SEPARATE_OVERHEAD, Tokens
 from tokeneconomizer.ledger.verify import LedgerHealth
 from tokeneconomizer.ledger.weights import effective, formula
@@ -27,17 +29,36 @@ _GROUPS = {**dict.fromkeys(TIME_VIEWS, "quarter"), "agent": "in_subagent"}
 _OVERHEAD_ROW = "(plugin overhead)"
 
 
+class Tariff(NamedTuple):
+    model: str
+    premium: str = ""
+    size: int = 0  # it passes the same steps in price as the requests do
+
+
 class UsageLine:
     """One row of a view, or the total."""
 
     def __init__(self, weights: Weights, prices: PriceList | None = None) -> None:
         self.by_model: defaultdict[str, Tokens] = defaultdict(Tokens)
+        self.by_tariff: defaultdict[Tariff, Tokens] = defaultdict(Tokens)
         self.overhead = sums.Overhead()
-        # For the models whose price depends on a request's size.
-        self.by_size: dict[str, dict[int, Tokens]] = defaultdict(lambda: defaultdict(Tokens))
         self.has_unsized = False  # If so, some tokens may belong to a higher price tier.
         self.details: dict[str, Any] = {}
         self._weights, self._prices = weights, prices
+
+    def add(self, tariff: Sequence[Any], tokens: Tokens) -> None:
+        """`tariff` has the columns of sums.TARIFF."""
+        self.by_model[tariff[0]] += tokens
+        self.by_tariff[Tariff(*tariff)] += tokens
+
+    @property
+    def weighted(self) -> float:
+        """What it cost, in effective tokens of the default model. Ranks and shares go by it."""
+        billed = sum(self.effective_at(each) * models.weight(*each) for each in self.by_tariff)
+        return billed + effective({}, self._weights, self.overhead.tokens)
+
+    def effective_at(self, tariff: Tariff) -> float:
+        return effective({tariff.model: self.by_tariff[tariff]}, self._weights)
 
     @property
     def tokens(self) -> Tokens:
@@ -56,6 +77,7 @@ class UsageLine:
         effective = self.tokens.known(round(self.effective, 2))
         return {
             "effective": effective,
+            "weighted": self.tokens.known(round(self.weighted, 2)),
             "requests": self.tokens.requests,
             "lower_bound": self.is_lower_bound,
         }
@@ -66,10 +88,9 @@ class UsageLine:
         if not self._prices:
             return {}
         costs: dict[str, float | None] = {}
-        for model, used in self.by_model.items():
-            sized = self.by_size.get(model) or {0: used}
-            parts = [self._prices.cost(model, tokens, size) for size, tokens in sized.items()]
-            costs[model] = None if None in parts else sum(filter(None, parts), 0.0)
+        for (model, premium, size), used in self.by_tariff.items():
+            cost, so_far = self._prices.cost(model, used, size, premium), costs.get(model, 0.0)
+            costs[model] = None if cost is None or so_far is None else so_far + cost
         return costs
 
 
@@ -94,9 +115,9 @@ class UsageReport:
         self.receipt = Receipt(ledger, chosen, self.weights) if with_receipt else None
         with ledger.snapshot():
             self._sum_tokens(ledger, chosen)
-            for (source, model), tokens in sums.usage(ledger, chosen, "source", "model"):
+            for (source, *tariff), tokens in sums.usage(ledger, chosen, "source", *sums.TARIFF):
                 if source == PING:
-                    self.pings.by_model[model] = tokens
+                    self.pings.add(tariff, tokens)
             self.unlisted = sums.unlisted(ledger, chosen)
             self.sessions = sums.sessions(ledger, chosen)
             self.prompts = sums.prompts(ledger, chosen)
@@ -151,16 +172,16 @@ class UsageReport:
                     self.lines[name] = UsageLine(self.weights, self.prices)
             return [self.total, self.lines[groups[value]]]
 
-        for (value, model), tokens in sums.usage(ledger, chosen, column, "model"):
-            for line in lines(value):
-                line.by_model[model] += tokens
-        steps = {m: self.prices.steps(m) for m in self.total.by_model} if self.prices else {}
+        rows = sums.usage(ledger, chosen, column, "source", *sums.TARIFF)
+        steps = {key[2]: self.prices.steps(key[2]) for key, _ in rows} if self.prices else {}
         if every := {step for own in steps.values() for step in own}:
-            rows = sums.usage_by_size(ledger, chosen, every, column, "model")
-            for (value, model, size, is_unlisted), tokens in rows:
-                for line in lines(value) if steps[model] else ():
-                    line.by_size[model][0 if is_unlisted else size] += tokens
-                    line.has_unsized |= bool(is_unlisted) and size > steps[model][0]
+            by_price = column, "source", "model", "premium"
+            rows = sums.usage_by_size(ledger, chosen, every | models.DEARER_SIZES, *by_price)
+        for (value, source, *tariff), tokens in rows:
+            first_step = min(steps.get(tariff[0], ()), default=math.inf)
+            for line in lines(value):
+                line.add(tariff, tokens)
+                line.has_unsized |= source == UNLISTED and tokens.all - tokens.output > first_step
         by = [] if column in ("branch", "model") else [column]
         for key, overhead in sums.overhead(ledger, chosen, *by):
             for line in lines(key[0] if by else _OVERHEAD_ROW):
@@ -169,7 +190,7 @@ class UsageReport:
         if view in TIME_VIEWS:
             order = [groups[value] for value in sorted(groups)]
         else:
-            order = sorted(self.lines, key=lambda name: (-self.lines[name].effective, name))
+            order = sorted(self.lines, key=lambda name: (-self.lines[name].weighted, name))
         self.lines = {name: self.lines[name] for name in order} if view else {}
 
     def _namer(self, ledger: Index, chosen: sums.Selection) -> Callable[[Any], str]:

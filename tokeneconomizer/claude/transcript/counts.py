@@ -49,6 +49,13 @@ def read(usage: object, ttl_requested: object = None) -> Json:
     }
 
 
+def premium(usage: object) -> str:
+    """What the request paid extra for, as models.surcharge takes it: fast mode, or a region."""
+    told = table(usage)
+    paid = (("fast", told.get("speed")), ("us", told.get("inference_geo")))
+    return " ".join([name for name, value in paid if value == name])
+
+
 def cache_write(counts: Json) -> int:
     return (counts["cache_write_5m"] or 0) + (counts["cache_write_1h"] or 0)
 

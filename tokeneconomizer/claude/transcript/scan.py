@@ -6,7 +6,7 @@ import os
 from zlib import crc32
 
 from tokeneconomizer.base import jsonl
-from tokeneconomizer.base.values import table, tables, text
+from tokeneconomizer.base.values import number, table, tables, text
 from tokeneconomizer.claude.tool_result import content_text
 from tokeneconomizer.claude.transcript import counts, find, identity, rows
 from tokeneconomizer.claude.transcript.rows import LAST_SECOND
@@ -203,6 +203,7 @@ class Scan:
         name = text(message.get("id")) or seen["request"] or seen["id"]
         seen.update(self._context_of(row, message), id=f"{name}:{seen['id']}", message=name)
         seen["copied"], seen["reused"] = "forkedFrom" in row, False
+        seen["premium"] = counts.premium(message.get("usage"))
         return seen
 
     def _context_of(self, row: Json, message: Json) -> Json:
@@ -231,10 +232,11 @@ class Scan:
     def _take_advice(self, response: Json, steps: list[object]) -> None:
         """An advisor's tokens are billed, yet absent from the response's own counts."""
         advised = [step for step in tables(steps) if step.get("type") == counts.ADVISOR]
-        for number, step in enumerate(advised, 1):
+        for place, step in enumerate(advised, 1):
             advice = response | counts.read(step)
-            advice["id"] += f"#{number}"
-            advice["message"] += f"#{number}"
+            advice["premium"] = counts.premium(step)
+            advice["id"] += f"#{place}"
+            advice["message"] += f"#{place}"
             advice["model"] = text(step.get("model")) or response["model"]
             advice["source"], advice["output_state"] = "advisor", counts.FINAL
             self.responses.append(advice)
@@ -281,6 +283,7 @@ class Scan:
                 "started": started,
                 "duration": counts.count(row.get("totalDuration")) or 0,
                 "models": models,
+                "cost_usd": number(row.get("totalCostUSD")),
                 "marks": place["marks"],
                 "opened": place["opened"],
                 "compacted_at": place["compacted_at"],
@@ -291,6 +294,7 @@ class Scan:
 
 def _extend(response: Json, seen: Json) -> None:
     counts.keep_largest(response, seen)
+    response["premium"] = max(response["premium"], seen["premium"], key=len)  # early rows lack it
     if seen["output_state"] == counts.FINAL:
         response["output_state"] = counts.FINAL
 

@@ -60,6 +60,7 @@ class Request(Step):
         self.context = counts.context_size(self._usage, self.counts)  # tokens; 0 if unreported
         self.stop = text(message.get("stop_reason"))  # with none, the output count is a placeholder
         self.blocks = tables(message.get("content"))
+        self.miss_reason = _miss_reason(message)
 
     def extend(self, row: Json) -> None:
         """Take in a further row of the response. The host writes one for each block."""
@@ -71,6 +72,7 @@ class Request(Step):
         self.ended = rows.time_of(row) or self.ended
         self.stop = text(message.get("stop_reason")) or self.stop
         self.blocks += tables(message.get("content"))
+        self.miss_reason = self.miss_reason or _miss_reason(message)
 
     @property
     def ttl(self) -> int | None:
@@ -130,6 +132,13 @@ def of_attachment(row: Json) -> Prompt | Attachment:
             return Prompt(row, fields.get("prompt"), typed, mid_turn=True)
     rendered = (content_text(part.get("content")) for part in tables(row.get("rendered")))
     return Attachment(row, kind, "".join(rendered), fields)
+
+
+def _miss_reason(message: Json) -> str:
+    """The API's own name for why the request did not find its cache, where it gives one."""
+    if not (told := message.get("diagnostics")):
+        return ""
+    return text(table(table(told).get("cache_miss_reason")).get("type"))
 
 
 def _is_humans(fields: Json) -> bool:

@@ -92,7 +92,7 @@ def _lower_effort(bill: Bill) -> Iterator[Advice]:
             f"That is if medium effort, in place of {latest.effort}, halves the thinking. It "
             "may solve less. In Claude Code's settings.json:",
             json.dumps({"modelSettings": {latest.model: {"effortLevel": "medium"}}})[1:-1],
-            (_cost(bill, trace.THINKING) + bill.tally.thinking_written) / 2,
+            bill.tally.thinking[latest.model, latest.effort] / 2,
             (trace.THINKING, trace.OUTPUT),
         )
 

@@ -39,7 +39,7 @@ _REMARKS = {trace.INPUTS: " (input)", trace.READS: " (again)", trace.LOOPS: " (l
 
 def choose(ledger: Index, wanted: str | None, running: str) -> str | None:
     """The session whose id starts with `wanted`; else the `running` one, or else the latest."""
-    known = sums.latest_sessions(ledger)
+    known = sums.latest_sessions(ledger, _EVERYTHING)
     if wanted is None:
         return running if running in known else next(iter(known), None)
     return wanted if wanted in known else find.by_start(wanted, known, "session")
@@ -70,11 +70,11 @@ class SessionReport:
         self.items = list(zip(named, costliest, strict=True))
         self.pings = UsageLine(usage.weights)
         agents: defaultdict[str, UsageLine] = defaultdict(lambda: UsageLine(usage.weights))
-        for (agent, source, model), tokens in sums.of_session(ledger, session):
+        for (agent, source, *tariff), tokens in sums.of_session(ledger, session):
             if source == PING:
-                self.pings.by_model[model] += tokens
+                self.pings.add(tariff, tokens)
             elif agent:
-                agents[agent].by_model[model] += tokens
+                agents[agent].add(tariff, tokens)
         self.subagents = dict(sorted(agents.items(), key=lambda each: -each[1].effective))
 
     def started_after(self, agent: str) -> int:
