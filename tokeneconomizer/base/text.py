@@ -45,6 +45,15 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def rounded(count: float) -> str:
+    """An estimate in two or three digits: 950, 12.3k, 730k, 4.5M, 1,160M."""
+    for unit in ("", "k", "M"):
+        if abs(count) < 999.5:
+            return f"{count:z.{int(bool(unit) and abs(count) < 99.95)}f}{unit}"
+        count /= 1000
+    return f"{float(f'{count:.3g}') * 1000:,.0f}M"
+
+
 def estimated_tokens(text: str) -> int:
     return -(-size(text) // BYTES_PER_TOKEN)
 

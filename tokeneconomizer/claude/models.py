@@ -42,6 +42,14 @@ def surcharge(name: str, premium: str, context: int = 0) -> float:
     return factor
 
 
+def short_name(name: str) -> str:
+    """opus-4-5 for claude-opus-4-5-20251101."""
+    start, _, date = name.removeprefix("claude-").rpartition("-")
+    return (
+        start if len(date) == len("20251101") and date.isdecimal() else name.removeprefix("claude-")
+    )
+
+
 def next_cheaper(name: str) -> str:
     """The host's alias of the next cheaper family of models, if there is one."""
     families = _FACTS["families"]

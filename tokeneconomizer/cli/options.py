@@ -35,6 +35,29 @@ prices_option = click.option(
 )
 
 
+project_option = click.option(
+    "--project",
+    metavar="NAME",
+    help="Only this project: its name in te usage --by project, or a path in it, such as a dot.",
+)
+
+
+def all_option(what: str) -> Option:
+    return click.option("--all", "whole", is_flag=True, help=f"Show {what}.")
+
+
+def report_options(command: CommandFunction) -> CommandFunction:
+    """Adds --project to the options of the `period`."""
+
+    @period_options
+    @project_option
+    @wraps(command)
+    def with_project(period: periods.Period, project: str | None, **others: Any) -> None:
+        command(period=period._replace(project=project), **others)
+
+    return with_project
+
+
 def period_options(command: CommandFunction) -> CommandFunction:
     """Adds --since, --until and --tz, which the command gets as one `period`."""
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ import click
 
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.report.document import ReportDocument
+from tokeneconomizer.report.table import WIDTH
 
 
 def echo_json(value: object) -> None:
@@ -26,7 +28,8 @@ def show(document: ReportDocument, as_json: bool = False, markdown: bool = False
     if as_json:
         echo_json(document.json)
     else:
-        click.echo(document.markdown() if markdown else document.text(styled))
+        width = max(shutil.get_terminal_size().columns * sys.stdout.isatty(), WIDTH)
+        click.echo(document.markdown() if markdown else document.text(styled, width))
 
 
 def styled(text: str, style: str) -> str:

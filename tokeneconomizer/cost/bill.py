@@ -198,7 +198,7 @@ class Bill:
         since, until = self._selection.since or 0, self._selection.until or math.inf
         inputs = (
             (since <= summary.began and summary.ended < until) or (since, until),
-            (self._selection.all_sessions, self._selection.folders),
+            (self._selection.of_sessions, self._selection.in_folders),
             [self._in_ledger.get((session,)) for session in summary.sessions],
             *(past, policies, self._scenarios, self._top),
             *(vars(self._weights), vars(self._cold_cache)),

@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tokeneconomizer.base.outcomes import CONTINUATION, DIRECT_SKIP
+from tokeneconomizer.cost import prompts
 from tokeneconomizer.cost.history import History
 from tokeneconomizer.cost.pricing import Pricing
+from tokeneconomizer.cost.prompts import PromptCost
 from tokeneconomizer.cost.requests import BilledRequest, Requests, follow_main_agent, of_ledger
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import DIGESTS, PREFIX, RECALLS, REMAINDER, SUMMARIES, Item, Trace
@@ -44,6 +46,7 @@ class SessionCost:
         self.prompts: set[int] = set()
         self.compactions: dict[int, str] = {}  # FOLD or SUMMARY
         self.recalls: Counter[int] = Counter()
+        self._agent_calls: Counter[int] = Counter()
         self.subagent_starts: dict[str, float] = {}
         billed = of_ledger(ledger, selection, session)
         self.requests = [request for request in follow_main_agent(billed) if request.in_period]
@@ -54,6 +57,13 @@ class SessionCost:
             self._take_trace(trace, Requests(ledger, selection).match(trace))
         else:
             self._take_records(ledger, selection)
+        # The transcript knows more of the main agent's requests than the ledger does.
+        main = {request.number: request for request in self.requests}
+        self._billed = [main.get(each.number, each) for each in billed if each.in_period]
+
+    def by_prompt(self) -> tuple[list[PromptCost], PromptCost]:
+        starts = {place: self.requests[place] for place in self.prompts}
+        return prompts.by_prompt(starts, self._agent_calls, self._billed, self._tally.cost)
 
     @property
     def misses(self) -> dict[int, BilledRequest]:
@@ -87,6 +97,8 @@ class SessionCost:
                 request.in_period = False
                 continue
             self.requests[place] = request  # the transcript knows more of why a cache was lost
+            if turn.agents:
+                self._agent_calls[place] = turn.agents
             if turn.at_prompt:
                 self.prompts.add(place)
             if turn.compaction:

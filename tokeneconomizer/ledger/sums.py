@@ -34,13 +34,19 @@ _TOKENS = (
     " sum(n * (source != 'unlisted')), sum(unknown), sum(placeholders)"
 )
 
+# The prompts that went to Claude, in the sessions that have no usage and no transcript.
+_UNSEEN = f"""
+SELECT * FROM records WHERE +kind = 'prompt' AND outcome IN ('{CONTINUATION}', '{DIRECT_SKIP}')
+AND session IN (SELECT session FROM active
+WHERE NOT EXISTS (SELECT 1 FROM usage WHERE session = active.session)
+AND NOT EXISTS (SELECT 1 FROM transcripts WHERE instr(path, CAST(active.session AS BLOB))))"""
 _LIMITS = "FROM records WHERE kind = 'limit' AND [window] != '' AND percent >= 0"
 
 
 class Selection:
     """The records from `since` up to but not including `until`, in epoch seconds.
 
-    With `folders`, only the requests that were made there, and the other records of their sessions.
+    With `sessions`, only theirs. With `folders`, only the requests that were made there.
     """
 
     def __init__(
@@ -50,28 +56,18 @@ class Selection:
         *,
         all_sessions: bool = False,
         folders: Collection[str] | None = None,
+        sessions: Collection[str] | None = None,
     ) -> None:
         self.since, self.until, self.all_sessions = since, until, all_sessions
-        self.folders = None if folders is None else sorted(folders)
+        self.in_folders = "1" if folders is None else _among("project", folders)
+        self.of_sessions = "1" if all_sessions else REAL_SESSION
+        if sessions is not None:
+            self.of_sessions = _among("session", sessions)
 
     @property
     def in_time(self) -> str:
         limits = (("ts >=", self.since), ("ts <", self.until))
         return " AND ".join(f"{test} {float(t)!r}" for test, t in limits if t is not None) or "1"
-
-    @property
-    def of_sessions(self) -> str:
-        real = "1" if self.all_sessions else REAL_SESSION
-        if self.folders is None:
-            return real
-        return f"{real} AND session IN (SELECT session FROM quarters WHERE {self.in_folders})"
-
-    @property
-    def in_folders(self) -> str:
-        if self.folders is None:
-            return "1"
-        names = (f"CAST(x'{folder.encode().hex()}' AS TEXT)" for folder in self.folders)
-        return f"project IN ({', '.join(names)})"
 
     @property
     def where(self) -> str:
@@ -86,6 +82,11 @@ class Selection:
         """What follows FROM in a sum of tokens. Whole days can be taken from the quarters."""
         whole = not any((limit or 0) % QUARTER_SECONDS for limit in (self.since, self.until))
         return f"{'quarters' if whole else 'singles'} WHERE n AND {self.of_requests}"
+
+
+def _among(column: str, values: Collection[str]) -> str:
+    literals = (f"CAST(x'{value.encode().hex()}' AS TEXT)" for value in sorted(values))
+    return f"{column} IN ({', '.join(literals)})"
 
 
 def today() -> Selection:
@@ -181,11 +182,7 @@ def prompts(ledger: Index, selection: Selection) -> dict[Key, int]:
 
 def left_out(ledger: Index, selection: Selection) -> int:
     """The records in the period that belong to no real session."""
-    if (
-        selection.all_sessions
-        or selection.folders is not None
-        or not _count(ledger, "odd_sessions")
-    ):
+    if selection.of_sessions != REAL_SESSION or not _count(ledger, "odd_sessions"):
         return 0
     where = f"{selection.in_time} AND NOT {REAL_SESSION}"
     counted = "(kind IN ('prompt', 'tool_output') OR overhead IS NOT NULL)"
@@ -202,35 +199,28 @@ def unreconciled(ledger: Index, selection: Selection) -> int:
     return _count(ledger, f"cost_states WHERE unreconciled AND {selection.where}")
 
 
-def hosts_estimate(
-    ledger: Index, selection: Selection, session: str | None = None
-) -> tuple[float, int]:
+def hosts_estimate(ledger: Index, selection: Selection) -> tuple[float, int]:
     """Claude Code's own estimate in US dollars, and the number of sessions that have one.
 
     It is of the runs that began and ended in the period.
     """
-    since = f"iif(opened, opened, ts) >= {float(selection.since or 0)!r}"
+    since = f"coalesce(nullif(opened, 0), ts) >= {float(selection.since or 0)!r}"
     source = f"cost_states WHERE usd IS NOT NULL AND {since} AND {selection.where}"
     query = f"SELECT total(usd), count(DISTINCT session) FROM {source}"
-    usd, count = ledger.db.execute(
-        f"{query} AND (?1 IS NULL OR session = ?1)", [session]
-    ).fetchone()
+    usd, count = ledger.db.execute(query).fetchone()
     return float(usd), int(count)
 
 
 def unseen(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Tokens]]:
     """Like `usage`, for the sessions that left no transcript: a prompt is one unknown request."""
-    unread = "SELECT session FROM active WHERE session NOT IN (SELECT session FROM quarters)"
-    asked = f"+kind = 'prompt' AND outcome IN ('{CONTINUATION}', '{DIRECT_SKIP}')"
-    real = Selection(selection.since, selection.until, all_sessions=selection.all_sessions)
-    source = f"records WHERE session IN ({unread}) AND {asked}"
-    rows = _grouped(ledger, "count(*)", f"{source} AND {real.where} AND {selection.in_folders}", by)
+    rows = _grouped(ledger, "count(*)", f"({_UNSEEN}) WHERE {selection.of_requests}", by)
     return [(key, Tokens(unknown=count)) for key, (count,) in rows]
 
 
-def first_requests(ledger: Index) -> dict[str, float]:
+def beginnings(ledger: Index) -> dict[str, float]:
     """By session, the quarter of an hour in which it began."""
-    return dict(ledger.db.execute("SELECT session, min(ts) FROM quarters WHERE n GROUP BY session"))
+    both = f"SELECT session, ts FROM quarters WHERE n UNION ALL SELECT session, ts FROM ({_UNSEEN})"
+    return dict(ledger.db.execute(f"SELECT session, min(ts) FROM ({both}) GROUP BY session"))
 
 
 def agents_seen(ledger: Index) -> dict[str, int]:
@@ -241,7 +231,8 @@ def agents_seen(ledger: Index) -> dict[str, int]:
 
 def folders(ledger: Index) -> set[str]:
     """Every folder in which a request was made."""
-    return {name for (name,) in ledger.db.execute("SELECT DISTINCT project FROM quarters WHERE n")}
+    query = f"SELECT project FROM quarters WHERE n UNION SELECT project FROM ({_UNSEEN})"
+    return {name for (name,) in ledger.db.execute(query) if name}
 
 
 def sessions(ledger: Index, selection: Selection) -> dict[str, tuple[str, str]]:
@@ -256,6 +247,11 @@ def sessions(ledger: Index, selection: Selection) -> dict[str, tuple[str, str]]:
         f" FROM {selection.usage} GROUP BY session) AS used LEFT JOIN active USING (session)"
     )
     return {session: (plugin, project) for session, plugin, project in rows}
+
+
+def requests_without_plugin(ledger: Index, selection: Selection) -> int:
+    source = f"{selection.usage} AND session NOT IN (SELECT session FROM active)"
+    return sum(Tokens(*values).requests for _, values in _grouped(ledger, _TOKENS, source, ()))
 
 
 def folders_in_git(ledger: Index) -> set[str]:
@@ -282,18 +278,13 @@ def last_request(ledger: Index) -> int:
 
 
 def latest_sessions(ledger: Index, selection: Selection) -> list[str]:
-    """Every session with usage, by its last request. Those whose id is no UUID come last."""
+    """Every session that asked Claude, by its last request. Those whose id is no UUID come last."""
     order = f"{REAL_SESSION} DESC, max(ts) DESC"
-    source = f"usage WHERE {selection.of_requests}"
+    asked = f"SELECT session, project, ts FROM ({_UNSEEN})"
+    both = f"SELECT session, project, ts FROM usage UNION ALL {asked}"
+    source = f"({both}) WHERE {selection.of_requests}"
     rows = ledger.db.execute(f"SELECT session FROM {source} GROUP BY session ORDER BY {order}")
     return [session for (session,) in rows if session]
-
-
-def of_session(ledger: Index, session: str) -> list[tuple[Key, Tokens]]:
-    """The session's tokens for each agent, source and TARIFF."""
-    by = ", ".join(("agent", "source", *TARIFF))
-    query = f"SELECT {by}, {_TOKENS} FROM singles WHERE session = ? GROUP BY {by}"
-    return [(row[:5], Tokens(*row[5:])) for row in ledger.db.execute(query, [session])]
 
 
 def requests(ledger: Index, selection: Selection, session: str) -> list[tuple[Key, Tokens]]:

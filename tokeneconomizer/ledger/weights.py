@@ -1,5 +1,7 @@
 """The weights that apply to each model's tokens, and how to state them for a mix of models."""
 
+from collections.abc import Iterable
+
 from tokeneconomizer.claude import models
 from tokeneconomizer.claude.transcript.counts import NAMES
 from tokeneconomizer.ledger import tokens
@@ -7,6 +9,7 @@ from tokeneconomizer.ledger.tokens import Tokens
 from tokeneconomizer.settings.sections import Weights
 
 ByModel = dict[str, Tokens]
+Tariff = tuple[str, str, int]  # what a request's price depends on: see sums.TARIFF
 
 
 def for_model(weights: Weights, model: str) -> Weights:
@@ -55,6 +58,34 @@ def formula(weights: Weights, used: ByModel) -> str:
         named = " and ".join(model for model in own if own[model] == weight)
         cases.append(f"{weight:g} for {'other models' if weight == usual else named}")
     return f"{tokens.formula(weights, 'R')}, where R is {', '.join(cases)}"
+
+
+def model_weights(tariffs: Iterable[Tariff]) -> dict[str, float]:
+    """By the name of each model, and of each dearer way in which it ran. The heaviest is first."""
+    named = {name_of(each): round(models.weight(*each), 4) for each in tariffs}
+    return dict(sorted(named.items(), key=lambda each: (-each[1], each[0])))
+
+
+def name_of(tariff: Tariff) -> str:
+    model, premium, size = tariff
+    paid = [each for each in premium.split() if models.surcharge(model, each) > 1]
+    paid += ["long"] * (models.surcharge(model, "", size) > 1)
+    return " ".join([models.short_name(model) or "unknown", *paid])
+
+
+def legend(tariffs: Iterable[Tariff]) -> str:
+    """The sentence that states the models' weights. Empty where all weigh the same."""
+    named = model_weights(tariffs)
+    if len(distinct := dict.fromkeys(named.values())) < 2:
+        return ""
+    alike = {weight: [name for name in named if named[name] == weight] for weight in distinct}
+    cases = (
+        f"{w:g} for {names[0]}{' and others' * (len(names) > 1)}" for w, names in alike.items()
+    )
+    return (
+        "Ranks and shares are by cost, in which a model's tokens count by its weight against "
+        f"{models.short_name(models.DEFAULT)}: {', '.join(cases)}."
+    )
 
 
 def to_json(weights: Weights, used: ByModel) -> dict[str, dict[str, float]]:

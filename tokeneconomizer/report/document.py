@@ -7,7 +7,7 @@ every block, a terminal all but Columns and Group, and Markdown those of a trial
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from tokeneconomizer.base.text import printable
+from tokeneconomizer.base.text import printable, rounded
 from tokeneconomizer.report.table import WIDTH, DataTable, markdown_text, paragraph
 
 Paint = Callable[[str, str], str]  # gives a text a style: "bold", or a colour's name
@@ -82,6 +82,7 @@ class Levels(NamedTuple):
     marks: Mapping[str, Collection[int]] = {}
     top: float = 0.0  # of the scale, where that is more than the largest value
     unit: str = ""
+    axes: tuple[str, str] = ("", "")  # what runs across and what runs up, for a page
 
     @property
     def scale(self) -> float:
@@ -89,7 +90,7 @@ class Levels(NamedTuple):
 
     @property
     def top_label(self) -> str:
-        return f"{self.scale:,.0f}{self.unit}"
+        return f"{rounded(self.scale)}{self.unit}"
 
     def columns(self, count: int) -> tuple[list[float], dict[str, list[int]]]:
         """Each column's height from 0 to 1, and the marked columns. No peak or mark is lost."""
@@ -175,15 +176,16 @@ class ReportDocument:
     def blocks(self) -> list[Block]:
         return [block for part in self.parts for block in part]
 
-    def text(self, paint: Paint = lambda text, style: text) -> str:
-        parts = (_joined("\n", (_text(block, paint) for block in part)) for part in self.parts)
+    def text(self, paint: Paint = lambda text, style: text, width: int = WIDTH) -> str:
+        """Only tables use a `width` beyond the usual one."""
+        parts = (_joined("\n", (_text(b, paint, width) for b in part)) for part in self.parts)
         return _joined("\n\n", parts)
 
     def markdown(self) -> str:
         return _joined("\n\n", map(_markdown, self.blocks()))
 
 
-def _text(block: Block, paint: Paint) -> str:
+def _text(block: Block, paint: Paint, width: int) -> str:
     match block:
         case Title(text):
             return paint(printable(text), "bold")
@@ -200,11 +202,11 @@ def _text(block: Block, paint: Paint) -> str:
             styled = ((printable(x, lines=True), diff and _DIFF_COLOURS.get(x[:1])) for x in lines)
             return "\n".join(paint(line, colour) if colour else line for line, colour in styled)
         case DataTable():
-            return block.text(None if block.wide else WIDTH)
+            return block.text(None if block.wide else width)
         case Levels():
             return block.text() if block.values else ""
         case Chart(table, values):
-            return _text(table, paint) if values else ""
+            return _text(table, paint, width) if values else ""
     raise TypeError(f"a terminal cannot show {type(block).__name__}")
 
 

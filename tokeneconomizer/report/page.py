@@ -4,8 +4,9 @@ import html
 from collections.abc import Iterable, Sequence
 from importlib import resources
 
-from tokeneconomizer.base.text import printable
+from tokeneconomizer.base.text import printable, rounded
 from tokeneconomizer.report import document as doc
+from tokeneconomizer.report.projects import without_home
 from tokeneconomizer.report.table import DataTable
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -101,10 +102,23 @@ def _columns(chart: doc.Columns) -> str:
     described = f"{_text(chart.measure)} from {labels[0]} to {labels[-1]}"
     return _card(
         f"<h2>{_text(chart.title)}</h2>"
-        f'<div class="axis"><span>{most:,.0f}</span><span class="legend">{legend}</span></div>'
+        f'<div class="axis"><span></span><span class="legend">{legend}</span></div>'
+        f'<div class="levels">{_scale(chart.measure, rounded(most))}'
         f'<div class="days" role="img" aria-label="{described}">{"".join(columns)}</div>'
-        f'<div class="axis"><span>{labels[0]}</span><span>{labels[-1]}</span></div>'
+        f"{_ends(labels[0], 'Day', labels[-1])}</div>"
     )
+
+
+def _scale(name: str, top: str) -> str:
+    """The axis that runs up."""
+    ticks = f"<span><span>{_text(top)}</span><span>0</span></span>"
+    return f'<span class="scale"><b>{_text(name)}</b>{ticks}</span>'
+
+
+def _ends(first: str, name: str, last: str) -> str:
+    """The axis that runs across. Its texts are escaped already."""
+    labels = f"<span>{first}</span><b>{name}</b><span>{last}</span>"
+    return f'<span></span><div class="axis">{labels}</div>'
 
 
 def _levels(chart: doc.Levels) -> str:
@@ -113,7 +127,7 @@ def _levels(chart: doc.Levels) -> str:
     outline = "".join(f"V{100 - 100 * height:.1f}h1" for height in heights)
     first, last = map(_text, chart.ends)
     rows = [
-        f'<span class="scale"><span>{_text(chart.top_label)}</span><span>0</span></span>'
+        f"{_scale(chart.axes[1], chart.top_label)}"
         f'<svg viewBox="0 0 {count} 100" preserveAspectRatio="none" role="img" '
         f'aria-label="{_text(chart.title)}"><path d="M0 100{outline}V100"/></svg>'
     ]
@@ -121,9 +135,9 @@ def _levels(chart: doc.Levels) -> str:
         if marked:
             dots = "".join(f'<i style="left:{100 * n / count:.1f}%"></i>' for n in marked)
             rows.append(f'<span>{_text(name)}</span><div class="marks m{kind}">{dots}</div>')
-    rows.append(f'<span></span><div class="axis"><span>{first}</span><span>{last}</span></div>')
+    rows.append(_ends(first, _text(chart.axes[0]), last))
     return _card(f'<h2>{_text(chart.title)}</h2><div class="levels">{"".join(rows)}</div>')
 
 
 def _text(text: str) -> str:
-    return html.escape(printable(text))
+    return html.escape(printable(without_home(text)))

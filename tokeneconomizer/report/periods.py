@@ -29,11 +29,15 @@ class Zone(NamedTuple):
 
 
 class Period(NamedTuple):
-    """Whole days in a zone, both ends included. None leaves an end open."""
+    """Whole days in a zone, both ends included. None leaves an end open.
+
+    With a `project`, as the user named it, a report is of that project alone.
+    """
 
     first: date | None
     last: date | None
     zone: Zone
+    project: str | None = None
 
     @property
     def since(self) -> float | None:
@@ -74,7 +78,8 @@ class Period(NamedTuple):
         zone, offsets = self.zone.name, f"UTC{'/'.join(self.offsets)}"
         if zone not in ("UTC", offsets):
             zone += f", {offsets}"
-        return f"{days} ({zone}{_remark_on_tz(self.zone)})"
+        where = "" if self.project is None else f"project {self.project}, "
+        return f"{where}{days} ({zone}{_remark_on_tz(self.zone)})"
 
     def to_json(self) -> dict[str, str | None]:
         since, until = (day.isoformat() if day else None for day in (self.first, self.last))
@@ -83,6 +88,7 @@ class Period(NamedTuple):
             "until": until,
             "tz": self.zone.name,
             "utc_offset": "/".join(self.offsets),
+            "only_project": self.project,
         }
 
 

@@ -6,11 +6,57 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
+from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.ledger import sums
+from tokeneconomizer.ledger.index import Index
+from tokeneconomizer.report.periods import Period
+from tokeneconomizer.report.table import first_few
+
 # Where Claude Code, editors and custom put worktrees: in the repository, or in REPO.worktrees.
 _WORKTREES = re.compile(r"([/\\]\.claude[/\\]|[/\\]?\.)worktrees[/\\]")
-_HOME = re.compile(r"/root|(\w:)?[/\\](home|Users)[/\\][^/\\]+")
+_HOME = re.compile(r"/root|(/mnt/\w|/var|\w:)?[/\\](home|Users)[/\\][^/\\]+")
+# Where no row names the folder, it has the host's name for it, with dashes.
+_DASHED_HOME = r"(\w-)?-(home|Users)-[^-\s]+"
+_NAMES_SHOWN = 5
 _LONGEST_POINTER = 5000
 _MOST_PARTS = 4
+
+
+def selection(ledger: Index, period: Period, *, all_sessions: bool = False) -> sums.Selection:
+    """What a report of the period is about."""
+    if period.project is None:
+        return sums.Selection(period.since, period.until, all_sessions=all_sessions)
+    project = chosen_project(ledger, period.project)
+    folders = [folder for folder, top in _projects(ledger).items() if top == project]
+    there = sums.latest_sessions(ledger, sums.Selection(all_sessions=all_sessions, folders=folders))
+    return sums.Selection(period.since, period.until, folders=folders, sessions=there)
+
+
+def _projects(ledger: Index) -> dict[str, str]:
+    """By each folder that the ledger names."""
+    in_git = sums.folders_in_git(ledger)
+    return {folder: repository(folder, in_git) for folder in sums.folders(ledger)}
+
+
+def chosen_project(ledger: Index, wanted: str) -> str:
+    """The project with this name, or the one that holds this path."""
+    tops = _projects(ledger)
+    known, path = {*tops.values()}, os.path.abspath(os.path.expanduser(wanted))
+    name = wanted.replace("\\", "/").rstrip("/").casefold()
+    fitting = known & {wanted} or {
+        top for top in known if name and name == folder_name(top, name.count("/") + 1).casefold()
+    }
+    # A bare name may be that of a subfolder here by chance, so a path must be written as one.
+    if not fitting and re.search(r"^[.~]|[/\\]", wanted):
+        fitting = known & {path, tops.get(path), repository(os.path.realpath(path), known)}
+    if len(fitting) == 1:
+        return fitting.pop()
+    labels = project_names(known)
+    names = first_few(sorted(labels[top] for top in fitting or known), _NAMES_SHOWN)
+    if fitting:
+        raise UserError(f"--project {wanted} fits several projects. Choose one of {names}")
+    listed = f"There are {names}: see" if known else "See"
+    raise UserError(f"no session was in the project '{wanted}'. {listed} te usage --by project")
 
 
 def repository(folder: str, in_git: Collection[str]) -> str:
@@ -61,9 +107,16 @@ def _main_worktree(git: str) -> str | None:
     return os.path.dirname(common) if os.path.basename(common) in (".git", ".bare") else common
 
 
+def without_home(text: str) -> str:
+    """With ~ for each home folder, also another machine's, since it holds its user's name."""
+    own = re.escape(os.path.expanduser("~").rstrip("/\\") or "~")
+    homes = rf"({own}|{_HOME.pattern})(?![\w.-])|{_DASHED_HOME}"
+    return re.sub(rf"(?<![\w./\\~-])({homes})", "~", text)
+
+
 def folder_name(path: str, parts: int = 1) -> str:
     """The last parts of a path."""
-    return "/".join(re.split(r"[/\\]", path.rstrip("/\\"))[-parts:]) or path
+    return "/".join(re.split(r"[/\\]", without_home(path).rstrip("/\\"))[-parts:]) or path
 
 
 def distinct_names(names: Collection[str], *shorteners: Callable[[str], str]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 
 from tokeneconomizer.base.outcomes import DIRECT, OUTCOME_OF, REASONS, REFUSALS
 from tokeneconomizer.base.text import plural
@@ -10,7 +10,7 @@ from tokeneconomizer.ledger import index, reader, sums
 from tokeneconomizer.ledger.records import Record
 from tokeneconomizer.report import periods
 from tokeneconomizer.report.document import Paragraph, ReportDocument
-from tokeneconomizer.report.projects import project_names, repository
+from tokeneconomizer.report.projects import chosen_project, project_names, repository
 from tokeneconomizer.report.table import UNKNOWN, DataTable, Rate
 
 UNROUTABLE = ("acknowledgement", "slash_command", "injected")
@@ -93,7 +93,10 @@ class RoutingReport:
         records = reader.read(["prompt"], period.since, period.until, real_sessions=True)
         in_git = index.consult(sums.folders_in_git)
         project_of = cache(lambda folder: repository(folder, in_git))
+        wanted = period.project and index.consult(partial(chosen_project, wanted=period.project))
         for record in records:
+            if wanted and project_of(record.project) != wanted:
+                continue
             day = periods.label("day", record.ts, period.zone)
             for tally in (self.total, self.days[day], self.projects[project_of(record.project)]):
                 tally.add(record)

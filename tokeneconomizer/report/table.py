@@ -5,11 +5,13 @@ import io
 import re
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import TypeVar
 
 from tokeneconomizer.base.text import printable
+from tokeneconomizer.base.text import rounded as rounded
 
 Cell = object  # None is "unknown"; numbers get separators; anything else is shown by str()
 Item = TypeVar("Item")
@@ -18,7 +20,7 @@ UNKNOWN = "unknown"
 
 _GAP = "  "
 _NARROWEST = 10
-_FIGURE = re.compile(r"[~≥<>+\-−$]?\s?[\d.,]+\s?(%|x|ms|s|M|[KMG]B)?\*?|unknown|-|")
+_FIGURE = re.compile(r"[~≥<>+\-−$]?\s?[\d.,]+\s?(%|x|ms|s|k|M|[KMG]B)?\*?|unknown|-|")
 MIN_SAMPLE = 50
 TOO_FEW = "too few to tell"
 
@@ -29,9 +31,21 @@ class DataTable:
     rows: list[Sequence[Cell]] = field(default_factory=list)
     footer: Sequence[Cell] | None = None
     wide: bool = False  # a document does not fit it to WIDTH
+    cut: Collection[int] = ()  # the columns whose text is cut short to fit, and does not wrap
 
     def add(self, *cells: Cell) -> None:
         self.rows.append(cells)
+
+    def keep_columns(self, kept: Sequence[int]) -> None:
+        self.headers = [self.headers[column] for column in kept]
+        self.rows = [[row[column] for column in kept] for row in self.rows]
+        self.footer = self.footer and [self.footer[column] for column in kept]
+        self.cut = [place for place, column in enumerate(kept) if column in self.cut]
+
+    def drop_empty_columns(self) -> None:
+        self.keep_columns(
+            [n for n, cells in enumerate(zip(*self.cells(), strict=True)) if any(cells)]
+        )
 
     def cells(self) -> list[list[str]]:
         """The body and the footer, as shown."""
@@ -44,9 +58,11 @@ class DataTable:
         return [any(column) and all(map(_FIGURE.fullmatch, column)) for column in columns]
 
     def text(self, width: int | None = WIDTH) -> str:
-        """Aligned columns. To fit `width`, headings and then text wrap; nothing is ever cut."""
+        """Aligned columns. To fit `width`, headings and then text wrap."""
         headers, body, figures = [show(h) for h in self.headers], self.cells(), self.figures()
-        widths = _fit(headers, body, figures, width)
+        widths = _fit(headers, body, figures, width, self.cut)
+        for row, column in product(body, self.cut):
+            row[column] = cut(row[column], widths[column])
 
         def lines(row: Sequence[str], *, at_bottom: bool = False) -> list[str]:
             parts = [_wrap(cell, room) for cell, room in zip(row, widths, strict=True)]
@@ -96,6 +112,10 @@ def top_rows(named: Sequence[tuple[str, Item]], top: int) -> list[tuple[str, lis
     """A row for each of the first `top` items, and one row for all the rest."""
     rows, rest = [(name, [item]) for name, item in named[:top]], [item for _, item in named[top:]]
     return [*rows, (f"{len(rest):,} more", rest)] if rest else rows
+
+
+def percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:z.1%}"
 
 
 def first_few(names: Sequence[str], most: int) -> str:
@@ -148,8 +168,19 @@ def _wrap(text: str, room: int) -> list[str]:
     return list(text)
 
 
+def cut(text: str, room: int) -> str:
+    if _columns(text) <= room:
+        return text
+    starts = (text[:length] for length in reversed(range(room)))
+    return next(start for start in starts if _columns(start) < room).rstrip() + "…"
+
+
 def _fit(
-    headers: list[str], body: list[list[str]], figures: list[bool], width: int | None
+    headers: list[str],
+    body: list[list[str]],
+    figures: list[bool],
+    width: int | None,
+    to_cut: Collection[int],
 ) -> list[int]:
     cells = [max((_columns(row[i]) for row in body), default=0) for i in range(len(headers))]
     words = [max(map(_columns, header.split()), default=0) for header in headers]
@@ -161,7 +192,8 @@ def _fit(
         room if figure else min(room, max(word, _NARROWEST))
         for room, word, figure in zip(whole_cells, words, figures, strict=True)
     ]
-    for least in (whole_cells, wrapped_text):
+    cut_text = [wrapped_text[i] if i in to_cut else room for i, room in enumerate(widths)]
+    for least in (cut_text, whole_cells, wrapped_text):
         for _ in range(sum(widths) + len(_GAP) * (len(widths) - 1) - width):
             spare = [i for i, room in enumerate(widths) if room > least[i]]
             if not spare:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tokeneconomizer import mechanisms, settings
-from tokeneconomizer.base.text import plural
+from tokeneconomizer.base.text import plural, rounded
 from tokeneconomizer.claude.transcript.conversation import HUGE, TORN
 from tokeneconomizer.cost import forecast
 from tokeneconomizer.cost.bill import Bill
@@ -16,31 +16,35 @@ from tokeneconomizer.governor.profiles import BALANCED, LEAN, LOSSLESS, PROFILES
 from tokeneconomizer.ledger import weights
 from tokeneconomizer.report import usage_data, usage_text
 from tokeneconomizer.report.document import Chart, Command, Notes, ReportDocument
-from tokeneconomizer.report.table import MIN_SAMPLE, TOO_FEW, DataTable, Rate
+from tokeneconomizer.report.table import MIN_SAMPLE, TOO_FEW, DataTable, Rate, percent
 from tokeneconomizer.report.usage import UsageReport
 from tokeneconomizer.settings import profile
 from tokeneconomizer.settings.sections import Cache
 
 VERSION = 1
-# The share of the bill that a profile must avoid beyond the one before it, to be worth its loss.
+# The share of the cost that a profile must avoid beyond the one before it, to be worth its loss.
 _WORTH = {BALANCED.name: 0.01, LEAN.name: 0.05}
 _ODD_KINDS_SHOWN = 5
+OF_BASELINE = "of the cost with no plugin"
 
 
 def recommended(bill: Bill) -> str | None:
     """None with too little history."""
     if bill.forecast.counts["requests"] < MIN_SAMPLE:
         return None
-    best, avoided = LOSSLESS.name, bill.forecast.avoided
-    for name, worth in _WORTH.items():
-        if avoided(name) > 0 and avoided(name) - avoided(best) >= worth * bill.under(BASELINE):
+    best, avoided = LOSSLESS.name, bill.forecast.weighted
+    for name, least in _WORTH.items():
+        if avoided(name) > 0 and avoided(name) - avoided(best) >= least * bill.weighted_baseline:
             best = name
     return best
 
 
-def document(bill: Bill, usage: UsageReport, *, complete: bool) -> ReportDocument:
+def document(
+    bill: Bill, usage: UsageReport, *, complete: bool, whole: bool = False
+) -> ReportDocument:
+    """Only the `whole` one shows the replay's assumptions."""
     best, current = recommended(bill), profile.in_force()
-    notes = [*_notes(bill, usage, complete)]
+    notes = [*_notes(bill, usage, complete, whole=True)]
     shown = ReportDocument(_json(bill, usage, complete) | {"notes": notes})
     shown.say(answer(bill))
     if best is None:
@@ -55,7 +59,7 @@ def document(bill: Bill, usage: UsageReport, *, complete: bool) -> ReportDocumen
     gives_up = [f"{each.name} gives up {each.gives_up}" for each in PROFILES.values()]
     shown.add(Notes([*gives_up, *_beside_the_table(bill)]))
     _add_lifetimes(shown, bill)
-    shown.notes(notes)
+    shown.notes(_notes(bill, usage, complete, whole=whole))
     return shown
 
 
@@ -66,16 +70,28 @@ def answer(bill: Bill) -> str:
             f"There is too little history to tell: {plural(counts['requests'], 'request')}, and a "
             f"forecast needs {MIN_SAMPLE}. Work for a while, or choose a longer period."
         )
-    avoided, share = bill.forecast.avoided(best), _share(bill, best).value or 0.0
-    effect = "avoided" if avoided >= 0 else "cost"
     opening = f"{'Stay on' if best == LOSSLESS.name else 'Use'} {best}"
     compacting = bill.forecast.avoided(BALANCED.name) - bill.forecast.avoided(LOSSLESS.name)
-    dearer = f", and compacting earlier would have cost ~{-compacting:,.0f} more"
+    dearer = f" Folding would have cost about {rounded(-compacting)} more."
     early, usual = (bill.forecast.outcomes[each.name, LIKELY] for each in (BALANCED, LOSSLESS))
     because = dearer if compacting < 0 and early.compactions > usual.compactions else ""
+    return f"{opening}: it {_effect(bill, best)}.{because}"
+
+
+def worth(bill: Bill) -> str:
+    """Whether the plugin is worth installing. Empty with too little history."""
+    if recommended(bill) is None:
+        return ""
+    effect = _effect(bill, profile.in_force())
+    return f"The plugin {effect}. That is a replay's estimate, and no saving."
+
+
+def _effect(bill: Bill, name: str) -> str:
+    avoided, sessions = bill.forecast.avoided(name), bill.forecast.counts["sessions"]
     return (
-        f"{opening}: on your {plural(counts['sessions'], 'session')} it would have {effect} "
-        f"~{abs(avoided):,.0f} effective tokens, {abs(share):.1%} of the bill{because}."
+        f"would have {'avoided' if avoided >= 0 else 'added'} about {rounded(abs(avoided))} "
+        f"effective tokens in your {plural(sessions, 'session')}, "
+        f"{abs(share(bill, name).value or 0):.1%} {OF_BASELINE}"
     )
 
 
@@ -84,10 +100,9 @@ def table(bill: Bill) -> Chart:
     chart = Chart(DataTable(headers), [])
     for name in (BASELINE, *PROFILES):
         outcome, tokens = bill.forecast.outcomes[name, LIKELY], bill.under(name)
-        figures = [f"~{_short(tokens)}", "", "", ""]
+        figures = [f"~{rounded(tokens)}", "", "", ""]
         if name != BASELINE:
-            share = _share(bill, name).value
-            figures[1:] = *map(_short, _range(bill, name)), "-" if share is None else f"{share:.1%}"
+            figures[1:] = *map(rounded, _range(bill, name)), percent(share(bill, name).value)
         label = "no plugin" if name == BASELINE else name
         chart.add(tokens, label, *figures, outcome.folds, outcome.summaries)
     return chart
@@ -96,13 +111,13 @@ def table(bill: Bill) -> Chart:
 def _beside_the_table(bill: Bill) -> Iterator[str]:
     if without := bill.forecast.in_agents[BASELINE]:
         shares = (f"{name} {1 - bill.forecast.in_agents[name] / without:.1%}" for name in PROFILES)
-        yield f"Avoided in subagents (~{_short(without)}): {', '.join(shares)}."
+        yield f"Avoided in subagents (~{rounded(without)}): {', '.join(shares)}."
     conditional, parts = _conditional(bill), []
-    if tokens := conditional["if_thinking_halved"]:
-        share = tokens / bill.under(BASELINE)
-        parts.append(f"if its low effort halves the thinking, it avoids {share:.1%} more")
+    if conditional["if_thinking_halved"]:
+        more = percent(share(bill, forecast.HALF_THINKING, forecast.SAME_THINKING).value)
+        parts.append(f"if its low effort halves the thinking, it avoids {more} more")
     if tokens := conditional["on_a_cheaper_model"]:
-        parts.append(f"it moves ~{_short(tokens)} of Explore's tokens to a cheaper model")
+        parts.append(f"it moves ~{rounded(tokens)} of Explore's tokens to a cheaper model")
     if parts:
         yield f"Not in lean's figure: {'; and '.join(parts)}."
 
@@ -119,13 +134,13 @@ def _conditional(bill: Bill) -> dict[str, int]:
 def _lifetime_shares(bill: Bill) -> dict[str, dict[str, float]]:
     """By lifetime and prices, the share avoided in the sessions that have an hour by default."""
 
-    def share(lifetime: str, prices: str) -> float:
+    def under(lifetime: str, prices: str) -> float:
         without = forecast.HOUR_BASELINE + prices
-        avoided = bill.forecast.avoided(lifetime + prices, against=without)
-        return round(avoided / (bill.forecast.outcomes[without, LIKELY].effective or 1), 4)
+        avoided = bill.forecast.weighted(lifetime + prices, against=without)
+        return round(avoided / (bill.forecast.outcomes[without, LIKELY].weighted or 1), 4)
 
     return {
-        name: {"list_prices": share(name, ""), "cheap_reads": share(name, forecast.CHEAP)}
+        name: {"list_prices": under(name, ""), "cheap_reads": under(name, forecast.CHEAP)}
         for name in (forecast.HOUR, forecast.FIVE_MINUTES)
         if bill.forecast.counts[forecast.HOUR]
     }
@@ -141,10 +156,11 @@ def _add_lifetimes(shown: ReportDocument, bill: Bill) -> None:
         [f"Cache, and what {profile.in_force()} avoids", "List prices", "Cheap reads"]
     )
     for label, own, is_set in zip(labels, shares.values(), (not is_short, is_short), strict=True):
-        table.add(label + " (in force)" * is_set, *(f"{share:.1%}" for share in own.values()))
+        table.add(label + " (in force)" * is_set, *map(percent, own.values()))
     shown.add(table)
+    sessions = plural(bill.forecast.counts[forecast.HOUR], "session")
     shown.say(
-        f"That is for the main agent in {plural(bill.forecast.counts[forecast.HOUR], 'session')}. "
+        f"Those shares are of the main agent's cost with no plugin, in {sessions}. "
         "How a subscription weighs tokens is not published: cheap reads count a read as "
         f"{CHEAP_READ_WEIGHT}, and all writes alike."
     )
@@ -163,13 +179,11 @@ def odd_rows(rows: Counter[str]) -> Iterator[str]:
         yield f"Transcript rows that were passed over: {', '.join(kinds[:_ODD_KINDS_SHOWN])}{more}."
 
 
-def _short(tokens: float) -> str:
-    """An estimate has no more digits than fit the table."""
-    return f"{tokens / 1e6:,.1f}M" if tokens >= 1e7 else f"{round(tokens, -2):,.0f}"
-
-
-def _share(bill: Bill, name: str) -> Rate:
-    return Rate(bill.forecast.avoided(name), bill.under(BASELINE), bill.forecast.counts["requests"])
+def share(bill: Bill, name: str, against: str = BASELINE) -> Rate:
+    """What a policy avoids, of the cost with no plugin. Every report gives this one figure."""
+    part = bill.forecast.weighted(name, against) / (bill.weighted_baseline or 1)
+    whole = bill.under(BASELINE)
+    return Rate(part * whole, whole, bill.forecast.counts["requests"])
 
 
 def _range(bill: Bill, name: str) -> tuple[float, float]:
@@ -202,6 +216,7 @@ def _json(bill: Bill, usage: UsageReport, complete: bool) -> dict[str, Any]:
         "billed": bill.total,
         **usage_data.bounds(usage.total),
         **weights.to_json(usage.weights, usage.total.by_model),
+        "model_weights": weights.model_weights(usage.total.by_tariff),
         "replayed": round(bill.replayed),
         "baseline": round(bill.under(BASELINE)),
         **{f"baseline_{key}": count for key, count in compactions(BASELINE).items()},
@@ -210,7 +225,7 @@ def _json(bill: Bill, usage: UsageReport, complete: bool) -> dict[str, Any]:
                 "effective": round(bill.under(name)),
                 "range": [round(tokens) for tokens in _range(bill, name)],
                 "avoided": round(bill.forecast.avoided(name)),
-                "avoided_share": _share(bill, name).to_json(),
+                "avoided_share": share(bill, name).to_json(),
                 **compactions(name),
                 "pings": bill.forecast.outcomes[name, LIKELY].pings,
                 "avoided_in_subagents": round(in_agents[BASELINE] - in_agents[name]),
@@ -227,19 +242,41 @@ def _json(bill: Bill, usage: UsageReport, complete: bool) -> dict[str, Any]:
     }
 
 
-def _notes(bill: Bill, usage: UsageReport, complete: bool) -> Iterator[str]:
-    counts, assumed = bill.forecast.counts, bill.inputs.scenarios[LIKELY]
+def _notes(bill: Bill, usage: UsageReport, complete: bool, *, whole: bool) -> Iterator[str]:
     if not complete:
         yield "PARTIAL: there was no time to read every transcript. Run it in a terminal."
     yield (
-        f"This is an estimate from a replay (n={counts['requests']:,} requests, {usage.period}), "
-        "not a saving. It holds the model's behaviour fixed and does not measure quality: te ab "
-        "does. It is net of digests, summaries, cache rewrites, rereading, pings and injected text."
+        f"This is a replay's estimate, not a saving (n={bill.forecast.counts['requests']:,} "
+        f"requests, {usage.period}). It holds the model's behaviour fixed and does not measure "
+        "quality: te ab does."
     )
     yield (
-        '"No plugin" means your present Claude Code with its settings. The real bill was '
-        f"{usage_text.at_least(bill.total, usage.total.is_lower_bound)}, and a replay with nothing "
-        f"changed gives {bill.replayed:,.0f}."
+        '"No plugin" is your present Claude Code, and Avoided is a share of its cost. The real '
+        f"bill was {usage_text.effective(usage.total)} effective tokens."
+    )
+    if chosen_by := ", ".join(sorted(bill.windows_chosen_by)):
+        yield f"Your own {chosen_by} decides when to compact, so no profile compacts earlier there."
+    for each in (*mechanisms.GOVERNOR, mechanisms.named("compression")):
+        if each.name != "lifetime" and (off := mechanisms.why_off(each.name, LEAN.name)):
+            yield f"{each.title} counts in no profile, because {off.because}."
+    yield f"Effective tokens = {usage.formula}."
+    if usage.total.mixes_weights:
+        yield usage.total.legend
+    if not whole:
+        yield from usage.coverage.warnings()
+        yield "te tune --all shows what the replay assumes and leaves out."
+        return
+    yield from _assumptions(bill)
+    yield from odd_rows(bill.odd_rows)
+    for warning in usage_text.warnings(usage):
+        yield warning.replace("--all-sessions", "te usage --all-sessions")
+
+
+def _assumptions(bill: Bill) -> Iterator[str]:
+    assumed = bill.inputs.scenarios[LIKELY]
+    yield (
+        "The replay is net of digests, summaries, cache rewrites, rereading, pings and injected "
+        f"text. With nothing changed, it gives {bill.replayed:,.0f}."
     )
 
     def figure(name: str) -> str:
@@ -252,17 +289,8 @@ def _notes(bill: Bill, usage: UsageReport, complete: bool) -> Iterator[str]:
         "What is not measured on your own compactions is assumed. Least and Most vary the "
         "rereading, the digest, and what filters avoid."
     )
-    if chosen_by := ", ".join(sorted(bill.windows_chosen_by)):
-        yield f"Your own {chosen_by} decides when to compact, so no profile compacts earlier there."
-    for each in (*mechanisms.GOVERNOR, mechanisms.named("compression")):
-        if each.name != "lifetime" and (off := mechanisms.why_off(each.name, LEAN.name)):
-            yield f"{each.title} counts in no profile, because {off.because}."
     if bill.assumed_offers:
         yield (
             f"The tools of {plural(bill.assumed_offers, 'session')} are not recorded, and are "
             "taken to be those of the present Claude Code, as are skills that are not listed."
         )
-    yield f"Effective tokens = {usage.formula}."
-    yield from odd_rows(bill.odd_rows)
-    for warning in usage_text.warnings(usage):
-        yield warning.replace("--all-sessions", "te usage --all-sessions")

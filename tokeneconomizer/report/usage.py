@@ -4,7 +4,7 @@ import math
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from tokeneconomizer import settings
 from tokeneconomizer.base.outcomes import OUTCOME_OF, REASONS
@@ -15,11 +15,11 @@ from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.ledger.schema import PING, UNLISTED
 from tokeneconomizer.ledger.tokens import SEPARATE_OVERHEAD, Tokens
 from tokeneconomizer.ledger.verify import LedgerHealth
-from tokeneconomizer.ledger.weights import effective, formula
-from tokeneconomizer.report import periods, projects
+from tokeneconomizer.ledger.weights import Tariff, effective, formula, legend
+from tokeneconomizer.report import periods, projects, sessions
 from tokeneconomizer.report.prices import PriceList
 from tokeneconomizer.report.receipt import Receipt
-from tokeneconomizer.report.table import Rate
+from tokeneconomizer.report.table import MIN_SAMPLE, Rate
 from tokeneconomizer.settings.sections import Weights
 
 TIME_VIEWS = ("day", "week", "month", "block")
@@ -27,12 +27,6 @@ SPANS = TIME_VIEWS[1:]  # A period of whole days can cut through these.
 _GROUPS = {**dict.fromkeys(TIME_VIEWS, "quarter"), "agent": "in_subagent"}
 # The plugin's own calls belong to no branch, and to none of Claude's models.
 _OVERHEAD_ROW = "(plugin overhead)"
-
-
-class Tariff(NamedTuple):
-    model: str
-    premium: str = ""
-    size: int = 0  # it passes the same steps in price as the requests do
 
 
 class UsageLine:
@@ -43,13 +37,15 @@ class UsageLine:
         self.by_tariff: defaultdict[Tariff, Tokens] = defaultdict(Tokens)
         self.overhead = sums.Overhead()
         self.has_unsized = False  # If so, some tokens may belong to a higher price tier.
+        self.unseen = 0  # prompts in sessions that left no transcript. Each is unknown usage.
         self.details: dict[str, Any] = {}
         self._weights, self._prices = weights, prices
 
     def add(self, tariff: Sequence[Any], tokens: Tokens) -> None:
         """`tariff` has the columns of sums.TARIFF."""
-        self.by_model[tariff[0]] += tokens
-        self.by_tariff[Tariff(*tariff)] += tokens
+        model, premium, size = tariff
+        self.by_model[model] += tokens
+        self.by_tariff[model, premium, size] += tokens
 
     @property
     def weighted(self) -> float:
@@ -58,7 +54,7 @@ class UsageLine:
         return billed + effective({}, self._weights, self.overhead.tokens)
 
     def effective_at(self, tariff: Tariff) -> float:
-        return effective({tariff.model: self.by_tariff[tariff]}, self._weights)
+        return effective({tariff[0]: self.by_tariff[tariff]}, self._weights)
 
     @property
     def tokens(self) -> Tokens:
@@ -71,6 +67,19 @@ class UsageLine:
     @property
     def is_lower_bound(self) -> bool:
         return self.tokens.is_lower_bound or any(map(self.overhead.unknown.get, SEPARATE_OVERHEAD))
+
+    @property
+    def falls_short(self) -> bool:
+        """Whether it is a lower bound by enough to mark it for people."""
+        return self.tokens.falls_short or any(map(self.overhead.unknown.get, SEPARATE_OVERHEAD))
+
+    @property
+    def mixes_weights(self) -> bool:
+        return bool(self.legend)
+
+    @property
+    def legend(self) -> str:
+        return legend(each for each, used in self.by_tariff.items() if used.all)
 
     def summary(self) -> dict[str, Any]:
         """For JSON: its effective tokens, and how many requests they come from."""
@@ -89,6 +98,8 @@ class UsageLine:
             return {}
         costs: dict[str, float | None] = {}
         for (model, premium, size), used in self.by_tariff.items():
+            if not (used.requests or used.all):
+                continue
             cost, so_far = self._prices.cost(model, used, size, premium), costs.get(model, 0.0)
             costs[model] = None if cost is None or so_far is None else so_far + cost
         return costs
@@ -105,10 +116,12 @@ class UsageReport:
         *,
         all_sessions: bool = False,
         with_receipt: bool = False,
+        session: str | None = None,
     ) -> None:
         self.period, self.view, self.coverage = period, view, coverage
         self.weights, self.prices = settings.get(Weights), prices
-        chosen = sums.Selection(period.since, period.until, all_sessions=all_sessions)
+        chosen = projects.selection(ledger, period, all_sessions=all_sessions)
+        self.selection = chosen = chosen if session is None else sums.Selection(sessions=[session])
         self.total = UsageLine(self.weights, prices)
         self.pings = UsageLine(self.weights)  # which the total has too
         self.lines: dict[str, UsageLine] = {}
@@ -120,6 +133,11 @@ class UsageReport:
                     self.pings.add(tariff, tokens)
             self.unlisted = sums.unlisted(ledger, chosen)
             self.sessions = sums.sessions(ledger, chosen)
+            unseen = sums.unseen(ledger, chosen, "session", "project")
+            self.unseen: dict[str, str] = {name: folder for (name, folder), _ in unseen}
+            self.sessions |= {name: ("active", folder) for name, folder in self.unseen.items()}
+            self._requests_without_plugin = sums.requests_without_plugin(ledger, chosen)
+            self.hosts_usd, self.sessions_with_usd = sums.hosts_estimate(ledger, chosen)
             self.prompts = sums.prompts(ledger, chosen)
             self.tool_bytes = sums.tool_bytes(ledger, chosen)
             self.left_out = sums.left_out(ledger, chosen)
@@ -132,6 +150,24 @@ class UsageReport:
                 line.details = {"project": project, "plugin": plugin}
             elif view in SPANS:
                 line.details = {"partial": name != _OVERHEAD_ROW and period.cuts(view, name)}
+
+    def describe(self, ledger: Index, most: int | None = None) -> None:
+        """Give the first rows of the view by session their short ids, dates and titles."""
+        for name, each in sessions.describe(ledger, [*self.lines][:most], self.period.zone).items():
+            self.lines[name].details |= each._asdict()
+
+    def share(self, *lines: UsageLine) -> float | None:
+        """Of the cost."""
+        whole, part = self.total.weighted, sum(line.weighted for line in lines)
+        return (
+            part / whole if whole and (part or not any(n.is_lower_bound for n in lines)) else None
+        )
+
+    @property
+    def is_before_the_plugin(self) -> bool:
+        """Whether there is enough history for a forecast, and too little with the plugin."""
+        without = self._requests_without_plugin
+        return self.total.tokens.requests - without < MIN_SAMPLE <= without
 
     @property
     def formula(self) -> str:
@@ -183,6 +219,10 @@ class UsageReport:
                 line.add(tariff, tokens)
                 line.has_unsized |= source == UNLISTED and tokens.all - tokens.output > first_step
         by = [] if column in ("branch", "model") else [column]
+        for key, tokens in sums.unseen(ledger, chosen, *by):
+            for line in lines(key[0] if by else ""):
+                line.add(("", "", 0), tokens)
+                line.unseen += tokens.unknown
         for key, overhead in sums.overhead(ledger, chosen, *by):
             for line in lines(key[0] if by else _OVERHEAD_ROW):
                 line.overhead.add(overhead)

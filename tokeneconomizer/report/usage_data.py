@@ -20,8 +20,10 @@ def to_json(report: UsageReport) -> dict[str, Any]:
         "version": VERSION,
         **report.period.to_json(),
         "partial": not report.coverage.complete,
-        "total": _figures(report, report.total) | bounds(report.total),
+        "total": _figures(report, report.total) | bounds(report.total) | _weighted(report.total),
         **weights.to_json(report.weights, report.total.by_model),
+        "model_weights": weights.model_weights(report.total.by_tariff),
+        "hosts_estimate": hosts_estimate(report),
         "receipt": report.receipt and report.receipt.to_json(),
         "currency": report.prices.currency if report.prices else None,
         "unpriced_models": sorted(m for m, cost in report.total.costs.items() if cost is None),
@@ -48,6 +50,7 @@ def to_json(report: UsageReport) -> dict[str, Any]:
         },
         "left_out": {
             "records_of_no_real_session": report.left_out,
+            "sessions_without_transcript": len(report.unseen),
             "unreadable_rows": report.unreadable,
             "unopened_transcripts": len(report.coverage.unopened),
             "unreconciled_forks": report.unreconciled,
@@ -63,7 +66,10 @@ def to_csv(report: UsageReport) -> str:
     headers = [*([report.view] if report.view else []), *total]
     headers += ["project", "plugin"] * (report.view == "session")
     headers += [*bounds(report.total), *["partial"] * (report.view in SPANS)]
-    rows = _rows(report) if report.view else [total | bounds(report.total)]
+    headers += ["weighted", *["date", "title"] * (report.view == "session")]
+    rows = (
+        _rows(report) if report.view else [total | bounds(report.total) | _weighted(report.total)]
+    )
     return DataTable(headers, [[row[name] for name in headers] for row in rows]).csv()
 
 
@@ -75,9 +81,22 @@ def bounds(line: UsageLine) -> dict[str, int]:
     }
 
 
+def hosts_estimate(report: UsageReport) -> dict[str, Any] | None:
+    if not report.sessions_with_usd:
+        return None
+    usd = round(report.hosts_usd, 6)
+    return {"estimate": True, "usd": usd, "sessions": report.sessions_with_usd}
+
+
+def _weighted(line: UsageLine) -> dict[str, float | None]:
+    return {"weighted": line.summary()["weighted"]}
+
+
 def _rows(report: UsageReport) -> list[dict[str, Any]]:
     return [
         {str(report.view): name, **_figures(report, line), **line.details, **bounds(line)}
+        | _weighted(line)
+        | {"share": report.share(line)}
         for name, line in report.lines.items()
     ]
 
@@ -100,6 +119,7 @@ def _figures(report: UsageReport, line: UsageLine) -> dict[str, Any]:
     if report.prices:
         costs = line.costs.values()
         priced = round(sum(cost or 0.0 for cost in costs), 6)
-        figures["cost"] = None if None in costs or tokens.unknown or line.has_unsized else priced
+        is_short = None in costs or tokens.unknown > line.unseen or line.has_unsized
+        figures["cost"] = None if is_short else tokens.known(priced)
         figures["cost_at_least"] = priced
     return figures

@@ -1,51 +1,94 @@
 """`te usage` for people."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
-from tokeneconomizer.base.text import plural
-from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD, SEPARATE_OVERHEAD
-from tokeneconomizer.report import projects
+from tokeneconomizer.base.outcomes import DIRECT, FAILURES
+from tokeneconomizer.base.text import plural, rounded
+from tokeneconomizer.claude import models
+from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD, SEPARATE_OVERHEAD, Tokens
+from tokeneconomizer.local import mode
 from tokeneconomizer.report.document import Block, Paragraph, ReportDocument, Title
 from tokeneconomizer.report.receipt import Receipt
-from tokeneconomizer.report.table import UNKNOWN, WIDTH, DataTable
+from tokeneconomizer.report.table import UNKNOWN, DataTable
 from tokeneconomizer.report.usage import UsageLine, UsageReport
 
-_KINDS = {
+KINDS = {
     "input": "Input",
     "cache_read": "Cache read",
     "cache_write": "Cache write",
     "output": "Output",
 }
-_OVERHEAD = {"router_tokens": "router", "spiral_judge_tokens": "spiral judge"}
-_VIEW_HEADINGS = {"week": "Week of", "block": "5 hours from"}
-_NARROWEST_LABEL = 14
-_MARKS = {"inactive": "*", "partly": "+"}
+_OVERHEAD = {"router_tokens": "local answers", "spiral_judge_tokens": "loop judge"}
+_MODELS_NAMED = 3
+_FOR_MONEY = "For money, give a price file, such as LiteLLM's: te usage --prices FILE"
 
 
-def document(report: UsageReport) -> ReportDocument:
-    shown = ReportDocument()
-    if report.receipt and (report.total.by_model or any(report.receipt.total)):
+def document(report: UsageReport, rows: DataTable | None, forecast: str = "") -> ReportDocument:
+    """`rows` are those of its view. `forecast` opens it where the plugin has hardly run."""
+    shown, total = ReportDocument(), report.total
+    shown.say(forecast)
+    if report.receipt and (total.by_model or any(report.receipt.total)):
         shown.say(opening(report, report.receipt))
-        if any(report.receipt.total) and not report.view:
+        if any(report.receipt.total) and not rows:
             shown.add(report.receipt.table())
     shown.add(Title(f"Usage, {report.period}" + ": PARTIAL" * (not report.coverage.complete)))
-    if not (report.total.by_model or report.prompts or report.tool_bytes.results):
+    if not (total.by_model or report.prompts or report.tool_bytes.results):
         shown.say("No usage in this period.")
-    elif report.view:
-        shown.add(_view(report))
+    elif rows:
+        shown.add(rows)
     else:
-        shown.add(*_totals(report))
-        shown.add(_outcomes(report))
-        shown.add(_tool_output(report))
-    shown.notes(notes(report))
+        shown.add(_totals(report), Paragraph(scope(report)))
+        shown.add(*map(Paragraph, (by_model(total), *money(report))))
+        shown.add(*_outcomes(report))
+        shown.add(*_tool_output(report))
+        if total.tokens.all:
+            shown.say("Next: te usage --by session shows where, and te audit what to change.")
+    shown.notes(
+        [*notes(report), *[_FOR_MONEY] * bool(total.tokens.all and not (report.prices or rows))]
+    )
     return shown
 
 
 def opening(report: UsageReport, receipt: Receipt) -> str:
-    used = effective(report.total).replace(UNKNOWN, "an unknown number of")
-    return receipt.sentence(f"{used} effective tokens")
+    used, count = f"{used_in_words(report.total)} effective tokens", len(report.sessions)
+    if report.unseen and not report.total.tokens.requests:
+        return f"You used {used}, since Claude Code kept no transcript."
+    if report.activity["inactive"] == count and not any(receipt.total):
+        return f"You used {used} in {plural(count, 'session')} without the plugin."
+    return receipt.sentence(used)
+
+
+def used_in_words(line: UsageLine) -> str:
+    return effective(line).replace(UNKNOWN, "an unknown number of")
+
+
+def by_model(total: UsageLine) -> str:
+    """Which models the cost went to, where they weigh differently."""
+    if not total.mixes_weights:
+        return ""
+    cost: Counter[str] = Counter()
+    tokens: Counter[str] = Counter()
+    for tariff in total.by_tariff:
+        name, own = models.short_name(tariff[0]) or UNKNOWN, total.effective_at(tariff)
+        cost.update({name: own * models.weight(*tariff) / total.weighted})
+        tokens.update({name: own / total.effective})
+    listed = (
+        f"{name} {share:.0%} ({tokens[name]:.0%})"
+        for name, share in cost.most_common(_MODELS_NAMED)
+        if round(share, 2)
+    )
+    return f"Of the cost (and of the tokens): {', '.join(listed)}." if len(cost) > 1 else ""
+
+
+def money(report: UsageReport) -> Iterator[str]:
+    if report.prices:
+        yield f"Cost: {cost(report.total)} {report.prices.currency}"
+    if count := report.sessions_with_usd:
+        whole = len(report.sessions)
+        which = f", for {count:,} of {plural(whole, 'session')}" * (count < whole)
+        amount = f"{report.hosts_usd:,.2f} USD" if report.hosts_usd >= 0.005 else "under 0.01 USD"
+        yield f"Claude Code's own estimate, as of leaving each session: {amount}{which}."
 
 
 def at_least(count: float, unknown: bool, form: str = ",.0f") -> str:
@@ -67,121 +110,105 @@ def requests(total: UsageLine, pings: UsageLine) -> str:
     return f"{own} and {plural(count, 'ping')}" if count else own
 
 
-def _counts(line: UsageLine) -> list[str]:
+def counts(line: UsageLine) -> list[str]:
+    """By KINDS."""
     tokens = line.tokens
-    *inputs, _ = (at_least(getattr(tokens, name), tokens.unknown > 0) for name in _KINDS)
-    return [*inputs, at_least(tokens.output, tokens.is_lower_bound)]
+    is_short = tokens.falls_short and tokens.unknown > 0
+    *inputs, _ = (at_least(getattr(tokens, name), is_short) for name in KINDS)
+    return [*inputs, at_least(tokens.output, tokens.falls_short)]
 
 
 def effective(*lines: UsageLine) -> str:
-    return at_least(sum(n.effective for n in lines), any(n.is_lower_bound for n in lines))
+    return at_least(sum(n.effective for n in lines), _falls_short(lines))
+
+
+def briefly(*lines: UsageLine) -> str:
+    """`effective`, rounded."""
+    tokens, is_short = sum(n.effective for n in lines), _falls_short(lines)
+    return UNKNOWN if is_short and not tokens else "≥" * is_short + rounded(tokens)
 
 
 def cost(*lines: UsageLine) -> str:
     costs = [each for line in lines for each in line.costs.values()]
-    is_short = any(line.tokens.is_lower_bound or line.has_unsized for line in lines)
-    return at_least(sum(each or 0 for each in costs), None in costs or is_short, ",.2f")
+    is_short = None in costs or _falls_short(lines) or any(line.has_unsized for line in lines)
+    return at_least(sum(each or 0 for each in costs), is_short, ",.2f")
 
 
-def _totals(report: UsageReport) -> list[Block]:
+def _falls_short(lines: tuple[UsageLine, ...]) -> bool:
+    if len(lines) == 1:
+        return lines[0].falls_short
+    return sum((line.tokens for line in lines), Tokens()).falls_short
+
+
+def _totals(report: UsageReport) -> DataTable:
     total, overhead = report.total, report.total.overhead
     table = DataTable(["Tokens", "Count", ""], footer=["Effective tokens", effective(total), ""])
     short, long = total.tokens.cache_write_5m, total.tokens.cache_write_1h
-    details = {"Cache write": f"5-minute {short:,}, 1-hour {long:,}"} if short or long else {}
-    for name, count in zip(_KINDS.values(), _counts(total), strict=True):
-        table.add(name, count, details.get(name, ""))
-    shares = (
+    lifetimes = f"5-minute {short:,}, 1-hour {long:,}" if short and long else ""
+    details = {"Cache write": lifetimes or ("1-hour" if long else "5-minute" if short else "")}
+    for name, count in zip(KINDS.values(), counts(total), strict=True):
+        if count != "0":
+            table.add(name, count, details.get(name, ""))
+    shares = [
         f"{name} {at_least(overhead.tokens[key], overhead.unknown[key] > 0)}"
         for key, name in _OVERHEAD.items()
-    )
-    own = sum(overhead.tokens[key] for key in SEPARATE_OVERHEAD)
-    is_short = any(overhead.unknown[key] for key in SEPARATE_OVERHEAD)
-    table.add("Plugin overhead", at_least(own, is_short), ", ".join(shares))
+        if overhead.known(key) != 0
+    ]
+    if shares:
+        own = sum(overhead.tokens[key] for key in SEPARATE_OVERHEAD)
+        is_short = any(overhead.unknown[key] for key in SEPARATE_OVERHEAD)
+        table.add("Plugin overhead", at_least(own, is_short), ", ".join(shares))
     injected = overhead.known(INJECTED_OVERHEAD)
     if injected != 0:
-        shown = UNKNOWN if injected is None else f"~{injected:,}"
+        shown = UNKNOWN if injected is None else f"~{rounded(injected)}"
         table.add("Injected text", shown, "estimate; already counted above")
-    price = [Paragraph(f"Cost: {cost(total)} {report.prices.currency}")] if report.prices else []
-    return [table, Paragraph(scope(report)), *price]
+    return table
 
 
-def _outcomes(report: UsageReport) -> Block:
-    if not report.prompts:
-        return Paragraph("Prompts: none recorded by the plugin.")
-    table = DataTable(
-        ["Outcome", "Prompts", "Reasons"], footer=["All", sum(report.prompts.values()), ""]
-    )
+def _outcomes(report: UsageReport) -> Iterator[Block]:
+    """They tell of routing, and so are for those who route."""
+    has_routed = any(outcome == DIRECT or reason in FAILURES for outcome, reason in report.prompts)
+    if not (report.prompts and (has_routed or mode.current() in ("shadow", "hard"))):
+        return
+    footer = ["All", sum(report.prompts.values()), ""]
+    table = DataTable(["Outcome", "Prompts", "Reasons"], footer=footer)
     for outcome, count in report.outcomes.items():
         reasons = Counter(
             {r: n for (o, r), n in report.prompts.items() if (o or "none") == outcome}
         )
         listed = (f"{reason or 'none'} {n:,}" for reason, n in reasons.most_common())
-        table.add(outcome, count, ", ".join(listed))
-    return table
+        if count:
+            table.add(outcome, count, ", ".join(listed))
+    yield table
 
 
-def _tool_output(report: UsageReport) -> Block:
+def _tool_output(report: UsageReport) -> Iterator[Block]:
     sizes = report.tool_bytes
-    if not sizes.results:
-        return Paragraph("Tool output: none recorded by the plugin.")
+    if not (sizes.eligible or sizes.read_back):
+        return
     table = DataTable(
         ["Tool output", "Bytes", ""],
         footer=["Bytes avoided", sizes.avoided, f"of all: {report.interception}"],
     )
     whole = at_least(sizes.all, sizes.unknown > 0)
     table.add("All", whole, f"{plural(sizes.results, 'result')}, as the host would send them")
-    table.add("Eligible", sizes.eligible, "a filter could take it")
-    table.add("Intercepted", sizes.intercepted, "a filter did replace it")
-    table.add("Read back", sizes.read_back, "saved originals that Claude then read")
-    return table
-
-
-def _view(report: UsageReport) -> DataTable:
-    view = str(report.view)
-    headers = [_VIEW_HEADINGS.get(view, view.title()), *_KINDS.values(), "Effective"]
-
-    def figures(line: UsageLine) -> list[str]:
-        return [*_counts(line), effective(line), *[cost(line)] * bool(report.prices)]
-
-    if report.prices:
-        headers.append(f"Cost {report.prices.currency}")
-    rows = {name: figures(line) for name, line in report.lines.items()}
-    total = figures(report.total)
-    room = WIDTH - sum(len(cell) + 2 for cell in total)
-    if report.prices and room < _NARROWEST_LABEL:
-        for row in (headers, total, *rows.values()):
-            del row[-2]  # There is no room for both, so the cost replaces the effective tokens.
-    whole = DataTable(headers, [[name, *row] for name, row in rows.items()], ["Total", *total])
-    labels = _labels(report, cramped=max(map(len, whole.text(None).split("\n"))) > WIDTH)
-    return DataTable(headers, [[labels[name], *row] for name, row in rows.items()], whole.footer)
-
-
-def _labels(report: UsageReport, *, cramped: bool) -> dict[str, str]:
-    def shorten(name: str) -> str:
-        if report.view == "session":
-            return name[:8]
-        if report.view == "model" and cramped:
-            return re.sub(r"^claude-|-\d{8}$", "", name)
-        if report.view == "block" and name[:1].isdigit():
-            return name[:16].replace("T", " ")
-        return name
-
-    if report.view == "project":
-        return projects.project_names(report.lines)
-    labels = projects.distinct_names(report.lines, shorten)
-    for name, line in report.lines.items():
-        labels[name] += _MARKS.get(line.details.get("plugin", ""), "")
-        labels[name] += "*" * line.details.get("partial", False)
-        if project := line.details.get("project"):
-            labels[name] += f" {projects.folder_name(project)}"
-    return labels
+    for row in (
+        ("Eligible", sizes.eligible, "a filter could take it"),
+        ("Intercepted", sizes.intercepted, "a filter did replace it"),
+        ("Read back", sizes.read_back, "saved originals that Claude then read"),
+    ):
+        if row[1]:
+            table.add(*row)
+    yield table
 
 
 def notes(report: UsageReport) -> Iterator[str]:
     """How to read the figures, and all that they leave out."""
-    total, activity = report.total, report.activity
-    if total.by_model:
+    total, activity, count = report.total, report.activity, len(report.sessions)
+    if total.tokens.all:
         yield f"Effective tokens = {report.formula}."
+    if total.mixes_weights:
+        yield total.legend
     if report.unlisted.all:
         yield (
             f"{report.unlisted.all:,} of these tokens are from summaries and side requests, "
@@ -190,18 +217,18 @@ def notes(report: UsageReport) -> Iterator[str]:
     if any(line.details.get("partial") for line in report.lines.values()):
         yield f"* marks a partial {report.view}: the period cuts it, or it is not over yet."
     marked = report.view == "session"
-    if count := activity["inactive"]:
-        share = f"{count:,} of {plural(len(report.sessions), 'session')}"
+    if 0 < (inactive := activity["inactive"]) < count:
+        share = f"{inactive:,} of {plural(count, 'session')}"
         yield f"The plugin was inactive in {share}{' (*)' * marked}. Their tokens are counted."
-    if count := activity["partly"]:
-        yield f"The plugin started late in {plural(count, 'session')}{' (+)' * marked}."
+    if late := activity["partly"]:
+        yield f"The plugin started late in {plural(late, 'session')}{' (+)' * marked}."
     if receipt := report.receipt:
         if not receipt.complete:
             yield "What was avoided is PARTIAL: some sessions are still to be worked out."
         if any(receipt.total):
             yield receipt.caveat
-        elif total.by_model:
-            yield "te tune estimates what the plugin would have avoided."
+        elif total.tokens.all and not report.view:
+            yield "te tune estimates what each profile would have avoided, by a replay."
     if unpriced := sorted(model or UNKNOWN for model, cost in total.costs.items() if cost is None):
         yield f"The cost is unknown for {', '.join(unpriced)}: your price file lacks a price."
     if total.has_unsized:
@@ -213,14 +240,22 @@ def warnings(report: UsageReport) -> Iterator[str]:
     """What makes the figures incomplete."""
     yield from report.coverage.warnings()
     total = report.total
-    if placeholders := total.tokens.placeholders:
+    if report.unseen:
+        yield (
+            f"The tokens of {plural(len(report.unseen), 'session')} are unknown, and left out: "
+            "Claude Code kept no transcript."
+        )
+    is_marked = any(line.falls_short for line in (total, *report.lines.values()))
+    if is_marked and (placeholders := total.tokens.placeholders):
         yield (
             f"Output and totals are lower bounds (≥): for {placeholders:,} of "
             f"{plural(total.tokens.requests, 'request')}, the host logged only a placeholder "
             "output count."
         )
     counted = {
-        "Requests with unknown usage: {:,}. ≥ marks a lower bound.": total.tokens.unknown,
+        "Requests with unknown usage: {:,}. ≥ marks a lower bound.": (
+            total.tokens.unknown - total.unseen
+        ),
         "Unknown overhead counts: {:,}.": sum(total.overhead.unknown.values()),
         "Tool results of unknown size: {:,}.": report.tool_bytes.unknown,
         "Prompts whose outcome this version cannot explain: {:,}.": report.unexplained,

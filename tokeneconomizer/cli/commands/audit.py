@@ -3,6 +3,7 @@
 import os
 
 import click
+from click.core import ParameterSource
 
 from tokeneconomizer import settings
 from tokeneconomizer.base import files, paths
@@ -10,10 +11,12 @@ from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.cli import reading
 from tokeneconomizer.cli.options import (
+    all_option,
     count_option,
     json_option,
-    period_options,
     prices_option,
+    project_option,
+    report_options,
     top_option,
 )
 from tokeneconomizer.cli.output import show
@@ -22,8 +25,7 @@ from tokeneconomizer.cost.bill import Bill
 from tokeneconomizer.cost.history import History
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
-from tokeneconomizer.ledger.sums import Selection
-from tokeneconomizer.report import periods, prices, tuning
+from tokeneconomizer.report import periods, prices, projects, tuning
 from tokeneconomizer.report.audit import page, text
 from tokeneconomizer.report.audit.result import Audit
 from tokeneconomizer.report.document import ReportDocument
@@ -36,10 +38,11 @@ from tokeneconomizer.settings.sections import Context
 
 
 @click.command("audit")
-@period_options
+@report_options
+@all_option("each part's lines, and every note. --top does so too")
 @top_option
 @json_option
-def audit_command(period: Period, top: int, as_json: bool) -> None:
+def audit_command(period: Period, whole: bool, top: int, as_json: bool) -> None:
     """Rank where your effective tokens went, and what to do about each.
 
     The parts and the remainder add up to the effective tokens of `te usage` for the same period.
@@ -47,18 +50,19 @@ def audit_command(period: Period, top: int, as_json: bool) -> None:
     \b
     Examples:
       te audit --since 7d
-      te audit --top 20
+      te audit --project . --all
     """
     deadline = reading.deadline()
     audit = with_current_ledger(
         lambda ledger, coverage: Audit(ledger, coverage, period, top, deadline, progress_bar),
         period.since,
     )
-    show(text.document(audit), as_json)
+    source = click.get_current_context().get_parameter_source("top")
+    show(text.document(audit, whole=whole or source != ParameterSource.DEFAULT), as_json)
 
 
 @click.command("report")
-@period_options
+@report_options
 @top_option
 @prices_option
 @click.option(
@@ -109,11 +113,15 @@ def _page_path(out: str | None) -> str:
 
 @click.command("session")
 @click.argument("wanted", metavar="[ID]", required=False)
-@count_option("--top", 10, "How many items and subagents to list.")
+@project_option
+@count_option("--top", 10, "How many prompts, items and subagents to list.")
+@all_option("every prompt, part and subagent, and also small items")
 @click.option("--tz", metavar="ZONE", help="The time zone, such as UTC. Default: local.")
 @json_option
-def session_command(wanted: str | None, top: int, tz: str | None, as_json: bool) -> None:
-    """Show how one session's context grew, and what in it cost most.
+def session_command(
+    wanted: str | None, project: str | None, top: int, whole: bool, tz: str | None, as_json: bool
+) -> None:
+    """Show what each prompt of a session cost, and how its context grew.
 
     ID is a session's id, or the start of one. The default is the latest session, and inside
     Claude Code the one that you are in. `te usage --by session` lists them.
@@ -126,26 +134,28 @@ def session_command(wanted: str | None, top: int, tz: str | None, as_json: bool)
     period, deadline = periods.parse(tz=tz), reading.deadline()
 
     def work(ledger: Index, coverage: Coverage) -> ReportDocument:
-        session = result.choose(ledger, wanted, os.environ.get("CLAUDE_CODE_SESSION_ID", ""))
+        among = projects.selection(ledger, period._replace(project=project), all_sessions=True)
+        session = result.choose(ledger, among, wanted, os.environ.get("CLAUDE_CODE_SESSION_ID", ""))
         if session is None:
             return session_text.none_yet()
-        usage = UsageReport(ledger, period, coverage, "session", all_sessions=True)
-        report = result.SessionReport(ledger, usage, session, top, deadline, progress_bar)
-        return session_text.document(report)
+        usage = UsageReport(ledger, period, coverage, "session", session=session)
+        report = result.SessionReport(ledger, usage, top, deadline, progress_bar)
+        return session_text.document(report, whole=whole)
 
     show(with_current_ledger(work), as_json)
 
 
 @click.command("tune")
-@period_options
+@report_options
 @click.option(
     "--apply",
     type=click.Choice(profile.NAMES, case_sensitive=False),
     help="Write this profile to the plugin's own settings.",
 )
 @click.option("--undo", is_flag=True, help="Go back to the profile before the last --apply.")
+@all_option("what the replay assumes and leaves out")
 @json_option
-def tune_command(period: Period, apply: str | None, undo: bool, as_json: bool) -> None:
+def tune_command(period: Period, apply: str | None, undo: bool, whole: bool, as_json: bool) -> None:
     """Replay your history under each profile, and say which to use.
 
     The figures are estimates: a replay holds the model's behaviour fixed. Claude Code's own
@@ -166,12 +176,12 @@ def tune_command(period: Period, apply: str | None, undo: bool, as_json: bool) -
     deadline = reading.deadline()
 
     def work(ledger: Index, coverage: Coverage) -> ReportDocument:
-        chosen = Selection(period.since, period.until)
-        history = History(ledger, chosen, deadline)
-        history.refresh(progress_bar)
-        bill = Bill(ledger, chosen, history, with_range=True)
         usage = UsageReport(ledger, period, coverage)
-        return tuning.document(bill, usage, complete=history.complete and coverage.complete)
+        history = History(ledger, usage.selection, deadline)
+        history.refresh(progress_bar)
+        bill = Bill(ledger, usage.selection, history, with_range=True)
+        complete = history.complete and coverage.complete
+        return tuning.document(bill, usage, complete=complete, whole=whole)
 
     show(with_current_ledger(work, period.since), as_json)
 

@@ -7,7 +7,7 @@ import click
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.outcomes import OUTCOME_OF, REASONS
 from tokeneconomizer.base.text import decode
-from tokeneconomizer.cli.options import json_option, period_options
+from tokeneconomizer.cli.options import json_option, report_options
 from tokeneconomizer.cli.output import echo_json, show
 from tokeneconomizer.local import mode as modes
 from tokeneconomizer.report.periods import Period
@@ -18,7 +18,7 @@ MAX_PROMPT_BYTES = 10_000_000
 
 
 @click.command("routing")
-@period_options
+@report_options
 @json_option
 def routing_command(period: Period, as_json: bool) -> None:
     """Show how many prompts were answered locally, and why the rest were not."""

@@ -8,10 +8,19 @@ import click
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import printable
 from tokeneconomizer.claude import rate_limits
-from tokeneconomizer.cli.options import count_option, json_option, period_options, prices_option
+from tokeneconomizer.cli import reading
+from tokeneconomizer.cli.options import (
+    all_option,
+    count_option,
+    json_option,
+    prices_option,
+    report_options,
+)
 from tokeneconomizer.cli.output import echo_json, show
 from tokeneconomizer.cli.reading import with_current_ledger
-from tokeneconomizer.report import limits, prices, usage_data, usage_text
+from tokeneconomizer.ledger.index import Index
+from tokeneconomizer.ledger.ingest import Coverage
+from tokeneconomizer.report import limits, prices, usage_data, usage_rows, usage_text
 from tokeneconomizer.report.periods import Period
 from tokeneconomizer.report.usage import UsageReport
 
@@ -19,7 +28,7 @@ VIEWS = ("day", "week", "month", "block", "session", "project", "branch", "model
 
 
 @click.command("usage")
-@period_options
+@report_options
 @click.option(
     "--by",
     "view",
@@ -28,6 +37,7 @@ VIEWS = ("day", "week", "month", "block", "session", "project", "branch", "model
     help="One row for each day, week, month, block (of 5 hours), session, project, branch, "
     "model, or agent (the main agent against subagents).",
 )
+@all_option(f"every row of a ranking, and not only the first {usage_rows.MOST_ROWS}")
 @prices_option
 @click.option("--all-sessions", is_flag=True, help="Also count sessions whose id is no UUID.")
 @json_option
@@ -35,6 +45,7 @@ VIEWS = ("day", "week", "month", "block", "session", "project", "branch", "model
 def usage_command(
     period: Period,
     view: str | None,
+    whole: bool,
     price_file: str | None,
     all_sessions: bool,
     as_json: bool,
@@ -47,14 +58,17 @@ def usage_command(
     \b
     Examples:
       te usage --since today
-      te usage --since 7d --by project
+      te usage --since 7d --by session
+      te usage --project . --by model
       te usage --by day --tz UTC --csv
     """
     if as_json and as_csv:
         raise UserError("--json and --csv exclude each other: choose one")
-    price_list = prices.load(price_file)
-    report = with_current_ledger(
-        lambda ledger, coverage: UsageReport(
+    price_list, deadline = prices.load(price_file), reading.deadline()
+    is_text = not (as_json or as_csv)
+
+    def work(ledger: Index, coverage: Coverage) -> tuple[UsageReport, str]:
+        report = UsageReport(
             ledger,
             period,
             coverage,
@@ -62,9 +76,12 @@ def usage_command(
             price_list,
             all_sessions=all_sessions,
             with_receipt=not as_csv,
-        ),
-        period.since,
-    )
+        )
+        if view == "session":
+            report.describe(ledger, usage_rows.MOST_ROWS if is_text and not whole else None)
+        return report, _forecast(ledger, report, deadline) if is_text and not view else ""
+
+    report, forecast = with_current_ledger(work, period.since)
     if as_json:
         echo_json(usage_data.to_json(report))
     elif as_csv:
@@ -72,7 +89,21 @@ def usage_command(
         for warning in usage_text.warnings(report):
             click.echo(printable(warning), err=True)
     else:
-        show(usage_text.document(report))
+        show(usage_text.document(report, usage_rows.table(report, whole=whole), forecast))
+
+
+def _forecast(ledger: Index, report: UsageReport, deadline: float) -> str:
+    if not (report.coverage.complete and report.is_before_the_plugin):
+        return ""
+    # Imported here, since the cost model would slow every other `te usage`.
+    from tokeneconomizer.cost.bill import Bill
+    from tokeneconomizer.cost.history import History
+    from tokeneconomizer.report import tuning
+
+    history = History(ledger, report.selection, deadline)
+    history.refresh(reading.progress_bar)
+    bill = Bill(ledger, report.selection, history)
+    return tuning.worth(bill) if history.complete else ""
 
 
 @click.command("limits")

@@ -5,24 +5,29 @@ tests/e2e/test_audit.py and the tests of each mechanism try them on the real hos
 
 import json
 import os
-from collections.abc import Container, Iterator
+from collections import Counter
+from collections.abc import Collection, Container, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base import paths
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.base.text import plural
-from tokeneconomizer.claude import configured
+from tokeneconomizer.base.text import plural, rounded
+from tokeneconomizer.claude import configured, models
 from tokeneconomizer.claude.install import registration, user_settings
 from tokeneconomizer.cost import requests, trace
 from tokeneconomizer.cost import unused as trims
 from tokeneconomizer.cost.bill import Bill
+from tokeneconomizer.cost.forecast import BASELINE
 from tokeneconomizer.cost.history import Progress
 from tokeneconomizer.cost.trace import Account
 from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
+from tokeneconomizer.ledger.weights import effective
 from tokeneconomizer.report import tuning
+from tokeneconomizer.report.table import first_few
+from tokeneconomizer.report.usage import UsageLine, UsageReport
 from tokeneconomizer.settings import profile
 from tokeneconomizer.settings.sections import Compression, Loops
 
@@ -30,22 +35,36 @@ HOLD = "te config set cold_cache.hold true"
 NOTHING = "nothing to change"
 UNREAD = "run te audit in a terminal"
 _LEAST_SHARE = 0.002  # Advice that avoids less is not worth the reader's attention.
+_LATELY = 14 * 86_400  # A model that was last used before that is no longer chosen.
 _HIGH_EFFORTS = ("high", "xhigh", "max")
 _CARRIED = (trace.TOOL_OUTPUT, trace.INPUTS, trace.THINKING, trace.REPLIES, trace.PROMPTS)
 
 
 class Advice(NamedTuple):
-    why: str
-    action: str
+    do: str  # the sentence opens with it
+    action: str  # the line to type
     avoids: float  # effective tokens
+    share: float  # of the cost
     targets: Container[Account | str]  # the lines, or whole parts, that it makes smaller
+    condition: str = ""  # on which the figure rests, as the end of that sentence
+    remark: str = ""
+    of: str = "of this cost"
+    in_tokens: bool = True  # or else the same tokens only cost less
+
+    @property
+    def why(self) -> str:
+        gain = f"{self.share:.1%} off this cost"
+        if self.in_tokens:
+            gain = f"{rounded(self.avoids)} tokens less, {self.share:.1%} {self.of}"
+        said = ", ".join(filter(None, [f"{self.do}: about {gain}", self.condition]))
+        return f"{said}. {self.remark}".strip()
 
 
 def ranked(
-    ledger: Index, selection: sums.Selection, bill: Bill, deadline: float, progress: Progress
+    ledger: Index, usage: UsageReport, bill: Bill, deadline: float, progress: Progress
 ) -> list[Advice]:
     plugins = dict(configured.enabled_plugins(os.getcwd()))
-    latest = sums.sessions(ledger, selection).get(bill.latest.session) if bill.latest else None
+    latest = usage.sessions.get(bill.latest.session) if bill.latest else None
     # The plugin is running if it is installed, or its hooks ran in the latest session.
     running = paths.NAME in plugins or bool(latest and latest[0] != "inactive")
     found: list[Advice] = []
@@ -53,13 +72,17 @@ def ranked(
         running = running or bool(registration.installed_hooks())
         if bill.latest and bill.latest.offered:
             found += _trim(ledger, bill, deadline, progress)
-    found += _lower_effort(bill)
+    found += _lower_effort(bill, usage.total)
+    found += _cheaper_models(bill, usage.total)
     if running:
-        found += _for_the_plugin(bill, sums.stood_down(ledger, selection))
+        found += _for_the_plugin(bill, sums.stood_down(ledger, usage.selection))
     else:
-        found.append(_install(bill))
-    worthwhile = (each for each in found if each.avoids > _LEAST_SHARE * bill.total)
-    return sorted(worthwhile, key=lambda each: -each.avoids)
+        targets = trace.PREFIX, *_CARRIED
+        found.append(
+            _profile(bill, "Install the plugin", "te install", profile.in_force(), targets)
+        )
+    worthwhile = (each for each in found if each.share > _LEAST_SHARE)
+    return sorted(worthwhile, key=lambda each: -each.share)
 
 
 def action(advice: list[Advice], account: Account) -> str:
@@ -76,70 +99,116 @@ def _trim(ledger: Index, bill: Bill, deadline: float, progress: Progress) -> Ite
         return
     found = history.findings(user_settings.read(), trims.LEAST_SESSIONS, ())
     unused = {(trace.PREFIX, *each.piece) for each in found.proposed}
-    yield Advice(
-        f"Every request describes {len(unused)} tools, skills or MCP servers that you never use.",
-        "te trim --apply",
-        sum(bill.cost_at(each.piece, each.bytes) for each in found.proposed),
-        unused,
+    avoids = sum(bill.cost_at(each.piece, each.bytes) for each in found.proposed)
+    do = f"Take out {len(unused)} tools, skills or MCP servers that you never use"
+    yield _of_parts(bill, do, "te trim --apply", avoids, unused)
+
+
+def _in_use(bill: Bill) -> dict[str, str]:
+    """The main agent's models towards the period's end, each with its latest effort."""
+    end = max((ended for ended, _ in bill.last_used.values()), default=0)
+    return {m: effort for m, (ended, effort) in bill.last_used.items() if end - ended < _LATELY}
+
+
+def _lower_effort(bill: Bill, used: UsageLine) -> Iterator[Advice]:
+    """The setting is one model's, and so only that model's thinking counts."""
+    for model, effort in _in_use(bill).items():
+        if effort in _HIGH_EFFORTS and bill.inputs.effort(model) in (None, *_HIGH_EFFORTS):
+            avoids = sum(bill.tally.thinking[model, each] for each in _HIGH_EFFORTS) / 2
+            own = {t: used.effective_at(t) for t in used.by_tariff if t[0] == model}
+            weight = sum(n * models.weight(*t) for t, n in own.items()) / (sum(own.values()) or 1)
+            yield Advice(
+                f"Lower {models.short_name(model)}'s effort to medium",
+                json.dumps({"modelSettings": {model: {"effortLevel": "medium"}}})[1:-1],
+                avoids,
+                avoids * weight / (bill.weighted_total or 1),
+                (trace.THINKING, trace.OUTPUT),
+                "if that halves its thinking",
+                "It may solve less. In Claude Code's settings.json:",
+            )
+
+
+def _cheaper_models(bill: Bill, used: UsageLine) -> Iterator[Advice]:
+    """The same work on the default model, where one in use costs more, and without fast mode."""
+    in_use, default = _in_use(bill), models.named(models.DEFAULT)
+    dearer: Counter[str] = Counter()  # weighted tokens, by model
+    fast = 0.0
+    for tariff, tokens in used.by_tariff.items():
+        model, premium, _ = tariff
+        if model not in in_use:
+            continue
+        cost, usual = used.effective_at(tariff) * models.weight(*tariff), models.named(model)
+        if models.FAST in premium.split():
+            fast += cost - cost / usual.fast
+            cost /= usual.fast
+        if usual.weight > default.weight:
+            # An older model makes fewer tokens of the same text.
+            more_tokens = usual.bytes_per_token / default.bytes_per_token
+            moved = effective({models.DEFAULT: tokens}, bill.tally.weights) * more_tokens
+            region = models.surcharge(model, premium.replace(models.FAST, ""))
+            dearer.update({model: cost - moved * region})
+
+    def advice(do: str, action: str, weighted: float, condition: str, remark: str) -> Advice:
+        share = weighted / (bill.weighted_total or 1)
+        return Advice(do, action, share * bill.total, share, (), condition, remark, in_tokens=False)
+
+    yield advice("Switch fast mode off", "/fast", fast, "", "Answers take longer.")
+    if names := [models.short_name(model) for model, _ in (+dearer).most_common()]:
+        do = f"Use {models.short_name(models.DEFAULT)} in place of {first_few(names, 3)}"
+        action, remark = f"/model {models.DEFAULT}", "It may solve less."
+        yield advice(do, action, (+dearer).total(), "if it works the same way", remark)
+
+
+def _profile(
+    bill: Bill, do: str, action: str, name: str, targets: Container[str], against: str = BASELINE
+) -> Advice:
+    share, avoids = tuning.share(bill, name, against), bill.forecast.avoided(name, against=against)
+    return Advice(
+        do, action, avoids, share.part / (share.whole or 1), targets, of=tuning.OF_BASELINE
     )
-
-
-def _lower_effort(bill: Bill) -> Iterator[Advice]:
-    latest = bill.latest
-    thought_hard = latest and latest.effort in _HIGH_EFFORTS
-    if latest and thought_hard and bill.inputs.effort(latest.model) in (None, *_HIGH_EFFORTS):
-        yield Advice(
-            f"That is if medium effort, in place of {latest.effort}, halves the thinking. It "
-            "may solve less. In Claude Code's settings.json:",
-            json.dumps({"modelSettings": {latest.model: {"effortLevel": "medium"}}})[1:-1],
-            bill.tally.thinking[latest.model, latest.effort] / 2,
-            (trace.THINKING, trace.OUTPUT),
-        )
-
-
-def _install(bill: Bill) -> Advice:
-    name = profile.in_force()
-    why = f"The plugin is not running. That is with the profile {name}: te tune compares them."
-    return Advice(why, "te install", bill.forecast.avoided(name), (trace.PREFIX, *_CARRIED))
 
 
 def _for_the_plugin(bill: Bill, stood_down: int) -> Iterator[Advice]:
     """`stood_down` counts the results that passed whole beside another hook."""
     current, best = profile.in_force(), tuning.recommended(bill)
     if best and not profile.from_environment():
-        yield Advice(
-            f"The profile {best} fits this history better than {current}.",
-            f"te tune --apply {best}",
-            bill.forecast.avoided(best) - bill.forecast.avoided(current),
-            _CARRIED,
-        )
+        do = f"Change the profile from {current} to {best}"
+        yield _profile(bill, do, f"te tune --apply {best}", best, _CARRIED, current)
     hold = bill.tally.hold
     if not hold.on:
-        yield Advice(
-            f"{plural(hold.prompts, 'prompt')} came after a large cache had expired. "
-            "That is if you take the offer of /clear at each.",
-            HOLD,
-            hold.avoidable,
-            [(trace.REWRITES, "cause", requests.IDLE)],
-        )
+        idle = [(trace.REWRITES, "cause", requests.IDLE)]
+        do = "Hold a prompt that comes after a large cache has expired"
+        condition = f"if you then take the offer of /clear ({plural(hold.prompts, 'time')})"
+        yield _of_parts(bill, do, HOLD, hold.avoidable, idle)._replace(condition=condition)
     if not settings.get(Loops).stop:
-        why = "At most: the model repeated failing commands."
-        yield Advice(why, "te config set loops.stop true", _cost(bill, trace.LOOPS), [trace.LOOPS])
+        looping = {a: n for a, n in bill.tally.tokens.items() if a[0] == trace.LOOPS}
+        do, command = "Stop a turn that repeats a failing command", "te config set loops.stop true"
+        stop = _of_parts(bill, do, command, sum(looping.values()), [*looping, trace.LOOPS])
+        yield stop._replace(condition="at most")
     compression = settings.get(Compression)
     shortened = [(trace.TOOL_OUTPUT, trace.COMMAND, name) for name in bill.outputs.avoidable]
     if not mechanisms.in_force("compression"):
-        why, switch = "Compression is switched off.", "enabled"
+        do, switch, remark = "Switch compression on", "enabled", ""
     elif stood_down and not compression.beside_other_hooks:
-        why = (
-            f"Compression stood down beside another hook for {plural(stood_down, 'result')}. "
-            "Only if that hook redacts nothing:"
+        do = (
+            f"Compress beside the other hook, for which {plural(stood_down, 'result')} passed whole"
         )
-        switch = "beside_other_hooks"
+        switch, remark = "beside_other_hooks", "Only if that hook redacts nothing:"
     else:
         return
     command = f"te config set compression.{switch} true"
-    yield Advice(why, command, bill.outputs.carried_tokens, shortened)
+    compress = _of_parts(bill, do, command, bill.outputs.carried_tokens, shortened)
+    yield compress._replace(remark=remark)
 
 
-def _cost(bill: Bill, part: str) -> float:
-    return sum(tokens for account, tokens in bill.tally.tokens.items() if account[0] == part)
+def _of_parts(
+    bill: Bill, do: str, action: str, avoids: float, targets: Collection[Account | str]
+) -> Advice:
+    """Its tokens weigh what those of its targets do."""
+    own = [account for account in bill.tally.tokens if account in targets] or bill.tally.tokens
+    tokens, weighted = (
+        sum(kept[each] for each in own) for kept in (bill.tally.tokens, bill.weighted)
+    )
+    return Advice(
+        do, action, avoids, avoids * weighted / (tokens * bill.weighted_total or 1), targets
+    )

@@ -12,7 +12,7 @@ from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.tokens import Tokens, effective
 from tokeneconomizer.ledger.weights import for_model
-from tokeneconomizer.report import page, tuning, usage_text
+from tokeneconomizer.report import page, tuning, usage_rows, usage_text
 from tokeneconomizer.report.audit import views
 from tokeneconomizer.report.audit.result import Audit
 from tokeneconomizer.report.document import (
@@ -29,7 +29,7 @@ from tokeneconomizer.report.document import (
 from tokeneconomizer.report.periods import Zone
 from tokeneconomizer.report.prices import PriceList
 from tokeneconomizer.report.session import text as session_text
-from tokeneconomizer.report.table import DataTable, top_rows
+from tokeneconomizer.report.table import DataTable, percent, top_rows
 from tokeneconomizer.report.usage import UsageReport
 
 _VIEWS = ("session", "project", "branch", "model")
@@ -43,23 +43,25 @@ _SLOTS = 400  # of time, in a limit's chart
 def render(ledger: Index, audit: Audit, prices: PriceList | None, deadline: float) -> str:
     """`audit` was made with a range, which the forecast needs."""
     period, coverage = audit.period, audit.usage.coverage
-    chosen = sums.Selection(period.since, period.until)
+    chosen = audit.usage.selection
     by_day = UsageReport(ledger, period, coverage, "day", prices, with_receipt=True)
     by_session, *others = (UsageReport(ledger, period, coverage, view, prices) for view in _VIEWS)
-    readings = sums.limit_readings(ledger, chosen)
-    shown, notes = ReportDocument(), [*views.notes(audit)]
+    readings = sums.limit_readings(ledger, sums.Selection(period.since, period.until))
+    shown, notes = ReportDocument(), views.all_notes(audit)
     shown.add(Paragraph(f"TokenEconomizer · {views.title(audit)}", style="muted"))
-    if not (audit.total or audit.requests):
+    if audit.is_empty:
         shown.add(Title("No usage in this period"))
         shown.add(*_limits(audit, readings))
         shown.notes(notes)
         return page.render(shown, views.title(audit))
-    shown.add(Title(f"{views.total(audit)} effective tokens"))
-    shown.add(Group("tiles", [*_tiles(audit, by_day)]))
-    advice = Group("card", [Heading("What would have helped"), *views.what_to_do(audit)])
+    shown.add(Title(f"{usage_text.effective(audit.usage.total)} effective tokens"))
+    is_new = by_day.is_before_the_plugin and not audit.partial
+    said = [tuning.worth(audit.bill)] * is_new + [usage_text.by_model(by_day.total)]
+    shown.add(*map(Paragraph, filter(None, said)), Group("tiles", [*_tiles(audit, by_day)]))
+    advice = Group("card", [Heading("What to change"), *views.what_to_do(audit)])
     days = [_day_chart(by_day)] if by_day.lines else []
-    shown.add(Group("halves", [views.ranking(audit), Group("stack", [*days, advice])]))
-    forecast = tuning.document(audit.bill, audit.usage, complete=not audit.partial)
+    shown.add(Group("halves", [_ranking(audit), Group("stack", [*days, advice])]))
+    forecast = tuning.document(audit.bill, audit.usage, complete=not audit.partial, whole=True)
     shown.add(Heading("What the plugin does for you"), *_effects(audit, by_day, forecast))
     notes += forecast.json["notes"] if tuning.recommended(audit.bill) else []
     shown.add(*_limits(audit, readings))
@@ -77,11 +79,18 @@ def render(ledger: Index, audit: Audit, prices: PriceList | None, deadline: floa
         shown.add(Group("halves", wide))
     narrow = (chart for chart in charts if len(chart.table.headers) <= _MOST_IN_A_CARD)
     shown.add(Group("flow", [*narrow, compression]))
-    said = {by_day.receipt and by_day.receipt.caveat, *usage_text.warnings(by_day)}
-    notes += (note for note in usage_text.notes(by_day) if note not in said)
+    told = {by_day.receipt and by_day.receipt.caveat, *usage_text.warnings(by_day)}
+    notes += (note for note in usage_text.notes(by_day) if note not in told)
     shown.heading("How to read this")
     shown.notes(dict.fromkeys(notes))
     return page.render(shown, views.title(audit))
+
+
+def _ranking(audit: Audit) -> Chart:
+    """Each part's lines are further down."""
+    chart = audit.parts.chart()
+    chart.table.keep_columns(range(3))
+    return chart
 
 
 def _tiles(audit: Audit, usage: UsageReport) -> Iterator[Group]:
@@ -94,8 +103,11 @@ def _tiles(audit: Audit, usage: UsageReport) -> Iterator[Group]:
     pings, where = usage.pings.tokens.requests, f"in {plural(len(usage.sessions), 'session')}"
     remark = f"and {plural(pings, 'ping')}, {where}" if pings else where
     yield tile("Requests", f"{audit.requests - pings:,}", remark)
-    largest = audit.parts[0]
-    if share := audit.share(largest.tokens).value:
+    if usage.sessions_with_usd:
+        remark = f"USD, for {plural(usage.sessions_with_usd, 'session')} that you left"
+        yield tile("Claude Code's own estimate", f"{usage.hosts_usd:,.2f}", remark)
+    largest = audit.parts.ranked[0]
+    if share := audit.parts.share(largest.weighted).value:
         yield tile(
             "Largest part", f"{'~' * largest.about.estimate}{share:.0%}", largest.about.title
         )
@@ -121,8 +133,7 @@ def _forecast(audit: Audit, forecast: ReportDocument) -> Group:
     """The forecast as `te tune` shows it. Its closing notes go with the page's own."""
     blocks = forecast.blocks()[:-1] if tuning.recommended(audit.bill) else forecast.blocks()
     for table in (block.table for block in blocks if isinstance(block, Chart)):
-        table.headers = table.headers[:_FORECAST_COLUMNS]
-        table.rows = [row[:_FORECAST_COLUMNS] for row in table.rows]
+        table.keep_columns(range(_FORECAST_COLUMNS))
     return Group("card", [Heading("Under each profile, by a replay"), *blocks])
 
 
@@ -140,6 +151,7 @@ def _session_card(cost: SessionCost, usage: UsageReport) -> Group:
     line = usage.lines[cost.id]
     title = session_text.name(cost, line.details["project"], usage.period.zone)
     used = f"{usage_text.effective(line)} effective tokens"
+    used += f" · {percent(usage.share(line))} of the cost"
     if usage.prices:
         used += f" · {usage_text.cost(line)} {usage.prices.currency}"
     return Group("card", [session_text.chart(cost, title), Paragraph(used, style="muted")])
@@ -154,7 +166,7 @@ def limit_charts(readings: Sequence[Reading], zone: Zone) -> Iterator[Levels]:
         first, final = (f"{zone.at(moment):%Y-%m-%d %H:%M}" for moment in (start, end))
         title = f"{own[0].name.capitalize()} limit: at most {peak:g}% used"
         full = [slot for slot, value in enumerate(values) if value >= FULL]
-        yield Levels(title, values, (first, final), {"used up": full}, FULL, "%")
+        yield Levels(title, values, (first, final), {"used up": full}, FULL, "%", ("Time", "Used"))
 
 
 def _in_slots(readings: list[Reading], start: float, end: float) -> list[float]:
@@ -172,14 +184,13 @@ def _in_slots(readings: list[Reading], start: float, end: float) -> list[float]:
 
 
 def _view_chart(report: UsageReport, top: int) -> Chart:
-    """With prices, it shows the cost in place of the number of requests."""
-    second = report.prices.currency if report.prices else "Requests"
-    chart = Chart(DataTable([f"By {report.view}", second, "Effective"]), [])
-    for name, lines in top_rows([*report.lines.items()], top):
-        used = sum((line.tokens for line in lines), Tokens())
-        tokens = sum(line.effective for line in lines)
-        figure = usage_text.cost(*lines) if report.prices else used.requests
-        chart.add(tokens, name, figure, usage_text.at_least(tokens, used.is_lower_bound))
+    priced = [report.prices.currency] if report.prices else []
+    chart = Chart(DataTable([f"By {report.view}", *priced, "Effective", "Share"]), [])
+    labels = usage_rows.labels(report)
+    for name, lines in top_rows([(labels[name], n) for name, n in report.lines.items()], top):
+        cost = [usage_text.cost(*lines)] * bool(report.prices)
+        figures = *cost, usage_text.briefly(*lines), percent(report.share(*lines))
+        chart.add(sum(line.weighted for line in lines), name, *figures)
     return chart
 
 
