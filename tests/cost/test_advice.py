@@ -6,7 +6,7 @@ import pytest
 
 from tests.cost.conftest import TOOLS
 from tests.cost.test_tune import work
-from tests.support.history import Session, passing_tests
+from tests.support.history import START, Session, passing_tests
 from tokeneconomizer.ledger import append
 
 
@@ -86,3 +86,31 @@ def test_less_effort_is_advised_only_above_medium(session, config, actions, effo
         }
         (config / "settings.json").write_text(f"{{{action}}}")
     assert actions() == []
+
+
+def thinking(config, model, output, start=START):
+    """It thinks once at high effort, and a later request carries that."""
+    session = Session(config, start=start).switch(model).offer(TOOLS).prompt("")
+    session.reply({"type": "thinking", "thinking": "hm"}, output=output).rows[-1]["effort"] = "high"
+    session.reply().rows[-1]["effort"] = "high"
+    return with_the_plugin(session)
+
+
+def test_the_effort_of_each_model_in_use_counts_only_its_own_thinking(config, audit):
+    thinking(config, "claude-opus-5-6", 30_000, START - 30 * 86_400).save()
+    thinking(config, "claude-sonnet-5-6", 4_000).save()
+    thinking(config, "claude-opus-5-5", 3_000, START - 86_400).save()
+    report = audit()
+    first, second = report["advice"]
+    assert first["why"].startswith("Lower opus-5-5's effort to medium: about 9.4k tokens less")
+    assert (first["avoids"], second["avoids"]) == (3_000 * 6.25 / 2, 4_000 * 6.25 / 2)
+    assert second["share"] == pytest.approx(second["avoids"] * 0.5 / report["weighted"], abs=1e-5)
+
+
+def test_a_dearer_model_and_fast_mode_are_named(config, audit):
+    session = with_the_plugin(Session(config).switch("claude-fable-5-2").offer(TOOLS).prompt(""))
+    session.reply().rows[-1]["message"]["usage"]["speed"] = "fast"
+    session.save()
+    # It weighs 4: 2 without fast mode, and then 1 on the default model.
+    advice = [(each["action"], each["share"]) for each in audit()["advice"]]
+    assert advice == [("/fast", 0.5), ("/model claude-opus-5-6", 0.25)]

@@ -92,7 +92,7 @@ def test_odd_rows_are_counted_and_named(session, te, audit, tune, monkeypatch):
     path.write_text(f'{first}\n{{"type": "assi\n{rest}')
     assert audit()["odd_rows"] == tune()["odd_rows"] == {"torn": 1, "hologram": 1, "huge": 1}
     assert audit()["tool_output"] == 1_250
-    assert "1 of the unknown type hologram" in " ".join(te("audit").stdout.split())
+    assert "1 of the unknown type hologram" in " ".join(te("audit", "--all").stdout.split())
 
 
 def test_what_a_release_with_other_modules_pickled_is_passed_over(session, audit):

@@ -74,7 +74,7 @@ def test_a_long_session_is_folded_at_its_prompts(session, tune, te):
         balanced["range"][0] < balanced["effective"] < balanced["range"][1] < lossless["effective"]
     )
     shown = te("tune").stdout
-    assert shown.startswith("Use balanced: on your 1 session it would have avoided ~")
+    assert shown.startswith("Use balanced: it would have avoided about ")
     assert "not a saving" in " ".join(shown.split()) and max(map(len, shown.splitlines())) <= 80
 
 

@@ -267,8 +267,8 @@ def test_a_cheaper_explore_has_a_figure_of_its_own(parent, tune, te):
     assert tune()["beyond_lean"]["on_a_cheaper_model"] == 2_000 * 1.25 + 500
     assert avoided(tune) == [0, 0, 0]
     shown = " ".join(te("tune").stdout.split())
-    assert "Not in lean's figure: it moves ~3,000 of Explore's tokens to a cheaper model." in shown
-    assert "Avoided in subagents (~9,000): lossless 0.0%," in shown
+    assert "Not in lean's figure: it moves ~3.0k of Explore's tokens to a cheaper model." in shown
+    assert "Avoided in subagents (~9.0k): lossless 0.0%," in shown
 
 
 def test_with_no_schemas_a_later_agent_shows_what_siblings_share(parent, tune):

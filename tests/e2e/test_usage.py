@@ -106,14 +106,28 @@ def test_a_terminal_session_with_an_aside_a_clear_a_branch_and_a_budget(host, te
     assert "daily budget" not in str(terminal.requests)
 
 
-@pytest.mark.parametrize("model", ["claude-opus-5-6", "claude-fable-5-1", "claude-haiku-4-5"])
-def test_effective_tokens_are_in_proportion_to_the_hosts_own_cost(host, te, monkeypatch, model):
-    def cost(**usage):
-        for key in KEYS:
-            monkeypatch.setitem(USAGE, key, usage.get(key, 0))
-        run = host.run("hello", [say("hi")], plugin=None, args=("--model", model))
-        return run.result["modelUsage"][model]["costUSD"]
+def test_weighted_tokens_are_in_proportion_to_the_hosts_own_cost(host, te, monkeypatch):
+    def cost(model, **usage):
+        usage = {"input_tokens": 1000, "cache_read_input_tokens": 40_000} | usage
+        monkeypatch.setattr(scripted_claude, "USAGE", USAGE | usage)
+        run = host.run("hello", [say("hi")], plugin=None, args=("--model", f"claude-{model}"))
+        return run.result["session_id"], run.result["total_cost_usd"]
 
-    unit = cost(input_tokens=1000, output_tokens=10) / 1050
-    with_reads = cost(input_tokens=1000, output_tokens=10, cache_read_input_tokens=40_000)
-    assert report(te)["total"]["effective"] == pytest.approx(1050 + with_reads / unit)
+    usd = dict(
+        [
+            cost("opus-5-6", cache_read_input_tokens=0),
+            cost("opus-5-6", speed="fast", inference_geo="us"),
+            cost("mythos-5-1"),
+            cost("haiku-4-5"),
+            cost("haiku-5-5", cache_read_input_tokens=120_000),
+        ]
+    )
+    found = report(te, "--by", "session")
+    ratios = [usd[row["session"]] / row["weighted"] for row in found["rows"]]
+    assert ratios == pytest.approx([ratios[0]] * 5, rel=1e-4)
+    assert found["hosts_estimate"]["usd"] == pytest.approx(sum(usd.values()), abs=1e-5)
+
+
+def test_a_session_that_is_not_saved_is_unknown(host, te):
+    host.run("explain this repo", [say("hi")], args=("--no-session-persistence",))
+    assert report(te)["total"]["effective"] is None

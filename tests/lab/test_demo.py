@@ -17,7 +17,7 @@ def test_the_demo_shows_real_output_and_touches_nothing(te, sealed):
     rows = [
         line.split()[0] for line in shown.split("\n") if re.fullmatch(r" *\w+ +(\S +)*\S", line)
     ]
-    assert [row for row in rows if row != "0"][:3] == ["summary", "fold", "recall"]
+    assert [row for row in rows if not row[0].isdigit()][:3] == ["summary", "fold", "recall"]
     assert shown.count(" compressed ") == 3
     assert max(map(len, shown.split("\n"))) <= 80
     assert [path for path in sealed.rglob("*") if path.is_file()] == []

@@ -54,8 +54,8 @@ def test_a_response_with_no_stop_reason_makes_a_lower_bound(te):
         data = json.loads(te(command, "--json").stdout)
         data = data["total"] if command == "usage" else data
         assert (data["lower_bound"], data["requests_with_placeholder_output"]) == (True, 1)
-    for command in ("usage", "audit"):
-        assert "for 1 of 2 requests" in " ".join(te(command).stdout.split())
+    for command in (["usage"], ["audit", "--all"]):
+        assert "for 1 of 2 requests" in " ".join(te(*command).stdout.split())
 
 
 @pytest.mark.parametrize("read_between", [True, False])

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -49,7 +50,10 @@ def audit(te):
         split = [each[name] for each in agents["types"] for name in ("start", "results", "output")]
         whole = next(part["tokens"] for part in parts if part["part"] == "subagents")
         assert sum(split) + agents["in_no_transcript"] == agents["tokens"] == whole
-        ranked = [part["tokens"] for part in report["parts"]]
+        assert sum(part["weighted"] for part in parts) == pytest.approx(
+            report["weighted"] or 0, abs=1
+        )
+        ranked = [part["weighted"] for part in report["parts"]]
         assert ranked == sorted(ranked, reverse=True)
         return report | {part["part"]: part for part in parts}
 
@@ -197,10 +201,10 @@ def test_subagents_are_split_by_type_and_into_start_results_and_output(session, 
     one["tokens"] = sum(one.values())
     assert unknown == one | {"type": None, "agents": 1, "median_first_request": 5_200}
     assert {name: explore[name] / 2 for name in one} == one and explore["type"] == "Explore"
-    rows = [line.split() for line in te("audit").stdout.splitlines()]
-    assert ["Explore", "2", "~15,080", "~2,700", "~3,520", "21,300"] in rows
-    assert ["All", "3", "~22,620", "~4,050", "~5,280", "31,950"] in rows
-    assert '<td class="figure">~15,080</td>' in te("report", "--out", "-").stdout
+    rows = [line.split() for line in te("audit", "--all").stdout.splitlines()]
+    assert ["Explore", "2", "~15.1k", "~2.7k", "~3.5k", "21.3k"] in rows
+    assert ["All", "3", "~22.6k", "~4.0k", "~5.3k", "31.9k"] in rows
+    assert '<td class="figure">~15.1k</td>' in te("report", "--out", "-").stdout
 
 
 def test_a_subagents_rewrite_stays_with_what_was_rewritten(session, audit):
@@ -215,7 +219,8 @@ def test_a_subagent_whose_transcript_is_gone_is_not_split(session, audit, te):
     path.unlink()
     agents = audit()["subagents_by_type"]
     assert (agents["types"], agents["in_no_transcript"]) == ([], whole)
-    assert f"in no transcript{' unknown' * 4} {whole:,}" in " ".join(te("audit").stdout.split())
+    shown = " ".join(te("audit", "--all").stdout.split())
+    assert f"in no transcript{' unknown' * 4} {whole / 1000:.1f}k" in shown
 
 
 @pytest.mark.parametrize("plugin", ["tokeneconomizer", "tokeneconomizer-mod"])
@@ -307,13 +312,9 @@ def test_it_adds_up_on_transcripts_with_every_trap_and_no_schemas(config, audit,
     audit("--since", "2026-12-05", "--until", "2026-12-15", "--tz", "Asia/Kolkata")
     shown = te("audit").stdout
     assert max(map(len, shown.splitlines())) <= 80
-    ranking = shown.split("\n\n")[1].splitlines()[2:-1]
-    *parts, total = (
-        int(next(w for w in line.split() if w[-1].isdigit()).strip("~").replace(",", ""))
-        for line in ranking
-        if line[0] != "-"
-    )
-    assert sum(parts) == total
+    assert len(shown.splitlines()) <= 50 < len(te("audit", "--top", "5").stdout.splitlines())
+    ranking = shown.split("\n\n")[1].split("\nTotal")[0]
+    assert sum(map(float, re.findall(r"(\d+\.\d)%", ranking))) == pytest.approx(100, abs=0.5)
 
 
 def test_in_a_hook_it_stops_at_the_deadline_and_says_so(session, audit, te, monkeypatch):

@@ -45,7 +45,8 @@ def test_chromium_shows_the_audit_and_hostile_names_stay_text(page, te):
     shown = chromium(page, "--dump-dom")
     dom = Page(shown.stdout)
     assert "CONSOLE" not in shown.stderr  # where it would report a blocked or failed load
-    assert {f"{kind}{HOSTILE}" for kind in ("/p", "b", "m", "t", "s", "f")} <= set(dom.texts)
+    assert {f"{kind}{HOSTILE}" for kind in "bmtsf"} <= set(dom.texts)
+    assert HOSTILE.rpartition("/")[2] in dom.texts  # the project, by its last part
     assert not dom.tags & {"script", "img", "iframe", "object", "embed"}
     links = [value for name, value in dom.attributes if name in ("src", "href", "srcset")]
     assert links == ["data:,"]
@@ -58,9 +59,10 @@ def test_chromium_shows_the_audit_and_hostile_names_stay_text(page, te):
     audit = json.loads(te("audit", "--json").stdout)
     assert f"{'≥' * audit['lower_bound']}{audit['total']:,.0f} effective tokens" in dom.texts
     for part in audit["parts"]:
-        if part["tokens"]:
+        if tokens := part["tokens"]:
             at_least = "≥" * (part["part"] == "output" and audit["lower_bound"])
-            assert f"{at_least}{'~' * part['estimate']}{part['tokens']:,}" in dom.texts
+            figure = f"{tokens / 1000:.1f}k" if tokens >= 1000 else tokens
+            assert f"{at_least}{'~' * part['estimate']}{figure}" in dom.texts
     assert ("style", "width:100.00%") in dom.attributes
     assert sum(name == "title" for name, _ in dom.attributes) == 3  # a column for each day
 
@@ -95,7 +97,7 @@ def test_it_has_the_other_commands_figures_and_no_argument(full_page, te):
 
     texts = Page(full_page.read_text()).texts
     assert {words("usage")[0], words("tune")[0], "5-hour limit: at most 62.5% used"} <= set(texts)
-    assert any(words("session")[1].startswith(f"{text} Context") for text in texts)
+    assert te("session").stdout.split("\n\n")[1].split("\n")[0] in texts
     cost = json.loads(te("usage", "--prices", "prices.toml", "--json").stdout)["total"]
     assert any(text.lstrip("≥") == f"{cost['cost']:,.2f}" for text in texts)
     assert "secret" not in full_page.read_text()

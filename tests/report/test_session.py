@@ -28,7 +28,7 @@ def worked(config, **options):
     session.call("Read", "a" * 80_000, file_path="/home/dev/shop/src/big.py")
     session.run("cd src && TOKEN=secret ./deploy --key secret", "b" * 40_000)
     session.call("WebFetch", "c" * 20_000, url="https://me:secret@example.com/doc?key=secret")
-    session.reply().idle(900).prompt("a secret plan")
+    session.reply().idle(900).prompt("a new plan")
     record(session, "prompt", outcome="DIRECT SKIP")
     session.subagent().offer({"Read": 2_000}).prompt().call("Grep").reply().save()
     session.call("Grep", "d" * 400).reply().compact(20_000)
@@ -143,7 +143,7 @@ def test_names_stay_text(config, te):
     session = Session(config, project="/p\x1b[2J").offer(TOOLS).prompt()
     session.call("Read", "a" * 9_000, file_path="\x1b]0;x\x07\n" + "長" * 5_000).reply().save()
     text = te("session").stdout
-    assert "\x1b" not in text and "\x07" not in text and len(text.split("\n")) < 60
+    assert "\x1b" not in text and "\x07" not in text and len(text.split("\n")) < 70
 
 
 @pytest.mark.parametrize("size", [1, 2, 17, 68, 69, 1_000])

@@ -23,7 +23,7 @@ def tool_result(host, sent, **flags):
 def test_the_whole_report(te):
     write([response(0, (1000, 20_000, 400, 50))])
     overhead = {"router_tokens": 30, "optimizer_tokens": 7}
-    record("prompt", outcome="DIRECT SKIP", reason="mode_off", overhead=overhead)
+    record("prompt", outcome="DIRECT SKIP", reason="timeout", overhead=overhead)
     tool_result(5000, 100, eligible=True, intercepted=True)
     tool_result(700, 700, eligible=True)
     tool_result(300, 300, readback=True)
@@ -37,22 +37,19 @@ Tokens             Count
 ----------------  ------  -------------------------------
 Input              1,000
 Cache read        20,000
-Cache write          400  5-minute 400, 1-hour 0
+Cache write          400  5-minute
 Output                50
-Plugin overhead       30  router 30, spiral judge 0
+Plugin overhead       30  local answers 30
 Injected text         ~7  estimate; already counted above
 ----------------  ------  -------------------------------
 Effective tokens   3,780
 1 request in 1 session
 
-Outcome       Prompts  Reasons
-------------  -------  ----------
-DIRECT              0
-DIRECT SKIP         1  mode_off 1
-BYPASS              0
-CONTINUATION        0
-------------  -------  ----------
-All                 1
+Outcome      Prompts  Reasons
+-----------  -------  ---------
+DIRECT SKIP        1  timeout 1
+-----------  -------  ---------
+All                1
 
 Tool output    Bytes
 -------------  -----  --------------------------------------
@@ -63,11 +60,14 @@ Read back        300  saved originals that Claude then read
 -------------  -----  --------------------------------------
 Bytes avoided  4,600  of all: too few to tell (n=3)
 
+Next: te usage --by session shows where, and te audit what to change.
+
 - Effective tokens = input + 0.1 × cache read + 1.25 × 5-minute write + 2 ×
   1-hour write + 5 × output + overhead.
 - What was avoided is an estimate, not a saving: a replay holds the model's
   behaviour fixed, and does not measure quality. te ab can prove it on your own
   tasks.
+- For money, give a price file, such as LiteLLM's: te usage --prices FILE
 """
     )
 
@@ -84,7 +84,7 @@ def test_missing_usage_is_never_zero(te):
     assert [partly[name] for name in ("input", "cache_read", "effective")] == [1, 0, 26]
     first_day = ("--until", "2026-06-01")
     assert te("usage", "--csv", *first_day).stdout.split("\n")[1].startswith("unknown,unknown,")
-    assert "5-minute 0" not in te("usage", *first_day).stdout
+    assert "5-minute" not in te("usage", *first_day).stdout
 
     audit = json.loads(te("audit", "--json", *first_day).stdout)
     assert audit["total"] is None
@@ -114,7 +114,7 @@ def test_what_is_left_out_or_unknown_is_said(te):
     assert found["left_out"]["records_of_no_real_session"] == 2
     assert (found["prompts"]["outcomes"]["LATER"], found["prompts"]["unexplained"]) == (1, 1)
     assert (found["total"]["input"], found["total"]["router_tokens"]) == (0, None)
-    assert "router unknown" in te("usage").stdout
+    assert "local answers unknown" in te("usage").stdout
     assert "no UUID: 2." in te("usage", "--csv").stderr
     assert totals(te, "--all-sessions") == times(1)
 
@@ -177,6 +177,6 @@ def test_sessions_without_the_plugin_are_marked(te, history):
         return [row["plugin"] for row in report(te, "--by", "session")["rows"]]
 
     assert marks() == ["active", "inactive"]
-    assert "9c0d1e2f* shop" in te("usage", "--by", "session").stdout
+    assert "9c0d1e2f 2026-06-02 shop * " in " ".join(te("usage", "--by", "session").stdout.split())
     record("session", 2 * DAY, session=OTHER_SESSION)
     assert marks() == ["active", "partly"]

@@ -1,11 +1,14 @@
-"""Each model's own weight of a cache read, in every report."""
+"""Each model's own weights, in every report."""
 
 import json
+import shutil
+import uuid
 
 import pytest
 
-from tests.support.hooks import call_hook, write_settings
-from tests.support.transcripts import recent, report, write
+from tests.support.history import Session
+from tests.support.hooks import call_hook, ledger, write_settings
+from tests.support.transcripts import cost_state, recent, report, response, write
 from tokeneconomizer.lab.ab.score import Figures
 
 MODELS = ("claude-opus-5-6", "claude-fable-5-1", "claude-haiku-4-5")
@@ -48,3 +51,102 @@ def test_config_claims_no_plain_default(te):
     assert row() == ["by", "model"]
     te("config", "set", "weights.cache_read", "0.1")
     assert row() == ["0.1", "by", "model"]
+
+
+def spent(model, input_tokens=1_000, session=None, **usage):
+    """One request in a session of its own."""
+    session = session or str(uuid.uuid4())
+    write([response(0, (input_tokens, 0, 0, 0), model=model, usage=usage)], session)
+    return session
+
+
+def test_sessions_are_ranked_and_shared_by_cost_and_effective_stays(te):
+    haiku = spent("claude-haiku-4-5-20251001", 8_000)
+    fable = spent("claude-fable-5", 2_000)
+    opus = spent("us.anthropic.claude-opus-5-6-v1:0", 3_000)
+    found = report(te, "--by", "session")
+    assert [(r["session"], r["effective"], r["weighted"], r["share"]) for r in found["rows"]] == [
+        (fable, 2_000, 5_000, 0.5),
+        (opus, 3_000, 3_000, 0.3),
+        (haiku, 8_000, 2_000, 0.2),
+    ]
+    assert found["model_weights"]["fable-5"] == 2.5
+    said = " ".join(te("usage").stdout.split())
+    assert "fable-5 50% (15%)" in said and "2.5 for fable-5" in said
+
+
+@pytest.mark.parametrize(
+    ("model", "tokens", "usage", "weight"),
+    [
+        ("claude-opus-5-6", 1_000, {"speed": "fast"}, 2),
+        ("claude-opus-4-6", 1_000, {"speed": "fast"}, 7.5),
+        ("claude-sonnet-5-6", 1_000, {"speed": "fast", "inference_geo": "us"}, 0.55),
+        ("claude-opus-5-6", 1_000, {"speed": "standard", "inference_geo": "global"}, 1),
+        ("claude-haiku-5-5", 100_000, {}, 0.025),
+        ("claude-haiku-5-5", 100_001, {}, 0.125),
+        ("anthropic/claude-sonnet-4.5", 1_000, {}, 0.75),
+        ("somebody-elses", 1_000, {}, 1),
+    ],
+)
+def test_a_request_weighs_what_it_paid_for(te, model, tokens, usage, weight):
+    spent(model, tokens, **usage)
+    audit, session = (json.loads(te(name, "--json").stdout) for name in ("audit", "session"))
+    total = report(te)["total"]
+    assert total["effective"] == tokens
+    for weighted in (
+        total["weighted"],
+        sum(part["weighted"] for part in audit["parts"]),
+        session["besides_prompts"]["weighted"],
+    ):
+        assert weighted == pytest.approx(tokens * weight, abs=0.1)
+
+
+def test_a_price_file_takes_the_surcharges_and_a_name_with_a_dot(te, sealed):
+    spent("claude-opus-5.6", 1_000_000, speed="fast", inference_geo="us")
+    spent("claude-haiku-5-5", 200_000)
+    priced = (f"[models.claude-{name}]\ninput=1\noutput=1\n" for name in ("opus-5-6", "haiku-5-5"))
+    (sealed / "work" / "p.toml").write_text('currency = "EUR"\n' + "".join(priced))
+    assert report(te, "--prices", "p.toml")["total"]["cost"] == pytest.approx(2.2 + 1)
+
+
+def test_a_premium_that_only_a_later_row_tells_is_kept(te, sealed):
+    early = response(0, (1_000, 0, 0, 0), model="claude-opus-5-6", stop=None)
+    write([early])
+    assert report(te)["total"]["weighted"] == 1_000
+    early["message"]["usage"]["speed"] = "fast"
+    path = write([early], mode="a")
+    assert report(te)["total"]["weighted"] == 2_000
+    path.unlink(), shutil.rmtree(sealed / "te" / "state")
+    assert report(te)["total"]["weighted"] == 2_000
+
+
+def test_the_parts_of_a_session_that_changed_its_model_weigh_request_by_request(te, sealed):
+    session = Session(sealed / "home" / ".claude").switch("claude-fable-5").prompt("")
+    session.offer({"Bash": 4_000}).reply(output=1_000).switch("claude-haiku-4-5").reply().save()
+    parts = {each["part"]: each for each in json.loads(te("audit", "--json").stdout)["parts"]}
+    assert parts["output"]["weighted"] == 5 * (1_000 * 2.5 + 100 * 0.25)
+    assert parts["fixed_prefix"]["weighted"] == 2_000 * 1.25 * 2.5
+    assert parts["cache_rewrites"]["weighted"] == 2_000 * 1.25 * 0.25
+
+
+def test_the_hosts_estimate_counts_each_run_once_and_only_within_the_period(te, sealed):
+    rows = [response(0), cost_state(1) | {"totalCostUSD": 0.25}]
+    rows += [response(86_400), cost_state(2) | {"totalCostUSD": 1.0}]
+    write(rows)
+    spent("opus")
+    assert report(te)["hosts_estimate"] == {"estimate": True, "usd": 1.0, "sessions": 1}
+    assert report(te, "--since", "2026-06-02")["hosts_estimate"]["usd"] == 0.75
+    said = " ".join(te("usage").stdout.split())
+    assert "Claude Code's own estimate" in said and "1.00 USD, for 1 of 2 sessions" in said
+
+
+def test_a_ledger_that_lacks_the_hosts_estimate_gains_it_from_the_transcript(te, sealed):
+    write([response(0), cost_state(1)])
+    assert report(te)["hosts_estimate"] is None
+    path = write(
+        [response(0, message=ledger("usage")[0]["message"]), cost_state(1) | {"totalCostUSD": 0.5}]
+    )
+    assert report(te)["hosts_estimate"]["usd"] == 0.5
+    path.unlink(), shutil.rmtree(sealed / "te" / "state")
+    assert (report(te)["hosts_estimate"]["usd"], len(ledger("cost_state"))) == (0.5, 2)
+    assert te("ledger", "verify").exit_code == 0

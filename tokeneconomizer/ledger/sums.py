@@ -217,6 +217,13 @@ def unseen(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Tok
     return [(key, Tokens(unknown=count)) for key, (count,) in rows]
 
 
+def made_up_for(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Key]]:
+    """How many placeholder counts there are whose true output the host's totals have told."""
+    totalled = "SELECT max(ts) FROM cost_states WHERE session = own.session AND NOT unreconciled"
+    source = f"(SELECT * FROM {selection.usage} AND placeholders) AS own WHERE ts <= ({totalled})"
+    return _grouped(ledger, "sum(placeholders)", source, by)
+
+
 def beginnings(ledger: Index) -> dict[str, float]:
     """By session, the quarter of an hour in which it began."""
     both = f"SELECT session, ts FROM quarters WHERE n UNION ALL SELECT session, ts FROM ({_UNSEEN})"

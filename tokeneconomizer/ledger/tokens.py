@@ -9,7 +9,6 @@ SEPARATE_OVERHEAD = ("router_tokens", "spiral_judge_tokens")
 # An estimate of injected text. Claude's input already holds it.
 INJECTED_OVERHEAD = "optimizer_tokens"
 OVERHEAD = (*SEPARATE_OVERHEAD, INJECTED_OVERHEAD)
-_MOST_MISSING = 0.01  # the share of requests that may lack a count before a bound matters
 
 
 class Tokens(SimpleNamespace):
@@ -41,11 +40,6 @@ class Tokens(SimpleNamespace):
     @property
     def is_lower_bound(self) -> bool:
         return self.unknown > 0 or self.placeholders > 0
-
-    @property
-    def falls_short(self) -> bool:
-        """Whether so much is missing that a figure for people should say so."""
-        return self.unknown + self.placeholders > _MOST_MISSING * self.requests
 
     @property
     def cache_write(self) -> int:

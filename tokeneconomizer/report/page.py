@@ -112,12 +112,12 @@ def _columns(chart: doc.Columns) -> str:
 def _scale(name: str, top: str) -> str:
     """The axis that runs up."""
     ticks = f"<span><span>{_text(top)}</span><span>0</span></span>"
-    return f'<span class="scale"><b>{_text(name)}</b>{ticks}</span>'
+    return f'<span class="scale"><em>{_text(name)}</em>{ticks}</span>'
 
 
 def _ends(first: str, name: str, last: str) -> str:
     """The axis that runs across. Its texts are escaped already."""
-    labels = f"<span>{first}</span><b>{name}</b><span>{last}</span>"
+    labels = f"<span>{first}</span><em>{name}</em><span>{last}</span>"
     return f'<span></span><div class="axis">{labels}</div>'
 
 

@@ -143,7 +143,7 @@ class Parts:
             )
 
     def _figure(self, part: Part) -> str:
-        is_short = part.key in _WITH_OUTPUT and self._used.tokens.falls_short
+        is_short = part.key in _WITH_OUTPUT and self._used.falls_short
         if is_short or (part.key == trace.SUBAGENTS and self._bill.unseen_agents):
             return f"≥{rounded(part.tokens)}"
         return figure(part.tokens, estimate=part.about.estimate)

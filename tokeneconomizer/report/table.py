@@ -31,7 +31,7 @@ class DataTable:
     rows: list[Sequence[Cell]] = field(default_factory=list)
     footer: Sequence[Cell] | None = None
     wide: bool = False  # a document does not fit it to WIDTH
-    cut: Collection[int] = ()  # the columns whose text is cut short to fit, and does not wrap
+    cut: Collection[int] = ()  # the columns whose text is cut short to fit. Then none wraps.
 
     def add(self, *cells: Cell) -> None:
         self.rows.append(cells)
@@ -193,7 +193,7 @@ def _fit(
         for room, word, figure in zip(whole_cells, words, figures, strict=True)
     ]
     cut_text = [wrapped_text[i] if i in to_cut else room for i, room in enumerate(widths)]
-    for least in (cut_text, whole_cells, wrapped_text):
+    for least in [cut_text] if to_cut else [whole_cells, wrapped_text]:
         for _ in range(sum(widths) + len(_GAP) * (len(widths) - 1) - width):
             spare = [i for i, room in enumerate(widths) if room > least[i]]
             if not spare:

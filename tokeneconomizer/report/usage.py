@@ -27,6 +27,7 @@ SPANS = TIME_VIEWS[1:]  # A period of whole days can cut through these.
 _GROUPS = {**dict.fromkeys(TIME_VIEWS, "quarter"), "agent": "in_subagent"}
 # The plugin's own calls belong to no branch, and to none of Claude's models.
 _OVERHEAD_ROW = "(plugin overhead)"
+_MOST_MISSING = 0.01  # the share of requests that may lack a count before a bound matters
 
 
 class UsageLine:
@@ -37,6 +38,7 @@ class UsageLine:
         self.by_tariff: defaultdict[Tariff, Tokens] = defaultdict(Tokens)
         self.overhead = sums.Overhead()
         self.has_unsized = False  # If so, some tokens may belong to a higher price tier.
+        self.made_up_for = 0  # placeholder counts, by the host's totals
         self.unseen = 0  # prompts in sessions that left no transcript. Each is unknown usage.
         self.details: dict[str, Any] = {}
         self._weights, self._prices = weights, prices
@@ -70,8 +72,7 @@ class UsageLine:
 
     @property
     def falls_short(self) -> bool:
-        """Whether it is a lower bound by enough to mark it for people."""
-        return self.tokens.falls_short or any(map(self.overhead.unknown.get, SEPARATE_OVERHEAD))
+        return falls_short(self)
 
     @property
     def mixes_weights(self) -> bool:
@@ -103,6 +104,16 @@ class UsageLine:
             cost, so_far = self._prices.cost(model, used, size, premium), costs.get(model, 0.0)
             costs[model] = None if cost is None or so_far is None else so_far + cost
         return costs
+
+
+def falls_short(*lines: UsageLine) -> bool:
+    """Whether their sum is a lower bound by enough to mark it for people."""
+    used = sum((line.tokens for line in lines), Tokens())
+    missing = used.unknown + used.placeholders - sum(line.made_up_for for line in lines)
+    lacks_overhead = any(
+        line.overhead.unknown[name] for line in lines for name in SEPARATE_OVERHEAD
+    )
+    return missing > _MOST_MISSING * used.requests or lacks_overhead
 
 
 class UsageReport:
@@ -218,6 +229,9 @@ class UsageReport:
             for line in lines(value):
                 line.add(tariff, tokens)
                 line.has_unsized |= source == UNLISTED and tokens.all - tokens.output > first_step
+        for (value,), (count,) in sums.made_up_for(ledger, chosen, column):
+            for line in lines(value):
+                line.made_up_for += count
         by = [] if column in ("branch", "model") else [column]
         for key, tokens in sums.unseen(ledger, chosen, *by):
             for line in lines(key[0] if by else ""):

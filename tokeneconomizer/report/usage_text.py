@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from tokeneconomizer.base.outcomes import DIRECT, FAILURES
 from tokeneconomizer.base.text import plural, rounded
 from tokeneconomizer.claude import models
-from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD, SEPARATE_OVERHEAD, Tokens
+from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD, SEPARATE_OVERHEAD
 from tokeneconomizer.local import mode
 from tokeneconomizer.report.document import Block, Paragraph, ReportDocument, Title
 from tokeneconomizer.report.receipt import Receipt
 from tokeneconomizer.report.table import UNKNOWN, DataTable
-from tokeneconomizer.report.usage import UsageLine, UsageReport
+from tokeneconomizer.report.usage import UsageLine, UsageReport, falls_short
 
 KINDS = {
     "input": "Input",
@@ -113,31 +113,25 @@ def requests(total: UsageLine, pings: UsageLine) -> str:
 def counts(line: UsageLine) -> list[str]:
     """By KINDS."""
     tokens = line.tokens
-    is_short = tokens.falls_short and tokens.unknown > 0
+    is_short = line.falls_short and tokens.unknown > 0
     *inputs, _ = (at_least(getattr(tokens, name), is_short) for name in KINDS)
-    return [*inputs, at_least(tokens.output, tokens.falls_short)]
+    return [*inputs, at_least(tokens.output, line.falls_short)]
 
 
 def effective(*lines: UsageLine) -> str:
-    return at_least(sum(n.effective for n in lines), _falls_short(lines))
+    return at_least(sum(n.effective for n in lines), falls_short(*lines))
 
 
 def briefly(*lines: UsageLine) -> str:
     """`effective`, rounded."""
-    tokens, is_short = sum(n.effective for n in lines), _falls_short(lines)
+    tokens, is_short = sum(n.effective for n in lines), falls_short(*lines)
     return UNKNOWN if is_short and not tokens else "≥" * is_short + rounded(tokens)
 
 
 def cost(*lines: UsageLine) -> str:
     costs = [each for line in lines for each in line.costs.values()]
-    is_short = None in costs or _falls_short(lines) or any(line.has_unsized for line in lines)
+    is_short = None in costs or falls_short(*lines) or any(line.has_unsized for line in lines)
     return at_least(sum(each or 0 for each in costs), is_short, ",.2f")
-
-
-def _falls_short(lines: tuple[UsageLine, ...]) -> bool:
-    if len(lines) == 1:
-        return lines[0].falls_short
-    return sum((line.tokens for line in lines), Tokens()).falls_short
 
 
 def _totals(report: UsageReport) -> DataTable:
@@ -147,8 +141,7 @@ def _totals(report: UsageReport) -> DataTable:
     lifetimes = f"5-minute {short:,}, 1-hour {long:,}" if short and long else ""
     details = {"Cache write": lifetimes or ("1-hour" if long else "5-minute" if short else "")}
     for name, count in zip(KINDS.values(), counts(total), strict=True):
-        if count != "0":
-            table.add(name, count, details.get(name, ""))
+        table.add(name, count, details.get(name, ""))
     shares = [
         f"{name} {at_least(overhead.tokens[key], overhead.unknown[key] > 0)}"
         for key, name in _OVERHEAD.items()

@@ -53,12 +53,16 @@ def audit_command(period: Period, whole: bool, top: int, as_json: bool) -> None:
       te audit --project . --all
     """
     deadline = reading.deadline()
-    audit = with_current_ledger(
-        lambda ledger, coverage: Audit(ledger, coverage, period, top, deadline, progress_bar),
-        period.since,
-    )
-    source = click.get_current_context().get_parameter_source("top")
-    show(text.document(audit, whole=whole or source != ParameterSource.DEFAULT), as_json)
+    whole |= click.get_current_context().get_parameter_source("top") != ParameterSource.DEFAULT
+
+    def work(ledger: Index, coverage: Coverage) -> ReportDocument:
+        audit = Audit(ledger, coverage, period, top, deadline, progress_bar)
+        if as_json:
+            return ReportDocument(text.to_json(audit))
+        audit.usage.describe(ledger, top)
+        return text.document(audit, whole=whole)
+
+    show(with_current_ledger(work, period.since), as_json)
 
 
 @click.command("report")

@@ -42,7 +42,6 @@ class Audit:
     ) -> None:
         self.period, self.top = period, top
         self.usage = UsageReport(ledger, period, coverage, "session")
-        self.usage.describe(ledger, top)
         chosen = self.usage.selection
         history = History(ledger, chosen, deadline)
         history.refresh(progress)

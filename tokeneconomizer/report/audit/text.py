@@ -20,6 +20,7 @@ _FIRST_SCREENS = ((7, 3, 3), (5, 3, 3), (5, 0, 3), (4, 0, 2), (3, 0, 1))
 
 
 def document(audit: Audit, *, whole: bool = False) -> ReportDocument:
+    """The dearest sessions must have been described."""
     if audit.is_empty:
         shown = ReportDocument()
         shown.add(Title(views.title(audit)))
@@ -38,7 +39,6 @@ def document(audit: Audit, *, whole: bool = False) -> ReportDocument:
             shown.notes([*views.notes(audit), *_what_is_left(audit, sizes[-1])])
             if shown.text().count("\n") < MOST_LINES:
                 break
-    shown.json = to_json(audit)
     return shown
 
 
