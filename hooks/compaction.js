@@ -3,7 +3,7 @@
 // In a fold the host does all that it usually does, but its request for a summary is answered here.
 
 import { conversation, isSummary, liveConversation, summaryIn } from "./conversation.js";
-import { guarded, takeMethod, wasJustLowered } from "./governor.js";
+import { guarded, takeMethod, takeSpent, wasJustLowered } from "./governor.js";
 import { ask, connect, isActive, newId } from "./pipe.js";
 import { textOf } from "./results.js";
 
@@ -65,7 +65,7 @@ async function compactMain(host, e, next, method) {
   const draft = await ask(host, "mod.compacting", { ...told, method, summary_place: place });
   if (isOurs && !draft?.isReady) return CALLED_OFF;
   if (method === "fold") fold = { mark: `te-fold-${newId()}`, text: draft.text };
-  const result = await next(fold ? { ...e, instructions: fold.mark } : e);
+  const result = await booked(host, () => next(fold ? { ...e, instructions: fold.mark } : e));
   if (!result.messages) return result; // a PreCompact hook has blocked it
 
   // From here on the host installs the result, whatever this hook returns.
@@ -79,6 +79,26 @@ async function compactMain(host, e, next, method) {
   row = { summary, fields, made, fallback };
   latest = { session, skills: made?.skills ?? [], texts: [] };
   return result;
+}
+
+/**
+ * Does the host's part of a compaction, and tells Python what its request used. Of one that failed
+ * the host gives no usage, so its cost is told as a share of what the turn had cost until then.
+ */
+async function booked(host, work) {
+  const before = await takeSpent(host).catch(() => ({}));
+  let result;
+  try {
+    result = await work();
+    return result;
+  } finally {
+    await guarded(host, async () => {
+      if (fold?.isAnswered || host.esc?.aborted) return;
+      const share = (await takeSpent(host)).usd / before.usd;
+      const told = { since: before.since, at: before.until, share };
+      await ask(host, "mod.summarised", { ...told, usage: result?.usage, is_ours: isOurs });
+    });
+  }
 }
 
 /** A request with the mark of a fold that is under way is answered or denied, and never sent. */

@@ -22,6 +22,7 @@ let isOverCeiling = false;
 let method; // while the window is lowered: "fold" or "summary"
 let wasLowered = false; // since the last response
 let restoredAt = 0;
+let spent; // the host's estimate of the session's cost, as of the last prompt or compaction
 
 /** Runs one of the functions below. After a fault the host goes on as if there were no mod. */
 export async function guarded(host, work) {
@@ -47,9 +48,17 @@ export async function atPrompt(host) {
   if (origin === undefined) return;
   const fields = { origin };
   origin = undefined;
-  const [{ context, promptCache }, now] = await Promise.all([host.usage(), host.now()]);
+  const [{ context, promptCache, cost }, now] = await Promise.all([host.usage(), host.now()]);
+  spent = { usd: cost?.usd, at: Date.now() / 1000 };
   Object.assign(fields, { context: context.tokens, cache_expires_at: expiry(promptCache), now });
   await tell(host, "mod.prompt", fields);
+}
+
+/** What the host's estimate of the cost has risen by, since the last prompt or call of this. */
+export async function takeSpent(host) {
+  const earlier = spent;
+  spent = { usd: (await host.usage()).cost?.usd, at: Date.now() / 1000 };
+  return { usd: spent.usd - earlier?.usd, since: earlier?.at, until: spent.at };
 }
 
 /** For a prompt that starts no turn. */

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import click
 
-from scripts.replay_thresholds import CASES, Conversation, read
+from scripts.replay_thresholds import CASES, HOST_NOTE, Conversation, read
 from tokeneconomizer.claude.transcript.counts import LONG_TTL, SHORT_TTL
 from tokeneconomizer.cost.forecast import BASELINE
 from tokeneconomizer.cost.replay import LIKELY, WORSE, Policy, Replay, ReplayOutcome
@@ -99,7 +99,7 @@ def mechanisms(every: list[Conversation]) -> DataTable:
 def main(sessions: Path) -> None:
     every = read(sessions)
     tables = [*(profiles(every, *each) for each in LIFETIMES.items()), mechanisms(every)]
-    click.echo("\n\n".join(table.markdown() for table in tables))
+    click.echo("\n\n".join([*(table.markdown() for table in tables), HOST_NOTE]))
 
 
 if __name__ == "__main__":

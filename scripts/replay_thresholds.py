@@ -3,7 +3,8 @@
     python -m scripts.replay_thresholds SESSIONS [AT_PROMPT,WHEN_COLD,CEILING]...
 
 SESSIONS is as for bench_audit.py. Thresholds are in thousands of tokens, and vary `balanced`.
-Only the main agents count, on a host with a window of 400,000 and the default assumptions.
+Only the main agents count, with the default assumptions. Whatever window a session had, it is
+replayed on a host with one of 400,000, which compacts at 367,000.
 """
 
 import os
@@ -22,7 +23,9 @@ from tokeneconomizer.cost.history import History
 from tokeneconomizer.cost.replay import LIKELY, WORSE, Assumptions, Policy, Replay, scenarios
 from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.requests import Requests
+from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tally import Tally
+from tokeneconomizer.cost.windows import ASSUMED, Known
 from tokeneconomizer.governor.profiles import BALANCED, LOSSLESS, PROFILES, Sizes
 from tokeneconomizer.ledger import habits, index, ingest, traces
 from tokeneconomizer.ledger.sums import Selection
@@ -30,15 +33,22 @@ from tokeneconomizer.report.table import DataTable
 from tokeneconomizer.settings.sections import ColdCache, Weights
 
 MODEL, READ_WEIGHT = "claude-opus-5-6", 0.05
+COMPACTS_AT = window.EXPERIMENT - window.MARGIN
+HOST_NOTE = f"Every session is replayed on a host that compacts at {COMPACTS_AT:,} tokens."
 CASES = {name: scenarios(Assumptions())[name] for name in (LIKELY, WORSE)}
 Conversation = tuple[list[ReplayRequest], dict[str, Policy]]
+
+
+class _OnOneHost(ForecastInputs):
+    def window(self, summary: Summary) -> Known:
+        return Known(ASSUMED, COMPACTS_AT)
 
 
 def conversations(ledger: index.Index) -> Iterator[Conversation]:
     ingest.Backlog(ledger).take_in()
     history = History(ledger, None)
     history.refresh(lambda _: nullcontext(lambda _: None))
-    inputs = ForecastInputs((each for _, each in history.summaries()), habits.pauses(ledger, ""))
+    inputs = _OnOneHost((each for _, each in history.summaries()), habits.pauses(ledger, ""))
     tally, requests = Tally(Weights(), ColdCache()), Requests(ledger, Selection())
     for path, summary in history.summaries():
         if summary.agent or not (packed := history.trace(path)):
@@ -49,10 +59,7 @@ def conversations(ledger: index.Index) -> Iterator[Conversation]:
         for each in matched:
             each.model = MODEL
         summary.model = MODEL
-        policies = {
-            name: policy._replace(host_compacts_at=window.DEFAULT - window.MARGIN)
-            for name, policy in forecast.policies(summary, inputs, READ_WEIGHT).items()
-        }
+        policies = forecast.policies(summary, inputs, READ_WEIGHT)
         if any(each.in_period for each in matched):
             yield replay_requests.of(trace, matched, tally, {}), policies
 
@@ -99,7 +106,7 @@ def table(every: list[Conversation], tried: tuple[str, ...]) -> DataTable:
 @click.argument("sessions", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("thresholds", nargs=-1)
 def main(sessions: Path, thresholds: tuple[str, ...]) -> None:
-    click.echo(table(read(sessions), thresholds).markdown())
+    click.echo(f"{table(read(sessions), thresholds).markdown()}\n\n{HOST_NOTE}")
 
 
 if __name__ == "__main__":

@@ -7,9 +7,11 @@ built-in commands, skills' bodies and images' paths are only in the `api` form, 
 import re
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
+from itertools import takewhile
 
 from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.base.text import size
 from tokeneconomizer.base.values import tables, text
 from tokeneconomizer.claude import parts, prompts
 from tokeneconomizer.claude.parts import Notice, Part, Reply, Said, Skill, Summary
@@ -46,6 +48,13 @@ def read(told: Json, own_errors: Collection[str] = ()) -> list[Part]:
             found += _parts_of(row, calls, rows[place - 1]["role"] if place else "")
             found += (p for p in loose[place] if not (isinstance(p, Notice) and p in notified))
     return found
+
+
+def unsent_bytes(told: Json) -> int:
+    """Of the results and the prompt that have come since the last reply."""
+    since = takewhile(lambda row: row["role"] != "assistant", reversed(tables(told.get("rows"))))
+    texts = (each.get("text") for row in since for each in (row, *tables(row.get("toolResults"))))
+    return sum(size(text(each)) for each in texts)
 
 
 def _calls(rows: list[Json], own_errors: Collection[str]) -> dict[str, ToolResult]:

@@ -41,6 +41,9 @@ class Status:
         percent = self.percent_used
         if not percent or mod.lowered_window() or self._agrees(size, tokens):
             return found._replace(compacts_at=tokens - window.MARGIN), False
+        defaults = (each for each in window.DEFAULTS if each <= (self.capacity or each))
+        if not found.chosen_by and (own := [n for n in defaults if self._agrees(size, n)]):
+            return window.Window(own[-1] - window.MARGIN), False
         if self.capacity and self._agrees(size, self.capacity):
             return window.Window(self.capacity - window.MARGIN, "the host"), False
         estimate = min(max(size * 100 / percent, window.LEAST), self.capacity or window.LONGEST)

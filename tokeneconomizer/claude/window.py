@@ -10,12 +10,16 @@ from tokeneconomizer.base.values import table
 from tokeneconomizer.claude import mod, models
 
 VARIABLE = "CLAUDE_CODE_AUTO_COMPACT_WINDOW"
-DEFAULT, LEAST, LONGEST = 400_000, 100_000, 1_000_000
+LEAST = 100_000
+DEFAULTS = SMALL, EXPERIMENT, LONGEST = 200_000, 400_000, 1_000_000  # that nobody has to choose
+NO_LONG_WINDOW = "CLAUDE_CODE_DISABLE_1M_CONTEXT"
 MARGIN = 33_000  # the host compacts this far below its window
 CHOSEN_SOURCES = ("env", "settings")  # of those that the host names for its window
 _SHARE_VARIABLE = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"  # older hosts obey it
 _SUMMARY_ROOM = 20_000  # the part of MARGIN that shrinks with a limit on output
 _SWITCHES = ("DISABLE_AUTO_COMPACT", "DISABLE_COMPACT")
+# With either, the host cannot ask which experiments it is in, and takes the one for 400,000.
+_OFFLINE = ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY")
 _PROVIDERS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD")
 
 
@@ -40,6 +44,7 @@ def in_force(
             return Window(None, name)
     most = models.named(model).window
     most = LONGEST if largest > most or "[1m]" in model else most
+    most = SMALL if has_no_long_window(layers, environment) else most
     variable = environment.get(VARIABLE)
     for name, value in (
         (VARIABLE, None if variable == environment.get(mod.WINDOW_MARK) else variable),
@@ -51,7 +56,12 @@ def in_force(
         if tokens := _tokens(value):
             return Window(min(max(tokens, LEAST), most) - MARGIN, name)
     chosen_by = _SHARE_VARIABLE if environment.get(_SHARE_VARIABLE) else ""
-    return Window(min(DEFAULT, most) - MARGIN, chosen_by)
+    default = EXPERIMENT if any(map(environment.get, _OFFLINE)) else LONGEST
+    return Window(min(default, most) - MARGIN, chosen_by)
+
+
+def has_no_long_window(layers: Sequence[Json], environment: Mapping[str, str]) -> bool:
+    return _is_on(variables(layers, environment), NO_LONG_WINDOW)
 
 
 def other_provider(layers: Sequence[Json], environment: Mapping[str, str]) -> str:

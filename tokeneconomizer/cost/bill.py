@@ -77,7 +77,9 @@ class Bill:
         self._ledger, self._selection, self._history, self._top = ledger, selection, history, top
         self._weights, self._cold_cache = settings.get(Weights), settings.get(ColdCache)
         self.inputs = ForecastInputs(
-            (each for _, each in history.summaries()), habits.pauses(ledger, "")
+            (each for _, each in history.summaries()),
+            habits.pauses(ledger, ""),
+            receipts.of_windows(ledger),
         )
         self._scenarios = {
             s: a for s, a in self.inputs.scenarios.items() if with_range or s == LIKELY
@@ -91,6 +93,7 @@ class Bill:
         self.agent_types: defaultdict[str, AgentCosts] = defaultdict(AgentCosts)
         self.odd_rows: Counter[str] = Counter()
         self.windows_chosen_by: set[str] = set()
+        self.windows: Counter[tuple[str, int | None]] = Counter()  # sessions, by source and point
         self.assumed_offers = 0  # sessions whose host did not record its tools
         self.latest: Summary | None = None  # of the main agent
         self._compactions: dict[float, str] = {}
@@ -191,7 +194,9 @@ class Bill:
             self.latest = max(self.latest or summary, summary, key=lambda each: each.ended)
             used = summary.ended, summary.effort
             self.last_used[summary.model] = max(self.last_used.get(summary.model, used), used)
-            self.windows_chosen_by |= {self.inputs.window(summary).chosen_by} - {""}
+            window = self.inputs.window(summary)
+            self.windows[window.source, window.compacts_at] += 1
+            self.windows_chosen_by |= {window.chosen_by} - {""}
             self.assumed_offers += not summary.schemas
 
     def _stamp(self, summary: Summary, policies: Mapping[str, replay.Policy], past: object) -> str:

@@ -32,9 +32,10 @@ def policies(
     offered = {tool: tokens for tool, tokens in schemas.items() if inputs.can_defer(tool)}
     recall = tools.RECALL_BYTES / model.bytes_per_token
     restored = sum(was_deferred.values()) - recall * summary.has_recall
+    window = inputs.window(summary)
     baseline = Policy(
         as_it_was=False,
-        host_compacts_at=inputs.window(summary).compacts_at,
+        host_compacts_at=window.compacts_at,
         prefix_change=restored,
         listing_change=past.listings,
         first_read_change=-past.held,
@@ -43,6 +44,7 @@ def policies(
 
     def under(profile: Profile) -> Policy:
         acting = inputs.acting(profile.name, summary.model)
+        folds = is_main and "compaction" in acting and not window.chosen_by
         chosen = deferral.choose(profile, offered, inputs.habits, read_weight)
         deferred = {tool: offered[tool] for tool in chosen if "deferral" in acting}
         if "agent_deferral" in acting and not (is_main or summary.is_fork):
@@ -51,7 +53,7 @@ def policies(
         added += briefing.BRIEF_TOKENS if is_main and "brief" in acting else 0
         cutting = (LISTINGS, POINTER, THIN) if model.edits_thin_reads else (LISTINGS, POINTER)
         return baseline._replace(
-            governor=profile if is_main and "compaction" in acting else None,
+            governor=profile if folds else None,
             keeps_words=is_main and "carry_over" in acting,
             filters="compression" in acting,
             prefix_change=restored + added - sum(deferred.values()),

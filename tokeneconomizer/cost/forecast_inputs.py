@@ -1,24 +1,31 @@
 """What a forecast rests on: the user's present set-up, their habits, and a compaction's cost."""
 
+import math
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import mean
 
 from tokeneconomizer import mechanisms, settings
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table, texts
 from tokeneconomizer.claude import choices, configured, listings, models, tools, window
 from tokeneconomizer.claude.transcript.counts import LONG_TTL, SHORT_TTL
 from tokeneconomizer.claude.transcript.prefix import SKILL, TOOL, Piece
 from tokeneconomizer.claude.trim.instructions import Instructions
+from tokeneconomizer.cost import windows
 from tokeneconomizer.cost.replay import Assumptions, scenarios
 from tokeneconomizer.cost.siblings import Siblings
 from tokeneconomizer.cost.summary import NOTE_BYTES, Restart, Summary
+from tokeneconomizer.cost.trace import AutoSummary
+from tokeneconomizer.cost.windows import SETTINGS, Known, Seen, Windows
 from tokeneconomizer.governor import pings, profiles, shortening
+from tokeneconomizer.governor.state import HOST
 from tokeneconomizer.ledger.habits import Habits
 from tokeneconomizer.settings.sections import Cache
 
 ENOUGH_COMPACTIONS = 10
+_HOOK_SECONDS = 30  # between a compaction and its record
 # The model writes an analysis before the summary, and the host keeps the summary alone.
 _WRITTEN_PER_TOKEN_KEPT = 1.5
 
@@ -26,8 +33,12 @@ _WRITTEN_PER_TOKEN_KEPT = 1.5
 class ForecastInputs:
     """Measured figures are rounded, so that one more session leaves what was worked out valid."""
 
-    def __init__(self, summaries: Iterable[Summary], pauses: Sequence[float]) -> None:
+    def __init__(
+        self, summaries: Iterable[Summary], pauses: Sequence[float], recorded: Sequence[Json] = ()
+    ) -> None:
+        """`recorded` has the ledger's records of windows and compactions."""
         self._layers = [layer for _, layer in configured.settings_layers(os.getcwd())]
+        self._environment = dict(os.environ)
         permissions = (table(layer.get("permissions")) for layer in self._layers)
         self._denied = {rule for each in permissions for rule in texts(each.get("deny"))}
         self._acting: dict[tuple[str, str], set[str]] = {}
@@ -43,7 +54,12 @@ class ForecastInputs:
         self._instructions: dict[str, Instructions] = {}  # by project
         self._shortened: dict[tuple[str, Piece], bool] = {}
         siblings = Siblings()
+        self._compactions: defaultdict[str, list[Json]] = defaultdict(list)  # by session
+        for record in (record for record in recorded if record["kind"] == "compaction"):
+            self._compactions[record["session"]].append(record)
+        seen: list[Seen] = []
         for each in (each for each in summaries if each.requests):
+            seen.append(self._seen(each))
             self._used |= each.used
             if each.agent:
                 siblings.take(each)
@@ -56,6 +72,7 @@ class ForecastInputs:
             used.update(piece.name for piece in each.used if piece.kind == TOOL)
             restarts += each.restarts
             kept += each.summary_tokens
+        self._windows = Windows(seen, (record for record in recorded if record["kind"] == "window"))
         self._siblings_caches = siblings.gains()
         self.habits = Habits()
         if sessions:
@@ -64,8 +81,31 @@ class ForecastInputs:
         self.measured = _measured(restarts, kept)
         self.scenarios = scenarios(Assumptions(**self.measured))
 
-    def window(self, summary: Summary) -> window.Window:
-        return window.in_force(self._layers, os.environ, summary.model, largest=summary.largest)
+    def window(self, summary: Summary) -> Known:
+        """A forecast is of the present set-up, so a setting wins over all that the past shows."""
+        layers, seen = self._layers, self._seen(summary)
+        chosen = window.in_force(layers, self._environment, summary.model, largest=summary.largest)
+        if chosen.chosen_by:
+            return Known(SETTINGS, *chosen)
+        known = self._windows.of(seen)
+        is_less = known and (known.compacts_at or math.inf) < (chosen.compacts_at or 0)
+        if window.has_no_long_window(layers, self._environment) and not is_less:
+            return Known(SETTINGS, chosen.compacts_at)
+        return known or windows.assumed(seen, layers, self._environment)
+
+    def _seen(self, summary: Summary) -> Seen:
+        model = summary.largest_model
+        by_host = (each for each in summary.auto_summaries if self._is_hosts(each, summary))
+        sizes = [each.size for each in by_host if each.model == model]
+        return Seen(summary.session, summary.project, model, summary.ended, summary.largest, sizes)
+
+    def _is_hosts(self, compaction: AutoSummary, summary: Summary) -> bool:
+        """The plugin has the host summarise too, and only the ledger tells the two apart."""
+        for session in () if summary.agent else summary.sessions:
+            for record in self._compactions.get(session, ()):
+                if abs((record["at"] or record["ts"]) - compaction.time) < _HOOK_SECONDS:
+                    return bool(record["cause"] == HOST)
+        return not compaction.has_words
 
     def acting(self, profile: str, model: str) -> set[str]:
         """The mechanisms that would be in force under a profile, with the user's other settings."""

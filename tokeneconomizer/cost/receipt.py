@@ -6,75 +6,184 @@ what taking it back adds to the cost, so the lines add up to the whole differenc
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import product
 
 from tokeneconomizer import mechanisms
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.outcomes import DIRECT
-from tokeneconomizer.cost.replay import Assumptions, scenarios
-from tokeneconomizer.cost.requests import BilledRequest, of_ledger
+from tokeneconomizer.cost import summary_requests, windows
+from tokeneconomizer.cost.requests import BilledRequest, follow_main_agent, of_ledger
 from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.undoing import ANSWERS, COMPACTIONS, PINGS, Book, Case, Undoing, payer
-from tokeneconomizer.governor.timing import FOLD
+from tokeneconomizer.cost.undoing import (
+    ANSWERS,
+    CASES,
+    COMPACTIONS,
+    PINGS,
+    Book,
+    Case,
+    Host,
+    Undoing,
+    payer,
+)
+from tokeneconomizer.cost.windows import REPORTED, Known, Seen, Windows
+from tokeneconomizer.governor.state import HOST, PLUGIN
 from tokeneconomizer.ledger import receipts
 from tokeneconomizer.ledger.database import QUARTER_SECONDS
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.receipts import Row
-from tokeneconomizer.ledger.schema import PING, UNLISTED
+from tokeneconomizer.ledger.schema import PING
 from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.ledger.tokens import SEPARATE_OVERHEAD
 from tokeneconomizer.settings.sections import ColdCache, Weights
 
-_SIZE_FACTORS, _ANSWER_TOKENS = (1.0, 0.7, 1.2), (200, 50, 400)  # for each scenario's Case
 _GUARDS = mechanisms.named("loops").line
 _COUNTED_BY_COST = (_GUARDS, ANSWERS, mechanisms.UNKNOWN_LINE)
-_HOOK_SECONDS = 30
 _LAST_REQUEST_SECONDS = 3_600  # a request this long after the last record ran without the plugin
+_MOST_FORKS = 20  # in a line of descent
+_HOSTS_ERROR = 12_000  # tokens, by which its estimate of a context can be off
+_DEARER_BY = (0.0, 2.0)  # the least and the most for a compaction of the host's that never came
+
+Sums = defaultdict[tuple[int, str], float]  # by quarter and line
 
 
 def keep(ledger: Index, sessions: list[str], weights: Weights, stamp: str) -> None:
     """Work out these sessions' receipts, inside the index's `write`."""
-    tally, everything = Tally(weights, ColdCache()), Selection(all_sessions=True)
+    tally, history = Tally(weights, ColdCache()), cache(lambda: _windows(ledger))
     for session in sessions:
-        requests = of_ledger(ledger, everything, session)
-        receipts.keep(
-            ledger, session, stamp, _rows(requests, receipts.events(ledger, session), tally)
-        )
+        receipts.keep(ledger, session, stamp, _Session(ledger, session, tally, history).rows())
 
 
-def _rows(requests: list[BilledRequest], events: list[Json], tally: Tally) -> list[Row]:
-    sums: defaultdict[tuple[int, str], list[float]] = defaultdict(lambda: [0.0] * 4)
+def _windows(ledger: Index) -> Windows:
+    records, compacted = receipts.of_windows(ledger), defaultdict(list)
+    for record in (record for record in records if record["cause"] == HOST):
+        compacted[record["session"]].append(record["before"] or 0)
+    history = (Seen(*row, compacted[row[0]]) for row in receipts.largest_requests(ledger))
+    return Windows(history, (record for record in records if record["kind"] == "window"))
 
-    def column(number: int) -> Book:
+
+def _with_parents(
+    ledger: Index, session: str, depth: int = _MOST_FORKS
+) -> tuple[list[BilledRequest], list[Json]]:
+    """A fork goes on from its parent's context, and so from what the plugin had made of that."""
+    requests = of_ledger(ledger, Selection(all_sessions=True), session)
+    events = receipts.events(ledger, session)
+    parent = next((event["parent"] for event in events if event["parent"]), "")
+    if not (parent and requests and depth):
+        return requests, events
+    earlier, recorded = _with_parents(ledger, parent, depth - 1)
+    began = events[0]["ts"]
+    if not (earlier := [each for each in earlier if each.time < began and not each.agent]):
+        return requests, events
+    # A fork records its parent's listings as its own, in case the parent's records are gone.
+    own = [e for e in events if e["mechanism"] != "listings" or e["ts"] > requests[0].time]
+    return earlier + requests, [e for e in recorded if e["ts"] < began and not e["agent"]] + own
+
+
+class _Session:
+    def __init__(
+        self, ledger: Index, session: str, tally: Tally, history: Callable[[], Windows]
+    ) -> None:
+        self._session, self._tally, self._history = session, tally, history
+        self._billed, events = _with_parents(ledger, session)
+        self._own = [event for event in events if event["session"] == session]
+        inherited = (each.time for each in self._billed if each.session != session)
+        self._began = self._own[0]["ts"] if any(inherited) else 0.0
+        self._pings = [r for r in self._billed if r.source == PING and r.session == session]
+        until = events[-1]["ts"] + _LAST_REQUEST_SECONDS if events else 0
+        self._requests: defaultdict[str, list[BilledRequest]] = defaultdict(list)  # by agent
+        for request in self._billed:
+            if request.source == "response" and request.context and request.time < until:
+                self._requests[request.agent].append(request)
+        self._events: defaultdict[str, list[Json]] = defaultdict(list)
+        for event in events:
+            self._events[event["agent"]].append(event)
+        self._main = follow_main_agent(self._requests.pop("", []))
+        self._folds = [e for e in events if e["kind"] == "compaction" and e["cause"] == PLUGIN]
+
+    def rows(self) -> list[Row]:
+        times: Sums = defaultdict(float)
+        for action in (*_actions(self._own), *((ping.time, PINGS, 1) for ping in self._pings)):
+            self._booking(times)(*action)
+        if not (times or self._folds or any(action[1] for action in _actions(self._own))):
+            return []
+        known, likely, others = self._hosts()
+        summaries = summary_requests.find(self._main, self._billed, self._events[""], self._tally)
+
+        def of_main(case: Case, host: Host | None) -> Sums:
+            sums: Sums = defaultdict(float)
+            if self._main:
+                undoing = Undoing(
+                    self._main, self._events[""], self._tally, case, self._booking(sums)
+                )
+                undoing.run(host, summaries)
+            return sums
+
+        columns = [of_main(CASES[0], likely)]
+        for case, pick in zip(CASES[1:], (min, max), strict=True):
+            tried = (of_main(case, host) for host in (likely, *others))
+            columns.append(pick(tried, key=lambda sums: sum(sums.values())))
+        for case, sums in zip(CASES, columns, strict=True):
+            self._book_the_rest(case, self._booking(sums))
+        keys = {key for sums in (times, *columns) for key in sums}
+        rows: list[Row] = [(*k, int(times[k]), *(sums[k] for sums in columns)) for k in keys]  # type: ignore[misc]
+        quarters = [quarter for quarter, line in keys if line == COMPACTIONS]
+        return rows + [(q, note, 0, 0, 0, 0) for note in self._notes(known) for q in quarters]
+
+    def _booking(self, sums: Sums) -> Book:
         def book(time: float, mechanism: str, amount: float) -> None:
-            if amount and mechanism:
-                sums[int(time // QUARTER_SECONDS) * QUARTER_SECONDS, mechanism][number] += amount
+            if amount and mechanism and time >= self._began:
+                sums[int(time // QUARTER_SECONDS) * QUARTER_SECONDS, mechanism] += amount
 
         return book
 
-    pings = [request for request in requests if request.source == PING]
-    actions = [action for action in _actions(events) if action[1]]
-    if not (actions or pings):
-        return []
-    for action in (*actions, *((ping.time, PINGS, 1) for ping in pings)):
-        column(0)(*action)
-    until = events[-1]["ts"] + _LAST_REQUEST_SECONDS
-    by_agent: defaultdict[str, list[BilledRequest]] = defaultdict(list)
-    for request in requests:
-        if request.source == "response" and request.context and request.time < until:
-            by_agent[request.agent].append(request)
-    events_of: defaultdict[str, list[Json]] = defaultdict(list)
-    for event in events:
-        events_of[event["agent"]].append(event)
-    summary = _summary_cost(requests, events, tally)
-    cases = zip(scenarios(Assumptions()).values(), _SIZE_FACTORS, _ANSWER_TOKENS, strict=True)
-    for number, case in enumerate(map(Case._make, cases), 1):
-        _book_local_models(by_agent.get("", []), events, tally, case, column(number))
-        for ping in pings:
-            column(number)(ping.time, PINGS, -tally.cost(ping))
-        for agent, own in by_agent.items():
-            Undoing(own, events_of[agent], tally, case, column(number)).run(summary)
-    return [(*key, int(times), a, b, c) for key, (times, a, b, c) in sums.items()]
+    def _book_the_rest(self, case: Case, book: Book) -> None:
+        _book_local_models(self._main, self._own, self._tally, case, book)
+        for ping in self._pings:
+            book(ping.time, PINGS, -self._tally.cost(ping))
+        for agent, own in self._requests.items():
+            Undoing(own, self._events[agent], self._tally, case, book).run()
+
+    def _hosts(self) -> tuple[Known | None, Host, list[Host]]:
+        """The window, how the host likely would have compacted, and how else it might have."""
+        events, main = self._events[""], self._main
+        reported = [event for event in events if event["kind"] == "window"]
+        if not (main and (reported or self._folds)):
+            return None, Host(None), []
+        top = max(main, key=lambda request: request.context)
+        compacted = [
+            e["before"] or 0 for e in events if e["kind"] == "compaction" and e["cause"] == HOST
+        ]
+        seen = Seen(
+            self._session, events[0]["project"], top.model, top.time, top.context, compacted
+        )
+        own = Windows((), [event | {"session": self._session} for event in reported])
+        known = own.of(seen) or self._history().of(seen) or windows.assumed(seen, [], {})
+        largest: defaultdict[str, int] = defaultdict(int)  # no request that was sent was compacted
+        for request in main:
+            largest[request.model] = max(largest[request.model], request.context)
+        points = {model: each.compacts_at for model, each in own.reported(self._session).items()}
+
+        def host(point: int | None, shift: int = 0, dearer_by: float = 1.0) -> Host:
+            each = {model: points.get(model, point) for model in largest}
+            by_model = {m: p and max(p + shift, largest[m] + 1) for m, p in each.items()}
+            return Host(point, by_model, known.source == REPORTED, dearer_by)
+
+        tried = {known.compacts_at, *(() if known.source == REPORTED else windows.possible(seen))}
+        # With nothing ever compacted, the context would not have passed all that was written.
+        most = 2 * main[0].context + sum(r.tokens.cache_write + r.tokens.input for r in main)
+        most += sum(e["host_bytes"] or 0 for e in events if e["intercepted"]) + _HOSTS_ERROR
+        near = sorted(p for p in {*tried, *points.values()} if p and p <= most)
+        varied = product(near, (-_HOSTS_ERROR, _HOSTS_ERROR), _DEARER_BY)
+        others = [host(*each) for each in varied] + [host(None)] * (len(tried) > len(near) > 0)
+        return known, host(known.compacts_at), others
+
+    def _notes(self, known: Known | None) -> Iterator[str]:
+        if known and self._folds:
+            yield f"{receipts.WINDOW} {known.source} {known.compacts_at or 0}"
+        if any(event["unsent"] is None for event in self._folds):
+            yield receipts.ASSUMED_REREADING
 
 
 def _actions(events: list[Json]) -> Iterator[tuple[float, str, int]]:
@@ -92,22 +201,6 @@ def _actions(events: list[Json]) -> Iterator[tuple[float, str, int]]:
             yield event["ts"], payer(event), int(payer(event) in _COUNTED_BY_COST)
         elif receipts.is_recall(event):
             yield event["ts"], COMPACTIONS, 0
-
-
-def _summary_cost(requests: list[BilledRequest], events: list[Json], tally: Tally) -> float | None:
-    """Of one summary's request, once the host's totals have told it. It takes in side requests."""
-    unlisted = [request for request in requests if request.source == UNLISTED]
-    summaries = (e for e in events if e["kind"] == "compaction" and e["method"] != FOLD)
-    times = [event["at"] or event["ts"] for event in summaries]
-    # Such a row bears the time of the last summary that it covers, which precedes the record's.
-    if not (times and unlisted and unlisted[-1].time >= times[-1] - _HOOK_SECONDS):
-        return None
-    cost = sum(map(tally.cost, unlisted)) / len(times)
-    if any(request.tokens.placeholders for request in requests):
-        # The totals also make up for those counts, so they only bound the summary's.
-        output = sum(request.tokens.output for request in unlisted) / len(times)
-        cost -= tally.weights.output * max(output - Assumptions().summary, 0)
-    return cost
 
 
 def _book_local_models(

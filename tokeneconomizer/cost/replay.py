@@ -15,6 +15,7 @@ from tokeneconomizer.governor.profiles import LOSSLESS, Profile, Sizes
 LIKELY, WORSE, BETTER = "likely", "worse", "better"
 _REREADING_OUTPUT_TOKENS = 100
 _SKILL_TOKENS = 5_000  # the host's own copy of the skills in use, where a digest cuts one
+_SUMMARY_PROMPT_TOKENS = 2_300
 
 
 class Assumptions(NamedTuple):
@@ -42,6 +43,11 @@ def scenarios(likely: Assumptions) -> dict[str, Assumptions]:
     }
 
 
+def summary_input(context: float, step: float, price: float, plain_price: float) -> float:
+    """The cost of sending a context for its summary. The latest `step` lies past the cache mark."""
+    return price * (context - step) + plain_price * (step + _SUMMARY_PROMPT_TOKENS)
+
+
 class Caching(NamedTuple):
     """How long the cache lasts. With the defaults, that is as long as with no plugin."""
 
@@ -67,6 +73,9 @@ class Policy(NamedTuple):
     caching: Caching | None = None  # None: the cache expires where it really did
     cheap_reads: bool = False
     halves_thinking: bool = False
+    by_model: Mapping[str, int | None] = {}  # in the place of `host_compacts_at`
+    # The host leaves the last step out of a summary, and keeps it. Else `restart` takes that in.
+    keeps_last_step: bool = False
 
     def with_lifetime(self, lifetime: int) -> "Policy":
         return self._replace(caching=(self.caching or Caching())._replace(lifetime=lifetime))
@@ -109,6 +118,9 @@ class Replay:
         self._setbacks = 0
         self._sizes: Sizes | None = None
         self._first_limit = math.inf  # below it, neither the plugin nor the host compacts
+        self._host_limit = math.inf
+        # By place, how the conversation stood before each request that a rewind can go back to.
+        self._stood: dict[int, tuple[float, float, float, bool]] = {}
         self._undone = False  # the replay leaves out the last real compaction and its rereads
         self._unloaded = dict(policy.deferred)
         self._in_view: set[int] = set()  # the texts that a cut can point to
@@ -127,6 +139,8 @@ class Replay:
             growth = request.growth + restored * request.removed - filtered * request.avoidable
             for cut in request.cuts:
                 growth += self._change_by(cut)
+            if not request.ordinary:
+                self._go_back(request)
             if self._undone:
                 growth -= request.reread
             if request.ordinary:
@@ -140,8 +154,7 @@ class Replay:
                     read = self._after_a_cache_change(request, prefix, growth)
                 self._set_limits(request, prefix)
             if request.only_rereads and self._undone:
-                if request.at_prompt:
-                    prompted, self._cached = request, read
+                prompted, self._cached = request if request.at_prompt else prompted, max(read, 0.0)
                 costs.append(0.0)
                 continue
             context = prefix + self._body
@@ -164,6 +177,11 @@ class Replay:
         self._outcome.effective += sum(costs)
         self._outcome.weighted += weighted
         return self._outcome
+
+    def _go_back(self, request: ReplayRequest) -> None:
+        if request.replaces is not None:
+            self._body, self._cached, self._base, self._undone = self._stood[request.replaces]
+        self._stood[len(self.costs)] = self._body, self._cached, self._base, self._undone
 
     def _change_by(self, cut: Cut) -> float:
         """Against the real session, in tokens."""
@@ -224,6 +242,7 @@ class Replay:
             asked = request.compaction == MANUAL and not is_little
             self._undone = not (policy.as_it_was or asked)
             if self._undone:
+                self._body += request.unsent and request.unsent + request.removed
                 return of_prefix if request.cold else self._cached
             self._count(request, folded=request.folded)
             added = 0 if policy.as_it_was else policy.keeps_words - request.has_words
@@ -239,7 +258,10 @@ class Replay:
     def _set_limits(self, request: ReplayRequest, prefix: float) -> None:
         base = round(self._base or prefix)
         self._sizes = timing.thresholds(self._profile, base, request.model, self._setbacks)
-        self._first_limit = min((*(self._sizes or ()), self._policy.host_compacts_at or math.inf))
+        policy = self._policy
+        point = policy.by_model.get(request.model_name, policy.host_compacts_at)
+        self._host_limit = point or math.inf
+        self._first_limit = min((*(self._sizes or ()), self._host_limit))
 
     def _compact_if_due(
         self, request: ReplayRequest, prefix: float, read: float, cost: float
@@ -254,12 +276,19 @@ class Replay:
             self.folded.append(len(self.contexts))
             after = min(prefix + assumed.digest + request.said + request.tail, context)
             return self._restart(request, prefix, after, min(read, prefix))
-        if why or context >= (self._policy.host_compacts_at or math.inf):
+        if why or context >= self._host_limit:
             # The summary's own request sends the context that this one would have.
             self._count(request, folded=False)
             after = prefix + assumed.restart + request.said * self._policy.keeps_words
             read = max(prefix + assumed.restart - assumed.rewritten, 0)
             cost += request.cost_of(output=assumed.summary)
+            if self._policy.keeps_last_step and not cold:
+                # `cost` has this step's write already, and the last one as a read.
+                earlier, last = self.contexts[-2:][0], self.contexts[-1]
+                price, step = request.read_price, max(context - last, 0.0)
+                sent = summary_input(last, max(last - earlier, 0.0), price, request.weights.input)
+                cost += sent - price * (last + step)
+                after, read = after + step, read + step
             return cost + self._restart(request, prefix, after, read)
         return cost
 

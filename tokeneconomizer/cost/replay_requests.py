@@ -75,6 +75,8 @@ class ReplayRequest:
         usual = effort.ONE_ABOVE.get(self.model.lower_effort)
         self.thinking = turn.thinking if usual and turn.effort in ("", usual) else 0.0
         self.only_rereads = False
+        self.unsent = 0.0  # its growth, had there been no compaction before it
+        self.replaces: int | None = None  # after a rewind, the place of the first request to go
         self.large_tools: tuple[str, ...] = ()  # that it called
 
     def cost_of(self, read: float = 0.0, written: float = 0.0, output: float = 0.0) -> float:

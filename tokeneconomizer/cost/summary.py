@@ -45,6 +45,8 @@ class Summary:
         self.prompts = sum(turn.at_prompt for turn in turns)
         self.context = sum(turn.context for turn in turns)
         self.largest = max((turn.context for turn in turns), default=0)
+        self.largest_model = max(turns, key=lambda turn: turn.context).model if turns else ""
+        self.auto_summaries = trace.auto_summaries
         self.began = min((turn.time for turn in turns), default=0.0)
         self.ended = max((turn.time for turn in turns), default=0.0)
         self.sessions = sorted({turn.session for turn in turns})  # a resumed one can hold several

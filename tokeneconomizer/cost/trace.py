@@ -32,6 +32,15 @@ class Cut(NamedTuple):
     repeats: int = 0  # a text's number, where it is cut only while the context has that text
 
 
+class AutoSummary(NamedTuple):
+    """A compaction that nobody typed and that is no fold."""
+
+    time: float
+    size: int  # tokens of context
+    model: str
+    has_words: bool = False  # so the plugin ran, and may have set it off
+
+
 @dataclass(slots=True)
 class Result:
     """A tool result, and what today's filters make of it."""
@@ -96,6 +105,7 @@ class Trace:
     prefixes: list[list[Item]] = field(default_factory=list)
     agent: str = ""
     compactions: list[tuple[float, str]] = field(default_factory=list)  # when, and AUTO or MANUAL
+    auto_summaries: list[AutoSummary] = field(default_factory=list)
     uncounted_output: float = 0.0  # the tokens that placeholder counts leave out, as estimated
     summary_tokens: list[int] = field(default_factory=list)  # of those with nothing added
 

@@ -46,6 +46,7 @@ class Tracer:
         # What came since the last request of known size: prompts, a compaction's trigger and text.
         self._prompts: list[steps.Prompt] = []
         self._compaction = self._summary = ""
+        self._auto: steps.Compaction | None = None
         self._said = 0.0
         self._called: list[str] = []
         self._answered = 0.0  # when the latest call or background agent ended
@@ -73,6 +74,7 @@ class Tracer:
             trigger = parts.MANUAL if step.manual else parts.AUTO
             self.trace.compactions.append((step.time, trigger))
             self._compaction, self._summary = self._compaction or trigger, ""
+            self._auto = None if step.manual else step
         elif isinstance(step, Offer):
             self._offer, self._is_new_offer = step, True
 
@@ -204,6 +206,10 @@ class Tracer:
             rows.is_fold(self._summary),
             bool(rows.marks_in(self._summary)),
         )
+        if self._auto and not turn.folded:
+            last = next((each for each in reversed(self.trace.turns) if each.context), turn)
+            found = self._auto.time, self._auto.size or last.context, last.model, turn.has_words
+            self.trace.auto_summaries.append(parts.AutoSummary(*found))
         for item in self._items if turn.folded else ():  # some come before the row that tells
             if item.account == parts.SUMMARIES:
                 item.account = parts.DIGESTS

@@ -3,20 +3,32 @@
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from statistics import mean
 from typing import NamedTuple
 
 from tokeneconomizer import mechanisms
 from tokeneconomizer.base.jsonlite import Json
-from tokeneconomizer.claude import models, window
+from tokeneconomizer.claude import models
 from tokeneconomizer.cost.past_changes import HOSTS_LIFETIME
-from tokeneconomizer.cost.replay import Assumptions, Caching, Policy, Replay
+from tokeneconomizer.cost.replay import (
+    BETTER,
+    LIKELY,
+    WORSE,
+    Assumptions,
+    Caching,
+    Policy,
+    Replay,
+    scenarios,
+)
 from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.requests import BilledRequest
+from tokeneconomizer.cost.rewinds import Rewinds
+from tokeneconomizer.cost.summary_requests import SummaryRequest
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import AUTO, MANUAL, Turn
 from tokeneconomizer.governor.deferral import SEARCH_OUTPUT_TOKENS
-from tokeneconomizer.governor.timing import FOLD
+from tokeneconomizer.governor.state import HOST, PLUGIN, USER
 from tokeneconomizer.ledger import receipts
 from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD
 
@@ -27,10 +39,34 @@ COMPACTIONS, FILTERS, ANSWERS, PINGS = (
 Book = Callable[[float, str, float], None]  # a time, a line of the receipt, and the tokens avoided
 
 
+_BESIDE_A_SUMMARY = 1_000  # tokens that the host puts around one
+_UNSHARED_PREFIX = 4_000  # the listings and instructions, which it then writes again
+
+
 class Case(NamedTuple):
-    assumed: Assumptions
+    number: int  # 0 for the likely one, 1 for the worse and 2 for the better
+    assumed: Assumptions  # with the rereading of a session whose hooks did not watch for it
+    unseen: Assumptions  # with the rereading that they could not see
+    caused: float  # the share of what they saw that the model would not have read again anyway
     size_factor: float  # by which a size that comes from bytes is off
     answer_tokens: int  # of Claude's output, for which a local answer stands
+
+
+_ASSUMED, _NONE = scenarios(Assumptions()), Assumptions(reread=0, requests=0)
+CASES = (
+    Case(0, _ASSUMED[LIKELY], _NONE, 1.0, 1.0, 200),
+    Case(1, _ASSUMED[WORSE], Assumptions(), 1.0, 0.7, 50),
+    Case(2, _ASSUMED[BETTER], _NONE, 0.5, 1.2, 400),
+)
+
+
+class Host(NamedTuple):
+    """How Claude Code would have compacted the session by itself."""
+
+    compacts_at: int | None
+    by_model: Mapping[str, int | None] = {}
+    is_reported: bool = False
+    dearer_by: float = 1.0  # its summary and the rereading after it, against this session's own
 
 
 def payer(event: Json) -> str:
@@ -70,19 +106,41 @@ class Undoing:
             if event["kind"] == "compaction"
             and 0 < (at := bisect_right(self._times, event["at"] or event["ts"])) < len(requests)
         }
-        at_the_start = (event for event in events if event["ts"] < requests[0].time)
-        prefix = max(requests[0].context - sum(map(_injected, at_the_start)), 0)
         self._requests: list[ReplayRequest] = []
-        for at, request in enumerate(requests):
-            request.follow(requests[at - 1] if at else None)
-            turn = Turn("", "", request.time, request.time, request.model, (), request.context)
-            turn.compaction = MANUAL if at in self._compactions else ""
-            last = self._requests[-1] if at else None
-            self._requests.append(ReplayRequest(turn, request, prefix, last, tally))
-        self._policy = Policy(as_it_was=False)
+        self._follow(requests, tally)
+        self._policy = Policy(as_it_was=False, keeps_last_step=True)
+        self._assumed = case.assumed
         self._costs = self._replayed()
 
-    def run(self, summary_cost: float | None) -> None:
+    def _follow(self, requests: list[BilledRequest], tally: Tally) -> None:
+        at_the_start = (event for event in self._events if event["ts"] < requests[0].time)
+        # A fork whose parent is not on record begins with much more than its prefix.
+        least = min(request.context for request in requests)
+        prefix = max(least - sum(map(_injected, at_the_start)), 0)
+        rewinds = Rewinds(requests, self._events, self._compactions)
+        self._compactions = rewinds.compactions
+        follows: list[int | None] = []
+        for at, request in enumerate(requests):
+            request.follow(requests[at - 1] if at else None)
+            gone = rewinds.replaced.get(at)
+            follows.append(follows[gone] if gone is not None else at - 1 if at else None)
+            last = None if (place := follows[at]) is None else self._requests[place]
+            turn = Turn("", "", request.time, request.time, request.model, (), request.context)
+            turn.compaction = MANUAL if at in self._compactions else ""
+            self._requests.append(made := ReplayRequest(turn, request, prefix, last, tally))
+            if last and turn.compaction:
+                made.unsent = last.output + (self._compactions[at]["unsent"] or 0)
+            if gone is not None:
+                made.replaces = gone
+                made.ordinary = self._requests[gone].ordinary = False
+                # The cache of an earlier point lasts from when it was last used.
+                made.cold |= request.time - requests[gone].time > made.lifetime
+
+    def run(self, host: Host | None = None, summaries: Sequence[SummaryRequest] = ()) -> None:
+        """`host` and `summaries` are the main agent's."""
+        causes = {event["cause"] for event in self._compactions.values()}
+        if host and host.is_reported and not causes & {PLUGIN, HOST}:
+            self._compact_as(host, summaries)  # a smaller prefix alone can spare a compaction
         # The cache comes first, so that all sizes are priced as they would be with no plugin.
         self._undo_pings()
         self._undo_lifetime()
@@ -93,7 +151,9 @@ class Undoing:
             self._undo_shortening(name)
         for name in ("agent_deferral", "deferral"):
             self._undo_deferral(name)
-        self._undo_compactions(summary_cost)
+        self._undo_kept_words()
+        if host:
+            self._undo_compactions(host, summaries)
         self._undo_recalls()
 
     def _undo_pings(self) -> None:
@@ -148,41 +208,99 @@ class Undoing:
                 self._charge_a_request(event, line)
         self._credit(line)
 
-    def _undo_compactions(self, summary_cost: float | None) -> None:
-        assumed = self._case.assumed
-        ours = [at for at, event in self._compactions.items() if event["cause"] == "plugin"]
-        for at in ours:
-            request, before = self._requests[at], self._requests[at - 1]
-            measured = self._read_again(at)
-            request.compaction, left = AUTO, float(max(assumed.reread, measured))
-            price = before.write_price if request.cold else before.read_price
-            estimate = (
-                price * (before.prefix + before.body) + request.output_price * assumed.summary
-            )
-            if self._compactions[at]["method"] != FOLD:
-                self._book(self._times[at], COMPACTIONS, -(summary_cost or estimate))
-            for number, later in enumerate(self._requests[at + 1 : self._next_compaction(at)]):
-                later.only_rereads = number < assumed.requests
-                if later.only_rereads or measured:
-                    later.reread = min(max(later.growth, 0.0), left)
-                    left -= later.reread
-        if ours:
-            largest = round(max(request.prefix + request.body for request in self._requests))
-            host = window.in_force([], {}, self._model, largest=largest)
-            self._policy = self._policy._replace(host_compacts_at=host.compacts_at)
+    def _undo_kept_words(self) -> None:
+        """They are a cost of their own behind a summary that would have come anyway."""
+        for event in self._acts["carry_over"]:
+            if (following := bisect_right(self._times, event["ts"])) in self._compactions:
+                self._requests[following].body -= _injected(event)
+        if self._acts["carry_over"]:
             self._credit(COMPACTIONS)
 
-    def _next_compaction(self, at: int) -> int:
-        return next((later for later in self._compactions if later > at), len(self._requests))
+    def _undo_compactions(self, host: Host, summaries: Sequence[SummaryRequest]) -> None:
+        """From the plugin's first one on, only the window decides when the host compacts."""
+        ours = (at for at, event in self._compactions.items() if event["cause"] == PLUGIN)
+        first = min(ours, default=math.inf)
+        undone = [at for at, e in self._compactions.items() if at >= first and e["cause"] != USER]
+        for each in summaries:
+            if each.is_ours or each.before in undone:
+                self._book(each.time, COMPACTIONS, -each.costs[self._case.number])
+        for at in undone:
+            self._requests[at].compaction = AUTO
+            self._mark_rereading(at)
+        if undone:
+            self._compact_as(host, summaries)
+            self._credit(COMPACTIONS)
 
-    def _read_again(self, at: int) -> int:
-        """The governor measures this, but only when another compaction is due."""
+    def _compact_as(self, host: Host, summaries: Sequence[SummaryRequest]) -> None:
+        """The host's own compactions are taken to be like those that this session had."""
+        case, assumed = self._case, self._case.assumed
+        told = [each.output for each in summaries if each.output]
+        summary = round((mean(told) if told else Assumptions().summary) * host.dearer_by)
+        reread, requests = float(Assumptions().reread), float(Assumptions().requests)
+        if watched := [at for at in self._compactions if self._is_watched(at)]:
+            records = [record for at in watched for record in self._after(at, "reread")]
+            size = sum(record["sent_bytes"] or 0 for record in records) / case.size_factor
+            reread = size * self._tokens_per_byte / len(watched)
+            requests = sum(record["requests"] or 0 for record in records) / len(watched)
+        self._assumed = assumed._replace(
+            summary=summary,
+            restart=summary + _BESIDE_A_SUMMARY,
+            rewritten=summary + _BESIDE_A_SUMMARY + _UNSHARED_PREFIX,
+            reread=round(reread * host.dearer_by),
+            requests=round(requests * host.dearer_by),
+        )
+        self._policy = self._policy._replace(
+            host_compacts_at=host.compacts_at, by_model=host.by_model
+        )
+
+    def _mark_rereading(self, at: int) -> None:
+        """Say which requests and tokens after a compaction were only its consequence."""
+        case, later = self._case, self._requests[at + 1 : self._next_compaction(at)]
+        if self._is_watched(at):
+            for record in self._after(at, "reread"):
+                self._mark_seen(record)
+            tokens, requests, judged = float(case.unseen.reread), case.unseen.requests, 0
+        else:  # the governor measured it only when another compaction was due
+            guards = (e for e in self._after(at, "guard") if e["action"] == "read_again")
+            judged = max((event["tokens"] or 0 for event in guards), default=0)
+            tokens, requests = float(max(case.assumed.reread, judged)), case.assumed.requests
+        for number, request in enumerate(each for each in later if not each.only_rereads):
+            request.only_rereads = number < requests
+            if request.only_rereads or judged:
+                more = min(max(request.growth - request.reread, 0.0), tokens)
+                request.reread, tokens = request.reread + more, tokens - more
+
+    def _mark_seen(self, record: Json) -> None:
+        place, share = bisect_right(self._times, record["ts"]), self._case.caused
+        self._requests[place - 1].only_rereads = bool(record["requests"]) and share == 1
+        for following in self._requests[place : place + 1]:
+            if following.replaces is not None:
+                continue
+            whole = max(following.unsent or following.growth, 0.0) + following.removed
+            size = (record["sent_bytes"] or 0) * self._tokens_per_byte / self._case.size_factor
+            tokens = share * (whole if record["requests"] else min(size, whole))
+            if following.compaction:
+                following.unsent = max(following.unsent - tokens, 1.0)
+            else:
+                following.reread = tokens
+
+    def _is_watched(self, at: int) -> bool:
+        """The release that records `unsent` also records all that it sees being read again."""
+        return self._compactions[at]["unsent"] is not None
+
+    def _next_compaction(self, at: int) -> int:
+        return min((n for n in self._compactions if n > at), default=len(self._requests))
+
+    def _after(self, at: int, kind: str) -> list[Json]:
+        """The records between the compaction at this place and the next."""
         ends = [*self._times, math.inf][self._next_compaction(at)]
-        between = (event for event in self._events if self._times[at] < event["ts"] < ends)
-        return max((e["tokens"] or 0 for e in between if e["action"] == "read_again"), default=0)
+        return [e for e in self._events if e["kind"] == kind and self._times[at] < e["ts"] < ends]
 
     def _undo_recalls(self) -> None:
-        recalls = [event for event in self._events if receipts.is_recall(event)]
+        """Those that have not left along with a compaction."""
+        undone = (at for at in self._compactions if self._requests[at].compaction == AUTO)
+        left = {id(e) for at in undone if self._is_watched(at) for e in self._after(at, "recall")}
+        recalls = [e for e in self._events if receipts.is_recall(e) and id(e) not in left]
         # One request can make several, and those that are taken to reread are charged already.
         for request, event in {self._request_before(each): each for each in recalls}.items():
             if not request.only_rereads:
@@ -219,6 +337,6 @@ class Undoing:
             self._book(time, mechanism, would_be - was)
 
     def _replayed(self) -> list[float]:
-        replay = Replay(self._policy, self._case.assumed)
+        replay = Replay(self._policy, self._assumed)
         replay.run(self._requests)
         return replay.costs

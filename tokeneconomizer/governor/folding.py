@@ -8,11 +8,19 @@ from tokeneconomizer import mechanisms
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.values import table
 from tokeneconomizer.call import HookCall
-from tokeneconomizer.claude import live, parts
+from tokeneconomizer.claude import live, models, parts
 from tokeneconomizer.claude.parts import Part
 from tokeneconomizer.claude.tool_result import MCP_PREFIX, ToolResult
 from tokeneconomizer.claude.transcript import history
-from tokeneconomizer.governor import digest, digest_budget, digest_format, recall, rereads, state
+from tokeneconomizer.governor import (
+    digest,
+    digest_budget,
+    digest_format,
+    read_again,
+    recall,
+    rereads,
+    state,
+)
 from tokeneconomizer.governor.digest_format import SKILL, Entry
 from tokeneconomizer.governor.timing import FOLD, SUMMARY
 
@@ -66,8 +74,13 @@ def end(call: HookCall) -> None:
             if event.fields.get("paid"):  # else the host had one ready
                 call.fault("fold_not_answered", "a model was asked for a summary in a fold's place")
                 known.hindrance = state.UNANSWERED
-        results = (part.text for part in conversation if isinstance(part, ToolResult))
-        state.add_folded_marks(known, rereads.marks(results))
+        calls = (part for part in conversation if isinstance(part, ToolResult))
+        state.add_folded_marks(known, rereads.marks(rereads.texts_of(calls)))
+        read_again.watch(event.session, state.folded_marks(known))
+        if known.compacted:
+            unsent = live.unsent_bytes(table(event.fields.get("conversation")))
+            rate = models.named(known.progress.model).bytes_per_token
+            known.compacted["unsent"] = round(unsent / rate)
     if not summary or is_for_a_fold or mechanisms.in_force("carry_over"):
         kept = digest_budget.fit(digest.entries(conversation), behind_summary=bool(summary))
         call.send({"text": _written(call, kept, summary), "skills": _whole_skills(kept)})

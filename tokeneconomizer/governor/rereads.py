@@ -10,33 +10,50 @@ from tokeneconomizer.claude.tool_result import ToolResult
 
 _SAMPLE_BYTES = 1_024  # about one line is marked in this much text
 _LEAST_BYTES = 16
+_SHORT_LINES = 8  # a shorter line is told by this many in a row
 _LINE_NUMBER = re.compile(rb"^ *\d*(?:\t+|\xe2\x86\x92\t*)", re.M)
 
 
 def marks(results: Iterable[str]) -> list[int]:
     """Of each result as a whole, and of a sample of its lines, which a read of a part repeats."""
-    found = ((_whole(result), *(mark for mark, _ in _sample(result))) for result in results)
+    texts = filter(None, map(_unnumbered, results))
+    found = ((zlib.crc32(text), *(mark for mark, _ in _sample(text))) for text in texts)
     return [*dict.fromkeys(mark for each in found for mark in each)]
+
+
+def texts_of(calls: Iterable[ToolResult]) -> Iterator[str]:
+    """What these calls had in view: their results, and what they wrote to files."""
+    for call in calls:
+        yield call.change()[1] if call.is_edit else call.text
 
 
 def bytes_back(calls: Iterable[ToolResult], folded: Collection[int]) -> int:
     """An estimate, in which all that was recalled counts."""
-    back = 0
-    for tool, result in ((call.tool, call.text) for call in calls):
-        if tools.is_recall(tool) or _whole(result) in folded:
-            back += size(result)
-        else:
-            repeated = {mark: stands_for for mark, stands_for in _sample(result) if mark in folded}
-            back += min(sum(repeated.values()), size(result))
-    return back
+    return sum(
+        round(size(call.text) * (tools.is_recall(call.tool) or share_back(call.text, folded)))
+        for call in calls
+    )
 
 
-def _whole(result: str) -> int:
-    return zlib.crc32(result.encode(errors="replace"))
+def share_back(result: str, folded: Collection[int]) -> float:
+    """How much of a result was in view before, by whichever tool. A few words are no rereading."""
+    if len(text := _unnumbered(result)) < 4 * _LEAST_BYTES:
+        return 0.0
+    if zlib.crc32(text) in folded:
+        return 1.0
+    sample = [*_sample(text)]
+    repeated = sum(stands_for for mark, stands_for in sample if mark in folded)
+    return repeated and repeated / sum(stands_for for _, stands_for in sample)
 
 
-def _sample(result: str) -> Iterator[tuple[int, int]]:
-    """Marks, each with the bytes that it stands for. A line is chosen by its own text alone."""
-    for line in _LINE_NUMBER.sub(b"", result.encode(errors="replace")).split(b"\n"):
-        if len(line) >= _LEAST_BYTES and (mark := zlib.crc32(line)) % _SAMPLE_BYTES < len(line):
+def _unnumbered(result: str) -> bytes:
+    return _LINE_NUMBER.sub(b"", result.encode(errors="replace")).strip()
+
+
+def _sample(text: bytes) -> Iterator[tuple[int, int]]:
+    """Marks, each with the bytes that it stands for. A line is chosen by its text alone."""
+    lines = text.split(b"\n")
+    for at, line in enumerate(lines):
+        told_by = line if len(line) >= _LEAST_BYTES else b"\n".join(lines[at : at + _SHORT_LINES])
+        if (mark := zlib.crc32(told_by)) % _SAMPLE_BYTES < len(line):
             yield mark, max(len(line), _SAMPLE_BYTES)

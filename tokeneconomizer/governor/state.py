@@ -26,6 +26,7 @@ class CompactionFacts(TypedDict, total=False):
     method: str
     before: int | None  # tokens of context
     at: float
+    unsent: int  # tokens that had come since the last response, which no request measures
 
 
 @dataclass
@@ -39,11 +40,14 @@ class Progress:
     was_lowered: bool = False  # the window, since the last measure
     waits_for_prompt: bool = False  # something stood in the way, so no step looks again
     lifetime: str = ""  # that this run has chosen for the cache, until it is recorded
+    window: dict[str, object] = field(default_factory=dict)  # as the host last reported it
 
 
 @dataclass
 class GovernorState:
     started: int = 0  # the host's mark of a conversation, which a resume and a fork keep
+    session: str = ""
+    parent: str = ""  # the session of which this one is a fork
 
     # Deferral.
     has_tool_search: bool = True

@@ -1,18 +1,24 @@
 """Each session's receipt, by quarter of an hour. It is kept until the session gains a record."""
 
 from collections.abc import Iterable
+from zlib import crc32
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.claude.transcript.counts import NAMES
 from tokeneconomizer.ledger import database
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.sums import Selection
 
 # The start of a quarter, a mechanism, how often it acted, and the tokens avoided in each scenario.
 Row = tuple[int, str, int, float, float, float]
+# In a mechanism's place, a row can say what the quarter's figures rest on. A window's is WINDOW,
+# its source and its point, with spaces between.
+WINDOW, ASSUMED_REREADING = "window", "assumed_rereading"
 _EVENT = (
     *("kind", "ts", "agent", "tool", "outcome", "reason", "mechanism", "action"),
-    *("cause", "at", "method"),
+    *("session", "project", "model", "cause", "at", "method", "before", "unsent"),
+    *("since", "share", "used", "requests", "parent"),
     *("host_bytes", "sent_bytes", "intercepted", "readback", "by", "tokens", "tools", "overhead"),
 )
 
@@ -37,11 +43,30 @@ def changes(ledger: Index, session: str, agent: str) -> list[Json]:
     return _select(ledger, own, session, agent)
 
 
+def of_windows(ledger: Index) -> list[Json]:
+    """Every session's records that tell where the host compacts, in order."""
+    return _select(ledger, "kind IN ('window', 'compaction')")
+
+
+def windows_stamp(ledger: Index) -> str:
+    """Changes when the host has reported a window that it had not before."""
+    query = "SELECT DISTINCT model, ifnull(tokens, 0) FROM records WHERE kind = 'window'"
+    return f"{crc32(ascii(sorted(ledger.db.execute(query))).encode()):08x}"
+
+
+def largest_requests(ledger: Index) -> list[tuple[str, str, str, float, int]]:
+    """For each session's main agent and model: the session, project, model, time and context."""
+    context = " + ".join(f"ifnull({name}, 0)" for name in NAMES if name != "output")
+    query = f"SELECT session, project, model, ts, max({context}) FROM usage"
+    query += " WHERE agent = '' AND source = 'response' GROUP BY session, model"
+    return ledger.db.execute(query).fetchall()
+
+
 def _select(ledger: Index, where: str, *values: str) -> list[Json]:
     query = f"SELECT {database.quoted(_EVENT)} FROM records WHERE {where} ORDER BY ts, rowid"
     found = [dict(zip(_EVENT, row, strict=True)) for row in ledger.db.execute(query, values)]
     for event in found:
-        for name in ("tools", "overhead"):
+        for name in ("tools", "overhead", "used"):
             event[name] = jsonlite.loads(event[name]) if event[name] else {}
     return found
 
@@ -67,3 +92,11 @@ def sums(
     columns = "mechanism, sum(times), total(likely), total(worse), total(better)"
     rows = ledger.db.execute(f"SELECT {columns} FROM {source} GROUP BY mechanism", [session])
     return {row[0]: row[1:] for row in rows}
+
+
+def resting_on(ledger: Index, selection: Selection, session: str | None = None) -> dict[str, int]:
+    """How many sessions have each row that says what their figures rest on."""
+    where = f"{selection.where} AND (?1 IS NULL OR session = ?1)"
+    where += f" AND (mechanism LIKE '{WINDOW} %' OR mechanism = '{ASSUMED_REREADING}')"
+    query = f"SELECT mechanism, count(DISTINCT session) FROM receipts WHERE {where} GROUP BY 1"
+    return dict(ledger.db.execute(query, [session]))

@@ -35,6 +35,7 @@ COMMON = {"kind": "name", "id": "name", "ts": "time", "v": "total", "overhead": 
 COMMON |= {"session": "text", "project": "text", "agent": "text"}
 PING = "ping"  # the source of a usage record for a request that only kept the cache warm
 UNLISTED = "unlisted"  # and of usage that only the host's totals show: see reconcile.py
+AT_SUMMARY = "summary"  # the reason of a continuation from just after a compaction
 UNKNOWN_KIND = Kind()
 KINDS = {
     "usage": Kind(  # has a table of its own, with a column for every field
@@ -80,9 +81,15 @@ KINDS = {
     "compaction": Kind(
         text="cause reason profile method",  # with no method, it was a summary
         number="at",
-        count="before after",
-        indexed="cause at method",
+        count="before after unsent",
+        indexed="cause at method before unsent",
     ),
+    "window": Kind(text="model reason", count="tokens", indexed="model reason tokens"),
+    "summary": Kind(
+        text="cause", number="since at share", counts="used", indexed="cause since at share used"
+    ),
+    "reread": Kind(count="sent_bytes requests", indexed="sent_bytes requests"),
+    "continuation": Kind(text="reason parent", count="tokens", indexed="reason parent tokens"),
     "recall": Kind(text="by asked tool_use_id", count="hits sent_bytes", indexed="by sent_bytes"),
     "fault": Kind(text="name event detail"),
 }

@@ -109,7 +109,9 @@ class Compaction(Step):
 
     def __init__(self, row: Json) -> None:
         super().__init__(row)
-        self.manual = table(row.get("compactMetadata")).get("trigger") == "manual"
+        told = table(row.get("compactMetadata"))
+        self.manual = told.get("trigger") == "manual"
+        self.size = counts.count(told.get("preTokens")) or 0  # as the host reckoned the context
 
 
 def of_user_text(row: Json, content: object) -> Prompt | Attachment:

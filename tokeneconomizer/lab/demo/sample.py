@@ -15,6 +15,7 @@ from tokeneconomizer.cost.requests import BilledRequest
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import PREFIX, Item, Trace, Turn
+from tokeneconomizer.cost.windows import ASSUMED, Known
 from tokeneconomizer.governor.profiles import BALANCED, PROFILES, Profile
 from tokeneconomizer.lab.session import billing, script
 from tokeneconomizer.ledger import tokens, weights
@@ -52,8 +53,9 @@ class _NewUser(ForecastInputs):
         self.habits = Habits()
         self.scenarios = scenarios(Assumptions())
 
-    def window(self, summary: Summary) -> window.Window:
-        return window.in_force([], {}, summary.model)
+    def window(self, summary: Summary) -> Known:
+        """As in the session benchmark, whose scripts these are."""
+        return Known(ASSUMED, window.EXPERIMENT - window.MARGIN)
 
     def acting(self, profile: str, model: str) -> set[str]:
         return {each.name for each in mechanisms.GOVERNOR if profile in each.profiles}

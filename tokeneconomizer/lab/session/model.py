@@ -71,14 +71,14 @@ class ScriptedModel:
 
     def _was_folded(self, request: Json) -> bool:
         """Whether results have left the conversation, though no summary was asked for."""
-        if not request.get("tools") or _wants_summary(request):
+        if not request.get("tools") or wants_summary(request):
             return False
         results = (block for _, block in billing.blocks(request) if "tool_use_id" in block)
         earlier, self._results = self._results, {block["tool_use_id"] for block in results}
         return not earlier <= self._results
 
     def _reply(self, request: Json) -> tuple[str, list[Json]]:
-        if _wants_summary(request):
+        if wants_summary(request):
             self._rereads, self._results = self._lost_files(), set()
             return SUMMARY, script.summary()
         if not request.get("tools") or self.played == len(self._steps):
@@ -102,6 +102,6 @@ class ScriptedModel:
         return [script.reread(latest[file], part) for part, file in parts] if latest else []
 
 
-def _wants_summary(request: Json) -> bool:
+def wants_summary(request: Json) -> bool:
     ending = billing.blocks({"messages": request["messages"][-2:]})  # a reminder can follow it
     return any(_ASKS_FOR_A_SUMMARY in block.get("text", "") for _, block in ending)

@@ -183,8 +183,12 @@ class _ScriptWriter:
         return call, _RESULT_BYTES + billing.size(output)
 
     def _text(self, length: int) -> str:
-        flat, width = _words(self._chance, max(length, 2)), _LINE_CHARS - 1
-        return "".join(f"{flat[at : at + width]}\n" for at in range(0, len(flat), width))
+        return lines_of_words(self._chance, length)
+
+
+def lines_of_words(chance: random.Random, length: int) -> str:
+    flat, width = _words(chance, max(length, 2)), _LINE_CHARS - 1
+    return "".join(f"{flat[at : at + width]}\n" for at in range(0, len(flat), width))
 
 
 def _words(chance: random.Random, length: int) -> str:

@@ -31,6 +31,11 @@ def tool(name: str, /, **arguments: Any) -> list[Json]:
     return [{"type": "tool_use", "id": _new_id("toolu"), "name": name, "input": arguments}]
 
 
+def with_new_ids(reply: list[Json]) -> list[Json]:
+    """For a reply that is given more than once."""
+    return [block | {"id": _new_id("toolu")} if "id" in block else block for block in reply]
+
+
 def events(model: str, reply: list[Json], usage: Json | None) -> Iterator[Json]:
     """A reply as the API streams it. With no `usage`, as a gateway that reports none."""
     message: Json = {"id": _new_id("msg"), "type": "message", "role": "assistant", "model": model}
