@@ -12,7 +12,6 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.claude import models
 from tokeneconomizer.cost.past_changes import HOSTS_LIFETIME
 from tokeneconomizer.cost.replay import (
-    BETTER,
     LIKELY,
     WORSE,
     Assumptions,
@@ -56,7 +55,7 @@ _ASSUMED, _NONE = scenarios(Assumptions()), Assumptions(reread=0, requests=0)
 CASES = (
     Case(0, _ASSUMED[LIKELY], _NONE, 1.0, 1.0, 200),
     Case(1, _ASSUMED[WORSE], Assumptions(), 1.0, 0.7, 50),
-    Case(2, _ASSUMED[BETTER], _NONE, 0.5, 1.2, 400),
+    Case(2, _NONE, _NONE, 0.5, 1.2, 400),
 )
 
 
@@ -233,25 +232,37 @@ class Undoing:
 
     def _compact_as(self, host: Host, summaries: Sequence[SummaryRequest]) -> None:
         """The host's own compactions are taken to be like those that this session had."""
-        case, assumed = self._case, self._case.assumed
         told = [each.output for each in summaries if each.output]
         summary = round((mean(told) if told else Assumptions().summary) * host.dearer_by)
-        reread, requests = float(Assumptions().reread), float(Assumptions().requests)
-        if watched := [at for at in self._compactions if self._is_watched(at)]:
-            records = [record for at in watched for record in self._after(at, "reread")]
-            size = sum(record["sent_bytes"] or 0 for record in records) / case.size_factor
-            reread = size * self._tokens_per_byte / len(watched)
-            requests = sum(record["requests"] or 0 for record in records) / len(watched)
-        self._assumed = assumed._replace(
+        reread, requests = self._usual_rereading()
+        if host.dearer_by > 1:
+            reread, requests = reread + Assumptions().reread, requests + Assumptions().requests
+        self._assumed = self._case.assumed._replace(
             summary=summary,
             restart=summary + _BESIDE_A_SUMMARY,
             rewritten=summary + _BESIDE_A_SUMMARY + _UNSHARED_PREFIX,
-            reread=round(reread * host.dearer_by),
-            requests=round(requests * host.dearer_by),
+            reread=round(reread * min(host.dearer_by, 1)),
+            requests=round(requests * min(host.dearer_by, 1)),
         )
         self._policy = self._policy._replace(
             host_compacts_at=host.compacts_at, by_model=host.by_model
         )
+
+    def _usual_rereading(self) -> tuple[float, float]:
+        """The mean tokens and requests that this session is charged after a compaction."""
+        tokens = requests = 0.0
+        for at in self._compactions:
+            if self._is_watched(at):
+                records = self._after(at, "reread")
+                tokens += sum(map(self._tokens_in, records))
+                requests += sum(record["requests"] or 0 for record in records)
+            else:
+                tokens += self._case.assumed.reread
+                requests += self._case.assumed.requests
+        return tokens / (len(self._compactions) or 1), requests / (len(self._compactions) or 1)
+
+    def _tokens_in(self, record: Json) -> float:
+        return float(record["sent_bytes"] or 0) / models.named(self._model).bytes_per_token
 
     def _mark_rereading(self, at: int) -> None:
         """Say which requests and tokens after a compaction were only its consequence."""
@@ -277,8 +288,7 @@ class Undoing:
             if following.replaces is not None:
                 continue
             whole = max(following.unsent or following.growth, 0.0) + following.removed
-            size = (record["sent_bytes"] or 0) * self._tokens_per_byte / self._case.size_factor
-            tokens = share * (whole if record["requests"] else min(size, whole))
+            tokens = share * (whole if record["requests"] else min(self._tokens_in(record), whole))
             if following.compaction:
                 following.unsent = max(following.unsent - tokens, 1.0)
             else:
