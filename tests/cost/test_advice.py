@@ -96,12 +96,13 @@ def thinking(config, model, output, start=START):
     return with_the_plugin(session)
 
 
-def test_the_effort_of_each_model_in_use_counts_only_its_own_thinking(config, audit):
+def test_the_effort_of_a_model_in_use_counts_only_its_own_thinking(config, audit):
     thinking(config, "claude-opus-5-6", 30_000, START - 30 * 86_400).save()
     thinking(config, "claude-sonnet-5-6", 4_000).save()
     thinking(config, "claude-opus-5-5", 3_000, START - 86_400).save()
-    report = audit()
-    first, second = report["advice"]
+    [first] = audit()["advice"]
+    (config / "settings.json").write_text(f"{{{first['action']}}}")
+    [second] = (report := audit())["advice"]
     assert first["why"].startswith("Lower opus-5-5's effort to medium: about 9.4k tokens less")
     assert (first["avoids"], second["avoids"]) == (3_000 * 6.25 / 2, 4_000 * 6.25 / 2)
     assert second["share"] == pytest.approx(second["avoids"] * 0.5 / report["weighted"], abs=1e-5)

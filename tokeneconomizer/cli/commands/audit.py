@@ -80,7 +80,7 @@ def report_command(period: Period, top: int, price_file: str | None, out: str | 
 
     It has the audit, the receipt, the profiles' forecast, your limits over time and the costliest
     sessions. It loads nothing from the network. It names your projects, branches and files, but
-    holds no prompt, command argument or output.
+    holds no home folder, title, prompt, command argument or output.
 
     \b
     Example:

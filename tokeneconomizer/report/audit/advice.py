@@ -8,6 +8,7 @@ import os
 from collections import Counter
 from collections.abc import Collection, Container, Iterator
 from contextlib import suppress
+from heapq import nlargest
 from typing import NamedTuple
 
 from tokeneconomizer import mechanisms, settings
@@ -72,7 +73,7 @@ def ranked(
         running = running or bool(registration.installed_hooks())
         if bill.latest and bill.latest.offered:
             found += _trim(ledger, bill, deadline, progress)
-    found += _lower_effort(bill, usage.total)
+    found += nlargest(1, _lower_effort(bill, usage.total), key=lambda each: each.share)
     found += _cheaper_models(bill, usage.total)
     if running:
         found += _for_the_plugin(bill, sums.stood_down(ledger, usage.selection))
