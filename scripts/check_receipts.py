@@ -9,11 +9,12 @@ estimate is within 5% of the control's bill, both before and after the session i
 
 import random
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import click
 
+from tests.support.host import in_terminal
 from tokeneconomizer.claude import tools
 from tokeneconomizer.claude.install import target
 from tokeneconomizer.lab import processes
@@ -24,7 +25,24 @@ from tokeneconomizer.report.table import DataTable
 
 MOST_ERROR = 0.05
 FILES, FILE_BYTES = 34, 28_500  # a Read of one is about 13,000 tokens
+REWIND = "/rewind"
 SMALL_WINDOW = {"CLAUDE_CODE_DISABLE_1M_CONTEXT": "1"}
+
+
+def in_a_terminal(
+    command: list[str], prompts: Iterator[str], project: Path, environment: Mapping[str, str]
+) -> None:
+    """Only there can one go back past a compaction. REWIND takes back the last two prompts."""
+    (config := Path(environment["CLAUDE_CONFIG_DIR"])).mkdir()
+    with in_terminal(command, project, environment, config) as terminal:
+        for prompt in prompts:
+            terminal.send(prompt)
+            if prompt == REWIND:
+                terminal.wait_for("Restore the code")
+                terminal.press("Up", "Up", "Enter", "Enter", "C-u")
+            else:
+                terminal.wait_until(lambda p=prompt: "Done." in terminal.screen().rpartition(p)[2])
+                terminal.let_turn_end()
 
 
 def works(project: Path) -> dict[str, Work]:
@@ -50,7 +68,8 @@ def works(project: Path) -> dict[str, Work]:
     again = [*reads(0, 2), *shell("cat 2.txt", "sed -n 1,200p 3.txt", "tail -n +201 3.txt")]
     recalls = [tool(tools.RECALL, query=word) for word in ("invoice", "cursor", "schema")]
     paused = [p._replace(pause=n) for p, n in zip(turns(4, 3), (0, 400, 700, 4_000), strict=True)]
-    helpers = {"one": [*reads(20, 22), *steps(2)], "two": [*reads(22, 24), *steps(2)]}
+    rewound = [*turns(2, 4), Prompt(steps(4)), Prompt(text=REWIND), Prompt(steps(6))]
+    tasks = {"one": [*reads(20, 22), *steps(2)], "two": [*reads(22, 24), *steps(2)]}
     return {
         "200k": Work("200k window", turns(3), reads(0, 1), variables=SMALL_WINDOW),
         "400k": Work("400k window", turns(4, 8), reads(0, 1)),
@@ -60,13 +79,14 @@ def works(project: Path) -> dict[str, Work]:
         "failed": Work("Empty summary", long_turn, summary=say("")),
         "astray": Work("A call for a summary", long_turn, summary=steps(1)[0]),
         "refused": Work("Refused summary", long_turn, summary=400),
-        "rewind": Work("Rewind past a fold", [*one_fold, Prompt(steps(6), back_to=1)]),
+        "rewind": Work("Rewind to a fold's prompt", [*one_fold, Prompt(steps(6), back_to=1)]),
+        "past": Work("/rewind past a fold", rewound, drive=in_a_terminal),
         "fork": Work("Fork after a fold", [*one_fold, Prompt(steps(6), forks=True)]),
         "pauses": Work("Pauses with pings", paused, reads(0, 1)),
         "agents": Work(
             "Subagents",
             [*turns(1), Prompt([agent("one") + agent("two"), *steps(3)])],
-            agents=helpers,
+            agents=tasks,
         ),
     }
 

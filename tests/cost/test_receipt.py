@@ -64,12 +64,13 @@ def test_a_compaction_is_charged_its_summary_and_its_rereading(
 ):
     control = steps(Session(config).offer(TOOLS).prompt(""), 60 + later)
     treated = steps(begun(config), 60)
-    summary = treated.cached * 0.1 + 6_000 * 5  # which no transcript lists
+    # No transcript lists it. The last step and the request for it are plain input.
+    summary = (treated.cached - 2_000) * 0.1 + 2_000 + 2_300 + 6_000 * 5
     treated.compact(19_000).cached = 5_000
     record(treated, "compaction", cause="plugin", at=treated.now)
     true = difference(control, steps(steps(steps(treated, 1), 5, 1_600), later - 1)) - summary
     assert true * sign > 0 and receipt() == {
-        "compactions": pytest.approx(true, rel=0.03, abs=8_000)
+        "compactions": pytest.approx(true, abs=1_900 * (1.25 + later * 0.1))
     }
     shown = te("usage").stdout
     assert ("cost an estimated" in " ".join(shown.split())) == (sign < 0)
@@ -84,7 +85,7 @@ def test_the_summarys_own_count_is_used_unless_placeholders_blur_it(config, rece
         row.get("message", {})["stop_reason"] = stop
     session.save()
     assumed = receipt()["compactions"]
-    session.totals(output=9_000, cache_read=123_000).save()
+    session.totals(output=9_000, cache_read=164_000).save()  # as dear as the assumed input
     assert receipt()["compactions"] == pytest.approx(assumed - (charged - 6_000) * 5, abs=1)
 
 
@@ -99,8 +100,8 @@ def folded(config, later=20):
 def test_a_fold_is_charged_its_rereading_and_no_request(config, receipt, difference, later, sign):
     control = steps(Session(config).offer(TOOLS).prompt(""), 60 + later)
     true = difference(control, folded(config, later))
-    # The replay does not know the 2,000 tokens of the last step before the fold.
-    unseen = 2_000 * (1.25 + (later - 1) * 0.1)
+    # An older record does not tell of the 1,900 tokens of the last result before the fold.
+    unseen = 1_900 * (1.25 + (later - 1) * 0.1)
     assert true * sign > 0 and receipt() == {"compactions": pytest.approx(true - unseen, abs=2)}
 
 
@@ -122,7 +123,7 @@ def test_a_fold_takes_no_share_of_the_hosts_own_requests(config, receipt):
         row.get("message", {})["stop_reason"] = "end_turn"
     session.save()
     assumed = receipt()["compactions"]
-    session.totals(output=9_000, cache_read=123_000).save()
+    session.totals(output=9_000, cache_read=164_000).save()
     assert receipt()["compactions"] == pytest.approx(assumed - 3_000 * 5, abs=1)
 
 

@@ -167,7 +167,7 @@ def test_what_one_session_cannot_show_is_unknown_and_outside_the_net(config, usa
     assert (found["mechanisms"]["cheap_explore"]["times"], found["avoided"]) == (1, 2_900)
     shown = te("usage").stdout
     assert [line.split()[:-2] for line in shown.split("\n\n")[1].splitlines()[2:-2]] == [
-        ["Deferred", "tools", "1", "~2,900"],
+        ["Deferred", "tools", "1", "~2.9k"],
         ["Low", "effort", "2", "unknown"],
         ["Cheaper", "Explore", "1", "unknown"],
     ]

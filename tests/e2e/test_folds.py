@@ -206,3 +206,15 @@ def test_a_subagents_dev_server_does_not_stop_a_fold(host, model):
     )
     requests = converse(host, [FIRST, "Second."], steps)
     assert "It is serving." in digest_in(requests[4]) and methods() == ["fold"]
+
+
+def test_the_hosts_own_window_is_recorded_and_never_the_lowered_one(host, model):
+    steps = model.play((PREFIX, echo()), (OVER_PROMPT, say("one")), (30_000, say("two")))
+    converse(host, [FIRST, "Go on."], steps, {"CLAUDE_CODE_DISABLE_1M_CONTEXT": "1"})
+    assert [(r["tokens"], r["reason"]) for r in ledger("window")] == [(167_000, "model-default")]
+    assert (methods(), ledger("summary"), ledger("continuation"), faults()) == (
+        ["fold"],
+        [],
+        [],
+        [],
+    )

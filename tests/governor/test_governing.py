@@ -369,8 +369,10 @@ def test_another_ones_compaction_is_not_the_plugins(governed, trigger, cause):
         (
             {"autoCompactWindow": 200_000, "modelSettings": {MODEL: {"autoCompactWindow": "auto"}}},
             {},
-            (367_000, ""),
+            (967_000, ""),
         ),
+        ({}, {"DISABLE_TELEMETRY": "1"}, (367_000, "")),
+        ({"env": {window.NO_LONG_WINDOW: "1"}}, {}, (167_000, "")),
     ],
 )
 def test_the_window_is_read_as_the_host_reads_it(settings, environment, expected):

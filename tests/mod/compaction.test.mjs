@@ -156,3 +156,18 @@ test("a child that died while idle is replaced for a summary", async () => {
   host.children[0].exit();
   assert.deepEqual(await compact(host, { trigger: "manual" }), ["digest", 1]);
 });
+
+test("a summary that fails is told as a share of the turn's cost, and a fold is not told", async () => {
+  const host = await asked("summary");
+  host.usd = 2;
+  const fails = async () => {
+    host.usd = 2.5;
+    throw new Error("no summary");
+  };
+  await host.raise("session.compact", { trigger: "auto", messages: MESSAGES }, fails).catch(String);
+  const told = host.sent("mod.summarised").map((each) => [each.is_ours, each.share]);
+  assert.deepEqual(told, [[true, 0.25]]);
+  const folding = await asked("fold");
+  await compact(folding);
+  assert.deepEqual(folding.sent("mod.summarised"), []);
+});

@@ -103,6 +103,7 @@ class Host {
           startedAt: 5,
           context: { tokens: this.context },
           promptCache: { expiresAt: 9_000 },
+          cost: { usd: this.usd ?? 0 },
         }),
       },
       process: {

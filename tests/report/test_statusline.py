@@ -36,7 +36,7 @@ def test_the_line(te):
     sizes = {"host_bytes": 30_000, "sent_bytes": 500}
     append.append([append.new_record("tool_output", session=SESSION, **sizes)])
     context, cache, rest = line(te, path).split(" | ", 2)
-    assert (context, cache[:-5]) == ("context 124k, 243k to compaction", "cache until ")
+    assert (context, cache[:-5]) == ("context 124k, 843k to compaction", "cache until ")
     assert rest == "today 125k tokens, 19.0k effective | 29.5kB avoided\n"
     write_settings("[budget]\ndaily_tokens = 38000")
     window = {"context_window_size": 200_000, "current_usage": {"input_tokens": 7}}
@@ -88,7 +88,7 @@ def test_the_room_is_the_governors_only_where_it_will_act(te, monkeypatch):
     state.save(SESSION, state.GovernorState(base=40_000))
     monkeypatch.setenv("CLAUDE_PID", "7")
     monkeypatch.setenv("TE_RESIDENT", "8: 0 ")
-    assert shown(120_000) == "247k to compaction"
+    assert shown(120_000) == "847k to compaction"
     monkeypatch.setenv("TE_RESIDENT", "7: 0 ")
     assert shown(75_000) == "7.0k to fold"
     assert shown(90_000, model={"id": "claude-opus-5-6"}) == "10.0k to fold"

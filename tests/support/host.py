@@ -50,32 +50,38 @@ class Host:
     @contextmanager
     def terminal(self, steps=(), *, plugin=ROOT, env=None, args=TERMINAL_ARGS, headers=None):
         """The interactive host under tmux, ready for a prompt."""
-        self._skip_onboarding()
         with scripted_claude.scripted_api(steps, headers) as (url, requests):
             environment = scripted_claude.sealed_env(self.home, url) | self.env(env)
-            command = ["env", "-i", "TERM=xterm-256color"]
-            command += [f"{name}={value}" for name, value in environment.items()]
-            command += [self.program, *args, *(["--plugin-dir", str(plugin)] if plugin else [])]
-            terminal = Terminal(requests)
-            size = ("-x", "120", "-y", "100")
-            terminal.tmux("new-session", "-d", *size, "-c", self.work, shlex.join(command))
-            try:
-                terminal.wait_for("❯")
+            command = [self.program, *args, *(["--plugin-dir", str(plugin)] if plugin else [])]
+            with in_terminal(command, self.work, environment, self.config, requests) as terminal:
                 yield terminal
-                terminal.let_turn_end()
-            finally:
-                terminal.tmux("kill-server", check=False)
 
-    def _skip_onboarding(self):
-        path = self.config / ".claude.json"
-        profile = json.loads(path.read_text()) if path.exists() else {}
-        profile |= {
-            "hasCompletedOnboarding": True,
-            "theme": "dark",
-            "customApiKeyResponses": {"approved": ["scripted-not-a-key"], "rejected": []},
-            "projects": {str(self.work): {"hasTrustDialogAccepted": True}},
-        }
-        path.write_text(json.dumps(profile))
+
+@contextmanager
+def in_terminal(command, folder, environment, config, requests=()):
+    _skip_onboarding(config, folder)
+    variables = (f"{name}={value}" for name, value in environment.items())
+    line = shlex.join(["env", "-i", "TERM=xterm-256color", *variables, *command])
+    terminal = Terminal(requests)
+    terminal.tmux("new-session", "-d", "-x", "120", "-y", "100", "-c", folder, line)
+    try:
+        terminal.wait_for("❯")
+        yield terminal
+        terminal.let_turn_end()
+    finally:
+        terminal.tmux("kill-server", check=False)
+
+
+def _skip_onboarding(config, folder):
+    path = config / ".claude.json"
+    profile = json.loads(path.read_text()) if path.exists() else {}
+    profile |= {
+        "hasCompletedOnboarding": True,
+        "theme": "dark",
+        "customApiKeyResponses": {"approved": ["scripted-not-a-key"], "rejected": []},
+        "projects": {str(folder): {"hasTrustDialogAccepted": True}},
+    }
+    path.write_text(json.dumps(profile))
 
 
 class Terminal:

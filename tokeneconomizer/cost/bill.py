@@ -56,6 +56,7 @@ class _Task(NamedTuple):
     policies: Mapping[str, replay.Policy]
     removed: Mapping[str, int]  # by call, the bytes that the plugin took out
     past: PastChanges
+    is_baseline: bool
     stamp: str
 
 
@@ -98,6 +99,7 @@ class Bill:
         self.latest: Summary | None = None  # of the main agent
         self._compactions: dict[float, str] = {}
         self._auto_summaries: list[BilledRequest] = []
+        self._as_baseline: set[str] = set()  # sessions whose own summaries stand in a forecast
         self._bytes_sent: Counter[Piece] = Counter()  # in all the main agent's requests
         self._uncounted: Counter[str] = Counter()  # output tokens, by session
         with ledger.snapshot():  # the total and its parts from one moment, while hooks write
@@ -152,8 +154,11 @@ class Bill:
         if len(self._scenarios) > 1:
             policies |= forecast.comparisons(summary, self.inputs, past, policies)
         removed = sums.removed_bytes(self._ledger, summary.session)
-        stamp = self._stamp(summary, policies, (len(removed), past))
-        return _Task(path, summary, policies, removed, past, stamp)
+        is_baseline = not removed and forecast.ran_as_baseline(summary, self.inputs, past)
+        if is_baseline and not summary.agent:
+            self._as_baseline.update(summary.sessions)
+        stamp = self._stamp(summary, policies, (len(removed), past, is_baseline))
+        return _Task(path, summary, policies, removed, past, is_baseline, stamp)
 
     def _take(self, tasks: list[_Task]) -> None:
         history, requests = self._history, self._requests
@@ -212,7 +217,10 @@ class Bill:
 
     def _work_out(self, work: tuple[_Task, bytes]) -> bytes:
         """A packed trace's share, packed. It may run in another process."""
-        (_, summary, policies, removed, past, _), trace = work[0], traces.unpack(work[1])
+        (_, summary, policies, removed, past, is_baseline, _), trace = (
+            work[0],
+            traces.unpack(work[1]),
+        )
         matched, tally = self._requests.match(trace), Tally(self._weights, self._cold_cache)
         claimed = [request.number for request in matched if request.number]
         share = Share(claimed, tally, Outputs(self._top), Forecast())
@@ -222,7 +230,9 @@ class Bill:
         share.agent = agents.of(trace, matched, tally) if summary.agent else None
         share.outputs.take(pricing, summary.session, removed)
         conversation = replay_requests.of(trace, matched, tally, removed, past)
-        share.forecast.take(conversation, policies, self._scenarios, main=not summary.agent)
+        share.forecast.take(
+            conversation, policies, self._scenarios, main=not summary.agent, is_baseline=is_baseline
+        )
         for turn, request in zip(trace.turns, matched, strict=True):
             share.agent_calls += turn.agents * request.in_period
             if turn.context and request.context and request.in_period:
@@ -238,7 +248,7 @@ class Bill:
                 self._take_uncounted(request, tally)
             compaction = self._compactions.get(request.time) if is_unlisted else None
             tally.book_unread(request, summarises=compaction is not None)
-            if compaction == AUTO and not request.agent:
+            if compaction == AUTO and not (request.agent or request.session in self._as_baseline):
                 self._auto_summaries.append(request)
         for weight, tally in by_weight.items():
             self.tally.add(tally)

@@ -12,6 +12,7 @@ from tokeneconomizer.cost.replay import LIKELY, Assumptions, Caching, Policy, Re
 from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.trace import LISTINGS, POINTER, THIN
+from tokeneconomizer.cost.windows import INFERRED
 from tokeneconomizer.governor import briefing, deferral
 from tokeneconomizer.governor.profiles import LEAN, PROFILES, Profile
 
@@ -95,6 +96,16 @@ def comparisons(
     return found
 
 
+def ran_as_baseline(summary: Summary, inputs: ForecastInputs, past: PastChanges) -> bool:
+    """Whether the host compacted it at the window of the baseline, and no plugin had a part."""
+    had_plugin = past != _UNCHANGED or summary.has_recall or summary.deferred_by_plugin
+    had_plugin = had_plugin or any(each.folded for each in summary.restarts)
+    had_plugin = had_plugin or any(each.has_words for each in summary.auto_summaries)
+    if had_plugin or not summary.auto_summaries:
+        return False
+    return inputs.window(summary).source == INFERRED
+
+
 class Forecast:
     """The replays of any number of conversations. Compactions are the main agent's."""
 
@@ -114,8 +125,17 @@ class Forecast:
         scenarios: Mapping[str, Assumptions],
         *,
         main: bool,
+        is_baseline: bool = False,
     ) -> None:
-        self.as_it_was.add(Replay(Policy(), Assumptions()).run(requests))
+        """A conversation that `is_baseline` has its real cost as that, and the rest in proportion.
+
+        A replay's compactions have assumed sizes, which is fair between policies but is no bill.
+        """
+        self.as_it_was.add(real := Replay(Policy(), Assumptions()).run(requests))
+        scales = dict.fromkeys(scenarios, 1.0)
+        for scenario, assumed in scenarios.items() if is_baseline else ():
+            replayed = Replay(policies[BASELINE], assumed).run(requests).effective
+            scales[scenario] = real.effective / replayed if replayed else 1.0
         pinged = sum(request.pings_cost for request in requests)  # a policy sends its own
         self.as_it_was.effective += pinged
         self.billed += pinged
@@ -125,6 +145,8 @@ class Forecast:
         for name, policy in policies.items():
             for scenario in scenarios if name == BASELINE or name in PROFILES else (LIKELY,):
                 outcome = Replay(policy, scenarios[scenario]).run(requests)
+                outcome.effective *= scales[scenario]
+                outcome.weighted *= scales[scenario]
                 if not main:
                     outcome = replace(outcome, compactions=0, folds=0, mid_turn=0)
                     self.in_agents[name] += outcome.effective * (scenario == LIKELY)

@@ -106,7 +106,8 @@ class _Session:
         times: Sums = defaultdict(float)
         for action in (*_actions(self._own), *((ping.time, PINGS, 1) for ping in self._pings)):
             self._booking(times)(*action)
-        if not (times or self._folds or any(action[1] for action in _actions(self._own))):
+        kinds = {event["kind"] for event in (*self._own, *self._folds)}
+        if not (times or kinds & {"guard", "compaction", "recall"} or any(_actions(self._own))):
             return []
         known, likely, others = self._hosts()
         summaries = summary_requests.find(self._main, self._billed, self._events[""], self._tally)

@@ -36,10 +36,10 @@ class Rewinds:
             return self._up_to(told["tokens"]) or len(live)
         if at in self.compactions:
             return self._up_to(self.compactions[at]["before"], with_output=True) or len(live)
+        if request.tokens.cache_read <= last.context <= request.context:
+            return len(live)
         if told and told["reason"] != AT_SUMMARY:
             return 0
-        if not told and request.tokens.cache_read <= last.context <= request.context:
-            return len(live)
         # With no record the cache shows it: a request reads just what the one before it sent.
         if not told and (kept := self._up_to(request.tokens.cache_read)):
             return kept

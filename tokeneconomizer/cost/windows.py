@@ -13,6 +13,7 @@ SETTINGS, REPORTED, INFERRED, ASSUMED = "settings", "reported", "inferred", "ass
 _OVERSHOOT = 1.08
 _LEAST_DEFAULT = 145_000  # old hosts compacted at 155,000; anything much less was someone's choice
 _ROUNDED_TO = 1_000
+_POINTS = [size - window.MARGIN for size in window.DEFAULTS]
 
 
 class Known(NamedTuple):
@@ -84,8 +85,7 @@ def assumed(seen: Seen, layers: Sequence[Json], environment: dict[str, str]) -> 
 
 def possible(seen: Seen) -> list[int]:
     """The points of the host's own windows that this conversation does not rule out."""
-    points = (size - window.MARGIN for size in window.DEFAULTS)
-    return [max(p, seen.largest + 1) for p in points if seen.largest <= p * _OVERSHOOT]
+    return [point for point in _POINTS if seen.largest <= point * _OVERSHOOT]
 
 
 def _compacted(seen: Seen) -> Known | None:
@@ -96,17 +96,17 @@ def _compacted(seen: Seen) -> Known | None:
     least = max(seen.largest / _OVERSHOOT, window.LEAST - window.MARGIN)
     if not (size := min((size for size in seen.compacted if size >= least), default=0)):
         return None
-    usual = (p for p in possible(seen) if p <= max(size, seen.largest) + _ROUNDED_TO)
+    usual = (point for point in possible(seen) if point <= size + _ROUNDED_TO)
     point = next(usual, size // _ROUNDED_TO * _ROUNDED_TO)
     return _past(Known(INFERRED, point, "window" * (point < _LEAST_DEFAULT)), seen)
 
 
 def _passed(seen: Seen) -> Known | None:
     """A context that grew past the small window shows a large one, and most have the largest."""
-    if seen.largest <= (window.SMALL - window.MARGIN) * _OVERSHOOT:
-        return None
-    is_long = max(seen.largest, models.named(seen.model).window) > window.SMALL
-    return Known(INFERRED, window.LONGEST - window.MARGIN if is_long else window.SMALL)
+    has_long_window = max(seen.largest, models.named(seen.model).window) > window.SMALL
+    if has_long_window and _POINTS[0] not in possible(seen):
+        return Known(INFERRED, _POINTS[-1])
+    return None
 
 
 def _allows(known: Known, seen: Seen) -> bool:

@@ -9,7 +9,7 @@ from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import listings, models, tools
 from tokeneconomizer.claude.tool_result import MCP_PREFIX
 from tokeneconomizer.claude.transcript import latest
-from tokeneconomizer.governor import profiles, read_again, state
+from tokeneconomizer.governor import profiles, state
 from tokeneconomizer.governor.profiles import Profile
 from tokeneconomizer.governor.shortening import ENOUGH_SESSIONS
 from tokeneconomizer.governor.state import GovernorState
@@ -64,7 +64,6 @@ def plan(call: HookCall) -> None:
     if known is None and (parent := state.of_parent(started) or _branched_from(call)):
         known = replace(parent, deferral_reason="forked", asked={}, compacted={})
         known.parent = parent.session
-        read_again.watch_fork(event.session, parent.session)
     elif known is None:
         # A conversation that began without the mod keeps the tools that it had.
         deferred = {} if is_resumed else _choose(call)

@@ -5,7 +5,7 @@ from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import live
 from tokeneconomizer.claude.parts import Summary
 from tokeneconomizer.claude.transcript import counts
-from tokeneconomizer.governor import state
+from tokeneconomizer.governor import read_again, state
 from tokeneconomizer.ledger.schema import AT_SUMMARY
 
 
@@ -39,6 +39,10 @@ def record_continuation(call: HookCall) -> None:
         is_next = context == known.progress.sent if context else known.compacted or not known.base
     if is_next:
         return
+    # What was read again may have gone with a rewind. A /branch has another mark than its parent.
+    parent = state.current(known.parent) if known.parent else known
+    if marks := state.folded_marks(known) or state.folded_marks(parent):
+        read_again.watch(call.event.session, marks)
     fields = {"parent": known.parent} if known.parent else {}
     if not context:
         told = table(call.fetch("conversation").fields.get("conversation"))

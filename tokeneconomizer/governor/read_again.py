@@ -17,11 +17,6 @@ def watch(session: str, marks: list[int]) -> None:
     notes.save(f"out_of_view.{session}", {"marks": marks})
 
 
-def watch_fork(session: str, parent: str) -> None:
-    if note := notes.load(f"out_of_view.{parent}"):
-        watch(session, note["marks"])
-
-
 def handle(call: HookCall) -> None:
     event = call.event
     if event.agent or not (note := notes.load(f"out_of_view.{event.session}")):

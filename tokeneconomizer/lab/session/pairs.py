@@ -4,7 +4,7 @@ import sys
 import threading
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -34,6 +34,15 @@ class Prompt(NamedTuple):
     text: str = ""
 
 
+def headless(
+    command: list[str], prompts: Iterator[str], project: Path, environment: Mapping[str, str]
+) -> None:
+    ended = driver.converse(command, prompts, project, environment, _SECONDS)
+    ended.or_interrupt()
+    if ended.exit_code:
+        raise UserError(f"the host failed ({processes.output_tail(ended.stderr or ended.stdout)})")
+
+
 class Work(NamedTuple):
     label: str
     prompts: Sequence[Prompt]
@@ -42,6 +51,7 @@ class Work(NamedTuple):
     summary: Reply | int = script.summary()  # or an HTTP error
     agents: Mapping[str, Sequence[Reply]] = {}  # by task
     variables: Mapping[str, str] = {}
+    drive: Callable[[list[str], Iterator[str], Path, Mapping[str, str]], None] = headless
 
 
 class _Model:
@@ -100,14 +110,12 @@ def play(host: str, work: Work, project: Path, top: Path, *, with_plugin: bool) 
 
         for run in _runs(work.prompts):
             options = [*(moved.options if moved else ()), *_resuming(run[0], session, top)]
-            ended = driver.converse(command + options, typed(run), project, environment, _SECONDS)
-            ended.or_interrupt()
-            if ended.exit_code or scripted.replies:
-                said = processes.output_tail(ended.stderr or ended.stdout)
-                raise UserError(f"{work.label}: the host did not play the script ({said})")
-    for path in top.rglob("*.jsonl") if moved else ():
-        assert moved
-        path.write_bytes(pauses.retimed(path.read_bytes(), moved.moves, began, time.time()))
+            work.drive(command + options, typed(run), project, environment)
+            if scripted.replies:
+                raise UserError(f"{work.label}: the host did not play the script to its end")
+    if moved:
+        for path in top.rglob("*.jsonl"):
+            path.write_bytes(pauses.retimed(path.read_bytes(), moved.moves, began, time.time()))
     return tokens.effective(scripted.used, WEIGHTS)
 
 
