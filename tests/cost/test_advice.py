@@ -114,4 +114,6 @@ def test_a_dearer_model_and_fast_mode_are_named(config, audit):
     session.save()
     # It weighs 4: 2 without fast mode, and then 1 on the default model.
     advice = [(each["action"], each["share"]) for each in audit()["advice"]]
-    assert advice == [("/fast", 0.5), ("/model claude-opus-5-6", 0.25)]
+    assert advice == [("/fast off", 0.5), ("/model opus", 0.25)]
+    session.idle(4 * 86_400).fork().switch("claude-opus-5-6").prompt().reply().save()
+    assert not {"/fast off", "/model opus"} & {each["action"] for each in audit()["advice"]}

@@ -191,7 +191,7 @@ def test_reports_show_pings_apart_from_the_conversations_requests(config, te, au
     assert (
         report["pings"]
         == usage()["pings"]
-        == {"effective": 1_260, "weighted": 1_260, "requests": 2, "lower_bound": False}
+        == {"effective": 1_260, "weighted": 645.75, "requests": 2, "lower_bound": False}
     )
     for command in ("usage", "audit", "session"):
         assert "4 requests and 2 pings" in " ".join(te(command).stdout.split())

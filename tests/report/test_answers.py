@@ -35,7 +35,10 @@ def begun(config, prompt="go", **options):
 
 
 def test_a_session_is_known_by_its_title_which_is_never_stored(config, sealed, te, said):
-    named, titled, plain = (begun(config, "mend the\n  cart").reply() for _ in range(3))
+    named, titled, plain = (
+        begun(config, "Implement the following plan:\n\n# mend the\n  cart").reply()
+        for _ in range(3)
+    )
     named.rows.append({"type": "custom-title", "customTitle": "My zebra"})
     for session in (named, titled):
         session.call("Grep", "x" * 300_000)
@@ -97,7 +100,9 @@ def test_project_narrows_every_report(config, sealed, te, data):
     )
     assert data("session", "--project", ".")["session"] in {session.id for session in own}
     assert "13,500 effective" in te("report", "--project", ".", "--out", "-").stdout
-    assert data("audit", "--project", "a/o'shop")["total"] == each
+    for name in ("a/o'shop", "/a/o'shop/src"):
+        assert data("audit", "--project", name)["total"] == each
+    assert " a/o'shop " in te("usage", "--by", "session").stdout
     assert "one of a/o'shop, b/o'shop" in te("usage", "--project", "o'shop", status=1).stderr
     for unknown in ("src", "", "/nowhere"):
         assert "te usage --by project" in te("usage", "--project", unknown, status=1).stderr
@@ -187,6 +192,7 @@ def test_subagents_whose_files_are_missing_are_unknown(config, said, data):
         "session"
     )
     assert data("session")["prompts"][0]["agents"] == 2
+    assert "2 subagents with no transcript unknown" in said("usage", "--by", "agent")
     session.subagent().offer(TOOLS).reply().save()
     assert data("audit")["subagents_without_transcript"] == 1
 
@@ -222,13 +228,15 @@ def test_nothing_is_said_of_routing_to_someone_who_never_routed(config, te, said
 @pytest.mark.parametrize("home", ["/home/jo", "/Users/jo", "C:\\Users\\jo", None])
 def test_the_page_names_no_home_folder_and_labels_its_axes(config, te, home):
     home = home or str(Path.home())
-    session = Session(config, project=home).offer(TOOLS, memory={f"{home}/CLAUDE.md": 900})
+    dashed = re.sub(r"\W|_", "-", home)
+    memory = {f"{home}/CLAUDE.md": 900, f"{home}/.claude/projects/{dashed}-shop/MEMORY.md": 900}
+    session = Session(config, project=home).offer(TOOLS, memory=memory)
     for _ in range(2):
         session.prompt().call("Read", "x" * 4_000, file_path=f"{home}/a.txt")
     session.reply().save()
     page = te("report", "--out", "-").stdout
     assert "~/CLAUDE.md" in page and "~/a.txt" in page
-    assert not re.search(rf"\bjo\b|{re.escape(home)}", page)
+    assert not re.search(rf"\bjo\b|{re.escape(home)}|{dashed}", page)
     assert re.findall("<em>(.*?)</em>", page) == [
         "Effective tokens",
         "Day",

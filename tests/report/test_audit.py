@@ -289,7 +289,7 @@ def test_deleted_transcripts_leave_the_total_and_say_what_is_unknown(session, au
     assert after["tool_output"]["unknown"] and not before["tool_output"]["unknown"]
     assert after["compression"]["avoidable_bytes"] is None
     shown = te("audit").stdout
-    assert ["Tool", "output", "unknown", "-"] in [line.split() for line in shown.splitlines()]
+    assert ["Tool", "output", "unknown"] in [line.split() for line in shown.splitlines()]
 
 
 def test_overhead_and_the_users_weights_are_in_the_total(session, audit, te):

@@ -148,7 +148,7 @@ EXPECTED = {
     "session": {SESSION: 4, OTHER_SESSION: 1},
     "project": {"/work": 4, "/shop": 1},
     "branch": {"main": 4, "=cmd\x1b[2J": 1, "(plugin overhead)": 0},
-    "model": {"opus": 4, "haiku": 1, "(plugin overhead)": 0},
+    "model": {"opus": 4, "(plugin overhead)": 0, "haiku": 1},
     "agent": {"main": 4, "subagents": 1},
 }
 

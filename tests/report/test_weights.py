@@ -72,7 +72,10 @@ def test_sessions_are_ranked_and_shared_by_cost_and_effective_stays(te):
     ]
     assert found["model_weights"]["fable-5"] == 2.5
     said = " ".join(te("usage").stdout.split())
-    assert "fable-5 50% (15%)" in said and "2.5 for fable-5" in said
+    assert "fable-5 was 50% of the cost, with 15% of the tokens" in said
+    assert "2.5 on fable-5; 1 on opus-5-6; 0.25 on haiku-4-5." in said
+    spent("claude-haiku-9")
+    assert "That is assumed for haiku-9." in " ".join(te("usage").stdout.split())
 
 
 @pytest.mark.parametrize(
@@ -85,6 +88,7 @@ def test_sessions_are_ranked_and_shared_by_cost_and_effective_stays(te):
         ("claude-haiku-5-5", 100_000, {}, 0.025),
         ("claude-haiku-5-5", 100_001, {}, 0.125),
         ("anthropic/claude-sonnet-4.5", 1_000, {}, 0.75),
+        ("claude-sonnet-9", 1_000, {}, 0.5),
         ("somebody-elses", 1_000, {}, 1),
     ],
 )
@@ -138,6 +142,14 @@ def test_the_hosts_estimate_counts_each_run_once_and_only_within_the_period(te, 
     assert report(te, "--since", "2026-06-02")["hosts_estimate"]["usd"] == 0.75
     said = " ".join(te("usage").stdout.split())
     assert "Claude Code's own estimate" in said and "1.00 USD, for 1 of 2 sessions" in said
+
+
+def test_a_run_that_the_period_or_the_project_cuts_has_no_estimate(te):
+    rows = [response(0), response(86_400, cwd="/shop"), cost_state(2) | {"totalCostUSD": 9.0}]
+    write([*rows, response(90_000), cost_state(3) | {"totalCostUSD": 10.0}])
+    assert report(te)["hosts_estimate"]["usd"] == 10
+    for cut in (["--since", "2026-06-02"], ["--until", "2026-06-01"], ["--project", "shop"]):
+        assert report(te, *cut)["hosts_estimate"] is None
 
 
 def test_a_ledger_that_lacks_the_hosts_estimate_gains_it_from_the_transcript(te, sealed):

@@ -29,8 +29,15 @@ DEARER_SIZES: set[int] = {each.get("dearer_above", 0) for each in _FACTS["models
 
 
 def weight(name: str, premium: str = "", context: int = 0) -> float:
-    """What an effective token of a request costs, against one of DEFAULT. Unknown models have 1."""
-    return (named(name).weight or 1.0) * surcharge(name, premium, context)
+    """What an effective token of a request costs, against one of DEFAULT."""
+    return (named(name).weight or _assumed_weight(name)) * surcharge(name, premium, context)
+
+
+def _assumed_weight(name: str) -> float:
+    """That of its family's first model in the file, which is of the latest kind."""
+    family = next((each for each in _FACTS["families"] if each in name.lower()), None)
+    kin = (known["weight"] for key, known in _FACTS["models"].items() if family and family in key)
+    return float(next(kin, 1.0))
 
 
 def surcharge(name: str, premium: str, context: int = 0) -> float:
@@ -43,11 +50,10 @@ def surcharge(name: str, premium: str, context: int = 0) -> float:
 
 
 def short_name(name: str) -> str:
-    """opus-4-5 for claude-opus-4-5-20251101."""
-    start, _, date = name.removeprefix("claude-").rpartition("-")
-    return (
-        start if len(date) == len("20251101") and date.isdecimal() else name.removeprefix("claude-")
-    )
+    """opus-4-5 for claude-opus-4-5-20251101, also under a cloud's or a gateway's name."""
+    _, found, rest = name.rpartition("claude-")
+    words = rest.replace("@", "-").partition("-v")[0].split("-")
+    return "-".join(w for w in words if not (len(w) == 8 and w.isdecimal())) if found else name
 
 
 def next_cheaper(name: str) -> str:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from zlib import crc32
 
 from tokeneconomizer import settings
-from tokeneconomizer.claude import models
 from tokeneconomizer.claude.transcript.prefix import Piece
 from tokeneconomizer.cost import agents, forecast, replay, replay_requests
 from tokeneconomizer.cost.agents import AgentCosts
@@ -25,7 +24,7 @@ from tokeneconomizer.cost.requests import BilledRequest, Requests
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.trace import AUTO, OUTPUT, OVERHEAD, PREFIX, Account
-from tokeneconomizer.ledger import habits, parallel, receipts, sums, traces
+from tokeneconomizer.ledger import habits, parallel, receipts, sums, traces, weights
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.schema import UNLISTED
 from tokeneconomizer.ledger.tokens import Tokens
@@ -111,10 +110,7 @@ class Bill:
         self.weighted[OVERHEAD, "", ""] = overhead = effective({}, self._weights, own.tokens)
         self.tally.book((OVERHEAD, "", ""), overhead)
         self.total = round(effective(by_model, self._weights, own.tokens), 2)
-        self.weighted_total = overhead + sum(
-            effective({key[0]: used}, self._weights) * models.weight(*key)
-            for key, used in by_tariff
-        )
+        self.weighted_total = overhead + weights.weighted(dict(by_tariff), self._weights)
         # Calls of Agent whose subagents' requests are on no record.
         self.unseen_agents = (self._agent_calls - Counter(seen)).total()
 
@@ -142,8 +138,8 @@ class Bill:
         return self.tally.tokens[account] * size * self.tally.counts[account] / sent
 
     def _task(self, path: str, summary: Summary) -> _Task:
-        weights = self.tally.weights_of(summary.model)
-        read_weight = weights.cache_read / (weights.input or 1)
+        own = self.tally.weights_of(summary.model)
+        read_weight = own.cache_read / (own.input or 1)
         past = past_changes(summary, receipts.changes(self._ledger, summary.session, summary.agent))
         policies = forecast.policies(summary, self.inputs, read_weight, past)
         if len(self._scenarios) > 1:

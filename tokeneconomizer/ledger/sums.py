@@ -200,15 +200,25 @@ def unreconciled(ledger: Index, selection: Selection) -> int:
 
 
 def hosts_estimate(ledger: Index, selection: Selection) -> tuple[float, int]:
-    """Claude Code's own estimate in US dollars, and the number of sessions that have one.
+    """Claude Code's own estimate in US dollars, and the number of sessions that it is of.
 
-    It is of the runs that began and ended in the period.
+    It comes for a whole run, so a session is left out if the period or the project cuts one.
     """
-    since = f"coalesce(nullif(opened, 0), ts) >= {float(selection.since or 0)!r}"
-    source = f"cost_states WHERE usd IS NOT NULL AND {since} AND {selection.where}"
-    query = f"SELECT total(usd), count(DISTINCT session) FROM {source}"
+    since, until = float(selection.since or 0), float(selection.until or 2**40)
+    began = "coalesce(nullif(opened, 0), ts)"
+    elsewhere = f"SELECT session FROM quarters WHERE n AND NOT {selection.in_folders}"
+    runs = f"cost_states WHERE ts >= {since} AND {began} < {until} AND {selection.of_sessions}"
+    whole = f"count(usd) = count(*) AND min({began}) >= {since} AND max(ts) < {until}"
+    own = f"SELECT total(usd) AS usd FROM {runs} AND session NOT IN ({elsewhere})"
+    query = f"SELECT total(usd), count(*) FROM ({own} GROUP BY session HAVING {whole})"
     usd, count = ledger.db.execute(query).fetchone()
     return float(usd), int(count)
+
+
+def last_premium(ledger: Index, selection: Selection) -> str:
+    """Of the main agent's latest request."""
+    own = f"usage WHERE agent = '' AND source = 'response' AND {selection.of_requests}"
+    return str(ledger.db.execute(f"SELECT premium, max(ts) FROM {own}").fetchone()[0] or "")
 
 
 def unseen(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Tokens]]:
@@ -272,11 +282,6 @@ def busy_hours(ledger: Index, selection: Selection) -> list[int]:
     source = Selection(None, selection.until, all_sessions=selection.all_sessions).usage
     query = f"SELECT DISTINCT CAST(ts / 3600 AS INTEGER) * 3600 FROM {source}"
     return [hour for (hour,) in ledger.db.execute(query)]
-
-
-def unlisted(ledger: Index, selection: Selection) -> Tokens:
-    rows = _grouped(ledger, _TOKENS, f"{selection.usage} AND source = 'unlisted'", ())
-    return Tokens(*rows[0][1]) if rows else Tokens()
 
 
 def last_request(ledger: Index) -> int:

@@ -1,6 +1,6 @@
 """The weights that apply to each model's tokens, and how to state them for a mix of models."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from tokeneconomizer.claude import models
 from tokeneconomizer.claude.transcript.counts import NAMES
@@ -73,19 +73,23 @@ def name_of(tariff: Tariff) -> str:
     return " ".join([models.short_name(model) or "unknown", *paid])
 
 
-def legend(tariffs: Iterable[Tariff]) -> str:
-    """The sentence that states the models' weights. Empty where all weigh the same."""
+def weighted(used: Mapping[Tariff, Tokens], weights: Weights) -> float:
+    """What they cost, in effective tokens of the default model."""
+    return sum(effective({each[0]: n}, weights) * models.weight(*each) for each, n in used.items())
+
+
+def legend(tariffs: Collection[Tariff]) -> str:
+    """The sentences that state the models' weights. Empty where all weigh the same."""
     named = model_weights(tariffs)
     if len(distinct := dict.fromkeys(named.values())) < 2:
         return ""
-    alike = {weight: [name for name in named if named[name] == weight] for weight in distinct}
-    cases = (
-        f"{w:g} for {names[0]}{' and others' * (len(names) > 1)}" for w, names in alike.items()
+    cases = (f"{w:g} on {', '.join(n for n in named if named[n] == w)}" for w in distinct)
+    said = (
+        f"Ranks and shares are by cost. Against {models.short_name(models.DEFAULT)}, a token "
+        f"weighs {'; '.join(cases)}."
     )
-    return (
-        "Ranks and shares are by cost, in which a model's tokens count by its weight against "
-        f"{models.short_name(models.DEFAULT)}: {', '.join(cases)}."
-    )
+    unknown = sorted({name_of(each) for each in tariffs if not models.named(each[0]).weight})
+    return f"{said} That is assumed for {', '.join(unknown)}." if unknown else said
 
 
 def to_json(weights: Weights, used: ByModel) -> dict[str, dict[str, float]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
-from tokeneconomizer.base.text import plural, rounded
+from tokeneconomizer.base.text import rounded
 from tokeneconomizer.claude import models
 from tokeneconomizer.cost import trace
 from tokeneconomizer.cost.bill import Bill
@@ -100,14 +100,16 @@ class Parts:
             return not part.tokens and self._bill.unseen_agents > 0
         return part.key in _FROM_TRANSCRIPTS and not part.tokens and self.unknown_requests > 0
 
-    def chart(self, top: int | None = None) -> Chart:
+    def chart(self, top: int | None = None, *, with_lines: bool = True) -> Chart:
         """The `top` parts, one row for the others, and what is unknown."""
         footer = ["Total", usage_text.effective(self._used), "", ""]
         headers = ["Where tokens went", "Effective", "Share", "Most of it"]
         chart = Chart(DataTable(headers, [], footer, cut=[3]), [])
 
         def add(name: str, figure: str, weighted: float, most: str = "") -> None:
-            chart.add(weighted, name, figure, percent(self.share(weighted).value), most)
+            share = self.share(weighted).value
+            cells = "" if share is None else percent(share), most if with_lines else ""
+            chart.add(weighted, name, figure, *cells)
 
         parts = [part for part in self.ranked if part.tokens]
         top = len(parts) if top is None or len(parts) == top + 1 else top
@@ -120,7 +122,8 @@ class Parts:
             add(self.remainder.about.title, figure(self.remainder.tokens), self.remainder.weighted)
         for part in self.ranked if self._bill.total else ():
             if self.is_unknown(part) and part.key not in (trace.READS, trace.LOOPS):
-                chart.add(0, part.about.title, UNKNOWN, "-", "")
+                chart.add(0, part.about.title, UNKNOWN, "", "")
+        chart.table.drop_empty_columns()
         return chart
 
     def to_json(self, part: Part) -> dict[str, Any]:
@@ -136,11 +139,7 @@ class Parts:
         }
 
     def notes(self) -> Iterator[str]:
-        if count := self._bill.unseen_agents:
-            yield (
-                f"What {plural(count, 'subagent')} used is unknown, since no transcript has it. "
-                "It is left out, or is among the side requests."
-            )
+        return usage_text.unseen_agents(self._bill.unseen_agents)
 
     def _figure(self, part: Part) -> str:
         is_short = part.key in _WITH_OUTPUT and self._used.falls_short

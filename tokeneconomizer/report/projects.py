@@ -5,8 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
+from itertools import islice
 
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.claude.transcript import find
 from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.report.periods import Period
@@ -15,8 +17,8 @@ from tokeneconomizer.report.table import first_few
 # Where Claude Code, editors and custom put worktrees: in the repository, or in REPO.worktrees.
 _WORKTREES = re.compile(r"([/\\]\.claude[/\\]|[/\\]?\.)worktrees[/\\]")
 _HOME = re.compile(r"/root|(/mnt/\w|/var|\w:)?[/\\](home|Users)[/\\][^/\\]+")
-# Where no row names the folder, it has the host's name for it, with dashes.
-_DASHED_HOME = r"(\w-)?-(home|Users)-[^-\s]+"
+# The host names a project's own folders, such as that of its memory, by its path with dashes.
+_DASHED_HOME = r"-root|(-mnt-\w|-var|\w-)?-(home|Users)-[^-\s/\\]+"
 _NAMES_SHOWN = 5
 _LONGEST_POINTER = 5000
 _MOST_PARTS = 4
@@ -38,6 +40,13 @@ def _projects(ledger: Index) -> dict[str, str]:
     return {folder: repository(folder, in_git) for folder in sums.folders(ledger)}
 
 
+def names_by_folder(ledger: Index) -> dict[str, str]:
+    """The name of each folder's project, as --project takes it."""
+    tops = _projects(ledger)
+    names = project_names({*tops.values()})
+    return {folder: names[top] for folder, top in tops.items()}
+
+
 def chosen_project(ledger: Index, wanted: str) -> str:
     """The project with this name, or the one that holds this path."""
     tops = _projects(ledger)
@@ -48,14 +57,16 @@ def chosen_project(ledger: Index, wanted: str) -> str:
     }
     # A bare name may be that of a subfolder here by chance, so a path must be written as one.
     if not fitting and re.search(r"^[.~]|[/\\]", wanted):
-        fitting = known & {path, tops.get(path), repository(os.path.realpath(path), known)}
+        real = os.path.realpath(path)
+        near = (tops.get(path), repository(real, known), *_upwards(real))
+        fitting = set(islice((top for top in near if top and top in known), 1))
     if len(fitting) == 1:
         return fitting.pop()
     labels = project_names(known)
     names = first_few(sorted(labels[top] for top in fitting or known), _NAMES_SHOWN)
     if fitting:
         raise UserError(f"--project {wanted} fits several projects. Choose one of {names}")
-    listed = f"There are {names}: see" if known else "See"
+    listed = f"Known: {names}. See" if known else "See"
     raise UserError(f"no session was in the project '{wanted}'. {listed} te usage --by project")
 
 
@@ -109,9 +120,10 @@ def _main_worktree(git: str) -> str | None:
 
 def without_home(text: str) -> str:
     """With ~ for each home folder, also another machine's, since it holds its user's name."""
-    own = re.escape(os.path.expanduser("~").rstrip("/\\") or "~")
-    homes = rf"({own}|{_HOME.pattern})(?![\w.-])|{_DASHED_HOME}"
-    return re.sub(rf"(?<![\w./\\~-])({homes})", "~", text)
+    own = os.path.expanduser("~").rstrip("/\\") or "/root"
+    plain = rf"(?<![\w./\\~-])({re.escape(own)}|{_HOME.pattern})(?![\w.-])"
+    dashed = rf"(?<![^\s/\\])({find.folder_name(own)}|{_DASHED_HOME})(?![^-\s/\\])"
+    return re.sub(f"{plain}|{dashed}", "~", text)
 
 
 def folder_name(path: str, parts: int = 1) -> str:

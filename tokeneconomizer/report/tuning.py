@@ -83,7 +83,7 @@ def worth(bill: Bill) -> str:
     if recommended(bill) is None:
         return ""
     effect = _effect(bill, profile.in_force())
-    return f"The plugin {effect}. That is a replay's estimate, and no saving."
+    return f"The plugin {effect}. That is an estimate, from a replay."
 
 
 def _effect(bill: Bill, name: str) -> str:

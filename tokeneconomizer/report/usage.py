@@ -15,7 +15,7 @@ from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.ledger.schema import PING, UNLISTED
 from tokeneconomizer.ledger.tokens import SEPARATE_OVERHEAD, Tokens
 from tokeneconomizer.ledger.verify import LedgerHealth
-from tokeneconomizer.ledger.weights import Tariff, effective, formula, legend
+from tokeneconomizer.ledger.weights import Tariff, effective, formula, legend, weighted
 from tokeneconomizer.report import periods, projects, sessions
 from tokeneconomizer.report.prices import PriceList
 from tokeneconomizer.report.receipt import Receipt
@@ -52,11 +52,15 @@ class UsageLine:
     @property
     def weighted(self) -> float:
         """What it cost, in effective tokens of the default model. Ranks and shares go by it."""
-        billed = sum(self.effective_at(each) * models.weight(*each) for each in self.by_tariff)
-        return billed + effective({}, self._weights, self.overhead.tokens)
+        overhead = effective({}, self._weights, self.overhead.tokens)
+        return weighted(self.by_tariff, self._weights) + overhead
 
-    def effective_at(self, tariff: Tariff) -> float:
-        return effective({tariff[0]: self.by_tariff[tariff]}, self._weights)
+    def split(self, name_of: Callable[[str], str] = str) -> dict[str, "UsageLine"]:
+        """By model, the dearest first."""
+        lines: defaultdict[str, UsageLine] = defaultdict(lambda: UsageLine(self._weights))
+        for tariff, tokens in self.by_tariff.items():
+            lines[name_of(tariff[0])].add(tariff, tokens)
+        return dict(sorted(lines.items(), key=lambda each: -each[1].weighted))
 
     @property
     def tokens(self) -> Tokens:
@@ -80,7 +84,7 @@ class UsageLine:
 
     @property
     def legend(self) -> str:
-        return legend(each for each, used in self.by_tariff.items() if used.all)
+        return legend([each for each, used in self.by_tariff.items() if used.all])
 
     def summary(self) -> dict[str, Any]:
         """For JSON: its effective tokens, and how many requests they come from."""
@@ -134,15 +138,15 @@ class UsageReport:
         chosen = projects.selection(ledger, period, all_sessions=all_sessions)
         self.selection = chosen = chosen if session is None else sums.Selection(sessions=[session])
         self.total = UsageLine(self.weights, prices)
-        self.pings = UsageLine(self.weights)  # which the total has too
+        # The total has these too.
+        self.pings, self.unlisted = UsageLine(self.weights), UsageLine(self.weights)
         self.lines: dict[str, UsageLine] = {}
         self.receipt = Receipt(ledger, chosen, self.weights) if with_receipt else None
         with ledger.snapshot():
             self._sum_tokens(ledger, chosen)
             for (source, *tariff), tokens in sums.usage(ledger, chosen, "source", *sums.TARIFF):
-                if source == PING:
-                    self.pings.add(tariff, tokens)
-            self.unlisted = sums.unlisted(ledger, chosen)
+                if source in (PING, UNLISTED):
+                    (self.pings if source == PING else self.unlisted).add(tariff, tokens)
             self.sessions = sums.sessions(ledger, chosen)
             unseen = sums.unseen(ledger, chosen, "session", "project")
             self.unseen: dict[str, str] = {name: folder for (name, folder), _ in unseen}
@@ -164,8 +168,11 @@ class UsageReport:
 
     def describe(self, ledger: Index, most: int | None = None) -> None:
         """Give the first rows of the view by session their short ids, dates and titles."""
-        for name, each in sessions.describe(ledger, [*self.lines][:most], self.period.zone).items():
-            self.lines[name].details |= each._asdict()
+        folders = {name: self.lines[name].details["project"] for name in [*self.lines][:most]}
+        names = projects.names_by_folder(ledger)
+        for name, each in sessions.describe(ledger, folders, self.period.zone).items():
+            named = {"project_name": names.get(folders[name], "")}
+            self.lines[name].details |= each._asdict() | named
 
     def share(self, *lines: UsageLine) -> float | None:
         """Of the cost."""

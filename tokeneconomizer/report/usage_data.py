@@ -30,7 +30,7 @@ def to_json(report: UsageReport) -> dict[str, Any]:
         "by": report.view,
         "rows": _rows(report),
         "pings": report.pings.summary(),
-        "unlisted": _counts(report.unlisted),
+        "unlisted": _counts(report.unlisted.tokens),
         "sessions": {name: activity[name] for name in ("active", "partly", "inactive")},
         "prompts": {
             "n": sum(report.prompts.values()),

@@ -1,8 +1,9 @@
 """The rows of `te usage --by`, for people."""
 
+from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude import models
 from tokeneconomizer.report import projects, usage_text
-from tokeneconomizer.report.table import WIDTH, DataTable, cut, percent, top_rows
+from tokeneconomizer.report.table import UNKNOWN, WIDTH, DataTable, cut, percent, top_rows
 from tokeneconomizer.report.usage import TIME_VIEWS, UsageLine, UsageReport
 
 MOST_ROWS = 20  # of a ranking, unless all are asked for
@@ -11,12 +12,16 @@ _NARROWEST_LABEL, _WIDEST_PROJECT = 14, 16
 _MARKS = {"inactive": "*", "partly": "+"}
 
 
-def table(report: UsageReport, *, whole: bool = False) -> DataTable | None:
+def table(report: UsageReport, *, whole: bool = False, unknown_agents: int = 0) -> DataTable | None:
     if report.view is None:
         return None
     if report.view in TIME_VIEWS:
         return _over_time(report)
-    return ranking(report, len(report.lines) if whole else MOST_ROWS)
+    made = ranking(report, len(report.lines) if whole else MOST_ROWS)
+    if unknown_agents:
+        name = f"{plural(unknown_agents, 'subagent')} with no transcript"
+        made.add(name, *[UNKNOWN] * (len(made.headers) - 1))
+    return made
 
 
 def ranking(report: UsageReport, top: int) -> DataTable:
@@ -36,7 +41,8 @@ def ranking(report: UsageReport, top: int) -> DataTable:
     )
     made.cut, blanks = (2, 3) if view == "session" else (), [""] * (len(headers) - 1)
     named = labels(report)
-    for place, (name, lines) in enumerate(top_rows([*report.lines.items()], top)):
+    filled = [(name, n) for name, n in report.lines.items() if n.effective or n.is_lower_bound]
+    for place, (name, lines) in enumerate(top_rows(filled, top)):
         cells = [name, *blanks] if place == top else _leading(report, name, named[name])
         made.add(*cells, *figures(*lines))
     made.footer = ["Total", *blanks, *figures(report.total)]
@@ -58,15 +64,15 @@ def _leading(report: UsageReport, name: str, label: str) -> list[object]:
         ]
     if report.view != "model":
         return [label, line.tokens.requests]
-    if not (models.named(name).weight and line.effective):
+    if not (line.by_model and line.effective):
         return [label, "-"]
-    return [label, f"{line.weighted / line.effective:.3g}"]
+    assumed = "" if models.named(name).weight else "~"
+    return [label, f"{assumed}{line.weighted / line.effective:.3g}"]
 
 
 def labels(report: UsageReport) -> dict[str, str]:
     if report.view == "session":
-        folders = {name: line.details["project"] for name, line in report.lines.items()}
-        return {name: projects.folder_name(folder) for name, folder in folders.items()}
+        return {name: line.details.get("project_name", "") for name, line in report.lines.items()}
     if report.view == "project":
         return projects.project_names(report.lines)
     return projects.distinct_names(

@@ -24,13 +24,15 @@ _MODELS_NAMED = 3
 _FOR_MONEY = "For money, give a price file, such as LiteLLM's: te usage --prices FILE"
 
 
-def document(report: UsageReport, rows: DataTable | None, forecast: str = "") -> ReportDocument:
+def document(
+    report: UsageReport, rows: DataTable | None, forecast: str = "", unknown_agents: int = 0
+) -> ReportDocument:
     """`rows` are those of its view. `forecast` opens it where the plugin has hardly run."""
     shown, total = ReportDocument(), report.total
     shown.say(forecast)
     if report.receipt and (total.by_model or any(report.receipt.total)):
         shown.say(opening(report, report.receipt))
-        if any(report.receipt.total) and not rows:
+        if any(report.receipt.total) and total.tokens.requests and not rows:
             shown.add(report.receipt.table())
     shown.add(Title(f"Usage, {report.period}" + ": PARTIAL" * (not report.coverage.complete)))
     if not (total.by_model or report.prompts or report.tool_bytes.results):
@@ -44,9 +46,8 @@ def document(report: UsageReport, rows: DataTable | None, forecast: str = "") ->
         shown.add(*_tool_output(report))
         if total.tokens.all:
             shown.say("Next: te usage --by session shows where, and te audit what to change.")
-    shown.notes(
-        [*notes(report), *[_FOR_MONEY] * bool(total.tokens.all and not (report.prices or rows))]
-    )
+    hint = [_FOR_MONEY] if total.tokens.all and not (report.prices or rows) else []
+    shown.notes([*unseen_agents(unknown_agents), *notes(report), *hint])
     return shown
 
 
@@ -67,18 +68,15 @@ def by_model(total: UsageLine) -> str:
     """Which models the cost went to, where they weigh differently."""
     if not total.mixes_weights:
         return ""
-    cost: Counter[str] = Counter()
-    tokens: Counter[str] = Counter()
-    for tariff in total.by_tariff:
-        name, own = models.short_name(tariff[0]) or UNKNOWN, total.effective_at(tariff)
-        cost.update({name: own * models.weight(*tariff) / total.weighted})
-        tokens.update({name: own / total.effective})
-    listed = (
-        f"{name} {share:.0%} ({tokens[name]:.0%})"
-        for name, share in cost.most_common(_MODELS_NAMED)
-        if round(share, 2)
+    lines = total.split(lambda model: models.short_name(model) or UNKNOWN)
+    (first, dearest), *others = [*lines.items()][:_MODELS_NAMED]
+    if not others:
+        return ""
+    shares = ", ".join(f"{name} {line.weighted / total.weighted:.0%}" for name, line in others)
+    return (
+        f"{first} was {dearest.weighted / total.weighted:.0%} of the cost, with "
+        f"{dearest.effective / total.effective:.0%} of the tokens. Then came {shares}."
     )
-    return f"Of the cost (and of the tokens): {', '.join(listed)}." if len(cost) > 1 else ""
 
 
 def money(report: UsageReport) -> Iterator[str]:
@@ -86,9 +84,20 @@ def money(report: UsageReport) -> Iterator[str]:
         yield f"Cost: {cost(report.total)} {report.prices.currency}"
     if count := report.sessions_with_usd:
         whole = len(report.sessions)
-        which = f", for {count:,} of {plural(whole, 'session')}" * (count < whole)
-        amount = f"{report.hosts_usd:,.2f} USD" if report.hosts_usd >= 0.005 else "under 0.01 USD"
-        yield f"Claude Code's own estimate, as of leaving each session: {amount}{which}."
+        which = f", for {count:,} of {plural(whole, 'session')}" if count < whole else ""
+        yield f"Claude Code's own estimate, from when you last left: {hosts_usd(report)}{which}."
+
+
+def hosts_usd(report: UsageReport) -> str:
+    return f"{report.hosts_usd:,.2f} USD" if report.hosts_usd >= 0.005 else "under 0.01 USD"
+
+
+def unseen_agents(count: int) -> Iterator[str]:
+    if count:
+        yield (
+            f"What {plural(count, 'subagent')} used is unknown, since no transcript has it. It is "
+            "left out, unless Claude Code's totals have it among the main agent's side requests."
+        )
 
 
 def at_least(count: float, unknown: bool, form: str = ",.0f") -> str:
@@ -202,10 +211,10 @@ def notes(report: UsageReport) -> Iterator[str]:
         yield f"Effective tokens = {report.formula}."
     if total.mixes_weights:
         yield total.legend
-    if report.unlisted.all:
+    if report.unlisted.effective:
         yield (
-            f"{report.unlisted.all:,} of these tokens are from summaries and side requests, "
-            "which only the host's running totals list."
+            f"{report.unlisted.effective:,.0f} effective tokens are summaries, side requests and "
+            "unlogged output, which only the host's running totals list."
         )
     if any(line.details.get("partial") for line in report.lines.values()):
         yield f"* marks a partial {report.view}: the period cuts it, or it is not over yet."
@@ -220,8 +229,6 @@ def notes(report: UsageReport) -> Iterator[str]:
             yield "What was avoided is PARTIAL: some sessions are still to be worked out."
         if any(receipt.total):
             yield receipt.caveat
-        elif total.tokens.all and not report.view:
-            yield "te tune estimates what each profile would have avoided, by a replay."
     if unpriced := sorted(model or UNKNOWN for model, cost in total.costs.items() if cost is None):
         yield f"The cost is unknown for {', '.join(unpriced)}: your price file lacks a price."
     if total.has_unsized:
@@ -241,7 +248,7 @@ def warnings(report: UsageReport) -> Iterator[str]:
     is_marked = any(line.falls_short for line in (total, *report.lines.values()))
     if is_marked and (placeholders := total.tokens.placeholders):
         yield (
-            f"Output and totals are lower bounds (≥): for {placeholders:,} of "
+            f"≥ marks a lower bound: for {placeholders:,} of "
             f"{plural(total.tokens.requests, 'request')}, the host logged only a placeholder "
             "output count."
         )

@@ -11,6 +11,7 @@ from tokeneconomizer.claude.transcript import reader, steps
 _END_BYTES = 128_000
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}  # the user's own name wins
 _LONGEST = 120
+_AFTER_A_PLAN = "Implement the following plan:"  # the host's words, before the plan's heading
 
 
 def of_session(transcript: str) -> str:
@@ -22,6 +23,8 @@ def of_session(transcript: str) -> str:
 
 def first_words(said: str) -> str:
     """On one line."""
+    if said.startswith(_AFTER_A_PLAN):
+        said = said.removeprefix(_AFTER_A_PLAN).lstrip("# \n")
     words = " ".join(said[: 10 * _LONGEST].split())
     return words if len(words) <= _LONGEST else f"{words[: _LONGEST - 1]}…"
 

@@ -67,7 +67,7 @@ def usage_command(
     price_list, deadline = prices.load(price_file), reading.deadline()
     is_text = not (as_json or as_csv)
 
-    def work(ledger: Index, coverage: Coverage) -> tuple[UsageReport, str]:
+    def work(ledger: Index, coverage: Coverage) -> tuple[UsageReport, tuple[str, int]]:
         report = UsageReport(
             ledger,
             period,
@@ -79,9 +79,11 @@ def usage_command(
         )
         if view == "session":
             report.describe(ledger, usage_rows.MOST_ROWS if is_text and not whole else None)
-        return report, _forecast(ledger, report, deadline) if is_text and not view else ""
+        needs_traces = view == "agent" or (not view and report.is_before_the_plugin)
+        is_traced = is_text and needs_traces and coverage.complete
+        return report, _from_traces(ledger, report, deadline) if is_traced else ("", 0)
 
-    report, forecast = with_current_ledger(work, period.since)
+    report, (forecast, unknown_agents) = with_current_ledger(work, period.since)
     if as_json:
         echo_json(usage_data.to_json(report))
     elif as_csv:
@@ -89,12 +91,12 @@ def usage_command(
         for warning in usage_text.warnings(report):
             click.echo(printable(warning), err=True)
     else:
-        show(usage_text.document(report, usage_rows.table(report, whole=whole), forecast))
+        rows = usage_rows.table(report, whole=whole, unknown_agents=unknown_agents)
+        show(usage_text.document(report, rows, forecast, unknown_agents))
 
 
-def _forecast(ledger: Index, report: UsageReport, deadline: float) -> str:
-    if not (report.coverage.complete and report.is_before_the_plugin):
-        return ""
+def _from_traces(ledger: Index, report: UsageReport, deadline: float) -> tuple[str, int]:
+    """The forecast, unless there is a view, and how many subagents' cost is unknown."""
     # Imported here, since the cost model would slow every other `te usage`.
     from tokeneconomizer.cost.bill import Bill
     from tokeneconomizer.cost.history import History
@@ -103,7 +105,7 @@ def _forecast(ledger: Index, report: UsageReport, deadline: float) -> str:
     history = History(ledger, report.selection, deadline)
     history.refresh(reading.progress_bar)
     bill = Bill(ledger, report.selection, history)
-    return tuning.worth(bill) if history.complete else ""
+    return tuning.worth(bill) if history.complete and not report.view else "", bill.unseen_agents
 
 
 @click.command("limits")

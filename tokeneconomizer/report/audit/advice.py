@@ -25,7 +25,7 @@ from tokeneconomizer.cost.history import Progress
 from tokeneconomizer.cost.trace import Account
 from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
-from tokeneconomizer.ledger.weights import effective
+from tokeneconomizer.ledger.weights import weighted
 from tokeneconomizer.report import tuning
 from tokeneconomizer.report.table import first_few
 from tokeneconomizer.report.usage import UsageLine, UsageReport
@@ -36,7 +36,7 @@ HOLD = "te config set cold_cache.hold true"
 NOTHING = "nothing to change"
 UNREAD = "run te audit in a terminal"
 _LEAST_SHARE = 0.002  # Advice that avoids less is not worth the reader's attention.
-_LATELY = 14 * 86_400  # A model that was last used before that is no longer chosen.
+_LATELY = 3 * 86_400  # A model that was last used before that is no longer chosen.
 _HIGH_EFFORTS = ("high", "xhigh", "max")
 _CARRIED = (trace.TOOL_OUTPUT, trace.INPUTS, trace.THINKING, trace.REPLIES, trace.PROMPTS)
 
@@ -74,7 +74,9 @@ def ranked(
         if bill.latest and bill.latest.offered:
             found += _trim(ledger, bill, deadline, progress)
     found += nlargest(1, _lower_effort(bill, usage.total), key=lambda each: each.share)
-    found += _cheaper_models(bill, usage.total)
+    found += _default_model(bill, usage.total)
+    if models.FAST in sums.last_premium(ledger, usage.selection).split():
+        found.append(_without_fast_mode(bill, usage.total))
     if running:
         found += _for_the_plugin(bill, sums.stood_down(ledger, usage.selection))
     else:
@@ -113,11 +115,12 @@ def _in_use(bill: Bill) -> dict[str, str]:
 
 def _lower_effort(bill: Bill, used: UsageLine) -> Iterator[Advice]:
     """The setting is one model's, and so only that model's thinking counts."""
+    lines = used.split()
     for model, effort in _in_use(bill).items():
         if effort in _HIGH_EFFORTS and bill.inputs.effort(model) in (None, *_HIGH_EFFORTS):
             avoids = sum(bill.tally.thinking[model, each] for each in _HIGH_EFFORTS) / 2
-            own = {t: used.effective_at(t) for t in used.by_tariff if t[0] == model}
-            weight = sum(n * models.weight(*t) for t, n in own.items()) / (sum(own.values()) or 1)
+            own = lines.get(model, used)
+            weight = own.weighted / (own.effective or 1)
             yield Advice(
                 f"Lower {models.short_name(model)}'s effort to medium",
                 json.dumps({"modelSettings": {model: {"effortLevel": "medium"}}})[1:-1],
@@ -129,35 +132,39 @@ def _lower_effort(bill: Bill, used: UsageLine) -> Iterator[Advice]:
             )
 
 
-def _cheaper_models(bill: Bill, used: UsageLine) -> Iterator[Advice]:
-    """The same work on the default model, where one in use costs more, and without fast mode."""
-    in_use, default = _in_use(bill), models.named(models.DEFAULT)
-    dearer: Counter[str] = Counter()  # weighted tokens, by model
-    fast = 0.0
-    for tariff, tokens in used.by_tariff.items():
-        model, premium, _ = tariff
-        if model not in in_use:
-            continue
-        cost, usual = used.effective_at(tariff) * models.weight(*tariff), models.named(model)
-        if models.FAST in premium.split():
-            fast += cost - cost / usual.fast
-            cost /= usual.fast
-        if usual.weight > default.weight:
+def _default_model(bill: Bill, used: UsageLine) -> Iterator[Advice]:
+    """The same work on the default model, where one in use costs more."""
+    in_use, default, gains = _in_use(bill), models.named(models.DEFAULT), Counter[str]()
+    for (model, premium, size), tokens in used.by_tariff.items():
+        if model in in_use and (own := models.named(model)).weight > default.weight:
+            region = premium.replace(models.FAST, "")  # fast mode has advice of its own
+            cost, moved = (
+                weighted({(name, region, size): tokens}, bill.tally.weights)
+                for name in (model, models.DEFAULT)
+            )
             # An older model makes fewer tokens of the same text.
-            more_tokens = usual.bytes_per_token / default.bytes_per_token
-            moved = effective({models.DEFAULT: tokens}, bill.tally.weights) * more_tokens
-            region = models.surcharge(model, premium.replace(models.FAST, ""))
-            dearer.update({model: cost - moved * region})
-
-    def advice(do: str, action: str, weighted: float, condition: str, remark: str) -> Advice:
-        share = weighted / (bill.weighted_total or 1)
-        return Advice(do, action, share * bill.total, share, (), condition, remark, in_tokens=False)
-
-    yield advice("Switch fast mode off", "/fast", fast, "", "Answers take longer.")
-    if names := [models.short_name(model) for model, _ in (+dearer).most_common()]:
+            more_tokens = own.bytes_per_token / default.bytes_per_token
+            gains.update({models.short_name(model): cost - moved * more_tokens})
+    if names := [name for name, _ in (+gains).most_common()]:
         do = f"Use {models.short_name(models.DEFAULT)} in place of {first_few(names, 3)}"
-        action, remark = f"/model {models.DEFAULT}", "It may solve less."
-        yield advice(do, action, (+dearer).total(), "if it works the same way", remark)
+        advice = _for_less(bill, do, "/model opus", (+gains).total())
+        yield advice._replace(condition="if it works the same way", remark="It may solve less.")
+
+
+def _without_fast_mode(bill: Bill, used: UsageLine) -> Advice:
+    gain = sum(
+        weighted({tariff: tokens}, bill.tally.weights) * (1 - 1 / models.named(tariff[0]).fast)
+        for tariff, tokens in used.by_tariff.items()
+        if models.FAST in tariff[1].split()
+    )
+    advice = _for_less(bill, "Switch fast mode off", "/fast off", gain)
+    return advice._replace(remark="Answers take longer.")
+
+
+def _for_less(bill: Bill, do: str, action: str, gain: float) -> Advice:
+    """The same tokens at a lower price. `gain` is weighted."""
+    share = gain / (bill.weighted_total or 1)
+    return Advice(do, action, share * bill.total, share, (), in_tokens=False)
 
 
 def _profile(
@@ -207,9 +214,5 @@ def _of_parts(
 ) -> Advice:
     """Its tokens weigh what those of its targets do."""
     own = [account for account in bill.tally.tokens if account in targets] or bill.tally.tokens
-    tokens, weighted = (
-        sum(kept[each] for each in own) for kept in (bill.tally.tokens, bill.weighted)
-    )
-    return Advice(
-        do, action, avoids, avoids * weighted / (tokens * bill.weighted_total or 1), targets
-    )
+    tokens, cost = (sum(kept[each] for each in own) for kept in (bill.tally.tokens, bill.weighted))
+    return Advice(do, action, avoids, avoids * cost / (tokens * bill.weighted_total or 1), targets)

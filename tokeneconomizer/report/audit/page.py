@@ -60,7 +60,9 @@ def render(ledger: Index, audit: Audit, prices: PriceList | None, deadline: floa
     shown.add(*map(Paragraph, filter(None, said)), Group("tiles", [*_tiles(audit, by_day)]))
     advice = Group("card", [Heading("What to change"), *views.what_to_do(audit)])
     days = [_day_chart(by_day)] if by_day.lines else []
-    shown.add(Group("halves", [_ranking(audit), Group("stack", [*days, advice])]))
+    shown.add(
+        Group("halves", [audit.parts.chart(with_lines=False), Group("stack", [*days, advice])])
+    )
     forecast = tuning.document(audit.bill, audit.usage, complete=not audit.partial, whole=True)
     shown.add(Heading("What the plugin does for you"), *_effects(audit, by_day, forecast))
     notes += forecast.json["notes"] if tuning.recommended(audit.bill) else []
@@ -86,13 +88,6 @@ def render(ledger: Index, audit: Audit, prices: PriceList | None, deadline: floa
     return page.render(shown, views.title(audit))
 
 
-def _ranking(audit: Audit) -> Chart:
-    """Each part's lines are further down."""
-    chart = audit.parts.chart()
-    chart.table.keep_columns(range(3))
-    return chart
-
-
 def _tiles(audit: Audit, usage: UsageReport) -> Iterator[Group]:
     def tile(name: str, figure: str, remark: str) -> Group:
         lines = (name, "muted"), (figure, "large"), (remark, "muted")
@@ -104,8 +99,8 @@ def _tiles(audit: Audit, usage: UsageReport) -> Iterator[Group]:
     remark = f"and {plural(pings, 'ping')}, {where}" if pings else where
     yield tile("Requests", f"{audit.requests - pings:,}", remark)
     if usage.sessions_with_usd:
-        remark = f"USD, for {plural(usage.sessions_with_usd, 'session')} that you left"
-        yield tile("Claude Code's own estimate", f"{usage.hosts_usd:,.2f}", remark)
+        remark = f"for {plural(usage.sessions_with_usd, 'session')} that you left"
+        yield tile("Claude Code's own estimate", usage_text.hosts_usd(usage), remark)
     largest = audit.parts.ranked[0]
     if share := audit.parts.share(largest.weighted).value:
         yield tile(

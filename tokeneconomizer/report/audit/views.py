@@ -146,7 +146,7 @@ def notes(audit: Audit) -> Iterator[str]:
     yield from audit.usage.coverage.warnings()
     if audit.total:
         too_few = f": {TOO_FEW}" * (audit.parts.share(0).value is None)
-        advice = " So is the advice: it overlaps, and is no saving." * bool(audit.advice)
+        advice = " The gains are estimates too, and overlap." if audit.advice else ""
         sample = f"n={audit.requests:,}{too_few}"
         yield f"Shares are of the cost ({sample}). ~ marks an estimate.{advice}"
         yield f"Effective tokens = {audit.usage.formula}."

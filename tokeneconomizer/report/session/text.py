@@ -52,7 +52,7 @@ def document(report: SessionReport, *, whole: bool = False) -> ReportDocument:
         shown.add(_misses(cost))
     if report.subagents:
         shown.add(_subagents(report, len(report.subagents) if whole else report.top))
-    if any(report.receipt.total):
+    if any(report.receipt.total) and not report.usage.unseen:
         shown.add(report.receipt.table())
     shown.notes(_notes(report))
     return shown
@@ -80,7 +80,8 @@ def _answer(report: SessionReport) -> str:
     used = used_in_words(report.total)
     if report.usage.unseen:
         return f"You used {used} effective tokens: Claude Code kept no transcript of this session."
-    used = f"{used} effective tokens in this session's {requests(report.total, report.pings)}"
+    made = requests(report.total, report.pings)
+    used = f"{used} effective tokens in {made} of session {report.total.details['short_id']}"
     if report.plugin == "inactive":
         return f"You used {used}. The plugin was inactive in it."
     return report.receipt.sentence(used)
@@ -112,8 +113,9 @@ def _prompts(report: SessionReport, top: int) -> DataTable:
         number = "" if place == top else some[0][0]
         table.add(number, words or UNKNOWN, *figures([each for _, each in some]))
     if rest.effective:
-        table.add("", "Not for one prompt", *figures([rest]))
-    table.footer = ["", "Total", *figures([rest, *(each for _, each in report.prompts)])[:-1], ""]
+        table.add("", "No prompt", *figures([rest]))
+    counts = figures([rest, *(each for _, each in report.prompts)])[:-2]
+    table.footer = ["", "Total", *counts, effective(report.total), ""]
     table.drop_empty_columns()
     return table
 
@@ -144,13 +146,16 @@ def _subagents(report: SessionReport, top: int) -> DataTable:
         return sum(line.tokens.requests for line in lines), effective(*lines)
 
     table = DataTable(["Subagent", "Model", "After request", "Requests", "Effective"])
-    agents, lines = list(report.subagents), list(report.subagents.values())
-    short = projects.distinct_names(agents, lambda agent: agent[:8])
-    for agent, line in zip(agents[:top], lines, strict=False):
-        used = ", ".join(models.short_name(model) or UNKNOWN for model in sorted(line.by_model))
-        table.add(short[agent], used, report.started_after(agent), *figures([line]))
-    if rest := lines[top:]:
-        table.add(f"{len(rest):,} more", "", "", *figures(rest))
+    lines, short = (
+        [*report.subagents.values()],
+        projects.distinct_names(report.subagents, lambda a: a[:8]),
+    )
+    for place, (agent, some) in enumerate(top_rows([*report.subagents.items()], top)):
+        if place == top:
+            table.add(agent, "", "", *figures(some))
+        else:
+            used = ", ".join(some[0].split(lambda model: models.short_name(model) or UNKNOWN))
+            table.add(short[agent], used, report.started_after(agent), *figures(some))
     if len(lines) > 1:
         table.footer = ["All", "", "", *figures(lines)]
     return table
@@ -165,7 +170,7 @@ def _notes(report: SessionReport) -> Iterator[str]:
     if report.usage.unseen:
         return
     if report.prompts and report.besides_prompts.effective:
-        yield "Not for one prompt are summaries, side requests, and what came before the first."
+        yield "Summaries, side requests and what came before the first prompt belong to no prompt."
     yield from report.parts.notes()
     if not report.cost.requests:
         yield "There is no chart: no request of the main agent has a known size."
