@@ -38,8 +38,9 @@ import {
   guarded,
   restoreWindow,
 } from "./governor.js";
+import { noteReply, tellLimits } from "./limits.js";
 import { withListing, withPointer } from "./listings.js";
-import { ask, connect, disconnect, isActive } from "./pipe.js";
+import { connect, disconnect, isActive } from "./pipe.js";
 import { defers } from "./plan.js";
 import { changeRequest } from "./requests.js";
 import { callTool, forgetLimit, noteMod, shorten, takeAnswers } from "./results.js";
@@ -177,8 +178,13 @@ export function register(on) {
     return passOn(hostOf($, next), e, next, shorten);
   });
 
+  // Only a subscription's requests have this beta.
+  on("http.fetch", { init: { headers: { "anthropic-beta": /oauth/ } } }, async (_, e, next) =>
+    noteReply(e, await next(e)),
+  );
+
   on("session.measure", async ($, e, next) => {
-    if (e.rateLimits.length) await ask(hostOf($, next), "mod.limits", { windows: e.rateLimits });
+    await tellLimits(hostOf($, next), e);
     return next(e);
   });
 

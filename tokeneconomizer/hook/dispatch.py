@@ -69,7 +69,7 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "mod.recall": ("governor.recall:answer",),
     "mod.read_limit": ("output.results.mod_result:raise_read_limit",),
     "mod.result": ("output.results.mod_result", "output.results.mod_result:keep_usual_size"),
-    "mod.limits": ("guards.pace",),
+    "mod.limits": ("guards.pace_handler",),
 }
 
 # Their replies only keep what would be lost, so they are sent even if they cannot be recorded.

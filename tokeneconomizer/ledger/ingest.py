@@ -186,6 +186,7 @@ class Backlog:
             usage += scan["responses"]
             others += [append.new_record("cost_state", **state) for state in scan["cost_states"]]
             others += [append.new_record("unreadable", **row) for row in scan["unreadable"]]
+            others += [append.new_record("limit_status", **row) for row in scan["refusals"]]
             key = os.fsencode(file[0])
             files.append((key, file[1] if finished else None, file[2], scan["torn"]))
             places.append((key, scan["place"]))

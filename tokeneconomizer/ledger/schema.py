@@ -61,6 +61,12 @@ KINDS = {
     ),
     "overhead": Kind(),
     "limit": Kind(text="window", number="percent resets_at", indexed="window percent resets_at"),
+    "limit_status": Kind(  # see claude/limit_status.py; the mod writes these too
+        text="window status",
+        number="resets_at",
+        indexed="window status resets_at",
+        from_transcripts=True,
+    ),
     "tool_output": Kind(
         text="tool tool_use_id family reason",
         text_or_null="filter",

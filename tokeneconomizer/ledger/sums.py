@@ -40,7 +40,7 @@ SELECT * FROM records WHERE +kind = 'prompt' AND outcome IN ('{CONTINUATION}', '
 AND session IN (SELECT session FROM active
 WHERE NOT EXISTS (SELECT 1 FROM usage WHERE session = active.session)
 AND NOT EXISTS (SELECT 1 FROM transcripts WHERE instr(path, CAST(active.session AS BLOB))))"""
-_LIMITS = "FROM records WHERE kind = 'limit' AND [window] != '' AND percent >= 0"
+_IN_FLIGHT_SECONDS = 120  # from a request's start to its first row, at most in the usual case
 
 
 class Selection:
@@ -333,15 +333,35 @@ def _grouped(ledger: Index, sums: str, source: str, by: tuple[str, ...]) -> list
 
 def limit_readings(ledger: Index, selection: Selection) -> list[Reading]:
     """The readings of a subscription's limits in the period, the oldest first."""
-    query = f"SELECT [window], percent, resets_at, ts {_LIMITS} AND {selection.where}"
-    return [_limit_reading(*row) for row in ledger.db.execute(f"{query} ORDER BY ts, rowid")]
+    rows = ledger.db.execute(
+        "SELECT [window], percent, resets_at, ts, session FROM records WHERE kind = 'limit'"
+        f" AND percent IS NOT NULL AND {selection.where} ORDER BY ts, rowid"
+    )
+    found = (
+        Reading(kind=kind, percent_used=used, resets_at=moment(reset), read_at=ts, session=session)
+        for kind, used, reset, ts, session in rows
+    )
+    return [each for each in found if each.is_plausible]
 
 
-def latest_limits(ledger: Index) -> list[Reading]:
-    """The last reading of each limit, whether or not its window has reset since."""
-    query = f"SELECT [window], percent, resets_at, max(ts) {_LIMITS} AND {Selection().where}"
-    return [_limit_reading(*row) for row in ledger.db.execute(f"{query} GROUP BY [window]")]
+def latest_limit_statuses(ledger: Index) -> list[Key]:
+    """For each limit, its last record's window, status, resets_at, ts, session and agent."""
+    columns = "[window], status, resets_at, max(ts), session, agent"
+    source = f"records WHERE kind = 'limit_status' AND {Selection().where}"
+    return ledger.db.execute(f"SELECT {columns} FROM {source} GROUP BY [window]").fetchall()
 
 
-def _limit_reading(kind: str, percent: float, resets_at: float | None, read_at: float) -> Reading:
-    return Reading(kind=kind, percent_used=percent, resets_at=moment(resets_at), read_at=read_at)
+def models_served_after(ledger: Index, at: float, session: str = "", agent: str = "") -> set[str]:
+    """The models that answered a request which began after `at`.
+
+    A row is written some time after its request began. So one soon after `at` counts only in the
+    loop that is named, which was then waiting for none, or in a session that had no earlier one.
+    """
+    earlier = "SELECT 1 FROM usage WHERE session = later.session AND ts <= ?1 AND NOT copied"
+    rows = ledger.db.execute(
+        "SELECT DISTINCT model FROM usage AS later WHERE ts > ?1 AND NOT copied"
+        f" AND source != 'unlisted' AND {REAL_SESSION} AND (ts > ?1 + {_IN_FLIGHT_SECONDS}"
+        f" OR (session = ?2 AND agent = ?3) OR NOT EXISTS ({earlier}))",
+        [at, session, agent],
+    )
+    return {model for (model,) in rows}

@@ -1,6 +1,7 @@
 """One line for Claude Code's status line. It runs after every message, so it imports little."""
 
 import math
+import os
 import sys
 import time
 from typing import Any
@@ -51,7 +52,7 @@ def line(status: dict[str, Any]) -> str:
     is_cold = not told.has_no_cache and (told.is_cache_cold or (expiry or math.inf) <= now)
     context = _context(told, size, used["output"] or 0, is_cold=is_cold)
     cache = _cache(told, expiry, now, is_cold=is_cold)
-    return _fitted(context, _limits(told, now), cache, _today(told.transcript))
+    return _fitted(context, _limits(told, now), cache, _today(told, has_requests=bool(size)))
 
 
 def short(count: float) -> str:
@@ -137,7 +138,7 @@ def _cache(told: Status, expiry: float | None, now: float, *, is_cold: bool) -> 
     return [f"cache until {until}", f"cache {until}"]
 
 
-def _today(transcript: str) -> Forms:
+def _today(told: Status, *, has_requests: bool) -> Forms:
     try:
         weights, budget = settings.get(Weights), settings.get(Budget)
     except UserError:
@@ -145,7 +146,9 @@ def _today(transcript: str) -> Forms:
     today = sums.today()
 
     def work(ledger: index.Index) -> Forms:
-        complete = _catch_up(ledger, transcript, today.since or 0)
+        complete = _catch_up(ledger, told.transcript, today.since or 0)
+        is_unwritten = has_requests and not os.path.exists(told.transcript)
+        complete = complete and not (is_unwritten or sums.unseen(ledger, today))
         by_model, overhead = sums.by_model(ledger, today)
         used = sum(by_model.values(), Tokens())
         weighed = effective(by_model, weights, overhead.tokens)

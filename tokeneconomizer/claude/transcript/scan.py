@@ -39,6 +39,7 @@ class Scan:
         self.responses: list[Json] = []
         self.cost_states: list[Json] = []
         self.unreadable: list[Json] = []
+        self.refusals: list[Json] = []  # by a subscription's limit
         self.torn = False  # the last line is unfinished
         self.place = place or _start()
         self._folder, self._session, self._agent = find.owner(path)
@@ -66,7 +67,7 @@ class Scan:
 
     def findings(self) -> Json:
         """As plain values, with the place as JSON."""
-        names = ("responses", "cost_states", "unreadable", "torn")
+        names = ("responses", "cost_states", "unreadable", "refusals", "torn")
         place = jsonl.encode([self.place])
         return {name: getattr(self, name) for name in names} | {"place": place}
 
@@ -152,6 +153,8 @@ class Scan:
             self._note_unreadable(line)
             return
         if message.get("model") == counts.SYNTHETIC_MODEL:
+            if row.get("error") == "rate_limit":
+                self._take_refusal(row, message)
             return
         usage = message.get("usage")
         stop, content = message.get("stop_reason"), message.get("content")
@@ -177,6 +180,14 @@ class Scan:
         place["stop"] = text(stop)
         if isinstance(usage, dict) and isinstance(steps := usage.get("iterations"), list):
             self._take_advice(response, steps)
+
+    def _take_refusal(self, row: Json, message: Json) -> None:
+        from tokeneconomizer.claude.transcript import refusals  # slow to import, and seldom needed
+
+        if (at := rows.time_of(row)) and (found := refusals.of_row(row, at)):
+            context = self._context_of(row, message)
+            owner = {name: context[name] for name in ("session", "project", "agent")}
+            self.refusals.append({"id": f"{at}:{found['window']}", "ts": at, **owner, **found})
 
     def _take_progress(self, row: Json) -> None:
         """Older hosts relay a subagent's rows in its parent's transcript, some more than once."""

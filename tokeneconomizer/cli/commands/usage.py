@@ -20,7 +20,7 @@ from tokeneconomizer.cli.output import echo_json, show
 from tokeneconomizer.cli.reading import with_current_ledger
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
-from tokeneconomizer.report import limits, prices, usage_data, usage_rows, usage_text
+from tokeneconomizer.report import limits_text, prices, usage_data, usage_rows, usage_text
 from tokeneconomizer.report.periods import Period
 from tokeneconomizer.report.usage import UsageReport
 
@@ -112,8 +112,9 @@ def _forecast(ledger: Index, report: UsageReport, deadline: float) -> str:
 def limits_command(top: int, as_json: bool) -> None:
     """Show whether your 5-hour and weekly limits will last.
 
-    For each window of a subscription: its use, when it resets, the pace, and which projects,
-    sessions and models used it. The readings are Claude Code's own: no request is made.
+    It says first if you are locked out, or on paid extra usage. Then, for each window of a
+    subscription: its use, when it resets, the pace, and which projects, sessions and models used
+    it. The readings are Claude Code's own: no request is made.
     """
-    since = time.time() - max(rate_limits.SECONDS.values())
-    show(with_current_ledger(partial(limits.document, top=top), since), as_json)
+    since = time.time() - rate_limits.LONGEST_SECONDS
+    show(with_current_ledger(partial(limits_text.document, top=top), since), as_json)

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.claude.rate_limits import SECONDS, Reading
+from tokeneconomizer.claude.rate_limits import FULL, SECONDS, Reading
 from tokeneconomizer.cost.history import History
 from tokeneconomizer.cost.session import SessionCost
-from tokeneconomizer.guards.pace import FULL
 from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.tokens import Tokens, effective
