@@ -53,12 +53,16 @@ def audit_command(period: Period, whole: bool, top: int, as_json: bool) -> None:
       te audit --project . --all
     """
     deadline = reading.deadline()
-    audit = with_current_ledger(
-        lambda ledger, coverage: Audit(ledger, coverage, period, top, deadline, progress_bar),
-        period.since,
-    )
-    source = click.get_current_context().get_parameter_source("top")
-    show(text.document(audit, whole=whole or source != ParameterSource.DEFAULT), as_json)
+    whole |= click.get_current_context().get_parameter_source("top") != ParameterSource.DEFAULT
+
+    def work(ledger: Index, coverage: Coverage) -> ReportDocument:
+        audit = Audit(ledger, coverage, period, top, deadline, progress_bar)
+        if as_json:
+            return ReportDocument(text.to_json(audit))
+        audit.usage.describe(ledger, top)
+        return text.document(audit, whole=whole)
+
+    show(with_current_ledger(work, period.since), as_json)
 
 
 @click.command("report")
@@ -76,7 +80,7 @@ def report_command(period: Period, top: int, price_file: str | None, out: str | 
 
     It has the audit, the receipt, the profiles' forecast, your limits over time and the costliest
     sessions. It loads nothing from the network. It names your projects, branches and files, but
-    holds no prompt, command argument or output.
+    holds no home folder, title, prompt, command argument or output.
 
     \b
     Example:
