@@ -1,13 +1,17 @@
 import errno
 import json
 import os
+import re
 import subprocess
 import tempfile
 
 import pytest
 
-from tests.support.hooks import launch_hook, write_settings
+from tests.support.hooks import SESSION, launch_hook, write_settings
 from tests.support.tools import claude_bin
+from tokeneconomizer.doctor import checks
+from tokeneconomizer.ledger import append
+from tokeneconomizer.local import health
 
 
 @pytest.fixture
@@ -32,7 +36,39 @@ def test_before_and_after_the_install(te, doctor):
     assert doctor(status=1) == ["problem hooks: Not installed. Run `te install`."]
     te("install")
     assert doctor() == []
-    assert te("doctor").output.endswith("\nNo problems found.\n")
+    shown = te("doctor").output
+    assert shown.endswith("\nNo problems found.\n")
+    assert not re.search(r"(?i)routing|judge|ollama|local model| 0 ", shown)
+
+
+SKIPPED = {"kind": "prompt", "outcome": "DIRECT SKIP"}
+
+
+@pytest.mark.parametrize(
+    ("written", "record", "is_checked"),
+    [
+        ("", SKIPPED | {"reason": "mode_soft"}, False),
+        ("", {"kind": "guard", "overhead": {"optimizer_tokens": 9}}, False),
+        ('[routing]\nmode = "off"', None, False),
+        ('[routing]\nmode = "hard"', None, True),
+        ('[routing]\nmodels = ["small"]', None, True),
+        ("[loops]\njudge = true", None, True),
+        ("", SKIPPED | {"reason": "no_server"}, True),
+        ("", {"kind": "guard", "overhead": {"spiral_judge_tokens": None}}, True),
+    ],
+)
+def test_routing_is_checked_only_for_those_who_use_it(monkeypatch, written, record, is_checked):
+    probes = []
+    monkeypatch.setattr(health, "check", lambda: probes.append(1) or health.RoutingHealth(True, ""))
+    write_settings(written)
+    if record:
+        append.append([append.new_record(session=SESSION, **record)])
+    assert len([*checks.CHECKS["routing"]()]) == len(probes) == is_checked
+
+
+def test_an_invalid_mode_is_a_problem_for_anyone(monkeypatch):
+    monkeypatch.setenv("TE_ENFORCE", "always")
+    assert [finding.status for finding in checks.CHECKS["routing"]()] == ["problem"]
 
 
 def test_broken_settings_are_named_once(doctor, host_settings):

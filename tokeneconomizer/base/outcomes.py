@@ -57,4 +57,5 @@ REASONS: dict[str, dict[str, str]] = {
     },
 }
 
+ASKED_A_LOCAL_MODEL = {*REASONS[DIRECT], *FAILURES}  # reasons
 OUTCOME_OF = {reason: outcome for outcome, reasons in REASONS.items() for reason in reasons}

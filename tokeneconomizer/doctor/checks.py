@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base import files, locks, paths, state
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.outcomes import ASKED_A_LOCAL_MODEL
 from tokeneconomizer.base.text import plural
 from tokeneconomizer.claude import configured, folders, other_hooks, versions
 from tokeneconomizer.claude.install import registration, target, user_settings
@@ -19,7 +20,8 @@ from tokeneconomizer.doctor import findings, governor_check, host_check
 from tokeneconomizer.doctor.findings import Finding, Findings
 from tokeneconomizer.hook.boundary import UNRECORDED_NOTE
 from tokeneconomizer.lab.sandbox import temporary_sandbox
-from tokeneconomizer.ledger import reader, verify
+from tokeneconomizer.ledger import index, reader, sums, verify
+from tokeneconomizer.ledger.tokens import SEPARATE_OVERHEAD
 from tokeneconomizer.local import health as routing_health
 from tokeneconomizer.output import rulefiles, trust
 from tokeneconomizer.output.results import exit_trap
@@ -150,8 +152,17 @@ def _trims() -> Findings:
 
 def _routing() -> Findings:
     settings.chosen()  # if they are broken, that is said once
-    found = routing_health.check()
-    yield Finding("ok" if found.ok else "problem", found.summary, found.advice)
+    if routing_health.is_asked_for() or index.consult(_has_asked_a_local_model):
+        found = routing_health.check()
+        yield Finding("ok" if found.ok else "problem", found.summary, found.advice)
+
+
+def _has_asked_a_local_model(ledger: index.Index) -> bool:
+    ledger.sync()
+    ever = sums.Selection(all_sessions=True)
+    has_routed = any(reason in ASKED_A_LOCAL_MODEL for _, reason in sums.prompts(ledger, ever))
+    spent = (overhead for _, overhead in sums.overhead(ledger, ever))
+    return has_routed or any(each.known(name) != 0 for each in spent for name in SEPARATE_OVERHEAD)
 
 
 def _ledger() -> Findings:
@@ -175,7 +186,8 @@ def _ledger() -> Findings:
         risk = "Its file system has no locks, so sessions that run at once may damage a record."
         yield Finding("note", risk, "Set TE_HOME to a folder on a local disk.")
     found = verify.health()
-    yield Finding("ok", f"{plural(found.records, 'record')} in {paths.ledger_dir()}")
+    held = plural(found.records, "record") if found.records else "Nothing yet"
+    yield Finding("ok", f"{held} in {paths.ledger_dir()}")
     yield from (Finding("note", warning) for warning in found.warnings())
 
 

@@ -8,7 +8,7 @@ from tokeneconomizer.local import mode as modes
 from tokeneconomizer.local.models import address, choice
 from tokeneconomizer.local.models.results import ModelFailure
 from tokeneconomizer.local.models.servers import LocalModel
-from tokeneconomizer.settings.sections import Routing
+from tokeneconomizer.settings.sections import Loops, Routing
 
 _ADVICE = {
     "no_server": "Start Ollama with `ollama serve`, or set routing.server.",
@@ -29,6 +29,16 @@ class RoutingHealth:
 
 def advice_for(failure: ModelFailure) -> str:
     return _ADVICE.get(failure.name, _OTHER_ADVICE)
+
+
+def is_asked_for() -> bool:
+    """Whether a setting asks for routing or a local model. The default only allows `local:`."""
+    try:
+        mode = modes.current()
+    except Fault:
+        return True  # `check` names the fault
+    is_set_up = mode != "off" and bool(settings.chosen().get("routing"))
+    return mode in ("shadow", "hard") or is_set_up or settings.get(Loops).judge
 
 
 def check() -> RoutingHealth:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from tokeneconomizer.base.outcomes import DIRECT, FAILURES
+from tokeneconomizer.base.outcomes import ASKED_A_LOCAL_MODEL
 from tokeneconomizer.base.text import plural, rounded
 from tokeneconomizer.claude import models
 from tokeneconomizer.ledger.tokens import INJECTED_OVERHEAD, SEPARATE_OVERHEAD
@@ -160,7 +160,7 @@ def _totals(report: UsageReport) -> DataTable:
 
 def _outcomes(report: UsageReport) -> Iterator[Block]:
     """They tell of routing, and so are for those who route."""
-    has_routed = any(outcome == DIRECT or reason in FAILURES for outcome, reason in report.prompts)
+    has_routed = any(reason in ASKED_A_LOCAL_MODEL for _, reason in report.prompts)
     if not (report.prompts and (has_routed or mode.current() in ("shadow", "hard"))):
         return
     footer = ["All", sum(report.prompts.values()), ""]
