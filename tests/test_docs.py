@@ -9,6 +9,7 @@ import pytest
 from scripts import write_reference
 from tests.support.tools import ROOT
 from tokeneconomizer.cli.main import te
+from tokeneconomizer.lab.ab import preflight
 from tokeneconomizer.settings import editing
 
 README, DOCS = ROOT / "README.md", ROOT / "docs"
@@ -123,3 +124,16 @@ def test_every_setting_that_a_page_shows_exists():
     shown = {name for page in PAGES for piece in code(page) for name in setting.findall(piece)}
     assert "context.compact" in shown
     assert shown - known == set()
+
+
+def test_each_documented_cap_is_enough_for_the_documented_trial():
+    typed = [line for page in PAGES for line in code(page) if line.startswith("te ab ")]
+
+    def largest(option, default):
+        found = (re.search(rf"{option} (\d+)", line) for line in typed if "--test " in line)
+        return max(int(each[1]) if each else default for each in found)
+
+    tasks = largest("--max-tasks", 20)
+    caps = [int(cap) for line in typed for cap in re.findall(r"--max-tokens (\d+)", line)]
+    assert min(caps) >= tasks * largest("--chain", 1) * 2 * preflight.TOKENS_A_PROMPT
+    assert tasks >= 6  # fewer pairs give no result

@@ -210,7 +210,11 @@ def test_a_trial_resumes_at_its_commit_after_ctrl_c_and_the_token_cap(te, work, 
 
     trials.commit(work / "repo", {"solved": "by a later commit"})
     with route(commands("git log --all --oneline; git remote")) as exchanges:
-        assert "token cap" in te(*RUN, "--aa", "--max-tokens", 100, status=1).stderr
+        capped = (*RUN, "--aa", "--max-tokens", 100)
+        warning = "with what is spent already. It buys none of the 2 runs"
+        assert warning in words(te(*capped, "--dry-run").stdout)
+        said = words(te(*capped, status=1).stderr)
+        assert said.index(warning) < said.index("stopped at the token cap")
         assert exchanges == []  # the interrupted run had spent it
         report = json.loads(te(*RUN, "--aa").stdout)
         assert json.loads(te(*RUN, "--aa").stdout) == report

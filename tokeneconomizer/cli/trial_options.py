@@ -71,6 +71,10 @@ def run_trial(
     if any("Bash" in job.allowed_tools for job in jobs):
         tell("The agent runs shell commands as you, unasked; allowed_tools can narrow that.")
     tell(f"Results go to {folder}")
+    # A scenario is far shorter than a task, so only those that were made tell its cost.
+    is_known = not design.scenarios or _finished_runs(trial)
+    if is_known and (warning := cap_warning(trial, cap)):
+        tell(warning)
     if not yes and not _confirmed():
         raise UserError("no run was started; answer y, or pass --yes")
 
@@ -82,14 +86,25 @@ def run_trial(
 
 def estimates(trial: Trial) -> list[str]:
     """What the pending runs will cost, what the trial can find, and what shapes its arms."""
-    prompts = {name: len(job.turns) for name, job in trial.jobs.items()}
-    whole = (each for each in trial.made if each.figures.answered and not each.call.failure)
-    used = [(each.call.slot.case, each.last_try) for each in whole]
     return [
-        preflight.estimate_cost(trial.pending(), prompts, used),
+        str(_expected_cost(trial)),
         preflight.estimate_power(len(trial.jobs), trial.design.pairs),
         *trial.setup().lines(trial.design.arms),
     ]
+
+
+def cap_warning(trial: Trial, cap: int | None) -> str:
+    return _expected_cost(trial).warning(cap, trial.spent)
+
+
+def _expected_cost(trial: Trial) -> preflight.ExpectedCost:
+    prompts = {name: len(job.turns) for name, job in trial.jobs.items()}
+    used = [(each.call.slot.case, each.last_try) for each in _finished_runs(trial)]
+    return preflight.ExpectedCost(trial.pending(), prompts, used)
+
+
+def _finished_runs(trial: Trial) -> list[TrialRun]:
+    return [each for each in trial.made if each.figures.answered and not each.call.failure]
 
 
 def _show_ending(run: TrialRun) -> None:

@@ -224,13 +224,19 @@ def usage_of(
 
     `pings` are ledger records. Without them, a ping counts only once its session has been left.
     """
+    return {str(model): tokens for (model,), tokens in usage_by(transcripts, pings, "model")}
+
+
+def usage_by(
+    transcripts: Iterable[str | os.PathLike[str]], pings: Iterable[Json], *by: str
+) -> "list[tuple[sums.Key, Tokens]]":
+    """Like `usage_of`, grouped as by `sums.usage`."""
     found = find.of_sessions(transcripts)
 
-    def work(scratch: Index) -> dict[str, Tokens]:
+    def work(scratch: Index) -> "list[tuple[sums.Key, Tokens]]":
         indexing.insert_usage(scratch.db, map(indexing.as_usage, pings))
         Backlog(scratch, found).take_in()
-        by_model = sums.usage(scratch, sums.Selection(all_sessions=True), "model")
-        return {str(model): tokens for (model,), tokens in by_model}
+        return sums.usage(scratch, sums.Selection(all_sessions=True), *by)
 
     return index.temporary(work, None)
 

@@ -49,9 +49,19 @@ def test_the_effect_that_a_trial_is_said_to_detect_is_found():
 
 def test_the_cost_follows_the_prompts_and_then_the_runs_made():
     plan, prompts = Design().plan(["short", "long"]), {"short": 1, "long": 4}
-    assert "10 prompts at" in preflight.estimate_cost(plan, prompts, [])
+    assert "10 prompts at" in str(preflight.ExpectedCost(plan, prompts, []))
     made = [("short", 30_000), ("short", 50_000)]
-    assert "about 320,000 effective tokens" in preflight.estimate_cost(plan[2:], prompts, made)
+    assert "about 320,000 effective tokens" in str(preflight.ExpectedCost(plan[2:], prompts, made))
+
+
+def test_a_cap_below_the_expected_cost_is_told_with_what_it_buys():
+    plan, prompts = Design().plan(["short", "long"]), {"short": 1, "long": 4}
+    expected = preflight.ExpectedCost(plan, prompts, [("short", 100_000)])
+    assert [expected.warning(cap, 0) for cap in (None, 1_000_000)] == ["", ""]
+    for said in ("need about 1,000,000.", "about 3 of the 4 runs", "--max-tokens 1500000 "):
+        assert said in expected.warning(999_999, 0)
+    for said in ("need about 2,000,000, with what is spent", "none of the 4 runs"):
+        assert said in expected.warning(1_000_000, 1_000_000)
 
 
 def test_a_wider_spread_calls_for_more_pairs():

@@ -241,7 +241,7 @@ def test_drift_and_an_effect_of_order_are_named(te):
     make(second_is_cheaper)
     assert report(te)["verdict"] == "not significant"
     assert report(te)["confounders"] == [
-        "Order: whichever arm ran second used -100 effective tokens.",
+        "Order: whichever arm ran second used -100 tokens.",
         "Model drift: old in 3 runs, new in 9 runs.",
     ]
 
@@ -297,3 +297,30 @@ def test_a_changed_transcript_is_named(te):
     changed = Path("out/raw", report(te)["runs"][0]["outputs"]["transcripts/project/session.jsonl"])
     changed.write_bytes(changed.read_bytes().replace(b"800", b"100"))
     assert f"{changed} is missing or was changed" in te("ab", "report", "out", status=1).stderr
+
+
+def with_agent(slot, own, agents, model):
+    """The main agent is on Opus 5.6, and a subagent on `model`."""
+    made = result(slot, own, model="claude-opus-5-6")
+    row = transcripts.response(0, (agents, 0, 0, 0), model=model, isSidechain=True, agentId="a")
+    name = "transcripts/project/session/subagents/agent-a.jsonl"
+    made.outputs[name] = json.dumps(row).encode() + b"\n"
+    return made
+
+
+def test_more_tokens_on_a_cheaper_model_are_no_loss(te):
+    agents = {"control": (1000, "claude-opus-5-6"), "plugin": (1400, "claude-sonnet-5-6")}
+    make(lambda slot: with_agent(slot, 500, *agents[slot.variant]))
+    found = report(te)
+    assert (found["verdict"], found["difference"]["median"]) == ("saving", -300)
+    arm = found["arms"]["plugin"]
+    assert arm["effective_tokens_per_solved_task"] == 1900
+    assert arm["weighted_tokens_per_solved_task"] == 1200
+    assert "times 1 for opus-5-6, 0.5 for sonnet-5-6." in words(te)
+
+
+def test_with_one_model_nothing_is_weighted(te):
+    make(lambda slot: cheaper(slot, model="claude-sonnet-5-6"))
+    found = report(te)
+    assert (found["difference"]["median"], found["model_weights"]) == (-200, {})
+    assert "eighted" not in words(te)

@@ -84,7 +84,7 @@ def command(
         if warning := firing.warning(design, UserProfile()):
             tell(warning)
         if dry_run:
-            _dry_run(jobs, design, folder)
+            _dry_run(jobs, design, folder, cap)
             return
         run = trial_options.run_trial(jobs, design, folder, cap, yes=yes)
     document = report.of_run(run)
@@ -114,8 +114,9 @@ def _checked(design: Design) -> Design:
     return replace(design, profile=chosen, against=against)
 
 
-def _dry_run(jobs: list[Job], design: Design, folder: Path) -> None:
+def _dry_run(jobs: list[Job], design: Design, folder: Path, cap: int | None) -> None:
     planned = trial.Trial(folder, jobs, design, Runner(design.model))
+    planned.read_made()
     version = preflight.check_host(planned.runner, design.arms)
     click.echo(f"Claude Code {version} starts in both arms.")
     unready = 0
@@ -124,7 +125,8 @@ def _dry_run(jobs: list[Job], design: Design, folder: Path) -> None:
         unready += not ready
         click.echo(paragraph(f"{job.id}: {words}", "- "))
     click.echo(f"The trial would start {plural(len(planned.pending()), 'paid run')}.")
-    for line in trial_options.estimates(planned):
+    lines = [*trial_options.estimates(planned), trial_options.cap_warning(planned, cap)]
+    for line in filter(None, lines):
         click.echo(paragraph(line))
     if unready:
         raise UserError(f"not ready: {plural(unready, 'task')}; see above")

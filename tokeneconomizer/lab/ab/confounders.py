@@ -26,7 +26,7 @@ def _order(pairs: Sequence[Pair]) -> Iterator[str]:
         yield f"Order: the control ran first in {led:,} of {plural(len(pairs), 'compared pair')}."
     later = stats.paired(p.difference if p.first == CONTROL else -p.difference for p in pairs)
     if 0 < led < len(pairs) and later.verdict() == stats.SIGNIFICANT:
-        yield f"Order: whichever arm ran second used {later.mean:+,.0f} effective tokens."
+        yield f"Order: whichever arm ran second used {later.mean:+,.0f} tokens."
 
 
 def _warmth(pairs: Sequence[Pair]) -> Iterator[str]:

@@ -16,10 +16,11 @@ from tokeneconomizer.lab import processes, stats
 from tokeneconomizer.lab.ab.attempt import LEDGER, output_folders
 from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.runformat import StoredCall
-from tokeneconomizer.ledger import ingest, schema
+from tokeneconomizer.ledger import ingest, schema, sums
 from tokeneconomizer.ledger import reader as ledger_reader
 from tokeneconomizer.ledger.records import Record
 from tokeneconomizer.ledger.tokens import Tokens
+from tokeneconomizer.ledger.weights import ByModel, Tariff, together
 from tokeneconomizer.output.shell.command import parse
 
 _OWN_HOOK = "hooks/launch.sh"
@@ -37,12 +38,16 @@ class Session:
     first_cache_read: int | None = None
     unmetered: int = 0  # responses for which the host was told no input
     hooked: bool = False  # a hook of this plugin replied with something
-    by_model: dict[str, Tokens] = field(default_factory=dict)  # `tokens`, split
+    by_tariff: dict[Tariff, Tokens] = field(default_factory=dict)  # `tokens`, split
     pings: int = 0  # their usage is in `tokens`
     compactions: int = 0
     folds: int = 0  # the compactions that no model wrote
     rewritten_calls: int = 0  # another hook changed their input
     rewritten_results: int = 0  # by a mod, which may be another plugin's
+
+    @property
+    def by_model(self) -> ByModel:
+        return together([{model: used} for (model, _, _), used in self.by_tariff.items()])
 
     @property
     def turns(self) -> int:
@@ -121,8 +126,8 @@ def of_call(run: StoredRun, call: StoredCall) -> Evidence:
 
 def read_session(transcripts: list[str], pings: Sequence[Record] = ()) -> Session:
     """`transcripts` are those of main agents: several, if the agent itself ran `claude`."""
-    by_model = ingest.usage_of(transcripts, (ping.model_dump() for ping in pings))
-    session = Session(tokens=sum(by_model.values(), Tokens()), by_model=by_model, pings=len(pings))
+    used = dict(ingest.usage_by(transcripts, (ping.model_dump() for ping in pings), *sums.TARIFF))
+    session = Session(tokens=sum(used.values(), Tokens()), by_tariff=used, pings=len(pings))
     for transcript in transcripts:
         for number, (path, _, _) in enumerate(find.of_session(transcript)):
             _take_file(session, path, is_main=number == 0)

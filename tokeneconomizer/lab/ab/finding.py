@@ -7,7 +7,7 @@ from tokeneconomizer.base.text import plural
 from tokeneconomizer.lab import stats
 from tokeneconomizer.lab.ab import firing
 from tokeneconomizer.lab.ab.effect import LOSS, SAVING, SOLVED_LESS, Effect, Sample
-from tokeneconomizer.lab.ab.results import Pair, TrialRun, runs_of
+from tokeneconomizer.lab.ab.results import Pair, TrialRun, model_weights, runs_of
 from tokeneconomizer.lab.ab.trial import Design
 from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.table import TOO_FEW, DataTable
@@ -17,7 +17,7 @@ _MEANINGS = {
     TOO_FEW: f"That takes {stats.MIN_PAIRS} pairs that can be compared.",
     stats.NOT_SIGNIFICANT: "Neither a saving nor a loss stands out from chance or the noise floor.",
     SAVING: "The plugin arm used fewer tokens for each solved task, and solved no fewer.",
-    LOSS: "The plugin arm used more effective tokens for each solved task.",
+    LOSS: "The plugin arm used more tokens for each solved task.",
     SOLVED_LESS: "The plugin arm never passed, so no gain is shown.",
     TESTED_NOTHING: "The arms differ, but not by the mechanism.",
     NOISE_FLOOR: "Both arms were controls. Give this trial to te ab report --noise.",
@@ -30,7 +30,7 @@ def estimate(pairs: Sequence[Pair]) -> Effect:
 
 def _sample(pair: Pair) -> Sample:
     control, other = pair.control, pair.other
-    return Sample(pair.task, control.at_least, other.at_least, control.passed, other.passed)
+    return Sample(pair.task, control.weighted, other.weighted, control.passed, other.passed)
 
 
 def add(
@@ -43,7 +43,9 @@ def add(
     compared = sorted((p for p in pairs if not p.exclusion), key=lambda pair: pair.difference)
     spread = stats.summary(pair.difference for pair in compared)
 
-    document.heading(f"Paired difference in effective tokens, {other} minus control")
+    weighed = document.json["model_weights"] = model_weights(runs_of(pairs))
+    unit = "weighted" if weighed else "effective"
+    document.heading(f"Paired difference in {unit} tokens, {other} minus control")
     narrow = verdict in (SAVING, LOSS) and not found.across_tasks
     scope = f", on {_these(found)} only" if narrow else ""
     if why := firing.untested(runs_of(pairs), design):
@@ -51,13 +53,19 @@ def add(
     document.say(f"Result: {verdict}{scope}. {meaning}")
     document.say(_for_each_solved(found, pairs, other))
     document.say(f"{_scope(found)} {_advice(found)}".strip())
+    if weighed:
+        cases = ", ".join(f"{weight:.3g} for {name}" for name, weight in weighed.items())
+        document.say(
+            "The runs used models that cost differently, so the tokens here are weighted: "
+            f"effective tokens times {cases}."
+        )
     if compared:
         document.add(_figures(found, spread, floor))
         table = DataTable(
             ["Task", "Pair", "Ran first", "control", other, "Difference", "Solved by"]
         )
         for pair in compared:
-            used = (round(run.at_least) for run in (pair.control, pair.other))
+            used = (round(run.weighted) for run in (pair.control, pair.other))
             row = (pair.task, pair.number, pair.first, *used, _signed(pair.difference))
             table.add(*row, _solvers(pair))
         document.add(table)
@@ -87,7 +95,7 @@ def _verdict(
     """The verdict and its meaning. Excluded pairs can still count against a saving."""
     verdict = found.verdict(floor)
     control, other = (sum(run.passed for run in arm) for arm in _arms(pairs))
-    spent_by_control, spent = (sum(run.at_least for run in arm) for arm in _arms(pairs))
+    spent_by_control, spent = (sum(run.weighted for run in arm) for arm in _arms(pairs))
     if design.aa and verdict != TOO_FEW:
         verdict = NOISE_FLOOR
     elif verdict in (SAVING, LOSS) and design.mechanism and firing.untested(runs_of(pairs), design):
@@ -115,7 +123,7 @@ def _solvers(pair: Pair) -> str:
 
 def _for_each_solved(found: Effect, pairs: Sequence[Pair], other: str) -> str:
     def cost(arm: Sequence[TrialRun]) -> str:
-        solved, spent = sum(run.passed for run in arm), sum(run.at_least for run in arm)
+        solved, spent = sum(run.passed for run in arm), sum(run.weighted for run in arm)
         if not (solved and spent):
             return f"{'unknown' if solved else 'none'} ({solved:,} of {len(arm):,} solved)"
         bound = "≥" * any(run.is_lower_bound or not run.figures.known for run in arm)

@@ -6,6 +6,7 @@ import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from itertools import accumulate
 from pathlib import Path
 
 from tokeneconomizer.base import jsonl
@@ -22,6 +23,7 @@ from tokeneconomizer.lab.runformat import Slot
 _SECONDS = 120
 _SAVE_ENVIRONMENT = "import json, os, sys; json.dump(dict(os.environ), open(sys.argv[1], 'w'))"
 TOKENS_A_PROMPT = 230_000  # effective; docs/measurements.md says where it is from
+_CAP_MARGIN = 1.5  # a cap at just the expected cost would stop every other trial
 PAIR_SPREAD = 0.3  # assumed: the deviation of a pair's difference, as a share of the control
 
 
@@ -99,21 +101,43 @@ def _require_login(host: str, launch: Launch, folder: Path) -> None:
         )
 
 
-def estimate_cost(
-    pending: Sequence[Slot], prompts: Mapping[str, int], made: Sequence[tuple[str, float]]
-) -> str:
-    """`prompts` counts each task's prompts. `made` has the task and tokens of each finished run."""
-    to_ask = sum(prompts[slot.case] for slot in pending)
-    if made:
-        each = sum(tokens for _, tokens in made) / sum(prompts[task] for task, _ in made)
-        basis = f"as in the {plural(len(made), 'run')} made so far"
-    else:
-        each = TOKENS_A_PROMPT
-        basis = "the mean of public sessions; yours may take several times more or less"
-    return (
-        f"Expect about {_rounded(each * to_ask)} effective tokens: {plural(to_ask, 'prompt')} at "
-        f"{_rounded(each)} each, {basis}."
-    )
+class ExpectedCost:
+    """In effective tokens, for the runs that are still to make."""
+
+    def __init__(
+        self, pending: Sequence[Slot], prompts: Mapping[str, int], made: Sequence[tuple[str, float]]
+    ) -> None:
+        """`prompts` counts each task's. `made` has the task and tokens of each finished run."""
+        self._to_ask = [prompts[slot.case] for slot in pending]
+        if made:
+            self._each = sum(tokens for _, tokens in made) / sum(prompts[task] for task, _ in made)
+            self._basis = f"as in the {plural(len(made), 'run')} made so far"
+        else:
+            self._each = TOKENS_A_PROMPT
+            self._basis = "the mean of public sessions; yours may take several times more or less"
+        self.total = self._each * sum(self._to_ask)
+
+    def __str__(self) -> str:
+        return (
+            f"Expect about {_rounded(self.total):,} effective tokens: "
+            f"{plural(sum(self._to_ask), 'prompt')} at {_rounded(self._each):,} each, "
+            f"{self._basis}."
+        )
+
+    def warning(self, cap: int | None, spent: float) -> str:
+        """Empty unless the cap, which also counts what is `spent`, is too low to finish."""
+        needed = spent + self.total
+        if cap is None or cap >= needed or not self._to_ask:
+            return ""
+        runs = sum(spent + self._each * asked <= cap for asked in accumulate(self._to_ask))
+        so_far = ", with what is spent already" * bool(spent)
+        return (
+            f"The cap of {cap:,} is too low: the trial is expected to need about "
+            f"{_rounded(needed):,}{so_far}. It buys {f'about {runs:,}' if runs else 'none'} of the "
+            f"{plural(len(self._to_ask), 'run')} to make, and an unfinished trial has no result. "
+            f"Give --max-tokens {_rounded(needed * _CAP_MARGIN)} to leave some room, or try fewer "
+            "tasks or pairs."
+        )
 
 
 def estimate_power(tasks: int, pairs_each: int) -> str:
@@ -128,5 +152,5 @@ def estimate_power(tasks: int, pairs_each: int) -> str:
     )
 
 
-def _rounded(tokens: float) -> str:
-    return f"{float(f'{tokens:.2g}'):,.0f}"
+def _rounded(tokens: float) -> int:
+    return round(float(f"{tokens:.2g}"))

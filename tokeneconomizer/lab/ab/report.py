@@ -138,6 +138,7 @@ def _arm(runs: Sequence[TrialRun], *, enough: bool) -> dict[str, Any]:
     paid = [run for run in runs if run.call.failure != attempt.SETUP_FAILED or run.earlier]
     known = all(run.figures.known or run.abandoned for run in paid)
     total = (sum(run.at_least for run in paid) or None) if known else None
+    weighted = total and sum(run.weighted for run in paid)
     solved = sum(run.passed for run in runs)
     overhead = stats.total(run.overhead for run in runs)
     activity = {name: stats.total(run.activity()[name] for run in runs) for name in ACTIVITY}
@@ -150,6 +151,8 @@ def _arm(runs: Sequence[TrialRun], *, enough: bool) -> dict[str, Any]:
         "pass_rate": Rate(solved, len(runs)),
         "effective_tokens": total,
         "effective_tokens_per_solved_task": total / solved if solved and total else None,
+        "weighted_tokens": weighted,
+        "weighted_tokens_per_solved_task": weighted / solved if solved and weighted else None,
         "lower_bound": any(run.is_lower_bound for run in paid),
         "overhead": overhead,
         "overhead_share": share,
@@ -165,7 +168,8 @@ def _arms(
     document: ReportDocument, runs: Sequence[TrialRun], design: Design, *, enough: bool
 ) -> None:
     arms = {a.name: _arm([r for r in runs if r.arm == a.name], enough=enough) for a in design.arms}
-    columns = [_arm_cells(arm) for arm in arms.values()]
+    units = ["effective", "weighted"] if results.model_weights(runs) else ["effective"]
+    columns = [_arm_cells(arm, units) for arm in arms.values()]
     rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
     document.heading("Each arm, over all its runs")
     document.add(DataTable(["Measure", *arms], list(rows)))
@@ -175,13 +179,17 @@ def _arms(
     }
 
 
-def _arm_cells(arm: dict[str, Any]) -> dict[str, object]:
-    per_solved = _tokens(arm["effective_tokens_per_solved_task"], at_least=arm["lower_bound"])
+def _arm_cells(arm: dict[str, Any], units: list[str]) -> dict[str, object]:
+    used = {}
+    for unit in units:
+        label, is_short = f"{unit.capitalize()} tokens", arm["lower_bound"]
+        per_solved = _tokens(arm[f"{unit}_tokens_per_solved_task"], at_least=is_short)
+        used[label] = _tokens(arm[f"{unit}_tokens"], at_least=is_short)
+        used[f"{label} per solved task"] = per_solved if arm["solved"] else "none solved"
     return {
         "Passed": f"{arm['solved']:,} of {arm['runs']:,}",
         "Pass rate": arm["pass_rate"],
-        "Effective tokens": _tokens(arm["effective_tokens"], at_least=arm["lower_bound"]),
-        "Effective tokens per solved task": per_solved if arm["solved"] else "none solved",
+        **used,
         "Plugin overhead": arm["overhead"],
         "Overhead's share (n: turns)": arm["overhead_share"],
         "Turns": arm["turns"],

@@ -1,16 +1,20 @@
 """A trial's runs and pairs, and which pairs can be compared."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from tokeneconomizer.claude import models
 from tokeneconomizer.lab import processes, stats
 from tokeneconomizer.lab.ab import attempt, score
 from tokeneconomizer.lab.ab.arms import CONTROL, PLUGIN
 from tokeneconomizer.lab.ab.score import Figures
 from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.runformat import Score, Slot, StoredCall
+from tokeneconomizer.ledger import weights
+from tokeneconomizer.ledger.weights import Tariff
 
 # Runs that did not come to their end. They fail, and their tokens are a lower bound.
 ABANDONED = {
@@ -33,6 +37,7 @@ class TrialRun:
     figures: Figures
     passed: bool
     earlier: Sequence["TrialRun"] = ()  # tries at this run that were cut short
+    main_tariff: Tariff | None = None  # the trial's, against which `weighted` counts
 
     @property
     def tries(self) -> list["TrialRun"]:
@@ -46,6 +51,13 @@ class TrialRun:
     @property
     def at_least(self) -> float:
         return self.last_try + sum(each.last_try for each in self.earlier)
+
+    @cached_property
+    def weighted(self) -> float:
+        """`at_least`, with each request by its price against the main one. Arms compare by it."""
+        unit = models.weight(*self.main_tariff) if self.main_tariff else 1
+        used = (pair for each in self.tries for pair in each.figures.effective_by_tariff().items())
+        return self.at_least + sum(n * (models.weight(*tariff) / unit - 1) for tariff, n in used)
 
     @property
     def was_cut_short(self) -> bool:
@@ -128,6 +140,7 @@ class TrialRun:
             **self.counts(),
             "plugin_overhead": self.overhead,
             "effective_tokens": self.effective,
+            "weighted_tokens": self.weighted if self.figures.known else None,
             "lower_bound": self.is_lower_bound,
             "earlier_tries": len(self.earlier),
             "turn_checks": self.call.details.get("turn_checks", {}),
@@ -157,7 +170,7 @@ class Pair:
 
     @property
     def difference(self) -> float:
-        return self.other.at_least - self.control.at_least
+        return self.other.weighted - self.control.weighted
 
     @property
     def exclusion(self) -> str:
@@ -181,7 +194,26 @@ def of_scores(run: StoredRun, scores: Iterable[tuple[Slot, Score]]) -> list[Tria
         earlier = [each for each in tries if each.call.slot == slot]
         figures = Figures.model_validate(scored.details)
         found.append(TrialRun(calls[slot], figures, bool(scored.passed), earlier))
-    return found
+    main = _main_tariff(found)
+    return [replace(each, main_tariff=main) for each in found]
+
+
+def _main_tariff(runs: Sequence[TrialRun]) -> Tariff | None:
+    """The one at which the control's main agent used most, as it will with `--aa` too."""
+    used: defaultdict[Tariff, float] = defaultdict(float)
+    for run in [run for run in runs if run.arm == CONTROL and run.figures.models] or runs:
+        for tariff, count in run.figures.effective_by_tariff().items():
+            used[tariff] += count * (tariff[0] in run.figures.models)
+    return max(used, key=used.__getitem__, default=None)
+
+
+def model_weights(runs: Sequence[TrialRun]) -> dict[str, float]:
+    """Against the main tariff, by name. Empty where all weigh the same."""
+    tariffs = {t for run in runs for each in run.tries for t in each.figures.effective_by_tariff()}
+    named = weights.model_weights(tariffs)
+    if len({*named.values()}) < 2 or not (main := runs[0].main_tariff):
+        return {}
+    return {name: round(weight / models.weight(*main), 4) for name, weight in named.items()}
 
 
 def pairs(runs: Sequence[TrialRun]) -> list[Pair]:

@@ -16,8 +16,17 @@ from tokeneconomizer.lab.run import StoredRun
 from tokeneconomizer.lab.runformat import CorpusCase, Score, StoredCall
 from tokeneconomizer.ledger import tokens
 from tokeneconomizer.ledger.records import Record
-from tokeneconomizer.ledger.weights import ByModel, mean
+from tokeneconomizer.ledger.weights import ByModel, Tariff, effective, mean
 from tokeneconomizer.settings.sections import Weights
+
+
+class TariffCounts(BaseModel):
+    """The tokens of a run's requests that had one price."""
+
+    model: str
+    premium: str
+    size: int
+    counts: dict[str, int]
 
 
 class Figures(BaseModel):
@@ -40,6 +49,7 @@ class Figures(BaseModel):
     stood_down: bool
     faults: dict[str, int]
     cache_read_by_model: dict[str, int] = {}
+    by_tariff: list[TariffCounts] = []
     placeholders: int = 0  # responses that were never given their final output count
     compactions: int = 0
     folds: int = 0
@@ -68,6 +78,15 @@ class Figures(BaseModel):
         separate = [self.overhead.get(name, 0) for name in tokens.SEPARATE_OVERHEAD]
         return self.usage_known and None not in separate
 
+    def effective_by_tariff(self) -> dict[Tariff, float]:
+        weights = settings.get(Weights)
+        return {
+            (each.model, each.premium, each.size): effective(
+                {each.model: tokens.Tokens(**each.counts)}, weights
+            )
+            for each in self.by_tariff
+        }
+
     def at_least(self) -> float:
         """Effective tokens, with what is unknown left out."""
         overhead = {name: count or 0 for name, count in self.overhead.items()}
@@ -80,7 +99,7 @@ def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") 
     denials = (denial for each in results for denial in tables(each.get("permission_denials")))
     answered_locally = any(record.get("outcome") == DIRECT for record in found.of_kind("prompt"))
     return Figures(
-        counts={name: getattr(session.tokens, name) for name in NAMES},
+        counts=_counts(session.tokens),
         usage_known=session.usage_known or (answered_locally and not session.turns),
         unseen=any(each.get("modelUsage") for each in results) and not session.turns,
         overhead=found.overhead(),
@@ -97,6 +116,11 @@ def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") 
         stood_down=any(r.get("reason") == "other_hook" for r in found.of_kind("tool_output")),
         faults=found.faults(),
         cache_read_by_model={model: n.cache_read for model, n in session.by_model.items()},
+        by_tariff=[
+            TariffCounts(model=model, premium=premium, size=size, counts=_counts(used))
+            for (model, premium, size), used in session.by_tariff.items()
+            if used.all
+        ],
         placeholders=session.tokens.placeholders,
         compactions=session.compactions,
         folds=session.folds,
@@ -104,6 +128,10 @@ def figures(found: evidence.Evidence, expected: list[str], stdout: bytes = b"") 
         rewritten_calls=session.rewritten_calls,
         fired=fired(found.records),
     )
+
+
+def _counts(used: tokens.Tokens) -> dict[str, int]:
+    return {name: getattr(used, name) for name in NAMES}
 
 
 def figures_of(run: StoredRun, call: StoredCall) -> Figures:

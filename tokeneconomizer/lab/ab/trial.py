@@ -93,7 +93,7 @@ class Trial:
         self.run = self._start() if (folder / MANIFEST).exists() else None
         if not self.run and folder.exists() and {p.name for p in folder.iterdir()} - {RAW}:
             raise UserError(f"{folder} is not empty and holds no trial; name a new folder")
-        self.made: list[TrialRun] = []  # Every try so far, once `resume` has read them.
+        self.made: list[TrialRun] = []  # Every try so far, once they have been read.
         self._began_with: setups.Setup | None = None
 
     @property
@@ -107,12 +107,15 @@ class Trial:
         used = {job.source.template: job.source for job in self.jobs.values() if job.source}
         return setups.in_force(self.runner.user, self.design.arms[1], used.values())
 
+    def read_made(self) -> None:
+        self.made = [results.of_call(self.run, call) for call in self.run.calls] if self.run else []
+
     def resume(self) -> None:
         """Recover a run that was killed, and refuse to go on under another set-up."""
         if not (run := self.run):
             return
         killed.recover(run, self.runner)
-        self.made = [results.of_call(run, call) for call in run.calls]
+        self.read_made()
         # The set-up may still change if the model never answered under it.
         paid = (m.call for m in self.made if m.figures.answered or m.call.failure == attempt.KILLED)
         self._began_with = next(filter(None, map(setups.of_call, paid)), None)
