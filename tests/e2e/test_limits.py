@@ -52,3 +52,33 @@ def test_a_headless_run_leaves_its_reading(sealed, te):
         ("seven_day", 7),
     ]
     assert [row["session"] for row in windows[0]["sessions"]] == [result["session_id"]]
+
+
+def used_up_in_turn(host):
+    def after(steps, *args, headers=None, env=subscription.ENV, **options):
+        headers = subscription.headers((0.2, HOUR), (0.1, DAY), **headers or {})
+        env = env | {"CLAUDE_CODE_MAX_RETRIES": "0"}
+        host.run("fix the bug", steps, args=args, env=env, headers=headers, **options)
+        return json.loads(subprocess.check_output(["te", "limits", "--json"]))["answer"]
+
+    opus, refuse = ("--model", "opus"), lambda _: 429
+    own = subscription.used_up("seven_day_opus", DAY)
+    paid = own | {"overage-status": "allowed"}
+    spent = subscription.used_up("five_hour", HOUR) | {"overage-disabled-reason": "out_of_credits"}
+    return [
+        after(refuse, env={}),
+        after(refuse, *opus, headers=own, plugin=None),
+        after([say("done")], *opus, headers=paid),
+        after([say("done")], *opus),
+        after(refuse, "--no-session-persistence", headers=spent),
+    ]
+
+
+def test_refusals_and_extra_usage(sealed):
+    with_a_key, own, paid, allowed, spent = subscription.offline(used_up_in_turn, sealed)
+    assert with_a_key.startswith("There is no reading")
+    assert own.startswith("Opus is locked out until")
+    assert paid.startswith("Opus is on paid extra usage until")
+    assert allowed == "At this pace, your 5-hour and weekly limits last until they reset."
+    assert spent.endswith("your 5-hour limit is used up, and so is your extra usage.")
+    assert faults() == []

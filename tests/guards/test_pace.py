@@ -2,13 +2,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tokeneconomizer.guards import pace
+from tokeneconomizer.claude.rate_limits import Reading
+from tokeneconomizer.guards import limit_counter, pace
 
 HOUR = 3600
 
 
 def at(percent, hours):
-    return pace.of(percent, 0, 5 * HOUR, hours * HOUR)
+    return pace.of(counter((0, "a", percent)), hours * HOUR)
+
+
+def counter(*readings):
+    """Each is its minute in a 5-hour window, its session and its percentage."""
+    window = {"kind": "five_hour", "resets_at": 5 * HOUR}
+    made = [Reading(read_at=m * 60, session=s, percent_used=p, **window) for m, s, p in readings]
+    return limit_counter.by_kind(made)["five_hour"]
 
 
 def test_the_pace_is_the_mean_since_the_window_began():
@@ -37,3 +45,39 @@ def test_the_warning_comes_while_it_can_help():
 def test_it_runs_out_between_now_and_the_reset(percent, hours):
     if (found := at(percent, hours)) and found.runs_out_at:
         assert hours * HOUR <= found.runs_out_at <= 5 * HOUR + 0.001
+
+
+@pytest.mark.parametrize(
+    ("later", "fell_at", "percent"),
+    [
+        ([(61, "a", 3)], 61, 3),
+        ([(90, "b", 3)], 90, 3),
+        ([(90, "b", 45), (110, "b", 47)], 90, 47),  # a plan that is a little larger
+        ([(61, "a", 0), (200, "b", 70)], 61, 70),
+        ([(61, "b", 1), (80, "b", 9), (81, "a", 60)], 61, 9),  # a repeats its old reading
+        ([(61, "a", 20), (70, "a", 30), (100, "a", 2)], 100, 2),
+        ([(61, "a", 58.5)], None, 58.5),  # rounding
+        ([(61, "b", 20)], None, 60),  # late
+        ([(61, "b", 20), (62, "c", 21), (200, "a", 61)], None, 61),
+        ([(90, "b", 20), (150, "a", 61)], None, 61),
+        ([(90, "b", 52)], None, 60),
+        ([(61, "a", 55), (62, "a", 61)], None, 61),  # its agents' replies crossed
+        ([(90, "old", 10)], None, 60),
+    ],
+)
+def test_a_fall_is_told_from_a_stale_reading(later, fell_at, percent):
+    found = counter((5, "old", 10), (60, "a", 60), *later)
+    assert (found.counts_from / 60, found.reading.percent_used) == (fell_at or 0, percent)
+
+
+def test_the_pace_counts_from_a_fall():
+    found = pace.of(counter((60, "a", 80), (180, "a", 10), (210, "a", 40)), 3.5 * HOUR)
+    assert (found.percent_per_hour, found.runs_out_at) == (60, 4.5 * HOUR)
+    assert pace.of(counter((60, "a", 80), (180, "a", 40)), 3.1 * HOUR) is None
+
+
+def test_a_new_window_is_no_fall_and_an_old_one_does_not_come_back():
+    old = Reading(kind="five_hour", percent_used=90, resets_at=HOUR, read_at=1)
+    new = old.but(percent_used=4, resets_at=6 * HOUR, read_at=2 * HOUR)
+    found = limit_counter.by_kind([old, new, old.but(read_at=3 * HOUR)])["five_hour"]
+    assert (found.reading.percent_used, found.after_fall) == (4, None)

@@ -165,3 +165,18 @@ def test_pydantic_is_not_imported(command):
     assert "sqlite3" in done.stderr
     assert "pydantic" not in done.stderr
     assert ("click" in done.stderr) == (command == "usage")
+
+
+@pytest.mark.parametrize("percent", [1_798_601_908, -3, 900])
+def test_an_implausible_percentage_is_left_out(te, percent):
+    told = {"five_hour": {"used_percentage": percent}, "seven_day": {"used_percentage": 7}}
+    assert "| 7d 7% |" in line(te, "", rate_limits=told)
+
+
+def test_a_session_with_no_transcript_is_not_zero(te):
+    assert "today 0 tokens" in line(te, "/none.jsonl")
+    assert "today unknown" in line(te, "/none.jsonl", context_window=context(5000))
+    asked = {"outcome": "DIRECT SKIP", "reason": "mode_soft"}
+    append.append([append.new_record("prompt", session=OTHER_SESSION, **asked)])
+    assert "today unknown" in line(te, "")
+    assert "today ≥1.0k tokens" in line(te, write([recent(0, (1000, 0, 0, 0))]))

@@ -16,12 +16,17 @@ ENV = {"ANTHROPIC_API_KEY": "", "CLAUDE_CODE_OAUTH_TOKEN": "made-up"}
 _START = int(time.time())
 
 
-def headers(five_hour, seven_day):
+def headers(five_hour, seven_day, **more):
     """Each window as its share used, and the seconds until it resets."""
-    found = {"status": "allowed"}
+    found = {"status": "allowed"} | more
     for name, (used, left) in (("5h", five_hour), ("7d", seven_day)):
         found |= {f"{name}-utilization": used, f"{name}-reset": _START + left}
     return {f"anthropic-ratelimit-unified-{name}": str(value) for name, value in found.items()}
+
+
+def used_up(kind, left):
+    """More for `headers`: this limit is used up, and resets in so many seconds."""
+    return {"status": "rejected", "representative-claim": kind, "reset": _START + left}
 
 
 def offline(scenario, top):

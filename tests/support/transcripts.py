@@ -44,6 +44,14 @@ def recent(seconds_ago=0, *args, **fields):
     return response(time.time() - seconds_ago - NOON, *args, **fields)
 
 
+def refusal(seconds_ago, kind=None, resets_in=0, *, said="You've hit your limit", **told):
+    """The row of a request that a limit refused. With no `kind`, as older hosts wrote it."""
+    row = recent(seconds_ago, (0, 0, 0, 0), model="<synthetic>", error="rate_limit")
+    row["message"]["content"] = [{"type": "text", "text": said}]
+    told |= {"status": "rejected", "rateLimitType": kind, "resetsAt": int(time.time() + resets_in)}
+    return row | ({"quotaLimits": told} if kind else {})
+
+
 def user(at=0):
     message = {"role": "user", "content": "private words"}
     return {"parentUuid": None, "message": message, "type": "user", "timestamp": iso(NOON + at)}
