@@ -217,6 +217,13 @@ def unseen(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Tok
     return [(key, Tokens(unknown=count)) for key, (count,) in rows]
 
 
+def has_unseen(ledger: Index, selection: Selection) -> bool:
+    """Quicker than `unseen` for a short period, since that looks at every session."""
+    unused = "NOT EXISTS (SELECT 1 FROM usage WHERE session = records.session)"
+    source = f"records WHERE kind = 'prompt' AND {selection.in_time} AND {unused}"
+    return bool(_count(ledger, source) and unseen(ledger, selection))
+
+
 def made_up_for(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Key]]:
     """How many placeholder counts there are whose true output the host's totals have told."""
     totalled = "SELECT max(ts) FROM cost_states WHERE session = own.session AND NOT unreconciled"

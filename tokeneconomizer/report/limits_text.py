@@ -51,6 +51,8 @@ def document(ledger: Index, coverage: Coverage, top: int) -> ReportDocument:
     for window in report.windows:
         if window.since is not None:
             shown.add(*_use(report, window, moment(window.since, now)))
+            if window.total.by_model:
+                shown.add(_sessions(report, window))
     shown.notes([*_notes(report), *coverage.warnings()])
     return shown
 
@@ -98,7 +100,7 @@ def _running_out(window: LimitWindow, now: float) -> str:
 
 
 def _when(reset: float, now: float) -> str:
-    return f"{moment(reset, now)}, in {span(reset - now)}"
+    return f"{moment(reset, now)} (in {span(reset - now)})"
 
 
 def _state(window: LimitWindow, now: float) -> Iterator[Block]:
@@ -127,26 +129,30 @@ def _use(report: LimitsReport, window: LimitWindow, since: str) -> Iterator[Bloc
         yield Paragraph(f"{lead}, no request is known on this machine.")
         return
     yield Paragraph(f"{lead}, on this machine: {plural(total.tokens.requests, 'request')}")
-
-    def figures(lines: list[UsageLine]) -> list[str]:
-        return [briefly(*lines), percent(window.share(*lines))]
-
     by_project = projects.project_names(window.used["projects"])
     by_model = projects.distinct_names(window.used["models"], models.short_name)
     table = DataTable(["By", "Name", "Effective", "Share"])
     for view, labels in (("projects", by_project), ("models", by_model)):
         named = [(labels[name], line) for name, line in window.used[view].items()]
         for place, (label, lines) in enumerate(top_rows(named, report.top)):
-            table.add("" if place else view.removesuffix("s"), label, *figures(lines))
+            table.add("" if place else view.removesuffix("s"), label, *_figures(window, lines))
     yield table
+
+
+def _sessions(report: LimitsReport, window: LimitWindow) -> DataTable:
+    by_project = projects.project_names(window.used["projects"])
     table = DataTable(["Session", "Date", "Project", "Title", "Effective", "Share"], cut=(2, 3))
     for place, (name, lines) in enumerate(top_rows([*window.used["sessions"].items()], report.top)):
         cells = [name, "", "", ""]
         if place < report.top:
             about, project = report.sessions[name], by_project[window.project_of[name]]
             cells = [about.short_id, about.date, cut(project, _WIDEST_PROJECT), about.title]
-        table.add(*cells, *figures(lines))
-    yield table
+        table.add(*cells, *_figures(window, lines))
+    return table
+
+
+def _figures(window: LimitWindow, lines: list[UsageLine]) -> list[str]:
+    return [briefly(*lines), percent(window.share(*lines))]
 
 
 def _notes(report: LimitsReport) -> Iterator[str]:

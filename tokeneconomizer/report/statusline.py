@@ -148,7 +148,7 @@ def _today(told: Status, *, has_requests: bool) -> Forms:
     def work(ledger: index.Index) -> Forms:
         complete = _catch_up(ledger, told.transcript, today.since or 0)
         is_unwritten = has_requests and not os.path.exists(told.transcript)
-        complete = complete and not (is_unwritten or sums.unseen(ledger, today))
+        complete = complete and not (is_unwritten or sums.has_unseen(ledger, today))
         by_model, overhead = sums.by_model(ledger, today)
         used = sum(by_model.values(), Tokens())
         weighed = effective(by_model, weights, overhead.tokens)
