@@ -186,6 +186,7 @@ class Backlog:
             usage += scan["responses"]
             others += [append.new_record("cost_state", **state) for state in scan["cost_states"]]
             others += [append.new_record("unreadable", **row) for row in scan["unreadable"]]
+            others += [append.new_record("limit_status", **row) for row in scan["refusals"]]
             key = os.fsencode(file[0])
             files.append((key, file[1] if finished else None, file[2], scan["torn"]))
             places.append((key, scan["place"]))
@@ -223,13 +224,19 @@ def usage_of(
 
     `pings` are ledger records. Without them, a ping counts only once its session has been left.
     """
+    return {str(model): tokens for (model,), tokens in usage_by(transcripts, pings, "model")}
+
+
+def usage_by(
+    transcripts: Iterable[str | os.PathLike[str]], pings: Iterable[Json], *by: str
+) -> "list[tuple[sums.Key, Tokens]]":
+    """Like `usage_of`, grouped as by `sums.usage`."""
     found = find.of_sessions(transcripts)
 
-    def work(scratch: Index) -> dict[str, Tokens]:
+    def work(scratch: Index) -> "list[tuple[sums.Key, Tokens]]":
         indexing.insert_usage(scratch.db, map(indexing.as_usage, pings))
         Backlog(scratch, found).take_in()
-        by_model = sums.usage(scratch, sums.Selection(all_sessions=True), "model")
-        return {str(model): tokens for (model,), tokens in by_model}
+        return sums.usage(scratch, sums.Selection(all_sessions=True), *by)
 
     return index.temporary(work, None)
 
