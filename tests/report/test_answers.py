@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from tests.cost.conftest import TOOLS
 from tests.cost.test_receipt import record
 from tests.cost.test_tune import work
 from tests.support.history import START, Session
-from tests.support.transcripts import cost_state, report, response, write
+from tests.support.transcripts import compaction, cost_state, report, response, write
 from tokeneconomizer.base.text import rounded
 from tokeneconomizer.report.projects import without_home
 
@@ -113,10 +114,13 @@ def test_the_prompts_and_the_parts_of_a_session_each_add_up(config, data, said):
     late = session.subagent("claude-opus").offer(TOOLS).reply()
     session.reply().idle(400).prompt("").prompt("second " * 40).reply()
     late.idle(600).reply().save()
-    session.totals(output=40).save()
+    session.rows += late.rows  # so that the totals have them
+    session.totals(output=40)
+    session.rows = [row for row in session.rows if not row.get("isSidechain")]
+    session.save()
     found = data("session")
     first, second = found["prompts"]
-    agent = 2 * 500 + 1.25 * (5_000 + 5_100)
+    agent = 2 * 500 + 1.25 * (5_000 + 5_100) + 16 * 5  # with two of the five placeholders
     assert (first["words"], first["agents"], first["in_agents"]) == ("first ask", 1, agent)
     assert first["effective"] == pytest.approx(agent + 1_000 + 5_002 * 1.35 + 100 * 1.25)
     assert (second["words"][:13], second["agents"], second["cache_misses"]) == (
@@ -124,7 +128,7 @@ def test_the_prompts_and_the_parts_of_a_session_each_add_up(config, data, said):
         0,
         1,
     )
-    assert len(second["words"]) <= 120
+    assert len(second["words"]) <= 120 and found["besides_prompts"]["effective"] == 24 * 5
     for parts, key in (
         ([first, second, found["besides_prompts"]], "effective"),
         (found["parts"], "tokens"),
@@ -200,10 +204,11 @@ def test_subagents_whose_files_are_missing_are_unknown(config, said, data):
 def test_a_subagents_unlogged_output_is_its_own(te, data, said):
     write([response(1, stop=None), response(2, stop=None)], agent="a1")
     totals = cost_state(3)
-    totals["modelUsage"]["opus"]["outputTokens"] += 1_000
-    write([response(0), response(3, (0, 0, 0, 0), model="<synthetic>"), totals])
+    # A summary takes 6,000, and each of the three placeholders stands for 500.
+    totals["modelUsage"]["opus"]["outputTokens"] += 7_500
+    write([response(0, stop=None), compaction(3), totals])
     rows = report(te, "--by", "agent")["rows"]
-    assert {row["agent"]: row["output"] for row in rows} == {"main": 5, "subagents": 1_010}
+    assert {row["agent"]: row["output"] for row in rows} == {"main": 6_505, "subagents": 1_010}
     audit = data("audit")
     assert audit["subagents_by_type"]["tokens"] == 2 * 48.5 + 5_000
     assert audit["subagents_by_type"]["in_no_transcript"] == 0
@@ -233,6 +238,7 @@ def test_the_page_names_no_home_folder_and_labels_its_axes(config, te, home):
     session = Session(config, project=home).offer(TOOLS, memory=memory)
     for _ in range(2):
         session.prompt().call("Read", "x" * 4_000, file_path=f"{home}/a.txt")
+    session.branch = f"{home}/branch"
     session.reply().save()
     page = te("report", "--out", "-").stdout
     assert "~/CLAUDE.md" in page and "~/a.txt" in page
@@ -255,3 +261,36 @@ def test_a_folder_that_is_only_named_like_a_home_stays():
 def test_estimates_have_two_or_three_digits():
     figures = (-0.2, 950, 12_345, -730_400, 999_700, 24_700_000, 1_162_953_354)
     assert [*map(rounded, figures)] == ["0", "950", "12.3k", "-730k", "1.0M", "24.7M", "1,160M"]
+
+
+def test_each_project_has_its_own_part_of_a_session_that_was_in_both(config, data):
+    session = begun(config).reply()
+    session.project = "/elsewhere"
+    session.reply(output=700).project = "/home/dev/shop"
+    session.save()
+    audits = (data("audit", "--project", name)["parts"] for name in ("shop", "elsewhere"))
+    written = [next(p["tokens"] for p in parts if p["part"] == "output") for parts in audits]
+    assert written == [500, 3_500]
+
+
+def test_a_forecasts_share_is_of_the_cost_with_no_plugin(config, data):
+    session = work(begun(config), 6)
+    record(session, "session")
+    work(session.fold(20_000), 3).save()
+    tune = data("tune")
+    balanced = tune["profiles"]["balanced"]
+    assert tune["baseline"] > 1.05 * tune["billed"]
+    assert balanced["avoided_share"]["rate"] == pytest.approx(
+        balanced["avoided"] / tune["baseline"], abs=1e-5
+    )
+
+
+def test_an_audit_with_much_to_say_still_fits_fifty_lines(config, te):
+    for family, number in product(("fable", "opus", "sonnet", "haiku"), range(9)):
+        session = begun(config, "a long title " * 9).switch(f"claude-{family}-5-{number}")
+        session.reply({"type": "thinking", "thinking": "hm"}, output=9_000).call("Agent")
+        work(session.idle(400), 1, steps=2, tokens=30_000).rows[-1]["effort"] = "high"
+        path = session.save()
+    te("usage", "--json"), path.unlink()
+    lines = te("audit").stdout.splitlines()
+    assert 40 < len(lines) <= 50 and max(map(len, lines)) <= 80

@@ -6,6 +6,8 @@ import uuid
 
 import pytest
 
+from tests.cost.conftest import TOOLS
+from tests.cost.test_tune import work
 from tests.support.history import Session
 from tests.support.hooks import call_hook, ledger, write_settings
 from tests.support.transcripts import cost_state, recent, report, response, write
@@ -126,10 +128,12 @@ def test_a_premium_that_only_a_later_row_tells_is_kept(te, sealed):
 
 def test_the_parts_of_a_session_that_changed_its_model_weigh_request_by_request(te, sealed):
     session = Session(sealed / "home" / ".claude").switch("claude-fable-5").prompt("")
-    session.offer({"Bash": 4_000}).reply(output=1_000).switch("claude-haiku-4-5").reply().save()
+    session.offer({"Bash": 4_000}).reply(output=1_000).switch("claude-haiku-4-5").reply()
+    session.call("Grep", "x" * 40_000).reply().save()
     parts = {each["part"]: each for each in json.loads(te("audit", "--json").stdout)["parts"]}
-    assert parts["output"]["weighted"] == 5 * (1_000 * 2.5 + 100 * 0.25)
-    assert parts["fixed_prefix"]["weighted"] == 2_000 * 1.25 * 2.5
+    assert [*parts][:3] == ["output", "fixed_prefix", "tool_output"]  # by cost
+    assert parts["output"]["weighted"] == 5 * (1_000 * 2.5 + 300 * 0.25)
+    assert parts["fixed_prefix"]["weighted"] == 2_000 * (1.25 * 2.5 + 0.2 * 0.25)
     assert parts["cache_rewrites"]["weighted"] == 2_000 * 1.25 * 0.25
 
 
@@ -162,3 +166,29 @@ def test_a_ledger_that_lacks_the_hosts_estimate_gains_it_from_the_transcript(te,
     path.unlink(), shutil.rmtree(sealed / "te" / "state")
     assert (report(te)["hosts_estimate"]["usd"], len(ledger("cost_state"))) == (0.5, 2)
     assert te("ledger", "verify").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("model", "usage", "weighted"),
+    [("claude-opus-5-6", {"speed": "fast"}, 2), ("claude-haiku-5-5", {}, 0.025)],
+)
+def test_unlisted_usage_has_its_runs_mode_and_no_higher_tier(te, model, usage, weighted):
+    totals = cost_state(1, model=model)
+    totals["modelUsage"][model]["inputTokens"] += 300_000
+    write([response(model=model, usage=usage), totals])
+    assert report(te)["total"]["weighted"] == pytest.approx(300_050 * weighted, rel=1e-4)
+
+
+def test_a_price_files_own_tier_is_not_multiplied_again(te, sealed):
+    spent("claude-haiku-5-5", 200_000)
+    rates = {"input_cost_per_token": 1e-6, "input_cost_per_token_above_100k_tokens": 3e-6}
+    (sealed / "work" / "p.json").write_text(json.dumps({"claude-haiku-5-5": rates}))
+    assert report(te, "--prices", "p.json")["total"]["cost"] == pytest.approx(0.6)
+
+
+def test_a_forecast_credits_staying_below_a_dearer_tier(te, sealed):
+    session = Session(sealed / "home" / ".claude").switch("claude-haiku-5-5").offer(TOOLS)
+    work(session.prompt(), 9).save()
+    tune = json.loads(te("tune", "--json").stdout)
+    balanced = tune["profiles"]["balanced"]
+    assert balanced["avoided_share"]["rate"] > 0.6 > balanced["avoided"] / tune["baseline"]
