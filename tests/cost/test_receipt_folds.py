@@ -146,12 +146,13 @@ def asked_in_mid_turn(config):
         (None, 21_000 * 0.1 + 2_000 + 2_300),  # as in an older ledger
     ],
 )
-def test_a_summary_that_failed_is_charged(config, receipt, told, cost):
+def test_a_summary_that_failed_is_charged(config, receipt, te, told, cost):
     session, since = asked_in_mid_turn(config)
     if told:
         record(session, "summary", cause="plugin", since=since, at=session.now, **told)
     steps(session, 3).save()
     assert receipt().get("compactions", 0) == -cost
+    assert ("Summaries that failed" in te("usage").stdout) == bool(cost)
 
 
 def test_the_hosts_own_summary_is_not_charged_but_the_words_behind_it_are(config, receipt, te):

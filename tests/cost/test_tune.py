@@ -168,7 +168,7 @@ def test_a_subagent_is_never_folded_but_carries_the_schema_of_recall(session, tu
 @pytest.mark.parametrize(
     ("values", "compactions"),
     [
-        ({}, None),
+        ({}, 0),
         ({"autoCompactWindow": 200_000}, 2),
         ({"modelSettings": {"claude-opus": {"autoCompactWindow": 200_000}}}, 2),
         ({"env": {"CLAUDE_CODE_AUTO_COMPACT_WINDOW": "200000"}}, 2),
@@ -181,7 +181,7 @@ def test_the_baseline_is_the_present_host_and_the_users_window_wins(
     work(session, 20).save()
     host_settings(config, **values)
     report = tune()
-    assert report["baseline_compactions"] == (1 if compactions is None else compactions)
+    assert report["baseline_compactions"] == compactions
     assert (report["profiles"]["balanced"]["compactions"] == compactions) == bool(values)
 
 

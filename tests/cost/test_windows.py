@@ -108,3 +108,11 @@ def test_a_setting_wins_over_a_record_and_that_over_the_hosts_own_compactions(
 )
 def test_the_note(windows, said):
     assert window_note(Counter(windows)) == f"With no plugin, Claude Code {said}"
+
+
+def test_each_model_of_a_session_has_its_own_reported_window(config, tune):
+    session = Session(config).offer(TOOLS).prompt("")
+    for model, tokens in (("claude-opus", 967_000), ("claude-haiku", 167_000)):
+        record(session, "window", model=model, tokens=tokens, reason="auto")
+    steps(steps(session, 100).switch("claude-haiku").compact(20_000), 3).save()
+    assert tune()["baseline_compactions"] == 1

@@ -89,6 +89,8 @@ def test_the_room_is_the_governors_only_where_it_will_act(te, monkeypatch):
     monkeypatch.setenv("CLAUDE_PID", "7")
     monkeypatch.setenv("TE_RESIDENT", "8: 0 ")
     assert shown(120_000) == "847k to compaction"
+    monkeypatch.setenv("DISABLE_TELEMETRY", "1")
+    assert shown(120_000) == "247k to compaction"
     monkeypatch.setenv("TE_RESIDENT", "7: 0 ")
     assert shown(75_000) == "7.0k to fold"
     assert shown(90_000, model={"id": "claude-opus-5-6"}) == "10.0k to fold"

@@ -12,7 +12,7 @@ from tokeneconomizer.cost.replay import LIKELY, Assumptions, Caching, Policy, Re
 from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.trace import LISTINGS, POINTER, THIN
-from tokeneconomizer.cost.windows import INFERRED
+from tokeneconomizer.cost.windows import INFERRED, REPORTED
 from tokeneconomizer.governor import briefing, deferral
 from tokeneconomizer.governor.profiles import LEAN, PROFILES, Profile
 
@@ -37,6 +37,7 @@ def policies(
     baseline = Policy(
         as_it_was=False,
         host_compacts_at=window.compacts_at,
+        by_model=inputs.reported_points(summary) if window.source == REPORTED else {},
         prefix_change=restored,
         listing_change=past.listings,
         first_read_change=-past.held,
@@ -98,10 +99,9 @@ def comparisons(
 
 def ran_as_baseline(summary: Summary, inputs: ForecastInputs, past: PastChanges) -> bool:
     """Whether the host compacted it at the window of the baseline, and no plugin had a part."""
-    had_plugin = past != _UNCHANGED or summary.has_recall or summary.deferred_by_plugin
-    had_plugin = had_plugin or any(each.folded for each in summary.restarts)
-    had_plugin = had_plugin or any(each.has_words for each in summary.auto_summaries)
-    if had_plugin or not summary.auto_summaries:
+    has_marks = any(each.folded for each in summary.restarts) or summary.has_recall
+    has_marks |= any(each.has_words for each in summary.auto_summaries)
+    if has_marks or summary.deferred_by_plugin or past != _UNCHANGED or not summary.auto_summaries:
         return False
     return inputs.window(summary).source == INFERRED
 

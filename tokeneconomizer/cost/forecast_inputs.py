@@ -93,6 +93,11 @@ class ForecastInputs:
             return Known(SETTINGS, chosen.compacts_at)
         return known or windows.assumed(seen, layers, self._environment)
 
+    def reported_points(self, summary: Summary) -> dict[str, int | None]:
+        """For the session's other models than the one that `window` goes by."""
+        reported = self._windows.reported(summary.session).items()
+        return {name: each.compacts_at for name, each in reported if name != summary.largest_model}
+
     def _seen(self, summary: Summary) -> Seen:
         model = summary.largest_model
         by_host = (each for each in summary.auto_summaries if self._is_hosts(each, summary))

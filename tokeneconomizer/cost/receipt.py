@@ -8,13 +8,14 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import product
 
 from tokeneconomizer import mechanisms
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.outcomes import DIRECT
-from tokeneconomizer.cost import summary_requests, windows
+from tokeneconomizer.cost import host_compacting, summary_requests
+from tokeneconomizer.cost.host_compacting import Host
 from tokeneconomizer.cost.requests import BilledRequest, follow_main_agent, of_ledger
+from tokeneconomizer.cost.summary_requests import SummaryRequest
 from tokeneconomizer.cost.tally import Tally
 from tokeneconomizer.cost.undoing import (
     ANSWERS,
@@ -23,12 +24,11 @@ from tokeneconomizer.cost.undoing import (
     PINGS,
     Book,
     Case,
-    Host,
     Undoing,
     payer,
 )
-from tokeneconomizer.cost.windows import REPORTED, Known, Seen, Windows
-from tokeneconomizer.governor.state import HOST, PLUGIN
+from tokeneconomizer.cost.windows import Known, Windows
+from tokeneconomizer.governor.state import PLUGIN
 from tokeneconomizer.ledger import receipts
 from tokeneconomizer.ledger.database import QUARTER_SECONDS
 from tokeneconomizer.ledger.index import Index
@@ -42,25 +42,15 @@ _GUARDS = mechanisms.named("loops").line
 _COUNTED_BY_COST = (_GUARDS, ANSWERS, mechanisms.UNKNOWN_LINE)
 _LAST_REQUEST_SECONDS = 3_600  # a request this long after the last record ran without the plugin
 _MOST_FORKS = 20  # in a line of descent
-_HOSTS_ERROR = 12_000  # tokens, by which its estimate of a context can be off
-_DEARER_BY = (0.0, 2.0)  # the least and the most for a compaction of the host's that never came
 
 Sums = defaultdict[tuple[int, str], float]  # by quarter and line
 
 
 def keep(ledger: Index, sessions: list[str], weights: Weights, stamp: str) -> None:
     """Work out these sessions' receipts, inside the index's `write`."""
-    tally, history = Tally(weights, ColdCache()), cache(lambda: _windows(ledger))
+    tally, history = Tally(weights, ColdCache()), cache(lambda: host_compacting.in_ledger(ledger))
     for session in sessions:
         receipts.keep(ledger, session, stamp, _Session(ledger, session, tally, history).rows())
-
-
-def _windows(ledger: Index) -> Windows:
-    records, compacted = receipts.of_windows(ledger), defaultdict(list)
-    for record in (record for record in records if record["cause"] == HOST):
-        compacted[record["session"]].append(record["before"] or 0)
-    history = (Seen(*row, compacted[row[0]]) for row in receipts.largest_requests(ledger))
-    return Windows(history, (record for record in records if record["kind"] == "window"))
 
 
 def _with_parents(
@@ -82,14 +72,16 @@ def _with_parents(
 
 
 class _Session:
+    """One session's requests and records, by agent."""
+
     def __init__(
         self, ledger: Index, session: str, tally: Tally, history: Callable[[], Windows]
     ) -> None:
         self._session, self._tally, self._history = session, tally, history
         self._billed, events = _with_parents(ledger, session)
         self._own = [event for event in events if event["session"] == session]
-        inherited = (each.time for each in self._billed if each.session != session)
-        self._began = self._own[0]["ts"] if any(inherited) else 0.0
+        is_fork = any(request.session != session for request in self._billed)
+        self._began = self._own[0]["ts"] if is_fork else 0.0  # what came before is the parent's
         self._pings = [r for r in self._billed if r.source == PING and r.session == session]
         until = events[-1]["ts"] + _LAST_REQUEST_SECONDS if events else 0
         self._requests: defaultdict[str, list[BilledRequest]] = defaultdict(list)  # by agent
@@ -107,12 +99,12 @@ class _Session:
         for action in (*_actions(self._own), *((ping.time, PINGS, 1) for ping in self._pings)):
             self._booking(times)(*action)
         kinds = {event["kind"] for event in (*self._own, *self._folds)}
-        if not (times or kinds & {"guard", "compaction", "recall"} or any(_actions(self._own))):
+        if not (times or kinds & {"guard", "compaction"} or any(_actions(self._own))):
             return []
-        known, likely, others = self._hosts()
+        known, likely, others = host_compacting.of(self._main, self._events[""], self._history)
         summaries = summary_requests.find(self._main, self._billed, self._events[""], self._tally)
 
-        def of_main(case: Case, host: Host | None) -> Sums:
+        def of_main(case: Case, host: Host) -> Sums:
             sums: Sums = defaultdict(float)
             if self._main:
                 undoing = Undoing(
@@ -128,9 +120,12 @@ class _Session:
         for case, sums in zip(CASES, columns, strict=True):
             self._book_the_rest(case, self._booking(sums))
         keys = {key for sums in (times, *columns) for key in sums}
-        rows: list[Row] = [(*k, int(times[k]), *(sums[k] for sums in columns)) for k in keys]  # type: ignore[misc]
+        usual, worse, better = columns
+        rows: list[Row] = [(*k, int(times[k]), usual[k], worse[k], better[k]) for k in keys]
         quarters = [quarter for quarter, line in keys if line == COMPACTIONS]
-        return rows + [(q, note, 0, 0, 0, 0) for note in self._notes(known) for q in quarters]
+        return rows + [
+            (q, note, 0, 0, 0, 0) for note in self._notes(known, summaries) for q in quarters
+        ]
 
     def _booking(self, sums: Sums) -> Book:
         def book(time: float, mechanism: str, amount: float) -> None:
@@ -146,41 +141,9 @@ class _Session:
         for agent, own in self._requests.items():
             Undoing(own, self._events[agent], self._tally, case, book).run()
 
-    def _hosts(self) -> tuple[Known | None, Host, list[Host]]:
-        """The window, how the host likely would have compacted, and how else it might have."""
-        events, main = self._events[""], self._main
-        reported = [event for event in events if event["kind"] == "window"]
-        if not (main and (reported or self._folds)):
-            return None, Host(None), []
-        top = max(main, key=lambda request: request.context)
-        compacted = [
-            e["before"] or 0 for e in events if e["kind"] == "compaction" and e["cause"] == HOST
-        ]
-        seen = Seen(
-            self._session, events[0]["project"], top.model, top.time, top.context, compacted
-        )
-        own = Windows((), [event | {"session": self._session} for event in reported])
-        known = own.of(seen) or self._history().of(seen) or windows.assumed(seen, [], {})
-        largest: defaultdict[str, int] = defaultdict(int)  # no request that was sent was compacted
-        for request in main:
-            largest[request.model] = max(largest[request.model], request.context)
-        points = {model: each.compacts_at for model, each in own.reported(self._session).items()}
-
-        def host(point: int | None, shift: int = 0, dearer_by: float = 1.0) -> Host:
-            each = {model: points.get(model, point) for model in largest}
-            by_model = {m: p and max(p + shift, largest[m] + 1) for m, p in each.items()}
-            return Host(point, by_model, known.source == REPORTED, dearer_by)
-
-        tried = {known.compacts_at, *(() if known.source == REPORTED else windows.possible(seen))}
-        # With nothing ever compacted, the context would not have passed all that was written.
-        most = 2 * main[0].context + sum(r.tokens.cache_write + r.tokens.input for r in main)
-        most += sum(e["host_bytes"] or 0 for e in events if e["intercepted"]) + _HOSTS_ERROR
-        near = sorted(p for p in {*tried, *points.values()} if p and p <= most)
-        varied = product(near, (-_HOSTS_ERROR, _HOSTS_ERROR), _DEARER_BY)
-        others = [host(*each) for each in varied] + [host(None)] * (len(tried) > len(near) > 0)
-        return known, host(known.compacts_at), others
-
-    def _notes(self, known: Known | None) -> Iterator[str]:
+    def _notes(self, known: Known | None, summaries: list[SummaryRequest]) -> Iterator[str]:
+        if not self._folds and any(each.is_ours and each.costs[0] for each in summaries):
+            yield receipts.FAILED_SUMMARY
         if known and self._folds:
             yield f"{receipts.WINDOW} {known.source} {known.compacts_at or 0}"
         if any(event["unsent"] is None for event in self._folds):

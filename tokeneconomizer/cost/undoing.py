@@ -3,13 +3,14 @@
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from statistics import mean
 from typing import NamedTuple
 
 from tokeneconomizer import mechanisms
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.claude import models
+from tokeneconomizer.cost.host_compacting import Host
 from tokeneconomizer.cost.past_changes import HOSTS_LIFETIME
 from tokeneconomizer.cost.replay import (
     LIKELY,
@@ -57,15 +58,6 @@ CASES = (
     Case(1, _ASSUMED[WORSE], Assumptions(), 1.0, 0.7, 50),
     Case(2, _NONE, _NONE, 0.5, 1.2, 400),
 )
-
-
-class Host(NamedTuple):
-    """How Claude Code would have compacted the session by itself."""
-
-    compacts_at: int | None
-    by_model: Mapping[str, int | None] = {}
-    is_reported: bool = False
-    dearer_by: float = 1.0  # its summary and the rereading after it, against this session's own
 
 
 def payer(event: Json) -> str:
@@ -244,9 +236,7 @@ class Undoing:
             reread=round(reread * min(host.dearer_by, 1)),
             requests=round(requests * min(host.dearer_by, 1)),
         )
-        self._policy = self._policy._replace(
-            host_compacts_at=host.compacts_at, by_model=host.by_model
-        )
+        self._policy = self._policy._replace(by_model=host.compacts_at)
 
     def _usual_rereading(self) -> tuple[float, float]:
         """The mean tokens and requests that this session is charged after a compaction."""

@@ -14,7 +14,7 @@ from tokeneconomizer.ledger.sums import Selection
 Row = tuple[int, str, int, float, float, float]
 # In a mechanism's place, a row can say what the quarter's figures rest on. A window's is WINDOW,
 # its source and its point, with spaces between.
-WINDOW, ASSUMED_REREADING = "window", "assumed_rereading"
+WINDOW, ASSUMED_REREADING, FAILED_SUMMARY = "window", "assumed_rereading", "failed_summary"
 _EVENT = (
     *("kind", "ts", "agent", "tool", "outcome", "reason", "mechanism", "action"),
     *("session", "project", "model", "cause", "at", "method", "before", "unsent"),
@@ -97,6 +97,6 @@ def sums(
 def resting_on(ledger: Index, selection: Selection, session: str | None = None) -> dict[str, int]:
     """How many sessions have each row that says what their figures rest on."""
     where = f"{selection.where} AND (?1 IS NULL OR session = ?1)"
-    where += f" AND (mechanism LIKE '{WINDOW} %' OR mechanism = '{ASSUMED_REREADING}')"
+    where += f" AND (mechanism LIKE '{WINDOW} %' OR mechanism IN (?2, ?3))"
     query = f"SELECT mechanism, count(DISTINCT session) FROM receipts WHERE {where} GROUP BY 1"
-    return dict(ledger.db.execute(query, [session]))
+    return dict(ledger.db.execute(query, [session, ASSUMED_REREADING, FAILED_SUMMARY]))

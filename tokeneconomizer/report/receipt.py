@@ -18,7 +18,7 @@ _CAVEAT = (
 _SESSIONS_AT_ONCE = 20
 # These change what the model does, so no replay of one session can take them back.
 _NOT_REPLAYED = [named(name).line for name in ("low_effort", "cheap_explore")]
-_COMPACTIONS, _ONLY_READY = named("compaction").line, "Recall tool, with no fold"
+_COMPACTIONS = named("compaction").line
 _ASSUMED = "assumed"
 _SOURCES = {  # by cost/windows.py's names
     "settings": "by your settings",
@@ -64,6 +64,7 @@ class Receipt:
         self._unknown = [name for name in _NOT_REPLAYED if self.lines[name].times]
         notes = receipts.resting_on(ledger, selection, session)
         self.assumed_rereading = notes.pop(receipts.ASSUMED_REREADING, 0)  # in so many sessions
+        self._has_failed_summary = bool(notes.pop(receipts.FAILED_SUMMARY, 0))
         self.windows: WindowCounts = Counter()  # of the sessions that the plugin compacted
         for note, sessions in notes.items():
             _, source, point = note.split()
@@ -105,10 +106,16 @@ class Receipt:
             elif line.times:
                 table.add(LINES[name], line.times, *cells(line))
             elif any(map(round, line)):  # it acted in an earlier period, or only stood ready
-                title = _ONLY_READY if name == _COMPACTIONS and not self.windows else LINES[name]
-                table.add(title, "-", *cells(line))
+                table.add(self._title_of_idle(name), "-", *cells(line))
         table.footer = ["Net", "", *cells(self.total)]
         return table
+
+    def _title_of_idle(self, name: str) -> str:
+        if name != _COMPACTIONS:
+            return LINES[name]
+        if self.windows:
+            return "Earlier compactions"
+        return "Summaries that failed" if self._has_failed_summary else "Recall tool, with no fold"
 
     def to_json(self) -> dict[str, Any]:
         def figures(line: Line) -> dict[str, Any]:

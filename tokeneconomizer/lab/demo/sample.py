@@ -140,7 +140,8 @@ def document() -> ReportDocument:
             f"tokens, in {Assumptions().requests} requests.",
             f"The samples are made up, with the sizes of {script.SIZES['sessions']:,} public "
             "sessions, most of which are short. te tune replays your own.",
-            f"The profile is {PROFILE}, and the model {script.MODEL}. "
+            f"The profile is {PROFILE}, the model {script.MODEL}, and its window "
+            f"{window.EXPERIMENT:,} tokens. "
             f"Effective tokens = {formula}.",
         ]
     )
