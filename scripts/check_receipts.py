@@ -25,6 +25,8 @@ from tokeneconomizer.report.table import DataTable
 
 MOST_ERROR = 0.05
 FILES, FILE_BYTES = 34, 28_500  # a Read of one is about 13,000 tokens
+# No receipt can know the length of a summary that was never written, so this one runs only by name.
+TERSE = "terse"
 REWIND = "/rewind"
 SMALL_WINDOW = {"CLAUDE_CODE_DISABLE_1M_CONTEXT": "1"}
 
@@ -69,9 +71,11 @@ def works(project: Path) -> dict[str, Work]:
     recalls = [tool(tools.RECALL, query=word) for word in ("invoice", "cursor", "schema")]
     paused = [p._replace(pause=n) for p, n in zip(turns(4, 3), (0, 400, 700, 4_000), strict=True)]
     rewound = [*turns(2, 4), Prompt(steps(4)), Prompt(text=REWIND), Prompt(steps(6))]
+    one_line = say("<summary>Little was done.</summary>")
     tasks = {"one": [*reads(20, 22), *steps(2)], "two": [*reads(22, 24), *steps(2)]}
     return {
         "200k": Work("200k window", turns(3), reads(0, 1), variables=SMALL_WINDOW),
+        TERSE: Work("200k, one-line summary", turns(3), summary=one_line, variables=SMALL_WINDOW),
         "400k": Work("400k window", turns(4, 8), reads(0, 1)),
         "rereads": Work("65k read again", one_fold, [*again, *reads(4, 5)]),
         "recalls": Work("Recalls", one_fold, recalls=recalls),
@@ -127,7 +131,8 @@ def main(names: tuple[str, ...], keep: Path | None) -> None:
         top = (keep or private).resolve()
         write_project(top / "project")
         offered = works(top / "project")
-        table, all_pass = compare(((name, offered[name]) for name in names or offered), top)
+        chosen = names or [name for name in offered if name != TERSE]
+        table, all_pass = compare(((name, offered[name]) for name in chosen), top)
     click.echo(table.markdown())
     sys.exit(not all_pass)
 

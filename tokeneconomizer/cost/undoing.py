@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from statistics import mean
 from typing import NamedTuple
 
@@ -86,7 +87,9 @@ class Undoing:
     ) -> None:
         self._events, self._case, self._book = events, case, book
         self._acts: defaultdict[str, list[Json]] = defaultdict(list)  # by mechanism
+        self._of_kind: defaultdict[str, list[Json]] = defaultdict(list)
         for event in events:
+            self._of_kind[event["kind"]].append(event)
             if acting := mechanisms.acting_in(event.get):
                 self._acts[acting.name].append(event)
         self._times, self._model = [request.time for request in requests], requests[-1].model
@@ -293,8 +296,15 @@ class Undoing:
 
     def _after(self, at: int, kind: str) -> list[Json]:
         """The records between the compaction at this place and the next."""
-        ends = [*self._times, math.inf][self._next_compaction(at)]
-        return [e for e in self._events if e["kind"] == kind and self._times[at] < e["ts"] < ends]
+        ends, records = self._next_compaction(at), self._of_kind[kind]
+        first, last = (
+            bisect_right(records, time, key=itemgetter("ts"))
+            for time in (
+                self._times[at],
+                self._times[ends] if ends < len(self._times) else math.inf,
+            )
+        )
+        return records[first:last]
 
     def _undo_recalls(self) -> None:
         """Those that have not left along with a compaction."""
