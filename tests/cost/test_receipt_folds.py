@@ -164,3 +164,43 @@ def test_the_hosts_own_summary_is_not_charged_but_the_words_behind_it_are(config
     steps(session, 6).save()
     assert receipt() == {"compactions": -400 * 1.75}
     assert "Recall tool, with no fold - ~-700" in " ".join(te("usage").stdout.split())
+
+
+def test_what_agents_cost_during_a_failed_summary_is_not_charged(config, receipt):
+    session, since = asked_in_mid_turn(config)
+    began, agent = session.now + 0.5, session.subagent("claude-opus")
+    agent.prompt("t" * 16_000).reply().save()
+    session.now = agent.now
+    record(session, "summary", cause="plugin", since=since, at=began, used={}, share=0.5)
+    steps(session, 3).save()
+    assert receipt() == {"compactions": -(22_725 - 4_000 * 1.25 - 500)}
+
+
+def test_a_rewind_to_a_point_whose_cache_has_expired(config, control, difference, receipt):
+    treated = steps(folded(config), 80, 100)
+    record(treated, "continuation", tokens=0, reason="summary")
+    (
+        go_back(treated, sent=5_000, to=19_000),
+        go_back(steps(control, 80, 100), sent=5_000, to=125_000),
+    )
+    true = difference(steps(control, 9), steps(treated, 9))
+    assert receipt() == {"compactions": true}
+
+
+def test_a_later_summary_of_the_hosts_is_charged_where_it_would_not_have_come(
+    config, control, difference, receipt
+):
+    treated = steps(folded(config), 60)
+    record(treated, "summary", cause="host", at=treated.now, used={"cache_read": 137_000})
+    record(treated.compact(20_000), "compaction", cause="host", at=treated.now, unsent=1_900)
+    true = difference(steps(control, 65), steps(treated, 5)) - 13_700
+    assert receipt() == {"compactions": true}
+
+
+def test_a_smaller_prefix_can_spare_a_compaction(config, receipt):
+    session = begun(config)
+    record(session, "deferral", tools={"Workflow": 2_000})
+    steps(session, 81).save()  # its last request has 165,000 tokens
+    carried = receipt()["deferred_tools"]
+    record(session, "window", model="claude-opus", tokens=167_000, reason="auto")
+    assert receipt()["deferred_tools"] > carried + 6_000 * 5

@@ -116,3 +116,10 @@ def test_each_model_of_a_session_has_its_own_reported_window(config, tune):
         record(session, "window", model=model, tokens=tokens, reason="auto")
     steps(steps(session, 100).switch("claude-haiku").compact(20_000), 3).save()
     assert tune()["baseline_compactions"] == 1
+
+
+def test_a_summary_with_the_plugins_marks_and_no_record_shows_no_window(config, tune):
+    session = steps(Session(config).offer(TOOLS).prompt(""), 58)
+    marked = "<folded-conversation>\n<summary-by-model>\n</folded-conversation>"
+    steps(session.fold(20_000, marked), 35).save()
+    assert tune()["baseline_compactions"] == 0

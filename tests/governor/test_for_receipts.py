@@ -16,17 +16,18 @@ def numbered(lines):
     return "\n".join(f"{number}\t{line}" for number, line in enumerate(lines, 1))
 
 
-def step(*results, tool="Bash", **fields):
+def step(*results, tool="Bash", command="true", **fields):
     """What the step's record has, if it left one."""
     before = len(ledger("reread"))
     calls = [{"tool_name": tool, "tool_use_id": "t", "tool_response": each} for each in results]
+    calls = [call | {"tool_input": {"command": command}} for call in calls]
     call_hook("PostToolBatch", tool_calls=calls, **fields)
     return [(r["sent_bytes"], r["requests"]) for r in ledger("reread")[before:]]
 
 
 def fold_the_files():
     live = Live().user("Build it.")
-    live.call("Read", numbered(MANUAL))
+    live.call("Read", numbered(MANUAL), file_path="/shop/manual.txt")
     live.call("Write", "Written.", content="\n".join(NUMBERS))
     live.call("Bash", "ok")
     compact(live=live.reply("Done.").user("p" * 2_400))
@@ -45,6 +46,16 @@ def test_what_comes_back_is_counted_once_by_whichever_tool_reads_it():
     assert step("Found.", tool=RECALL) == [(6, 1)]
     at_prompt(0)  # a rewind has taken it out of view again
     assert step(half) == [(len(half), 1)]
+
+
+@pytest.mark.parametrize(
+    ("first", "expected"), [(None, [(9_000, 1)]), ("n" * 16_000, []), ("", [])]
+)
+def test_other_parts_of_a_file_count_only_in_the_first_few_steps(first, expected):
+    fold_the_files()
+    if first is not None:
+        step(first, command="cat manual.txt" if first else "make")
+    assert step("m" * 9_000, command="sed -n 900,990p docs/manual.txt") == expected
 
 
 def test_the_window_is_recorded_for_each_model_and_when_it_changes():

@@ -74,9 +74,9 @@ def end(call: HookCall) -> None:
             if event.fields.get("paid"):  # else the host had one ready
                 call.fault("fold_not_answered", "a model was asked for a summary in a fold's place")
                 known.hindrance = state.UNANSWERED
-        calls = (part for part in conversation if isinstance(part, ToolResult))
-        state.add_folded_marks(known, rereads.marks(rereads.texts_of(calls)))
-        read_again.watch(event.session, state.folded_marks(known))
+        calls = [part for part in conversation if isinstance(part, ToolResult)]
+        state.add_folded_marks(known, rereads.marks_of(calls))
+        read_again.watch(event.session, state.folded_marks(known), is_fresh=True)
         if known.compacted:
             unsent = live.unsent_bytes(table(event.fields.get("conversation")))
             rate = models.named(known.progress.model).bytes_per_token

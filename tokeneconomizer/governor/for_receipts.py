@@ -42,7 +42,7 @@ def record_continuation(call: HookCall) -> None:
     # What was read again may have gone with a rewind. A /branch has another mark than its parent.
     parent = state.current(known.parent) if known.parent else known
     if marks := state.folded_marks(known) or state.folded_marks(parent):
-        read_again.watch(call.event.session, marks)
+        read_again.watch(call.event.session, marks, is_fresh=not context)
     fields = {"parent": known.parent} if known.parent else {}
     if not context:
         told = table(call.fetch("conversation").fields.get("conversation"))

@@ -2,11 +2,13 @@
 
 import re
 import zlib
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from tokeneconomizer.base.text import size
 from tokeneconomizer.claude import tools
 from tokeneconomizer.claude.tool_result import ToolResult
+from tokeneconomizer.output.shell.command import family
+from tokeneconomizer.output.shell.programs import READERS
 
 _SAMPLE_BYTES = 1_024  # about one line is marked in this much text
 _LEAST_BYTES = 16
@@ -21,22 +23,35 @@ def marks(results: Iterable[str]) -> list[int]:
     return [*dict.fromkeys(mark for each in found for mark in each)]
 
 
-def texts_of(calls: Iterable[ToolResult]) -> Iterator[str]:
-    """What these calls had in view: their results, and what they wrote to files."""
-    for call in calls:
-        yield call.change()[1] if call.is_edit else call.text
+def marks_of(calls: Sequence[ToolResult]) -> list[int]:
+    """Of what these calls had in view: their results, what they wrote, and their files."""
+    texts = (call.change()[1] if call.is_edit else call.text for call in calls)
+    return [*marks(texts), *{mark for call in calls for mark in file_marks(call)}]
+
+
+def file_marks(call: ToolResult) -> set[int]:
+    """Of the names of the files that a call reads or writes, without their folders."""
+    is_reader = bool(call.command) and family(call.command) in READERS
+    paths = [word for word in call.command.split() if "." in word] if is_reader else [call.file]
+    names = (re.split(r"[/\\]", path.strip("'\";"))[-1] for path in paths if path)
+    return {zlib.crc32(f"\0{name}".encode(errors="replace")) for name in names}
 
 
 def bytes_back(calls: Iterable[ToolResult], folded: Collection[int]) -> int:
     """An estimate, in which all that was recalled counts."""
-    return sum(
-        round(size(call.text) * (tools.is_recall(call.tool) or share_back(call.text, folded)))
-        for call in calls
-    )
+    back = 0
+    for call in calls:
+        text = _unnumbered(call.text)
+        if tools.is_recall(call.tool) or zlib.crc32(text) in folded:
+            back += size(call.text)
+        else:
+            repeated = {mark: stands_for for mark, stands_for in _sample(text) if mark in folded}
+            back += min(sum(repeated.values()), size(call.text))
+    return back
 
 
 def share_back(result: str, folded: Collection[int]) -> float:
-    """How much of a result was in view before, by whichever tool. A few words are no rereading."""
+    """How much of one result was in view before, by whichever tool. A few words do not count."""
     if len(text := _unnumbered(result)) < 4 * _LEAST_BYTES:
         return 0.0
     if zlib.crc32(text) in folded:
