@@ -81,7 +81,7 @@ def test_a_window_of_unknown_length_has_no_pace_or_use(te):
 
 def test_use_is_attributed_within_each_window(te):
     write([recent(60, (300, 0, 0, 0), cwd="/a"), recent(2 * HOUR + 60, (5000, 0, 0, 0), cwd="/a")])
-    elsewhere = {"cwd": "/b\x1b[31m", "model": "haiku"}
+    elsewhere = {"cwd": "/b\x1b[31m", "model": "other"}
     write([recent(ago, (100, 0, 0, 0), **elsewhere) for ago in (8 * DAY, 90)], OTHER_SESSION)
     stored(30, 3 * HOUR)
     stored(30, DAY, kind="seven_day")
@@ -92,7 +92,7 @@ def test_use_is_attributed_within_each_window(te):
     ]
     assert {row["model"]: row["effective"] for row in week["models"]} == {
         "opus": 5300,
-        "haiku": 100,
+        "other": 100,
     }
     assert [row["project"] for row in week["projects"]] == ["/a", "/b\x1b[31m"]
     assert "project a 300 75.0% 1 more 100 25.0%" in words(te, "--top", 1)
@@ -258,7 +258,7 @@ def test_sessions_rank_by_cost_and_can_be_recognised(te):
     ]
     shown = words(te)
     assert re.search(rf"{SESSION[:8]} \d{{4}}-\d\d-\d\d shop private words 1.0k 72.7%", shown)
-    assert "2 for fable-5-2, 0.5 for sonnet-5-6" in shown
+    assert "2 on fable-5-2; 0.5 on sonnet-5-6" in shown
 
 
 def test_a_session_with_no_transcript_is_not_zero(te):

@@ -16,6 +16,7 @@ from tokeneconomizer.governor.profiles import BALANCED, LEAN, LOSSLESS, PROFILES
 from tokeneconomizer.ledger import weights
 from tokeneconomizer.report import usage_data, usage_text
 from tokeneconomizer.report.document import Chart, Command, Notes, ReportDocument
+from tokeneconomizer.report.receipt import window_note, windows_json
 from tokeneconomizer.report.table import MIN_SAMPLE, TOO_FEW, DataTable, Rate, percent
 from tokeneconomizer.report.usage import UsageReport
 from tokeneconomizer.settings import profile
@@ -233,6 +234,7 @@ def _json(bill: Bill, usage: UsageReport, complete: bool) -> dict[str, Any]:
             }
             for name, each in PROFILES.items()
         },
+        "windows": windows_json(bill.windows),
         "baseline_subagents": round(in_agents[BASELINE]),
         "beyond_lean": _conditional(bill),
         "lifetimes": _lifetime_shares(bill),
@@ -254,6 +256,8 @@ def _notes(bill: Bill, usage: UsageReport, complete: bool, *, whole: bool) -> It
         '"No plugin" is your present Claude Code, and Avoided is a share of its cost. The real '
         f"bill was {usage_text.effective(usage.total)} effective tokens."
     )
+    if note := window_note(bill.windows):
+        yield note
     if chosen_by := ", ".join(sorted(bill.windows_chosen_by)):
         yield f"Your own {chosen_by} decides when to compact, so no profile compacts earlier there."
     for each in (*mechanisms.GOVERNOR, mechanisms.named("compression")):
