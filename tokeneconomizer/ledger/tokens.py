@@ -9,6 +9,7 @@ SEPARATE_OVERHEAD = ("router_tokens", "spiral_judge_tokens")
 # An estimate of injected text. Claude's input already holds it.
 INJECTED_OVERHEAD = "optimizer_tokens"
 OVERHEAD = (*SEPARATE_OVERHEAD, INJECTED_OVERHEAD)
+_MOST_MISSING = 0.01  # the share of requests that may lack a count before a bound matters
 
 
 class Tokens(SimpleNamespace):
@@ -48,6 +49,10 @@ class Tokens(SimpleNamespace):
     @property
     def all(self) -> int:
         return self.input + self.cache_read + self.cache_write + self.output
+
+    def falls_short(self, made_up_for: int = 0) -> bool:
+        """Whether the bound matters to a reader. The host's totals make up for some counts."""
+        return self.unknown + self.placeholders - made_up_for > _MOST_MISSING * self.requests
 
     def known(self, figure: float) -> float | None:
         """A figure made of these counts, or None where no request told any of it."""

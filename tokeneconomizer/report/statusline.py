@@ -9,7 +9,7 @@ from typing import Any
 from tokeneconomizer import settings
 from tokeneconomizer.base import jsonl, state, text
 from tokeneconomizer.base.errors import UserError
-from tokeneconomizer.base.text import printable
+from tokeneconomizer.base.text import printable, rounded
 from tokeneconomizer.claude import mod, rate_limits
 from tokeneconomizer.claude.status import Status, columns
 from tokeneconomizer.claude.transcript import counts, find, latest
@@ -55,15 +55,6 @@ def line(status: dict[str, Any]) -> str:
     return _fitted(context, _limits(told, now), cache, _today(told, has_requests=bool(size)))
 
 
-def short(count: float) -> str:
-    """Three digits at most: 950, 12.3k, 4.5M."""
-    for unit in ("", "k", "M", "G"):
-        if abs(count) < 999.5:
-            return f"{count:.{int(bool(unit) and abs(count) < 99.95)}f}{unit}"
-        count /= 1000
-    return f"{count:,.0f}T"
-
-
 def _fitted(context: Forms, limits: Forms, cache: Forms, today: Forms) -> str:
     """Today's figures give way first. Then the words are shortened, and then parts left out."""
     parts, width = (context, limits, cache), columns()
@@ -85,10 +76,10 @@ def _last_request(transcript: str) -> latest.LastRequest | None:
 def _context(told: Status, size: int, output: int, *, is_cold: bool) -> Forms:
     if not size:
         return [f"context {UNKNOWN}"]
-    lead, carried = f"context {short(size)}", size + output
+    lead, carried = f"context {rounded(size)}", size + output
     window, is_estimate = told.window(size)
     if window.compacts_at is None:
-        whole = f" of {short(told.capacity)}" * bool(told.capacity)
+        whole = f" of {rounded(told.capacity)}" * bool(told.capacity)
         return [f"{lead}{whole}, auto-compact off", lead + whole]
     sizes = None if window.chosen_by else _governed_sizes(told)
     if timing.reason(sizes, carried, at_prompt=True, cold=is_cold):
@@ -98,7 +89,7 @@ def _context(told: Status, size: int, output: int, *, is_cold: bool) -> Forms:
     limit, event = min(
         (window.compacts_at, "compaction"), (sizes.at_prompt if sizes else math.inf, "fold")
     )
-    left = "~" * is_estimate + short(limit - carried)
+    left = "~" * is_estimate + rounded(limit - carried)
     return [f"{lead}, {left} to {event}", f"{left} left"]
 
 
@@ -152,9 +143,9 @@ def _today(told: Status, *, has_requests: bool) -> Forms:
         by_model, overhead = sums.by_model(ledger, today)
         used = sum(by_model.values(), Tokens())
         weighed = effective(by_model, weights, overhead.tokens)
-        bound = "≥" * (not complete or used.is_lower_bound)
-        brief = f"today {bound}{short(weighed)} effective"
-        spent = f"today {bound}{short(used.all)} tokens, {bound}{short(weighed)} effective"
+        bound = "≥" * (not complete or used.falls_short())
+        brief = f"today {bound}{rounded(weighed)} effective"
+        spent = f"today {bound}{rounded(used.all)} tokens, {bound}{rounded(weighed)} effective"
         if bound and not weighed:
             spent = brief = f"today {UNKNOWN}"
         elif budget.daily_tokens:
@@ -163,7 +154,7 @@ def _today(told: Status, *, has_requests: bool) -> Forms:
             spent, brief = f"{spent} ({share})", f"today {share}"
         avoided = f"bytes avoided {UNKNOWN}"
         if ledger.sync():
-            avoided = f"{short(sums.tool_bytes(ledger, today).avoided)}B avoided"
+            avoided = f"{rounded(sums.tool_bytes(ledger, today).avoided)}B avoided"
         return [spent + SEPARATOR + avoided, spent, brief]
 
     try:

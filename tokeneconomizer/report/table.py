@@ -11,7 +11,6 @@ from itertools import product
 from typing import TypeVar
 
 from tokeneconomizer.base.text import printable
-from tokeneconomizer.base.text import rounded as rounded
 
 Cell = object  # None is "unknown"; numbers get separators; anything else is shown by str()
 Item = TypeVar("Item")

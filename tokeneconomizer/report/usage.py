@@ -27,7 +27,6 @@ SPANS = TIME_VIEWS[1:]  # A period of whole days can cut through these.
 _GROUPS = {**dict.fromkeys(TIME_VIEWS, "quarter"), "agent": "in_subagent"}
 # The plugin's own calls belong to no branch, and to none of Claude's models.
 _OVERHEAD_ROW = "(plugin overhead)"
-_MOST_MISSING = 0.01  # the share of requests that may lack a count before a bound matters
 
 
 class UsageLine:
@@ -113,11 +112,10 @@ class UsageLine:
 def falls_short(*lines: UsageLine) -> bool:
     """Whether their sum is a lower bound by enough to mark it for people."""
     used = sum((line.tokens for line in lines), Tokens())
-    missing = used.unknown + used.placeholders - sum(line.made_up_for for line in lines)
     lacks_overhead = any(
         line.overhead.unknown[name] for line in lines for name in SEPARATE_OVERHEAD
     )
-    return missing > _MOST_MISSING * used.requests or lacks_overhead
+    return used.falls_short(sum(line.made_up_for for line in lines)) or lacks_overhead
 
 
 class UsageReport:
