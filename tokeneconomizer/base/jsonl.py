@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     Parser = Callable[[bytes], Json | None]
 
-BUFFER_BYTES = 1 << 16
+BUFFER_BYTES = 1 << 18  # a line that crosses the end of the buffer is read far more slowly
 BULK_BYTES = 2_000_000  # from this size on, orjson saves more time than its import takes
 MAX_LINE_BYTES = 64_000_000
 _OBJECTS_WORTH_ORJSON = 200

@@ -14,6 +14,8 @@ from tokeneconomizer.ledger import schema
 # Raise it where the same tables come to be filled differently. See `path` for all other changes.
 VERSION = 2
 
+sqlite3.register_adapter(bool, int)  # or sqlite3 searches for one at each value
+
 # Every zone's day begins on a quarter of an hour, so quarters can be summed into any of them.
 QUARTER_SECONDS = 900
 _GROUP = ("session", "project", "branch", "agent", "model", "source", "premium")
@@ -153,8 +155,9 @@ def _prepared(db: sqlite3.Connection) -> sqlite3.Connection:
     try:
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA cache_size = -32000")
-        db.execute("PRAGMA wal_autocheckpoint = 8000")
+        db.execute("PRAGMA wal_autocheckpoint = 2000")
         if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
+            db.execute("PRAGMA page_size = 16384")  # an import then writes far fewer pages
             db.execute("PRAGMA journal_mode = WAL")  # readers never wait for the import
             db.execute("BEGIN IMMEDIATE")
             for name, columns in TABLES.items():

@@ -23,7 +23,7 @@ _LONGEST_RESPONSE_SECONDS = 3600
 
 _values = itemgetter(*USAGE)
 _COLUMNS, _BLANKS = f"{quoted(USAGE)}, extra", ", ".join("?" * (len(USAGE) + 1))
-_IS_KNOWN = "SELECT 1 FROM usage WHERE message = ?"
+_ASKED_AT_ONCE = 500  # an old SQLite takes up to 999 values
 _LACKS_COST = "json_extract(body, '$.cost_usd') IS NULL"
 _SELECT = f"SELECT rowid, {_COLUMNS} FROM usage WHERE message = ?"
 
@@ -54,9 +54,10 @@ def add_usage(db: Connection, sightings: list[Json]) -> list[Json]:
     """Count each response once. Returns those that are new or have changed, as they now stand."""
     first: dict[str, Json] = {}  # by message id
     again: list[Json] = []
+    known = _known(db, [seen["message"] for seen in sightings])
     for seen in sightings:
         message = seen["message"]
-        if message in first or db.execute(_IS_KNOWN, [message]).fetchone():
+        if message in first or message in known:
             again.append(seen)
         else:
             first[message] = seen
@@ -68,8 +69,17 @@ def add_usage(db: Connection, sightings: list[Json]) -> list[Json]:
     return list(newest.values())
 
 
+def _known(db: Connection, messages: list[str]) -> set[str]:
+    known: set[str] = set()
+    for start in range(0, len(messages), _ASKED_AT_ONCE):
+        some = messages[start : start + _ASKED_AT_ONCE]
+        query = f"SELECT message FROM usage WHERE message IN ({', '.join('?' * len(some))})"
+        known.update(message for (message,) in db.execute(query, some))
+    return known
+
+
 def insert_usage(db: Connection, rows: Iterable[Json]) -> None:
-    values = ((*_values(usage), usage.get("extra")) for usage in rows)
+    values = ((*_values(usage), usage.get("extra", "")) for usage in rows)
     db.executemany(f"INSERT INTO usage ({_COLUMNS}) VALUES ({_BLANKS})", values)
 
 

@@ -52,8 +52,8 @@ def read(usage: object, ttl_requested: object = None) -> Json:
 def premium(usage: object) -> str:
     """What the request paid extra for, as models.surcharge takes it: fast mode, or a region."""
     told = table(usage)
-    paid = (("fast", told.get("speed")), ("us", told.get("inference_geo")))
-    return " ".join([name for name, value in paid if value == name])
+    fast = "fast" if told.get("speed") == "fast" else ""
+    return f"{fast} us".lstrip() if told.get("inference_geo") == "us" else fast
 
 
 def cache_write(counts: Json) -> int:

@@ -70,7 +70,7 @@ def is_fold(summary: str) -> bool:
 
 
 def time_of(row: Json) -> float | None:
-    return epoch_seconds(row.get("timestamp", ""))
+    return epoch_seconds(written) if (written := row.get("timestamp")) else None
 
 
 def epoch_seconds(written: str) -> float | None:

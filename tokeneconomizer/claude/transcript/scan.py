@@ -138,12 +138,11 @@ class Scan:
         self.unreadable.append({"id": text(name), "ts": time, "session": text(self._session)})
 
     def _time(self, row: Json) -> float:
-        time = rows.time_of(row)
+        time, place = rows.time_of(row), self.place
         if time is None:
-            return float(self.place["time"] or self._changed_at)
-        if time > self.place["time"]:
-            self.place["time"] = time
-            self.place["opened"] = self.place["opened"] or time
+            return float(place["time"] or self._changed_at)
+        if time > place["time"]:
+            place["time"], place["opened"] = time, place["opened"] or time
         return time
 
     def _take_assistant(self, row: Json, line: bytes) -> None:
@@ -302,20 +301,19 @@ def _extend(response: Json, seen: Json) -> None:
 def _is_progress_without_usage(line: bytes) -> bool:
     """False where in doubt, as for a torn row with another behind it."""
     return (
-        b'"type":"progress","data":' in line[:600]
+        line.find(b'"type":"progress","data":', 0, 600) >= 0  # on bytes, `in` takes twice as long
         and line.endswith(b'"}\n')
-        and b'"usage"' not in line
+        and line.find(b'"usage"') < 0
         and line.rfind(b'{"parentUuid":') == 0
     )
 
 
 def _is_user_row(line: bytes) -> bool:
     """Told from its two ends alone. False where in doubt: the line is then parsed."""
-    head = line[:400]
     return (
-        b'"message":{"role":"user"' in head
+        line.find(b'"message":{"role":"user"', 0, 400) >= 0
         and line.endswith(b"}\n")
-        and b'"assistant"' not in head + line[-1500:]
+        and (line[:400] + line[-1500:]).find(b'"assistant"') < 0
     )
 
 
