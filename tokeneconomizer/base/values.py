@@ -51,8 +51,10 @@ class Frozen:
     """
 
     def __init__(self, **fields: object) -> None:
-        if unknown := [name for name in fields if not hasattr(type(self), name)]:
-            raise TypeError(f"{type(self).__name__} has no field {unknown[0]}")
+        kind = type(self)
+        for name in fields:
+            if not hasattr(kind, name):
+                raise TypeError(f"{kind.__name__} has no field {name}")
         vars(self).update(fields)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -61,5 +63,6 @@ class Frozen:
     def but(self, **changes: object) -> Self:
         """A copy with these fields changed."""
         copy = object.__new__(type(self))
-        Frozen.__init__(copy, **{**vars(self), **changes})
+        vars(copy).update(vars(self))
+        Frozen.__init__(copy, **changes)
         return copy

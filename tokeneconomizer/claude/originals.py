@@ -41,10 +41,9 @@ def save(path: str, data: bytes) -> None:
 
 def is_read_by(tool_input: Json) -> bool:
     """Whether a tool call names a saved original, or searches their folder."""
-    named = (tool_input.get(key) for key in ("command", "file_path", "path"))
-    return any(
-        value.rstrip("/").endswith("/tool-results")
-        or ("tool-results" in value and _PREFIX in value.partition("tool-results")[2])
-        for value in named
-        if isinstance(value, str)
-    )
+    for key in ("command", "file_path", "path"):
+        if isinstance(value := tool_input.get(key), str) and "tool-results" in value:
+            is_folder = value.rstrip("/").endswith("/tool-results")
+            if is_folder or _PREFIX in value.partition("tool-results")[2]:
+                return True
+    return False

@@ -1,5 +1,6 @@
 """A tool call with its result, the same whether a hook event, the trap or a transcript told it."""
 
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import size
 from tokeneconomizer.base.values import Frozen, table, tables
 
@@ -10,6 +11,7 @@ READING_TOOLS = (
 )
 MCP_PREFIX = "mcp__"
 _PREVIEW = "<persisted-output>"
+_EXIT_CODE = "Exit code "
 _MIDDLE_CUT = " characters truncated] ...\n"
 
 
@@ -21,6 +23,7 @@ class ToolResult(Frozen):
 
     id = tool = ""
     arguments = table(None)
+    command = file = ""  # of those arguments: Bash's command, and the path of a file
     failed = False
     text = ""  # what the host sends the model, or would without the plugin
     images = 0
@@ -37,28 +40,22 @@ class ToolResult(Frozen):
     def __init__(
         self, tool: object, arguments: object, content: object, failed: bool, id: str = ""
     ) -> None:
-        text = content_text(content)
+        text, given = content_text(content), table(arguments)
         exit_code, output = split_exit_code(text)
-        super().__init__(
+        vars(self).update(
             id=id,
             tool=tool if isinstance(tool, str) else "",
-            arguments=table(arguments),
+            arguments=given,
+            command=_argument(given, "command") if tool == "Bash" else "",
+            file=_argument(given, "file_path") or _argument(given, "notebook_path"),
             failed=failed,
             text=text,
-            images=sum(block.get("type") == "image" for block in tables(content)),
+            images=images_in(content),
             exit_code=exit_code,
             output=output,
             parts=(output if failed else text,),
             obstacle="unfinished" if tool == "Bash" and failed and exit_code is None else "",
         )
-
-    @property
-    def command(self) -> str:
-        return self._argument("command") if self.tool == "Bash" else ""
-
-    @property
-    def file(self) -> str:
-        return self._argument("file_path") or self._argument("notebook_path")
 
     @property
     def is_edit(self) -> bool:
@@ -89,25 +86,31 @@ class ToolResult(Frozen):
     def change(self) -> tuple[str | None, str]:
         """An edit's old and new text. Writing a whole file names no old text."""
         if self.tool == "Edit":
-            return self._argument("old_string"), self._argument("new_string")
-        return None, self._argument("content") or str(self.arguments)
+            return _argument(self.arguments, "old_string"), _argument(self.arguments, "new_string")
+        return None, _argument(self.arguments, "content") or str(self.arguments)
 
-    def _argument(self, key: str) -> str:
-        return value if isinstance(value := self.arguments.get(key), str) else ""
+
+def _argument(arguments: Json, key: str) -> str:
+    return value if isinstance(value := arguments.get(key), str) else ""
 
 
 def content_text(content: object) -> str:
     """The text of a result that is a string or a list of blocks. Images are left out."""
-    if isinstance(content, list):
-        parts = (block.get("text") for block in tables(content))
-        return "".join(part for part in parts if isinstance(part, str))
-    return content if isinstance(content, str) else ""
+    if isinstance(content, str):
+        return content
+    return "".join([part for b in tables(content) if isinstance(part := b.get("text"), str)])
+
+
+def images_in(content: object) -> int:
+    if isinstance(content, str):
+        return 0
+    return [block.get("type") for block in tables(content)].count("image")
 
 
 def split_exit_code(result: str) -> tuple[int | None, str]:
     """A failed Bash result's exit code and output. Any other result has no code."""
-    first, _, rest = result.partition("\n")
-    code = first.removeprefix("Exit code ")
-    if code != first and code.isascii() and code.isdecimal() and len(code) < 5:
-        return int(code), rest
+    if result.startswith(_EXIT_CODE):
+        code, _, rest = result.removeprefix(_EXIT_CODE).partition("\n")
+        if code.isascii() and code.isdecimal() and len(code) < 5:
+            return int(code), rest
     return None, result

@@ -4,12 +4,15 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from tokeneconomizer.cli.output import progress
 from tokeneconomizer.ledger import index, ingest
+
+if TYPE_CHECKING:
+    from tokeneconomizer.ledger.traces import Tracing
 
 Result = TypeVar("Result")
 
@@ -39,16 +42,19 @@ def progress_bar(size: int, label: str = "Reading transcripts") -> Iterator[Call
 
 
 def with_current_ledger(
-    work: Callable[[index.Index, ingest.Coverage], Result], since: float | None = None
+    work: Callable[[index.Index, ingest.Coverage], Result],
+    since: float | None = None,
+    tracing: "Tracing | None" = None,
 ) -> Result:
     """Take in the new transcripts, then run `work`.
 
     A hook has little time, so transcripts that changed after `since` come first, and the import
     goes on in the background. The report must then say that it is partial: see Coverage.warnings.
+    Elsewhere, `tracing` spares `work` a second reading of the new transcripts.
     """
 
     def run(ledger: index.Index) -> Result:
-        backlog = ingest.Backlog(ledger)
+        backlog = ingest.Backlog(ledger, tracing=None if in_hook() else tracing)
         if in_hook():
             backlog.put_first(since or 0)
             if not backlog.take_in() and ledger.lasting:

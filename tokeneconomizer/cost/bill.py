@@ -74,7 +74,7 @@ class Bill:
         top: int = DEFAULT_TOP,
         with_range: bool = False,
     ) -> None:
-        self._ledger, self._selection, self._history, self._top = ledger, selection, history, top
+        self._ledger, self._selection, self.history, self._top = ledger, selection, history, top
         self._weights, self._cold_cache = settings.get(Weights), settings.get(ColdCache)
         self.inputs = ForecastInputs(
             (each for _, each in history.summaries()), habits.pauses(ledger, "")
@@ -153,7 +153,7 @@ class Bill:
         return _Task(path, summary, policies, removed, past, stamp)
 
     def _take(self, tasks: list[_Task]) -> None:
-        history, requests = self._history, self._requests
+        history, requests = self.history, self._requests
         packed = {task.path: history.share(task.path, task.stamp) for task in tasks}
         new = [(t, trace) for t in tasks if not packed[t.path] and (trace := history.trace(t.path))]
         requests.load(session for task, _ in new for session in task.summary.sessions)
@@ -169,7 +169,6 @@ class Bill:
                 requests.claim_all(share.claimed if share else [])
             if share:
                 self._add(task.summary, share)
-        requests.release()
 
     def _add(self, summary: Summary, share: Share) -> None:
         self.tally.add(share.tally)

@@ -32,6 +32,8 @@ class ForecastInputs:
         self._denied = {rule for each in permissions for rule in texts(each.get("deny"))}
         self._acting: dict[tuple[str, str], set[str]] = {}
         self._pauses = pauses
+        self._profiles = {name: profiles.configured(name) for name in profiles.PROFILES}
+        self._lifetime = settings.get(Cache).lifetime
         self._while_away: dict[str, int] = {}
         sessions = requests = context = 0
         used: Counter[str] = Counter()
@@ -76,7 +78,7 @@ class ForecastInputs:
         return self._acting[profile, model]
 
     def profile(self, name: str) -> profiles.Profile:
-        return profiles.configured(name)
+        return self._profiles[name]
 
     def current_profile(self) -> str:
         return profiles.in_force().name
@@ -123,7 +125,7 @@ class ForecastInputs:
 
     def lifetime(self) -> int:
         """In seconds, as `cache.lifetime` has it; 0 for the host's own."""
-        return {"5m": SHORT_TTL, "1h": LONG_TTL}.get(settings.get(Cache).lifetime, 0)
+        return {"5m": SHORT_TTL, "1h": LONG_TTL}.get(self._lifetime, 0)
 
     def may_choose_lifetime(self) -> bool:
         return not choices.of_lifetime(self._layers, os.environ)

@@ -3,21 +3,20 @@
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, closing, suppress
-from functools import cache
-from zlib import crc32
+from copy import copy
+from operator import itemgetter
 
-from tokeneconomizer.base import process
+from tokeneconomizer.base import jsonl
 from tokeneconomizer.claude.transcript import find
-from tokeneconomizer.claude.transcript.conversation import Conversation
+from tokeneconomizer.cost import recipes
+from tokeneconomizer.cost.recipes import Recipe
 from tokeneconomizer.cost.summary import Summary
-from tokeneconomizer.cost.tracing import Tracer
 from tokeneconomizer.ledger import index, parallel, sums, traces
 from tokeneconomizer.ledger.sums import Selection
-from tokeneconomizer.output import options
 
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
 _KEPT_AT_ONCE, _MOST_SHARES = 50, 10_000
-_DERIVED_BY = ("claude", "cost", "governor", "guards", "output")
+_MOST_SUMMARIES = 3_000  # that stay in memory, since a report goes through them several times
 
 
 class _OutOfTime(Exception):
@@ -41,30 +40,41 @@ class History:
         self._ledger, self._deadline = ledger, deadline
         self.complete = True
         self._shares: list[traces.Derived] = []
+        self._summaries: dict[str, Summary] = {}
         self.unopened: list[str] = []
         everything = sums.sessions(ledger, Selection(all_sessions=True))
         chosen = sums.sessions(ledger, selection) if selection else everything
         self._projects = {session: project for session, (_, project) in everything.items()}
-        self._options = cache(options.in_force)
+        self._recipe = recipes.by_project()
         # A file need not be named for its session, so those of no known session are read last.
         sessions = {file: find.owner(file[0])[1] for file in find.everywhere(self.unopened)}
+        self._sessions = sessions
         if only is None:
             files = [f for f, name in sessions.items() if name in chosen or name not in everything]
         else:
             files = [f for f, name in sessions.items() if name in only and not find.owner(f[0])[2]]
         files.sort(key=lambda f: (bool(selection) and sessions[f] not in chosen, -f[2], f[0]))
-        kept, checksum = traces.stamps(ledger), process.code_checksum(*_DERIVED_BY)
-        self._stamps = {file[0]: self._stamp(file, checksum) for file in files}
-        self._stale = {f[0]: f[1] for f in files if kept.get(f[0]) != self._stamps[f[0]]}
+        self._choose(files)
+
+    def of_all_sessions(self) -> "History":
+        """As with no selection, but without finding and reading again what this one has."""
+        whole = copy(self)
+        whole.complete, whole.unopened = True, [*self.unopened]
+        whole._choose(sorted(self._sessions, key=lambda f: (-f[2], f[0])))
+        return whole
+
+    def _choose(self, files: list[find.Found]) -> None:
+        kept = traces.stamps(self._ledger)
+        self._stamps = {file[0]: self._recipe_of(file).stamp(file) for file in files}
+        self._stale = [file for file in files if kept.get(file[0]) != self._stamps[file[0]]]
 
     def refresh(self, progress: Progress) -> None:
         """Derive what is new. All that was derived before the deadline is kept."""
         step: list[traces.Derived] = []
-        stale = list(self._stale)
-        work = parallel.in_order(self._derive, stale, self._stale.__getitem__)
-        with progress(sum(self._stale.values())) as advance, closing(work):
-            for path, derived in zip(stale, work, strict=True):
-                advance(self._stale[path])
+        work = parallel.in_order(self._derive, self._stale, itemgetter(1))
+        with progress(sum(size for _, size, _ in self._stale)) as advance, closing(work):
+            for (path, size, _), derived in zip(self._stale, work, strict=True):
+                advance(size)
                 if isinstance(derived, _OutOfTime):
                     self.complete = False
                     break
@@ -75,7 +85,7 @@ class History:
                 if len(step) == _KEPT_AT_ONCE:
                     self._keep(step)
         self._keep(step)
-        self._stale = {}
+        self._stale = []
 
     def out_of_time(self) -> bool:
         self.complete = self.complete and time.monotonic() <= self._deadline
@@ -83,8 +93,13 @@ class History:
 
     def summaries(self) -> Iterator[tuple[str, Summary]]:
         for path, stamp in self._stamps.items():
-            if found := traces.read(self._ledger, path, stamp, "summary"):
-                yield path, traces.unpack(found)
+            if path in self._summaries:
+                yield path, self._summaries[path]
+            elif found := traces.read(self._ledger, path, stamp, "summary"):
+                summary = traces.unpack(found)
+                if len(self._summaries) < _MOST_SUMMARIES:
+                    self._summaries[path] = summary
+                yield path, summary
 
     def trace(self, path: str) -> bytes | None:
         """Packed. None where another process has meanwhile read a later state of the file."""
@@ -111,27 +126,33 @@ class History:
             self.complete = False
         step.clear()
 
-    def _project(self, path: str) -> str:
-        return self._projects.get(find.owner(path)[1], "")
+    def _recipe_of(self, file: find.Found) -> Recipe:
+        return self._recipe(self._projects.get(self._sessions[file], ""))
 
-    def _stamp(self, file: find.Found, checksum: int) -> str:
-        filters = ascii(vars(self._options(self._project(file[0]))))
-        return f"{file[1]}:{file[2]}:{crc32(filters.encode(), checksum)}"
-
-    def _derive(self, path: str) -> traces.Derived | OSError | _OutOfTime:
-        def watch_the_time(_bytes_read: int) -> None:
-            if time.monotonic() > self._deadline:
-                raise _OutOfTime
-
-        conversation = Conversation(path)
-        tracer = Tracer(
-            conversation.session, conversation.agent, self._options(self._project(path))
-        )
+    def _derive(self, file: find.Found) -> traces.Derived | OSError | _OutOfTime:
+        deriver = _deriver(file, lambda _: self._recipe_of(file))
         try:
-            for step in conversation.steps(watch_the_time):
-                tracer.take(step)
-        except (OSError, _OutOfTime) as failure:
+            with open(file[0], "rb", jsonl.BUFFER_BYTES) as opened:
+                for line, length in jsonl.lines(opened):
+                    if self._deadline != index.NO_DEADLINE and time.monotonic() > self._deadline:
+                        return _OutOfTime()
+                    deriver.take_line(line, length)
+        except OSError as failure:
             return failure
-        trace = tracer.finish()
-        about = Summary(conversation, trace)
-        return path, self._stamps[path], [traces.pack(about), traces.pack(trace)]
+        return deriver.finish()
+
+
+def tracing(since: float | None) -> traces.Tracing:
+    """For an import: trace the transcripts that changed after this time, in the same reading.
+
+    The project is then the one that the rows name. Should the ledger come to give the session one
+    with other filters, the stamp differs, and a History derives the trace again.
+    """
+    recipe = recipes.by_project()
+    return lambda file: _deriver(file, recipe) if file[2] >= (since or 0) * 1e9 else None
+
+
+def _deriver(file: find.Found, recipe: Callable[[str], Recipe]) -> traces.Deriver:
+    from tokeneconomizer.cost.deriving import Deriver  # a report with nothing new is spared it
+
+    return Deriver(file, recipe)

@@ -6,8 +6,7 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from tokeneconomizer.cost.pricing import Pricing
-from tokeneconomizer.cost.results import ALREADY
-from tokeneconomizer.cost.trace import Result
+from tokeneconomizer.cost.trace import ALREADY, Result
 
 
 class Output(NamedTuple):

@@ -122,8 +122,10 @@ class Requests:
         self._by_session: dict[str, dict[tuple[bool, str, float | None], BilledRequest]] = {}
 
     def load(self, sessions: Iterable[str]) -> None:
-        """After this, `match` asks the index nothing for these sessions."""
-        self._by_session |= {s: self._keyed(s) for s in sessions if s not in self._by_session}
+        """After this, `match` asks the index nothing for these sessions. Others are let go."""
+        wanted = set(sessions)
+        self._by_session = {s: kept for s, kept in self._by_session.items() if s in wanted}
+        self._by_session |= {s: self._keyed(s) for s in wanted - self._by_session.keys()}
 
     def match(self, trace: Trace) -> list[BilledRequest]:
         """One for each turn, still to be claimed. That of a fork's copy is in no period."""
@@ -144,19 +146,15 @@ class Requests:
 
     def claim_all(self, numbers: list[int]) -> bool:
         """False, with none claimed, if any of them is taken or gone."""
-        if any(number >= len(self._claimed) or self._claimed[number] for number in numbers):
+        claimed = self._claimed
+        if max(numbers, default=0) >= len(claimed) or any(map(claimed.__getitem__, numbers)):
             return False
         for number in numbers:
-            self._claimed[number] = True
+            claimed[number] = True
         return True
 
-    def release(self) -> None:
-        """Free the memory that the sessions' requests took."""
-        self._by_session.clear()
-
     def unclaimed(self) -> Iterator[BilledRequest]:
-        numbered = sums.request_numbers(self.ledger, self.selection)
-        for session in sorted({name for number, name in numbered if not self._claimed[number]}):
+        for session in sums.sessions_with_others(self.ledger, self.selection, self._claimed):
             requests = of_ledger(self.ledger, self.selection, session)
             follow_main_agent(requests)
             for request in requests:
@@ -165,7 +163,7 @@ class Requests:
 
     def _find(self, turn: Turn, *, subagent: bool) -> BilledRequest | None:
         if turn.session not in self._by_session:
-            self.load([turn.session])
+            self._by_session[turn.session] = self._keyed(turn.session)
         keyed = self._by_session[turn.session]
         request = keyed.get((subagent, turn.id, None)) or keyed.get((subagent, turn.id, turn.time))
         return None if request is None or self._claimed[request.number] else request

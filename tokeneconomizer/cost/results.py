@@ -1,12 +1,12 @@
 """Telling a conversation's tool results apart, and trying today's filters on each."""
 
 import re
-from functools import lru_cache
 
 from tokeneconomizer.base.values import text
 from tokeneconomizer.claude import tools
 from tokeneconomizer.claude.tool_result import READING_TOOLS, ToolResult
 from tokeneconomizer.cost.trace import (
+    ALREADY,
     COMMAND,
     FILE,
     LOOPS,
@@ -18,14 +18,13 @@ from tokeneconomizer.cost.trace import (
     Item,
     Result,
 )
-from tokeneconomizer.governor import thinning
 from tokeneconomizer.guards.loops import Tracker
 from tokeneconomizer.output import gate
 from tokeneconomizer.output.decision import Options
 from tokeneconomizer.output.options import ORIGINAL_PATH
 from tokeneconomizer.output.shell import command, programs
 
-ALREADY, CUT = "already_compressed", "cut_by_host"
+CUT = "cut_by_host"
 _NOTE_START, _NOTE_CHARS = "[Left out: ", 2_000
 _LEAST_READ_BYTES = 200  # below this it is the host's remark that the file is unchanged
 _NUMBERED = re.compile(r" *(\d{1,9})[\t→].*\n *\d+[\t→]")  # older hosts pad, and have an arrow
@@ -52,14 +51,16 @@ def judge(result: ToolResult, options: Options) -> Result:
 
 def spare_numbers(read: str) -> int:
     """The bytes that thinning would take out of a Read's result, as the present host numbers it."""
-    found = _NUMBERED.match(read)
-    return _spare_in(int(found[1]), read.count("\n") + 1) if found else 0
+    if not (found := _NUMBERED.match(read)):
+        return 0
+    first = int(found[1])  # which keeps its number
+    return _spare_digits(first + read.count("\n")) - _spare_digits(first)
 
 
-@lru_cache(maxsize=4_096)
-def _spare_in(first: int, lines: int) -> int:
-    numbers = "\t\n".join(map(str, range(first, first + lines))) + "\t"
-    return len(numbers) - len(thinning.thin(numbers))
+def _spare_digits(last: int) -> int:
+    """Of the numbers from 1 to `last`, but for every tenth. Each counts once for each digit."""
+    below = (10**digits - 1 for digits in range(len(str(last))))
+    return sum((last - last // 10) - (number - number // 10) for number in below)
 
 
 class ResultClassifier:
@@ -126,5 +127,5 @@ class ResultClassifier:
 
 def _has_note(result: str) -> bool:
     """For output from a machine whose ledger is not here."""
-    _, found, note = result[-_NOTE_CHARS:].rpartition(_NOTE_START)
-    return bool(found) and " Original: " in note
+    start = result.rfind(_NOTE_START, -_NOTE_CHARS)
+    return start >= 0 and " Original: " in result[start + len(_NOTE_START) :]

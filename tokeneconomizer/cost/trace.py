@@ -1,7 +1,9 @@
 """What one transcript's context held, in tokens. It has no prompt, output or command line."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, fields
+from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from tokeneconomizer.claude.transcript.prefix import SYSTEM, Piece
@@ -17,6 +19,7 @@ COMMAND, TOOL, FILE = "command", "tool", "file"  # kinds of line
 SUMMARIES = (COMPACTIONS, "source", "carrying the summaries")
 DIGESTS = (COMPACTIONS, "source", "carrying the folds")
 RECALLS = (COMPACTIONS, "source", "recalls")
+ALREADY = "already_compressed"  # the reason of a result that the plugin shortened at the time
 AUTO, MANUAL = "auto", "manual"
 REREAD_REQUESTS = 20  # a file read later than this after a compaction belongs to new work
 NOT_ITEMISED = Piece(SYSTEM, "not itemised")
@@ -32,8 +35,22 @@ class Cut(NamedTuple):
     repeats: int = 0  # a text's number, where it is cut only while the context has that text
 
 
+class _Compact:
+    """A dataclass that is pickled as its fields' values, which is far quicker than by name."""
+
+    __slots__ = ()
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return type(self), _values_of(type(self))(self)
+
+
+@cache
+def _values_of(kind: type) -> Callable[[object], tuple[object, ...]]:
+    return attrgetter(*(each.name for each in fields(kind)))
+
+
 @dataclass(slots=True)
-class Result:
+class Result(_Compact):
     """A tool result, and what today's filters make of it."""
 
     id: str
@@ -47,7 +64,7 @@ class Result:
 
 
 @dataclass(slots=True)
-class Item:
+class Item(_Compact):
     """Something that joined the context. One that no request carried has no tokens."""
 
     account: Account
@@ -56,7 +73,7 @@ class Item:
 
 
 @dataclass(slots=True)
-class Turn:
+class Turn(_Compact):
     """A request, with the `items` that joined the context between it and the next."""
 
     id: str
@@ -101,4 +118,7 @@ class Trace:
 
 
 def tokens_of(items: Iterable[Item]) -> float:
-    return sum([item.tokens for item in items])
+    total = 0.0
+    for item in items:  # for the usual few, this takes half the time of `sum`
+        total += item.tokens
+    return total

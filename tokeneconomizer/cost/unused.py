@@ -57,7 +57,6 @@ class ToolHistory:
     def __init__(self, deadline: float = index.NO_DEADLINE) -> None:
         self.unopened: list[str] = []
         self._deadline = deadline
-        self.size = sum(size for _, size, _ in find.everywhere())
         self.complete = False
         self.unreadable = 0
         self.left_out = 0  # sessions whose id is no UUID. What they used still counts as used.
@@ -76,6 +75,10 @@ class ToolHistory:
         self._deferred: set[Piece] = set()
         self._plugin_has_run = False
         self._server_names: defaultdict[Piece, dict[str, int]] = defaultdict(dict)
+
+    @cached_property
+    def size(self) -> int:
+        return sum(size for _, size, _ in find.everywhere())
 
     @cached_property
     def host(self) -> target.Target:
@@ -99,9 +102,16 @@ class ToolHistory:
         with suppress(index.Busy):
             index.consult(lambda db: self.read_from(db, progress, least_sessions), self._deadline)
 
-    def read_from(self, ledger: index.Index, progress: Progress, least_sessions: int) -> None:
+    def read_from(
+        self,
+        ledger: index.Index,
+        progress: Progress,
+        least_sessions: int,
+        begun: History | None = None,
+    ) -> None:
+        """What a report has `begun` to read is not read again."""
         synced = ledger.sync()
-        history = History(ledger, None, self._deadline)
+        history = begun.of_all_sessions() if begun else History(ledger, None, self._deadline)
         history.refresh(progress)
         # Newest first, so that the first size seen is the current one.
         for _, summary in history.summaries():

@@ -38,6 +38,10 @@ _NOT_YET = (
 )
 _POLL_ANSWER_CHARS = 200
 
+# An exit code and output, or their signature. That is slow to work out, and most failures are
+# followed by an edit before it is needed.
+Failure = tuple[int | None, str] | int
+
 
 class Loop:
     """`sure` is False where something else may explain the repeat."""
@@ -54,19 +58,20 @@ class Tracker:
         self.told: list[str] = list(memory.get("told", ()))  # the keys of loops the model heard of
         # Between two prompts the user may have changed anything, or asked for a rerun.
         current = memory if memory.get("turn") == turn else {}
-        # By command: its failure's signature, how often in a row, and whether it starts with
-        # a `cd` to a fixed folder.
-        self._streaks: dict[str, list[int]] = dict(current.get("streaks", {}))
+        # By command: its failure, how often in a row, and whether it starts with a `cd` to a
+        # fixed folder.
+        self._streaks: dict[str, tuple[Failure, int, bool]] = dict(current.get("streaks", {}))
         self._edits: list[list[int]] = list(current.get("edits", ()))  # file, old, new
         self._background = bool(current.get("background"))
 
     def memory(self) -> Json:
         if not (self.told or self._streaks or self._edits or self._background):
             return {}
+        streaks = list(self._streaks.items())[-_REMEMBERED:]
         return {
             "turn": self._turn,
             "told": self.told[-_REMEMBERED:],
-            "streaks": dict(list(self._streaks.items())[-_REMEMBERED:]),
+            "streaks": {key: [_signature(failure), *rest] for key, (failure, *rest) in streaks},
             "edits": self._edits[-_REMEMBERED:],
             "background": self._background,
         }
@@ -89,13 +94,15 @@ class Tracker:
             return None
         anchored = command.lstrip().replace('"', "").startswith(("cd /", "cd ~"))
         key = str(_hash(" ".join(["" if anchored else folder, *command.split()])))
-        before, effect = self._streaks.pop(key, None), effects.of(command)
+        before = self._streaks.pop(key, None)
         self._ran_between(command, failed=failed)
-        if not failed or effect == effects.WAITS:
+        if not failed or (effect := effects.of(command)) == effects.WAITS:
             return None
-        signature = _hash(f"{exit_code} {failure_signature(output)}")
-        count = before[1] + 1 if before and before[0] == signature else 1
-        self._streaks[key] = [signature, count, anchored]
+        failure: Failure = exit_code, output[-_COMPARED_CHARS:]
+        if before or len(self._streaks) >= _REMEMBERED:
+            failure = _signature(failure)
+        count = before[1] + 1 if before and _signature(before[0]) == failure else 1
+        self._streaks[key] = failure, count, anchored
         if count < REPEATS:
             return None
         unedited = " with no edit between" if harmless.only_checks(command) else " in a row"
@@ -108,7 +115,7 @@ class Tracker:
         sure = not (steps > 1 or self._background or _may_be_polling(effect, output))
         if not sure and count > REPEATS:
             return None  # one judgement is enough
-        return Loop("repeat", f"{key}.{signature}", advice, sure=sure)
+        return Loop("repeat", f"{key}.{failure}", advice, sure=sure)
 
     def _edited(self, path: str, old: str | None, new: str) -> Loop | None:
         """A swing is three edits of a file in a row: one made, taken back, and made again."""
@@ -137,6 +144,12 @@ class Tracker:
 def _may_be_polling(effect: str, output: str) -> bool:
     not_yet = len(output) <= _POLL_ANSWER_CHARS and any(s in output.lower() for s in _NOT_YET)
     return effect == effects.PROBES or not_yet
+
+
+def _signature(failure: Failure) -> int:
+    if isinstance(failure, tuple):
+        return _hash(f"{failure[0]} {failure_signature(failure[1])}")
+    return failure
 
 
 def failure_signature(output: str) -> str:

@@ -19,6 +19,10 @@ from tokeneconomizer.ledger import append, database, index, indexing, schema, su
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.tokens import Tokens
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tokeneconomizer.ledger.traces import Tracing
+
 COMPLETE_AT = "complete_at"  # the fact that says when every transcript was last taken in
 _NOTE_SECONDS = 120  # COMPLETE_AT may be this stale, which spares most reports a write
 # Bytes of transcripts in one transaction. Hooks wait for its end, and so does a deadline.
@@ -39,32 +43,40 @@ def _unread(task: Task) -> int:
     return int(size - place["offset"]) if place and place["offset"] <= size else size
 
 
-def _parts(tasks: list[Task], size: int) -> Generator[Part, None, None]:
+def _parts(tasks: list[Task], size: int, tracing: "Tracing | None") -> Generator[Part, None, None]:
     """The tasks' findings, in order. A long file comes in several parts, which bounds memory."""
     parse = jsonl.parser(size)
-    if size < PARALLEL_BYTES:
+    if size < PARALLEL_BYTES and not tracing:
         yield from _scan(tasks, parse)
         return
     from tokeneconomizer.ledger.parallel import in_order  # costs more than a usual Stop hook
 
-    for begun in in_order(lambda t: [*islice(_scan([t], parse), _PARTS_AHEAD)], tasks, _unread):
+    def begin(task: Task) -> list[Part]:
+        return [*islice(_scan([task], parse, tracing), _PARTS_AHEAD)]
+
+    for begun in in_order(begin, tasks, _unread):
         yield from begun
         file, findings, _, finished = begun[-1]
         if findings and not finished:
             yield from _scan([(file, parse(findings["place"]))], parse)
 
 
-def _scan(tasks: list[Task], parse: "jsonl.Parser") -> Iterator[Part]:
+def _scan(
+    tasks: list[Task], parse: "jsonl.Parser", tracing: "Tracing | None" = None
+) -> Iterator[Part]:
     for file, place in tasks:
-        finished = False
+        is_read_whole = not place and file[1] < _PARTS_AHEAD * PART_BYTES
+        finished, tracer = False, tracing(file) if tracing and is_read_whole else None
         while not finished:
             scan, start = Scan(file[0], place), place["offset"] if place else 0
             try:
-                finished = scan.read(parse, PART_BYTES)
+                finished = scan.read(parse, PART_BYTES, tracer.take_line if tracer else None)
             except OSError:
                 yield file, None, 0, True
                 break
             findings = scan.findings()
+            if tracer and finished:
+                findings["trace"] = tracer.finish()
             yield file, findings, max(scan.place["offset"] - start, 0), finished
             if not finished:
                 place = parse(findings["place"])  # a copy: this part may not be kept yet
@@ -105,9 +117,11 @@ class Coverage:
 class Backlog:
     """The transcripts that have changed since they were read, oldest first."""
 
-    def __init__(self, ledger: Index, found: list[find.Found] | None = None) -> None:
-        """With no `found`, of all transcripts."""
-        self._ledger, self._whole = ledger, found is None
+    def __init__(
+        self, ledger: Index, found: list[find.Found] | None = None, tracing: "Tracing | None" = None
+    ) -> None:
+        """With no `found`, of all transcripts. With `tracing`, new ones are traced too."""
+        self._ledger, self._whole, self._tracing = ledger, found is None, tracing
         self.coverage = Coverage(lasting=ledger.lasting)
         self._synced = ledger.sync()
         query = "SELECT path, size, changed, torn FROM transcripts"
@@ -155,7 +169,7 @@ class Backlog:
 
     def _read(self, advance: Callable[[int], None]) -> bool:
         unhurried = self._ledger.deadline == index.NO_DEADLINE
-        parts = _parts(self._tasks, self.size)
+        parts = _parts(self._tasks, self.size, self._tracing)
         step, size = [], 0
         try:
             for part in parts:
@@ -201,6 +215,10 @@ class Backlog:
 
         if files:
             self._ledger.write(change)
+        if traced := [scan["trace"] for _, scan, _, _ in step if scan and "trace" in scan]:
+            from tokeneconomizer.ledger import traces  # it imports pickle, which no hook needs
+
+            traces.keep(self._ledger, "traces", traced)
 
     def _finish(self) -> None:
         for table, columns in database.TABLES.items():

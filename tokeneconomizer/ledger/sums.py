@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.outcomes import CONTINUATION, DIRECT_SKIP
@@ -298,9 +298,11 @@ def requests(ledger: Index, selection: Selection, session: str) -> list[tuple[Ke
     return [(row[:8], Tokens(*row[8:])) for row in ledger.db.execute(query, [session])]
 
 
-def request_numbers(ledger: Index, selection: Selection) -> Iterator[tuple[int, str]]:
-    """The number and session of each request."""
-    return ledger.db.execute(f"SELECT rowid, session FROM usage WHERE {selection.of_requests}")
+def sessions_with_others(ledger: Index, selection: Selection, marked: bytearray) -> list[str]:
+    """In order, those with a request whose byte in `marked`, by its number, is zero."""
+    where = f"substr(?, rowid + 1, 1) = x'00' AND {selection.of_requests}"
+    query = f"SELECT DISTINCT session FROM usage WHERE {where} ORDER BY session"
+    return [session for (session,) in ledger.db.execute(query, [marked])]
 
 
 def tools_called(ledger: Index) -> set[str]:

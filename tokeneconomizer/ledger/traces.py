@@ -7,12 +7,26 @@ import os
 import pickle
 import sqlite3
 import zlib
-from typing import Any, Literal
+from collections.abc import Callable
+from typing import Any, Literal, Protocol
 
+from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.claude.transcript.find import Found
 from tokeneconomizer.ledger.index import Index
 
 # A path, its stamp, and what is kept for it, packed: its summary and trace, or its share.
 Derived = tuple[str, str, list[bytes]]
+
+
+class Deriver(Protocol):
+    """Traces one transcript from the lines that an import reads anyway."""
+
+    def take_line(self, line: bytes, length: int) -> Json | None: ...
+
+    def finish(self) -> Derived: ...
+
+
+Tracing = Callable[[Found], Deriver | None]  # None for a transcript whose trace is not wanted
 
 
 def pack(value: object) -> bytes:

@@ -5,6 +5,7 @@ that it adds. `-k=` takes any value, and `--tb=short` only one that starts so.
 """
 
 import re
+from functools import cache
 
 from tokeneconomizer.output.shell.command import Simple
 
@@ -142,14 +143,20 @@ _ASKS_FOR_DETAIL = re.compile(r"V=|RUST_BACKTRACE=full|(?i:.*verbose)")  # `make
 def are_known(command: Simple, *filters: str | None) -> bool:
     """Whether these filters, or the command as a task runner, know each flag that it has."""
     tables = [BY_FILTER[name] for name in filters if name]
-    known = " ".join([*tables, _BY_RUNNER.get(command.program, "")]).split()
-    with_value = tuple(entry for entry in known if "=" in entry)
+    known, with_value = _entries(*tables, _BY_RUNNER.get(command.program, ""))
     words = _words(command)
     return all(
         _is_known(word, following, known, with_value)
         for word, following in zip(words, [*words[1:], ""], strict=False)
         if _FLAG.match(word)
     )
+
+
+@cache
+def _entries(*tables: str) -> tuple[set[str], tuple[str, ...]]:
+    """All that the tables have, and those with a value."""
+    known = set(" ".join(tables).split())
+    return known, tuple(entry for entry in known if "=" in entry)
 
 
 def _words(command: Simple) -> list[str]:
@@ -161,7 +168,7 @@ def _words(command: Simple) -> list[str]:
     return words
 
 
-def _is_known(flag: str, following: str, known: list[str], with_value: tuple[str, ...]) -> bool:
+def _is_known(flag: str, following: str, known: set[str], with_value: tuple[str, ...]) -> bool:
     name, equals, value = flag.partition("=")
     is_count = name[1:].isdecimal()  # git log -5
     if (

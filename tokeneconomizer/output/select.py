@@ -81,8 +81,8 @@ def is_search(line: ShellLine) -> bool:
 
 
 def is_html(text: str) -> bool:
-    return any(tag in text[:8_000].lower() for tag in ("<!doctype html", "<html")) and (
-        text.lstrip().startswith(("<", "% Total", "* ", "HTTP/"))
+    return text.lstrip().startswith(("<", "% Total", "* ", "HTTP/")) and any(
+        tag in text[:8_000].lower() for tag in ("<!doctype html", "<html")
     )
 
 

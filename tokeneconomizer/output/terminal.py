@@ -39,11 +39,11 @@ def _is_progress(frame: str) -> bool:
 
 def as_shown(raw: str) -> tuple[str, bool]:
     """The text, and whether frames of a progress display were dropped from it."""
-    text = _without_decoration(_TO_LINE_START.sub("\r", raw)).replace("\r\n", "\n")
+    text = _without_decoration(_TO_LINE_START.sub("\r", raw)) if "\x1b" in raw else raw
     if "\r" not in text:
         return text, False
     lines, dropped = [], False
-    for line in text.split("\n"):
+    for line in text.replace("\r\n", "\n").split("\n"):
         if "\r" not in line:
             lines.append(line)
             continue

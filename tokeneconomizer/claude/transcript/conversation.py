@@ -1,9 +1,10 @@
 """One agent's whole transcript: its steps, with the fixed prefix that its requests carried."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 
 from tokeneconomizer.base import jsonl
+from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.base.values import text
 from tokeneconomizer.claude import settings_files
@@ -31,7 +32,7 @@ class Offer(Step):
 
 
 class Conversation:
-    """The attributes stand as far as `steps` has got."""
+    """The attributes stand as far as the rows have been taken."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -41,32 +42,39 @@ class Conversation:
         self.project = self.entrypoint = ""  # where it began, and through which front end
         self.used: set[Piece] = set()
         self.odd_rows: Counter[str] = Counter()  # TORN, HUGE, or the type of an unknown one
+        self._reader, self._offered = reader.Reader(), 0
 
-    def steps(self, advance: Callable[[int], None] = lambda _: None) -> Iterator[Step]:
-        """`advance` is told of the bytes read, and may raise to end the reading."""
-        steps, done, offered = reader.Reader(), 0, 0
+    def steps(self) -> Iterator[Step]:
+        done = 0
         for row, offset in rows.forwards(self.path):
-            length, done = offset - done, offset
-            advance(length)
-            if row is None:
-                self.odd_rows[HUGE if length >= jsonl.MAX_LINE_BYTES else TORN] += 1
-                continue
-            if (kind := text(row.get("type"))) not in _KNOWN_ROWS:
-                self.odd_rows[kind[:40] or "no type"] += 1
-            if kind in _NOT_IN_CONTEXT:
-                continue
-            if not self.project:
-                self.project, self.entrypoint = text(row.get("cwd")), text(row.get("entrypoint"))
-            if self.agent and not self.agent_type:
-                self.agent_type = text(row.get("attributionAgent"))
-            self.used.update(prefix.uses(row))
-            if (row.get("isSidechain") and not self.agent) or self.prefix.take(row):
-                continue
-            if offered != self.prefix.changes and reader.is_response(row):
-                offered = self.prefix.changes
-                steps.add(Offer(self.prefix.sizes(), whole=bool(self.prefix.schemas)))
-            yield from steps.take(row)
-        yield from steps.rest()
+            yield from self.take(row, offset - done)
+            done = offset
+        yield from self.rest()
+
+    def take(self, row: Json | None, length: int) -> Sequence[Step]:
+        """The steps that are whole after this row. It is None where its line is unreadable."""
+        if row is None:
+            self.odd_rows[HUGE if length >= jsonl.MAX_LINE_BYTES else TORN] += 1
+            return ()
+        if (kind := text(row.get("type"))) in _NOT_IN_CONTEXT:
+            return ()
+        if kind not in _KNOWN_ROWS:
+            self.odd_rows[kind[:40] or "no type"] += 1
+        if not self.project:
+            self.project, self.entrypoint = text(row.get("cwd")), text(row.get("entrypoint"))
+        if self.agent and not self.agent_type:
+            self.agent_type = text(row.get("attributionAgent"))
+        self.used.update(prefix.uses(row))
+        if (row.get("isSidechain") and not self.agent) or self.prefix.take(row):
+            return ()
+        if self._offered != self.prefix.changes and reader.is_response(row):
+            self._offered = self.prefix.changes
+            self._reader.add(Offer(self.prefix.sizes(), whole=bool(self.prefix.schemas)))
+        return self._reader.take(row)
+
+    def rest(self) -> list[Step]:
+        """After the last row."""
+        return self._reader.rest()
 
 
 def _type_of_agent(path: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import orjson
@@ -21,12 +22,21 @@ _RESOURCE_TOOLS = ("ReadMcpResource", "ListMcpResources")
 _COMMAND = re.compile(r"<command-name>/?([^<\n]{1,200})</command-name>")
 _TYPED = re.compile(r"(?:^|\s)/([\w:.-]{1,200})(?![\w/])")
 _TYPED_CHARS = 2_000
-_ANNOUNCED_KEPT = 16
+_ANNOUNCED_KEPT, _NAMES_KEPT = 16, 4_096
 
 
 class Piece(NamedTuple):
     kind: str
     name: str
+
+    def __reduce__(self) -> tuple[object, tuple[str, str]]:
+        return _one_of, (self.kind, self.name)
+
+
+@lru_cache(maxsize=_NAMES_KEPT)
+def _one_of(kind: str, name: str) -> Piece:
+    """Sessions mostly have the same pieces. Sharing them makes a summary quick to unpickle."""
+    return Piece(kind, name)
 
 
 SYSTEM_PROMPT = Piece(SYSTEM, "system prompt")
@@ -64,7 +74,8 @@ class Prefix:
         kind = row.get("type")
         if kind == "assistant":
             # The host's side requests have shapes of their own, and no assistant row.
-            self._use_shape(self._announced.get(text(row.get("requestRef")), ""))
+            if self._shapes:
+                self._use_shape(self._announced.get(text(row.get("requestRef")), ""))
         elif kind == "api-request":
             self._announced[text(row.get("id"))] = text(row.get("shapeHash"))
             if len(self._announced) > _ANNOUNCED_KEPT:
@@ -116,6 +127,7 @@ class Prefix:
         return True
 
 
+@lru_cache(maxsize=_NAMES_KEPT)
 def of_tool(name: str) -> Piece:
     """An MCP tool stands for its server."""
     if name.startswith("mcp__"):
@@ -123,6 +135,7 @@ def of_tool(name: str) -> Piece:
     return Piece(TOOL, _RENAMED.get(name, name))
 
 
+@lru_cache(maxsize=_NAMES_KEPT)
 def of_server(configured_name: str) -> Piece:
     """A server under the name that its tools carry."""
     name = re.sub(r"[^A-Za-z0-9_-]", "_", configured_name)
@@ -133,15 +146,16 @@ def of_server(configured_name: str) -> Piece:
 
 def uses(row: Json) -> Iterator[Piece]:
     """All that the row shows in use. In doubt it names too much."""
-    kind, message = row.get("type"), table(row.get("message"))
+    kind = row.get("type")
     if kind == "assistant":
-        for block in tables(message.get("content")):
+        for block in tables(table(row.get("message")).get("content")):
             if block.get("type") in ("tool_use", "server_tool_use"):
                 yield from _called(text(block.get("name")), table(block.get("input")))
-        if skill := text(row.get("attributionSkill")):
+        if "attributionSkill" in row and (skill := text(row["attributionSkill"])):
             yield Piece(SKILL, skill)
     elif kind == "user" or row.get("subtype") == "local_command":
-        said = content_text(message.get("content", row.get("content")))
+        if not (said := content_text(table(row.get("message")).get("content", row.get("content")))):
+            return
         names = _COMMAND.findall(said)
         if not (row.get("isMeta") or row.get("isSidechain")):
             names += _TYPED.findall(said[:_TYPED_CHARS])

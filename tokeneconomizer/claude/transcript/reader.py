@@ -32,7 +32,7 @@ class Reader:
     def take(self, row: Json) -> list[Step]:
         """The steps that are now whole."""
         kind = row.get("type")
-        if is_response(row):
+        if kind == "assistant" and is_response(row):
             return self._take_response(row)
         if kind == "user":
             self._take_user(row)
@@ -46,7 +46,8 @@ class Reader:
 
     def add(self, step: Step) -> None:
         self._held.append(step)
-        self._last_time = max(step.time, self._last_time)
+        if step.time > self._last_time:
+            self._last_time = step.time
 
     def rest(self) -> list[Step]:
         held, self._held, self._open = self._held, [], None

@@ -33,8 +33,13 @@ def forwards(path: str) -> Iterator[tuple[Json | None, int]]:
         parse, offset = jsonl.parser(os.fstat(file.fileno()).st_size), 0
         for line, length in jsonl.lines(file):
             row, offset = parse(line), offset + length
-            if row is not None or (line.endswith(b"\n") and not jsonl.is_blank(line)):
+            if row is not None or is_meant_as_row(line):
                 yield row, offset
+
+
+def is_meant_as_row(line: bytes) -> bool:
+    """It is neither blank nor still being written."""
+    return line.endswith(b"\n") and not jsonl.is_blank(line)
 
 
 def backwards(path: str, limit: int | None = TAIL_BYTES) -> Iterator[Json]:

@@ -13,9 +13,12 @@ from tokeneconomizer.claude.transcript.rows import LAST_SECOND
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import BinaryIO
 
     from tokeneconomizer.base.jsonlite import Json
+
+    Share = Callable[[bytes, int], Json | None]
 
 _ANNOUNCED_KEPT = 8
 _CONTEXT_FIELDS = ("sessionId", "cwd", "gitBranch", "isSidechain", "agentId")
@@ -49,8 +52,11 @@ class Scan:
         self._relayed: dict[tuple[str, str], Json] = {}  # of subagents, by agent and message id
         self._changed_at = 0.0
 
-    def read(self, parse: jsonl.Parser, most_bytes: int) -> bool:
-        """Read about `most_bytes` more, and say whether that reached the end."""
+    def read(self, parse: jsonl.Parser, most_bytes: int, share: Share | None = None) -> bool:
+        """Read about `most_bytes` more, and say whether that reached the end.
+
+        `share` is a second reader. It gets each line with its length, and returns it parsed.
+        """
         with open(self.path, "rb", jsonl.BUFFER_BYTES) as file:
             self._changed_at = os.fstat(file.fileno()).st_mtime
             if jsonl.seal(file, self.place["offset"]) != self.place["seal"]:
@@ -58,7 +64,7 @@ class Scan:
             if last := self.place["last"]:
                 self._open[last["message"]] = last
                 self.responses.append(last)
-            finished = self._read_lines(file, parse, most_bytes)
+            finished = self._read_lines(file, parse, most_bytes, share)
             self.place["seal"] = jsonl.seal(file, self.place["offset"])
         self._mark_copies(self.responses[bool(last) :])
         del self.place["announced"][:-_ANNOUNCED_KEPT]
@@ -70,16 +76,19 @@ class Scan:
         place = jsonl.encode([self.place])
         return {name: getattr(self, name) for name in names} | {"place": place}
 
-    def _read_lines(self, file: BinaryIO, parse: jsonl.Parser, most_bytes: int) -> bool:
+    def _read_lines(
+        self, file: BinaryIO, parse: jsonl.Parser, most_bytes: int, share: Share | None
+    ) -> bool:
         place = self.place
         offset, stop = place["offset"], place["offset"] + most_bytes
         file.seek(offset)
         for line, length in jsonl.lines(file):
+            row = share(line, length) if share else None
             if place["opened"] and place["summarised_before"] is None and _is_user_row(line):
                 place["answered"] = True  # such rows are most of the bytes, and hold no usage
             elif place["opened"] and _is_progress_without_usage(line):
                 pass
-            elif (row := parse(line)) is not None:
+            elif (row := row or parse(line)) is not None:
                 self._take(row, line)
             elif jsonl.is_blank(line):
                 pass

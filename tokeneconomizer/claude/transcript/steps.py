@@ -3,7 +3,7 @@
 from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table, tables, text
 from tokeneconomizer.claude import prompts
-from tokeneconomizer.claude.tool_result import ToolResult, content_text
+from tokeneconomizer.claude.tool_result import ToolResult, content_text, images_in
 from tokeneconomizer.claude.transcript import counts, rows
 
 # Kinds of Attachment that stand in a user row. The others are the host's own names.
@@ -23,7 +23,7 @@ class Prompt(Step):
         super().__init__(row)
         self.text = typed
         self.sent = content_text(content)  # with what the host or an editor put around it
-        self.images = _images(content)
+        self.images = images_in(content)
         others = any(block.get("type") != "text" for block in tables(content))
         self.has_attachments = others or any(t.startswith("<ide_") for t in _texts(content))
         self.is_command = prompts.command_in(self.sent) is not None
@@ -38,7 +38,7 @@ class Attachment(Step):
     def __init__(self, row: Json, kind: str, content: object, fields: Json | None = None) -> None:
         super().__init__(row)
         self.kind, self.fields = kind, fields or {}
-        self.text, self.images = content_text(content), _images(content)
+        self.text, self.images = content_text(content), images_in(content)
         self.call = text(row.get("sourceToolUseID"))  # that brought it, as Skill brings a skill
 
 
@@ -130,7 +130,7 @@ def of_attachment(row: Json) -> Prompt | Attachment:
         typed = None if fields.get("isMeta") else _typed(fields.get("prompt"))
         if typed is not None:
             return Prompt(row, fields.get("prompt"), typed, mid_turn=True)
-    rendered = (content_text(part.get("content")) for part in tables(row.get("rendered")))
+    rendered = [content_text(part.get("content")) for part in tables(row.get("rendered"))]
     return Attachment(row, kind, "".join(rendered), fields)
 
 
@@ -152,13 +152,9 @@ def _typed(content: object, *, is_entered: bool = False) -> str | None:
         return command
     is_hosts = prompts.is_in_hosts_tag if is_entered else prompts.is_injected
     own = [each for each in said if not is_hosts(each)]
-    return "\n".join(own) if own or (_images(content) and not said) else None
+    return "\n".join(own) if own or (images_in(content) and not said) else None
 
 
 def _texts(content: object) -> list[str]:
     blocks = [content] if isinstance(content, str) else [b.get("text") for b in tables(content)]
     return [said for said in map(text, blocks) if said.strip()]
-
-
-def _images(content: object) -> int:
-    return sum(block.get("type") == "image" for block in tables(content))

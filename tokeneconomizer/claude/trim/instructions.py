@@ -28,6 +28,8 @@ class Instructions:
 
     def names(self, piece: Piece) -> bool:
         """Whether a file, other than its own, names it. A tool's name must match in case."""
+        if max(piece.name.split("_"), key=len).casefold() not in self._folded:
+            return False  # as for most, and far quicker told than by the pattern
         spelt = re.escape(piece.name)
         if piece.kind == prefix.SERVER:
             spelt = "(?:mcp__)?" + spelt.replace("_", "[_ .:]")
@@ -58,6 +60,10 @@ class Instructions:
             declaring += map(table, table(state.get("projects")).values())
         servers = (name for each in declaring for name in table(each.get("mcpServers")))
         return _skills_in(self._project_configs) | set(map(prefix.of_server, servers))
+
+    @cached_property
+    def _folded(self) -> str:
+        return "\n".join(self._texts.values()).casefold()
 
     @cached_property
     def _texts(self) -> dict[str, str]:

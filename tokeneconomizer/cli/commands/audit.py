@@ -1,6 +1,9 @@
 """The commands that explain where the tokens went: `te audit`, `report`, `session` and `tune`."""
 
+import math
 import os
+import time
+from collections.abc import Callable
 
 import click
 from click.core import ParameterSource
@@ -22,7 +25,7 @@ from tokeneconomizer.cli.options import (
 from tokeneconomizer.cli.output import show
 from tokeneconomizer.cli.reading import progress_bar, with_current_ledger
 from tokeneconomizer.cost.bill import Bill
-from tokeneconomizer.cost.history import History
+from tokeneconomizer.cost.history import History, tracing
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.report import periods, prices, projects, tuning
@@ -33,7 +36,7 @@ from tokeneconomizer.report.periods import Period
 from tokeneconomizer.report.session import result
 from tokeneconomizer.report.session import text as session_text
 from tokeneconomizer.report.usage import UsageReport
-from tokeneconomizer.settings import applied, profile
+from tokeneconomizer.settings import profile
 from tokeneconomizer.settings.sections import Context
 
 
@@ -53,12 +56,20 @@ def audit_command(period: Period, whole: bool, top: int, as_json: bool) -> None:
       te audit --project . --all
     """
     deadline = reading.deadline()
-    audit = with_current_ledger(
+    audit = _with_traces(
         lambda ledger, coverage: Audit(ledger, coverage, period, top, deadline, progress_bar),
-        period.since,
+        period,
     )
     source = click.get_current_context().get_parameter_source("top")
     show(text.document(audit, whole=whole or source != ParameterSource.DEFAULT), as_json)
+
+
+def _with_traces(
+    work: Callable[[Index, Coverage], reading.Result], period: Period
+) -> reading.Result:
+    """Which transcripts belong to a project, or to a time that has ended, only the ledger tells."""
+    is_up_to_now = period.project is None and (period.until or math.inf) > time.time()
+    return with_current_ledger(work, period.since, tracing(period.since) if is_up_to_now else None)
 
 
 @click.command("report")
@@ -90,7 +101,7 @@ def report_command(period: Period, top: int, price_file: str | None, out: str | 
         audit = Audit(ledger, coverage, period, top, deadline, progress_bar, with_range=True)
         return page.render(ledger, audit, price_list, deadline).encode(), audit.partial
 
-    content, partial = with_current_ledger(work, period.since)
+    content, partial = _with_traces(work, period)
     if path is None:
         click.echo(content, nl=False)
     else:
@@ -183,10 +194,12 @@ def tune_command(period: Period, apply: str | None, undo: bool, whole: bool, as_
         complete = history.complete and coverage.complete
         return tuning.document(bill, usage, complete=complete, whole=whole)
 
-    show(with_current_ledger(work, period.since), as_json)
+    show(_with_traces(work, period), as_json)
 
 
 def _change_profile(name: str | None, overridden: str) -> ReportDocument:
+    from tokeneconomizer.settings import applied  # it imports pydantic, which no report needs
+
     if name:
         applied.apply(name)
     changed, now = bool(name) or applied.undo(), settings.get(Context).profile

@@ -1,6 +1,7 @@
 """The built-in filters, and which output each is for. Only the one that is needed is imported."""
 
 from collections.abc import Callable
+from functools import cache
 from importlib import import_module
 from types import ModuleType
 
@@ -105,24 +106,24 @@ FILTERS = {
     "logs": FilterSpec(general=True),
 }
 GENERAL = [name for name, use in FILTERS.items() if use.general]
+_CLAIMS = {name: use.claims for name, use in FILTERS.items() if use.claims}
+_BY_COMMAND = {command: name for name, use in FILTERS.items() for command in use.commands}
+_MARKS = [(mark, name) for name, use in FILTERS.items() for mark in use.marks]
 
 
 def by_claim(line: ShellLine, text: str) -> str | None:
-    claiming = (name for name, use in FILTERS.items() if use.claims and use.claims(line, text))
-    return next(claiming, None)
+    return next((name for name, claims in _CLAIMS.items() if claims(line, text)), None)
 
 
 def by_command(simple: Simple) -> str | None:
-    for name, use in FILTERS.items():
-        if simple.name in use.commands or simple.program in use.commands:
-            return name
-    return None
+    return _BY_COMMAND.get(simple.name) or _BY_COMMAND.get(simple.program)
 
 
 def by_content(text: str) -> list[str]:
-    return [name for name, use in FILTERS.items() if any(mark in text for mark in use.marks)]
+    return [*dict.fromkeys([name for mark, name in _MARKS if mark in text])]
 
 
+@cache
 def load(name: str) -> ModuleType | RuleSet:
     """Its `shorten(run)` is None for output that it does not recognise. Unknown lines stay."""
     if FILTERS[name].toml:

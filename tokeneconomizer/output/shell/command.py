@@ -14,6 +14,7 @@ _ALIASES = {"py.test": "pytest", "pypy": "python", "nodejs": "node", "vue-tsc": 
 _VERSIONED = ("python", "pypy", "pip", "gcc", "g++", "clang", "clang++")
 _SYSTEM_FOLDERS = ("/bin/", "/usr/bin/")
 _MAX_NESTED_SHELLS = 3
+_WRAPPING = {name.split()[0] for name in programs.WRAPPERS}
 
 
 class Redirection:
@@ -46,11 +47,8 @@ class Simple:
         known = at < len(self.args) and self.args[at] in programs.SUBCOMMANDS.get(self.program, ())
         self.subcommand = self.args[at] if known else ""
         self.operands = self.args[at + 1 :] if known else self.args  # what follows the subcommand
-
-    @property
-    def name(self) -> str:
-        """Such as "git status" or "pytest". It may be the name of a private script."""
-        return f"{self.program} {self.subcommand}".rstrip()
+        # Such as "git status" or "pytest". It may be the name of a private script.
+        self.name = f"{self.program} {self.subcommand}".rstrip()
 
     @property
     def text(self) -> str:
@@ -232,6 +230,8 @@ def _wrapper(words: list[str], at: int) -> tuple[str, int]:
         while at < len(words) and words[at][:1] == "-" and words[at] not in ("-m", "-c"):
             at += 2 if words[at] in ("-W", "-X") else 1
         return ("python -m" if words[at : at + 1] == ["-m"] else ""), at + 1
+    if program.partition(" ")[0] not in _WRAPPING:
+        return "", at
     rest = at + 1
     if program not in programs.WRAPPERS:
         rest = _after_options(words, rest, programs.LEADING_OPTIONS.get(program, ()))

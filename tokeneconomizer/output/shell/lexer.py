@@ -2,11 +2,14 @@
 
 _ENDS_WORD = frozenset(" \t\r\n;&|()<>")
 _SPECIAL = _ENDS_WORD | frozenset("\\'\"`$")
-_OPERATORS = (
+# For `bytes.translate`: 1 for a character that is more than itself, outside quotes and inside.
+_MARKS = [bytes(chr(code) in marked for code in range(256)) for marked in (_SPECIAL, '\\"`$')]
+_DIGITS = "0123456789"
+_OPERATORS = {
     *("<<<", "<<-", "&>>"),
     *("&&", "||", "|&", ";;", "<<", ">>", "&>", ">&", "<&", ">|", "<>"),
     *";&|()<>\n",
-)
+}
 
 
 class Token:
@@ -22,20 +25,23 @@ def scan(line: str) -> list[Token]:
     found: list[Token] = []
     delimiters: list[Token] = []
     descriptor = ""
-    at = 0
+    at, one_byte_each = 0, line.encode("ascii", "replace")
+    marks = [one_byte_each.translate(table) + b"\1" for table in _MARKS]
     while at < len(line):
         start, character = at, line[at]
         if character in " \t\r":
             at += 1
-        elif line.startswith("\\\n", at):
+        elif character == "\\" and line.startswith("\n", at + 1):
             at += 2
         elif character == "#":
             at = _find(line, "\n", at)
-        elif line.startswith(("<(", ">("), at):
+        elif character in "<>" and line.startswith("(", at + 1):
             at, descriptor = _after_brackets(line, at + 1), ""
             found.append(Token(line[start:at], start, at))
         elif character in _ENDS_WORD:
-            operator = next(each for each in _OPERATORS if line.startswith(each, at))
+            operator = line[at : at + 3]
+            while operator not in _OPERATORS:  # the longest that fits
+                operator = operator[:-1]
             at += len(operator)
             operator, descriptor = descriptor + operator, ""
             found.append(Token(operator, at - len(operator), at, is_operator=True))
@@ -44,10 +50,9 @@ def scan(line: str) -> list[Token]:
                     at = _read_document(line, at, delimiter)
                 delimiters = []
         else:
-            word, at = _word(line, at)
+            word, at = _word(line, at, marks)
             token = Token(word, start, min(at, len(line)))
-            before = found[-1].text if found and found[-1].is_operator else ""
-            if before.lstrip("0123456789") in ("<<", "<<-"):
+            if found and found[-1].is_operator and found[-1].text.lstrip(_DIGITS) in ("<<", "<<-"):
                 delimiters.append(token)
             if word.isdigit() and line.startswith(("<", ">"), at):
                 descriptor = word
@@ -61,15 +66,17 @@ def _find(line: str, wanted: str, start: int) -> int:
     return len(line) if at < 0 else at
 
 
-def _word(line: str, at: int) -> tuple[str, int]:
+def _word(line: str, at: int, marks: list[bytes]) -> tuple[str, int]:
+    """`marks` is the line by each of _MARKS, so that a plain stretch is taken in one step."""
     parts, quoted = [], False
     while at < len(line) and (quoted or line[at] not in _ENDS_WORD):
         character, end = line[at], at + 1
-        if character not in _SPECIAL:
-            parts.append(character)
+        if not marks[quoted][at]:
+            end = marks[quoted].index(1, at)
+            parts.append(line[at:end])
         elif character == '"':
             quoted = not quoted
-        elif character == "'" and not quoted:
+        elif character == "'":
             end = _find(line, "'", end) + 1
             parts.append(line[at + 1 : end - 1])
         elif character == "\\":
@@ -87,11 +94,12 @@ def _word(line: str, at: int) -> tuple[str, int]:
 
 
 def _after_brackets(line: str, start: int) -> int:
+    """`start` is the place of an opening bracket."""
     depth = 0
-    for at in range(start, len(line)):
-        depth += (line[at] == "(") - (line[at] == ")")
+    while end := line.find(")", start) + 1:
+        depth, start = depth + line.count("(", start, end) - 1, end
         if depth == 0:
-            return at + 1
+            return end
     return len(line)
 
 

@@ -94,7 +94,7 @@ def action(advice: list[Advice], account: Account) -> str:
 
 def _trim(ledger: Index, bill: Bill, deadline: float, progress: Progress) -> Iterator[Advice]:
     history = trims.ToolHistory(deadline)
-    history.read_from(ledger, progress, trims.LEAST_SESSIONS)
+    history.read_from(ledger, progress, trims.LEAST_SESSIONS, bill.history)
     if not history.complete or history.unopened:
         return
     found = history.findings(user_settings.read(), trims.LEAST_SESSIONS, ())
