@@ -5,8 +5,6 @@ import sys
 import tempfile
 from contextlib import AbstractContextManager, nullcontext
 
-from filelock import FileLock
-
 from tokeneconomizer.base import files
 
 
@@ -25,6 +23,8 @@ def are_supported(folder: str) -> bool:
 
 def held(path: str, seconds: float) -> AbstractContextManager[object]:
     """Entering raises TimeoutError after the wait. Without locks, the work goes ahead."""
+    from filelock import FileLock  # slow to import, and most commands take no lock
+
     files.make_private_dir(os.path.dirname(path))
     if are_supported(os.path.dirname(path)):
         return FileLock(path, seconds, mode=0o600)

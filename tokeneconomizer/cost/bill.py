@@ -3,28 +3,28 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 from zlib import crc32
 
 from tokeneconomizer import settings
 from tokeneconomizer.claude import models
 from tokeneconomizer.claude.transcript.prefix import Piece
-from tokeneconomizer.cost import agents, forecast, replay, replay_requests
+from tokeneconomizer.cost import agents, forecast, replay, replay_requests, shares
 from tokeneconomizer.cost.agents import AgentCosts
-from tokeneconomizer.cost.forecast import BASELINE, Forecast
+from tokeneconomizer.cost.forecast import BASELINE
 from tokeneconomizer.cost.forecast_inputs import ForecastInputs
 from tokeneconomizer.cost.history import History
-from tokeneconomizer.cost.outputs import Outputs
 from tokeneconomizer.cost.past_changes import PastChanges
 from tokeneconomizer.cost.past_changes import of as past_changes
 from tokeneconomizer.cost.pricing import Pricing
 from tokeneconomizer.cost.replay import LIKELY
 from tokeneconomizer.cost.requests import BilledRequest, Requests
+from tokeneconomizer.cost.shares import OwnShare, Share
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.tally import Tally
-from tokeneconomizer.cost.trace import AUTO, OUTPUT, OVERHEAD, PREFIX, Account
+from tokeneconomizer.cost.trace import AUTO, OUTPUT, OVERHEAD, PREFIX, SUBAGENTS, Trace
 from tokeneconomizer.ledger import habits, parallel, receipts, sums, traces
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.schema import UNLISTED
@@ -33,21 +33,8 @@ from tokeneconomizer.ledger.weights import effective
 from tokeneconomizer.settings.sections import ColdCache, Weights
 
 DEFAULT_TOP = 5
-_AT_ONCE = 200  # transcripts, which bounds memory
+_AT_ONCE = 25  # groups of transcripts, which bounds memory
 _WORK_PER_BYTE = 25  # of a packed trace, against that of a transcript
-
-
-@dataclass
-class Share:
-    """One transcript's part in a bill. The index keeps it until one of its inputs changes."""
-
-    claimed: list[int]  # the numbers of the ledger's requests
-    tally: Tally
-    outputs: Outputs
-    forecast: Forecast
-    agent: AgentCosts | None = None  # where it is a subagent's
-    weighted: dict[Account, float] = field(default_factory=dict)
-    agent_calls: int = 0
 
 
 class _Task(NamedTuple):
@@ -57,6 +44,9 @@ class _Task(NamedTuple):
     removed: Mapping[str, int]  # by call, the bytes that the plugin took out
     past: PastChanges
     stamp: str
+
+
+_Work = list[tuple[_Task, bytes]]  # each with its packed trace
 
 
 class Bill:
@@ -82,9 +72,11 @@ class Bill:
         self._scenarios = {
             s: a for s, a in self.inputs.scenarios.items() if with_range or s == LIKELY
         }
-        self.tally, self.outputs = Tally(self._weights, self._cold_cache), Outputs(top)
-        self.forecast = Forecast()
-        self.weighted: defaultdict[Account, float] = defaultdict(float)
+        self._whole = whole = Share(Tally(self._weights, self._cold_cache), top)
+        self.tally, self.outputs, self.forecast = whole.tally, whole.outputs, whole.forecast
+        self.weighted = whole.weighted
+        chosen = selection.of_sessions, selection.in_folders, self._scenarios, top
+        self._common_stamp = _checksum((chosen, vars(self._weights), vars(self._cold_cache)))
         self.last_used: dict[str, tuple[float, str]] = {}  # by the main agent's model: when, effort
         self._agent_calls: Counter[str] = Counter()  # by session
         self._types: dict[tuple[str, str], str] = {}  # of the subagents, by session and agent
@@ -95,13 +87,13 @@ class Bill:
         self.latest: Summary | None = None  # of the main agent
         self._compactions: dict[float, str] = {}
         self._auto_summaries: list[BilledRequest] = []
-        self._bytes_sent: Counter[Piece] = Counter()  # in all the main agent's requests
         self._uncounted: Counter[str] = Counter()  # output tokens, by session
         with ledger.snapshot():  # the total and its parts from one moment, while hooks write
             self._requests = Requests(ledger, selection)
             self._in_ledger = dict(sums.usage(ledger, sums.Selection(all_sessions=True), "session"))
             tasks = (self._task(path, summary) for path, summary in history.summaries())
-            while (some := [*islice(tasks, _AT_ONCE)]) and not history.out_of_time():
+            groups = shares.groups(tasks, attrgetter("path"))
+            while (some := [*islice(groups, _AT_ONCE)]) and not history.out_of_time():
                 self._take(some)
             self._take_unclaimed()
             by_model, own = sums.by_model(ledger, selection)
@@ -137,7 +129,7 @@ class Bill:
     def cost_at(self, piece: Piece, size: int) -> float:
         """What a piece of the prefix would have cost with so many bytes in each request."""
         account = (PREFIX, *piece)
-        if not (sent := self._bytes_sent[piece]):
+        if not (sent := self._whole.bytes_sent[piece]):
             return 0.0
         return self.tally.tokens[account] * size * self.tally.counts[account] / sent
 
@@ -149,44 +141,42 @@ class Bill:
         if len(self._scenarios) > 1:
             policies |= forecast.comparisons(summary, self.inputs, past, policies)
         removed = sums.removed_bytes(self._ledger, summary.session)
-        stamp = self._stamp(summary, policies, (len(removed), past))
+        stamp = self._stamp(summary, policies, (path, self.history.stamp(path), len(removed), past))
         return _Task(path, summary, policies, removed, past, stamp)
 
-    def _take(self, tasks: list[_Task]) -> None:
+    def _take(self, groups: list[list[_Task]]) -> None:
         history, requests = self.history, self._requests
-        packed = {task.path: history.share(task.path, task.stamp) for task in tasks}
-        new = [(t, trace) for t in tasks if not packed[t.path] and (trace := history.trace(t.path))]
-        requests.load(session for task, _ in new for session in task.summary.sessions)
-        worked_out = parallel.in_order(self._work_out, new, lambda n: len(n[1]) * _WORK_PER_BYTE)
-        for (task, _), data in zip(new, worked_out, strict=True):
-            history.note_share(task.path, task.stamp, data)
-            packed[task.path] = data
-        for task in tasks:
-            share: Share | None = traces.unpack(found) if (found := packed[task.path]) else None
-            if share and not requests.claim_all(share.claimed):  # another file has some of them
-                trace = history.trace(task.path)
-                share = traces.unpack(self._work_out((task, trace))) if trace else None
-                requests.claim_all(share.claimed if share else [])
-            if share:
-                self._add(task.summary, share)
+        keys = [(group[-1].path, _checksum([task.stamp for task in group])) for group in groups]
+        packed = {key: history.share(*key) for key in keys}
+        new = {k: self._traced(g) for k, g in zip(keys, groups, strict=True) if not packed[k]}
+        requests.load(s for work in new.values() for t, _ in work for s in t.summary.sessions)
+        worked_out = parallel.in_order(self._work_out, [*new.values()], _size_of)
+        for key, data in zip(new, worked_out, strict=True):
+            history.note_share(*key, data)
+            packed[key] = data
+        for key, group in zip(keys, groups, strict=True):
+            share: Share = traces.unpack(packed[key] or b"")
+            if not requests.claim_all(share.claimed):  # another file has some of them
+                share = traces.unpack(self._work_out(self._traced(group)))
+                requests.claim_all(share.claimed)
+            self._whole.add(share)
+            for task in group:
+                if own := share.by_path.get(task.path):
+                    self._add(task.summary, own)
 
-    def _add(self, summary: Summary, share: Share) -> None:
-        self.tally.add(share.tally)
-        for account, weighted in share.weighted.items():
-            self.weighted[account] += weighted
+    def _traced(self, group: list[_Task]) -> _Work:
+        return [(task, trace) for task in group if (trace := self.history.trace(task.path))]
+
+    def _add(self, summary: Summary, share: OwnShare) -> None:
         self._agent_calls[summary.session] += share.agent_calls
         self.tally.used.update(summary.used)
-        self.outputs.add(share.outputs)
-        self.forecast.add(share.forecast)
-        for piece, size in summary.offered.items():
-            self._bytes_sent[piece] += size * share.tally.counts.get((PREFIX, *piece), 0)
         if share.agent:
             self.agent_types[summary.agent_type].add(share.agent)
             self._types[summary.session, summary.agent] = summary.agent_type
         self.odd_rows += summary.odd_rows
         self._uncounted[summary.session] += round(summary.uncounted_output) * (not summary.agent)
         self._compactions.update(summary.compactions)
-        if share.forecast.counts:
+        if share.is_replayed:
             self.latest = max(self.latest or summary, summary, key=lambda each: each.ended)
             used = summary.ended, summary.effort
             self.last_used[summary.model] = max(self.last_used.get(summary.model, used), used)
@@ -197,35 +187,47 @@ class Bill:
         since, until = self._selection.since or 0, self._selection.until or math.inf
         inputs = (
             (since <= summary.began and summary.ended < until) or (since, until),
-            (self._selection.of_sessions, self._selection.in_folders),
             [self._in_ledger.get((session,)) for session in summary.sessions],
-            *(past, policies, self._scenarios, self._top),
-            *(vars(self._weights), vars(self._cold_cache)),
+            *(past, policies, self._common_stamp),
         )
-        return f"{crc32(ascii(inputs).encode()):08x}"
+        return _checksum(inputs)
 
-    def _work_out(self, work: tuple[_Task, bytes]) -> bytes:
-        """A packed trace's share, packed. It may run in another process."""
-        (_, summary, policies, removed, past, _), trace = work[0], traces.unpack(work[1])
-        matched, tally = self._requests.match(trace), Tally(self._weights, self._cold_cache)
-        claimed = [request.number for request in matched if request.number]
-        share = Share(claimed, tally, Outputs(self._top), Forecast())
+    def _work_out(self, work: _Work) -> bytes:
+        """The share of these transcripts, packed. It may run in another process."""
+        share, taken = Share(self.tally.blank(), self._top), set[int]()
+        for task, packed in work:
+            trace = traces.unpack(packed)
+            self._book(task, trace, self._requests.match(trace, taken), share)
+        share.claimed = sorted(taken - {0})
+        return traces.pack(share)
+
+    def _book(self, task: _Task, trace: Trace, matched: list[BilledRequest], share: Share) -> None:
+        path, summary, policies, removed, past, _ = task
+        own = Share(tally := self.tally.blank(), self._top)
         pricing = Pricing(trace, matched, tally)
         pricing.book()
-        share.weighted = pricing.weighted()
-        share.agent = agents.of(trace, matched, tally) if summary.agent else None
-        share.outputs.take(pricing, summary.session, removed)
+        own.weighted.update(pricing.weighted())
+        agent = agents.of(trace, matched, tally) if summary.agent else None
+        own.outputs.take(pricing, summary.session, removed)
         conversation = replay_requests.of(trace, matched, tally, removed, past)
-        share.forecast.take(conversation, policies, self._scenarios, main=not summary.agent)
+        own.forecast.take(conversation, policies, self._scenarios, main=not summary.agent)
+        agent_calls = 0
         for turn, request in zip(trace.turns, matched, strict=True):
-            share.agent_calls += turn.agents * request.in_period
+            agent_calls += turn.agents * request.in_period
             if turn.context and request.context and request.in_period:
-                share.forecast.billed += (cost := tally.cost(request))
-                share.forecast.billed_weighted += cost * request.weight
-        return traces.pack(share)
+                own.forecast.billed += (cost := tally.cost(request))
+                own.forecast.billed_weighted += cost * request.weight
+        for piece, size in summary.offered.items():
+            own.bytes_sent[piece] = size * tally.counts.get((PREFIX, *piece), 0)
+        share.add(own)
+        share.by_path[path] = OwnShare(bool(own.forecast.counts), agent, agent_calls)
 
     def _take_unclaimed(self) -> None:
         by_weight: defaultdict[float, Tally] = defaultdict(self.tally.blank)
+        for tariff, used in self._requests.unclaimed_in_agents():
+            model, tally = tariff[0], by_weight[models.weight(*tariff)]
+            cost = effective({model: used}, self._weights)
+            tally.book((SUBAGENTS, "model", model), cost, used.requests)
         for request in self._requests.unclaimed():
             tally, is_unlisted = by_weight[request.weight], request.source == UNLISTED
             if is_unlisted:
@@ -248,3 +250,11 @@ class Bill:
             self._uncounted[request.session] -= written
             request.tokens.output -= written
             tally.book((OUTPUT, "model", request.model), written * self._weights.output, 0)
+
+
+def _checksum(inputs: object) -> str:
+    return f"{crc32(ascii(inputs).encode()):08x}"
+
+
+def _size_of(work: _Work) -> int:
+    return sum(len(trace) for _, trace in work) * _WORK_PER_BYTE

@@ -15,7 +15,7 @@ from tokeneconomizer.ledger import index, parallel, sums, traces
 from tokeneconomizer.ledger.sums import Selection
 
 Progress = Callable[[int], AbstractContextManager[Callable[[int], None]]]
-_KEPT_AT_ONCE, _MOST_SHARES = 50, 10_000
+_KEPT_AT_ONCE, _MOST_SHARES = 50, 2_000
 _MOST_SUMMARIES = 3_000  # that stay in memory, since a report goes through them several times
 
 
@@ -101,16 +101,20 @@ class History:
                     self._summaries[path] = summary
                 yield path, summary
 
+    def stamp(self, path: str) -> str:
+        return self._stamps[path]
+
     def trace(self, path: str) -> bytes | None:
         """Packed. None where another process has meanwhile read a later state of the file."""
         return traces.read(self._ledger, path, self._stamps[path], "trace")
 
     def share(self, path: str, stamp: str) -> bytes | None:
-        return traces.read(self._ledger, path, f"{self._stamps[path]}:{stamp}", "share")
+        """Packed. A group's is kept under one of its paths."""
+        return traces.read(self._ledger, path, stamp, "share")
 
     def note_share(self, path: str, stamp: str, packed: bytes) -> None:
         if len(self._shares) < _MOST_SHARES:  # the next report keeps more
-            self._shares.append((path, f"{self._stamps[path]}:{stamp}", [packed]))
+            self._shares.append((path, stamp, [packed]))
 
     def keep_shares(self) -> None:
         with suppress(index.Busy):  # only speed is lost

@@ -12,6 +12,7 @@ from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.schema import PING, UNLISTED
 from tokeneconomizer.ledger.sums import Selection
 from tokeneconomizer.ledger.tokens import Tokens
+from tokeneconomizer.ledger.weights import Tariff
 
 IDLE, SWITCH, OTHER = "after an idle gap", "after a model switch", "for no logged reason"
 SEARCH, PARALLEL = "after a ToolSearch", "after many parallel calls"
@@ -90,8 +91,10 @@ class BilledRequest:
             self.rewritten, self.cause = lost, suspect or OTHER
 
 
-def of_ledger(ledger: Index, selection: Selection, session: str) -> list[BilledRequest]:
-    rows = sums.requests(ledger, selection, session)
+def of_ledger(
+    ledger: Index, selection: Selection, session: str, *, responses: bool = True
+) -> list[BilledRequest]:
+    rows = sums.requests(ledger, selection, session, responses=responses)
     found = [
         BilledRequest(time, model, used, *others, session=session)  # type: ignore[misc]
         for (time, model, *others), used in rows
@@ -127,9 +130,12 @@ class Requests:
         self._by_session = {s: kept for s, kept in self._by_session.items() if s in wanted}
         self._by_session |= {s: self._keyed(s) for s in wanted - self._by_session.keys()}
 
-    def match(self, trace: Trace) -> list[BilledRequest]:
-        """One for each turn, still to be claimed. That of a fork's copy is in no period."""
-        matched, taken, previous = [], set(), None
+    def match(self, trace: Trace, taken: set[int] | None = None) -> list[BilledRequest]:
+        """One for each turn, still to be claimed. That of a fork's copy is in no period.
+
+        `taken` has the numbers that other traces are about to claim, and gains this one's.
+        """
+        matched, previous, taken = [], None, set() if taken is None else taken
         for turn in trace.turns:
             request = self._find(turn, subagent=bool(trace.agent))
             if request is None or request.number in taken:
@@ -153,12 +159,19 @@ class Requests:
             claimed[number] = True
         return True
 
+    def unclaimed_in_agents(self) -> list[tuple[Tariff, Tokens]]:
+        """Subagents' responses come summed, since nothing is worked out for a single one."""
+        return sums.unmarked_in_agents(self.ledger, self.selection, self._claimed)
+
     def unclaimed(self) -> Iterator[BilledRequest]:
-        for session in sums.sessions_with_others(self.ledger, self.selection, self._claimed):
-            requests = of_ledger(self.ledger, self.selection, session)
+        """All the others."""
+        ledger, selection = self.ledger, self.selection
+        for session, in_main in sums.unmarked_sessions(ledger, selection, self._claimed):
+            requests = of_ledger(ledger, selection, session, responses=in_main)
             follow_main_agent(requests)
             for request in requests:
-                if request.in_period and not self._claimed[request.number]:
+                is_summed = request.agent and request.source == "response"
+                if request.in_period and not (self._claimed[request.number] or is_summed):
                     yield request
 
     def _find(self, turn: Turn, *, subagent: bool) -> BilledRequest | None:

@@ -8,6 +8,7 @@ from tokeneconomizer.claude.tool_result import READING_TOOLS, ToolResult
 from tokeneconomizer.cost.trace import (
     ALREADY,
     COMMAND,
+    CUT,
     FILE,
     LOOPS,
     READS,
@@ -24,7 +25,6 @@ from tokeneconomizer.output.decision import Options
 from tokeneconomizer.output.options import ORIGINAL_PATH
 from tokeneconomizer.output.shell import command, programs
 
-CUT = "cut_by_host"
 _NOTE_START, _NOTE_CHARS = "[Left out: ", 2_000
 _LEAST_READ_BYTES = 200  # below this it is the host's remark that the file is unchanged
 _NUMBERED = re.compile(r" *(\d{1,9})[\t→].*\n *\d+[\t→]")  # older hosts pad, and have an arrow

@@ -19,7 +19,7 @@ COMMAND, TOOL, FILE = "command", "tool", "file"  # kinds of line
 SUMMARIES = (COMPACTIONS, "source", "carrying the summaries")
 DIGESTS = (COMPACTIONS, "source", "carrying the folds")
 RECALLS = (COMPACTIONS, "source", "recalls")
-ALREADY = "already_compressed"  # the reason of a result that the plugin shortened at the time
+ALREADY, CUT = "already_compressed", "cut_by_host"  # why the gate was not asked about a result
 AUTO, MANUAL = "auto", "manual"
 REREAD_REQUESTS = 20  # a file read later than this after a compaction belongs to new work
 NOT_ITEMISED = Piece(SYSTEM, "not itemised")
@@ -41,7 +41,8 @@ class _Compact:
     __slots__ = ()
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
-        return type(self), _values_of(type(self))(self)
+        kind: type = type(self)
+        return kind, _values_of(kind)(self)
 
 
 @cache

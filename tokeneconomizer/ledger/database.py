@@ -12,7 +12,7 @@ from tokeneconomizer.claude.transcript.counts import NAMES, PLACEHOLDER
 from tokeneconomizer.ledger import schema
 
 # Raise it where the same tables come to be filled differently. See `path` for all other changes.
-VERSION = 2
+VERSION = 3
 
 sqlite3.register_adapter(bool, int)  # or sqlite3 searches for one at each value
 
@@ -202,6 +202,6 @@ def _summing() -> list[str]:
             f"CREATE TRIGGER IF NOT EXISTS on_{change} AFTER {change} ON usage BEGIN {body} END"
             for change, body in (("insert", add), ("delete", remove), ("update", remove + add))
         ),
-        f"CREATE VIEW IF NOT EXISTS singles ({_KEY}, {', '.join(_SUMS)})"
-        f" AS SELECT ts, {', '.join(terms('usage', ''))} FROM usage",
+        f"CREATE VIEW IF NOT EXISTS singles (number, {_KEY}, {', '.join(_SUMS)})"
+        f" AS SELECT rowid, ts, {', '.join(terms('usage', ''))} FROM usage",
     ]

@@ -204,7 +204,8 @@ class Backlog:
             files.append((key, file[1] if finished else None, file[2], scan["torn"]))
             places.append((key, scan["place"]))
             self.coverage.torn_at += [file[2] / 1e9] * scan["torn"]
-        for record in (*usage, *others):
+        every_field = dict.fromkeys(set().union(*usage))
+        for record in (every_field, *others):
             if detail := schema.undeclared(record.get("kind", "usage"), record):
                 raise Fault("internal_error", detail)
 

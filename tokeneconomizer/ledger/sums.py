@@ -40,6 +40,8 @@ SELECT * FROM records WHERE +kind = 'prompt' AND outcome IN ('{CONTINUATION}', '
 AND session IN (SELECT session FROM active
 WHERE NOT EXISTS (SELECT 1 FROM usage WHERE session = active.session)
 AND NOT EXISTS (SELECT 1 FROM transcripts WHERE instr(path, CAST(active.session AS BLOB))))"""
+_UNMARKED = "substr(?, number + 1, 1) = x'00'"  # given a byte for each request, by its number
+
 _LIMITS = "FROM records WHERE kind = 'limit' AND [window] != '' AND percent >= 0"
 
 
@@ -217,6 +219,13 @@ def unseen(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Tok
     return [(key, Tokens(unknown=count)) for key, (count,) in rows]
 
 
+def made_up_for(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Key]]:
+    """How many placeholder counts there are whose true output the host's totals have told."""
+    totalled = "SELECT max(ts) FROM cost_states WHERE session = own.session AND NOT unreconciled"
+    source = f"(SELECT * FROM {selection.usage} AND placeholders) AS own WHERE ts <= ({totalled})"
+    return _grouped(ledger, "sum(placeholders)", source, by)
+
+
 def beginnings(ledger: Index) -> dict[str, float]:
     """By session, the quarter of an hour in which it began."""
     both = f"SELECT session, ts FROM quarters WHERE n UNION ALL SELECT session, ts FROM ({_UNSEEN})"
@@ -287,22 +296,35 @@ def latest_sessions(ledger: Index, selection: Selection) -> list[str]:
     return [session for (session,) in rows if session]
 
 
-def requests(ledger: Index, selection: Selection, session: str) -> list[tuple[Key, Tokens]]:
+def requests(
+    ledger: Index, selection: Selection, session: str, *, responses: bool = True
+) -> list[tuple[Key, Tokens]]:
     """All of a session's, in order. A key has the columns below, and whether it is selected."""
     counts = ", ".join(f"ifnull({name}, 0)" for name in NAMES)
     columns = (
         f"ts, model, rowid, agent, source, message, premium, {selection.of_requests}, {counts}"
     )
     columns += f", 0, 0, output_state IS '{PLACEHOLDER}'"
-    query = f"SELECT {columns} FROM usage WHERE session = ? ORDER BY ts, rowid"
+    where = "session = ?" if responses else "session = ? AND source != 'response'"
+    query = f"SELECT {columns} FROM usage WHERE {where} ORDER BY ts, rowid"
     return [(row[:8], Tokens(*row[8:])) for row in ledger.db.execute(query, [session])]
 
 
-def sessions_with_others(ledger: Index, selection: Selection, marked: bytearray) -> list[str]:
-    """In order, those with a request whose byte in `marked`, by its number, is zero."""
-    where = f"substr(?, rowid + 1, 1) = x'00' AND {selection.of_requests}"
-    query = f"SELECT DISTINCT session FROM usage WHERE {where} ORDER BY session"
-    return [session for (session,) in ledger.db.execute(query, [marked])]
+def unmarked_in_agents(
+    ledger: Index, selection: Selection, marks: bytearray
+) -> list[tuple[Key, Tokens]]:
+    """By TARIFF, the subagents' responses that are unmarked."""
+    where = f"agent != '' AND source = 'response' AND {_UNMARKED} AND {selection.of_requests}"
+    by = ", ".join(TARIFF)
+    query = f"SELECT {by}, {_TOKENS} FROM singles WHERE {where} GROUP BY {by}"
+    return [(row[:3], Tokens(*row[3:])) for row in ledger.db.execute(query, [marks])]
+
+
+def unmarked_sessions(ledger: Index, selection: Selection, marks: bytearray) -> list[Key]:
+    """Those with any other unmarked request, each with whether a response is among them."""
+    where = f"(agent = '' OR source != 'response') AND {_UNMARKED} AND {selection.of_requests}"
+    query = f"SELECT session, max(source = 'response') FROM singles WHERE {where} GROUP BY +session"
+    return ledger.db.execute(query, [marks]).fetchall()
 
 
 def tools_called(ledger: Index) -> set[str]:

@@ -1,5 +1,6 @@
 """Sums of tokens, and the one formula for effective tokens."""
 
+from operator import add
 from types import SimpleNamespace
 
 from tokeneconomizer.settings.sections import Weights
@@ -9,7 +10,6 @@ SEPARATE_OVERHEAD = ("router_tokens", "spiral_judge_tokens")
 # An estimate of injected text. Claude's input already holds it.
 INJECTED_OVERHEAD = "optimizer_tokens"
 OVERHEAD = (*SEPARATE_OVERHEAD, INJECTED_OVERHEAD)
-_MOST_MISSING = 0.01  # the share of requests that may lack a count before a bound matters
 
 
 class Tokens(SimpleNamespace):
@@ -43,11 +43,6 @@ class Tokens(SimpleNamespace):
         return self.unknown > 0 or self.placeholders > 0
 
     @property
-    def falls_short(self) -> bool:
-        """Whether so much is missing that a figure for people should say so."""
-        return self.unknown + self.placeholders > _MOST_MISSING * self.requests
-
-    @property
     def cache_write(self) -> int:
         return self.cache_write_5m + self.cache_write_1h
 
@@ -60,18 +55,19 @@ class Tokens(SimpleNamespace):
         return None if not figure and self.unknown >= max(self.requests, 1) else figure
 
     def __add__(self, other: "Tokens") -> "Tokens":
-        return Tokens(*map(int.__add__, vars(self).values(), vars(other).values()))
+        return Tokens(*map(add, vars(self).values(), vars(other).values()))
 
 
 def effective(tokens: Tokens, weights: Weights, overhead: dict[str, int] | None = None) -> float:
     """Tokens weighed by their relative cost, plus the overhead that is not already among them."""
+    separate = sum(overhead.get(key, 0) for key in SEPARATE_OVERHEAD) if overhead else 0
     return (
         weights.input * tokens.input
         + weights.cache_read * tokens.cache_read
         + weights.cache_write_5m * tokens.cache_write_5m
         + weights.cache_write_1h * tokens.cache_write_1h
         + weights.output * tokens.output
-        + weights.overhead * sum((overhead or {}).get(key, 0) for key in SEPARATE_OVERHEAD)
+        + weights.overhead * separate
     )
 
 

@@ -23,21 +23,17 @@ def read(usage: object, ttl_requested: object = None) -> Json:
     if not isinstance(usage, dict) or not usage:
         return dict.fromkeys(NAMES)
     split = table(usage.get("cache_creation"))
-    values = [
-        count(usage.get("input_tokens")),
-        count(usage.get("cache_read_input_tokens", 0)),
-        count(usage.get("cache_creation_input_tokens", 0)),
-        count(usage.get("output_tokens")),
-        count(split.get("ephemeral_5m_input_tokens")),
-        count(split.get("ephemeral_1h_input_tokens")),
-    ]
-    if not any(values):  # a gateway reported nothing, or a compaction zeroed a fork's copy
+    fresh, output = count(usage.get("input_tokens")), count(usage.get("output_tokens"))
+    cached = count(usage.get("cache_read_input_tokens", 0))
+    written = count(usage.get("cache_creation_input_tokens", 0))
+    short = count(split.get("ephemeral_5m_input_tokens", 0)) or 0
+    long = count(split.get("ephemeral_1h_input_tokens", 0)) or 0
+    if not (fresh or cached or written or output or short or long):
+        # A gateway reported nothing, or a compaction zeroed a fork's copy.
         return dict.fromkeys(NAMES)
-    fresh, cached, written, output, short, long = values
-    long = long or 0
     if short or long:
-        written = written or (short or 0) + long
-        long = min(long, written)
+        written = written or short + long
+        long = long if long < written else written
     elif ttl_requested == "1h":
         long = written or 0
     return {

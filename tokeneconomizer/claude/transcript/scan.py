@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     Share = Callable[[bytes, int], Json | None]
 
 _ANNOUNCED_KEPT = 8
-_CONTEXT_FIELDS = ("sessionId", "cwd", "gitBranch", "isSidechain", "agentId")
 _COST_STATE_NAMES = {
     "input": "inputTokens",
     "cache_read": "cacheReadInputTokens",
@@ -209,16 +208,19 @@ class Scan:
         used = counts.read(message.get("usage"), row.get("promptCacheRequested"))
         seen = identity.of_row(row, used, self._time(row))
         name = text(message.get("id")) or seen["request"] or seen["id"]
-        seen.update(self._context_of(row, message), id=f"{name}:{seen['id']}", message=name)
+        seen |= self._context_of(row, message)
+        seen["id"], seen["message"] = f"{name}:{seen['id']}", name
         seen["copied"], seen["reused"] = "forkedFrom" in row, False
         seen["premium"] = counts.premium(message.get("usage"))
         return seen
 
     def _context_of(self, row: Json, message: Json) -> Json:
         """Whose response it is. That seldom changes from one row to the next."""
-        fields = *map(row.get, _CONTEXT_FIELDS), message.get("model")
-        if fields != self._context_fields:
-            session, cwd, branch, aside, agent, model = self._context_fields = fields
+        get, model = row.get, message.get("model")
+        fields = get("sessionId"), get("cwd"), get("gitBranch"), get("isSidechain"), get("agentId")
+        if (fields, model) != self._context_fields:
+            session, cwd, branch, aside, agent = fields
+            self._context_fields = fields, model
             self._context = {
                 "session": text(session or self._session),
                 "project": text(find.project_of(text(cwd), self._folder)),
@@ -239,7 +241,7 @@ class Scan:
 
     def _take_advice(self, response: Json, steps: list[object]) -> None:
         """An advisor's tokens are billed, yet absent from the response's own counts."""
-        advised = [step for step in tables(steps) if step.get("type") == counts.ADVISOR]
+        advised = [s for s in steps if isinstance(s, dict) and s.get("type") == counts.ADVISOR]
         for place, step in enumerate(advised, 1):
             advice = response | counts.read(step)
             advice["premium"] = counts.premium(step)

@@ -41,13 +41,9 @@ class Instructions:
 
     @cached_property
     def _project_configs(self) -> list[str]:
-        users = {
-            os.path.realpath(f) for f in (folders.config_dir(), os.path.expanduser("~/.claude"))
-        }
-        found = (os.path.join(top, ".claude") for top in self._tops)
-        return [
-            path for path in found if os.path.isdir(path) and os.path.realpath(path) not in users
-        ]
+        users = folders.config_dir(), os.path.expanduser("~/.claude")
+        found = filter(os.path.isdir, (os.path.join(top, ".claude") for top in self._tops))
+        return [p for p in found if os.path.realpath(p) not in map(os.path.realpath, users)]
 
     @cached_property
     def users_skills(self) -> set[Piece | None]:

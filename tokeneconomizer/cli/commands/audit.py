@@ -29,7 +29,7 @@ from tokeneconomizer.cost.history import History, tracing
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.report import periods, prices, projects, tuning
-from tokeneconomizer.report.audit import page, text
+from tokeneconomizer.report.audit import text
 from tokeneconomizer.report.audit.result import Audit
 from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.periods import Period
@@ -56,12 +56,16 @@ def audit_command(period: Period, whole: bool, top: int, as_json: bool) -> None:
       te audit --project . --all
     """
     deadline = reading.deadline()
-    audit = _with_traces(
-        lambda ledger, coverage: Audit(ledger, coverage, period, top, deadline, progress_bar),
-        period,
-    )
-    source = click.get_current_context().get_parameter_source("top")
-    show(text.document(audit, whole=whole or source != ParameterSource.DEFAULT), as_json)
+    whole |= click.get_current_context().get_parameter_source("top") != ParameterSource.DEFAULT
+
+    def work(ledger: Index, coverage: Coverage) -> ReportDocument:
+        audit = Audit(ledger, coverage, period, top, deadline, progress_bar)
+        if as_json:
+            return ReportDocument(text.to_json(audit))
+        audit.usage.describe(ledger, top)
+        return text.document(audit, whole=whole)
+
+    show(_with_traces(work, period), as_json)
 
 
 def _with_traces(
@@ -87,12 +91,14 @@ def report_command(period: Period, top: int, price_file: str | None, out: str | 
 
     It has the audit, the receipt, the profiles' forecast, your limits over time and the costliest
     sessions. It loads nothing from the network. It names your projects, branches and files, but
-    holds no prompt, command argument or output.
+    holds no home folder, title, prompt, command argument or output.
 
     \b
     Example:
       te report --since 30d --out tokens.html
     """
+    from tokeneconomizer.report.audit import page  # the other commands are spared it
+
     deadline = reading.deadline()
     path = None if out == "-" else _page_path(out)
     price_list = prices.load(price_file)
