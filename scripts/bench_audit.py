@@ -65,6 +65,7 @@ def main(sessions: Path, program: str | None, runs: int) -> None:
             ccusage = [os.path.abspath(program), "claude", "daily", "--offline"]
             cases = {
                 "ccusage": partial(run, top, every, *ccusage),
+                "first import": partial(afresh, top, every, *TE, "usage", "--by", "day"),
                 "first audit, half the projects": partial(afresh, top, every[::2], *TE, "audit"),
                 "first audit": partial(afresh, top, every, *TE, "audit"),
                 "later audit": partial(run, top, every, *TE, "audit"),

@@ -4,15 +4,12 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import click
 
 from tokeneconomizer.cli.output import progress
 from tokeneconomizer.ledger import index, ingest
-
-if TYPE_CHECKING:
-    from tokeneconomizer.ledger.traces import Tracing
 
 Result = TypeVar("Result")
 
@@ -44,24 +41,29 @@ def progress_bar(size: int, label: str = "Reading transcripts") -> Iterator[Call
 def with_current_ledger(
     work: Callable[[index.Index, ingest.Coverage], Result],
     since: float | None = None,
-    tracing: "Tracing | None" = None,
+    is_traced: Callable[[index.Index], bool] = lambda _: False,
 ) -> Result:
     """Take in the new transcripts, then run `work`.
 
     A hook has little time, so transcripts that changed after `since` come first, and the import
     goes on in the background. The report must then say that it is partial: see Coverage.warnings.
-    Elsewhere, `tracing` spares `work` a second reading of the new transcripts.
+    Elsewhere, where `is_traced` holds, their traces are derived in the same reading.
     """
 
     def run(ledger: index.Index) -> Result:
-        backlog = ingest.Backlog(ledger, tracing=None if in_hook() else tracing)
+        backlog = ingest.Backlog(ledger)
         if in_hook():
             backlog.put_first(since or 0)
             if not backlog.take_in() and ledger.lasting:
                 ingest.in_background()
         else:
+            tracing = None
+            if backlog.size and is_traced(ledger):
+                from tokeneconomizer.cost import history  # it would slow every other report
+
+                tracing = history.tracing(since)
             with progress_bar(backlog.size, "Importing transcripts") as advance:
-                backlog.take_in(advance)
+                backlog.take_in(advance, tracing)
                 advance(backlog.size)  # Fill the bar, though torn last lines were not read.
         return work(ledger, backlog.coverage)
 

@@ -43,7 +43,9 @@ def _unread(task: Task) -> int:
     return int(size - place["offset"]) if place and place["offset"] <= size else size
 
 
-def _parts(tasks: list[Task], size: int, tracing: "Tracing | None") -> Generator[Part, None, None]:
+def _parts(
+    tasks: list[Task], size: int, tracing: "Tracing | None" = None
+) -> Generator[Part, None, None]:
     """The tasks' findings, in order. A long file comes in several parts, which bounds memory."""
     parse = jsonl.parser(size)
     if size < PARALLEL_BYTES and not tracing:
@@ -117,11 +119,9 @@ class Coverage:
 class Backlog:
     """The transcripts that have changed since they were read, oldest first."""
 
-    def __init__(
-        self, ledger: Index, found: list[find.Found] | None = None, tracing: "Tracing | None" = None
-    ) -> None:
-        """With no `found`, of all transcripts. With `tracing`, new ones are traced too."""
-        self._ledger, self._whole, self._tracing = ledger, found is None, tracing
+    def __init__(self, ledger: Index, found: list[find.Found] | None = None) -> None:
+        """With no `found`, of all transcripts."""
+        self._ledger, self._whole = ledger, found is None
         self.coverage = Coverage(lasting=ledger.lasting)
         self._synced = ledger.sync()
         query = "SELECT path, size, changed, torn FROM transcripts"
@@ -137,7 +137,8 @@ class Backlog:
             _, size, changed, torn = known.pop(file[0], (None,) * 4)
             if (size, changed) != file[1:]:
                 # A file that changed and did not grow was rewritten.
-                self._tasks.append((file, None if size == file[1] else self._place(file[0])))
+                is_read_on = changed is not None and size != file[1]
+                self._tasks.append((file, self._place(file[0]) if is_read_on else None))
             elif torn:
                 self.coverage.torn_at.append(file[2] / 1e9)
         self._gone = [[row[0]] for row in known.values()]
@@ -149,13 +150,18 @@ class Backlog:
         """Read first the files that changed after this time."""
         self._tasks.sort(key=lambda task: task[0][2] < since * 1e9)
 
-    def take_in(self, advance: Callable[[int], None] = lambda _: None) -> bool:
-        """Read it all, or return False at the deadline. What was read by then is kept."""
+    def take_in(
+        self, advance: Callable[[int], None] = lambda _: None, tracing: "Tracing | None" = None
+    ) -> bool:
+        """Read it all, or return False at the deadline. What was read by then is kept.
+
+        With `tracing`, a transcript that is read from its start to its end is traced on the way.
+        """
         ledger = self._ledger
         if not self._synced:
             return False
         try:
-            if self._tasks and not self._read(advance):
+            if self._tasks and not self._read(advance, tracing):
                 return False
             noted = abs(time.time() - (ledger.fact(COMPLETE_AT) or 0)) < _NOTE_SECONDS
             if self._whole and (self._gone or not noted):
@@ -167,16 +173,17 @@ class Backlog:
         self.coverage.complete = True
         return True
 
-    def _read(self, advance: Callable[[int], None]) -> bool:
-        unhurried = self._ledger.deadline == index.NO_DEADLINE
-        parts = _parts(self._tasks, self.size, self._tracing)
-        step, size = [], 0
+    def _read(self, advance: Callable[[int], None], tracing: "Tracing | None") -> bool:
+        most = _STEP_BYTES if self._ledger.deadline == index.NO_DEADLINE else _STEP_BYTES_IN_HASTE
+        parts = _parts(self._tasks, self.size, tracing)
+        step, size, left = [], 0, self.size
         try:
             for part in parts:
                 step.append(part)
-                size += part[2]
+                size, left = size + part[2], left - part[2]
                 advance(part[2])
-                if size >= (_STEP_BYTES if unhurried else _STEP_BYTES_IN_HASTE):
+                # Towards the end steps shrink, since no worker has work left during the last one.
+                if size >= min(most, max(left, _STEP_BYTES_IN_HASTE)):
                     self._keep(step)
                     step, size = [], 0
                     if self._ledger.out_of_time():
@@ -200,6 +207,7 @@ class Backlog:
             usage += scan["responses"]
             others += [append.new_record("cost_state", **state) for state in scan["cost_states"]]
             others += [append.new_record("unreadable", **row) for row in scan["unreadable"]]
+            others += [append.new_record("limit_status", **row) for row in scan["refusals"]]
             key = os.fsencode(file[0])
             files.append((key, file[1] if finished else None, file[2], scan["torn"]))
             places.append((key, scan["place"]))
@@ -242,13 +250,19 @@ def usage_of(
 
     `pings` are ledger records. Without them, a ping counts only once its session has been left.
     """
+    return {str(model): tokens for (model,), tokens in usage_by(transcripts, pings, "model")}
+
+
+def usage_by(
+    transcripts: Iterable[str | os.PathLike[str]], pings: Iterable[Json], *by: str
+) -> "list[tuple[sums.Key, Tokens]]":
+    """Like `usage_of`, grouped as by `sums.usage`."""
     found = find.of_sessions(transcripts)
 
-    def work(scratch: Index) -> dict[str, Tokens]:
+    def work(scratch: Index) -> "list[tuple[sums.Key, Tokens]]":
         indexing.insert_usage(scratch.db, map(indexing.as_usage, pings))
         Backlog(scratch, found).take_in()
-        by_model = sums.usage(scratch, sums.Selection(all_sessions=True), "model")
-        return {str(model): tokens for (model,), tokens in by_model}
+        return sums.usage(scratch, sums.Selection(all_sessions=True), *by)
 
     return index.temporary(work, None)
 

@@ -41,8 +41,7 @@ AND session IN (SELECT session FROM active
 WHERE NOT EXISTS (SELECT 1 FROM usage WHERE session = active.session)
 AND NOT EXISTS (SELECT 1 FROM transcripts WHERE instr(path, CAST(active.session AS BLOB))))"""
 _UNMARKED = "substr(?, number + 1, 1) = x'00'"  # given a byte for each request, by its number
-
-_LIMITS = "FROM records WHERE kind = 'limit' AND [window] != '' AND percent >= 0"
+_IN_FLIGHT_SECONDS = 120  # from a request's start to its first row, at most in the usual case
 
 
 class Selection:
@@ -202,21 +201,38 @@ def unreconciled(ledger: Index, selection: Selection) -> int:
 
 
 def hosts_estimate(ledger: Index, selection: Selection) -> tuple[float, int]:
-    """Claude Code's own estimate in US dollars, and the number of sessions that have one.
+    """Claude Code's own estimate in US dollars, and the number of sessions that it is of.
 
-    It is of the runs that began and ended in the period.
+    It comes for a whole run, so a session is left out if the period or the project cuts one.
     """
-    since = f"coalesce(nullif(opened, 0), ts) >= {float(selection.since or 0)!r}"
-    source = f"cost_states WHERE usd IS NOT NULL AND {since} AND {selection.where}"
-    query = f"SELECT total(usd), count(DISTINCT session) FROM {source}"
+    since, until = float(selection.since or 0), float(selection.until or 2**40)
+    began = "coalesce(nullif(opened, 0), ts)"
+    elsewhere = f"SELECT session FROM quarters WHERE n AND NOT {selection.in_folders}"
+    runs = f"cost_states WHERE ts >= {since} AND {began} < {until} AND {selection.of_sessions}"
+    whole = f"count(usd) = count(*) AND min({began}) >= {since} AND max(ts) < {until}"
+    own = f"SELECT total(usd) AS usd FROM {runs} AND session NOT IN ({elsewhere})"
+    query = f"SELECT total(usd), count(*) FROM ({own} GROUP BY session HAVING {whole})"
     usd, count = ledger.db.execute(query).fetchone()
     return float(usd), int(count)
+
+
+def last_premium(ledger: Index, selection: Selection) -> str:
+    """Of the main agent's latest request."""
+    own = f"usage WHERE agent = '' AND source = 'response' AND {selection.of_requests}"
+    return str(ledger.db.execute(f"SELECT premium, max(ts) FROM {own}").fetchone()[0] or "")
 
 
 def unseen(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Tokens]]:
     """Like `usage`, for the sessions that left no transcript: a prompt is one unknown request."""
     rows = _grouped(ledger, "count(*)", f"({_UNSEEN}) WHERE {selection.of_requests}", by)
     return [(key, Tokens(unknown=count)) for key, (count,) in rows]
+
+
+def has_unseen(ledger: Index, selection: Selection) -> bool:
+    """Quicker than `unseen` for a short period, since that looks at every session."""
+    unused = "NOT EXISTS (SELECT 1 FROM usage WHERE session = records.session)"
+    source = f"records WHERE kind = 'prompt' AND {selection.in_time} AND {unused}"
+    return bool(_count(ledger, source) and unseen(ledger, selection))
 
 
 def made_up_for(ledger: Index, selection: Selection, *by: str) -> list[tuple[Key, Key]]:
@@ -263,6 +279,11 @@ def requests_without_plugin(ledger: Index, selection: Selection) -> int:
     return sum(Tokens(*values).requests for _, values in _grouped(ledger, _TOKENS, source, ()))
 
 
+def requests_with_plugin(ledger: Index) -> int:
+    query = "SELECT total(n) FROM quarters WHERE session IN (SELECT session FROM active)"
+    return int(ledger.db.execute(query).fetchone()[0])
+
+
 def folders_in_git(ledger: Index) -> set[str]:
     """The projects in which a request had a branch. Outside git, the host names none or HEAD."""
     query = "SELECT DISTINCT project FROM quarters WHERE n AND branch NOT IN ('', 'HEAD')"
@@ -274,11 +295,6 @@ def busy_hours(ledger: Index, selection: Selection) -> list[int]:
     source = Selection(None, selection.until, all_sessions=selection.all_sessions).usage
     query = f"SELECT DISTINCT CAST(ts / 3600 AS INTEGER) * 3600 FROM {source}"
     return [hour for (hour,) in ledger.db.execute(query)]
-
-
-def unlisted(ledger: Index, selection: Selection) -> Tokens:
-    rows = _grouped(ledger, _TOKENS, f"{selection.usage} AND source = 'unlisted'", ())
-    return Tokens(*rows[0][1]) if rows else Tokens()
 
 
 def last_request(ledger: Index) -> int:
@@ -357,15 +373,35 @@ def _grouped(ledger: Index, sums: str, source: str, by: tuple[str, ...]) -> list
 
 def limit_readings(ledger: Index, selection: Selection) -> list[Reading]:
     """The readings of a subscription's limits in the period, the oldest first."""
-    query = f"SELECT [window], percent, resets_at, ts {_LIMITS} AND {selection.where}"
-    return [_limit_reading(*row) for row in ledger.db.execute(f"{query} ORDER BY ts, rowid")]
+    rows = ledger.db.execute(
+        "SELECT [window], percent, resets_at, ts, session FROM records WHERE kind = 'limit'"
+        f" AND percent IS NOT NULL AND {selection.where} ORDER BY ts, rowid"
+    )
+    found = (
+        Reading(kind=kind, percent_used=used, resets_at=moment(reset), read_at=ts, session=session)
+        for kind, used, reset, ts, session in rows
+    )
+    return [each for each in found if each.is_plausible]
 
 
-def latest_limits(ledger: Index) -> list[Reading]:
-    """The last reading of each limit, whether or not its window has reset since."""
-    query = f"SELECT [window], percent, resets_at, max(ts) {_LIMITS} AND {Selection().where}"
-    return [_limit_reading(*row) for row in ledger.db.execute(f"{query} GROUP BY [window]")]
+def latest_limit_statuses(ledger: Index) -> list[Key]:
+    """For each limit, its last record's window, status, resets_at, ts, session and agent."""
+    columns = "[window], status, resets_at, max(ts), session, agent"
+    source = f"records WHERE kind = 'limit_status' AND {Selection().where}"
+    return ledger.db.execute(f"SELECT {columns} FROM {source} GROUP BY [window]").fetchall()
 
 
-def _limit_reading(kind: str, percent: float, resets_at: float | None, read_at: float) -> Reading:
-    return Reading(kind=kind, percent_used=percent, resets_at=moment(resets_at), read_at=read_at)
+def models_served_after(ledger: Index, at: float, session: str = "", agent: str = "") -> set[str]:
+    """The models that answered a request which began after `at`.
+
+    A row is written some time after its request began. So one soon after `at` counts only in the
+    loop that is named, which was then waiting for none, or in a session that had no earlier one.
+    """
+    earlier = "SELECT 1 FROM usage WHERE session = later.session AND ts <= ?1 AND NOT copied"
+    rows = ledger.db.execute(
+        "SELECT DISTINCT model FROM usage AS later WHERE ts > ?1 AND NOT copied"
+        f" AND source != 'unlisted' AND {REAL_SESSION} AND (ts > ?1 + {_IN_FLIGHT_SECONDS}"
+        f" OR (session = ?2 AND agent = ?3) OR NOT EXISTS ({earlier}))",
+        [at, session, agent],
+    )
+    return {model for (model,) in rows}

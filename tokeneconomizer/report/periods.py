@@ -40,6 +40,11 @@ class Period(NamedTuple):
     project: str | None = None
 
     @property
+    def has_all_since(self) -> bool:
+        """Whether all that happened after its start is in it, so that a file's time tells."""
+        return self.project is None and (self.until is None or self.until > time.time())
+
+    @property
     def since(self) -> float | None:
         return self.zone.start_of(self.first) if self.first else None
 

@@ -1,9 +1,6 @@
 """The commands that explain where the tokens went: `te audit`, `report`, `session` and `tune`."""
 
-import math
 import os
-import time
-from collections.abc import Callable
 
 import click
 from click.core import ParameterSource
@@ -25,7 +22,7 @@ from tokeneconomizer.cli.options import (
 from tokeneconomizer.cli.output import show
 from tokeneconomizer.cli.reading import progress_bar, with_current_ledger
 from tokeneconomizer.cost.bill import Bill
-from tokeneconomizer.cost.history import History, tracing
+from tokeneconomizer.cost.history import History
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.report import periods, prices, projects, tuning
@@ -65,15 +62,7 @@ def audit_command(period: Period, whole: bool, top: int, as_json: bool) -> None:
         audit.usage.describe(ledger, top)
         return text.document(audit, whole=whole)
 
-    show(_with_traces(work, period), as_json)
-
-
-def _with_traces(
-    work: Callable[[Index, Coverage], reading.Result], period: Period
-) -> reading.Result:
-    """Which transcripts belong to a project, or to a time that has ended, only the ledger tells."""
-    is_up_to_now = period.project is None and (period.until or math.inf) > time.time()
-    return with_current_ledger(work, period.since, tracing(period.since) if is_up_to_now else None)
+    show(with_current_ledger(work, period.since, lambda _: period.has_all_since), as_json)
 
 
 @click.command("report")
@@ -107,7 +96,7 @@ def report_command(period: Period, top: int, price_file: str | None, out: str | 
         audit = Audit(ledger, coverage, period, top, deadline, progress_bar, with_range=True)
         return page.render(ledger, audit, price_list, deadline).encode(), audit.partial
 
-    content, partial = _with_traces(work, period)
+    content, partial = with_current_ledger(work, period.since, lambda _: period.has_all_since)
     if path is None:
         click.echo(content, nl=False)
     else:
@@ -200,7 +189,7 @@ def tune_command(period: Period, apply: str | None, undo: bool, whole: bool, as_
         complete = history.complete and coverage.complete
         return tuning.document(bill, usage, complete=complete, whole=whole)
 
-    show(_with_traces(work, period), as_json)
+    show(with_current_ledger(work, period.since, lambda _: period.has_all_since), as_json)
 
 
 def _change_profile(name: str | None, overridden: str) -> ReportDocument:

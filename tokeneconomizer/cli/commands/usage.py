@@ -18,10 +18,12 @@ from tokeneconomizer.cli.options import (
 )
 from tokeneconomizer.cli.output import echo_json, show
 from tokeneconomizer.cli.reading import with_current_ledger
+from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
-from tokeneconomizer.report import limits, prices, usage_data, usage_rows, usage_text
+from tokeneconomizer.report import limits_text, prices, usage_data, usage_rows, usage_text
 from tokeneconomizer.report.periods import Period
+from tokeneconomizer.report.table import MIN_SAMPLE
 from tokeneconomizer.report.usage import UsageReport
 
 VIEWS = ("day", "week", "month", "block", "session", "project", "branch", "model", "agent")
@@ -67,7 +69,7 @@ def usage_command(
     price_list, deadline = prices.load(price_file), reading.deadline()
     is_text = not (as_json or as_csv)
 
-    def work(ledger: Index, coverage: Coverage) -> tuple[UsageReport, str]:
+    def work(ledger: Index, coverage: Coverage) -> tuple[UsageReport, tuple[str, int]]:
         report = UsageReport(
             ledger,
             period,
@@ -79,9 +81,15 @@ def usage_command(
         )
         if view == "session":
             report.describe(ledger, usage_rows.MOST_ROWS if is_text and not whole else None)
-        return report, _forecast(ledger, report, deadline) if is_text and not view else ""
+        needs_traces = view == "agent" or (not view and report.is_before_the_plugin)
+        is_traced = is_text and needs_traces and coverage.complete
+        return report, _from_traces(ledger, report, deadline) if is_traced else ("", 0)
 
-    report, forecast = with_current_ledger(work, period.since)
+    def may_need_traces(ledger: Index) -> bool:
+        is_likely = view == "agent" or (not view and sums.requests_with_plugin(ledger) < MIN_SAMPLE)
+        return is_text and is_likely and period.has_all_since
+
+    report, (forecast, unknown_agents) = with_current_ledger(work, period.since, may_need_traces)
     if as_json:
         echo_json(usage_data.to_json(report))
     elif as_csv:
@@ -89,12 +97,12 @@ def usage_command(
         for warning in usage_text.warnings(report):
             click.echo(printable(warning), err=True)
     else:
-        show(usage_text.document(report, usage_rows.table(report, whole=whole), forecast))
+        rows = usage_rows.table(report, whole=whole, unknown_agents=unknown_agents)
+        show(usage_text.document(report, rows, forecast, unknown_agents))
 
 
-def _forecast(ledger: Index, report: UsageReport, deadline: float) -> str:
-    if not (report.coverage.complete and report.is_before_the_plugin):
-        return ""
+def _from_traces(ledger: Index, report: UsageReport, deadline: float) -> tuple[str, int]:
+    """The forecast, unless there is a view, and how many subagents' cost is unknown."""
     # Imported here, since the cost model would slow every other `te usage`.
     from tokeneconomizer.cost.bill import Bill
     from tokeneconomizer.cost.history import History
@@ -103,7 +111,7 @@ def _forecast(ledger: Index, report: UsageReport, deadline: float) -> str:
     history = History(ledger, report.selection, deadline)
     history.refresh(reading.progress_bar)
     bill = Bill(ledger, report.selection, history)
-    return tuning.worth(bill) if history.complete else ""
+    return tuning.worth(bill) if history.complete and not report.view else "", bill.unseen_agents
 
 
 @click.command("limits")
@@ -112,8 +120,9 @@ def _forecast(ledger: Index, report: UsageReport, deadline: float) -> str:
 def limits_command(top: int, as_json: bool) -> None:
     """Show whether your 5-hour and weekly limits will last.
 
-    For each window of a subscription: its use, when it resets, the pace, and which projects,
-    sessions and models used it. The readings are Claude Code's own: no request is made.
+    It says first if you are locked out, or on paid extra usage. Then, for each window of a
+    subscription: its use, when it resets, the pace, and which projects, sessions and models used
+    it. The readings are Claude Code's own: no request is made.
     """
-    since = time.time() - max(rate_limits.SECONDS.values())
-    show(with_current_ledger(partial(limits.document, top=top), since), as_json)
+    since = time.time() - rate_limits.LONGEST_SECONDS
+    show(with_current_ledger(partial(limits_text.document, top=top), since), as_json)
