@@ -8,33 +8,122 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.history import Session, passing_tests
+from tests.support.history import START, Session, passing_tests
 from tokeneconomizer.base import jsonl, paths
-from tokeneconomizer.claude.transcript import rows
-from tokeneconomizer.ledger import database, habits, index, traces
+from tokeneconomizer.cost import shares
+from tokeneconomizer.cost.bill import Bill
+from tokeneconomizer.ledger import database, habits, index, ingest, traces
 
 
 @pytest.fixture
 def opened(monkeypatch):
-    """The transcripts whose rows the cost model has read."""
-    found, forwards = [], rows.forwards
-    monkeypatch.setattr(rows, "forwards", lambda path: found.append(path) or forwards(path))
+    """For each reading of a transcript's lines, its path and the offset at which it began."""
+    found, lines = [], jsonl.lines
+
+    def watched(file):
+        if "projects" in Path(file.name).parts:
+            found.append((file.name, file.tell()))
+        return lines(file)
+
+    monkeypatch.setattr(jsonl, "lines", watched)
     return found
+
+
+@pytest.fixture(params=[1, 2**32], ids=["apart", "in one group"])
+def grouped(request, monkeypatch):
+    monkeypatch.setattr(shares, "USUAL_GROUP", request.param)
 
 
 def test_only_a_changed_transcript_is_read_again(session, config, audit, tune, opened):
     grown = session.call("Grep", "x" * 4_000).reply()
-    paths = {str(grown.save()), str(Session(config).prompt().reply().save())}
-    first = audit()
-    assert set(opened) == paths
+    path, other = grown.save(), Session(config).prompt().reply().save()
+    first, size = audit(), path.stat().st_size
+    assert sorted(opened) == sorted([(str(path), 0), (str(other), 0)])
     opened.clear()
     assert audit() == first and tune()["billed"] == first["total"] and not opened
     grown.reply().save()
     assert audit()["tool_output"] == first["tool_output"] + 100
-    assert opened == [str(grown.save())]
+    assert opened == [(str(path), size), (str(path), 0)]
 
 
-def test_kept_figures_equal_fresh_ones_after_each_kind_of_change(session, te, audit, tune):
+@pytest.mark.parametrize("command", [["usage"], ["tune"], ["report", "--out", "-"]])
+def test_a_new_transcript_is_read_once(session, te, opened, command):
+    for _ in range(60):
+        session.call("Grep")
+    session.rows.insert(0, {"type": "custom-title", "customTitle": "Search"})
+    path = session.reply().save()
+    te(*command)
+    assert opened == [(str(path), 0)]
+
+
+def test_no_transcript_is_traced_for_a_report_that_needs_none(config, session, te):
+    session.reply().save()
+    te("usage", "--by", "day")
+    Session(config).prompt().reply().save()
+    te("tune", "--since", "2026-06-10")
+    assert index.use(traces.stamps) == {}
+
+
+@pytest.mark.parametrize("parts", [2.5, 9], ids=["traced in parts", "too long for that"])
+def test_a_trace_from_the_import_equals_one_from_a_second_reading(
+    session, te, audit, monkeypatch, parts
+):
+    for _ in range(9):
+        session.run("pytest -v", passing_tests(20))
+    session.rows.insert(5, {"type": "hologram"})
+    path = session.reply().save()
+    path.write_text(path.read_text().replace("\n", '\n{"type": "assi\n\n', 1) + '{"type": "us')
+    monkeypatch.setattr(ingest, "PART_BYTES", int(path.stat().st_size / parts))
+    together = audit()
+    assert together["odd_rows"] == {"torn": 1, "hologram": 1} and together["requests"] == 10
+    shutil.rmtree(paths.home())
+    te("usage", "--json")
+    assert audit() == together
+
+
+def test_a_trace_has_the_filters_of_the_project_that_the_ledger_names(session, te, audit, tmp_path):
+    """The import goes by the first row's folder, which here is not that of any request."""
+    (tmp_path / "other" / ".claude").mkdir(parents=True)
+    (tmp_path / "other" / ".claude" / "settings.json").write_text('{"bashOutputMaxChars": 90000}')
+    session.run("pytest -v", passing_tests(20)).reply()
+    session.rows[0]["cwd"] = str(tmp_path / "other")
+    session.save()
+    audit()
+    kept = index.use(traces.stamps)
+    shutil.rmtree(paths.home())
+    te("usage", "--json"), audit()
+    assert index.use(traces.stamps) == kept
+
+
+def test_a_session_that_grew_leaves_the_other_groups_alone(config, audit, monkeypatch):
+    monkeypatch.setattr(shares, "USUAL_GROUP", 2)
+    made = [Session(config, start=START + 60 * n).prompt().reply() for n in range(60)]
+    for each in made:
+        each.save()
+    assert audit()["requests"] == 60
+    worked_out, work_out = [], Bill._work_out
+    monkeypatch.setattr(Bill, "_work_out", lambda b, w: worked_out.append(w) or work_out(b, w))
+    assert audit()["requests"] == 60 and not worked_out
+    made[30].idle(9_000).reply().save()
+    assert audit()["output"] == 61 * 500
+    assert 1 <= len(worked_out) <= 2  # where it stood, and where it now stands
+
+
+def test_subagents_whose_transcripts_are_gone_keep_their_weights(session, te, audit):
+    session.reply().save()
+    files = [
+        session.subagent(model).prompt("x" * 4_000).reply().reply().save()
+        for model in ("claude-haiku-4-5", "claude-opus-5-6", "claude-opus-5-6")
+    ]
+    before = audit()
+    for file in files[:2]:
+        file.unlink()
+    after = audit()
+    assert after["lines"]["claude-opus-5-6"]["count"] == 4
+    assert after["parts"] == before["parts"]
+
+
+def test_kept_figures_equal_fresh_ones_after_each_kind_of_change(session, te, audit, tune, grouped):
     session.run("./gen", "".join(f"noise {chr(0x400 + n)}\n" for n in range(90)) + "done").reply()
     session.idle(86_400).prompt().run("pytest -v", passing_tests(90)).reply().save()
     rules = Path(paths.home(), "filters.toml")
@@ -56,7 +145,7 @@ def test_kept_figures_equal_fresh_ones_after_each_kind_of_change(session, te, au
         seen.append(kept[0])
 
 
-def test_two_copies_of_a_transcript_count_once(session, audit):
+def test_two_copies_of_a_transcript_count_once(session, audit, grouped):
     path = session.call("Grep", "x" * 4_000).reply().save()
     once = audit()
     shutil.copytree(path.parent, path.parent.with_name("copy"))

@@ -4,6 +4,8 @@ import pytest
 
 from tests.cost.conftest import RECALL
 from tests.support.make_transcripts import counts
+from tokeneconomizer.cost import results
+from tokeneconomizer.governor import thinning
 
 THOUGHT = {"type": "thinking", "thinking": "", "signature": "s" * 4_000}
 DONE = {"type": "text", "text": "done"}
@@ -138,3 +140,11 @@ def test_an_advisor_turn_is_sized_by_its_last_iteration(session, audit):
     session.rows[-1]["message"]["usage"] = usage
     session.reply().save()
     assert audit()["remainder"] < 5
+
+
+@pytest.mark.parametrize(
+    ("first", "lines", "spared"), [(1, 12, 12), (10, 2, 2), (98, 5, 8), (995, 11, 32)]
+)
+def test_thin_numbers_spare_what_the_hook_takes_out(first, lines, spared):
+    read = "\n".join(f"{number}\tcode" for number in range(first, first + lines))
+    assert results.spare_numbers(read) == len(read) - len(thinning.thin(read)) == spared

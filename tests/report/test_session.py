@@ -120,8 +120,8 @@ def test_which_session_is_shown(config, shown, te, monkeypatch):
 
 def test_no_other_transcript_is_traced(config, shown, monkeypatch):
     worked(config, start=START - 9_000).save()
-    latest, derive, traced = worked(config).save(), history.History._derive, []
-    monkeypatch.setattr(history.History, "_derive", lambda h, p: traced.append(p) or derive(h, p))
+    latest, derive, traced = worked(config).save(), history._deriver, []
+    monkeypatch.setattr(history, "_deriver", lambda f, r: traced.append(f[0]) or derive(f, r))
     shown()
     assert traced == [str(latest)]
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 from tokeneconomizer import settings
+from tokeneconomizer.claude import models
 from tokeneconomizer.claude.transcript.prefix import Piece
 from tokeneconomizer.cost import agents, forecast, replay, replay_requests, shares
 from tokeneconomizer.cost.agents import AgentCosts

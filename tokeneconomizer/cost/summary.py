@@ -1,5 +1,6 @@
 """The little of each transcript that decisions about a whole history need."""
 
+from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -96,6 +97,7 @@ def _is_shortened(text: str) -> bool:
     return text.endswith(shortening.MORE) or FILE_PREFIX in text
 
 
+@lru_cache(maxsize=1_024)  # most sessions list the same skills
 def _spare_bytes(piece: Piece, text: str) -> int:
     if piece.kind == SKILL:
         return size(text) - size(shortening.short_skill(piece.name, text))

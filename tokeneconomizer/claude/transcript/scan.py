@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from tokeneconomizer.base.jsonlite import Json
 
-    Share = Callable[[bytes, int], Json | None]
+    Tap = Callable[[bytes, int], Json | None]
 
 _ANNOUNCED_KEPT = 8
 _COST_STATE_NAMES = {
@@ -52,10 +52,10 @@ class Scan:
         self._relayed: dict[tuple[str, str], Json] = {}  # of subagents, by agent and message id
         self._changed_at = 0.0
 
-    def read(self, parse: jsonl.Parser, most_bytes: int, share: Share | None = None) -> bool:
+    def read(self, parse: jsonl.Parser, most_bytes: int, tap: Tap | None = None) -> bool:
         """Read about `most_bytes` more, and say whether that reached the end.
 
-        `share` is a second reader. It gets each line with its length, and returns it parsed.
+        `tap` is a second reader. It gets each line with its length, and returns it parsed.
         """
         with open(self.path, "rb", jsonl.BUFFER_BYTES) as file:
             self._changed_at = os.fstat(file.fileno()).st_mtime
@@ -64,7 +64,7 @@ class Scan:
             if last := self.place["last"]:
                 self._open[last["message"]] = last
                 self.responses.append(last)
-            finished = self._read_lines(file, parse, most_bytes, share)
+            finished = self._read_lines(file, parse, most_bytes, tap)
             self.place["seal"] = jsonl.seal(file, self.place["offset"])
         self._mark_copies(self.responses[bool(last) :])
         del self.place["announced"][:-_ANNOUNCED_KEPT]
@@ -77,13 +77,13 @@ class Scan:
         return {name: getattr(self, name) for name in names} | {"place": place}
 
     def _read_lines(
-        self, file: BinaryIO, parse: jsonl.Parser, most_bytes: int, share: Share | None
+        self, file: BinaryIO, parse: jsonl.Parser, most_bytes: int, tap: Tap | None
     ) -> bool:
         place = self.place
         offset, stop = place["offset"], place["offset"] + most_bytes
         file.seek(offset)
         for line, length in jsonl.lines(file):
-            row = share(line, length) if share else None
+            row = tap(line, length) if tap else None
             if place["opened"] and place["summarised_before"] is None and _is_user_row(line):
                 place["answered"] = True  # such rows are most of the bytes, and hold no usage
             elif place["opened"] and _is_progress_without_usage(line):
