@@ -38,10 +38,10 @@ def test_results_of_any_size_come_in_order_from_other_processes():
 def test_workers_stay_a_bounded_way_ahead_and_end_with_the_reader(tmp_path):
     results = mapped(lambda item: (tmp_path / f"{item}.done").touch())
     next(results)
-    wait_until(lambda: len(list(tmp_path.glob("*.done"))) >= 24)
+    wait_until(lambda: len(list(tmp_path.glob("*.done"))) >= 48)
     time.sleep(0.1)
     results.close()
-    assert len(list(tmp_path.glob("*.done"))) == 24
+    assert len(list(tmp_path.glob("*.done"))) == 48
     assert multiprocessing.active_children() == []
 
 

@@ -16,7 +16,8 @@ from tokeneconomizer.base.errors import UserError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 BATCH_BYTES = 4_000_000
-_MOST_WORKERS, _BATCHES_AHEAD = 4, 12
+_MOST_WORKERS = 4
+_BATCHES_AHEAD = 24  # two steps of an import, so that the workers go on while one is written
 _work: Callable[[int], None]  # in a worker: what the fork handed over, so nothing is pickled
 
 

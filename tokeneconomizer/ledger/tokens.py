@@ -1,6 +1,5 @@
 """Sums of tokens, and the one formula for effective tokens."""
 
-from operator import add
 from types import SimpleNamespace
 
 from tokeneconomizer.settings.sections import Weights
@@ -55,7 +54,16 @@ class Tokens(SimpleNamespace):
         return None if not figure and self.unknown >= max(self.requests, 1) else figure
 
     def __add__(self, other: "Tokens") -> "Tokens":
-        return Tokens(*map(add, vars(self).values(), vars(other).values()))
+        return Tokens(
+            self.input + other.input,
+            self.cache_read + other.cache_read,
+            self.cache_write_5m + other.cache_write_5m,
+            self.cache_write_1h + other.cache_write_1h,
+            self.output + other.output,
+            self.requests + other.requests,
+            self.unknown + other.unknown,
+            self.placeholders + other.placeholders,
+        )
 
 
 def effective(tokens: Tokens, weights: Weights, overhead: dict[str, int] | None = None) -> float:

@@ -21,7 +21,7 @@ def for_model(weights: Weights, model: str) -> Weights:
 
 def effective(used: ByModel, weights: Weights, overhead: dict[str, int] | None = None) -> float:
     billed = sum(tokens.effective(n, for_model(weights, model)) for model, n in used.items())
-    return billed + tokens.effective(Tokens(), weights, overhead)
+    return billed + (tokens.effective(Tokens(), weights, overhead) if overhead else 0.0)
 
 
 def together(parts: list[ByModel]) -> ByModel:
