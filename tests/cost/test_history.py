@@ -95,12 +95,12 @@ def test_a_trace_has_the_filters_of_the_project_that_the_ledger_names(session, t
     assert index.use(traces.stamps) == kept
 
 
-def test_a_session_that_grew_leaves_the_other_groups_alone(config, audit, monkeypatch):
+def test_a_session_that_grew_leaves_the_other_groups_alone(config, audit, tune, monkeypatch):
     monkeypatch.setattr(shares, "USUAL_GROUP", 2)
     made = [Session(config, start=START + 60 * n).prompt().reply() for n in range(60)]
     for each in made:
         each.save()
-    assert audit()["requests"] == 60
+    audit(), tune()
     worked_out, work_out = [], Bill._work_out
     monkeypatch.setattr(Bill, "_work_out", lambda b, w: worked_out.append(w) or work_out(b, w))
     assert audit()["requests"] == 60 and not worked_out

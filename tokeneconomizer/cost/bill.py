@@ -149,7 +149,7 @@ class Bill:
         requests.load(s for work in new.values() for t, _ in work for s in t.summary.sessions)
         worked_out = parallel.in_order(self._work_out, [*new.values()], _size_of)
         for key, data in zip(new, worked_out, strict=True):
-            history.note_share(*key, data)
+            history.note_share(*key, data, with_range=len(self._scenarios) > 1)
             packed[key] = data
         for key, group in zip(keys, groups, strict=True):
             share: Share = traces.unpack(packed[key] or b"")

@@ -32,8 +32,8 @@ class Deriver:
         for step in self._conversation.rest():
             self._tracer.take(step)
         trace = self._tracer.finish()
-        packed = [traces.pack(Summary(self._conversation, trace)), traces.pack(trace)]
-        return self._file[0], self._recipe.stamp(self._file), packed
+        summary, stamp = Summary(self._conversation, trace), self._recipe.stamp(self._file)
+        return self._file[0], stamp, [traces.pack(summary), traces.pack(trace)]
 
     @cached_property
     def _recipe(self) -> Recipe:

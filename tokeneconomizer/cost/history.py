@@ -112,9 +112,10 @@ class History:
         """Packed. A group's is kept under one of its paths."""
         return traces.read(self._ledger, path, stamp, "share")
 
-    def note_share(self, path: str, stamp: str, packed: bytes) -> None:
+    def note_share(self, path: str, stamp: str, packed: bytes, *, with_range: bool) -> None:
+        """One of each kind is kept, since people run `te audit` and `te tune` in turn."""
         if len(self._shares) < _MOST_SHARES:  # the next report keeps more
-            self._shares.append((path, stamp, [packed]))
+            self._shares.append((path, stamp, [packed, with_range]))
 
     def keep_shares(self) -> None:
         with suppress(index.Busy):  # only speed is lost

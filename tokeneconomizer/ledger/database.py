@@ -50,7 +50,7 @@ TABLES = {
     "transcripts": "path BLOB PRIMARY KEY, size, changed, torn",
     "places": "path BLOB PRIMARY KEY, place",
     "traces": "path BLOB PRIMARY KEY, stamp, summary, trace",  # see traces.py
-    "shares": "path BLOB PRIMARY KEY, stamp, share",
+    "shares": "path BLOB, stamp, share, with_range, PRIMARY KEY (path, with_range)",
     "usage": f"{quoted(USAGE)}, extra",
     # The sums of `usage` for each quarter of an hour, kept by triggers.
     "quarters": f"{_KEY}, {', '.join(_SUMS)}, PRIMARY KEY ({_KEY})",

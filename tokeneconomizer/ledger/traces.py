@@ -14,8 +14,9 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.claude.transcript.find import Found
 from tokeneconomizer.ledger.index import Index
 
-# A path, its stamp, and what is kept for it, packed: its summary and trace, or its share.
-Derived = tuple[str, str, list[bytes]]
+# A path, its stamp, and what is kept for it, packed: its summary and trace, or its share and
+# whether that has each scenario.
+Derived = tuple[str, str, list[bytes | bool]]
 
 
 class Deriver(Protocol):
