@@ -43,6 +43,7 @@ class _Task(NamedTuple):
     policies: Mapping[str, replay.Policy]
     removed: Mapping[str, int]  # by call, the bytes that the plugin took out
     past: PastChanges
+    is_baseline: bool
     stamp: str
 
 
@@ -67,7 +68,9 @@ class Bill:
         self._ledger, self._selection, self.history, self._top = ledger, selection, history, top
         self._weights, self._cold_cache = settings.get(Weights), settings.get(ColdCache)
         self.inputs = ForecastInputs(
-            (each for _, each in history.summaries()), habits.pauses(ledger, "")
+            (each for _, each in history.summaries()),
+            habits.pauses(ledger, ""),
+            receipts.of_windows(ledger),
         )
         self._scenarios = {
             s: a for s, a in self.inputs.scenarios.items() if with_range or s == LIKELY
@@ -83,10 +86,12 @@ class Bill:
         self.agent_types: defaultdict[str, AgentCosts] = defaultdict(AgentCosts)
         self.odd_rows: Counter[str] = Counter()
         self.windows_chosen_by: set[str] = set()
+        self.windows: Counter[tuple[str, int | None]] = Counter()  # sessions, by source and point
         self.assumed_offers = 0  # sessions whose host did not record its tools
         self.latest: Summary | None = None  # of the main agent
         self._compactions: dict[float, str] = {}
         self._auto_summaries: list[BilledRequest] = []
+        self._as_baseline: set[str] = set()  # sessions whose own summaries stand in a forecast
         self._uncounted: Counter[str] = Counter()  # output tokens, by session
         with ledger.snapshot():  # the total and its parts from one moment, while hooks write
             self._requests = Requests(ledger, selection)
@@ -138,8 +143,12 @@ class Bill:
         if len(self._scenarios) > 1:
             policies |= forecast.comparisons(summary, self.inputs, past, policies)
         removed = sums.removed_bytes(self._ledger, summary.session)
-        stamp = self._stamp(summary, policies, (path, self.history.stamp(path), len(removed), past))
-        return _Task(path, summary, policies, removed, past, stamp)
+        is_baseline = not removed and forecast.ran_as_baseline(summary, self.inputs, past)
+        if is_baseline and not summary.agent:
+            self._as_baseline.update(summary.sessions)
+        own = path, self.history.stamp(path), len(removed), past, is_baseline
+        stamp = self._stamp(summary, policies, own)
+        return _Task(path, summary, policies, removed, past, is_baseline, stamp)
 
     def _take(self, groups: list[list[_Task]]) -> None:
         history, requests = self.history, self._requests
@@ -177,15 +186,17 @@ class Bill:
             self.latest = max(self.latest or summary, summary, key=lambda each: each.ended)
             used = summary.ended, summary.effort
             self.last_used[summary.model] = max(self.last_used.get(summary.model, used), used)
-            self.windows_chosen_by |= {self.inputs.window(summary).chosen_by} - {""}
+            window = self.inputs.window(summary)
+            self.windows[window.source, window.compacts_at] += 1
+            self.windows_chosen_by |= {window.chosen_by} - {""}
             self.assumed_offers += not summary.schemas
 
-    def _stamp(self, summary: Summary, policies: Mapping[str, replay.Policy], past: object) -> str:
+    def _stamp(self, summary: Summary, policies: Mapping[str, replay.Policy], own: object) -> str:
         since, until = self._selection.since or 0, self._selection.until or math.inf
         inputs = (
             (since <= summary.began and summary.ended < until) or (since, until),
             [self._in_ledger.get((session,)) for session in summary.sessions],
-            *(past, policies, self._common_stamp),
+            *(own, policies, self._common_stamp),
         )
         return _checksum(inputs)
 
@@ -199,7 +210,7 @@ class Bill:
         return traces.pack(share)
 
     def _book(self, task: _Task, trace: Trace, matched: list[BilledRequest], share: Share) -> None:
-        path, summary, policies, removed, past, _ = task
+        path, summary, policies, removed, past, is_baseline, _ = task
         own = Share(tally := self.tally.blank(), self._top)
         pricing = Pricing(trace, matched, tally)
         pricing.book()
@@ -207,7 +218,9 @@ class Bill:
         agent = agents.of(trace, matched, tally) if summary.agent else None
         own.outputs.take(pricing, summary.session, removed)
         conversation = replay_requests.of(trace, matched, tally, removed, past)
-        own.forecast.take(conversation, policies, self._scenarios, main=not summary.agent)
+        own.forecast.take(
+            conversation, policies, self._scenarios, main=not summary.agent, is_baseline=is_baseline
+        )
         agent_calls = 0
         for turn, request in zip(trace.turns, matched, strict=True):
             agent_calls += turn.agents * request.in_period
@@ -231,7 +244,7 @@ class Bill:
                 self._take_uncounted(request, tally)
             compaction = self._compactions.get(request.time) if is_unlisted else None
             tally.book_unread(request, summarises=compaction is not None)
-            if compaction == AUTO and not request.agent:
+            if compaction == AUTO and not (request.agent or request.session in self._as_baseline):
                 self._auto_summaries.append(request)
         for weight, tally in by_weight.items():
             self.tally.add(tally)

@@ -12,6 +12,7 @@ from tokeneconomizer.cost.replay import LIKELY, Assumptions, Caching, Policy, Re
 from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.trace import LISTINGS, POINTER, THIN
+from tokeneconomizer.cost.windows import INFERRED, REPORTED
 from tokeneconomizer.governor import briefing, deferral
 from tokeneconomizer.governor.profiles import LEAN, PROFILES, Profile
 
@@ -32,9 +33,11 @@ def policies(
     offered = {tool: tokens for tool, tokens in schemas.items() if inputs.can_defer(tool)}
     recall = tools.RECALL_BYTES / model.bytes_per_token
     restored = sum(was_deferred.values()) - recall * summary.has_recall
+    window = inputs.window(summary)
     baseline = Policy(
         as_it_was=False,
-        host_compacts_at=inputs.window(summary).compacts_at,
+        host_compacts_at=window.compacts_at,
+        by_model=inputs.reported_points(summary) if window.source == REPORTED else {},
         prefix_change=restored,
         listing_change=past.listings,
         first_read_change=-past.held,
@@ -45,6 +48,7 @@ def policies(
 
     def under(profile: Profile) -> Policy:
         acting = inputs.acting(profile.name, summary.model)
+        folds = is_main and "compaction" in acting and not window.chosen_by
         chosen = deferral.choose(profile, offered, inputs.habits, read_weight)
         deferred = {tool: offered[tool] for tool in chosen if "deferral" in acting}
         if "agent_deferral" in acting and not (is_main or summary.is_fork):
@@ -53,7 +57,7 @@ def policies(
         added += briefing.BRIEF_TOKENS if is_main and "brief" in acting else 0
         cutting = (LISTINGS, POINTER, THIN) if model.edits_thin_reads else (LISTINGS, POINTER)
         return baseline._replace(
-            governor=profile if is_main and "compaction" in acting else None,
+            governor=profile if folds else None,
             keeps_words=is_main and "carry_over" in acting,
             filters="compression" in acting,
             prefix_change=restored + added - sum(deferred.values()),
@@ -95,6 +99,15 @@ def comparisons(
     return found
 
 
+def ran_as_baseline(summary: Summary, inputs: ForecastInputs, past: PastChanges) -> bool:
+    """Whether the host compacted it at the window of the baseline, and no plugin had a part."""
+    has_marks = any(each.folded for each in summary.restarts) or summary.has_recall
+    has_marks |= any(each.has_words for each in summary.auto_summaries)
+    if has_marks or summary.deferred_by_plugin or past != _UNCHANGED or not summary.auto_summaries:
+        return False
+    return inputs.window(summary).source == INFERRED
+
+
 class Forecast:
     """The replays of any number of conversations. Compactions are the main agent's."""
 
@@ -114,8 +127,17 @@ class Forecast:
         scenarios: Mapping[str, Assumptions],
         *,
         main: bool,
+        is_baseline: bool = False,
     ) -> None:
-        self.as_it_was.add(Replay(Policy(), Assumptions()).run(requests))
+        """A conversation that `is_baseline` has its real cost as that, and the rest in proportion.
+
+        A replay's compactions have assumed sizes, which is fair between policies but is no bill.
+        """
+        self.as_it_was.add(real := Replay(Policy(), Assumptions()).run(requests))
+        scales = dict.fromkeys(scenarios, 1.0)
+        for scenario, assumed in scenarios.items() if is_baseline else ():
+            replayed = Replay(policies[BASELINE], assumed).run(requests).effective
+            scales[scenario] = real.effective / replayed if replayed else 1.0
         pinged = sum(request.pings_cost for request in requests)  # a policy sends its own
         self.as_it_was.effective += pinged
         self.billed += pinged
@@ -125,6 +147,8 @@ class Forecast:
         for name, policy in policies.items():
             for scenario in scenarios if name == BASELINE or name in PROFILES else (LIKELY,):
                 outcome = Replay(policy, scenarios[scenario]).run(requests)
+                outcome.effective *= scales[scenario]
+                outcome.weighted *= scales[scenario]
                 if not main:
                     outcome = replace(outcome, compactions=0, folds=0, mid_turn=0)
                     self.in_agents[name] += outcome.effective * (scenario == LIKELY)

@@ -63,11 +63,12 @@ def plan(call: HookCall) -> None:
     known = state.load(event.session)
     if known is None and (parent := state.of_parent(started) or _branched_from(call)):
         known = replace(parent, deferral_reason="forked", asked={}, compacted={})
+        known.parent = parent.session
     elif known is None:
         # A conversation that began without the mod keeps the tools that it had.
         deferred = {} if is_resumed else _choose(call)
         known = GovernorState(started, deferred=deferred, deferral_reason="rarely_called")
-    known.started = started
+    known.started, known.session = started, event.session
     known.has_tool_search = tools.SEARCH in texts(event.fields.get("tools"))
     state.save(event.session, known)
     call.send({"defer": [*known.deferred]})
