@@ -146,8 +146,8 @@ class Bill:
         is_baseline = not removed and forecast.ran_as_baseline(summary, self.inputs, past)
         if is_baseline and not summary.agent:
             self._as_baseline.update(summary.sessions)
-        own = path, self.history.stamp(path), len(removed), past, is_baseline
-        stamp = self._stamp(summary, policies, own)
+        inputs = path, self.history.stamp(path), len(removed), past, is_baseline
+        stamp = self._stamp(summary, policies, inputs)
         return _Task(path, summary, policies, removed, past, is_baseline, stamp)
 
     def _take(self, groups: list[list[_Task]]) -> None:

@@ -5,6 +5,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import mean
+from weakref import WeakKeyDictionary
 
 from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base.jsonlite import Json
@@ -46,6 +47,7 @@ class ForecastInputs:
         self._profiles = {name: profiles.configured(name) for name in profiles.PROFILES}
         self._lifetime = settings.get(Cache).lifetime
         self._while_away: dict[str, int] = {}
+        self._window_of: WeakKeyDictionary[Summary, Known] = WeakKeyDictionary()
         sessions = requests = context = 0
         used: Counter[str] = Counter()
         restarts: list[Restart] = []
@@ -84,6 +86,11 @@ class ForecastInputs:
         self.scenarios = scenarios(Assumptions(**self.measured))
 
     def window(self, summary: Summary) -> Known:
+        if summary not in self._window_of:
+            self._window_of[summary] = self._find_window(summary)
+        return self._window_of[summary]
+
+    def _find_window(self, summary: Summary) -> Known:
         """A forecast is of the present set-up, so a setting wins over all that the past shows."""
         layers, seen = self._layers, self._seen(summary)
         chosen = window.in_force(layers, self._environment, summary.model, largest=summary.largest)
