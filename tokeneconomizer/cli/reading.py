@@ -39,12 +39,15 @@ def progress_bar(size: int, label: str = "Reading transcripts") -> Iterator[Call
 
 
 def with_current_ledger(
-    work: Callable[[index.Index, ingest.Coverage], Result], since: float | None = None
+    work: Callable[[index.Index, ingest.Coverage], Result],
+    since: float | None = None,
+    is_traced: Callable[[index.Index], bool] = lambda _: False,
 ) -> Result:
     """Take in the new transcripts, then run `work`.
 
     A hook has little time, so transcripts that changed after `since` come first, and the import
     goes on in the background. The report must then say that it is partial: see Coverage.warnings.
+    Elsewhere, where `is_traced` holds, their traces are derived in the same reading.
     """
 
     def run(ledger: index.Index) -> Result:
@@ -54,8 +57,13 @@ def with_current_ledger(
             if not backlog.take_in() and ledger.lasting:
                 ingest.in_background()
         else:
+            tracing = None
+            if backlog.size and is_traced(ledger):
+                from tokeneconomizer.cost import history  # it would slow every other report
+
+                tracing = history.tracing(since)
             with progress_bar(backlog.size, "Importing transcripts") as advance:
-                backlog.take_in(advance)
+                backlog.take_in(advance, tracing)
                 advance(backlog.size)  # Fill the bar, though torn last lines were not read.
         return work(ledger, backlog.coverage)
 

@@ -44,6 +44,8 @@ def policies(
         caching=Caching(),
     )
 
+    listing_cut = inputs.listing_cut(summary)
+
     def under(profile: Profile) -> Policy:
         acting = inputs.acting(profile.name, summary.model)
         folds = is_main and "compaction" in acting and not window.chosen_by
@@ -59,7 +61,7 @@ def policies(
             keeps_words=is_main and "carry_over" in acting,
             filters="compression" in acting,
             prefix_change=restored + added - sum(deferred.values()),
-            listing_change=-inputs.listing_cut(summary) if LISTINGS in acting else past.listings,
+            listing_change=-listing_cut if LISTINGS in acting else past.listings,
             first_read_change=inputs.siblings_cache(summary) if "stagger" in acting else -past.held,
             deferred=deferred,
             cutting=tuple(name for name in cutting if name in acting),

@@ -5,6 +5,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import mean
+from weakref import WeakKeyDictionary
 
 from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base.jsonlite import Json
@@ -43,7 +44,10 @@ class ForecastInputs:
         self._denied = {rule for each in permissions for rule in texts(each.get("deny"))}
         self._acting: dict[tuple[str, str], set[str]] = {}
         self._pauses = pauses
+        self._profiles = {name: profiles.configured(name) for name in profiles.PROFILES}
+        self._lifetime = settings.get(Cache).lifetime
         self._while_away: dict[str, int] = {}
+        self._window_of: WeakKeyDictionary[Summary, Known] = WeakKeyDictionary()
         sessions = requests = context = 0
         used: Counter[str] = Counter()
         restarts: list[Restart] = []
@@ -82,6 +86,11 @@ class ForecastInputs:
         self.scenarios = scenarios(Assumptions(**self.measured))
 
     def window(self, summary: Summary) -> Known:
+        if summary not in self._window_of:
+            self._window_of[summary] = self._find_window(summary)
+        return self._window_of[summary]
+
+    def _find_window(self, summary: Summary) -> Known:
         """A forecast is of the present set-up, so a setting wins over all that the past shows."""
         layers, seen = self._layers, self._seen(summary)
         chosen = window.in_force(layers, self._environment, summary.model, largest=summary.largest)
@@ -121,7 +130,7 @@ class ForecastInputs:
         return self._acting[profile, model]
 
     def profile(self, name: str) -> profiles.Profile:
-        return profiles.configured(name)
+        return self._profiles[name]
 
     def current_profile(self) -> str:
         return profiles.in_force().name
@@ -168,7 +177,7 @@ class ForecastInputs:
 
     def lifetime(self) -> int:
         """In seconds, as `cache.lifetime` has it; 0 for the host's own."""
-        return {"5m": SHORT_TTL, "1h": LONG_TTL}.get(settings.get(Cache).lifetime, 0)
+        return {"5m": SHORT_TTL, "1h": LONG_TTL}.get(self._lifetime, 0)
 
     def may_choose_lifetime(self) -> bool:
         return not choices.of_lifetime(self._layers, os.environ)

@@ -1,7 +1,9 @@
 """What one transcript's context held, in tokens. It has no prompt, output or command line."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, fields
+from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from tokeneconomizer.claude.transcript.prefix import SYSTEM, Piece
@@ -17,6 +19,7 @@ COMMAND, TOOL, FILE = "command", "tool", "file"  # kinds of line
 SUMMARIES = (COMPACTIONS, "source", "carrying the summaries")
 DIGESTS = (COMPACTIONS, "source", "carrying the folds")
 RECALLS = (COMPACTIONS, "source", "recalls")
+ALREADY, CUT = "already_compressed", "cut_by_host"  # why the gate was not asked about a result
 AUTO, MANUAL = "auto", "manual"
 REREAD_REQUESTS = 20  # a file read later than this after a compaction belongs to new work
 NOT_ITEMISED = Piece(SYSTEM, "not itemised")
@@ -41,8 +44,23 @@ class AutoSummary(NamedTuple):
     has_words: bool = False  # so the plugin ran, and may have set it off
 
 
+class _Compact:
+    """A dataclass that is pickled as its fields' values, which is far quicker than by name."""
+
+    __slots__ = ()
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        kind: type = type(self)
+        return kind, _values_of(kind)(self)
+
+
+@cache
+def _values_of(kind: type) -> Callable[[object], tuple[object, ...]]:
+    return attrgetter(*(each.name for each in fields(kind)))
+
+
 @dataclass(slots=True)
-class Result:
+class Result(_Compact):
     """A tool result, and what today's filters make of it."""
 
     id: str
@@ -56,7 +74,7 @@ class Result:
 
 
 @dataclass(slots=True)
-class Item:
+class Item(_Compact):
     """Something that joined the context. One that no request carried has no tokens."""
 
     account: Account
@@ -65,7 +83,7 @@ class Item:
 
 
 @dataclass(slots=True)
-class Turn:
+class Turn(_Compact):
     """A request, with the `items` that joined the context between it and the next."""
 
     id: str
@@ -111,4 +129,7 @@ class Trace:
 
 
 def tokens_of(items: Iterable[Item]) -> float:
-    return sum([item.tokens for item in items])
+    total = 0.0
+    for item in items:  # for the usual few, this takes half the time of `sum`
+        total += item.tokens
+    return total

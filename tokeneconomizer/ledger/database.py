@@ -12,7 +12,9 @@ from tokeneconomizer.claude.transcript.counts import NAMES, PLACEHOLDER
 from tokeneconomizer.ledger import schema
 
 # Raise it where the same tables come to be filled differently. See `path` for all other changes.
-VERSION = 2
+VERSION = 3
+
+sqlite3.register_adapter(bool, int)  # or sqlite3 searches for one at each value
 
 # Every zone's day begins on a quarter of an hour, so quarters can be summed into any of them.
 QUARTER_SECONDS = 900
@@ -48,7 +50,7 @@ TABLES = {
     "transcripts": "path BLOB PRIMARY KEY, size, changed, torn",
     "places": "path BLOB PRIMARY KEY, place",
     "traces": "path BLOB PRIMARY KEY, stamp, summary, trace",  # see traces.py
-    "shares": "path BLOB PRIMARY KEY, stamp, share",
+    "shares": "path BLOB, stamp, share, with_range, PRIMARY KEY (path, with_range)",
     "usage": f"{quoted(USAGE)}, extra",
     # The sums of `usage` for each quarter of an hour, kept by triggers.
     "quarters": f"{_KEY}, {', '.join(_SUMS)}, PRIMARY KEY ({_KEY})",
@@ -153,8 +155,9 @@ def _prepared(db: sqlite3.Connection) -> sqlite3.Connection:
     try:
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA cache_size = -32000")
-        db.execute("PRAGMA wal_autocheckpoint = 8000")
+        db.execute("PRAGMA wal_autocheckpoint = 2000")
         if db.execute("PRAGMA user_version").fetchone()[0] != VERSION:
+            db.execute("PRAGMA page_size = 16384")  # an import then writes far fewer pages
             db.execute("PRAGMA journal_mode = WAL")  # readers never wait for the import
             db.execute("BEGIN IMMEDIATE")
             for name, columns in TABLES.items():
@@ -199,6 +202,6 @@ def _summing() -> list[str]:
             f"CREATE TRIGGER IF NOT EXISTS on_{change} AFTER {change} ON usage BEGIN {body} END"
             for change, body in (("insert", add), ("delete", remove), ("update", remove + add))
         ),
-        f"CREATE VIEW IF NOT EXISTS singles ({_KEY}, {', '.join(_SUMS)})"
-        f" AS SELECT ts, {', '.join(terms('usage', ''))} FROM usage",
+        f"CREATE VIEW IF NOT EXISTS singles (number, {_KEY}, {', '.join(_SUMS)})"
+        f" AS SELECT rowid, ts, {', '.join(terms('usage', ''))} FROM usage",
     ]

@@ -19,6 +19,10 @@ from tokeneconomizer.ledger import append, database, index, indexing, schema, su
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.tokens import Tokens
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from tokeneconomizer.ledger.traces import Tracing
+
 COMPLETE_AT = "complete_at"  # the fact that says when every transcript was last taken in
 _NOTE_SECONDS = 120  # COMPLETE_AT may be this stale, which spares most reports a write
 # Bytes of transcripts in one transaction. Hooks wait for its end, and so does a deadline.
@@ -39,32 +43,42 @@ def _unread(task: Task) -> int:
     return int(size - place["offset"]) if place and place["offset"] <= size else size
 
 
-def _parts(tasks: list[Task], size: int) -> Generator[Part, None, None]:
+def _parts(
+    tasks: list[Task], size: int, tracing: "Tracing | None" = None
+) -> Generator[Part, None, None]:
     """The tasks' findings, in order. A long file comes in several parts, which bounds memory."""
     parse = jsonl.parser(size)
-    if size < PARALLEL_BYTES:
+    if size < PARALLEL_BYTES and not tracing:
         yield from _scan(tasks, parse)
         return
     from tokeneconomizer.ledger.parallel import in_order  # costs more than a usual Stop hook
 
-    for begun in in_order(lambda t: [*islice(_scan([t], parse), _PARTS_AHEAD)], tasks, _unread):
+    def begin(task: Task) -> list[Part]:
+        return [*islice(_scan([task], parse, tracing), _PARTS_AHEAD)]
+
+    for begun in in_order(begin, tasks, _unread):
         yield from begun
         file, findings, _, finished = begun[-1]
         if findings and not finished:
             yield from _scan([(file, parse(findings["place"]))], parse)
 
 
-def _scan(tasks: list[Task], parse: "jsonl.Parser") -> Iterator[Part]:
+def _scan(
+    tasks: list[Task], parse: "jsonl.Parser", tracing: "Tracing | None" = None
+) -> Iterator[Part]:
     for file, place in tasks:
-        finished = False
+        is_read_whole = not place and file[1] < _PARTS_AHEAD * PART_BYTES
+        finished, tracer = False, tracing(file) if tracing and is_read_whole else None
         while not finished:
             scan, start = Scan(file[0], place), place["offset"] if place else 0
             try:
-                finished = scan.read(parse, PART_BYTES)
+                finished = scan.read(parse, PART_BYTES, tracer.take_line if tracer else None)
             except OSError:
                 yield file, None, 0, True
                 break
             findings = scan.findings()
+            if tracer and finished:
+                findings["trace"] = tracer.finish()
             yield file, findings, max(scan.place["offset"] - start, 0), finished
             if not finished:
                 place = parse(findings["place"])  # a copy: this part may not be kept yet
@@ -123,7 +137,8 @@ class Backlog:
             _, size, changed, torn = known.pop(file[0], (None,) * 4)
             if (size, changed) != file[1:]:
                 # A file that changed and did not grow was rewritten.
-                self._tasks.append((file, None if size == file[1] else self._place(file[0])))
+                is_read_on = changed is not None and size != file[1]
+                self._tasks.append((file, self._place(file[0]) if is_read_on else None))
             elif torn:
                 self.coverage.torn_at.append(file[2] / 1e9)
         self._gone = [[row[0]] for row in known.values()]
@@ -135,13 +150,18 @@ class Backlog:
         """Read first the files that changed after this time."""
         self._tasks.sort(key=lambda task: task[0][2] < since * 1e9)
 
-    def take_in(self, advance: Callable[[int], None] = lambda _: None) -> bool:
-        """Read it all, or return False at the deadline. What was read by then is kept."""
+    def take_in(
+        self, advance: Callable[[int], None] = lambda _: None, tracing: "Tracing | None" = None
+    ) -> bool:
+        """Read it all, or return False at the deadline. What was read by then is kept.
+
+        With `tracing`, a transcript that is read from its start to its end is traced on the way.
+        """
         ledger = self._ledger
         if not self._synced:
             return False
         try:
-            if self._tasks and not self._read(advance):
+            if self._tasks and not self._read(advance, tracing):
                 return False
             noted = abs(time.time() - (ledger.fact(COMPLETE_AT) or 0)) < _NOTE_SECONDS
             if self._whole and (self._gone or not noted):
@@ -153,16 +173,17 @@ class Backlog:
         self.coverage.complete = True
         return True
 
-    def _read(self, advance: Callable[[int], None]) -> bool:
-        unhurried = self._ledger.deadline == index.NO_DEADLINE
-        parts = _parts(self._tasks, self.size)
-        step, size = [], 0
+    def _read(self, advance: Callable[[int], None], tracing: "Tracing | None") -> bool:
+        most = _STEP_BYTES if self._ledger.deadline == index.NO_DEADLINE else _STEP_BYTES_IN_HASTE
+        parts = _parts(self._tasks, self.size, tracing)
+        step, size, left = [], 0, self.size
         try:
             for part in parts:
                 step.append(part)
-                size += part[2]
+                size, left = size + part[2], left - part[2]
                 advance(part[2])
-                if size >= (_STEP_BYTES if unhurried else _STEP_BYTES_IN_HASTE):
+                # Towards the end steps shrink, since no worker has work left during the last one.
+                if size >= min(most, max(left, _STEP_BYTES_IN_HASTE)):
                     self._keep(step)
                     step, size = [], 0
                     if self._ledger.out_of_time():
@@ -191,7 +212,8 @@ class Backlog:
             files.append((key, file[1] if finished else None, file[2], scan["torn"]))
             places.append((key, scan["place"]))
             self.coverage.torn_at += [file[2] / 1e9] * scan["torn"]
-        for record in (*usage, *others):
+        every_field = dict.fromkeys(set().union(*usage))
+        for record in (every_field, *others):
             if detail := schema.undeclared(record.get("kind", "usage"), record):
                 raise Fault("internal_error", detail)
 
@@ -202,6 +224,10 @@ class Backlog:
 
         if files:
             self._ledger.write(change)
+        if traced := [scan["trace"] for _, scan, _, _ in step if scan and "trace" in scan]:
+            from tokeneconomizer.ledger import traces  # it imports pickle, which no hook needs
+
+            traces.keep(self._ledger, "traces", traced)
 
     def _finish(self) -> None:
         for table, columns in database.TABLES.items():

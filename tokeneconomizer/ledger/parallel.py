@@ -1,6 +1,5 @@
 """Mapping a function over many transcripts on several cores, in order."""
 
-import multiprocessing
 import os
 import pickle
 import signal
@@ -8,7 +7,6 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import ExitStack
 from tempfile import TemporaryFile
 from typing import TypeVar
@@ -18,7 +16,8 @@ from tokeneconomizer.base.errors import UserError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 BATCH_BYTES = 4_000_000
-_MOST_WORKERS, _BATCHES_AHEAD = 4, 12
+_MOST_WORKERS = 4
+_BATCHES_AHEAD = 24  # two steps of an import, so that the workers go on while one is written
 _work: Callable[[int], None]  # in a worker: what the fork handed over, so nothing is pickled
 
 
@@ -42,6 +41,9 @@ def in_order(
 def _pooled(
     function: Callable[[Item], Result], batches: list[list[Item]], workers: int
 ) -> Generator[Result, None, None]:
+    import multiprocessing  # a report with little that is new is spared these
+    from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+
     def work(number: int) -> None:
         with open(slots[number % len(slots)], "wb", closefd=False) as slot:
             slot.seek(0)
@@ -69,8 +71,10 @@ def _pooled(
 
 
 def _begin(work: Callable[[int], None]) -> None:
+    from multiprocessing import parent_process
+
     def end_with_parent() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
+        parent_process().join()  # type: ignore[union-attr]
         os._exit(1)
 
     global _work

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from tokeneconomizer.base import jsonlite
 from tokeneconomizer.base.outcomes import CONTINUATION, DIRECT_SKIP
@@ -40,6 +40,7 @@ SELECT * FROM records WHERE +kind = 'prompt' AND outcome IN ('{CONTINUATION}', '
 AND session IN (SELECT session FROM active
 WHERE NOT EXISTS (SELECT 1 FROM usage WHERE session = active.session)
 AND NOT EXISTS (SELECT 1 FROM transcripts WHERE instr(path, CAST(active.session AS BLOB))))"""
+_UNMARKED = "substr(?, number + 1, 1) = x'00'"  # given a byte for each request, by its number
 _IN_FLIGHT_SECONDS = 120  # from a request's start to its first row, at most in the usual case
 
 
@@ -278,6 +279,11 @@ def requests_without_plugin(ledger: Index, selection: Selection) -> int:
     return sum(Tokens(*values).requests for _, values in _grouped(ledger, _TOKENS, source, ()))
 
 
+def requests_with_plugin(ledger: Index) -> int:
+    query = "SELECT total(n) FROM quarters WHERE session IN (SELECT session FROM active)"
+    return int(ledger.db.execute(query).fetchone()[0])
+
+
 def folders_in_git(ledger: Index) -> set[str]:
     """The projects in which a request had a branch. Outside git, the host names none or HEAD."""
     query = "SELECT DISTINCT project FROM quarters WHERE n AND branch NOT IN ('', 'HEAD')"
@@ -306,20 +312,35 @@ def latest_sessions(ledger: Index, selection: Selection) -> list[str]:
     return [session for (session,) in rows if session]
 
 
-def requests(ledger: Index, selection: Selection, session: str) -> list[tuple[Key, Tokens]]:
+def requests(
+    ledger: Index, selection: Selection, session: str, *, responses: bool = True
+) -> list[tuple[Key, Tokens]]:
     """All of a session's, in order. A key has the columns below, and whether it is selected."""
     counts = ", ".join(f"ifnull({name}, 0)" for name in NAMES)
     columns = (
         f"ts, model, rowid, agent, source, message, premium, {selection.of_requests}, {counts}"
     )
     columns += f", 0, 0, output_state IS '{PLACEHOLDER}'"
-    query = f"SELECT {columns} FROM usage WHERE session = ? ORDER BY ts, rowid"
+    where = "session = ?" if responses else "session = ? AND source != 'response'"
+    query = f"SELECT {columns} FROM usage WHERE {where} ORDER BY ts, rowid"
     return [(row[:8], Tokens(*row[8:])) for row in ledger.db.execute(query, [session])]
 
 
-def request_numbers(ledger: Index, selection: Selection) -> Iterator[tuple[int, str]]:
-    """The number and session of each request."""
-    return ledger.db.execute(f"SELECT rowid, session FROM usage WHERE {selection.of_requests}")
+def unmarked_in_agents(
+    ledger: Index, selection: Selection, marks: bytearray
+) -> list[tuple[Key, Tokens]]:
+    """By TARIFF, the subagents' responses that are unmarked."""
+    where = f"agent != '' AND source = 'response' AND {_UNMARKED} AND {selection.of_requests}"
+    by = ", ".join(TARIFF)
+    query = f"SELECT {by}, {_TOKENS} FROM singles WHERE {where} GROUP BY {by}"
+    return [(row[:3], Tokens(*row[3:])) for row in ledger.db.execute(query, [marks])]
+
+
+def unmarked_sessions(ledger: Index, selection: Selection, marks: bytearray) -> list[Key]:
+    """Those with any other unmarked request, each with whether a response is among them."""
+    where = f"(agent = '' OR source != 'response') AND {_UNMARKED} AND {selection.of_requests}"
+    query = f"SELECT session, max(source = 'response') FROM singles WHERE {where} GROUP BY +session"
+    return ledger.db.execute(query, [marks]).fetchall()
 
 
 def tools_called(ledger: Index) -> set[str]:

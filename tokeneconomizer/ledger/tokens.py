@@ -59,18 +59,28 @@ class Tokens(SimpleNamespace):
         return None if not figure and self.unknown >= max(self.requests, 1) else figure
 
     def __add__(self, other: "Tokens") -> "Tokens":
-        return Tokens(*map(int.__add__, vars(self).values(), vars(other).values()))
+        return Tokens(
+            self.input + other.input,
+            self.cache_read + other.cache_read,
+            self.cache_write_5m + other.cache_write_5m,
+            self.cache_write_1h + other.cache_write_1h,
+            self.output + other.output,
+            self.requests + other.requests,
+            self.unknown + other.unknown,
+            self.placeholders + other.placeholders,
+        )
 
 
 def effective(tokens: Tokens, weights: Weights, overhead: dict[str, int] | None = None) -> float:
     """Tokens weighed by their relative cost, plus the overhead that is not already among them."""
+    separate = sum(overhead.get(key, 0) for key in SEPARATE_OVERHEAD) if overhead else 0
     return (
         weights.input * tokens.input
         + weights.cache_read * tokens.cache_read
         + weights.cache_write_5m * tokens.cache_write_5m
         + weights.cache_write_1h * tokens.cache_write_1h
         + weights.output * tokens.output
-        + weights.overhead * sum((overhead or {}).get(key, 0) for key in SEPARATE_OVERHEAD)
+        + weights.overhead * separate
     )
 
 

@@ -17,10 +17,10 @@ def of_row(row: Json, used: Json, time: float) -> Json:
         "ts": time,
         "session": row.get("sessionId"),
         "agent": row.get("isSidechain"),
-        **used,
         "output_state": counts.FINAL if stop else counts.PLACEHOLDER,
         "request": request,
         "ref": text(row.get("requestRef")),
+        **used,
     }
 
 

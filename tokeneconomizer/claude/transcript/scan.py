@@ -13,12 +13,14 @@ from tokeneconomizer.claude.transcript.rows import LAST_SECOND
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import BinaryIO
 
     from tokeneconomizer.base.jsonlite import Json
 
+    Tap = Callable[[bytes, int], Json | None]
+
 _ANNOUNCED_KEPT = 8
-_CONTEXT_FIELDS = ("sessionId", "cwd", "gitBranch", "isSidechain", "agentId")
 _COST_STATE_NAMES = {
     "input": "inputTokens",
     "cache_read": "cacheReadInputTokens",
@@ -50,8 +52,11 @@ class Scan:
         self._relayed: dict[tuple[str, str], Json] = {}  # of subagents, by agent and message id
         self._changed_at = 0.0
 
-    def read(self, parse: jsonl.Parser, most_bytes: int) -> bool:
-        """Read about `most_bytes` more, and say whether that reached the end."""
+    def read(self, parse: jsonl.Parser, most_bytes: int, tap: Tap | None = None) -> bool:
+        """Read about `most_bytes` more, and say whether that reached the end.
+
+        `tap` is a second reader. It gets each line with its length, and returns it parsed.
+        """
         with open(self.path, "rb", jsonl.BUFFER_BYTES) as file:
             self._changed_at = os.fstat(file.fileno()).st_mtime
             if jsonl.seal(file, self.place["offset"]) != self.place["seal"]:
@@ -59,7 +64,7 @@ class Scan:
             if last := self.place["last"]:
                 self._open[last["message"]] = last
                 self.responses.append(last)
-            finished = self._read_lines(file, parse, most_bytes)
+            finished = self._read_lines(file, parse, most_bytes, tap)
             self.place["seal"] = jsonl.seal(file, self.place["offset"])
         self._mark_copies(self.responses[bool(last) :])
         del self.place["announced"][:-_ANNOUNCED_KEPT]
@@ -71,16 +76,19 @@ class Scan:
         place = jsonl.encode([self.place])
         return {name: getattr(self, name) for name in names} | {"place": place}
 
-    def _read_lines(self, file: BinaryIO, parse: jsonl.Parser, most_bytes: int) -> bool:
+    def _read_lines(
+        self, file: BinaryIO, parse: jsonl.Parser, most_bytes: int, tap: Tap | None
+    ) -> bool:
         place = self.place
         offset, stop = place["offset"], place["offset"] + most_bytes
         file.seek(offset)
         for line, length in jsonl.lines(file):
+            row = tap(line, length) if tap else None
             if place["opened"] and place["summarised_before"] is None and _is_user_row(line):
                 place["answered"] = True  # such rows are most of the bytes, and hold no usage
             elif place["opened"] and _is_progress_without_usage(line):
                 pass
-            elif (row := parse(line)) is not None:
+            elif (row := row or parse(line)) is not None:
                 self._take(row, line)
             elif jsonl.is_blank(line):
                 pass
@@ -139,12 +147,11 @@ class Scan:
         self.unreadable.append({"id": text(name), "ts": time, "session": text(self._session)})
 
     def _time(self, row: Json) -> float:
-        time = rows.time_of(row)
+        time, place = rows.time_of(row), self.place
         if time is None:
-            return float(self.place["time"] or self._changed_at)
-        if time > self.place["time"]:
-            self.place["time"] = time
-            self.place["opened"] = self.place["opened"] or time
+            return float(place["time"] or self._changed_at)
+        if time > place["time"]:
+            place["time"], place["opened"] = time, place["opened"] or time
         return time
 
     def _take_assistant(self, row: Json, line: bytes) -> None:
@@ -212,16 +219,19 @@ class Scan:
         used = counts.read(message.get("usage"), row.get("promptCacheRequested"))
         seen = identity.of_row(row, used, self._time(row))
         name = text(message.get("id")) or seen["request"] or seen["id"]
-        seen.update(self._context_of(row, message), id=f"{name}:{seen['id']}", message=name)
+        seen |= self._context_of(row, message)
+        seen["id"], seen["message"] = f"{name}:{seen['id']}", name
         seen["copied"], seen["reused"] = "forkedFrom" in row, False
         seen["premium"] = counts.premium(message.get("usage"))
         return seen
 
     def _context_of(self, row: Json, message: Json) -> Json:
         """Whose response it is. That seldom changes from one row to the next."""
-        fields = *map(row.get, _CONTEXT_FIELDS), message.get("model")
-        if fields != self._context_fields:
-            session, cwd, branch, aside, agent, model = self._context_fields = fields
+        get, model = row.get, message.get("model")
+        fields = get("sessionId"), get("cwd"), get("gitBranch"), get("isSidechain"), get("agentId")
+        if (fields, model) != self._context_fields:
+            session, cwd, branch, aside, agent = fields
+            self._context_fields = fields, model
             self._context = {
                 "session": text(session or self._session),
                 "project": text(find.project_of(text(cwd), self._folder)),
@@ -242,7 +252,7 @@ class Scan:
 
     def _take_advice(self, response: Json, steps: list[object]) -> None:
         """An advisor's tokens are billed, yet absent from the response's own counts."""
-        advised = [step for step in tables(steps) if step.get("type") == counts.ADVISOR]
+        advised = [s for s in steps if isinstance(s, dict) and s.get("type") == counts.ADVISOR]
         for place, step in enumerate(advised, 1):
             advice = response | counts.read(step)
             advice["premium"] = counts.premium(step)
@@ -313,20 +323,19 @@ def _extend(response: Json, seen: Json) -> None:
 def _is_progress_without_usage(line: bytes) -> bool:
     """False where in doubt, as for a torn row with another behind it."""
     return (
-        b'"type":"progress","data":' in line[:600]
+        line.find(b'"type":"progress","data":', 0, 600) >= 0  # on bytes, `in` takes twice as long
         and line.endswith(b'"}\n')
-        and b'"usage"' not in line
+        and line.find(b'"usage"') < 0
         and line.rfind(b'{"parentUuid":') == 0
     )
 
 
 def _is_user_row(line: bytes) -> bool:
     """Told from its two ends alone. False where in doubt: the line is then parsed."""
-    head = line[:400]
     return (
-        b'"message":{"role":"user"' in head
+        line.find(b'"message":{"role":"user"', 0, 400) >= 0
         and line.endswith(b"}\n")
-        and b'"assistant"' not in head + line[-1500:]
+        and (line[:400] + line[-1500:]).find(b'"assistant"') < 0
     )
 
 

@@ -28,6 +28,8 @@ class Instructions:
 
     def names(self, piece: Piece) -> bool:
         """Whether a file, other than its own, names it. A tool's name must match in case."""
+        if max(piece.name.split("_"), key=len).casefold() not in self._folded:
+            return False  # as for most, and far quicker told than by the pattern
         spelt = re.escape(piece.name)
         if piece.kind == prefix.SERVER:
             spelt = "(?:mcp__)?" + spelt.replace("_", "[_ .:]")
@@ -39,13 +41,9 @@ class Instructions:
 
     @cached_property
     def _project_configs(self) -> list[str]:
-        users = {
-            os.path.realpath(f) for f in (folders.config_dir(), os.path.expanduser("~/.claude"))
-        }
-        found = (os.path.join(top, ".claude") for top in self._tops)
-        return [
-            path for path in found if os.path.isdir(path) and os.path.realpath(path) not in users
-        ]
+        users = folders.config_dir(), os.path.expanduser("~/.claude")
+        found = filter(os.path.isdir, (os.path.join(top, ".claude") for top in self._tops))
+        return [p for p in found if os.path.realpath(p) not in map(os.path.realpath, users)]
 
     @cached_property
     def users_skills(self) -> set[Piece | None]:
@@ -58,6 +56,10 @@ class Instructions:
             declaring += map(table, table(state.get("projects")).values())
         servers = (name for each in declaring for name in table(each.get("mcpServers")))
         return _skills_in(self._project_configs) | set(map(prefix.of_server, servers))
+
+    @cached_property
+    def _folded(self) -> str:
+        return "\n".join(self._texts.values()).casefold()
 
     @cached_property
     def _texts(self) -> dict[str, str]:

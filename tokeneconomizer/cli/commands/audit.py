@@ -26,14 +26,14 @@ from tokeneconomizer.cost.history import History
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.report import periods, prices, projects, tuning
-from tokeneconomizer.report.audit import page, text
+from tokeneconomizer.report.audit import text
 from tokeneconomizer.report.audit.result import Audit
 from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.periods import Period
 from tokeneconomizer.report.session import result
 from tokeneconomizer.report.session import text as session_text
 from tokeneconomizer.report.usage import UsageReport
-from tokeneconomizer.settings import applied, profile
+from tokeneconomizer.settings import profile
 from tokeneconomizer.settings.sections import Context
 
 
@@ -62,7 +62,7 @@ def audit_command(period: Period, whole: bool, top: int, as_json: bool) -> None:
         audit.usage.describe(ledger, top)
         return text.document(audit, whole=whole)
 
-    show(with_current_ledger(work, period.since), as_json)
+    show(with_current_ledger(work, period.since, lambda _: period.has_all_since), as_json)
 
 
 @click.command("report")
@@ -86,6 +86,8 @@ def report_command(period: Period, top: int, price_file: str | None, out: str | 
     Example:
       te report --since 30d --out tokens.html
     """
+    from tokeneconomizer.report.audit import page  # the other commands are spared it
+
     deadline = reading.deadline()
     path = None if out == "-" else _page_path(out)
     price_list = prices.load(price_file)
@@ -94,7 +96,7 @@ def report_command(period: Period, top: int, price_file: str | None, out: str | 
         audit = Audit(ledger, coverage, period, top, deadline, progress_bar, with_range=True)
         return page.render(ledger, audit, price_list, deadline).encode(), audit.partial
 
-    content, partial = with_current_ledger(work, period.since)
+    content, partial = with_current_ledger(work, period.since, lambda _: period.has_all_since)
     if path is None:
         click.echo(content, nl=False)
     else:
@@ -187,10 +189,12 @@ def tune_command(period: Period, apply: str | None, undo: bool, whole: bool, as_
         complete = history.complete and coverage.complete
         return tuning.document(bill, usage, complete=complete, whole=whole)
 
-    show(with_current_ledger(work, period.since), as_json)
+    show(with_current_ledger(work, period.since, lambda _: period.has_all_since), as_json)
 
 
 def _change_profile(name: str | None, overridden: str) -> ReportDocument:
+    from tokeneconomizer.settings import applied  # it imports pydantic, which no report needs
+
     if name:
         applied.apply(name)
     changed, now = bool(name) or applied.undo(), settings.get(Context).profile

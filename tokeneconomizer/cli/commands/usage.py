@@ -18,10 +18,12 @@ from tokeneconomizer.cli.options import (
 )
 from tokeneconomizer.cli.output import echo_json, show
 from tokeneconomizer.cli.reading import with_current_ledger
+from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.ingest import Coverage
 from tokeneconomizer.report import limits_text, prices, usage_data, usage_rows, usage_text
 from tokeneconomizer.report.periods import Period
+from tokeneconomizer.report.table import MIN_SAMPLE
 from tokeneconomizer.report.usage import UsageReport
 
 VIEWS = ("day", "week", "month", "block", "session", "project", "branch", "model", "agent")
@@ -83,7 +85,11 @@ def usage_command(
         is_traced = is_text and needs_traces and coverage.complete
         return report, _from_traces(ledger, report, deadline) if is_traced else ("", 0)
 
-    report, (forecast, unknown_agents) = with_current_ledger(work, period.since)
+    def may_need_traces(ledger: Index) -> bool:
+        is_likely = view == "agent" or (not view and sums.requests_with_plugin(ledger) < MIN_SAMPLE)
+        return is_text and is_likely and period.has_all_since
+
+    report, (forecast, unknown_agents) = with_current_ledger(work, period.since, may_need_traces)
     if as_json:
         echo_json(usage_data.to_json(report))
     elif as_csv:

@@ -5,7 +5,7 @@ from statistics import median
 
 from tokeneconomizer.base.text import plural, rounded
 from tokeneconomizer.claude.transcript import prefix
-from tokeneconomizer.cost import results, trace
+from tokeneconomizer.cost import trace
 from tokeneconomizer.cost.tally import PINGS
 from tokeneconomizer.report import usage_text
 from tokeneconomizer.report.audit.result import AgentType, Audit
@@ -117,9 +117,9 @@ def compression(audit: Audit) -> str:
             f" Most from {most}. Carrying those bytes cost ~{rounded(past.carried_tokens)} "
             "effective tokens. That is not a saving: Claude may have read some originals back."
         )
-    if count := past.reasons[results.ALREADY]:
+    if count := past.reasons[trace.ALREADY]:
         said += f" Already compressed, and not counted: {plural(count, 'result')}."
-    if count := past.reasons[results.CUT]:
+    if count := past.reasons[trace.CUT]:
         said += f" Cut short by the host, so not tried: {plural(count, 'result')}."
     return said
 
