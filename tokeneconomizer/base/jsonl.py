@@ -80,6 +80,8 @@ def seal(file: BinaryIO, offset: int) -> int:
     """A checksum of the file's start and of what precedes `offset`: a rewrite changes it."""
     from zlib import crc32  # a hook that only appends needs none
 
+    if not offset:
+        return 0
     # Past the buffer, which would fill itself anew for each of these few bytes.
     descriptor, size, checksum = file.fileno(), min(offset, _SEAL_BYTES), 0
     position = os.lseek(descriptor, 0, os.SEEK_CUR)

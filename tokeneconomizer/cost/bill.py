@@ -5,8 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import islice
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
+
+import orjson
 
 from tokeneconomizer import settings
 from tokeneconomizer.claude import models
@@ -95,6 +97,7 @@ class Bill:
         self._uncounted: Counter[str] = Counter()  # output tokens, by session
         with ledger.snapshot():  # the total and its parts from one moment, while hooks write
             self._requests = Requests(ledger, selection)
+            self._with_plugin = sums.with_plugin(ledger)
             self._in_ledger = dict(sums.usage(ledger, sums.Selection(all_sessions=True), "session"))
             tasks = (self._task(path, summary) for path, summary in history.summaries())
             groups = shares.groups(tasks, attrgetter("path"))
@@ -138,15 +141,18 @@ class Bill:
     def _task(self, path: str, summary: Summary) -> _Task:
         own = self.tally.weights_of(summary.model)
         read_weight = own.cache_read / (own.input or 1)
-        past = past_changes(summary, receipts.changes(self._ledger, summary.session, summary.agent))
+        past, removed = PastChanges(), {}
+        if summary.session in self._with_plugin:
+            records = receipts.changes(self._ledger, summary.session, summary.agent)
+            past = past_changes(summary, records)
+            removed = sums.removed_bytes(self._ledger, summary.session)
         policies = forecast.policies(summary, self.inputs, read_weight, past)
         if len(self._scenarios) > 1:
             policies |= forecast.comparisons(summary, self.inputs, past, policies)
-        removed = sums.removed_bytes(self._ledger, summary.session)
         is_baseline = not removed and forecast.ran_as_baseline(summary, self.inputs, past)
         if is_baseline and not summary.agent:
             self._as_baseline.update(summary.sessions)
-        inputs = path, self.history.stamp(path), len(removed), past, is_baseline
+        inputs = ascii(path), self.history.stamp(path), len(removed), past, is_baseline
         stamp = self._stamp(summary, policies, inputs)
         return _Task(path, summary, policies, removed, past, is_baseline, stamp)
 
@@ -263,7 +269,12 @@ class Bill:
 
 
 def _checksum(inputs: object) -> str:
-    return f"{crc32(ascii(inputs).encode()):08x}"
+    """Through JSON, since the `repr` of a named tuple is slow."""
+
+    def plain(value: Any) -> object:
+        return [*value] if isinstance(value, tuple) else vars(value)
+
+    return f"{crc32(orjson.dumps(inputs, plain)):08x}"
 
 
 def _size_of(work: _Work) -> int:

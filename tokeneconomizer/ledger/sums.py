@@ -274,6 +274,11 @@ def sessions(ledger: Index, selection: Selection) -> dict[str, tuple[str, str]]:
     return {session: (plugin, project) for session, plugin, project in rows}
 
 
+def with_plugin(ledger: Index) -> set[str]:
+    """The sessions in which a hook ran."""
+    return {session for (session,) in ledger.db.execute("SELECT session FROM active")}
+
+
 def requests_without_plugin(ledger: Index, selection: Selection) -> int:
     source = f"{selection.usage} AND session NOT IN (SELECT session FROM active)"
     return sum(Tokens(*values).requests for _, values in _grouped(ledger, _TOKENS, source, ()))

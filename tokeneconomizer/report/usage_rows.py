@@ -24,7 +24,7 @@ def table(report: UsageReport, *, whole: bool = False, unknown_agents: int = 0) 
     return made
 
 
-def ranking(report: UsageReport, top: int) -> DataTable:
+def ranking(report: UsageReport, top: int, *, adds_up: bool = True) -> DataTable:
     """The dearest rows first. Those of sessions must have been described."""
     view, prices = str(report.view), report.prices
     headers = [view.title(), "Weight" if view == "model" else "Requests"]
@@ -41,11 +41,12 @@ def ranking(report: UsageReport, top: int) -> DataTable:
     )
     made.cut, blanks = (2, 3) if view == "session" else (), [""] * (len(headers) - 1)
     named = labels(report)
-    filled = [(name, n) for name, n in report.lines.items() if n.effective or n.is_lower_bound]
+    ranked = [*report.lines.items()][: None if adds_up else top]
+    filled = [(name, line) for name, line in ranked if line.effective or line.is_lower_bound]
     for place, (name, lines) in enumerate(top_rows(filled, top)):
         cells = [name, *blanks] if place == top else _leading(report, name, named[name])
         made.add(*cells, *figures(*lines))
-    made.footer = ["Total", *blanks, *figures(report.total)]
+    made.footer = ["Total", *blanks, *figures(report.total)] if adds_up else None
     return made
 
 

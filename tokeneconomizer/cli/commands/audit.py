@@ -30,8 +30,6 @@ from tokeneconomizer.report.audit import text
 from tokeneconomizer.report.audit.result import Audit
 from tokeneconomizer.report.document import ReportDocument
 from tokeneconomizer.report.periods import Period
-from tokeneconomizer.report.session import result
-from tokeneconomizer.report.session import text as session_text
 from tokeneconomizer.report.usage import UsageReport
 from tokeneconomizer.settings import profile
 from tokeneconomizer.settings.sections import Context
@@ -137,6 +135,9 @@ def session_command(
       te session
       te session 3f2a --top 20
     """
+    from tokeneconomizer.report.session import result  # these would slow every audit
+    from tokeneconomizer.report.session import text as session_text
+
     period, deadline = periods.parse(tz=tz), reading.deadline()
 
     def work(ledger: Index, coverage: Coverage) -> ReportDocument:

@@ -48,9 +48,7 @@ def _opening(audit: Audit, parts: int | None, sessions: int, advised: int | None
     facts = usage_text.scope(usage), usage_text.by_model(usage.total)
     shown.add(audit.parts.chart(parts), *map(Paragraph, facts))
     if sessions and len(usage.lines) > 1:
-        dearest = usage_rows.ranking(usage, sessions)
-        dearest.rows, dearest.footer = dearest.rows[:sessions], None
-        shown.add(dearest)
+        shown.add(usage_rows.ranking(usage, sessions, adds_up=False))
     shown.add(*views.what_to_do(audit, advised))
     return shown
 
