@@ -81,3 +81,9 @@ def test_a_new_window_is_no_fall_and_an_old_one_does_not_come_back():
     new = old.but(percent_used=4, resets_at=6 * HOUR, read_at=2 * HOUR)
     found = limit_counter.by_kind([old, new, old.but(read_at=3 * HOUR)])["five_hour"]
     assert (found.reading.percent_used, found.after_fall) == (4, None)
+
+
+def test_a_new_session_after_a_change_of_plan_is_believed_at_once():
+    found = counter((60, "a", 100), (62, "b", 20))
+    assert (found.counts_from, found.reading.percent_used) == (62 * 60, 20)
+    assert counter((60, "a", 100), (62, "b", 20), (63, "c", 100)).after_fall is None

@@ -12,6 +12,7 @@ from tokeneconomizer.claude.rate_limits import DRIFT_SECONDS, Reading
 
 _ROUNDING_POINTS = 2.0
 _LATE_SECONDS = 600  # by which a reading can trail the counter
+_LATE_POINTS = 50.0  # and by which it cannot, however soon it comes
 
 
 class Counter(Frozen):
@@ -91,4 +92,5 @@ def _is_fall(level: Reading, dip: list[Reading], back: Reading | None, *, is_own
         return True
     # Another session's word alone is taken only for a deep fall, and until it is contradicted.
     is_deep = last.percent_used <= level.percent_used / 2
-    return not back and is_deep and last.read_at - level.read_at > _LATE_SECONDS
+    is_far = level.percent_used - last.percent_used >= _LATE_POINTS
+    return not back and is_deep and (is_far or last.read_at - level.read_at > _LATE_SECONDS)
