@@ -94,7 +94,8 @@ async function booked(host, work) {
   } finally {
     await guarded(host, async () => {
       if (fold?.isAnswered || host.esc?.aborted) return;
-      const share = (await takeSpent(host)).usd / before.usd;
+      const { usd } = await takeSpent(host);
+      const share = usd && usd / before.usd; // at a prompt the turn has cost nothing yet
       const told = { since: before.since, at: before.until, share };
       await ask(host, "mod.summarised", { ...told, usage: result?.usage, is_ours: isOurs });
     });

@@ -204,3 +204,23 @@ def test_a_smaller_prefix_can_spare_a_compaction(config, receipt):
     carried = receipt()["deferred_tools"]
     record(session, "window", model="claude-opus", tokens=167_000, reason="auto")
     assert receipt()["deferred_tools"] > carried + 6_000 * 5
+
+
+def test_at_a_prompt_a_summarys_request_reads_the_last_step_from_the_cache(config, receipt):
+    session = steps(steps(begun(config), 1, 40_000), 1)  # its last request has 45,000 tokens
+    record(session, "guard", mechanism="compaction", action="asked")
+    record(session, "summary", cause="plugin", at=session.now, used={"output": 1_000})
+    steps(session, 3).save()
+    assert receipt() == {"compactions": -(45_000 * 0.1 + 2_300 + 1_000 * 5)}
+
+
+def test_the_range_allows_for_the_host_to_have_compacted_more_often(config, usage):
+    session = begun(config)
+    record(session, "window", model="claude-opus", tokens=67_000, reason="env")
+    record(session, "deferral", tools={"Workflow": 2_000})
+    steps(session, 31).compact(14_000)
+    record(session, "compaction", cause="host", at=session.now, before=67_000, unsent=1_900)
+    steps(session, 26).save()  # up to 64,000, so with no plugin a second summary of 6,000 is due
+    found = usage()["receipt"]
+    assert found["avoided"] < 57 * 2_000 * 0.1 + 2 * 2_000 * 1.25
+    assert found["range"][1] > 6_000 * 5

@@ -218,3 +218,11 @@ def test_the_hosts_own_window_is_recorded_and_never_the_lowered_one(host, model)
         [],
         [],
     )
+
+
+def test_a_host_that_waits_for_a_refusal_is_recorded_with_its_whole_window(host, model):
+    steps = model.play((PREFIX, echo()), (190_000, echo()), (191_000, say("done")))
+    args = (*ARGS, "--model", "claude-haiku-4-5")
+    run = host.run(FIRST, steps, args=args, env={"TE_PROFILE": "lossless"})
+    assert (len(run.requests), summaries(run.requests)) == (3, [])
+    assert [(r["tokens"], r["reason"]) for r in ledger("window")] == [(200_000, "auto")]

@@ -48,6 +48,15 @@ def test_what_comes_back_is_counted_once_by_whichever_tool_reads_it():
     assert step(half) == [(len(half), 1)]
 
 
+@pytest.mark.parametrize("place", ["7:", "7-", ":7:", "a-1-b/m.txt:7:", "m.txt-7-", "m.txt:", ":"])
+def test_a_search_that_brings_the_lines_back_counts(place):
+    fold_the_files()
+    found = "\n".join(place + line for line in MANUAL[:400])
+    assert step(found, command="make") == []
+    assert step(found, command="git grep -n Line | head -400") == [(len(found), 1)]
+    assert step("\n".join(MANUAL[:400])) == []
+
+
 @pytest.mark.parametrize(
     ("first", "expected"), [(None, [(9_000, 1)]), ("n" * 16_000, []), ("", [])]
 )

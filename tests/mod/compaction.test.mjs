@@ -171,3 +171,10 @@ test("a summary that fails is told as a share of the turn's cost, and a fold is 
   await compact(folding);
   assert.deepEqual(folding.sent("mod.summarised"), []);
 });
+
+test("a fold that a hook blocks at a prompt is told to have cost nothing", async () => {
+  const host = await asked("fold");
+  const blocks = async () => ({ skip: "blocked" });
+  await host.raise("session.compact", { trigger: "auto", messages: MESSAGES }, blocks);
+  assert.equal(host.sent("mod.summarised")[0].share, 0);
+});

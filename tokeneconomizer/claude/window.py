@@ -15,6 +15,7 @@ DEFAULTS = SMALL, EXPERIMENT, LONGEST = 200_000, 400_000, 1_000_000  # that nobo
 NO_LONG_WINDOW = "CLAUDE_CODE_DISABLE_1M_CONTEXT"
 MARGIN = 33_000  # the host compacts this far below its window
 CHOSEN_SOURCES = ("env", "settings")  # of those that the host names for its window
+UNTIL_REFUSED = "auto"  # with this source it names a point, but goes on until the API refuses
 _SHARE_VARIABLE = "CLAUDE_AUTOCOMPACT_PCT_OVERRIDE"  # older hosts obey it
 _SUMMARY_ROOM = 20_000  # the part of MARGIN that shrinks with a limit on output
 _SWITCHES = ("DISABLE_AUTO_COMPACT", "DISABLE_COMPACT")

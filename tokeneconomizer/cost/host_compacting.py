@@ -23,6 +23,7 @@ class Host(NamedTuple):
     compacts_at: Mapping[str, int | None] = {}  # by model
     is_reported: bool = False
     dearer_by: float = 1.0  # its summary and the rereading after it, against this session's own
+    compacts_sooner: bool = False  # than it really did, where the context would have been larger
 
 
 class Hosts(NamedTuple):
@@ -65,6 +66,8 @@ def of(main: list[BilledRequest], events: list[Json], history: Callable[[], Wind
     near = sorted(point for point in {*tried, *points.values()} if point and point <= most)
     others = [host(*each) for each in product(near, (-_HOSTS_ERROR, _HOSTS_ERROR), _DEARER_BY)]
     others += [host(None)] * (len(tried) > len(near) > 0)  # one of them is never reached
+    if sizes:  # with no plugin, the host's own compactions could have come at other steps
+        others.append(host(known.compacts_at)._replace(compacts_sooner=True))
     return Hosts(known, host(known.compacts_at), tuple(others))
 
 

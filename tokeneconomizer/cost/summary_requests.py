@@ -40,7 +40,8 @@ def find(
         if not (place := bisect_right(times, time)):
             continue
         # The plugin asks for a summary after a step's results, and for a fold at a prompt.
-        is_asked = event["action"] == "asked" and last_result >= times[place - 1]
+        in_mid_turn = last_result >= times[place - 1]
+        is_asked = event["action"] == "asked" and in_mid_turn
         is_compaction = event["kind"] == "compaction"
         if is_compaction and event["method"] == FOLD:
             unmeasured.pop(place, None)
@@ -48,7 +49,8 @@ def find(
             costs = _assumed(main[:place][-2:], time, tally, succeeded=is_compaction)
             unmeasured[place] = SummaryRequest(place, time, is_ours or is_asked, costs)
         elif event["kind"] == "summary":
-            costs = _measured(event, main[:place][-2:], billed, tally)
+            # At a prompt the cache has the last step too.
+            costs = _measured(event, main[:place][-1 - in_mid_turn :], billed, tally)
             found.append(
                 SummaryRequest(place, time, is_ours, costs, event["used"].get("output", 0))
             )

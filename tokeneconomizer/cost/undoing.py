@@ -211,9 +211,9 @@ class Undoing:
             self._credit(COMPACTIONS)
 
     def _undo_compactions(self, host: Host, summaries: Sequence[SummaryRequest]) -> None:
-        """From the plugin's first one on, only the window decides when the host compacts."""
+        """From the first that the plugin caused or put off, only the window decides on them."""
         ours = (at for at, event in self._compactions.items() if event["cause"] == PLUGIN)
-        first = min(ours, default=math.inf)
+        first = min((*ours, self._first_past_the_point(host)))
         undone = [at for at, e in self._compactions.items() if at >= first and e["cause"] != USER]
         for each in summaries:
             if each.is_ours or each.before in undone:
@@ -221,9 +221,18 @@ class Undoing:
         for at in undone:
             self._requests[at].compaction = AUTO
             self._mark_rereading(at)
-        if undone:
+        if first < math.inf:
             self._compact_as(host, summaries)
             self._credit(COMPACTIONS)
+
+    def _first_past_the_point(self, host: Host) -> float:
+        """The place of a request that the host would not have sent, at its size with no plugin."""
+        if host.compacts_sooner:
+            (replay := Replay(self._policy, self._assumed)).run(self._requests)
+            for at, (request, size) in enumerate(zip(self._requests, replay.contexts, strict=True)):
+                if size >= (host.compacts_at.get(request.model_name) or math.inf):
+                    return at
+        return math.inf
 
     def _compact_as(self, host: Host, summaries: Sequence[SummaryRequest]) -> None:
         """The host's own compactions are taken to be like those that this session had."""

@@ -2,7 +2,7 @@
 
 from tokeneconomizer.base.values import number, table
 from tokeneconomizer.call import HookCall
-from tokeneconomizer.claude import live
+from tokeneconomizer.claude import live, window
 from tokeneconomizer.claude.parts import Summary
 from tokeneconomizer.claude.transcript import counts
 from tokeneconomizer.governor import read_again, state
@@ -26,6 +26,8 @@ def record_window(call: HookCall) -> None:
             counts.count(said.get("autoCompactThreshold")),
             said.get("autocompactSource"),
         )
+        if tokens and source == window.UNTIL_REFUSED:
+            tokens += window.MARGIN
         if tokens or said.get("isAutoCompactEnabled") is False:
             progress.window |= {"tokens": tokens, "reason": str(source)[:40]}
             if progress.window != last:

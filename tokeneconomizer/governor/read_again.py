@@ -32,8 +32,9 @@ def handle(call: HookCall) -> None:
         sent = size(result.text)
         is_finding = sent <= room and not result.is_edit and rereads.file_marks(result) & gone
         is_whole = is_finding or tools.is_recall(result.tool)
-        share = 1.0 if is_whole else rereads.share_back(result.text, gone)
-        gone.difference_update(rereads.marks([result.text]) if share else ())
+        texts = rereads.texts_of(result)
+        share = 1.0 if is_whole else max(rereads.share_back(text, gone) for text in texts)
+        gone.difference_update(rereads.marks(texts) if share else ())
         room, back = max(room - sent, 0), back + round(share * sent)
         others += share < _MOST_OF_IT
     if back:

@@ -8,12 +8,14 @@ from tokeneconomizer.base.text import size
 from tokeneconomizer.claude import tools
 from tokeneconomizer.claude.tool_result import ToolResult
 from tokeneconomizer.output.shell.command import family
-from tokeneconomizer.output.shell.programs import READERS
+from tokeneconomizer.output.shell.programs import READERS, SEARCHERS
 
 _SAMPLE_BYTES = 1_024  # about one line is marked in this much text
 _LEAST_BYTES = 16
 _SHORT_LINES = 8  # a shorter line is told by this many in a row
 _LINE_NUMBER = re.compile(rb"^ *\d*(?:\t+|\xe2\x86\x92\t*)", re.M)
+# A number, a file, or both. Where the matches are grouped by file, only its colon is left.
+_PLACE_OF_A_MATCH = re.compile(r"^(?:[:-]?\d+[:-]|:|\S{1,200}?(?::\d+:|\.\w+-\d+-|:))", re.M)
 
 
 def marks(results: Iterable[str]) -> list[int]:
@@ -35,6 +37,12 @@ def file_marks(call: ToolResult) -> set[int]:
     paths = [word for word in call.command.split() if "." in word] if is_reader else [call.file]
     names = (re.split(r"[/\\]", path.strip("'\";"))[-1] for path in paths if path)
     return {zlib.crc32(f"\0{name}".encode(errors="replace")) for name in names}
+
+
+def texts_of(call: ToolResult) -> list[str]:
+    """Its result and, for a search, also its lines without their files and numbers."""
+    is_search = call.tool == "Grep" or family(call.command).removeprefix("git ") in SEARCHERS
+    return [call.text, _PLACE_OF_A_MATCH.sub("", call.text)] if is_search else [call.text]
 
 
 def bytes_back(calls: Iterable[ToolResult], folded: Collection[int]) -> int:
