@@ -23,8 +23,8 @@ SCAN = (
 
 def assert_no_leak(run, sealed):
     kept = [*sealed.rglob("tool-results/te-*"), *(sealed / "te").rglob("*.json*")]
-    assert "-4711" not in json.dumps([request["messages"] for request in run.requests])
-    assert [path for path in kept if "-4711" in path.read_text()] == []
+    assert "-zq47" not in json.dumps([request["messages"] for request in run.requests])
+    assert [path for path in kept if "-zq47" in path.read_text()] == []
     assert faults() == []
 
 
@@ -132,7 +132,7 @@ def test_what_lies_behind_the_hosts_cut_is_used_only_as_the_hook_left_it(
     assert "1 failed, 899 passed" in failed and len(failed) < 3_000
 
 
-SCRUB = 'JSON.parse(JSON.stringify(%s).replaceAll("key-of-mod-4711", "[hidden]"))'
+SCRUB = 'JSON.parse(JSON.stringify(%s).replaceAll("key-of-mod-zq47", "[hidden]"))'
 MODS = {
     "append": f"on('session.append', {{door: 'tool-result'}}, (_, e, n) => n({SCRUB % 'e'}))",
     "call": "on('tool.call', {tool: 'Bash'}, async (_, e, n) => { const r = await n(e);"

@@ -20,7 +20,7 @@ print(json.dumps({"hookSpecificOutput": reply}))
 
 
 def secret(place):
-    return f"key-of-{place}-4711"
+    return f"key-of-{place}-zq47"
 
 
 def hooks(place):
