@@ -80,7 +80,8 @@ def _known(db: Connection, messages: list[str]) -> set[str]:
 
 def insert_usage(db: Connection, rows: Iterable[Json]) -> None:
     values = ((*_values(usage), usage.get("extra", "")) for usage in rows)
-    db.executemany(f"INSERT INTO usage ({_COLUMNS}) VALUES ({_BLANKS})", values)
+    # A failure undoes the whole transaction, so OR FAIL spares a journal for each row's trigger.
+    db.executemany(f"INSERT OR FAIL INTO usage ({_COLUMNS}) VALUES ({_BLANKS})", values)
 
 
 def _add_again(db: Connection, seen: Json) -> Json | None:
