@@ -41,7 +41,7 @@ def figures(top: Path, histories: list[Path]) -> list[object]:
         f"{abs(tune['replayed'] / tune['billed'] - 1):.2%}",
         tune["baseline_compactions"],
         *(
-            f"{each['avoided'] / tune['baseline']:.1%} ({each['compactions']})"
+            f"{each['avoided_share']['rate']:.1%} ({each['compactions']})"
             for each in tune["profiles"].values()
         ),
     ]

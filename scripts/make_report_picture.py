@@ -84,7 +84,7 @@ def work(session: Session, rng: random.Random, *, with_plugin: bool) -> None:
         for _ in range(rng.randint(3, 5)):
             session.run("npm run build", "Error: cannot find module './cart'\n" * 30, 1)
     elif choice < 0.97:
-        agent = session.subagent().offer({"Read": 2_000, "Bash": 4_000}).prompt()
+        agent = session.subagent("claude-haiku-4-5").offer({"Read": 2_000, "Bash": 4_000}).prompt()
         for number in range(rng.randint(8, 20)):
             agent.call("Read", "found\n" * 1_200, file_path=str(number))
         save(agent.reply())
@@ -106,7 +106,7 @@ def converse(session: Session, rng: random.Random, windows: dict | None) -> None
             record(session, "compaction", cause="plugin", method="fold", at=session.now)
         session.prompt("Please fix the cart. " * 20)
         if rng.random() < 0.04:
-            session.switch("claude-sonnet")
+            session.switch("claude-sonnet-5-6")
         for _ in range(steps := rng.randint(4, 16)):
             work(session, rng, with_plugin=with_plugin)
         session.reply(output=rng.randint(800, 4_000))

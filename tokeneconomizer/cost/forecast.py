@@ -13,7 +13,7 @@ from tokeneconomizer.cost.replay_requests import ReplayRequest
 from tokeneconomizer.cost.summary import Summary
 from tokeneconomizer.cost.trace import LISTINGS, POINTER, THIN
 from tokeneconomizer.cost.windows import INFERRED, REPORTED
-from tokeneconomizer.governor import briefing, deferral
+from tokeneconomizer.governor import briefing
 from tokeneconomizer.governor.profiles import LEAN, PROFILES, Profile
 
 BASELINE = "baseline"
@@ -49,7 +49,7 @@ def policies(
     def under(profile: Profile) -> Policy:
         acting = inputs.acting(profile.name, summary.model)
         folds = is_main and "compaction" in acting and not window.chosen_by
-        chosen = deferral.choose(profile, offered, inputs.habits, read_weight)
+        chosen = inputs.deferred(profile, offered, read_weight)
         deferred = {tool: offered[tool] for tool in chosen if "deferral" in acting}
         if "agent_deferral" in acting and not (is_main or summary.is_fork):
             deferred |= {tool: offered[tool] for tool in tools.RARE_IN_AGENTS if tool in offered}

@@ -3,7 +3,7 @@
 import math
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from statistics import mean
 from weakref import WeakKeyDictionary
 
@@ -20,7 +20,7 @@ from tokeneconomizer.cost.siblings import Siblings
 from tokeneconomizer.cost.summary import NOTE_BYTES, Restart, Summary
 from tokeneconomizer.cost.trace import AutoSummary
 from tokeneconomizer.cost.windows import SETTINGS, Known, Seen, Windows
-from tokeneconomizer.governor import pings, profiles, shortening
+from tokeneconomizer.governor import deferral, pings, profiles, shortening
 from tokeneconomizer.governor.state import HOST
 from tokeneconomizer.ledger.habits import Habits
 from tokeneconomizer.settings.sections import Cache
@@ -43,6 +43,7 @@ class ForecastInputs:
         permissions = (table(layer.get("permissions")) for layer in self._layers)
         self._denied = {rule for each in permissions for rule in texts(each.get("deny"))}
         self._acting: dict[tuple[str, str], set[str]] = {}
+        self._deferred: dict[object, tuple[str, ...]] = {}
         self._pauses = pauses
         self._profiles = {name: profiles.configured(name) for name in profiles.PROFILES}
         self._lifetime = settings.get(Cache).lifetime
@@ -131,6 +132,14 @@ class ForecastInputs:
 
     def profile(self, name: str) -> profiles.Profile:
         return self._profiles[name]
+
+    def deferred(
+        self, profile: profiles.Profile, offered: Mapping[str, float], read_weight: float
+    ) -> tuple[str, ...]:
+        """The tools that the profile would defer. Most sessions are offered the same."""
+        if (key := (profile.name, read_weight, *offered.items())) not in self._deferred:
+            self._deferred[key] = deferral.choose(profile, offered, self.habits, read_weight)
+        return self._deferred[key]
 
     def current_profile(self) -> str:
         return profiles.in_force().name

@@ -142,14 +142,10 @@ class UsageReport:
         self.receipt = Receipt(ledger, chosen, self.weights) if with_receipt else None
         with ledger.snapshot():
             self._sum_tokens(ledger, chosen)
-            for (source, *tariff), tokens in sums.usage(ledger, chosen, "source", *sums.TARIFF):
-                if source in (PING, UNLISTED):
-                    (self.pings if source == PING else self.unlisted).add(tariff, tokens)
             self.sessions = sums.sessions(ledger, chosen)
             unseen = sums.unseen(ledger, chosen, "session", "project")
             self.unseen: dict[str, str] = {name: folder for (name, folder), _ in unseen}
             self.sessions |= {name: ("active", folder) for name, folder in self.unseen.items()}
-            self._requests_without_plugin = sums.requests_without_plugin(ledger, chosen)
             self.hosts_usd, self.sessions_with_usd = sums.hosts_estimate(ledger, chosen)
             self.prompts = sums.prompts(ledger, chosen)
             self.tool_bytes = sums.tool_bytes(ledger, chosen)
@@ -179,10 +175,9 @@ class UsageReport:
             part / whole if whole and (part or not any(n.is_lower_bound for n in lines)) else None
         )
 
-    @property
-    def is_before_the_plugin(self) -> bool:
+    def is_before_the_plugin(self, ledger: Index) -> bool:
         """Whether there is enough history for a forecast, and too little with the plugin."""
-        without = self._requests_without_plugin
+        without = sums.requests_without_plugin(ledger, self.selection)
         return self.total.tokens.requests - without < MIN_SAMPLE <= without
 
     @property
@@ -230,10 +225,14 @@ class UsageReport:
             by_price = column, "source", "model", "premium"
             rows = sums.usage_by_size(ledger, chosen, every | models.DEARER_SIZES, *by_price)
         for (value, source, *tariff), tokens in rows:
-            first_step = min(steps.get(tariff[0], ()), default=math.inf)
+            is_unsized = False
+            if source in (PING, UNLISTED):
+                (self.pings if source == PING else self.unlisted).add(tariff, tokens)
+                first_step = min(steps.get(tariff[0], ()), default=math.inf)
+                is_unsized = source == UNLISTED and tokens.all - tokens.output > first_step
             for line in lines(value):
                 line.add(tariff, tokens)
-                line.has_unsized |= source == UNLISTED and tokens.all - tokens.output > first_step
+                line.has_unsized |= is_unsized
         for (value,), (count,) in sums.made_up_for(ledger, chosen, column):
             for line in lines(value):
                 line.made_up_for += count

@@ -72,11 +72,15 @@ def by_model(total: UsageLine) -> str:
     (first, dearest), *others = [*lines.items()][:_MODELS_NAMED]
     if not others:
         return ""
-    shares = ", ".join(f"{name} {line.weighted / total.weighted:.0%}" for name, line in others)
+    shares = ", ".join(f"{name} {_of(line.weighted, total.weighted)}" for name, line in others)
     return (
-        f"{first} was {dearest.weighted / total.weighted:.0%} of the cost, with "
-        f"{dearest.effective / total.effective:.0%} of the tokens. Then came {shares}."
+        f"{first} was {_of(dearest.weighted, total.weighted)} of the cost, with "
+        f"{_of(dearest.effective, total.effective)} of the tokens. Then came {shares}."
     )
+
+
+def _of(part: float, whole: float) -> str:
+    return f"{part / whole:.0%}" if part >= whole / 100 > 0 else "under 1%"
 
 
 def money(report: UsageReport) -> Iterator[str]:

@@ -81,7 +81,7 @@ def usage_command(
         )
         if view == "session":
             report.describe(ledger, usage_rows.MOST_ROWS if is_text and not whole else None)
-        needs_traces = view == "agent" or (not view and report.is_before_the_plugin)
+        needs_traces = view == "agent" or (not view and report.is_before_the_plugin(ledger))
         is_traced = is_text and needs_traces and coverage.complete
         return report, _from_traces(ledger, report, deadline) if is_traced else ("", 0)
 

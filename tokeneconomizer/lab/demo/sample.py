@@ -50,7 +50,7 @@ class _NewUser(ForecastInputs):
     """No history, and nothing of this machine's settings."""
 
     def __init__(self) -> None:
-        self.habits = Habits()
+        self.habits, self._deferred = Habits(), {}
         self.scenarios = scenarios(Assumptions())
 
     def window(self, summary: Summary) -> Known:

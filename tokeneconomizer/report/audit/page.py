@@ -54,7 +54,7 @@ def render(ledger: Index, audit: Audit, prices: PriceList | None, deadline: floa
         shown.notes(notes)
         return page.render(shown, views.title(audit))
     shown.add(Title(f"{usage_text.effective(audit.usage.total)} effective tokens"))
-    is_new = by_day.is_before_the_plugin and not audit.partial
+    is_new = by_day.is_before_the_plugin(ledger) and not audit.partial
     said = [tuning.worth(audit.bill)] * is_new + [usage_text.by_model(by_day.total)]
     shown.add(*map(Paragraph, filter(None, said)), Group("tiles", [*_tiles(audit, by_day)]))
     advice = Group("card", [Heading("What to change"), *views.what_to_do(audit)])
