@@ -126,6 +126,7 @@ def write_history(config: Path) -> None:
                 start=START + day * 86_400 - 40_000 + number * 7_500,
                 ids=lambda: str(uuid.UUID(int=rng.getrandbits(128), version=4)),
             )
+            session.model = "claude-opus-5-6"
             converse(session, rng, windows if day >= INSTALLED_ON_DAY else None)
 
 

@@ -11,7 +11,7 @@ from tokeneconomizer.ledger import sums
 from tokeneconomizer.ledger.index import Index
 from tokeneconomizer.ledger.tokens import Tokens, effective
 from tokeneconomizer.ledger.weights import for_model
-from tokeneconomizer.report import page, tuning, usage_rows, usage_text
+from tokeneconomizer.report import page, projects, tuning, usage_rows, usage_text
 from tokeneconomizer.report.audit import views
 from tokeneconomizer.report.audit.result import Audit
 from tokeneconomizer.report.document import (
@@ -69,7 +69,8 @@ def render(ledger: Index, audit: Audit, prices: PriceList | None, deadline: floa
     costliest = list(by_session.lines)[: audit.top]
     history = History(ledger, chosen, deadline, only=costliest)  # The audit has traced them.
     sessions = (SessionCost(ledger, chosen, each, history, by_day.weights) for each in costliest)
-    if drawn := [_session_card(each, by_session) for each in sessions if each.requests]:
+    names = projects.names_by_folder(ledger)
+    if drawn := [_session_card(each, by_session, names) for each in sessions if each.requests]:
         lead = "The main agent's context in tokens. te session ID shows what it held."
         shown.add(*_section("Costliest sessions", lead, drawn))
     shown.add(Heading("In detail"))
@@ -141,9 +142,9 @@ def _section(title: str, lead: str, cards: Sequence[Block]) -> list[Block]:
     return [Heading(title), Paragraph(lead, style="muted"), Group("halves", cards)]
 
 
-def _session_card(cost: SessionCost, usage: UsageReport) -> Group:
+def _session_card(cost: SessionCost, usage: UsageReport, names: dict[str, str]) -> Group:
     line = usage.lines[cost.id]
-    title = session_text.name(cost, line.details["project"], usage.period.zone)
+    title = session_text.name(cost, names.get(line.details["project"], ""), usage.period.zone)
     used = f"{usage_text.effective(line)} effective tokens"
     used += f" · {percent(usage.share(line))} of the cost"
     if usage.prices:

@@ -33,7 +33,8 @@ def document(report: SessionReport, *, whole: bool = False) -> ReportDocument:
     shown, cost = ReportDocument(report.to_json()), report.cost
     shown.say(_answer(report))
     title = Title(
-        name(cost, report.project, report.usage.period.zone) + ": PARTIAL" * report.partial
+        name(cost, report.total.details["project_name"], report.usage.period.zone)
+        + ": PARTIAL" * report.partial
     )
     facts = report.total.details["title"], by_model(report.total), *money(report.usage)
     shown.add(title, *map(Paragraph, facts))
@@ -60,9 +61,7 @@ def document(report: SessionReport, *, whole: bool = False) -> ReportDocument:
 
 def name(cost: SessionCost, project: str, zone: Zone) -> str:
     began = [f"{zone.at(request.time):%Y-%m-%d %H:%M}" for request in cost.requests[:1]]
-    return ", ".join(
-        filter(None, [f"Session {cost.id[:8]}", projects.folder_name(project), *began])
-    )
+    return ", ".join(filter(None, [f"Session {cost.id[:8]}", project, *began]))
 
 
 def chart(cost: SessionCost, title: str) -> Levels:
