@@ -84,19 +84,16 @@ def keep(ledger: Index, session: str, stamp: str, rows: Iterable[Row]) -> None:
     ledger.db.execute("REPLACE INTO receipted VALUES (?, ?)", (session, stamp))
 
 
-def sums(
-    ledger: Index, selection: Selection, session: str | None = None
-) -> dict[str, tuple[int, float, float, float]]:
+def sums(ledger: Index, selection: Selection) -> dict[str, tuple[int, float, float, float]]:
     """By mechanism: the count, and the tokens avoided in each scenario."""
-    source = f"receipts WHERE {selection.where} AND (?1 IS NULL OR session = ?1)"
+    source = f"receipts WHERE {selection.where}"
     columns = "mechanism, sum(times), total(likely), total(worse), total(better)"
-    rows = ledger.db.execute(f"SELECT {columns} FROM {source} GROUP BY mechanism", [session])
+    rows = ledger.db.execute(f"SELECT {columns} FROM {source} GROUP BY mechanism")
     return {row[0]: row[1:] for row in rows}
 
 
-def resting_on(ledger: Index, selection: Selection, session: str | None = None) -> dict[str, int]:
+def resting_on(ledger: Index, selection: Selection) -> dict[str, int]:
     """How many sessions have each row that says what their figures rest on."""
-    where = f"{selection.where} AND (?1 IS NULL OR session = ?1)"
-    where += f" AND (mechanism LIKE '{WINDOW} %' OR mechanism IN (?2, ?3))"
+    where = f"{selection.where} AND (mechanism LIKE '{WINDOW} %' OR mechanism IN (?, ?))"
     query = f"SELECT mechanism, count(DISTINCT session) FROM receipts WHERE {where} GROUP BY 1"
-    return dict(ledger.db.execute(query, [session, ASSUMED_REREADING, FAILED_SUMMARY]))
+    return dict(ledger.db.execute(query, [ASSUMED_REREADING, FAILED_SUMMARY]))

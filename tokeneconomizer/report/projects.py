@@ -28,8 +28,9 @@ def selection(ledger: Index, period: Period, *, all_sessions: bool = False) -> s
     """What a report of the period is about."""
     if period.project is None:
         return sums.Selection(period.since, period.until, all_sessions=all_sessions)
-    project = chosen_project(ledger, period.project)
-    folders = [folder for folder, top in _projects(ledger).items() if top == project]
+    tops = _projects(ledger)
+    project = _chosen(tops, period.project)
+    folders = [folder for folder, top in tops.items() if top == project]
     there = sums.latest_sessions(ledger, sums.Selection(all_sessions=all_sessions, folders=folders))
     return sums.Selection(period.since, period.until, folders=folders, sessions=there)
 
@@ -49,7 +50,10 @@ def names_by_folder(ledger: Index) -> dict[str, str]:
 
 def chosen_project(ledger: Index, wanted: str) -> str:
     """The project with this name, or the one that holds this path."""
-    tops = _projects(ledger)
+    return _chosen(_projects(ledger), wanted)
+
+
+def _chosen(tops: dict[str, str], wanted: str) -> str:
     known, path = {*tops.values()}, os.path.abspath(os.path.expanduser(wanted))
     name = wanted.replace("\\", "/").rstrip("/").casefold()
     fitting = known & {wanted} or {

@@ -44,25 +44,24 @@ class Line(NamedTuple):
 
 
 class Receipt:
-    """Of a period, or of one `session`. It is not `complete` if the index's deadline came first."""
+    """Of the selected sessions. It is not `complete` if the index's deadline came first."""
 
     def __init__(
         self,
         ledger: index.Index,
         selection: sums.Selection,
         weights: Weights,
-        session: str | None = None,
     ) -> None:
         stamp = f"{process.code_checksum('cost')}:{sorted(vars(weights).items())}"
         stamp += f":{receipts.windows_stamp(ledger)}"  # a session with none goes by the others'
-        due = [each for each in receipts.due(ledger, selection, stamp) if session in (None, each)]
+        due = receipts.due(ledger, selection, stamp)
         self.complete = not due or _work_out(ledger, due, weights, stamp)
-        found = receipts.sums(ledger, selection, session)
+        found = receipts.sums(ledger, selection)
         names = [name for name in LINES if name in found or name != UNKNOWN_LINE]
         self.lines = {name: Line(*found.get(name, ())) for name in names}
         self.total = Line(*map(sum, zip(*self.lines.values(), strict=True)))
         self._unknown = [name for name in _NOT_REPLAYED if self.lines[name].times]
-        notes = receipts.resting_on(ledger, selection, session)
+        notes = receipts.resting_on(ledger, selection)
         self.assumed_rereading = notes.pop(receipts.ASSUMED_REREADING, 0)  # in so many sessions
         self._has_failed_summary = bool(notes.pop(receipts.FAILED_SUMMARY, 0))
         self.windows: WindowCounts = Counter()  # of the sessions that the plugin compacted
