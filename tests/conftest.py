@@ -8,11 +8,19 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+from tests import unportable
 from tests.support.host import Host
 from tokeneconomizer.cli.main import te as te_group
+from tokeneconomizer.lab import processes
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+if sys.platform == "win32":
+    pytest_ignore_collect = unportable.ignore_file
+    pytest_collection_modifyitems = unportable.deselect
+else:
+    collect_ignore = ["windows"]
 
 
 @pytest.fixture(autouse=True)
@@ -22,9 +30,8 @@ def sealed(tmp_path_factory, monkeypatch):
     for name in ("home/.claude", "work"):
         (top / name).mkdir(parents=True)
     environment = {
+        **processes.bare_env(top / "home"),
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "HOME": str(top / "home"),
-        "LANG": "C.UTF-8",
         "TZ": "UTC",
         "CLAUDE_CONFIG_DIR": str(top / "home" / ".claude"),
         "TE_HOME": str(top / "te"),
@@ -64,8 +71,12 @@ def host_version(sealed, monkeypatch):
     """Makes CLAUDE_BIN a program that only tells its version."""
 
     def choose(version):
-        program = sealed / "claude"
-        program.write_text(f"#!/bin/sh\necho '{version} (Claude Code)'\n")
+        if sys.platform == "win32":
+            (program := sealed / "claude.cmd").write_text(f"@echo {version} (Claude Code)\n")
+        else:
+            (program := sealed / "claude").write_text(
+                f"#!/bin/sh\necho '{version} (Claude Code)'\n"
+            )
         program.chmod(0o755)
         monkeypatch.setenv("CLAUDE_BIN", str(program))
 

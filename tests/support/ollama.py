@@ -1,6 +1,5 @@
 """A real Ollama on a free loopback port. Run as a module, it fetches the program and the model."""
 
-import asyncio
 import os
 import signal
 import socket
@@ -10,6 +9,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.support import conda
 from tests.support.tools import CACHE, ROOT, require
 
 SOURCE = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -65,18 +65,6 @@ def real_ollama(home, **variables):
         yield env["OLLAMA_HOST"]
 
 
-async def _install_program():
-    import rattler
-
-    packages = await rattler.solve(
-        ["conda-forge"],
-        [f"ollama ={VERSION} cpu*"],
-        gateway=rattler.Gateway(cache_dir=CACHE / "conda"),
-        virtual_packages=rattler.VirtualPackage.detect(),
-    )
-    await rattler.install(packages, PREFIX, cache_dir=CACHE / "conda", show_progress=False)
-
-
 def _install_model():
     """Converts it once, so that each test only has to start the server."""
     from huggingface_hub import snapshot_download
@@ -98,5 +86,5 @@ def _install_model():
 
 
 if __name__ == "__main__" and not (PROGRAM.exists() and READY.exists()):
-    asyncio.run(_install_program())
+    conda.install([f"ollama ={VERSION} cpu*"], PREFIX)
     _install_model()

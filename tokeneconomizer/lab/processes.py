@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import IO, Any, Literal, Self
 
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.text import word_set
 from tokeneconomizer.lab import cleanup
 
 FOLDER_PREFIX = "te-ab-"
@@ -24,6 +25,7 @@ MAX_KEPT_BYTES = 20_000_000
 _REAP_SECONDS = 3.0
 _SHOWN_CHARS = 300
 _ES_CONTINUOUS, _ES_SYSTEM_REQUIRED = 0x80000000, 0x1
+_WINDOWS_NEEDS = word_set("COMSPEC PATHEXT PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP WINDIR")
 # Each holds the machine awake while `cat` runs, and `cat` ends with its pipe, even if we crash.
 INHIBITORS = (
     ("caffeinate", "-i", "cat"),
@@ -53,6 +55,20 @@ def output_tail(output: bytes) -> str:
 def require_posix(what: str) -> None:
     if sys.platform == "win32":
         raise UserError(f"{what} needs a POSIX shell and process groups; run it in WSL")
+
+
+def bare_env(home: Path) -> dict[str, str]:
+    """Enough to start programs, with a home of their own and none of the user's settings."""
+    path = {"PATH": os.environ.get("PATH", os.defpath)}
+    if sys.platform != "win32":
+        return path | {"HOME": str(home), "LANG": "C.UTF-8"}
+    return {
+        **path,
+        **{name: os.environ[name] for name in _WINDOWS_NEEDS if name in os.environ},
+        "USERPROFILE": str(home),
+        "APPDATA": str(home / "AppData" / "Roaming"),
+        "LOCALAPPDATA": str(home / "AppData" / "Local"),
+    }
 
 
 def run(

@@ -1,7 +1,7 @@
 """A Messages API on loopback whose replies are a script's, and an environment that reaches it."""
 
 import json
-import os
+import sys
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokeneconomizer.base.jsonlite import Json
+from tokeneconomizer.lab import processes
 
 
 class Received(NamedTuple):
@@ -108,12 +109,10 @@ def on_loopback(handler: Callable[..., BaseHTTPRequestHandler]) -> Iterator[str]
 
 
 def sealed_env(home: Path, api_url: str) -> dict[str, str]:
-    """An environment that inherits only PATH, so no real account or setting is touched."""
+    """An environment that reaches the scripted API, and no real account or setting."""
     return {
-        "PATH": os.environ["PATH"],
-        "HOME": str(home),
-        "SHELL": "/bin/bash",
-        "LANG": "C.UTF-8",
+        **processes.bare_env(home),
+        **({} if sys.platform == "win32" else {"SHELL": "/bin/bash"}),
         "CLAUDE_CONFIG_DIR": str(home / ".claude"),
         "ANTHROPIC_BASE_URL": api_url,
         "ANTHROPIC_API_KEY": "scripted-not-a-key",
