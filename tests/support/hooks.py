@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 from tests.support.tools import ROOT
@@ -10,6 +11,9 @@ from tokeneconomizer.claude import events
 from tokeneconomizer.hook import boundary
 
 SESSION = "3f2b8c1e-7a4d-4e9b-8c5f-1d2e3f4a5b6c"
+_HOOK = """import sys
+sys.path.append(sys.argv[1])
+from tokeneconomizer.hook.main import main; main(sys.argv[2])"""
 
 
 def payload(event, **fields):
@@ -40,11 +44,16 @@ def call_hook(event, ask_host=None, **fields):
 
 
 def launch_hook(event, *, stdin=None, env=None, **fields):
-    """Run the command that hooks.json gives for the event. Returns the reply."""
+    """Run the command that hooks.json gives for the event. Returns the reply.
+
+    Under Wine, PowerShell takes seconds to start, so there it is the process behind the launcher.
+    """
     hooks = json.loads((ROOT / "hooks" / "hooks.json").read_text())["hooks"]
+    command = ["/bin/sh", "-c", hooks[event][0]["hooks"][0]["command"]]
+    if sys.platform == "win32":
+        command = [sys.executable, "-I", "-S", "-Xutf8", "-c", _HOOK, ROOT, event]
     done = subprocess.run(
-        hooks[event][0]["hooks"][0]["command"],
-        shell=True,
+        command,
         input=json.dumps(payload(event, **fields)).encode() if stdin is None else stdin,
         env={**os.environ, "CLAUDE_PLUGIN_ROOT": str(ROOT), **(env or {})},
         capture_output=True,

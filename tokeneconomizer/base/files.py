@@ -1,12 +1,39 @@
 """Reading the files that people write, and writing files whole or not at all."""
 
+from __future__ import annotations
+
 import os
 import stat
+import sys
+import time
 
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.text import decode
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    Result = TypeVar("Result")
+
 MAX_USER_FILE_BYTES = 1_000_000
+_IN_USE_SECONDS = 1.0 if sys.platform == "win32" else 0.0
+
+
+def when_free(action: Callable[[], Result]) -> Result:
+    """Windows refuses to replace or delete a file that is open, and to open one being replaced.
+
+    Another hook or a virus scanner holds it only for a moment, so the action is tried again.
+    """
+    give_up = time.monotonic() + _IN_USE_SECONDS
+    while True:
+        try:
+            return action()
+        except PermissionError:
+            if time.monotonic() >= give_up:
+                raise
+            time.sleep(0.005)
 
 
 def make_private_dir(path: str) -> None:
@@ -36,9 +63,9 @@ def write_atomic(path: str | os.PathLike[str], data: bytes, *, durable: bool = F
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
-        if os.path.exists(target):
+        if sys.platform != "win32" and os.path.exists(target):
             os.chmod(temporary, stat.S_IMODE(os.stat(target).st_mode))
-        os.replace(temporary, target)
+        when_free(lambda: os.replace(temporary, target))
     except BaseException:
         remove(temporary)
         raise
@@ -47,7 +74,7 @@ def write_atomic(path: str | os.PathLike[str], data: bytes, *, durable: bool = F
 def remove(path: str | os.PathLike[str]) -> None:
     """Delete a file if it is there."""
     try:
-        os.unlink(path)
+        when_free(lambda: os.unlink(path))
     except (FileNotFoundError, NotADirectoryError):
         pass
 

@@ -13,6 +13,8 @@ _RUN = (
     "import runpy, sys; sys.path.insert(0, sys.argv.pop(1)); import tokeneconomizer; "
     "del sys.path[0]; runpy.run_module(sys.argv.pop(1), run_name='__main__')"
 )
+# CREATE_NO_WINDOW, the nearest that Windows has to a new session: a console that nobody sees.
+OWN_CONSOLE = 0x08000000 if sys.platform == "win32" else 0
 
 
 def module_command(module: str, *arguments: str) -> list[str]:
@@ -32,6 +34,7 @@ def start_detached(module: str, *arguments: str) -> None:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
+        creationflags=OWN_CONSOLE,
     )
     # Without this, a parent that lives for a whole session would collect zombies.
     threading.Thread(target=child.wait, daemon=True).start()

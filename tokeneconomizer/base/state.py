@@ -21,7 +21,7 @@ def _path(name: str) -> str:
 
 def load(name: str) -> Json:
     try:
-        with open(_path(name), "rb") as file:
+        with files.when_free(lambda: open(_path(name), "rb")) as file:
             note = jsonlite.loads(file.read().decode())
         return dict(note["data"]) if note["v"] == VERSION else {}
     except (OSError, ValueError, LookupError, TypeError):

@@ -1,6 +1,7 @@
 """The command line of the host that called this hook."""
 
 import os
+import sys
 
 _SHELLS = (b"sh", b"bash", b"dash", b"zsh")
 _read: dict[str, list[str] | None] = {}
@@ -15,7 +16,12 @@ def words() -> list[str] | None:
     if not process.isdecimal():
         return None
     if _read.get(process) is None:  # `ps` may only have been slow, so a failure is not kept
-        _read[process] = _from_proc(process) or _from_ps(process)
+        if sys.platform == "win32":
+            from tokeneconomizer.base import windows
+
+            _read[process] = windows.command_line(int(process))
+        else:
+            _read[process] = _from_proc(process) or _from_ps(process)
     return _read[process]
 
 
@@ -60,7 +66,7 @@ def _from_ps(process: str) -> list[str] | None:
     import subprocess  # costly, and Linux has no need of it
 
     try:
-        line = subprocess.check_output(["ps", "-ww", "-o", "args=", "-p", process], timeout=2)
+        line = subprocess.check_output(["/bin/ps", "-ww", "-o", "args=", "-p", process], timeout=2)
     except (OSError, subprocess.SubprocessError):
         return None
     options = os.fsdecode(line).strip().split(" -")[1:]

@@ -43,7 +43,7 @@ def is_read_by(tool_input: Json) -> bool:
     """Whether a tool call names a saved original, or searches their folder."""
     for key in ("command", "file_path", "path"):
         if isinstance(value := tool_input.get(key), str) and "tool-results" in value:
-            is_folder = value.rstrip("/").endswith("/tool-results")
+            is_folder = value.replace("\\", "/").rstrip("/").endswith("/tool-results")
             if is_folder or _PREFIX in value.partition("tool-results")[2]:
                 return True
     return False

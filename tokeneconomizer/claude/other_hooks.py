@@ -10,6 +10,7 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table, tables, text
 from tokeneconomizer.claude import command_line, configured, folders, settings_files
 
+UNREAD_LINE = "Claude Code's command line, which cannot be read"
 _EVENT = "PostToolUse"
 _WITH_FRONT_MATTER = ("skills", "commands", "agents")
 _SDKS = ("sdk-ts", "sdk-py")  # their hooks are functions of the program that runs the host
@@ -36,6 +37,13 @@ def on_output_of(tool: str, project: str) -> list[str]:
     return list(dict.fromkeys([*found, *unknown]))
 
 
+def obstacle(sources: list[str]) -> str:
+    """What `on_output_of` found, as a clause. An unread command line is no sign of a hook."""
+    if found := [where for where in sources if where != UNREAD_LINE]:
+        return f"another hook runs on it ({', '.join(found)}) and may be redacting it"
+    return "Claude Code's command line cannot be read, and could name a hook that redacts it"
+
+
 def has_other_mod(project: str) -> bool:
     files = (hooks for _, root, entry in _plugins(project) for hooks in hooks_files(root, entry))
     return any(hooks.get("modules") for hooks in files)
@@ -44,7 +52,7 @@ def has_other_mod(project: str) -> bool:
 def _out_of_sight() -> list[str]:
     doubts = {
         "the program that runs Claude Code": os.environ.get("CLAUDE_CODE_ENTRYPOINT") in _SDKS,
-        "Claude Code's command line, which cannot be read": command_line.words() is None,
+        UNREAD_LINE: command_line.words() is None,
         "--plugin-url": command_line.values("--plugin-url"),
     }
     return [where for where, applies in doubts.items() if applies]

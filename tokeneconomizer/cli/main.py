@@ -34,6 +34,7 @@ _MODULES = {
     "compress": "filters",
     "route": "routing",
 }
+_TAKE_TEXT = (["recall"], ["route"], ["compress"], ["config"], ["facts"])
 
 
 class _Te(click.Group):
@@ -83,7 +84,7 @@ def te() -> None:
 
 def _use_utf8() -> None:
     """The host's paths and text are UTF-8, whatever the locale."""
-    if sys.getfilesystemencoding() != "utf-8":
+    if sys.getfilesystemencoding() != "utf-8" and sys.platform != "win32":  # it has no true exec
         command = process.module_command("tokeneconomizer", *sys.argv[1:])
         os.execv(command[0], command)
     for stream in (sys.stdout, sys.stderr):  # On Windows, a pipe has the locale's code page.
@@ -94,4 +95,5 @@ def _use_utf8() -> None:
 def main() -> None:
     process.collect_less()  # The `te` script of an older install starts here, not in start.py.
     _use_utf8()
-    te(prog_name="te")
+    # On Windows click expands *, ~, $NAME and %NAME% even in quotes, as no shell does it there.
+    te(prog_name="te", windows_expand_args=sys.argv[1:2] not in _TAKE_TEXT)

@@ -62,7 +62,7 @@ class Learner:
             self._waiting = {
                 k: {**v, "left": v["left"] - 1} for k, v in before.items() if v["left"] > 1
             }
-        if not f"{folder}/".startswith(f"{self._repo.rstrip('/')}/"):
+        if not os.path.join(folder, "").startswith(os.path.join(self._repo, "")):
             return known
         for simple in line.commands[:_MAX_COMMANDS]:
             launcher = launchers.of(simple, line)
@@ -180,5 +180,5 @@ def _folder(line: ShellLine, shell_folder: str) -> str:
     if moves != line.commands[:1] or not is_plain:
         return ""
     # The host tells the folder after the command, which has not moved if the command failed.
-    has_moved = shell_folder.endswith(f"/{os.path.normpath(target)}")
+    has_moved = shell_folder.endswith(os.sep + os.path.normpath(target))
     return shell_folder if has_moved else os.path.normpath(os.path.join(shell_folder, target))

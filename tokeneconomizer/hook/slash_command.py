@@ -1,6 +1,7 @@
 """Answers `/tokeneconomizer …` from the CLI, with no model request."""
 
 import os
+import sys
 
 from tokeneconomizer.call import HookCall
 from tokeneconomizer.claude import front_end, replies
@@ -48,14 +49,13 @@ def _fenced(answer: str) -> str:
 
 
 def _answer(line: str, call: HookCall) -> str:
-    import shlex
     import subprocess
 
     from tokeneconomizer.base import process, text
 
     try:
         # Words to recall are prose, with apostrophes.
-        arguments = (line.split() if line.startswith("recall ") else shlex.split(line)) or ["usage"]
+        arguments = (line.split() if line.startswith("recall ") else _split(line)) or ["usage"]
     except ValueError as error:
         return f"Cannot read the arguments: {str(error).lower()}."
     word, *rest = arguments[0].lower(), *arguments[1:]
@@ -81,13 +81,24 @@ def _answer(line: str, call: HookCall) -> str:
             timeout=call.seconds_left() - 1,
         )
     except subprocess.TimeoutExpired:
-        return f"That takes too long for a hook. In a terminal, run: te {shlex.join(arguments)}"
+        typed = text.printable(line.strip()) or "usage"
+        return f"That takes too long for a hook. In a terminal, run: te {typed}"
     shown = done.stdout.decode(errors="replace").rstrip()
     if "Traceback (most recent call last)" in shown:
         call.fault("command_failed", f"te {arguments[0]} crashed")
     if len(shown) > _MAX_SHOWN:
         shown = shown[:_MAX_SHOWN].rpartition("\n")[0] + "\n… run it in a terminal for the rest."
     return text.printable(shown, lines=True) or "(no output)"
+
+
+def _split(line: str) -> list[str]:
+    import shlex
+
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        words.escape = ""  # a backslash is part of a path
+    return list(words)
 
 
 def _pause(call: HookCall, *, is_paused: bool) -> str:

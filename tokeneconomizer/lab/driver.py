@@ -49,7 +49,7 @@ def converse(
             sender.send()
             return stop_for()
 
-        line = ["sh", "-c", 'exec "$@" < "$0"', str(fifo), *command, *_STREAMING]
+        line = [processes.SH, "-c", 'exec "$@" < "$0"', str(fifo), *command, *_STREAMING]
         ended = processes.run(
             stack,
             line,

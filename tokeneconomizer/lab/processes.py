@@ -16,9 +16,11 @@ from pathlib import Path
 from typing import IO, Any, Literal, Self
 
 from tokeneconomizer.base.errors import UserError
+from tokeneconomizer.base.process import OWN_CONSOLE
 from tokeneconomizer.base.text import word_set
 from tokeneconomizer.lab import cleanup
 
+SH = "/bin/sh"  # PATH may not lead to it
 FOLDER_PREFIX = "te-ab-"
 TIMEOUT, INTERRUPTED = "timeout", "interrupted"
 MAX_KEPT_BYTES = 20_000_000
@@ -54,7 +56,10 @@ def output_tail(output: bytes) -> str:
 
 def require_posix(what: str) -> None:
     if sys.platform == "win32":
-        raise UserError(f"{what} needs a POSIX shell and process groups; run it in WSL")
+        raise UserError(
+            f"{what} needs a POSIX shell and process groups, which Windows lacks. "
+            "Run it in WSL, with Claude Code and te installed there"
+        )
 
 
 def bare_env(home: Path) -> dict[str, str]:
@@ -113,6 +118,7 @@ def run(
             stdout=ends[1],
             stderr=ends[2],
             start_new_session=True,
+            creationflags=OWN_CONSOLE,
         )
     stack.enter_context(cleanup.noted(cleanup.GROUP, process.pid))
     stack.callback(_end_group, process)
@@ -214,7 +220,11 @@ def _scratch_file(stack: ExitStack) -> IO[bytes]:
 
 def _end_of(file: IO[bytes]) -> bytes:
     size = os.fstat(file.fileno()).st_size
-    return os.pread(file.fileno(), min(size, MAX_KEPT_BYTES), max(size - MAX_KEPT_BYTES, 0))
+    start = max(size - MAX_KEPT_BYTES, 0)
+    if sys.platform == "win32":
+        file.seek(start)
+        return file.read(size - start)
+    return os.pread(file.fileno(), size - start, start)  # a background child shares the position
 
 
 @contextmanager

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 
 LOCK_WAIT_SECONDS = 0.25
-UNLOCKED_FILE = "unlocked.jsonl"
+# On Windows an append is a seek and then a write, so two writers with no lock cannot share a file.
+UNLOCKED_FILE = f"unlocked-{os.getpid()}.jsonl" if sys.platform == "win32" else "unlocked.jsonl"
 
 
 def new_record(kind: str, **fields: object) -> Json:
@@ -76,25 +77,12 @@ def _write(path: str, lines: bytes) -> None:
 
 def _lock() -> Callable[[], None] | None:
     """Take the ledger's lock and return what releases it, or None after LOCK_WAIT_SECONDS."""
-    if sys.platform == "win32":
-        from filelock import FileLock, Timeout
-
-        lock = FileLock(lock_file(), mode=0o600)
-        try:
-            lock.acquire(timeout=LOCK_WAIT_SECONDS)
-        except Timeout:
-            return None
-        return lock.release
-
-    # The same lock that filelock takes, whose import costs several interpreter starts.
-    import fcntl
-
     give_up = time.monotonic() + LOCK_WAIT_SECONDS
     while time.monotonic() < give_up:
         # As a file, it is also closed when an alarm interrupts a hook, which frees the lock.
         file = os.fdopen(os.open(lock_file(), os.O_RDWR | os.O_CREAT, 0o600), "rb", 0)
         try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            _take(file.fileno())
             if os.fstat(file.fileno()).st_nlink:  # else its last holder deleted it meanwhile
                 return file.close
         except (BlockingIOError, PermissionError):  # another process holds it
@@ -103,3 +91,15 @@ def _lock() -> Callable[[], None] | None:
             return file.close
         file.close()
     return None
+
+
+def _take(descriptor: int) -> None:
+    """The same lock that filelock takes, whose import costs several interpreter starts."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

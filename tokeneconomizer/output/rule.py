@@ -2,6 +2,8 @@
 
 import _signal  # type: ignore[import-not-found]  # `signal` takes long to import
 import re
+import sys
+import time
 
 from tokeneconomizer.base.errors import Fault
 from tokeneconomizer.base.jsonlite import Json
@@ -11,6 +13,9 @@ from tokeneconomizer.output.run import Run, Short
 from tokeneconomizer.output.shell.command import Simple
 
 SECONDS, SECONDS_PER_MB = 0.25, 0.5  # of processor time, for all of a user's filters together
+_LOOK_SECONDS = 0.05
+# Windows never sends SIGTERM itself, so it is free for this.
+_TIMER_SIGNAL = _signal.SIGTERM if sys.platform == "win32" else _signal.SIGVTALRM
 
 
 class Rule:
@@ -70,17 +75,30 @@ class TimeLimit:
 
     def __enter__(self) -> "TimeLimit":
         try:
-            self._before = _signal.signal(_signal.SIGVTALRM, self._expire)
-        except (AttributeError, ValueError):  # Windows, or not the main thread
+            self._before = _signal.signal(_TIMER_SIGNAL, self._expire)
+            if sys.platform == "win32":
+                from tokeneconomizer.base import windows
+
+                self._ends_at = time.process_time() + self.seconds
+                self._timer = windows.RepeatingSignal(_TIMER_SIGNAL, _LOOK_SECONDS)
+            else:
+                _signal.setitimer(_signal.ITIMER_VIRTUAL, self.seconds)
+        except (OSError, ValueError):  # a 32-bit Python on Windows, or not the main thread
             raise Fault("filter_failed", "users' filters need a timer that is missing") from None
-        _signal.setitimer(_signal.ITIMER_VIRTUAL, self.seconds)
         return self
 
     def __exit__(self, *_: object) -> None:
-        _signal.setitimer(_signal.ITIMER_VIRTUAL, 0)
-        _signal.signal(_signal.SIGVTALRM, self._before)
+        if sys.platform == "win32":
+            self._timer.stop()
+        else:
+            _signal.setitimer(_signal.ITIMER_VIRTUAL, 0)
+        _signal.signal(_TIMER_SIGNAL, self._before)
 
     def _expire(self, *_: object) -> None:
+        if sys.platform == "win32":  # its timer counts the time on the clock, and repeats
+            if time.process_time() < self._ends_at:
+                return
+            self._ends_at = float("inf")
         raise Fault(
             "filter_slow",
             f"the filter {self.filter_name} took over {self.seconds:.2f} s; "

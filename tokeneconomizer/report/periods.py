@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import time
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
@@ -15,6 +16,8 @@ _WEEK, _YEAR = 7 * 24 * HOUR, 366 * 24 * HOUR
 
 _EXAMPLES = "today, yesterday, a date such as 2026-03-31, 2026-W14, 2026-03, 2026, 7d or 2w"
 _FIRST_DAY, _LAST_DAY = date(1970, 1, 2), date(9000, 1, 1)
+if sys.platform == "win32":  # It has local time from 1970 to 3000, and Python looks a day around.
+    _FIRST_DAY, _LAST_DAY = date(1970, 1, 4), date(2999, 1, 1)
 
 
 class Zone(NamedTuple):

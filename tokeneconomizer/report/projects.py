@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
@@ -82,7 +83,8 @@ def repository(folder: str, in_git: Collection[str]) -> str:
     if top := _on_disk(folder):
         return top
     if os.path.isdir(folder):
-        return folder
+        # An editor starts the host in c:\shop, and a terminal in C:\Shop.
+        return os.path.realpath(folder) if sys.platform == "win32" else folder
     return [folder, *(above for above in _upwards(folder) if above in in_git)][-1]
 
 

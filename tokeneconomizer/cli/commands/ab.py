@@ -83,6 +83,7 @@ def scenarios_command(
     if listing or not (names or everything):
         show(scenarios.listing(chosen, not_run), as_json, markdown)
         return
+    processes.require_posix("a scenario")
     if jobs := [scenario.job() for scenario in chosen if scenario.id not in not_run]:
         design = trial.Design(mechanism="compression", model=model, scenarios=True)
         folder = out or new_folder(trial.KIND)

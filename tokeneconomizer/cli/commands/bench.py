@@ -12,7 +12,7 @@ from tokeneconomizer.cli.commands import bench_runs
 from tokeneconomizer.cli.options import FILE, json_option, top_option
 from tokeneconomizer.cli.output import progress, show, warn_of
 from tokeneconomizer.cli.reading import progress_bar
-from tokeneconomizer.lab import history, hooks, simulation
+from tokeneconomizer.lab import history, hooks, processes, simulation
 
 SAMPLE_SIZE = 100
 
@@ -91,6 +91,7 @@ def history_command(sample: Path | None, seed: int, top: int, as_json: bool) -> 
 @json_option
 def hooks_command(runs: int, ledger_records: int, my_settings: bool, as_json: bool) -> None:
     """Time each hook against `python -c pass`, launcher included."""
+    processes.require_posix("this benchmark")
     chosen = my_settings and os.path.exists(paths.settings_file())
     settings = files.read_user_text(paths.settings_file()) if chosen else ""
     with progress("Timing the hooks", runs) as advance:

@@ -71,9 +71,9 @@ def init_command(
 
 def _refuse_early(path: Path, test: str, texts: list[str]) -> None:
     """Report now the mistakes that would otherwise show only after a long search."""
+    processes.require_posix("--from-git")
     if tasks.runs_nothing(test):
         raise click.UsageError("--from-git needs the test command, such as --test 'npm test'")
-    processes.require_posix("--from-git")
     if os.path.lexists(path):
         raise UserError(f"{path} exists already; name another file")
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):

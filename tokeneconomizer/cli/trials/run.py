@@ -75,6 +75,7 @@ def command(
     Every run is paid for with your own credentials, and has a fresh clone, profile and ledger.
     The program is CLAUDE_BIN, or else `claude` on PATH.
     """
+    processes.require_posix("a trial")
     design = _checked(Design(**designed))
     chosen, folder = tasks.load(path, only), out or new_folder(trial.KIND)
     with processes.signals_as_interrupts(), processes.private_folder() as scratch:

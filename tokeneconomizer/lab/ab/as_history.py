@@ -36,8 +36,7 @@ def report(
             top / HOME / "config.toml", tomlkit.dumps(plugin_settings or {}).encode()
         )
         environment = {
-            "PATH": os.environ.get("PATH", ""),
-            "HOME": str(top),
+            **processes.bare_env(top),
             "CLAUDE_CONFIG_DIR": str(top / PROFILE),
             "TE_HOME": str(top / HOME),
             "PYTHONPATH": os.pathsep.join(filter(None, sys.path)),

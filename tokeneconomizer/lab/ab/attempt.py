@@ -61,7 +61,10 @@ class Workspace:
     def shell(self, command: str, timeout: float = math.inf) -> ProcessResult:
         """The job's own timeout holds, unless this one is shorter."""
         environment = {**neutral_environment(), **self.job.variables}
-        line, timeout = ["sh", "-c", f"exec 2>&1\n{command}"], min(timeout, self.job.timeout)
+        line, timeout = (
+            [processes.SH, "-c", f"exec 2>&1\n{command}"],
+            min(timeout, self.job.timeout),
+        )
         return processes.run(self.stack, line, self.folder, environment, timeout).or_interrupt()
 
 
@@ -129,7 +132,6 @@ class Runner:
     """All that the runs of one trial share."""
 
     def __init__(self, model: str | None) -> None:
-        processes.require_posix("a trial")
         self.user, self.model, self.host = UserProfile(), model, target.find_program()
         self.redactor = Redactor()
         self.redactor.add([*self.user.secrets(), *self.user.helper_key()])

@@ -115,5 +115,7 @@ class UserProfile:
         if not isinstance(helper := self.trimmed.get("apiKeyHelper"), str):
             return []
         environment = neutral_environment()
-        ended = processes.complete(["sh", "-c", helper], Path.cwd(), environment, _HELPER_SECONDS)
+        ended = processes.complete(
+            [processes.SH, "-c", helper], Path.cwd(), environment, _HELPER_SECONDS
+        )
         return ended.stdout.decode(errors="replace").split()

@@ -155,7 +155,7 @@ def fetch(method: Method, url: str, timeout: float, folder: str) -> CallResult:
 
 def _shell() -> list[str]:
     """With pipefail, a failed request stays one when a converter reads its output."""
-    return ["bash", "-o", "pipefail"] if shutil.which("bash") else ["sh"]
+    return ["bash", "-o", "pipefail"] if shutil.which("bash") else [processes.SH]
 
 
 def _no_proxy_for_loopback() -> dict[str, str]:

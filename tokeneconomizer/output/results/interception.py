@@ -17,6 +17,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+OTHER_HOOK, UNREAD = "other_hook", "unread_command_line"
+
 
 def intercept(
     call: HookCall,
@@ -69,8 +71,8 @@ def may_send(
     counts.update(filter=decision.filter, eligible=decision.eligible)
     if decision.text is None:
         counts["reason"] = decision.reason
-    elif not after_hooks and other_hooks(call, tool):
-        counts["reason"] = "other_hook"
+    elif not after_hooks and (reason := why_stand_down(call, tool)):
+        counts["reason"] = reason
     else:
         return True
     return False
@@ -93,16 +95,25 @@ def other_hooks(call: HookCall, tool: str) -> list[str]:
     return scan.on_output_of(tool, call.event.project)
 
 
+def why_stand_down(call: HookCall, tool: str) -> str:
+    """The reason to record if there are `other_hooks`, or nothing."""
+    from tokeneconomizer.claude.other_hooks import UNREAD_LINE
+
+    sources = other_hooks(call, tool)
+    return UNREAD if sources == [UNREAD_LINE] else OTHER_HOOK if sources else ""
+
+
 def explain_standing_down(call: HookCall, tool: str) -> None:
     """Tell the user, once for each set of other hooks."""
+    from tokeneconomizer.claude.other_hooks import obstacle
+
     sources = other_hooks(call, tool)
     told = state.load("other-hooks").get("told", [])
     state.save("other-hooks", {"told": sorted({*told, *sources})})  # also keeps the note alive
     if set(sources) - set(told):
         call.send(
             replies.notice(
-                f"tokeneconomizer: {tool} output is not compressed, because another hook runs on "
-                f"it ({', '.join(sources)}) and may be redacting it. If it does not, run: "
-                "te config set compression.beside_other_hooks true"
+                f"tokeneconomizer: {tool} output is not compressed, because {obstacle(sources)}. "
+                "If nothing redacts it, run: te config set compression.beside_other_hooks true"
             )
         )

@@ -114,8 +114,10 @@ def _command(call: HookCall) -> ToolResult:
     if result.saved_path and not gate.screen(result):
         is_seen = not tool_results.is_partial(result)
         agrees = (appended.agrees_with_file(result, read) for read in _reads(call))
-        if not (_may_look_behind(call, is_seen) and any(agrees)):
-            return result.but(obstacle="other_hook")
+        if reason := _why_not_look_behind(call, is_seen):
+            return result.but(obstacle=reason)
+        if not any(agrees):
+            return result.but(obstacle=interception.OTHER_HOOK)
     return result
 
 
@@ -131,19 +133,17 @@ def _page(call: HookCall) -> ToolResult:
     result = appended.of_page(call.event)
     if result.saved_path and not gate.screen(result):
         is_seen = bool(appended.previewed_file(call.event, result.text))
-        if not _may_look_behind(call, is_seen):
-            return result.but(obstacle="other_hook")
+        if reason := _why_not_look_behind(call, is_seen):
+            return result.but(obstacle=reason)
     return result
 
 
-def _may_look_behind(call: HookCall, is_seen: bool) -> bool:
+def _why_not_look_behind(call: HookCall, is_seen: bool) -> str:
     """`is_seen`: the command hooks were given all of it. A mod may be given the preview alone."""
     event = call.event
-    if not _has_last_word(call):
-        return False
-    if is_seen:
-        return not other_hooks.has_other_mod(event.project)
-    return not interception.other_hooks(call, event.tool)
+    if not _has_last_word(call) or (is_seen and other_hooks.has_other_mod(event.project)):
+        return interception.OTHER_HOOK
+    return "" if is_seen else interception.why_stand_down(call, event.tool)
 
 
 def _has_last_word(call: HookCall) -> bool:

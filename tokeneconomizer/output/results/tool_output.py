@@ -40,7 +40,7 @@ def handle(call: HookCall) -> None:
             None if result.failed else send,  # no hook can replace a failure
             lambda: not versions.is_running_before(versions.BASH_REWRITES, call.event.transcript),
         )
-    if record["reason"] == "other_hook":
+    if record["reason"] in (interception.OTHER_HOOK, interception.UNREAD):
         interception.explain_standing_down(call, result.tool)
 
 
