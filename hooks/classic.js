@@ -1,6 +1,7 @@
 // Stands in for the plugin's command hooks, so that they need not start a Python of their own.
 
-import { ask, claimSteps, connect, hasSteps, isConnected, mark, newId } from "./pipe.js";
+import { ask, claimSteps, connect, hasSteps, isActive, isConnected, mark, newId } from "./pipe.js";
+import { lacksPython, logCommand, notice } from "./setup.js";
 
 const PROMPT = "UserPromptSubmit";
 const claims = []; // prompts typed in mid-turn can have their hooks running at once
@@ -24,6 +25,10 @@ export async function standIn(host, e, next, more = {}) {
 /** `/tokeneconomizer …`, answered for the user's eyes alone. */
 export async function runCommand(host, e, next) {
   await connect(host);
+  if (isActive() && lacksPython()) {
+    await logCommand(host).catch(() => {});
+    return { text: notice(), isTextDisplayOnly: true };
+  }
   if (!isConnected()) return next(e);
   const [id, fields] = [newId(), { prompt: `/${e.command} ${e.args}`, is_displayed: true }];
   const reply = await ask(host, PROMPT, fields, id);

@@ -4,12 +4,13 @@
 
 import { conversation, isSummary, liveConversation, summaryIn } from "./conversation.js";
 import { guarded, takeMethod, takeSpent, wasJustLowered } from "./governor.js";
-import { ask, connect, isActive, newId } from "./pipe.js";
+import { ask, connect, isActive, isConnected, newId } from "./pipe.js";
 import { textOf } from "./results.js";
 
 const CALLED_OFF = { skip: "tokeneconomizer could not fold, and changed nothing. See `te doctor`" };
 
 let isRecallOffered = false;
+let isOfferDue = false; // a prompt was heard while there was no Python
 let fold; // while one is under way: the mark in its request, and the answer to that
 let row; // from a compaction's end until its row is written
 // Until the next prompt: the latest compaction's session, the skills that its digest holds whole,
@@ -21,7 +22,12 @@ export async function offerRecallAgain(host) {
   await offerRecall(host, "mod.start", { started: (await host.usage()).startedAt });
 }
 
+export async function offerRecallLate(host) {
+  if (isOfferDue) await offerRecall(host);
+}
+
 export async function offerRecall(host, event = "mod.offer", fields = {}) {
+  isOfferDue = event === "mod.offer" && !isConnected();
   const { tool } = (await ask(host, event, fields)) ?? {};
   if (!tool || isRecallOffered) return;
   await host.registerTool(tool);

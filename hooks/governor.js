@@ -7,7 +7,7 @@
 import { expiry } from "./cache.js";
 import { Fault } from "./child.js";
 import { ask, forgetOwn, isActive, noteFault, setOwn } from "./pipe.js";
-import { deferredTools, isPlanned, planned } from "./plan.js";
+import { catchUp, deferredTools, isPlanned, planned } from "./plan.js";
 
 const WINDOW = ["CLAUDE_CODE_AUTO_COMPACT_WINDOW", "TE_WINDOW"];
 const TOKENS = ["input", "cache_read_input", "cache_creation_input", "output"].map(
@@ -37,8 +37,8 @@ export async function guarded(host, work) {
 }
 
 export async function atSubmit(host, e) {
-  await planned(host);
   if (e.turnId !== undefined) return;
+  await catchUp(host);
   await restoreWindow(host);
   [origin, latest] = [e.origin.kind, undefined];
 }

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Runs one hook event: `sh launch.sh EVENT`. Whatever happens, it prints a whole reply or nothing.
+# Runs one hook event: `launch.sh EVENT`. Whatever happens, it prints a whole reply or nothing.
+# launch.ps1 does the same where the host's shell is PowerShell.
 case ${TE_DISABLE-} in '' | 0 | false) ;; *) exit 0 ;; esac
 # The mod's Python has answered this prompt (classic.js). The events of a step check that in
 # hooks.json, which spares each a shell.
@@ -10,18 +11,15 @@ case $0 in */*) hooks=${0%/*} ;; *) hooks=. ;; esac
 # It failed at this prompt, but perhaps only after it had logged the outcome.
 case $1${TE_PROMPT-} in "UserPromptSubmit${CLAUDE_PID-}: "?*)
     id=${TE_PROMPT#* } ledger=$te_home/ledger
-    grep -qsF "${id% }" "$ledger/$(date -u +%Y-%m).jsonl" "$ledger/unlocked.jsonl" && exit 0 ;;
+    usual grep -qsF "${id% }" "$ledger/$(usual date -u +%Y-%m).jsonl" "$ledger/unlocked.jsonl" &&
+        exit 0 ;;
 esac
 
 # With both installs, the one that `te install` put in the user's settings runs.
 config=${CLAUDE_CONFIG_DIR:-$HOME/.claude}
 if [ "${2-}" != installed ] && [ -f "$config/skills/tokeneconomizer/launcher" ]; then
     IFS= read -r other <"$config/skills/tokeneconomizer/launcher"
-    [ -f "$other" ] && grep -qs "launch.sh'* $1 installed" "$config/settings.json" && exit 0
-fi
-
-if [ "$1" = SessionStart ] && [ -z "${TE_PYTHON-}" ] && ! environment_is_current; then
-    sh "$hooks/setup.sh" --detach # with no environment at all, it replies with a notice
+    [ -f "$other" ] && usual grep -qs "launch.sh'* $1 installed" "$config/settings.json" && exit 0
 fi
 
 if command -v "$python" >/dev/null; then
@@ -34,8 +32,10 @@ from tokeneconomizer.hook.main import main; main(sys.argv[2])' "$code" "$1" 2>/d
         '0"'*'"') reply=${reply#?}; printf '%s\n' "${reply%?}"; exit 0 ;; # plain text
         '0{'*'}') printf '%s\n' "$reply"; exit 0 ;;
     esac
-    sh "$hooks/fault.sh" "$1" environment_broken
-else
-    sh "$hooks/fault.sh" "$1" environment_missing
+    /bin/sh "$hooks/no_python.sh" "$1" environment_broken
+elif [ -n "$python" ]; then
+    /bin/sh "$hooks/no_python.sh" "$1" environment_missing
+elif [ "$1" = UserPromptSubmit ]; then
+    /bin/sh "$hooks/no_python.sh" "$1"
 fi
 exit 0

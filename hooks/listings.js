@@ -5,23 +5,33 @@ import { ask } from "./pipe.js";
 import { planned } from "./plan.js";
 import { textOf } from "./results.js";
 
+const DEFERRED = /^The following deferred tools are now available[^\n]*:$/m;
+
 const deferredLines = new Set(); // of every list of deferred tools so far
 
 export async function withListing(host, e) {
-  const { shortens } = await planned(host);
+  const { shortens, defer = [] } = await planned(host);
   const fields = { agent_id: e.agentId, text: e.text };
   let reply;
   if (e.type === "deferred_tools_delta") {
     for (const line of e.text.split("\n")) deferredLines.add(line);
     const tools = takeTools(e.agentId);
     if (tools) reply = await ask(host, "mod.agent_tools", { ...fields, offered: tools });
-    if (!e.agentId) reply = await ask(host, "mod.deferred_tools", fields);
+    if (!e.agentId) reply = await withDeferred(host, e.text, defer);
   } else if (shortens && e.type === "skill_listing") {
     reply = await ask(host, "mod.skills", fields);
   } else if (shortens) {
     reply = await ask(host, "mod.servers", { ...fields, deferred: [...deferredLines] });
   }
   return reply?.text ? { ...e, text: reply.text } : e;
+}
+
+/** The host lists its deferred tools for the first request before it asks the mod about them. */
+async function withDeferred(host, listing, defer) {
+  // After a resume the host asks again about its later lists, which must stay as they were.
+  if (await host.facts.context()) return undefined;
+  const missing = defer.filter((tool) => !listing.split("\n").includes(tool));
+  return { text: listing.replace(DEFERRED, (heading) => [heading, ...missing].join("\n")) };
 }
 
 /** The text that a call of Skill adds to its loop. */

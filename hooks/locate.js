@@ -6,13 +6,26 @@ const START = `import sys
 sys.path.append(sys.argv[1])
 from tokeneconomizer.hook.resident import main; main()`;
 
-/** `data` is the plugin's data folder, in which setup.sh builds a marketplace install's Python. */
-export async function pythonCommand(host, data) {
-  const chosen = installed.python || (await host.env.TE_PYTHON.get());
-  const python = chosen || (await otherInstall(host))?.python || (await built(host, data));
-  if (!python) return undefined;
-  return [python, "-I", "-S", "-X", "utf8", "-c", START, installed.code ?? host.pluginRoot()];
+export const codeFolder = (host) => installed.code ?? host.pluginRoot();
+
+export const hooksFolder = (host) => `${installed.root ?? host.pluginRoot()}/hooks`;
+
+export const residentCommand = (host, python) => [
+  ...[python, "-I", "-S", "-X", "utf8"],
+  ...["-c", START, codeFolder(host)],
+];
+
+/** Its `path`, if there is one, and whether the user chose it. If not, a set-up has built it. */
+export async function findPython(host, data) {
+  const named = installed.python || (await host.env.TE_PYTHON.get());
+  const chosen = named || (await otherInstall(host))?.python;
+  return chosen ? { path: chosen, isChosen: true } : { path: await built(host, data) };
 }
+
+/** The text of a file, or nothing. */
+export const read = (host, path) => host.readFile(path).catch(() => "");
+
+export const readLine = async (host, path) => (await read(host, path)).split("\n")[0];
 
 /**
  * With both installs, the one that `te install` put in the user's settings runs, as in launch.sh.
@@ -26,32 +39,41 @@ export async function yieldsToInstall(host) {
 async function otherInstall(host) {
   const hooks = JSON.stringify((await host.setting("hooks")) ?? {});
   if (installed.code || !/launch\.sh'* UserPromptSubmit installed/.test(hooks)) return undefined;
-  const config = (await host.env.CLAUDE_CONFIG_DIR.get()) || `${await host.env.HOME.get()}/.claude`;
-  const read = (path) => host.readFile(path).catch(() => "");
-  const launcher = await read(`${config}/skills/tokeneconomizer/launcher`);
-  if (!(launcher && (await read(launcher.split("\n")[0])))) return undefined;
+  const config = (await host.env.CLAUDE_CONFIG_DIR.get()) || `${await userHome(host)}/.claude`;
+  const launcher = await readLine(host, `${config}/skills/tokeneconomizer/launcher`);
+  if (!(launcher && (await read(host, launcher)))) return undefined;
   const files = [".claude-plugin/plugin.json", "hooks/installed.js"];
   const texts = await Promise.all(
-    files.map((f) => read(`${config}/skills/tokeneconomizer-mod/${f}`)),
+    files.map((f) => read(host, `${config}/skills/tokeneconomizer-mod/${f}`)),
   );
   return Object.assign({}, ...texts.map((text) => JSON.parse(text.match(/\{.*\}/)?.[0] ?? "{}")));
 }
 
-/** Until this plugin's environment is built, the last one that was built will do. */
+/** Any environment that is built will do: that in the plugin's `data` folder, or bin/te's. */
 async function built(host, data) {
-  const notes = (await homes(host)).map((home) => `${home}/state/python`);
-  for (const note of [`${data}/environment/python`, ...notes]) {
-    const python = (await host.readFile(note).catch(() => "")).split("\n")[0];
-    if (python) return python;
+  for (const folder of [`${data}/environment`, `${await teHome(host)}/state`]) {
+    const python = await readLine(host, `${folder}/python`);
+    if (python && (await host.exists(python))) return python;
   }
   return undefined;
 }
 
-/** The places that base/paths.py may choose, on any platform. */
-async function homes({ env }) {
-  const [chosen, user] = [await env.TE_HOME.get(), await env.HOME.get()];
-  if (chosen) return [chosen.replace(/^~(?=\/|$)/, () => user)];
-  const named = [await env.XDG_DATA_HOME.get(), await env.LOCALAPPDATA.get()].filter(Boolean);
-  const usual = [`${user}/.local/share`, `${user}/Library/Application Support`];
-  return [...named, ...usual].map((folder) => `${folder}/tokeneconomizer`);
+/** The same folder as base/paths.py. */
+export async function teHome(host) {
+  const { env } = host;
+  const [chosen, user, platform] = [
+    await env.TE_HOME.get(),
+    await userHome(host),
+    await host.platform(),
+  ];
+  if (chosen) return chosen.replace(/^~(?=[/\\]|$)/, () => user);
+  if (platform === "windows") return `${await env.LOCALAPPDATA.get()}/tokeneconomizer`;
+  const [named, usual] = [
+    await env.XDG_DATA_HOME.get(),
+    platform === "macos" ? "Library/Application Support" : ".local/share",
+  ];
+  return `${named?.startsWith("/") ? named : `${user}/${usual}`}/tokeneconomizer`;
 }
+
+const userHome = async (host) =>
+  (await host.platform()) === "windows" ? host.env.USERPROFILE.get() : host.env.HOME.get();

@@ -24,9 +24,12 @@ export TE_HOME="$te_home"
 # The host deletes CLAUDE_PLUGIN_DATA with the plugin, which suits the environment, not the ledger.
 environment=${CLAUDE_PLUGIN_DATA:-$te_home/state}/environment
 python=${TE_PYTHON-}
-# Until this environment is built, the last one that was built will do.
+# Any environment that is built will do, whether for the plugin or for bin/te.
 for note in "$environment/python" "$te_home/state/python"; do
-    if [ -z "$python" ] && [ -f "$note" ]; then IFS= read -r python <"$note"; fi
+    if [ -z "$python" ] && [ -f "$note" ]; then
+        IFS= read -r python <"$note"
+        [ -x "$python" ] || python=
+    fi
 done
 
 # From a read-only folder, Python would compile the package anew on each call.
@@ -35,11 +38,7 @@ if [ ! -w "$code/tokeneconomizer" ] && [ ! -d "$code/tokeneconomizer/__pycache__
     [ -d "$te_home/state" ] && bytecode=$te_home/state/bytecode
 fi
 
-# One stamp for each pyproject.toml, since two versions share the environment during an update.
-stamp() {
-    printf '%s/venv/has %s' "$environment" "$(cksum <"$root/pyproject.toml")"
-}
-
-environment_is_current() {
-    [ -x "$python" ] && [ -f "$(stamp)" ]
+# Runs a program such as grep, which the PATH of Git for Windows may lack.
+usual() {
+    PATH=$PATH:/usr/bin:/bin command "$@"
 }

@@ -4,7 +4,8 @@
 // A nested `claude` inherits those variables, so each begins with the host's process id.
 
 import { Child, Fault } from "./child.js";
-import { pythonCommand, yieldsToInstall } from "./locate.js";
+import { findPython, residentCommand, yieldsToInstall } from "./locate.js";
+import { lacksPython, notePythonStarted, setUp } from "./setup.js";
 
 const HELLO = "mod.hello";
 const NOT_STARTED = "process_not_started";
@@ -14,6 +15,7 @@ let hostId; // the host's process id, while this copy of the mod acts in it
 let child;
 let queue = Promise.resolve();
 let faults = [];
+let hasToldRefusal = false;
 let session = {}; // the fields that every event has
 const variables = {}; // the changes to the host's environment, which a running child cannot see
 
@@ -74,7 +76,7 @@ export function connect(host) {
   return inOrder(async () => {
     const settings = await settingsVariables(host);
     if (host.esc?.aborted) return;
-    const id = await takeHost(host).catch(() => (host.esc?.aborted ? hostId : undefined));
+    const id = await takeHost(host).catch((error) => afterRefusal(host, error));
     if (id === undefined) await stop(host);
     hostId = id;
     // With no child, this takes away the marks of a mod that was loaded before an update.
@@ -136,22 +138,47 @@ async function takeHost(host) {
   return own.CLAUDE_PID;
 }
 
-async function start(host, settings) {
+/** A mod that may set no variable rests. It starts Python just to have that recorded. */
+async function afterRefusal(host, error) {
+  if (host.esc?.aborted) return hostId;
+  if (!(error instanceof Fault) || hasToldRefusal) return undefined;
+  hasToldRefusal = true;
   try {
-    const argv = await pythonCommand(host, variables.CLAUDE_PLUGIN_DATA);
-    if (!argv) return; // the set-up has not finished, which the command hooks record
-    const { token } = await host.open({ argv, env: await host.hookEnv() });
-    child = Object.assign(new Child(token), { settings, hasSteps: false });
-    child.greeting = await converse(host, { event: HELLO, id: newId() });
+    const { CLAUDE_PID, CLAUDE_PLUGIN_DATA } = await host.hookEnv();
+    variables.TE_MOD_FAULTS = `${CLAUDE_PID}: ${newId()},${HELLO},${error.message} `;
+    await noteSession(host);
+    await open(host, await findPython(host, CLAUDE_PLUGIN_DATA));
+  } catch {
+    // With no Python, the command hooks say so.
+  }
+  return undefined;
+}
+
+async function open(host, python) {
+  const argv = residentCommand(host, python.path);
+  child = new Child((await host.open({ argv, env: await host.hookEnv() })).token);
+  child.greeting = await converse(host, { event: HELLO, id: newId() });
+}
+
+async function start(host, settings) {
+  const data = variables.CLAUDE_PLUGIN_DATA;
+  let python;
+  try {
+    python = await findPython(host, data);
+    if (!python.path) throw new Fault(NOT_STARTED);
+    await open(host, python);
+    Object.assign(child, { settings, hasSteps: false });
+    notePythonStarted();
     await mark(host, "TE_RESIDENT", [greeting().pid]);
     faults = []; // the child has recorded them
     await mark(host, "TE_MOD_FAULTS", faults);
   } catch (error) {
     await stop(host);
     // A host that is too old has no `open` to call, and is left to the command hooks.
-    const isExpected = error instanceof TypeError || host.esc?.aborted;
-    const isNamed = faults.at(-1)?.endsWith(NOT_STARTED);
-    if (!(isExpected || isNamed)) await noteFault(host, HELLO, NOT_STARTED);
+    if (error instanceof TypeError || host.esc?.aborted) return;
+    await setUp(host, python, data).catch(() => {});
+    if (lacksPython()) await mark(host, "TE_TOLD", ["told"]).catch(() => {});
+    else if (!faults.at(-1)?.endsWith(NOT_STARTED)) await noteFault(host, HELLO, NOT_STARTED);
   }
 }
 

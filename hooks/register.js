@@ -21,6 +21,7 @@ import {
   noteRestored,
   offerRecall,
   offerRecallAgain,
+  offerRecallLate,
   recall,
   repeatsSkills,
   withDigest,
@@ -41,9 +42,10 @@ import {
 import { noteReply, tellLimits } from "./limits.js";
 import { withListing, withPointer } from "./listings.js";
 import { connect, disconnect, isActive } from "./pipe.js";
-import { defers } from "./plan.js";
+import { catchUp, defers } from "./plan.js";
 import { changeRequest } from "./requests.js";
 import { callTool, forgetLimit, noteMod, shorten, takeAnswers } from "./results.js";
+import { isSettingUp } from "./setup.js";
 
 export function register(on) {
   on("plugin.register", { tier: ["user", "append"] }, (_, e, next) => {
@@ -212,6 +214,11 @@ export function register(on) {
 
 async function beforeMainRequest(host, e) {
   await beforeRequest(host);
+  if (e.index > 0 && isSettingUp()) {
+    await connect(host);
+    await catchUp(host);
+    await offerRecallLate(host);
+  }
   return withEffort(host, e);
 }
 
@@ -229,9 +236,11 @@ function hostOf($, next) {
     after: (ms, work) => $.clock.after(ms, work),
     agents: () => $.agent.list(),
     complete: (request) => $.model.complete(request),
+    exists: (path) => $.fs.exists(path),
     hookEnv: () => $.process.hookEnv(),
     messages,
     now: () => $.clock.now(),
+    platform: async () => (await $.session.info()).platform,
     pluginName: () => $.plugin.name,
     pluginRoot: () => $.plugin.root,
     readFile: (path) => $.fs.read(path),
@@ -239,6 +248,7 @@ function hostOf($, next) {
     sessionId: () => $.session.id(),
     setting: (key) => $.settings.read({ key }),
     status: async () => (await $.session.info()).state?.status,
+    store: { get: (key) => $.store.get(key), set: (key, value) => $.store.set(key, value) },
     tellUser: (text) => $.ui.log(text), // the model is not sent this
     usage: () => $.session.usage(),
     session: async () => {
@@ -246,6 +256,7 @@ function hostOf($, next) {
       return { session_id: found[0], transcript_path: found[1], cwd: found[2] };
     },
 
+    run: (argv, options) => $.process.run(argv, options),
     open: (request) => $.process.open(request),
     send: (token, text) => $.process.send({ token, text }),
     read: (token) => $.process.read({ token }),
@@ -274,12 +285,14 @@ function hostOf($, next) {
       CLAUDE_CONFIG_DIR: { get: () => $.env.get("CLAUDE_CONFIG_DIR") },
       HOME: { get: () => $.env.get("HOME") },
       LOCALAPPDATA: { get: () => $.env.get("LOCALAPPDATA") },
+      USERPROFILE: { get: () => $.env.get("USERPROFILE") },
       XDG_DATA_HOME: { get: () => $.env.get("XDG_DATA_HOME") },
       TE_DISABLE: { get: () => $.env.get("TE_DISABLE") },
       TE_HOME: { get: () => $.env.get("TE_HOME") },
       TE_PYTHON: { get: () => $.env.get("TE_PYTHON") },
       TE_PROMPT: { set: (value) => $.env.set("TE_PROMPT", value) },
       TE_STEPS: { set: (value) => $.env.set("TE_STEPS", value) },
+      TE_TOLD: { set: (value) => $.env.set("TE_TOLD", value) },
       TE_MOD_FAULTS: { set: (value) => $.env.set("TE_MOD_FAULTS", value) },
       TE_RESIDENT: { set: (value) => $.env.set("TE_RESIDENT", value) },
       BASH_MAX_OUTPUT_LENGTH: {

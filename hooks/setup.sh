@@ -1,114 +1,81 @@
 #!/bin/sh
-# Builds the Python environment of a marketplace install. It holds the dependencies alone: the
-# package runs from the plugin's folder. With --detach it returns at once with SessionStart's
-# reply, and goes on --in-background, where it logs to a file.
+# Finds a Python with which set_up.py can build the plugin's environment, and waits for that.
+# With --detach it does not wait, and exits with 0 if no set-up is needed, 3 if one has begun, and
+# 4 if none can. What it prints is what stands in the way. That goes into JSON as it is, and so
+# holds no path, double quote or backslash. setup_windows.js does the same with no shell.
 hooks=$(CDPATH='' cd "${0%/*}" && pwd) || exit 1
 . "$hooks/locate.sh"
 umask 077
-mkdir -p "$environment" "$te_home/state" || exit 1
+mode=${1-}
+system=$(usual uname -s)
+cd "$hooks" || exit 1 # away from the user's project, whose .python-version is not meant for us
 
-if [ "${1-}" = --detach ]; then
-    if [ ! -x "$python" ]; then
-        news="is setting itself up in the background. It is fully on from the next session."
-        if [ -s "$environment/failure" ]; then
-            news="is off, and is trying its set-up again. Last time: $(cat "$environment/failure")"
-        fi
-        printf '{"systemMessage":"TokenEconomizer %s"}\n' "$news"
-    fi
-    # A session of its own, so that the work outlives a short `claude -p`.
-    if command -v setsid >/dev/null; then apart=setsid; else apart='nohup'; set -m; fi
-    "$apart" sh "$hooks/setup.sh" --in-background </dev/null >>"$te_home/state/setup.log" 2>&1 &
-    exit 0
+give_up() {
+    echo "$1 Run \`$2\`, then start a new session."
+    [ "$mode" != --detach ] || /bin/sh no_python.sh SessionStart environment_missing </dev/null
+    exit 4
+}
+
+# Exits with 0 if this Python will do, and with 4 if all that it lacks is a way to install packages.
+check() {
+    "$@" -I set_up.py --check >/dev/null 2>&1
+}
+
+if [ -n "$python" ]; then
+    check "$python"
+    case $? in 0 | 4) exit 0 ;; esac
+    [ -z "${TE_PYTHON-}" ] || {
+        echo "Its Python is gone, or older than 3.11." \
+            "Correct or unset TE_PYTHON, or run \`te install\` again."
+        exit 4
+    }
 fi
 
-# Away from the user's project, whose .python-version or uv.toml is not meant for us.
-cd "$environment" || exit 1
-waited=0 misses=0
-until mkdir lock 2>/dev/null; do
-    holder=$(cat lock/pid 2>/dev/null)
-    if [ -n "$holder" ] && kill -0 "$holder" 2>/dev/null; then
-        misses=0
-        [ "$waited" -lt 600 ] || { echo "Another set-up still holds $environment/lock."; exit 1; }
-    else
-        # One miss may be a holder that has not written its id yet.
-        misses=$((misses + 1))
-        if [ "$misses" -gt 2 ] || { [ "$misses" -gt 1 ] && ! rm -rf lock; }; then
-            echo "Cannot write to $environment: the disk is full or read-only, or this is a sandbox."
-            exit 1
-        fi
-    fi
-    waited=$((waited + 1))
-    sleep 1
+# An installer may have put these where this process does not look.
+PATH=$PATH:$HOME/.local/bin
+[ "$system" != Darwin ] || PATH=$PATH:/opt/homebrew/bin:/usr/local/bin
+for folder in "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.1[1-9]*/bin; do PATH=$folder:$PATH; done
+
+# Settled versions first: for the very newest, a dependency may have no wheel yet.
+names='python3.13 python3.12 python3.11 python3.14 python3.15'
+case $system in
+    Darwin) ;; # python3 is Apple's stub, which opens a dialog, or a shim that may lead to it
+    MINGW* | MSYS*) names="py $names python python3" ;;
+    *) names="$names python3 python" ;;
+esac
+without_pip=
+for name in $names; do
+    set -- "$name"
+    [ "$name" != py ] || set -- py -3
+    check "$@"
+    case $? in
+        0) exec "$@" -I set_up.py ${mode:+"$mode"} ;;
+        4) without_pip=${without_pip:-$name} ;;
+    esac
 done
-echo $$ >lock/pid
-trap 'rm -rf lock' EXIT
-trap 'exit 1' HUP INT TERM
-. "$hooks/locate.sh"
-environment_is_current && exit 0
-mode=${1-}
-[ "$mode" != --in-background ] || : >"$te_home/state/setup.log"
 
-# The next session's notice quotes the reason, which therefore holds no path, quote or backslash.
-fail() {
-    echo "$1" | tee failure
-    [ "$mode" != --in-background ] ||
-        sh "$hooks/fault.sh" SessionStart environment_setup_failed </dev/null
+if command -v uv >/dev/null; then
+    if [ "$mode" = --detach ]; then
+        # uv may take long to fetch a Python. A session of its own outlives a short `claude -p`.
+        usual cat "$environment/failure" 2>/dev/null
+        if command -v setsid >/dev/null; then apart=setsid; else apart='nohup'; set -m; fi
+        usual "$apart" /bin/sh ./setup.sh </dev/null >/dev/null 2>&1 &
+        exit 3
+    fi
+    export UV_PYTHON_PREFERENCE=only-managed # else it would run Apple's stub too
+    set -- uv run --quiet --no-project --python '>=3.11' python
+    check "$@" && exec "$@" -I set_up.py
+    usual mkdir -p "$environment"
+    echo "uv could not fetch Python 3.11 or newer. Check the network." | usual tee "$environment/failure"
     exit 1
-}
+fi
 
-is_new_enough() {
-    "$1" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
-}
-
-find_venv_python() {
-    for python in "$environment/venv/bin/python" "$environment/venv/Scripts/python.exe"; do
-        is_new_enough "$python" && return 0
-    done
-    return 1
-}
-
-# Debian's Python, without python3-venv, cannot put pip in a venv, but its own pip can fill one.
-venv_from() {
-    is_new_enough "$1" || return 1
-    if "$1" -I -c 'import ensurepip' 2>/dev/null; then
-        "$1" -I -m venv --clear venv
-    else
-        "$1" -I -m pip --version >/dev/null 2>&1 && "$1" -I -m venv --clear --without-pip venv
-    fi
-}
-
-make_venv() {
-    # Settled versions first: for the very newest, a dependency may have no wheel yet.
-    for candidate in python3.13 python3.12 python3.11 python3.14 python3 python \
-        /opt/homebrew/bin/python3 /usr/local/bin/python3 /usr/bin/python3 \
-        "${PYENV_ROOT:-$HOME/.pyenv}"/versions/3.1[1-9]*/bin/python3; do
-        venv_from "$candidate" && return 0
-    done
-    rm -rf venv
-    command -v uv >/dev/null && uv venv --no-project --python '>=3.11' venv
-}
-
-install_dependencies() {
-    command -v uv >/dev/null &&
-        uv pip install --quiet --compile-bytecode --python "$python" -r requirements.txt && return 0
-    set -- install --quiet --disable-pip-version-check --retries 2 -r requirements.txt
-    if "$python" -I -m pip --version >/dev/null 2>&1; then
-        "$python" -I -m pip "$@"
-    else
-        base=$("$python" -I -c 'import sys; print(sys._base_executable)')
-        "$base" -I -m pip --python "$python" "$@"
-    fi
-}
-
-{ find_venv_python && [ -f venv/made ]; } || { make_venv && find_venv_python && : >venv/made; } ||
-    fail "Found no Python 3.11 or newer with venv or pip. Install one (Debian: python3-venv), or uv."
-"$python" -I -c 'import sys, tomllib
-print(*tomllib.load(sys.stdin.buffer)["project"]["dependencies"], sep="\n")' \
-    <"$root/pyproject.toml" >requirements.txt || fail "Cannot read pyproject.toml. Reinstall."
-install_dependencies || fail "Could not install the dependencies. Check the network and pip's settings."
-
-# Written whole: the hooks start to use the environment when this file appears.
-printf '%s\n' "$python" >python.new && mv python.new python || exit 1
-cp python python.new && mv python.new "$te_home/state/python"
-rm -f failure
-: >"$(stamp)"
+if [ -n "$without_pip" ] && command -v apt-get >/dev/null; then
+    give_up "Its Python cannot install packages." "sudo apt install $without_pip-venv"
+fi
+case $system in
+    MINGW* | MSYS*) mend='winget install Python.Python.3.13' ;;
+    *) mend='curl -LsSf https://astral.sh/uv/install.sh | sh' ;; # a system's own may be too old
+esac
+[ "$system" != Darwin ] || ! command -v brew >/dev/null || mend='brew install python@3.13'
+give_up "It found no Python 3.11 or newer${without_pip:+ with pip}." "$mend"

@@ -49,6 +49,7 @@ class Host {
   sessionId = "s1";
   context;
   model = "opus";
+  tools = ["Bash", "Workflow"];
   agents = [];
   state = { status: "idle" };
   pings = [];
@@ -56,6 +57,10 @@ class Host {
   api = []; // the conversation
   settings = {};
   files = {};
+  stored = {};
+  platform = "linux";
+  ran = []; // each program but the resident Python
+  onRun = () => ({ exitCode: 0, stdout: "" }); // as setup.sh where Python is fine
   refused = []; // variables that a policy keeps the mod from setting
 
   constructor(env) {
@@ -64,11 +69,18 @@ class Host {
       plugin: { name: "tokeneconomizer", root: "/plugin" },
       ui: { log: (text) => this.told.push(text) },
       tool: {
-        list: async () => [{ name: "Bash" }, { name: "Workflow" }],
+        list: async () => this.tools.map((name) => ({ name })),
         register: async ({ name }) => ({ tool: `mcp__tokeneconomizer__${name}` }),
       },
       settings: { read: async ({ key } = {}) => (key ? this.settings[key] : this.settings) },
-      fs: { read: async (path) => this.files[path] ?? Promise.reject(new Error("missing")) },
+      fs: {
+        read: async (path) => this.files[path] ?? Promise.reject(new Error("missing")),
+        exists: async (path) => !path.includes("gone"),
+      },
+      store: {
+        get: async (key) => this.stored[key],
+        set: async (key, value) => Object.assign(this.stored, { [key]: value }),
+      },
       env: {
         get: async (name) => env[name],
         set: async (name, value) => {
@@ -98,7 +110,11 @@ class Host {
         messages: async () => this.api,
         model: async () => this.model,
         cwd: async () => "/work",
-        info: async () => ({ transcriptPath: `/t/${this.sessionId}.jsonl`, state: this.state }),
+        info: async () => ({
+          transcriptPath: `/t/${this.sessionId}.jsonl`,
+          state: this.state,
+          platform: this.platform,
+        }),
         usage: async () => ({
           startedAt: 5,
           context: { tokens: this.context },
@@ -108,6 +124,10 @@ class Host {
       },
       process: {
         hookEnv: async () => ({ CLAUDE_PID: "7", CLAUDE_PLUGIN_DATA: "/data" }),
+        run: async (argv, options) => {
+          this.ran.push({ argv, ...options });
+          return this.onRun(argv);
+        },
         open: async ({ argv }) => ({ token: this.children.push(new Child(this, argv)) - 1 }),
         send: async ({ token, text }) => this.children[token].receive(text),
         read: ({ token }) => this.children[token].read(),

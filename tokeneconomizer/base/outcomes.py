@@ -43,6 +43,7 @@ REASONS: dict[str, dict[str, str]] = {
         "mode_soft": "the mode is soft, and the prompt does not start with local:",
         **REFUSALS,
         **FAILURES,
+        "no_python": "the plugin's Python was missing, or still being set up",
         "fault": "the hook met a fault, which is recorded by name beside it",
     },
     BYPASS: {

@@ -16,6 +16,8 @@ def home() -> str:
         # What platformdirs answers, without its import; a test keeps the two equal.
         data = os.environ.get("XDG_DATA_HOME", "")
         return os.path.join(data if data[:1] == "/" else os.path.expanduser(usual), NAME)
+    if sys.platform == "win32" and (local := os.environ.get("LOCALAPPDATA")):
+        return os.path.join(local, NAME)  # as the launchers and the set-up find it
     from platformdirs import user_data_dir
 
     return user_data_dir(NAME, appauthor=False)

@@ -37,6 +37,12 @@ def start_detached(module: str, *arguments: str) -> None:
     threading.Thread(target=child.wait, daemon=True).start()
 
 
+def built_environment() -> str:
+    """The folder of this process's environment, if hook/environment.py built that."""
+    venv = os.path.dirname(os.path.dirname(sys.executable))  # under -S, sys.prefix is another
+    return os.path.dirname(venv) if os.path.exists(os.path.join(venv, "made")) else ""
+
+
 def collect_less() -> None:
     """A short command would spend much of its time looking for cycles among its modules."""
     gc.set_threshold(50_000)

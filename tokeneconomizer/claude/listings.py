@@ -46,13 +46,6 @@ def names_deferred_tools(listing: str) -> bool:
     return bool(_DEFERRED.search(listing))
 
 
-def with_deferred_tools(listing: str, tools: Iterable[str]) -> str:
-    """With those of these tools that it does not name yet."""
-    lines = listing.splitlines()
-    missing = "".join(f"\n{tool}" for tool in tools if tool not in lines)
-    return _DEFERRED.sub(lambda heading: heading[0] + missing, listing, count=1)
-
-
 def with_entries(listing: str, changes: Mapping[str, str]) -> str:
     """The listing with each of these entries in place of the one that is its key."""
     for entry, changed in changes.items():

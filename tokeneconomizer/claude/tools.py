@@ -1,5 +1,9 @@
 """What is known of Claude Code's own tools."""
 
+import os
+
+from tokeneconomizer.base import jsonlite
+
 # Work stops without these, or others depend on them.
 CORE = frozenset(
     {
@@ -21,14 +25,9 @@ RECALLS = (RECALL, "mcp__tokeneconomizer-mod__recall")
 # While the tool is on offer, hiding its skill moves the skill's whole text into the tool's schema.
 TOOL_OF_SKILL = {"workflow-authoring": "Workflow"}
 # The bytes of the other large schemas, on the tested host. Only the terminal offers ASK.
-LARGE = {
-    "Workflow": 5_773,
-    AGENT: 5_392,
-    "ScheduleWakeup": 4_705,
-    ASK: 4_250,
-    "ReportFindings": 2_514,
-    "ListAgents": 1_973,
-}
+# With no Python, the mod defers those in the file (hooks/plan.js).
+with open(os.path.join(os.path.dirname(__file__), "rare_tools.json"), encoding="utf-8") as _file:
+    LARGE: dict[str, int] = jsonlite.loads(_file.read()) | {AGENT: 5_392}
 # The bytes of those that a subagent rarely calls, though the main agent needs them at hand.
 RARE_IN_AGENTS = {AGENT: LARGE[AGENT], SKILL: 1_820}
 # The large ones that a subagent is sent, on the tested host. Explore and Plan lack AGENT.

@@ -11,7 +11,12 @@ def main() -> None:
         from tokeneconomizer.report import statusline
 
         sys.stdout.buffer.write(f"{statusline.from_stdin()}\n".encode())
-    else:
-        from tokeneconomizer.cli import main as every_command
+        return
+    if process.built_environment():
+        from tokeneconomizer.hook import environment
 
-        every_command.main()
+        if folder := environment.outdated():
+            environment.build_now(folder)
+    from tokeneconomizer.cli import main as every_command
+
+    every_command.main()

@@ -91,7 +91,7 @@ def _status_line() -> Findings:
         searched = [f for f in searched if f != os.path.join(paths.plugin_root(), "bin")]
     command = configured.status_line_command(os.getcwd())
     if command.split()[:1] == ["te"] and not shutil.which("te", path=os.pathsep.join(searched)):
-        fix = f"Set statusLine.command to: {registration.te_command()} statusline"
+        fix = f"Set statusLine.command to: {registration.te_command('statusline')}"
         yield Finding("note", "It runs `te`, which is not on PATH, so it stays blank.", fix)
 
 

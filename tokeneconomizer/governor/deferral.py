@@ -6,7 +6,7 @@ from dataclasses import replace
 from tokeneconomizer import mechanisms
 from tokeneconomizer.base.values import texts
 from tokeneconomizer.call import HookCall
-from tokeneconomizer.claude import listings, models, tools
+from tokeneconomizer.claude import models, tools
 from tokeneconomizer.claude.tool_result import MCP_PREFIX
 from tokeneconomizer.claude.transcript import latest
 from tokeneconomizer.governor import profiles, state
@@ -65,21 +65,15 @@ def plan(call: HookCall) -> None:
         known = replace(parent, deferral_reason="forked", asked={}, compacted={})
         known.parent = parent.session
     elif known is None:
-        # A conversation that began without the mod keeps the tools that it had.
-        deferred = {} if is_resumed else _choose(call)
+        if "deferred" in event.fields:  # it began before the set-up had ended
+            deferred = _with_tokens(call, texts(event.fields["deferred"]))
+        else:  # a conversation that began without the mod keeps the tools that it had
+            deferred = {} if is_resumed else _choose(call)
         known = GovernorState(started, deferred=deferred, deferral_reason="rarely_called")
     known.started, known.session = started, event.session
     known.has_tool_search = tools.SEARCH in texts(event.fields.get("tools"))
     state.save(event.session, known)
     call.send({"defer": [*known.deferred]})
-
-
-def name_tools(call: HookCall) -> None:
-    """The host lists its deferred tools for the first request before it asks the mod about them."""
-    known, listing = state.load(call.event.session), call.event.text("text")
-    # After a resume the host asks again about its later lists, which must stay as they were.
-    if known and known.deferred and not call.fetch("context").count("context"):
-        call.send({"text": listings.with_deferred_tools(listing, known.deferred)})
 
 
 def _branched_from(call: HookCall) -> GovernorState | None:
@@ -99,6 +93,11 @@ def _choose(call: HookCall) -> dict[str, int]:
     offered = {t: sizes[t] for t in listed if t in sizes and not t.startswith(MCP_PREFIX)}
     chosen = choose(profiles.in_force(), offered, usual, model.cache_read)
     return {tool: round(offered[tool]) for tool in chosen}
+
+
+def _with_tokens(call: HookCall, chosen: list[str]) -> dict[str, int]:
+    rate = models.named(call.fetch("model").text("model")).bytes_per_token
+    return {tool: round(tools.LARGE[tool] / rate) for tool in chosen if tool in tools.LARGE}
 
 
 def _history() -> tuple[Habits, dict[str, float]]:

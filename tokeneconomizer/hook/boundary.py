@@ -95,7 +95,17 @@ def _run_handler(name: str, call: HookCall) -> None:
         del call.replies[sent:]
         if isinstance(error, Interrupted):
             raise
-        call.fault(*_name(error))
+        if not (isinstance(error, ImportError) and _is_being_set_up()):
+            call.fault(*_name(error))
+        elif call.reason == "fault":
+            call.decide("no_python")
+
+
+def _is_being_set_up() -> bool:
+    """After an update, a new dependency is missing for a moment. That is a state, not a fault."""
+    from tokeneconomizer.hook import environment
+
+    return environment.is_being_renewed()
 
 
 def _record_mod_faults(call: HookCall) -> None:

@@ -10,6 +10,7 @@ MOD_PREFIX = "mod."
 HANDLERS: dict[str, tuple[str, ...]] = {
     # The host's events, from a command hook or from the mod in its place.
     "SessionStart": (
+        "hook.session:renew_environment",
         "hook.session",
         "guards.cold_cache:at_start",
         "guards.facts_handler:brief",
@@ -44,7 +45,6 @@ HANDLERS: dict[str, tuple[str, ...]] = {
         "governor.effort:plan",
         "governor.thinning:plan",
     ),
-    "mod.deferred_tools": ("governor.deferral:name_tools",),
     "mod.skills": ("governor.listings:shorten_skills",),
     "mod.servers": ("governor.listings:shorten_servers",),
     "mod.skill": ("governor.skill_pointer",),
@@ -60,6 +60,7 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "mod.start": ("governor.folding:offer_recall_again",),
     "mod.prompt": ("governor.for_receipts:record_continuation", "governor.compaction:at_prompt"),
     "mod.response": (
+        "hook.session:mark_late",
         "governor.deferral:record",
         "governor.warming:record_lifetime",
         "governor.for_receipts:record_window",

@@ -27,6 +27,8 @@ class _SitePackagesOnDemand:
 
 def prepare_process() -> BufferedWriter:
     """Returns the real stdout. Only replies may reach it, so all else goes to stderr."""
+    if sys.version_info < (3, 11):  # noqa: UP036  # TE_PYTHON may name one, which would half work
+        sys.exit(1)
     if sys.flags.no_site:
         sys.meta_path.append(_SitePackagesOnDemand)  # type: ignore[arg-type]
     reply_pipe = os.dup(1)

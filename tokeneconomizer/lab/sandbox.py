@@ -12,7 +12,7 @@ from pathlib import Path
 
 from tokeneconomizer.base import paths
 from tokeneconomizer.base.jsonlite import Json
-from tokeneconomizer.claude import limits, shell
+from tokeneconomizer.claude import hook_shell, limits, shell
 from tokeneconomizer.lab import processes
 from tokeneconomizer.ledger import reader
 from tokeneconomizer.ledger.records import Record
@@ -58,7 +58,8 @@ class HookSandbox:
         return ended
 
     def hook(self, event: str, **fields: object) -> Json:
-        reply = self.run(["sh", "-c", self.commands[event]], self.payload(event, **fields)).stdout
+        line = hook_shell.arguments(self.commands[event])
+        reply = self.run(line, self.payload(event, **fields)).stdout
         return dict(json.loads(reply or b"{}"))
 
     def records(self, kind: str) -> list[Record]:

@@ -61,7 +61,8 @@ def _wanted(python: str) -> dict[str, bytes]:
 
     The location comes first, as it marks the folder, and the manifest last, as it switches it on.
     """
-    location = json.dumps({"python": python, "code": for_host(Path(paths.PACKAGE).parent)})
+    code, root = for_host(Path(paths.PACKAGE).parent), for_host(paths.plugin_root())
+    location = json.dumps({"python": python, "code": code, "root": root})
     modules = sorted(Path(paths.plugin_root(), "hooks").glob("*.js"))
     copies = {f"hooks/{module.name}": module.read_bytes() for module in modules}
     del copies[_LOCATION]

@@ -7,10 +7,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from tokeneconomizer.base import files, paths
+from tokeneconomizer.base import files, paths, process
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.values import table, tables
-from tokeneconomizer.claude import folders, shell, versions
+from tokeneconomizer.claude import folders, hook_shell, shell, versions
 from tokeneconomizer.claude.configured import is_own_command
 from tokeneconomizer.claude.install import mod, target, user_settings
 from tokeneconomizer.claude.install.user_settings import Settings
@@ -79,12 +79,15 @@ def wanted_hooks(version: Version | None = None) -> dict[str, list[Any]]:
     """The plugin's hooks that the host knows, naming this interpreter and this launcher."""
     unknown = left_out(version or target.current().version)
     hooks = {event: groups for event, groups in _plugin_hooks().items() if event not in unknown}
-    start = f"TE_PYTHON={shell.quote(_python())} sh {shell.quote(_launcher())}"
+    start = f"TE_PYTHON={shell.quote(_python())} /bin/sh {shell.quote(_launcher())}"
     for event, groups in hooks.items():
+        words = (_launcher().removesuffix(".sh") + ".ps1", event, "installed", _python())
+        powershell = f"try {{ {hook_shell.powershell_words(*words)} 2>$null }} catch {{}}"
         for hook in (hook for group in groups for hook in group["hooks"]):
+            unless_answered = hook["command"].partition("; ")[2].partition("/bin/sh ")[0]
             # Without `|| true`, a launcher that pip has removed would exit 2 and block prompts.
-            unless_answered = hook["command"].partition('sh "')[0]
-            hook["command"] = f"{unless_answered}{start} {event} installed || true"
+            posix = f"{unless_answered}{start} {event} installed || true"
+            hook["command"] = hook_shell.command(posix, powershell)
     return hooks
 
 
@@ -95,30 +98,34 @@ def installed_hooks() -> dict[str, list[Any]]:
 def installed_programs() -> list[str]:
     """The interpreter and the launcher that the installed hooks run."""
     groups = [group for groups in installed_hooks().values() for group in groups]
-    words = shlex.split(next(h["command"] for g in groups for h in g["hooks"] if _is_own(h)))
+    line = next(h["command"] for g in groups for h in g["hooks"] if _is_own(h))
+    words = shlex.split(line[line.index("TE_PYTHON=") : line.rindex(" installed || true")])
     python, launcher = (
         os.fsdecode(word.encode(errors="surrogateescape"))
-        for word in (words[-7].removeprefix("TE_PYTHON="), words[-5])
+        for word in (words[0].removeprefix("TE_PYTHON="), words[2])
     )
     return [python or sys.executable, launcher]
 
 
-def te_command() -> str:
-    """Shell words that run `te` whatever the PATH, and after an update too."""
-    if not _is_in_built_environment():
-        return f"{shlex.quote(mod.for_host(sys.executable))} -P -m tokeneconomizer"
+def te_command(subcommand: str) -> str:
+    """A line for the host's shell that runs `te` whatever the PATH, and after an update too."""
+    program, *words = *_te_words(), subcommand
+    on_windows = f"{program}.cmd" if process.built_environment() else program
+    return hook_shell.command(
+        shlex.join([program, *words]), hook_shell.powershell_words(on_windows, *words)
+    )
+
+
+def _te_words() -> list[str]:
+    if not process.built_environment():
+        return [mod.for_host(sys.executable), "-P", "-m", paths.NAME]
     unversioned = _plugin_store() / "marketplaces" / paths.NAME
     root = unversioned if _is_the_hosts_copy() and unversioned.is_dir() else paths.plugin_root()
-    return shlex.quote(mod.for_host(Path(root, "bin", "te")))
+    return [mod.for_host(Path(root, "bin", "te"))]
 
 
 def _plugin_hooks() -> dict[str, list[Any]]:
     return dict(json.loads(Path(paths.plugin_root(), "hooks", "hooks.json").read_bytes())["hooks"])
-
-
-def _is_in_built_environment() -> bool:
-    """Whether hooks/setup.sh made this environment, which does not hold the package."""
-    return Path(sys.prefix, "made").exists()
 
 
 def _plugin_store() -> Path:
@@ -131,7 +138,7 @@ def _is_the_hosts_copy() -> bool:
 
 def _python() -> str:
     """Empty where the launcher, left to itself, keeps its own environment up to date."""
-    return "" if _is_in_built_environment() else mod.for_host(sys.executable)
+    return "" if process.built_environment() else mod.for_host(sys.executable)
 
 
 def _launcher() -> str:
@@ -149,7 +156,7 @@ def _marker(config: str = "") -> Path:
 def _skill_text() -> str:
     """The skill, naming `te` in full: this environment may not be on the host's PATH."""
     text = Path(paths.plugin_root(), "skills", paths.NAME, "SKILL.md").read_text("utf-8")
-    text, te = text.partition(_PLUGIN_ONLY)[0], te_command()
+    text, te = text.partition(_PLUGIN_ONLY)[0], shlex.join(_te_words())
     return text.replace("`te ", f"`{te} ").replace("Bash(te ", f"Bash({te} ")
 
 

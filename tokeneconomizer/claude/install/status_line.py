@@ -18,7 +18,7 @@ _REFRESH = {"refreshInterval": 60}
 
 
 def wanted() -> Json:
-    return {"type": "command", "command": f"{registration.te_command()} statusline"}
+    return {"type": "command", "command": registration.te_command("statusline")}
 
 
 def users_own() -> object:

@@ -1,0 +1,85 @@
+# launch.sh for Windows with no Git Bash, where the host's shell is PowerShell 5.1 or 7.
+# Whatever happens, it prints a whole reply or nothing. Only the mod starts a set-up here.
+param($HookEvent, $Installed, $Python = $env:TE_PYTHON)
+
+if ("$env:TE_DISABLE" -cnotin '', '0', 'false') { exit }
+$isPrompt = $HookEvent -eq 'UserPromptSubmit'
+$ours = "${env:CLAUDE_PID}: *"
+$isStep = $HookEvent -like 'PostTool*' -or $HookEvent -like '*Stop'
+if ($isStep -and $env:TE_STEPS -like $ours) { exit }
+if ($isPrompt -and $env:TE_PROMPT -eq "${env:CLAUDE_PID}: answered ") { exit }
+
+function Read-Text($path) {
+    if ([IO.File]::Exists($path)) { [IO.File]::ReadAllText($path).TrimEnd("`n") } else { '' }
+}
+
+# The same folder as tokeneconomizer/base/paths.py.
+$teHome = if ($env:TE_HOME) { $env:TE_HOME } else { "$env:LOCALAPPDATA/tokeneconomizer" }
+if ($teHome -match '^~($|[\\/])') { $teHome = $HOME + $teHome.Substring(1) }
+$unlocked = "$teHome/ledger/unlocked.jsonl"
+
+# The mod's Python failed at this prompt, but perhaps only after it had logged the outcome.
+if ($isPrompt -and $env:TE_PROMPT -like $ours) {
+    $month = "$teHome/ledger/$([DateTime]::UtcNow.ToString('s').Substring(0, 7)).jsonl"
+    $id = $env:TE_PROMPT.Split(' ')[1]
+    if ((Read-Text $month).Contains($id) -or (Read-Text $unlocked).Contains($id)) { exit }
+}
+
+# With both installs, the one that `te install` put in the user's settings runs.
+$config = if ($env:CLAUDE_CONFIG_DIR) { $env:CLAUDE_CONFIG_DIR } else { "$HOME/.claude" }
+if (-not $Installed -and [IO.File]::Exists((Read-Text "$config/skills/tokeneconomizer/launcher"))) {
+    if ((Read-Text "$config/settings.json") -match "launch\.sh'* $HookEvent installed") { exit }
+}
+
+foreach ($note in "$env:CLAUDE_PLUGIN_DATA/environment/python", "$teHome/state/python") {
+    if (-not $Python -and [IO.File]::Exists((Read-Text $note))) { $Python = Read-Text $note }
+}
+
+$fault = ''
+if ($Python) {
+    $code = "$PSScriptRoot/.."
+    if (-not [IO.File]::Exists("$code/tokeneconomizer/__init__.py")) { $code += '/../..' }
+    # Python inherits stdin, and its reply is ASCII, so PowerShell's code page changes nothing.
+    $start = 'import sys; sys.path.append(sys.argv[1]); from tokeneconomizer.hook.main import main'
+    try {
+        $reply = (& $Python -I -S -X utf8 -c "$start; main(sys.argv[2])" $code $HookEvent) -join "`n"
+        if ($LASTEXITCODE -eq 0 -and $reply -match '(?s)^(\{.*\})$|^"(.*)"$') {
+            if ($reply -ne '{}') { "$($Matches[1])$($Matches[2])" }
+            exit
+        }
+        $fault = 'environment_broken'
+    } catch {
+        $fault = 'environment_missing'
+    }
+} elseif (-not $isPrompt) { exit }
+
+# The rest is no_python.sh.
+$told = [Console]::In.ReadToEnd()
+$session = "$env:CLAUDE_CODE_SESSION_ID" -replace '[^0-9a-f-]'
+$whose = """session"":""$session"",""project"":"""""
+$earlier = Read-Text $unlocked
+
+function Add-Record($kind, $fields) {
+    $id = [Guid]::NewGuid().ToString('N').Substring(12)
+    $now = [DateTimeOffset]::UtcNow.ToUnixTimeSeconds()
+    $null = [IO.Directory]::CreateDirectory("$teHome/ledger")
+    # The first line break ends a torn line.
+    $line = "`n{""kind"":""$kind"",""id"":""$id"",""v"":1,""ts"":$now,$whose,$fields}`n"
+    [IO.File]::AppendAllText($unlocked, $line)
+}
+
+if ($fault -and -not $earlier.Contains("$whose,""name"":""$fault""")) {
+    Add-Record fault """name"":""$fault"",""event"":""$HookEvent"",""detail"":"""""
+}
+if (-not $isPrompt) { exit }
+
+$outcome, $reason = 'DIRECT SKIP', $(if ($fault) { 'fault' } else { 'no_python' })
+$reply = if (-not $earlier.Contains("$whose,""outcome""")) { '"systemMessage"' }
+if ($told -match '"prompt":"/tokeneconomizer[ :"]') {
+    $outcome, $reason = 'BYPASS', 'slash_command'
+    if ($env:CLAUDE_CODE_ENTRYPOINT -in 'cli', 'sdk-cli') { $reply = '"decision":"block","reason"' }
+}
+Add-Record prompt """outcome"":""$outcome"",""reason"":""$reason"""
+if ($reply -and -not $fault -and $env:TE_TOLD -notlike $ours) {
+    "{${reply}:""TokenEconomizer is off until it is set up. Run bin/te.cmd in its folder once.""}"
+}

@@ -1,0 +1,197 @@
+"""Builds the Python environment of a marketplace install, or of bin/te in a clone.
+
+It holds the dependencies alone, and the package runs from the plugin's folder. This runs before
+they are there, so it may import only the standard library. Its command line is one of:
+
+    (nothing)   build the environment, and wait for that
+    --check     exit with 0 if this Python can build it, and with 4 if it cannot install packages
+    --detach    build it in the background, print why the last try failed, and exit with 3
+    --te ...    run `te` in it, after building it if need be (for bin/te.cmd)
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+import venv
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from tokeneconomizer.base import files, jsonlite, paths, process
+from tokeneconomizer.ledger import append
+
+_BEGUN, _NO_INSTALLER = 3, 4
+_INSTALLED, _FAILURE = "requirements.txt", "failure"
+_PIP = ("install", "--quiet", "--disable-pip-version-check", "--prefer-binary", "--retries", "2")
+
+
+class SetUpError(Exception):
+    """A session's notice quotes its message, which so holds no path, double quote or backslash."""
+
+
+def main() -> None:
+    data = os.environ.get("CLAUDE_PLUGIN_DATA") or paths.state_dir()
+    folder = Path(data, "environment")
+    match sys.argv[1:]:
+        case ["--check"]:
+            can_install = find_spec("ensurepip") or find_spec("pip") or shutil.which("uv")
+            sys.exit(0 if can_install else _NO_INSTALLER)
+        case ["--detach"]:
+            with suppress(OSError):
+                print((folder / _FAILURE).read_text("utf-8").strip())
+            build_in_background(folder)
+            sys.exit(_BEGUN)
+        case ["--in-background", chosen]:
+            _build_with_log(Path(chosen))
+        case ["--te", *arguments]:
+            _run_te(arguments)
+        case _:
+            build_now(folder)
+
+
+def outdated() -> Path | None:
+    """The environment that this process runs in, if an update has brought other dependencies."""
+    folder = process.built_environment()
+    return Path(folder) if folder and _missing(Path(folder)) else None
+
+
+def is_being_renewed() -> bool:
+    folder = outdated()
+    return folder is not None and not (folder / _FAILURE).exists()
+
+
+def build_in_background(folder: Path) -> None:
+    process.start_detached("tokeneconomizer.hook.environment", "--in-background", str(folder))
+
+
+def build_now(folder: Path) -> None:
+    print("Setting up TokenEconomizer's Python environment (once)...", file=sys.stderr, flush=True)
+    try:
+        _build(folder, log=sys.stderr.fileno())
+    except SetUpError as error:
+        sys.exit(f"Error: {error}")
+
+
+def _build_with_log(folder: Path) -> None:
+    files.make_private_dir(paths.state_dir())
+    with open(os.path.join(paths.state_dir(), "setup.log"), "w", encoding="utf-8") as log:
+        try:
+            _build(folder, log=log.fileno())
+        except SetUpError as error:
+            print(error, error.__cause__ or "", file=log)
+            session = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+            fault = append.new_record("fault", session=session, name="environment_setup_failed")
+            append.append_unlocked((jsonlite.dumps(fault | {"detail": ""}) + "\n").encode())
+
+
+def _build(folder: Path, log: int) -> None:
+    python = folder / "venv" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+    notes = (folder / "python", Path(paths.state_dir(), "python"))
+    try:
+        with _locked(folder):
+            if not ((folder / "venv" / "made").exists() and _runs(python)):
+                _make_venv(folder, python, notes)
+            if _missing(folder):
+                _install(folder, python, log)
+            for note in notes:  # the hooks start to use the environment when these appear
+                files.write_atomic(note, os.fsencode(python.as_posix()) + b"\n")
+    except OSError as error:
+        cause = "the disk is full or read-only, or this is a sandbox"
+        raise _noted(folder, f"The set-up could not write its files: {cause}.") from error
+
+
+def _make_venv(folder: Path, python: Path, notes: tuple[Path, ...]) -> None:
+    for note in notes:
+        if _named_in(note) == python:
+            note.unlink()
+    files.remove(folder / _INSTALLED)
+    venv.create(folder / "venv", clear=True, symlinks=sys.platform != "win32")
+    (folder / "venv" / "made").touch()
+
+
+def _missing(folder: Path) -> list[str]:
+    """The dependencies that were never installed. Two versions share them during an update."""
+    project = tomllib.loads(Path(paths.plugin_root(), "pyproject.toml").read_text("utf-8"))
+    wanted: list[str] = project["project"]["dependencies"]
+    return [line for line in wanted if line not in _installed(folder)]
+
+
+def _installed(folder: Path) -> list[str]:
+    if (folder / _FAILURE).exists() or not (folder / _INSTALLED).exists():
+        return []
+    return (folder / _INSTALLED).read_text("utf-8").splitlines()
+
+
+def _install(folder: Path, python: Path, log: int) -> None:
+    def run(*command: str | Path) -> bool:
+        # Away from the user's project, whose uv.toml is not meant for us.
+        done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        return done.returncode == 0
+
+    def with_pip() -> bool:
+        if find_spec("ensurepip"):
+            return run(python, "-Im", "ensurepip") and run(python, "-Im", "pip", *_PIP, *wanted)
+        # Debian's Python, without python3-venv, cannot put pip in a venv, but its own can fill one.
+        base = getattr(sys, "_base_executable", sys.executable)
+        return run(base, "-Im", "pip", "--python", python, *_PIP, *wanted)
+
+    wanted, uv = _missing(folder), shutil.which("uv")
+    with_uv = ("pip", "install", "--quiet", "--compile-bytecode", "--python", str(python), *wanted)
+    if not ((uv and run(uv, *with_uv)) or with_pip()):
+        advice = "Check the network and pip's settings."
+        raise _noted(folder, f"The set-up could not install the dependencies. {advice}")
+    files.write_atomic(folder / _INSTALLED, "\n".join([*_installed(folder), *wanted]).encode())
+    files.remove(folder / _FAILURE)
+
+
+def _noted(folder: Path, message: str) -> SetUpError:
+    with suppress(OSError):
+        files.write_atomic(folder / _FAILURE, f"{message}\n".encode())
+    return SetUpError(message)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Waits for any other set-up. filelock is one of the dependencies, and so not yet there."""
+    files.make_private_dir(str(folder))
+    with open(folder / "set-up.lock", "wb") as file:
+        if sys.platform == "win32":
+            import msvcrt
+
+            for _ in range(60):  # each try waits for ten seconds
+                with suppress(OSError):
+                    msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
+                    break
+        else:
+            import fcntl
+
+            with suppress(OSError):  # some file systems have no locks
+                fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def _named_in(note: Path) -> Path | None:
+    return Path(os.fsdecode(note.read_bytes()).rstrip("\n")) if note.exists() else None
+
+
+def _runs(python: Path) -> bool:
+    """It does not once the Python that it was made from has been removed."""
+    command = [str(python), "-I", "-S", "-c", ""]
+    return python.exists() and subprocess.run(command, capture_output=True).returncode == 0
+
+
+def _run_te(arguments: list[str]) -> None:
+    note = Path(paths.state_dir(), "python")
+    if not ((python := _named_in(note)) and _runs(python)):
+        build_now(Path(paths.state_dir(), "environment"))
+    _, *command = process.module_command("tokeneconomizer", *arguments)
+    with suppress(KeyboardInterrupt):  # `te` has had the same Ctrl-C, and says so itself
+        sys.exit(subprocess.call([str(_named_in(note)), *command]))
+    sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()
