@@ -9,6 +9,7 @@ import { lacksPython, notePythonStarted, setUp } from "./setup.js";
 
 const HELLO = "mod.hello";
 const NOT_STARTED = "process_not_started";
+const REFUSED = "variable_refused";
 const FAULTS_KEPT = 5;
 
 let hostId; // the host's process id, while this copy of the mod acts in it
@@ -33,7 +34,7 @@ export const newId = () =>
 /** Sets or unsets a variable of the host's. It throws where a policy refuses that. */
 export async function setVariable(host, name, value) {
   const answer = await host.env[name].set(value);
-  if (answer?.deny) throw new Fault("variable_refused");
+  if (answer?.deny) throw new Fault(REFUSED);
   variables[name] = value ?? null;
 }
 
@@ -177,8 +178,9 @@ async function start(host, settings) {
     // A host that is too old has no `open` to call, and is left to the command hooks.
     if (error instanceof TypeError || host.esc?.aborted) return;
     await setUp(host, python, data).catch(() => {});
+    const name = error.message === REFUSED ? REFUSED : NOT_STARTED;
     if (lacksPython()) await mark(host, "TE_TOLD", ["told"]).catch(() => {});
-    else if (!faults.at(-1)?.endsWith(NOT_STARTED)) await noteFault(host, HELLO, NOT_STARTED);
+    else if (!faults.at(-1)?.endsWith(name)) await noteFault(host, HELLO, name);
   }
 }
 

@@ -8,27 +8,23 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from tokeneconomizer import mechanisms, settings
+from tokeneconomizer import settings
 from tokeneconomizer.base import files, locks, paths, state
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.outcomes import ASKED_A_LOCAL_MODEL
 from tokeneconomizer.base.text import plural
-from tokeneconomizer.claude import configured, folders, other_hooks, versions
-from tokeneconomizer.claude.install import registration, target, user_settings
+from tokeneconomizer.claude import configured, folders
+from tokeneconomizer.claude.install import registration, user_settings
 from tokeneconomizer.claude.trim import changes, trims
-from tokeneconomizer.doctor import findings, governor_check, host_check
-from tokeneconomizer.doctor.findings import Finding, Findings
+from tokeneconomizer.doctor import compression_check, findings, governor_check, host_check
+from tokeneconomizer.doctor.findings import RECENT_DAYS, Finding, Findings
 from tokeneconomizer.hook.boundary import UNRECORDED_NOTE
 from tokeneconomizer.lab.sandbox import temporary_sandbox
 from tokeneconomizer.ledger import index, reader, sums, verify
 from tokeneconomizer.ledger.tokens import SEPARATE_OVERHEAD
 from tokeneconomizer.local import health as routing_health
 from tokeneconomizer.output import rulefiles, trust
-from tokeneconomizer.output.results import exit_trap
 from tokeneconomizer.report.trim_text import OUT_OF_REACH
-from tokeneconomizer.settings.sections import Compression
-
-RECENT_DAYS = 7
 
 
 def examine() -> Iterator[tuple[str, Finding]]:
@@ -74,8 +70,6 @@ def _hooks() -> Findings:
 
 
 def _trial(python: str) -> Finding:
-    if not shutil.which("sh"):
-        return Finding("problem", "The hooks need `sh`.", "On Windows, install Git for Windows.")
     with temporary_sandbox(python) as sandbox:
         sandbox.hook("UserPromptSubmit", prompt="yes")
         if names := sandbox.fault_names():
@@ -99,35 +93,6 @@ def _settings() -> Findings:
     changed = sum(map(len, settings.chosen().values()))
     found = f"{plural(changed, 'value')} set in {paths.settings_file()}" if changed else "Defaults."
     yield Finding("ok", found)
-
-
-def _compression() -> Findings:
-    chosen = settings.get(Compression)
-    others = ", ".join(other_hooks.on_output_of("Bash", os.getcwd()))
-    host = target.current()
-    has_mod = not host.doubt and host.version >= versions.MODS
-    if off := mechanisms.why_off("compression"):
-        yield Finding("note", "Off.", off.action)
-    elif others and has_mod:
-        yield Finding("ok", f"On, after another hook ({others}): what it takes out stays out.")
-    elif others and not chosen.beside_other_hooks:
-        yield Finding(
-            "note",
-            f"Standing down: another hook runs on Bash output ({others}), and may redact it.",
-            "If it does not, run `te config set compression.beside_other_hooks true`.",
-        )
-    elif others:
-        yield Finding("note", f"On beside another hook ({others}), whose rewrite it may undo.")
-    else:
-        is_reached = chosen.failing_commands if has_mod else exit_trap.is_on()
-        yield Finding("ok", f"On, {'also' if is_reached else 'but not'} for failing commands.")
-    if not off and os.path.islink(projects := os.path.join(folders.config_dir(), "projects")):
-        yield Finding(
-            "note",
-            f"{projects} is a link, behind which the model cannot read a saved original without "
-            "approval. Output that would need one passes whole.",
-            f"Link {folders.config_dir()} itself instead.",
-        )
 
 
 def _filters() -> Findings:
@@ -218,7 +183,7 @@ CHECKS: dict[str, Callable[[], Findings]] = {
     "status line": _status_line,
     "settings": _settings,
     "governor": governor_check.examine,
-    "compression": _compression,
+    "compression": compression_check.examine,
     "filters": _filters,
     "trims": _trims,
     "routing": _routing,

@@ -17,12 +17,12 @@ class Finding:
 
 Findings = Iterator[Finding]
 
-
+RECENT_DAYS = 7
 _REPORT = "This is a bug in the plugin; please report it with this line."
 
 
 def is_mended(name: str, when: float) -> bool:
-    """Whether the fault was the want of an environment, and hooks/setup.sh has built one since."""
+    """Whether the fault was the want of an environment, and a set-up has built one since."""
     note = os.path.join(paths.state_dir(), "python")
     wanted_one = name in ("environment_missing", "environment_setup_failed")
     return wanted_one and os.path.exists(note) and when <= os.path.getmtime(note)
@@ -32,8 +32,8 @@ def advice(name: str) -> str:
     log = os.path.join(paths.state_dir(), "setup.log")
     reinstall = "Run `te install` again, or reinstall the plugin."
     return {
-        "environment_missing": "Expected in the first seconds after a marketplace install. If it "
-        f"goes on, correct or unset TE_PYTHON, and read {log}",
+        "environment_missing": "Correct or unset TE_PYTHON. Without it, the next session looks for "
+        "Python 3.11 or newer again, and says how to get one.",
         "environment_broken": f"The hooks' Python fails, or is older than 3.11. {reinstall}",
         "environment_setup_failed": f"Read {log}; the next session tries again.",
         "dependency_missing": reinstall,
@@ -48,7 +48,8 @@ def advice(name: str) -> str:
         f"look for a policy or a mod that refuses processes. {reinstall}",
         "process_died": "The next prompt starts a new one. If it goes on, please report it.",
         "process_garbled": f"Something else writes to the plugin's Python's output. {reinstall}",
-        "variable_refused": "A policy keeps the mod from setting a variable, so it cannot fold.",
+        "variable_refused": "Ask your organisation to let mods set the variables that begin with "
+        "TE_, and CLAUDE_CODE_AUTO_COMPACT_WINDOW.",
         "conversation_cut": "Nothing was folded. Claude Code compacts by itself, as does /compact.",
         "digest_unreadable": "Nothing more is folded in that session. Look for another mod that "
         "rewrites summaries.",

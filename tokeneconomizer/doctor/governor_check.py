@@ -1,7 +1,6 @@
 """The doctor's check of the governor: what is on, what is off, and why."""
 
 import os
-import time
 
 from tokeneconomizer import mechanisms, settings
 from tokeneconomizer.base import state as notes
@@ -9,14 +8,15 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table
 from tokeneconomizer.claude import configured, tools, versions
 from tokeneconomizer.claude.install import registration, target
+from tokeneconomizer.doctor import latest_session
 from tokeneconomizer.doctor.findings import Finding, Findings, advice
+from tokeneconomizer.doctor.latest_session import LatestSession
 from tokeneconomizer.governor import profiles, state
 from tokeneconomizer.governor.state import GovernorState
 from tokeneconomizer.hook.boundary import UNRECORDED_NOTE
-from tokeneconomizer.ledger import reader
 from tokeneconomizer.mechanisms import HostSetup, Off
 
-_RECENT_SECONDS, _HOUR = 7 * 86_400, 3_600
+_HOUR = 3_600
 _HINDRANCES = {
     state.UNHEARD: Off(
         because="in the latest session an organisation's policy hid Claude Code's events from "
@@ -38,7 +38,11 @@ _OF_A_MODEL = {
     "compaction": ("window", "`/autocompact auto` removes it."),
     "low_effort": ("effort", "`/effort auto` removes it."),
 }
-_NOT_STARTED = "process_not_started"
+_NEED_TO_HEAR = ("listings", "agent_deferral", "carry_over")  # as folding does
+_NOT_STARTED, _REFUSED = "process_not_started", "variable_refused"
+_NO_VARIABLE = Off(
+    because="in the latest session a policy refused the mod a variable", action=advice(_REFUSED)
+)
 _WITHOUT_MOD = "Tools are not deferred and nothing is folded"
 
 
@@ -47,23 +51,47 @@ def examine() -> Findings:
     layers = [layer for _, layer in configured.settings_layers(os.getcwd())]
     if settings.is_disabled() or any(layer.get("disableAllHooks") is True for layer in layers):
         return  # the check of the hooks has said so
-    latest, is_unstarted = _latest_session()
-    if not (latest and latest.started) and (obstacle := _obstacle(layers)):
-        yield obstacle
-    elif registration.installed_hooks() and not registration.has_current_mod():
-        yield Finding("note", "The installed mod is missing or old.", "Run `te install` again.")
-    elif is_unstarted:
-        text = f"The mod could not start Python in the latest session. {_WITHOUT_MOD}."
-        yield Finding("problem", text, advice(_NOT_STARTED))
-    elif latest and not latest.started:
-        why = "as under a policy against mods, or before an install or update"
-        yield Finding("note", f"The mod did not run in the latest session, {why}. {_WITHOUT_MOD}.")
+    latest = latest_session.read()
+    if latest and (nothing_ran := latest.why_nothing_ran()):
+        yield (not latest.records and _policy(layers, "allowManagedHooksOnly")) or nothing_ran
+    elif not (latest and latest.had_mod) and (cause := _why_no_mod(layers, latest)):
+        yield cause
     else:
-        yield from _mechanisms(profile, layers, latest or GovernorState())
+        yield from _mechanisms(profile, layers, latest)
+    if registration.installed_hooks() and not registration.has_current_mod():
+        yield Finding("note", "The installed mod is missing or old.", "Run `te install` again.")
 
 
-def _mechanisms(profile: str, layers: list[Json], latest: GovernorState) -> Findings:
-    on, notes = [], []
+def _why_no_mod(layers: list[Json], latest: LatestSession | None) -> Finding | None:
+    host = target.current()
+    version = (latest and latest.host_version) or (not host.doubt and host.version)
+    if version and version < versions.MODS:
+        why = f"The mod does not run before Claude Code {versions.name(versions.MODS)}"
+        return Finding("note", f"{why}. {_WITHOUT_MOD} without it.", "Run `claude update`.")
+    if policy := _policy(layers, "allowManagedModsOnly"):
+        return policy
+    if not latest:
+        return None
+    if latest.has_fault(_REFUSED):
+        text = f"In the latest session a policy refused the mod a variable. {_WITHOUT_MOD}."
+        return Finding("note", text, advice(_REFUSED))
+    if latest.has_fault(_NOT_STARTED):
+        text = f"The mod could not start Python in the latest session. {_WITHOUT_MOD}."
+        return Finding("problem", text, advice(_NOT_STARTED))
+    if state.current(latest.id).started:
+        return Finding("note", "Not seen yet: the latest session has had no reply from Claude.")
+    why = "as under a policy against mods, or before an install or update"
+    return Finding("note", f"The mod did not run in the latest session, {why}. {_WITHOUT_MOD}.")
+
+
+def _policy(layers: list[Json], key: str) -> Finding | None:
+    if any(layer.get(key) is True for layer in layers):
+        return Finding("note", f"{_WITHOUT_MOD}: your organisation set {key}.")
+    return None
+
+
+def _mechanisms(profile: str, layers: list[Json], session: LatestSession | None) -> Findings:
+    on, notes, latest = [], [], state.current(session.id) if session else GovernorState()
     models = sorted({model for layer in layers for model in table(layer.get("modelSettings"))})
     for each in (each for each in mechanisms.GOVERNOR if profile in each.profiles):
         if each.off and not mechanisms.in_force(each.name, profile):
@@ -72,7 +100,10 @@ def _mechanisms(profile: str, layers: list[Json], latest: GovernorState) -> Find
         if each.name == "deferral" and not latest.has_tool_search:  # the host's own word
             off = off or mechanisms.NO_TOOL_SEARCH
         elif each.name == "compaction":
-            off = off or _seen_hindrance(latest)
+            refused = _NO_VARIABLE if session and session.has_fault(_REFUSED) else None
+            off = off or _seen_hindrance(latest) or refused
+        elif each.name in _NEED_TO_HEAR and latest.hindrance == state.UNHEARD:
+            off = off or Off(because="an organisation's policy hides what it changes")
         if off:
             text = f"{each.title} is off, because {off.because}."
             notes.append(Finding("note", text, off.action))
@@ -83,7 +114,8 @@ def _mechanisms(profile: str, layers: list[Json], latest: GovernorState) -> Find
             what, action = _OF_A_MODEL[each.name]
             text = f"{each.title} is off for {', '.join(own)}: its own {what} wins."
             notes.append(Finding("note", text, action))
-    yield Finding("ok", f"Profile {profile}" + f": {', '.join(on)}" * bool(on) + ".")
+    shown = Finding("ok", f"Profile {profile}" + f": {', '.join(on)}" * bool(on) + ".")
+    yield shown if session else latest_session.NOT_SEEN
     yield from notes
 
 
@@ -93,24 +125,3 @@ def _seen_hindrance(latest: GovernorState) -> Off | None:
     if latest.is_paused:
         return Off(because="the latest session is paused", action="Type /tokeneconomizer resume.")
     return _HINDRANCES.get(latest.hindrance)
-
-
-def _obstacle(layers: list[Json]) -> Finding | None:
-    host = target.current()
-    if host.version < versions.MODS and not host.doubt:
-        why = f"The mod does not run before Claude Code {versions.name(versions.MODS)}"
-        return Finding("note", f"{why}. {_WITHOUT_MOD} without it.", "Run `claude update`.")
-    if any(layer.get("allowManagedModsOnly") is True for layer in layers):
-        return Finding("note", f"{_WITHOUT_MOD}: your organisation set allowManagedModsOnly.")
-    return None
-
-
-def _latest_session() -> tuple[GovernorState | None, bool]:
-    """Its state, which is empty where the mod did not run, and whether that lacked its Python."""
-    records = [*reader.read(["session", "fault"], since=time.time() - _RECENT_SECONDS)]
-    sessions = [record.session for record in records if record.get("source") == "startup"]
-    if not sessions:
-        return None, False
-    known = state.load(sessions[-1])
-    faults = {record.get("name") for record in records if record.session == sessions[-1]}
-    return known or GovernorState(), _NOT_STARTED in faults and not (known and known.base)
