@@ -13,6 +13,10 @@ LEFT_OUT = {
     "They need Node": """
         mod/
     """,
+    "They need a POSIX terminal, or fcntl": """
+        claude/install/test_hosts_and_folders.py claude/install/test_status_line.py
+        stress/test_long_lived.py
+    """,
 }
 _PATTERNS = [f"{entry}*" for entries in LEFT_OUT.values() for entry in entries.split()]
 

@@ -30,7 +30,7 @@ def test_bad_json_is_a_value_error_where_json_was_never_imported(text):
         "except ValueError: print('refused')"
     )
     done = subprocess.run([sys.executable, "-S", "-c", code, text], cwd=ROOT, capture_output=True)
-    assert done.stdout == b"refused\n"
+    assert done.stdout.strip() == b"refused"
 
 
 def test_it_works_where_the_accelerator_wants_an_unknown_option():
@@ -38,4 +38,4 @@ def test_it_works_where_the_accelerator_wants_an_unknown_option():
         "import json, _json; _json.make_scanner = lambda options: options.of_a_later_python\n"
         "from tokeneconomizer.base.jsonlite import loads; print(loads('{\"a\": [1]}'))"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT) == b"{'a': [1]}\n"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).strip() == b"{'a': [1]}"

@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from tests.support import redactors
+from tests.support.history import passing_tests
+from tests.support.hooks import bash, call_hook, ledger
 from tests.support.redactors import document, hooks, plugin, write
 from tests.support.tools import claude_bin
 from tokeneconomizer.claude import command_line, other_hooks
@@ -86,6 +88,15 @@ def test_what_cannot_be_looked_into_counts(sealed, monkeypatch):
     monkeypatch.setenv("CLAUDE_PID", "99999999")
     sdk, line, missing = found()
     assert ("program" in sdk, "command line" in line, missing) == (True, True, "the plugin a")
+
+
+def test_a_command_line_that_cannot_be_read_is_not_called_a_hook(monkeypatch):
+    monkeypatch.setenv("CLAUDE_PID", "99999999")
+    reply = call_hook("PostToolUse", **bash("pytest -v", passing_tests(50)))
+    assert list(reply) == ["systemMessage"]
+    assert "command line cannot be read" in reply["systemMessage"]
+    assert "another hook" not in reply["systemMessage"]
+    assert [record["reason"] for record in ledger("tool_output")] == ["unread_command_line"]
 
 
 def test_a_host_that_does_not_name_its_process_is_the_nearest_that_is_no_shell(monkeypatch):

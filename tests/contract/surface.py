@@ -74,7 +74,9 @@ def restore(release, top):
     places = {"te": top / "te", "work": top / "work", "profile": top / "home" / ".claude"}
 
     def moved(text):
-        here = text.replace(TOP, str(top))
+        here = text.replace(f"{TOP}/", json.dumps(f"{top}{os.sep}")[1:-1]).replace(
+            TOP, top.as_posix()
+        )
         return here.replace(f"{projects_folder(TOP)}-", f"{projects_folder(top)}-")
 
     for source in filter(Path.is_file, stored.rglob("*")):

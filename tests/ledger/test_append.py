@@ -1,5 +1,4 @@
 import errno
-import fcntl
 import json
 import os
 import time
@@ -81,6 +80,8 @@ def test_on_a_full_disk_nothing_is_changed_and_the_next_record_is_whole(sealed, 
 
 
 def test_two_hooks_never_hold_the_lock_at_once(monkeypatch):
+    import fcntl
+
     append.append([append.new_record("session")])
     flock = fcntl.flock
 

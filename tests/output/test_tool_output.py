@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -79,7 +80,8 @@ def test_an_original_is_saved_and_reading_it_is_charged(sealed):
     sent = replacement(run_pytest(FAILING))["stdout"]
     [original] = sealed.rglob("tool-results/*")
     assert str(original) in sent
-    assert (original.read_text(), original.stat().st_mode & 0o777) == (FAILING, 0o600)
+    assert original.read_text() == FAILING
+    assert sys.platform == "win32" or original.stat().st_mode & 0o777 == 0o600
 
     assert call_hook("PostToolUse", **bash(f"grep -n PASSED {original}", FAILING)) == {}
     reads = [

@@ -1,4 +1,5 @@
 import signal
+import sys
 from pathlib import Path
 
 import pytest
@@ -100,7 +101,7 @@ def test_a_slow_pattern_is_stopped_and_the_original_passes(decide, key):
     write(rulefiles.user_file(), f"[filters.slow]\n{key}")
     decision = decide("x " + "a" * 60 + "!", "a" * 400 + "!")
     assert (decision.text, decision.reason, decision.filter) == (None, "filter_slow", "slow")
-    assert signal.getitimer(signal.ITIMER_VIRTUAL) == (0, 0)
+    assert sys.platform == "win32" or signal.getitimer(signal.ITIMER_VIRTUAL) == (0, 0)
 
 
 def test_examples_run_with_the_built_in_ones(te):

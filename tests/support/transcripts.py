@@ -89,7 +89,7 @@ def write(rows, session=SESSION, agent=None, *, mode="w", top=None):
     path = path_of(session, agent, top)
     path.parent.mkdir(parents=True, exist_ok=True)
     own = {"sessionId": session} | ({"isSidechain": True, "agentId": agent} if agent else {})
-    with path.open(mode, encoding="utf-8") as file:
+    with path.open(mode, encoding="utf-8", newline="") as file:
         for row in rows:
             text = row if isinstance(row, str) else json.dumps(row | own, separators=(",", ":"))
             file.write(text + "\n" * (not isinstance(row, str)))

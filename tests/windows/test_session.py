@@ -20,8 +20,9 @@ from tests.support.host import Host
 from tests.support.scripted_claude import say, tool
 
 ARGS = ("--allowedTools", "PowerShell")
-TESTS = "import unittest\nclass Shop(unittest.TestCase):\n" + "".join(
-    f"    def test_price_{number:03}(self): pass\n" for number in range(200)
+# Their output is past the host's limit, so it is read from the host's file, after a scan for hooks.
+TESTS = "import unittest\nclass Shop(unittest.TestCase):\n    @unittest.skip('shut')\n" + "".join(
+    f"    def test_price_{number:03}(self): pass\n" for number in range(800)
 )
 
 
@@ -46,9 +47,10 @@ def test_a_session_is_deferred_compressed_folded_and_recalled(sealed, monkeypatc
     assert "Workflow" in sent(first.requests[0])  # by its name alone
 
     shortened = first.tool_results[0]["content"]
-    assert "Ran 200 tests" in shortened and "test_price_100" not in shortened
-    [original] = host.config.glob("projects/*/*/tool-results/te-*.txt")
-    assert str(original) in shortened and "test_price_100" in original.read_text()
+    assert "Ran 800 tests" in shortened and "test_price_100" not in shortened
+    originals = host.config.glob("projects/*/*/tool-results/*.txt")
+    [original] = [path for path in originals if str(path) in shortened]
+    assert "test_price_799" in original.read_text()
 
     session = first.result["session_id"]
     steps = model.play((30_000, tool(RECALL, query="apple")))

@@ -9,7 +9,7 @@ assert sys.platform == "win32"
 _QUERY_LIMITED_INFORMATION = 0x1000
 _COMMAND_LINE_INFORMATION = 60
 _COMMAND_LINE_BYTES = 2**16 + 64  # the longest line, and its header
-_WAIT_FOR_CALLBACKS = c_void_p(-1)
+_THIS_PROCESS = _WAIT_FOR_CALLBACKS = c_void_p(-1)
 
 # Not `ctypes.windll`, whose declarations are shared with every other package.
 _kernel = ctypes.WinDLL("kernel32")
@@ -18,6 +18,10 @@ _kernel.OpenProcess.restype = c_void_p
 
 class _UnicodeString(ctypes.Structure):
     _fields_ = (("size", wintypes.USHORT), ("room", wintypes.USHORT), ("text", c_void_p))
+
+
+class _MemoryCounters(ctypes.Structure):
+    _fields_ = (("header", wintypes.DWORD * 2), ("sizes", ctypes.c_size_t * 8))
 
 
 def command_line(process: int) -> list[str] | None:
@@ -43,6 +47,13 @@ def _split(line: str) -> list[str] | None:
         return list(words[: count.value])
     finally:
         _kernel.LocalFree(words)
+
+
+def peak_memory() -> int:
+    """The most bytes that this process has had in memory."""
+    counters = _MemoryCounters()
+    _kernel.K32GetProcessMemoryInfo(_THIS_PROCESS, byref(counters), ctypes.sizeof(counters))
+    return int(counters.sizes[0])
 
 
 class RepeatingSignal:

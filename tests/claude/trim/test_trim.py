@@ -186,10 +186,10 @@ def test_invalid_settings_are_left_untouched(te, file, text):
 
 def test_undo_on_invalid_settings_can_be_tried_again(te, file):
     te("trim", "--apply")
-    applied = file.read_text()
-    file.write_text(applied + ",")
+    applied = file.read_bytes()
+    file.write_bytes(applied + b",")
     te("trim", "--undo", status=1)
-    file.write_text(applied)
+    file.write_bytes(applied)
     te("trim", "--undo")
     assert not file.exists()
 

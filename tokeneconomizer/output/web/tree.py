@@ -7,11 +7,12 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from tokeneconomizer.base import process
 from tokeneconomizer.base.text import word_set
 
 MAX_DEPTH = 200  # deeper elements become siblings, so that every walk may recurse
@@ -33,6 +34,7 @@ SENTENCE = 50  # a block's own text counts in full as prose from this length on
 _TEASER = 100  # text this long is no link's label, but a card's summary inside a link
 
 _POLL_SECONDS = 0.005
+_HARMLESS_CHARS = 20_000  # a parse that overruns on so short a page soon ends by itself
 
 
 class TooComplex(Exception):
@@ -91,12 +93,13 @@ class Document:
 
 
 def parse(html: str) -> Document:
-    def parsed() -> LexborHTMLParser:
-        return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
-
-    if not _ends_within(parsed, MAX_SECONDS, MAX_MEMORY):
+    if not _ends_within(html, MAX_SECONDS, MAX_MEMORY):
         raise TooComplex
-    return _document(parsed().root)
+    return _document(_parsed(html).root)
+
+
+def _parsed(html: str) -> LexborHTMLParser:
+    return LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
 
 
 def _document(top: LexborNode | None) -> Document:
@@ -205,13 +208,19 @@ def _length(text: str) -> int:
     return len(" ".join(text.split()).encode(errors="replace"))
 
 
-def _ends_within(call: Callable[[], object], seconds: float, memory: int) -> bool:
-    """Whether the call ends within this processor time and these bytes. It must release the GIL.
+def _ends_within(html: str, seconds: float, memory: int) -> bool:
+    """Whether the parser ends within this processor time and these bytes.
 
     It is tried in a child process, since no alarm reaches a call into C and no thread can be ended.
     """
-    if sys.platform == "win32":  # no fork: a call that overruns goes on until the hook exits
-        return _watched(call, seconds, memory)
+    if sys.platform == "win32":  # no fork, and a new Python is worth starting only for a large page
+        if len(html) <= _HARMLESS_CHARS:
+            return _watched(html, seconds, memory)
+        import subprocess
+
+        command = process.module_command(__name__, str(seconds), str(memory))
+        data = html.encode(errors="replace")
+        return subprocess.run(command, input=data, capture_output=True).returncode == 0
     if child := os.fork():
         try:
             return os.waitpid(child, 0)[1] == 0
@@ -222,14 +231,14 @@ def _ends_within(call: Callable[[], object], seconds: float, memory: int) -> boo
                     os.waitpid(child, 0)
             raise
     try:
-        os._exit(0 if _watched(call, seconds, memory) else 1)
+        os._exit(0 if _watched(html, seconds, memory) else 1)
     finally:
         os._exit(1)  # whatever was raised, the copy must not go on as the hook
 
 
-def _watched(call: Callable[[], object], seconds: float, memory: int) -> bool:
+def _watched(html: str, seconds: float, memory: int) -> bool:
     deadline, most = time.process_time() + seconds, _peak_memory() + memory
-    worker = threading.Thread(target=call, daemon=True)
+    worker = threading.Thread(target=_parsed, args=(html,), daemon=True)  # it releases the GIL
     worker.start()
     while time.process_time() <= deadline and _peak_memory() <= most:
         if not worker.is_alive():
@@ -239,9 +248,7 @@ def _watched(call: Callable[[], object], seconds: float, memory: int) -> bool:
 
 
 if sys.platform == "win32":
-
-    def _peak_memory() -> int:
-        return 0
+    from tokeneconomizer.base.windows import peak_memory as _peak_memory
 
 else:
     import resource
@@ -249,3 +256,8 @@ else:
     def _peak_memory() -> int:
         unit = 1 if sys.platform == "darwin" else 1024
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+
+if __name__ == "__main__":
+    fits = _watched(sys.stdin.buffer.read().decode(), float(sys.argv[1]), int(sys.argv[2]))
+    os._exit(0 if fits else 1)  # without waiting for the parser
