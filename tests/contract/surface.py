@@ -68,15 +68,18 @@ def projects_folder(path):
     return re.sub("[^A-Za-z0-9]", "-", str(path))
 
 
+def _escaped(top, stored=TOP):
+    """A stored path in the test's own folder, as it stands in a JSON string."""
+    return (str(top) + stored.removeprefix(TOP).replace("/", os.sep)).replace("\\", "\\\\")
+
+
 def restore(release, top):
     """Put the stored files in a sealed folder, as if the release had just written them there."""
     stored = RELEASED / release / "stored"
     places = {"te": top / "te", "work": top / "work", "profile": top / "home" / ".claude"}
 
     def moved(text):
-        here = text.replace(f"{TOP}/", json.dumps(f"{top}{os.sep}")[1:-1]).replace(
-            TOP, top.as_posix()
-        )
+        here = re.sub(rf"{TOP}[\w./-]*", lambda found: _escaped(top, found[0]), text)
         return here.replace(f"{projects_folder(TOP)}-", f"{projects_folder(top)}-")
 
     for source in filter(Path.is_file, stored.rglob("*")):
@@ -100,7 +103,9 @@ def output(te, top, call):
     shift = max(record["ts"] for record in ledger(top)) + 60 - clock()
     with mock.patch.object(time, "time", lambda: clock() + shift):
         printed = te(*call.split(), "--json", status=status).stdout
-    return json.loads(printed.replace(str(top), TOP))
+    return json.loads(
+        printed.replace(_escaped(top, f"{TOP}/"), f"{TOP}/").replace(_escaped(top), TOP)
+    )
 
 
 def hook_reply(event, **fields):

@@ -7,6 +7,11 @@ from tests.support.transcripts import NOON, recent, report, response, write
 from tokeneconomizer.report import periods
 
 
+def reread_zone():
+    if hasattr(time, "tzset"):  # Windows reads TZ once
+        time.tzset()
+
+
 @pytest.mark.parametrize(
     ("word", "day"),
     [
@@ -43,7 +48,7 @@ def test_a_day_is_as_long_as_dst_makes_it(monkeypatch, local, zone, day, hours):
         moments = (period.since - 1, period.since, period.until - 1, period.until)
         inside = [periods.label("day", moment, period.zone) == day for moment in moments]
         assert inside == [False, True, True, False]
-    time.tzset()
+    reread_zone()
 
 
 def test_a_block_opens_on_the_hour_of_its_first_request():
@@ -124,7 +129,7 @@ def test_the_title_has_the_offset_that_was_used(te, monkeypatch, variable, optio
     with monkeypatch.context() as patch:
         patch.setenv("TZ", variable)
         shown = te("usage", "--since", "2026-06-01", "--until", "2026-06-01", "--tz", option)
-    time.tzset()
+    reread_zone()
     assert label in shown.stdout
 
 

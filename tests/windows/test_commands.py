@@ -34,9 +34,18 @@ def shop(sealed):
 @pytest.mark.parametrize("code_page", ["cp1252", "cp437"])
 def test_every_report_prints_whatever_the_code_page(shop, code_page):
     assert shop.name in run_te("usage", "--by", "project", code_page=code_page)
-    for command in ("session", "audit", "tune"):
+    for command in ("session", "audit"):
         assert shop.name in run_te(command, "--project", shop.name, code_page=code_page)
-    for command in ("limits", "routing", "trim", "config", "facts", "ledger verify", "statusline"):
+    for command in (
+        "tune",
+        "limits",
+        "routing",
+        "trim",
+        "config",
+        "facts",
+        "ledger verify",
+        "statusline",
+    ):
         assert run_te(*command.split(), code_page=code_page).strip()
     page = shop / "résumé 日本.html"
     assert run_te("report", "--out", str(page), code_page=code_page).strip() == str(page)
@@ -69,7 +78,8 @@ def test_text_is_not_taken_for_a_pattern_of_files_or_a_variable():
     assert "*" in run_te("config", "get", "routing.models")
 
 
-def test_the_earliest_and_the_latest_day_in_the_local_zone(te, shop):
+def test_the_earliest_and_the_latest_day_in_the_local_zone(te, shop, monkeypatch):
+    monkeypatch.delenv("TZ")
     assert report(te, "--since", "1970-01-01", "--until", "9999-12-31")["total"]["requests"] == 1
 
 

@@ -21,9 +21,10 @@ from tests.support.scripted_claude import say, tool
 
 ARGS = ("--allowedTools", "PowerShell")
 # Their output is past the host's limit, so it is read from the host's file, after a scan for hooks.
-TESTS = "import unittest\nclass Shop(unittest.TestCase):\n    @unittest.skip('shut')\n" + "".join(
+TESTS = "import unittest\nclass Shop(unittest.TestCase):\n" + "".join(
     f"    def test_price_{number:03}(self): pass\n" for number in range(800)
 )
+FAILING = "".join(f"def test_sum_{n}(): assert {n} < 99\n" for n in range(100))
 
 
 def test_a_session_is_deferred_compressed_folded_and_recalled(sealed, monkeypatch, te):
@@ -34,8 +35,10 @@ def test_a_session_is_deferred_compressed_folded_and_recalled(sealed, monkeypatc
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(host.config))
     monkeypatch.setenv("TE_HOME", str(host.home / "te"))
     (host.work / "test_shop.py").write_text(TESTS)
+    (host.work / "test_till.py").write_text(FAILING)
     steps = model.play(
         (PREFIX, tool("PowerShell", command="python -m unittest -v")),
+        (PREFIX, tool("PowerShell", command="python -m pytest -v test_till.py")),
         (PREFIX, tool("PowerShell", command="'ap' + 'ple'; 1..30")),
         (OVER_PROMPT, say("one")),
     )
@@ -48,9 +51,11 @@ def test_a_session_is_deferred_compressed_folded_and_recalled(sealed, monkeypatc
 
     shortened = first.tool_results[0]["content"]
     assert "Ran 800 tests" in shortened and "test_price_100" not in shortened
+    failure = first.tool_results[1]["content"]
+    assert "1 failed, 99 passed" in failure and "test_sum_50" not in failure
     originals = host.config.glob("projects/*/*/tool-results/*.txt")
-    [original] = [path for path in originals if str(path) in shortened]
-    assert "test_price_799" in original.read_text()
+    [original] = [path for path in originals if str(path) in failure]
+    assert "test_sum_50" in original.read_text()
 
     session = first.result["session_id"]
     steps = model.play((30_000, tool(RECALL, query="apple")))

@@ -5,6 +5,7 @@ import re
 import sys
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 from typing import NamedTuple
 
@@ -173,6 +174,9 @@ def _local_zone() -> Zone:
         _, found, name = os.path.realpath("/etc/localtime").rpartition("zoneinfo/")
         return Zone(name if found else "local time", None)
     name = os.environ["TZ"].lstrip(":")
+    if sys.platform == "win32":  # It would take Europe/Berlin for a rule that begins with "Eur".
+        with suppress(UserError):
+            return _named_zone(name)
     if _is_zone_file(name) or time.daylight:
         return Zone(name, None)
     return Zone(str(timezone(timedelta(seconds=-time.timezone))), None)

@@ -28,6 +28,8 @@ def demo_command() -> None:
             click.echo()
         if faults := sandbox.fault_names():
             raise UserError(f"the hooks met faults ({', '.join(faults)}); run `te doctor`")
+        if len(sandbox.records("prompt")) != len(hooks.PROMPTS):
+            raise UserError("the hooks did not log each prompt once; run `te doctor`")
         prompts = DataTable(["Prompt (not stored)", "Outcome", "Reason"])
         for text, record in zip(hooks.PROMPTS, sandbox.records("prompt"), strict=True):
             prompts.add(text, record.get("outcome"), record.get("reason"))

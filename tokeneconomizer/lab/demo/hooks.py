@@ -48,6 +48,7 @@ class DemoStep:
 
 
 def steps(sandbox: HookSandbox) -> Iterator[DemoStep]:
+    sandbox.env |= processes.bare_env(sandbox.top)  # PowerShell runs nothing without PATHEXT
     _make_project(sandbox)
     if has_git := shutil.which("git"):
         _commit(sandbox)
