@@ -61,6 +61,12 @@ def test_a_folder_is_one_project_however_it_is_spelled(te, shop):
         assert report(te, "--project", wanted)["total"]["requests"] == 3
 
 
+def test_a_folder_in_no_repository_is_not_taken_for_the_current_one(te):
+    Path(".git").mkdir()
+    write([recent(60, cwd="C:\\gone\\notes")])
+    assert [row["project"] for row in report(te, "--by", "project")["rows"]] == ["C:\\gone\\notes"]
+
+
 def test_the_slash_command_keeps_the_backslashes_of_a_path(shop):
     (shop.parent / "plain").mkdir()
     write([recent(60, cwd=str(shop)), *[recent(60, cwd=str(shop.parent / "plain")) for _ in "ab"]])

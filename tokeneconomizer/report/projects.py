@@ -95,7 +95,8 @@ def _upwards(folder: str) -> Iterator[str]:
         above = folder[: separator.start()]
         if _HOME.fullmatch(above) or above == os.path.expanduser("~"):
             return
-        yield above
+        # A drive with no separator would stand for the current folder on it.
+        yield folder[: separator.end()] if above[1:] == ":" else above
 
 
 def _on_disk(folder: str) -> str | None:
