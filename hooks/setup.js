@@ -1,7 +1,7 @@
 // A session with no Python: starts the set-up, and tells the user once how things stand.
 
 import { hooksFolder, readLine } from "./locate.js";
-import { BEGUN, IMPOSSIBLE, setUpOnWindows } from "./setup_windows.js";
+import { BEGUN, IMPOSSIBLE, lateFailure, setUpOnWindows } from "./setup_windows.js";
 
 const WAITING =
   "setting itself up in the background. It starts in this session when that has ended.";
@@ -26,21 +26,20 @@ export function notice() {
 /** Python has not started. This finds out whether there is one, and if not, begins the set-up. */
 export async function setUp(host, python, data) {
   if (!lack) lack = await begin(host, python);
-  else if (lack.isBuilding) noteFailure(await readLine(host, `${data}/environment/failure`));
+  else if (lack.isBuilding) {
+    lack.cause =
+      lateFailure ?? ((await readLine(host, `${data}/environment/failure`)) || lack.cause);
+  }
   if (!lack || notice() === told) return;
   told = notice();
   host.tellUser(told);
-}
-
-function noteFailure(cause) {
-  if (lack && cause) lack.cause = cause;
 }
 
 async function begin(host, python) {
   const env = { ...(await host.hookEnv()), ...(python.isChosen && { TE_PYTHON: python.path }) };
   const hooks = hooksFolder(host);
   const { exitCode, stdout } = (await isWindows(host))
-    ? await setUpOnWindows(host, python, hooks, env, noteFailure)
+    ? await setUpOnWindows(host, python, hooks, env)
     : await host.run(["/bin/sh", `${hooks}/setup.sh`, "--detach"], { env });
   if (![BEGUN, IMPOSSIBLE].includes(exitCode)) return undefined;
   return { isBuilding: exitCode === BEGUN, cause: stdout.trim() };

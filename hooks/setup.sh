@@ -12,7 +12,8 @@ cd "$hooks" || exit 1 # away from the user's project, whose .python-version is n
 
 give_up() {
     echo "$1 Run \`$2\`, then start a new session."
-    [ "$mode" != --detach ] || /bin/sh no_python.sh SessionStart environment_missing </dev/null
+    [ "$mode" != --detach ] ||
+        /bin/sh "$hooks/no_python.sh" SessionStart environment_missing </dev/null
     exit 4
 }
 

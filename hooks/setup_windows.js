@@ -10,7 +10,10 @@ const WRONG_PYTHON =
   "Its Python is gone, or older than 3.11. Correct or unset TE_PYTHON, or run `te install` again.";
 const NOT_FETCHED = "uv could not fetch Python 3.11 or newer. Check the network.";
 
-export async function setUpOnWindows(host, python, hooks, env, onFailure) {
+/** What has gone wrong since the set-up began, where no Python could write that down. */
+export let lateFailure;
+
+export async function setUpOnWindows(host, python, hooks, env) {
   // Windows looks for a program in the current folder first, so that must not be the user's project.
   const run = (argv, timeoutMs) => host.run(argv, { cwd: hooks, env, timeoutMs });
   const setUp = (argv, mode, timeoutMs) => run([...argv, "-I", "set_up.py", mode], timeoutMs);
@@ -24,6 +27,8 @@ export async function setUpOnWindows(host, python, hooks, env, onFailure) {
   if (!(await works(run(["uv", "--version"])))) return { exitCode: IMPOSSIBLE, stdout: NO_PYTHON };
   // uv may take long to fetch a Python, and nothing waits for that.
   const fetching = setUp(UV, "--detach", 600_000).catch(() => ({}));
-  fetching.then(({ exitCode }) => exitCode === BEGUN || onFailure(NOT_FETCHED));
+  fetching.then(({ exitCode }) => {
+    if (exitCode !== BEGUN) lateFailure = NOT_FETCHED;
+  });
   return { exitCode: BEGUN, stdout: "" };
 }

@@ -13,6 +13,8 @@ from tokeneconomizer.doctor import checks
 from tokeneconomizer.ledger import append
 from tokeneconomizer.local import health
 
+ASKED_APART = ("routing", "governor", "compression")  # the last two in test_latest_session.py
+
 
 @pytest.fixture
 def doctor(te, monkeypatch):
@@ -20,7 +22,7 @@ def doctor(te, monkeypatch):
 
     def findings(status=0):
         found = json.loads(te("doctor", "--json", status=status).output)["findings"]
-        unusual = [f for f in found if f["status"] != "ok" and f["check"] != "routing"]
+        unusual = [f for f in found if f["status"] != "ok" and f["check"] not in ASKED_APART]
         return [f"{f['status']} {f['check']}: {f['text']} {f['action']}".strip() for f in unusual]
 
     return findings
@@ -80,25 +82,20 @@ def test_broken_settings_are_named_once(doctor, host_settings):
 def test_recent_faults_come_with_advice(doctor, host_settings):
     host_settings.write_text(host_settings.read_text().replace("UserPromptSubmit installed", "x"))
     launch_hook("UserPromptSubmit", prompt="hi", env={"TE_PYTHON": "/missing"})
-    assert "environment_missing, 1 time" in doctor()[-1]
-    assert "TE_PYTHON" in doctor()[-1]
+    assert "environment_missing, 1 time" in doctor(status=1)[-1]
+    assert "TE_PYTHON" in doctor(status=1)[-1]
 
 
-def test_another_hook_and_disabled_hooks_are_named(te, doctor, host_settings, monkeypatch):
+def test_disabled_hooks_are_named(doctor, host_settings):
     settings = json.loads(host_settings.read_text()) | {"disableAllHooks": True}
-    settings["hooks"]["PostToolUse"].append({"hooks": [{"type": "command", "command": "redact"}]})
     host_settings.write_text(json.dumps(settings))
     [disabled] = doctor(status=1)
     assert "disableAllHooks" in disabled
-    assert "On, after another hook" in te("doctor", status=1).output
-    monkeypatch.setenv("CLAUDE_BIN", claude_bin("2.1.240"))
-    assert "compression.beside_other_hooks" in doctor(status=1)[-1]
 
 
-def test_a_linked_projects_folder_is_named(doctor, host_settings, tmp_path):
+def test_a_linked_projects_folder_is_named(te, host_settings, tmp_path):
     (host_settings.parent / "projects").symlink_to(tmp_path)
-    [finding] = doctor()
-    assert "projects is a link" in finding
+    assert "projects is a link" in " ".join(te("doctor").output.split())
 
 
 def test_hooks_whose_files_are_gone(doctor, host_settings):
@@ -134,7 +131,7 @@ def test_faults_from_before_the_set_up_need_no_advice(te, doctor, sealed):
     built.touch()
     assert doctor() == []
     os.utime(built, (0, 0))
-    assert "environment_missing" in doctor()[0]
+    assert "environment_missing" in doctor(status=1)[0]
 
 
 def test_a_status_line_that_cannot_find_te(doctor, host_settings, monkeypatch):

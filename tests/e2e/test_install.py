@@ -6,12 +6,11 @@ import re
 import shutil
 import subprocess
 import sys
-import time
-from pathlib import Path
 
 import pytest
 
 from tests.support.hooks import faults, ledger
+from tests.support.other_platforms import wait_for
 from tests.support.projects import write_pytest_suite
 from tests.support.scripted_claude import tool
 from tests.support.tools import ROOT, claude_bin
@@ -61,14 +60,6 @@ def is_compressed(host, env=None):
     return "PASSED" not in done.tool_results[0]["content"]
 
 
-def wait_for(condition):
-    log = Path(os.environ["TE_HOME"], "state", "setup.log")
-    give_up = time.monotonic() + 240
-    while not condition():
-        assert time.monotonic() < give_up, log.read_text()
-        time.sleep(0.2)
-
-
 def test_the_manifests_are_valid_and_equal(source):
     manifest = (ROOT / "plugin.json").read_text()
     assert manifest == (ROOT / ".claude-plugin" / "plugin.json").read_text()
@@ -86,12 +77,12 @@ def test_a_marketplace_install_builds_its_environment_behind_the_prompt(host, so
     offline = {"PIP_NO_INDEX": "1", "UV_OFFLINE": "1", "PIP_CONFIG_FILE": os.devnull}
     assert not is_compressed(host, path | offline)
     wait_for(lambda: "environment_setup_failed" in faults())
-    assert [record["reason"] for record in ledger("prompt")] == ["fault"]
+    assert [record["reason"] for record in ledger("prompt")] == ["no_python"]
 
     host.run("hello", plugin=None, env=path | INDEX_ACCESS)
     wait_for((host.home / "te" / "state" / "python").exists)
     assert is_compressed(host)
-    assert len(ledger("deferral")) == 1
+    assert (len(ledger("deferral")), faults()) == (1, ["environment_setup_failed"])
     assert "Cache read" in host.run("/tokeneconomizer usage", plugin=None).result["result"]
     [te] = host.config.glob("plugins/cache/**/bin/te")
     assert "Cache read" in run(te, "usage")

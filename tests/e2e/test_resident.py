@@ -155,11 +155,7 @@ def test_it_is_found_by_the_note_that_the_set_up_leaves(host, sealed, monkeypatc
     (sealed / "te" / "state").mkdir(parents=True)
     (sealed / "te" / "state" / "python").write_text(python.env["TE_PYTHON"] + "\n")
     monkeypatch.delenv("TE_PYTHON")
-    plugin = sealed / "plugin"
-    for folder in ("hooks", ".claude-plugin", "tokeneconomizer"):
-        shutil.copytree(ROOT / folder, plugin / folder)
-    (plugin / "hooks" / "setup.sh").write_text("")  # so that none is built
-    host.run("look", plugin=plugin)
+    host.run("look")
     assert (len(python.residents()), len(ledger("deferral")), faults()) == (1, 1, [])
 
 

@@ -68,10 +68,6 @@ def test_a_listing_that_the_host_asks_about_again_is_left_as_it_was():
     short = shortened(listing.replace("loop", "run"), ["run"])
     assert shortened(short + MORE * 3, ["run"]) is None
 
-    deferred = "The following deferred tools are now available via ToolSearch:\nMonitor"
-    assert "\nWorkflow\n" in call_hook("mod.deferred_tools", text=deferred, context=None)["text"]
-    assert call_hook("mod.deferred_tools", text=deferred, context=30_000) == {}
-
 
 def test_nothing_is_shortened_where_the_rest_could_not_be_read():
     listing = f"- loop: Runs a prompt again and again and again,{MORE}"

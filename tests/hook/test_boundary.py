@@ -26,7 +26,8 @@ def test_hooks_json_matches_the_tables():
     assert set(HOST_EVENTS) == set(dispatch.HANDLERS) - {"ShellExit"} - from_the_mod
     for event, [group] in HOST_EVENTS.items():
         [hook] = group["hooks"]
-        assert hook["command"].endswith(f" {event} || true")
+        assert f'launch.sh" {event};' in hook["command"]
+        assert f'launch.ps1" {event} ' in hook["command"]
         assert hook.get("timeout", 1.5) == dispatch.timeout(event) > dispatch.time_allowed(event)
 
 
@@ -65,8 +66,8 @@ def test_a_steps_hooks_leave_only_where_this_hosts_child_lives(
     monkeypatch.setenv("TE_RESIDENT", mark)
     assert mod.is_present() == is_claimed
     env = {"TE_STEPS": mark, "TE_PYTHON": "/gone"}
-    for event in HOST_EVENTS:
-        launch_hook(event, env=env)
+    for number, event in enumerate(HOST_EVENTS):
+        launch_hook(event, env=env, session_id=f"{number}")
     left = HOST_EVENTS.keys() - {record["event"] for record in ledger("fault")}
     steps = {"PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop", "SubagentStop"}
     assert left == (steps if is_claimed else set())
@@ -209,9 +210,11 @@ def test_without_a_working_python_the_launcher_records_the_outcome(program, name
     if program:
         python.write_text(f"#!/bin/sh\n{program}\n")
         python.chmod(0o755)
-    assert launch_hook("UserPromptSubmit", prompt="hi", env={"TE_PYTHON": str(python)}) == {}
-    [record] = ledger("prompt")
-    assert (record["outcome"], record["session"]) == ("DIRECT SKIP", payload("")["session_id"])
+    env = {"TE_PYTHON": str(python)}
+    first, second = (launch_hook("UserPromptSubmit", prompt="hi", env=env) for _ in range(2))
+    assert (first.keys() <= {"systemMessage"}, second) == (True, {})
+    outcomes = [(record["outcome"], record["session"]) for record in ledger("prompt")]
+    assert outcomes == [("DIRECT SKIP", payload("")["session_id"])] * 2
     assert faults() == [name]
 
 

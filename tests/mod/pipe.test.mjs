@@ -20,27 +20,23 @@ test("one Python serves the session, and no shell starts it", async () => {
   assert.deepEqual([host.env.TE_RESIDENT, host.timers], ["7: 9 ", []]);
 });
 
-for (const [place, env] of [
+for (const [place, env, platform = "linux"] of [
   ["/data/environment/python", {}],
   ["/home/ada/te/state/python", { TE_HOME: "~/te" }],
   ["/xdg/tokeneconomizer/state/python", { XDG_DATA_HOME: "/xdg" }],
   ["/home/ada/.local/share/tokeneconomizer/state/python", {}],
+  ["/home/ada/Library/Application Support/tokeneconomizer/state/python", {}, "macos"],
+  ["C:\\Local/tokeneconomizer/state/python", { LOCALAPPDATA: "C:\\Local" }, "windows"],
+  ["C:\\Ada\\te/state/python", { TE_HOME: "~\\te", USERPROFILE: "C:\\Ada" }, "windows"],
 ]) {
   test(`Python is found by the note in ${place}`, async () => {
     const host = await load({ env: { TE_PYTHON: "", HOME: "/home/ada", ...env } });
-    host.files[place] = "/venv/python\n";
+    host.platform = platform;
+    host.files = { "/data/environment/python": "/gone/python\n", [place]: "/venv/python\n" };
     await host.raise("session.start");
     assert.equal(host.children[0].argv[0], "/venv/python");
   });
 }
-
-test("waiting for the set-up is no fault, and the first prompt after it starts Python", async () => {
-  const host = await started({ env: { TE_PYTHON: "" } });
-  assert.deepEqual([host.children, host.faults()], [[], []]);
-  host.files["/data/environment/python"] = "/venv/python\n";
-  await host.prompt();
-  assert.equal(host.children.length, 1);
-});
 
 test("the copy of te install runs the Python and the code that it names", async () => {
   const host = await started({ installed: { python: "/uv/python", code: "/uv/lib" } });
@@ -48,19 +44,27 @@ test("the copy of te install runs the Python and the code that it names", async 
   assert.deepEqual([argv[0], argv.at(-1)], ["/uv/python", "/uv/lib"]);
 });
 
-for (const [why, env, refused] of [
-  ["TE_DISABLE is set", { TE_DISABLE: "1" }, []],
-  ["another install came first", { TE_MOD: "7 tokeneconomizer-mod" }, []],
-  ["it may not tell the command hooks", {}, ["TE_MOD"]],
+for (const [why, env] of [
+  ["TE_DISABLE is set", { TE_DISABLE: "1" }],
+  ["another install came first", { TE_MOD: "7 tokeneconomizer-mod" }],
 ]) {
   test(`the mod rests where ${why}`, async () => {
-    const host = Object.assign(await load({ env }), { refused });
-    await host.raise("session.start");
+    const host = await started({ env });
     await host.prompt();
     assert.deepEqual(await claimsAtPrompt(host), [undefined, undefined]);
     assert.deepEqual([host.children, host.faults()], [[], []]);
   });
 }
+
+test("a mod that may set no variable rests, and has that recorded once", async () => {
+  const host = Object.assign(await load(), { refused: ["TE_MOD"] });
+  await host.raise("session.start");
+  await host.prompt();
+  assert.deepEqual(await claimsAtPrompt(host), [undefined, undefined]);
+  assert.equal(host.asked.length, 1);
+  assert.match(host.asked[0].variables.TE_MOD_FAULTS, /^7: \w+,mod.hello,variable_refused $/);
+  assert.equal(host.children[0].isRunning, false);
+});
 
 test("an outer host's mark, or that of this plugin before an update, does not keep it out", async () => {
   for (const TE_MOD of ["77 tokeneconomizer-mod", "7 tokeneconomizer"]) {

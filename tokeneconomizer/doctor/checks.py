@@ -62,7 +62,7 @@ def _hooks() -> Findings:
         yield Finding("ok", f"Installed in {folders.user_settings()}.{both}")
     elif as_plugin:
         yield host_check.as_plugin()
-    elif any(reader.read(["session"], since=time.time() - 86_400)):
+    elif any(reader.read(["session", "prompt"], since=time.time() - 86_400)):
         yield Finding("note", "Not installed, but they ran in the last day, as with --plugin-dir.")
     else:
         yield Finding("problem", "Not installed.", "Run `te install`.")

@@ -41,7 +41,7 @@ class LatestSession:
         if not self.records:
             why = "as before an install, with TE_DISABLE, or under a policy against its hooks"
             return Finding("note", f"The plugin did not run in the latest session, {why}.")
-        last = self.of_kind("prompt", "tool_output", *_FROM_THE_MOD)[-1]
+        last = next(filter(_is_work, reversed(self.records)))
         fault = next(filter(self.has_fault, _WITHOUT_PYTHON), "")
         reason = last.get("reason") if last.kind == "prompt" else ""
         if not (reason == "no_python" or (reason == "fault" and fault)):
@@ -79,9 +79,13 @@ def _latest_run(records: Iterable[Record]) -> list[Record]:
         if record.kind == "session" and record.get("source") not in ("compact", "late"):
             runs[session] = []
         runs[session].append(record)
-        if record.kind not in ("session", "fault") and record.get("reason") != "slash_command":
+        if _is_work(record):
             found = runs[session]
     return found
+
+
+def _is_work(record: Record) -> bool:
+    return record.kind not in ("session", "fault") and record.get("reason") != "slash_command"
 
 
 def _answered_after(moment: float) -> str:

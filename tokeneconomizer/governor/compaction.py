@@ -6,6 +6,7 @@ folding.py writes what takes the conversation's place.
 
 import os
 import time
+from dataclasses import replace
 
 from tokeneconomizer import mechanisms
 from tokeneconomizer.base.values import number, table, texts
@@ -31,6 +32,14 @@ def sizes_in_force(known: GovernorState, model: str, host: HostSetup | None = No
         return None
     base = known.base + known.came_back
     return thresholds(profiles.in_force(), base, models.named(model), known.setbacks)
+
+
+def is_due(call: HookCall, known: GovernorState) -> bool:
+    """Whether the conversation has grown enough to be folded at a prompt."""
+    event = call.fetch("context", "model")
+    measured = replace(known, base=known.base or _base_in(event.transcript))
+    sizes = sizes_in_force(measured, event.text("model"))
+    return bool(reason(sizes, event.count("context"), at_prompt=True, cold=False))
 
 
 def begin(call: HookCall) -> None:

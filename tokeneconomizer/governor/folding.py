@@ -13,6 +13,7 @@ from tokeneconomizer.claude.parts import Part
 from tokeneconomizer.claude.tool_result import MCP_PREFIX, ToolResult
 from tokeneconomizer.claude.transcript import history
 from tokeneconomizer.governor import (
+    compaction,
     digest,
     digest_budget,
     digest_format,
@@ -28,12 +29,20 @@ from tokeneconomizer.governor.timing import FOLD, SUMMARY
 def offer_recall(call: HookCall) -> None:
     """From the first request on, so that the model knows the tool at once after a fold."""
     with state.changing(call.event.session) as known:
-        if not known.offers_recall and any(map(mechanisms.in_force, ("compaction", "carry_over"))):
+        is_wanted = any(map(mechanisms.in_force, ("compaction", "carry_over")))
+        if is_wanted and not known.offers_recall and _costs_no_cache(call, known):
             known.offers_recall = True
             overhead = call.overhead(jsonlite.dumps(recall.TOOL))
             call.record_action("compaction", "offered_recall", overhead=overhead)
         if known.offers_recall:
             call.send({"tool": recall.TOOL})
+
+
+def _costs_no_cache(call: HookCall, known: state.GovernorState) -> bool:
+    """Without tool search a late tool changes the prefix, so it waits for the first fold."""
+    if known.has_tool_search or not call.fetch("context").count("context"):
+        return True
+    return compaction.is_due(call, known)
 
 
 def offer_recall_again(call: HookCall) -> None:

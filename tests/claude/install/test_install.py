@@ -161,8 +161,8 @@ def test_a_launcher_that_pip_removed_blocks_no_prompt():
 
 
 def test_a_clones_te_leaves_the_environment_to_the_launcher(te, path, sealed, monkeypatch):
-    (sealed / "made").touch()  # as hooks/setup.sh marks its venv, which lacks the package
-    monkeypatch.setattr(sys, "prefix", str(sealed))
+    (sealed / "made").touch()  # as the set-up marks its venv, which lacks the package
+    monkeypatch.setattr(sys, "executable", str(sealed / "bin" / "python"))
     te("install")
     assert sys.executable not in path.read_text()
     skill = (path.parent / "skills" / "tokeneconomizer" / "SKILL.md").read_text()

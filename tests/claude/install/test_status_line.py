@@ -75,7 +75,7 @@ def test_the_replaced_line_outlasts_edits_and_a_moved_te(te, path, monkeypatch):
     path.write_bytes(OWN)
     te("statusline", "--install", "--replace")
     path.write_bytes(path.read_bytes().replace(b"opus", b"haiku"))
-    monkeypatch.setattr(registration, "te_command", lambda: "/elsewhere/te")
+    monkeypatch.setattr(registration, "te_command", "/elsewhere/te {}".format)
     te("statusline", "--install")
     assert command(path) == "/elsewhere/te statusline"
     te("uninstall")
