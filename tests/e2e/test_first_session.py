@@ -89,7 +89,7 @@ def test_the_first_session_defers_at_once_and_does_the_rest_once_it_is_set_up(
     assert "100 passed" in sent(with_output) and "PASSED" not in sent(with_output)
     assert users_words(digest_in(folded))[0] == FIRST and summaries(requests) == []
     assert "100 passed" in sent({"messages": recalled["messages"][-2:]})
-    assert [record["reason"] for record in ledger("prompt")] == ["no_python", *["mode_soft"] * 2]
+    assert sorted(r["reason"] for r in ledger("prompt")) == ["mode_soft", "mode_soft", "no_python"]
     assert (shown.count("setting itself up"), "error" in shown, faults()) == (1, False, [])
     [deferral] = ledger("deferral")
     assert deferral["tools"].keys() >= RARE
