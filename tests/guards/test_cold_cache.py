@@ -142,12 +142,12 @@ def test_the_handoff_tells_nothing_without_what_came_after_it(hold):
 def test_a_long_handoff_fits_and_loses_none_of_the_held_prompt(hold):
     rows = typed("<command-name>/init</command-name>", "build the shop " * 200)
     for number in range(90):
-        rows += step(number, "Write", "ok", file_path=f"{Path.cwd()}/src/module_{number}.py")
+        rows += step(number, "Write", "ok", file_path=str(Path.cwd() / f"src/module_{number}.py"))
     history(before=rows + step(99, "Bash", "Exit code 1", command="pytest -k " + "x" * 900))
     send("退款 " * 3000)
     text = clear()
     assert len(text.encode()) <= 1_250
-    for part in ("- build the shop", "changed: src/module_89.py, ", "$ pytest -k"):
+    for part in ("- build the shop", f"changed: {Path('src/module_89.py')}, ", "$ pytest -k"):
         assert part in text
     assert Path(re.search(r"whole in (.*?)\)", text)[1]).read_text() == "退款 " * 3000
     assert faults() == []

@@ -54,7 +54,7 @@ def test_each_request_stands_once_and_no_text_is_kept(te, sealed):
     write([user(), response()])
     te("usage")
     for path in (sealed / "te").rglob("*"):
-        assert path.stat().st_mode & 0o077 == 0
+        assert os.name == "nt" or path.stat().st_mode & 0o077 == 0
         assert path.is_dir() or b"private words" not in path.read_bytes()
 
 

@@ -1,5 +1,6 @@
 import json
 import sqlite3
+import sys
 from pathlib import Path
 
 from tests.support.transcripts import response, times, totals, write
@@ -8,7 +9,7 @@ from tokeneconomizer.ledger import append, database, lines
 
 def test_an_empty_ledger_is_sound(te, sealed):
     assert "No damage found." in te("ledger", "verify").stdout
-    assert te("ledger", "path").stdout == f"{sealed}/te/ledger\n"
+    assert te("ledger", "path").stdout == f"{sealed / 'te/ledger'}\n"
 
 
 def test_each_kind_of_damage_is_named_by_its_line(te):
@@ -28,7 +29,8 @@ def test_each_kind_of_damage_is_named_by_its_line(te):
         (8, "not a JSON object"),
         (9, "torn: the record breaks off"),
     ]
-    assert (verdict["repeats"], verdict["newer"], verdict["exposed"]) == (1, 1, [str(file)])
+    exposed = [] if sys.platform == "win32" else [str(file)]  # Windows has no modes
+    assert (verdict["repeats"], verdict["newer"], verdict["exposed"]) == (1, 1, exposed)
     assert f"{file.name}, line 9: torn" in te("ledger", "verify", status=1).stdout
     assert file.read_bytes() == before
 

@@ -7,11 +7,13 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 from tests.support.hooks import SESSION
 
 WRITERS, RECORDS = 32, 20_000
+KILLED = 9 if sys.platform == "win32" else -9
 
 # Says on its own file which appends have finished. After a kill it starts past the one in doubt.
 WRITER = """
@@ -28,6 +30,14 @@ for number in range(started, started + count - (len(events) - started)):
     append.append([append.new_record("usage", id=f"{name}-{number}", session=session, **counts)])
     os.write(log, b"%d " % number)
 """
+
+
+def kill(process):
+    if sys.platform != "win32":
+        process.kill()
+    elif process.poll() is None:
+        with suppress(PermissionError):  # it has just ended
+            os.kill(process.pid, KILLED)  # `Popen.kill` gives 1, as a crash does
 
 
 def test_no_finished_append_is_lost_or_doubled_and_the_index_rebuilds(sealed, rng, usage):
@@ -50,11 +60,11 @@ def test_no_finished_append_is_lost_or_doubled_and_the_index_rebuilds(sealed, rn
             time.sleep(0.005)
             victim = rng.choice(list(running))
             if kills[victim] < 2 and is_under_way(victim) and rng.random() < 0.5:
-                running[victim].kill()
+                kill(running[victim])
             for name, process in list(running.items()):
                 if (status := process.poll()) is not None:
-                    assert status in (0, -9), name
-                    kills[name] += status == -9
+                    assert status in (0, KILLED), name
+                    kills[name] += status == KILLED
                     del running[name]
                     if status or name.startswith("reader"):
                         running[name] = start(name)

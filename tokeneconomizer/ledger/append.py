@@ -104,7 +104,10 @@ def _take(descriptor: int) -> None:
     if sys.platform == "win32":
         import msvcrt
 
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except OSError:  # whatever the cause, O_APPEND alone would not keep lines whole here
+            raise BlockingIOError from None
     else:
         import fcntl
 

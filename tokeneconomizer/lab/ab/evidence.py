@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath
 
 from tokeneconomizer.base import files, jsonl
 from tokeneconomizer.base.values import text
@@ -103,9 +103,9 @@ def write_back(outputs: Mapping[str, bytes], folder: Path) -> None:
     """Lay out kept transcripts and ledgers in `folder`, as a CLAUDE_CONFIG_DIR and a TE_HOME."""
     for name, data in outputs.items():
         for prefix, place in output_folders(folder).items():
-            inner = PurePosixPath(name.removeprefix(prefix))
+            inner = PurePath(name.removeprefix(prefix))
             # A run's folder may be someone else's, so its names are not trusted as paths.
-            if name.startswith(prefix) and not (inner.is_absolute() or ".." in inner.parts):
+            if name.startswith(prefix) and not (inner.anchor or ".." in inner.parts):
                 path = place / inner  # Several calls can share one month's ledger file.
                 before = path.read_bytes() if prefix == LEDGER and path.exists() else b""
                 files.write_atomic(path, before.replace(data, b"") + data)
