@@ -5,8 +5,6 @@ param($HookEvent, $Installed, $Python = $env:TE_PYTHON)
 if ("$env:TE_DISABLE" -cnotin '', '0', 'false') { exit }
 $isPrompt = $HookEvent -eq 'UserPromptSubmit'
 $ours = "${env:CLAUDE_PID}: *"
-$isStep = $HookEvent -like 'PostTool*' -or $HookEvent -like '*Stop'
-if ($isStep -and $env:TE_STEPS -like $ours) { exit }
 if ($isPrompt -and $env:TE_PROMPT -eq "${env:CLAUDE_PID}: answered ") { exit }
 
 function Read-Text($path) {

@@ -16,12 +16,12 @@ MAY_BE_POWERSHELL = sys.platform == "win32"
 def command(posix: str, powershell: str) -> str:
     """One line for whichever shell this machine has, then or later. hooks.json has the same form.
 
-    To sh, the first words are a harmless echo, and all from `#>` on is a comment. To PowerShell,
-    all between `<#` and `#>` is one.
+    To sh, the first words are the empty command, and all from `#>` on is a comment. To PowerShell
+    they add two strings, and all between `<#` and `#>` is a comment. Neither has to load anything.
     """
     if not MAY_BE_POWERSHELL:
         return posix
-    return f"echo \\'' <#' >/dev/null; {posix}; exit 0 #> >$null; {powershell}; exit 0"
+    return rf"""':' + "\" <#"; {posix}; exit 0 #> >$null; {powershell}; exit 0"""
 
 
 def powershell_words(*words: str) -> str:

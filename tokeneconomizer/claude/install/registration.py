@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -17,6 +18,7 @@ from tokeneconomizer.claude.install.user_settings import Settings
 from tokeneconomizer.claude.versions import Version
 
 _PLUGIN_ONLY = "\nIf `te` is not found"  # the skill's last paragraph
+_BEFORE_LAUNCHER = re.compile(r'<#"; (.*)/bin/sh .*#> >\$null; (.*)try ')
 
 
 def install(host: target.Target | None = None) -> bool:
@@ -82,12 +84,13 @@ def wanted_hooks(version: Version | None = None) -> dict[str, list[Any]]:
     start = f"TE_PYTHON={shell.quote(_python())} /bin/sh {shell.quote(_launcher())}"
     for event, groups in hooks.items():
         words = (_launcher().removesuffix(".sh") + ".ps1", event, "installed", _python())
-        powershell = f"try {{ {hook_shell.powershell_words(*words)} 2>$null }} catch {{}}"
+        in_powershell = f"try {{ {hook_shell.powershell_words(*words)} 2>$null }} catch {{}}"
         for hook in (hook for group in groups for hook in group["hooks"]):
-            unless_answered = hook["command"].partition("; ")[2].partition("/bin/sh ")[0]
+            # In each shell, a step's line first looks whether the mod has answered it.
+            posix, powershell = _BEFORE_LAUNCHER.findall(hook["command"])[0]
             # Without `|| true`, a launcher that pip has removed would exit 2 and block prompts.
-            posix = f"{unless_answered}{start} {event} installed || true"
-            hook["command"] = hook_shell.command(posix, powershell)
+            posix += f"{start} {event} installed || true"
+            hook["command"] = hook_shell.command(posix, powershell + in_powershell)
     return hooks
 
 
