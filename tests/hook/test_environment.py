@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 
@@ -12,6 +13,8 @@ from tests.support import other_platforms as machine
 from tests.support.hooks import faults, launch_hook, ledger, write_settings
 from tests.support.tools import ROOT
 from tokeneconomizer import __version__
+
+TE = ROOT / "bin" / "te"
 
 
 @pytest.fixture(autouse=True)
@@ -71,8 +74,14 @@ def test_a_set_up_that_failed_is_a_fault_and_the_next_session_says_why(programs)
     assert not machine.set_up_note().exists()
 
 
-def test_te_and_the_hooks_share_one_environment_and_two_set_ups_build_once(sealed, installs):
-    both = [subprocess.Popen([ROOT / "bin" / "te", "--version"], stdout=-1) for _ in range(2)]
+def test_te_and_the_hooks_share_one_environment_and_two_set_ups_build_once(
+    sealed, programs, installs
+):
+    (programs / "hold").touch()
+    both = [subprocess.Popen([TE, "--version"], stdout=PIPE, stderr=PIPE) for _ in range(2)]
+    assert all(b"Setting up" in each.stderr.readline() for each in both)
+    machine.wait_for(installs)
+    (programs / "hold").unlink()
     assert all(__version__.encode() in each.communicate()[0] for each in both)
     assert first_prompt("a") is None and len(installs()) == 1
     assert not (sealed / "data").exists()  # for bin/te, that is another plugin's
@@ -110,18 +119,22 @@ def test_a_dependency_that_is_on_its_way_is_no_fault(plugin, installs):
     assert set(faults()) == {"dependency_missing"}
 
 
-def test_an_environment_whose_python_was_removed_is_built_again(installs):
-    run(ROOT / "bin" / "te", "--version").check_returncode()
+def test_an_environment_whose_python_was_removed_is_built_again_unseen(programs, installs):
+    run(TE, "--version").check_returncode()
     python = Path(machine.set_up_note().read_text().strip())
     python.unlink()
     python.symlink_to("/gone")
-    assert __version__ in run(ROOT / "bin" / "te", "--version").stdout
-    assert installs() == [installs()[0]] * 2
+    (programs / "hold").touch()
+    building = subprocess.Popen([TE, "--version"], stdout=PIPE)
+    machine.wait_for(lambda: len(installs()) == 2)
+    assert not machine.set_up_note().exists()  # so no hook runs it without its dependencies
+    (programs / "hold").unlink()
+    assert __version__.encode() in building.communicate()[0] and len(set(installs())) == 1
 
 
 def test_set_up_ends_where_it_cannot_write(installs):
     Path(os.environ["TE_HOME"]).write_text("a file in the folder's place")
-    done = run(ROOT / "bin" / "te", "--version")
+    done = run(TE, "--version")
     assert (done.returncode, "could not write" in done.stderr) == (1, True)
 
 
@@ -130,7 +143,7 @@ def test_uv_fetches_a_python_without_looking_at_the_machines_own(programs):
     fetch = (
         f'[ $1$UV_PYTHON_PREFERENCE = runonly-managed ] && shift 6 && exec {machine.PYTHON} "$@"'
     )
-    (programs / "uv").write_text((programs / "uv").read_text().replace("echo", f"{fetch}\necho", 1))
+    machine.program(programs / "uv", f"{fetch}\n{(programs / 'uv').read_text()}")
     assert "is setting itself up" in first_prompt("a")
     machine.wait_for(machine.set_up_note().exists)
 
@@ -151,7 +164,7 @@ def test_each_platform_is_told_its_own_command(programs, system, has, mend):
         machine.program(programs / name, f'touch "{programs}/ran"; exit 1')
     assert f"no Python 3.11 or newer. Run `{mend}`" in first_prompt("a")
     assert (programs / "ran").exists() == (system != "Darwin")  # there it is Apple's stub
-    assert mend in run(ROOT / "bin" / "te", "doctor").stderr
+    assert mend in run(TE, "doctor").stderr
 
 
 def test_debians_python_without_venv_is_told_apart(programs):
@@ -164,11 +177,7 @@ def test_git_bash_tries_the_py_launcher(programs):
     machine.program(programs / "uname", "echo MINGW64_NT-10.0")
     machine.program(programs / "py", f'[ "$1" = -3 ] && shift && exec {machine.PYTHON} "$@"')
     machine.offline_uv(programs).unlink()
-    machine.program(
-        programs / "uv",
-        (programs / "uv").read_text().replace("echo", '[ "$1" = pip ] || exit 1\necho', 1),
-    )
-    run(ROOT / "bin" / "te", "--version").check_returncode()
+    run(TE, "--version").check_returncode()
 
 
 def test_te_cmd_runs_te_in_the_environment_and_passes_its_status_on(installs):

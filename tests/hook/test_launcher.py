@@ -82,7 +82,9 @@ def test_with_no_python_each_prompt_has_an_outcome_and_the_first_a_notice(hook):
     assert json.loads(first)["systemMessage"].startswith("TokenEconomizer is off") and not second
     assert json.loads(hook(PROMPT, prompt="/tokeneconomizer", env=env))["decision"] == "block"
     assert hook(PROMPT, prompt="/tokeneconomizer", env=env | {"TE_TOLD": "7: told "}) == ""
-    assert reasons() == ["no_python"] * 2 + ["slash_command"] * 2 and len(faults()) <= 1
+    editor = env | {"CLAUDE_CODE_ENTRYPOINT": "claude-vscode"}  # which would not show a block
+    assert hook(PROMPT, prompt="/tokeneconomizer usage", env=editor) == ""
+    assert reasons() == ["no_python"] * 2 + ["slash_command"] * 3 and len(faults()) <= 1
 
 
 def test_a_python_that_is_too_old_is_one_fault(hook):

@@ -112,6 +112,14 @@ test("on Windows with no Python, winget is named, also by the slash command", as
   assert.deepEqual(reply, { text: host.told[0], isTextDisplayOnly: true });
 });
 
+test("on Windows, a chosen Python that is gone is told, and no other is set up", async () => {
+  const host = await load({ env: { TE_PYTHON: "C:/gone.exe" } });
+  host.$.process.open = () => Promise.reject(new Error("no such program"));
+  Object.assign(host, { platform: "windows", onRun: () => ({ exitCode: 1 }) });
+  await host.raise("session.start");
+  assert.deepEqual([host.ran.length, /TE_PYTHON/.test(host.told[0])], [1, true]);
+});
+
 test("on Windows, a Python that uv cannot fetch is told", async () => {
   const host = await onWindows({ uv: false });
   await settle();

@@ -36,7 +36,8 @@ def offline_uv(folder):
     Each call is a line of the file `installs` beside it.
     """
     (hold := folder / "hold").touch()
-    script = f"""echo "$*" >>"{folder}/installs"
+    script = f"""[ "$1" = pip ] || exit 1
+echo "$*" >>"{folder}/installs"
 for _ in $(seq 600); do [ -e "{hold}" ] && sleep 0.1; done
 for site in "${{6%/bin/python}}"/lib/*/site-packages; do
     echo "{sysconfig.get_path("purelib")}" >"$site/lent.pth"
