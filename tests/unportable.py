@@ -61,7 +61,7 @@ LEFT_OUT = {
     """,
     "They pass, but take most of a minute or more under Wine": """
         report/test_audit.py::test_any_usage_and_any_odd_field
-        stress/test_fuzz.py
+        stress/test_fuzz.py stress/test_writers.py
     """,
 }
 _PATTERNS = [f"{entry}*" for entries in LEFT_OUT.values() for entry in entries.split()]

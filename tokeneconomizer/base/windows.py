@@ -1,14 +1,17 @@
 """What only Windows' own API can do. ctypes is slow to import, so import this where it is used."""
 
 import ctypes
+import struct
 import sys
-from ctypes import byref, c_int, c_void_p, c_wchar_p, wintypes
+from ctypes import byref, c_int, c_size_t, c_void_p, c_wchar_p, sizeof, wintypes
+from typing import Any
 
 assert sys.platform == "win32"
 
-_QUERY_LIMITED_INFORMATION = 0x1000
-_COMMAND_LINE_INFORMATION = 60
-_COMMAND_LINE_BYTES = 2**16 + 64  # the longest line, and its header
+_IS_64_BITS = sys.maxsize > 2**32
+_QUERY_AND_READ = 0x1000 | 0x10  # PROCESS_QUERY_LIMITED_INFORMATION and PROCESS_VM_READ
+# The offsets of PEB.ProcessParameters, and of CommandLine in those, as winternl.h has them.
+_PARAMETERS, _COMMAND_LINE = 0x20, 0x70
 _THIS_PROCESS = _WAIT_FOR_CALLBACKS = c_void_p(-1)
 
 # Not `ctypes.windll`, whose declarations are shared with every other package.
@@ -16,26 +19,35 @@ _kernel = ctypes.WinDLL("kernel32")
 _kernel.OpenProcess.restype = c_void_p
 
 
-class _UnicodeString(ctypes.Structure):
-    _fields_ = (("size", wintypes.USHORT), ("room", wintypes.USHORT), ("text", c_void_p))
-
-
 class _MemoryCounters(ctypes.Structure):
-    _fields_ = (("header", wintypes.DWORD * 2), ("sizes", ctypes.c_size_t * 8))
+    _fields_ = (("header", wintypes.DWORD * 2), ("sizes", c_size_t * 8))
 
 
 def command_line(process: int) -> list[str] | None:
-    """The words of a process's command line, or None if it is gone or may not be asked."""
-    handle = c_void_p(_kernel.OpenProcess(_QUERY_LIMITED_INFORMATION, False, process))
+    """The words of a process's command line, or None if it is gone or may not be read."""
+    handle = c_void_p(_kernel.OpenProcess(_QUERY_AND_READ, False, process) if _IS_64_BITS else 0)
     if not handle:
         return None
-    answer = ctypes.create_string_buffer(_COMMAND_LINE_BYTES)
-    failed = ctypes.WinDLL("ntdll").NtQueryInformationProcess(
-        handle, _COMMAND_LINE_INFORMATION, answer, len(answer), byref(wintypes.ULONG())
-    )
-    _kernel.CloseHandle(handle)
-    line = _UnicodeString.from_buffer(answer)
-    return None if failed or not line.size else _split(ctypes.wstring_at(line.text, line.size // 2))
+
+    def read(address: int, layout: str) -> tuple[Any, ...]:
+        data = ctypes.create_string_buffer(struct.calcsize(layout))
+        if not _kernel.ReadProcessMemory(
+            handle, c_void_p(address), data, c_size_t(len(data)), None
+        ):
+            raise OSError
+        return struct.unpack(layout, data.raw)
+
+    try:
+        basics = (c_size_t * 6)()  # PROCESS_BASIC_INFORMATION, whose second field is the PEB
+        ctypes.WinDLL("ntdll").NtQueryInformationProcess(handle, 0, basics, sizeof(basics), None)
+        [parameters] = read(basics[1] + _PARAMETERS, "P")
+        size, _, text = read(parameters + _COMMAND_LINE, "HHP")
+        [line] = read(text, f"{size}s")
+    except OSError:
+        return None
+    finally:
+        _kernel.CloseHandle(handle)
+    return _split(line.decode("utf-16-le", "surrogatepass")) if line else None
 
 
 def _split(line: str) -> list[str] | None:
@@ -52,7 +64,7 @@ def _split(line: str) -> list[str] | None:
 def peak_memory() -> int:
     """The most bytes that this process has had in memory."""
     counters = _MemoryCounters()
-    _kernel.K32GetProcessMemoryInfo(_THIS_PROCESS, byref(counters), ctypes.sizeof(counters))
+    _kernel.K32GetProcessMemoryInfo(_THIS_PROCESS, byref(counters), sizeof(counters))
     return int(counters.sizes[0])
 
 
@@ -67,7 +79,7 @@ class RepeatingSignal:
         self._timer, interval = c_void_p(), max(round(seconds * 1000), 1)
         deliver = ctypes.pythonapi.PyErr_SetInterruptEx
         # On 32 bits, that function and a timer's callback differ in how they are called.
-        if sys.maxsize < 2**32 or not _kernel.CreateTimerQueueTimer(
+        if not _IS_64_BITS or not _kernel.CreateTimerQueueTimer(
             byref(self._timer), None, deliver, c_void_p(number), interval, interval, 0
         ):
             raise OSError("Windows gives this Python no timer")
