@@ -59,8 +59,8 @@ if command -v uv >/dev/null; then
     if [ "$mode" = --detach ]; then
         # uv may take long to fetch a Python. A session of its own outlives a short `claude -p`.
         usual cat "$environment/failure" 2>/dev/null
-        if command -v setsid >/dev/null; then apart=setsid; else apart='nohup'; set -m; fi
-        usual "$apart" /bin/sh ./setup.sh </dev/null >/dev/null 2>&1 &
+        apart=$(usual command -v setsid) || { apart=$(usual command -v nohup) && set -m; }
+        "$apart" /bin/sh ./setup.sh </dev/null >/dev/null 2>&1 &
         exit 3
     fi
     export UV_PYTHON_PREFERENCE=only-managed # else it would run Apple's stub too
