@@ -7,8 +7,12 @@ $isPrompt = $HookEvent -eq 'UserPromptSubmit'
 $ours = "${env:CLAUDE_PID}: *"
 if ($isPrompt -and $env:TE_PROMPT -eq "${env:CLAUDE_PID}: answered ") { exit }
 
+# Here and below, another session may have the file open for writing.
 function Read-Text($path) {
-    if ([IO.File]::Exists($path)) { [IO.File]::ReadAllText($path).TrimEnd("`n") } else { '' }
+    if (-not [IO.File]::Exists($path)) { return '' }
+    $reader = [IO.StreamReader]::new([IO.File]::Open($path, 'Open', 'Read', 'ReadWrite'))
+    $reader.ReadToEnd().TrimEnd("`n")
+    $reader.Close()
 }
 
 # The same folder as tokeneconomizer/base/paths.py.
@@ -63,7 +67,9 @@ function Add-Record($kind, $fields) {
     $null = [IO.Directory]::CreateDirectory("$teHome/ledger")
     # The first line break ends a torn line.
     $line = "`n{""kind"":""$kind"",""id"":""$id"",""v"":1,""ts"":$now,$whose,$fields}`n"
-    [IO.File]::AppendAllText($unlocked, $line)
+    $writer = [IO.StreamWriter]::new([IO.File]::Open($unlocked, 'Append', 'Write', 'ReadWrite'))
+    $writer.Write($line)
+    $writer.Close()
 }
 
 if ($fault -and -not $earlier.Contains("$whose,""name"":""$fault""")) {
@@ -78,6 +84,8 @@ if ($told -match '"prompt":"/tokeneconomizer[ :"]') {
     if ($env:CLAUDE_CODE_ENTRYPOINT -in 'cli', 'sdk-cli') { $reply = '"decision":"block","reason"' }
 }
 Add-Record prompt """outcome"":""$outcome"",""reason"":""$reason"""
-if ($reply -and -not $fault -and $env:TE_TOLD -notlike $ours) {
-    "{${reply}:""TokenEconomizer is off until it is set up. Run bin/te.cmd in its folder once.""}"
+$cause = switch ($fault) {
+    '' { 'Its mod did not run, and so did not set it up. Run bin/te.cmd once, in a clone.' }
+    'environment_missing' { 'Its Python is gone. Correct or unset TE_PYTHON, or run te install again.' }
 }
+if ($reply -and $cause -and $env:TE_TOLD -notlike $ours) { "{${reply}:""TokenEconomizer is off. $cause""}" }

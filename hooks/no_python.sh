@@ -49,7 +49,7 @@ case ${TE_TOLD-} in "${CLAUDE_PID-}:"*) exit 0 ;; esac
 cause=$(/bin/sh "$hooks/setup.sh" --detach </dev/null)
 case $?$cause in
     3) news='is setting itself up in the background, and starts when that has ended.' ;;
-    3?*) news="is off. $cause Each session tries again." ;;
+    3?*) news="is trying its set-up again in the background. Last time: $cause" ;;
     4?*) news="is off. $cause" ;;
     *) exit 0 ;;
 esac

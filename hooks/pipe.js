@@ -33,8 +33,11 @@ export const newId = () =>
 
 /** Sets or unsets a variable of the host's. It throws where a policy refuses that. */
 export async function setVariable(host, name, value) {
-  const answer = await host.env[name].set(value);
+  const answer = await host.env[name]
+    .set(value)
+    .catch((error) => ({ deny: !host.esc?.aborted, error }));
   if (answer?.deny) throw new Fault(REFUSED);
+  if (answer?.error) throw answer.error;
   variables[name] = value ?? null;
 }
 

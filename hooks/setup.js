@@ -3,36 +3,42 @@
 import { hooksFolder, readLine } from "./locate.js";
 import { BEGUN, IMPOSSIBLE, lateFailure, setUpOnWindows } from "./setup_windows.js";
 
-const WAITING =
-  "setting itself up in the background. It starts in this session when that has ended.";
+const LOOK_AGAIN_MS = 60_000; // a set-up that was killed leaves no word. Its lock makes another safe
 
-let lack; // while there is no Python: whether one is being built, and what stands in the way
-let told;
+// While there is no Python: since when one is being built, why the try before that failed, and
+// what stands in the way now.
+let lack;
+let told; // the last cause that the user was given
 
 /** Whether Python is missing, as against there but failing. */
 export const lacksPython = () => lack !== undefined;
 
-export const isSettingUp = () => lack?.isBuilding === true;
+export const isSettingUp = () => lack?.since !== undefined;
 
 export function notePythonStarted() {
-  lack = undefined;
+  [lack, told] = [];
 }
 
 export function notice() {
-  if (!lack.cause) return WAITING;
-  return `nothing is folded or shortened. ${lack.cause}${lack.isBuilding ? " Each session tries again." : ""}`;
+  const { cause, earlier } = lack;
+  if (cause)
+    return `nothing is folded or shortened. ${cause}${isSettingUp() ? " Each session tries again." : ""}`;
+  const doing = earlier ? "trying its set-up again" : "setting itself up";
+  const news = `${doing} in the background. It starts in this session when that has ended.`;
+  return earlier ? `${news} Last time: ${earlier}` : news;
 }
 
 /** Python has not started. This finds out whether there is one, and if not, begins the set-up. */
 export async function setUp(host, python, data) {
-  if (!lack) lack = await begin(host, python);
-  else if (lack.isBuilding) {
-    lack.cause =
-      lateFailure ?? ((await readLine(host, `${data}/environment/failure`)) || lack.cause);
+  if (isSettingUp()) {
+    lack.cause = lateFailure ?? (await readLine(host, `${data}/environment/failure`));
   }
-  if (!lack || notice() === told) return;
-  told = notice();
-  host.tellUser(told);
+  const isOverdue = isSettingUp() && !lack.cause && (await host.now()) > lack.since + LOOK_AGAIN_MS;
+  if (!lack || isOverdue) lack = await begin(host, python);
+  const cause = lack && (lack.cause || lack.earlier || told || "");
+  if (!lack || cause === told) return;
+  told = cause;
+  host.tellUser(notice());
 }
 
 async function begin(host, python) {
@@ -41,8 +47,8 @@ async function begin(host, python) {
   const { exitCode, stdout } = (await isWindows(host))
     ? await setUpOnWindows(host, python, hooks, env)
     : await host.run(["/bin/sh", `${hooks}/setup.sh`, "--detach"], { env });
-  if (![BEGUN, IMPOSSIBLE].includes(exitCode)) return undefined;
-  return { isBuilding: exitCode === BEGUN, cause: stdout.trim() };
+  if (exitCode === BEGUN) return { since: await host.now(), earlier: stdout.trim() };
+  return exitCode === IMPOSSIBLE ? { cause: stdout.trim() } : undefined;
 }
 
 /** The mod's answer to `/tokeneconomizer` runs no command hook, which would log its outcome. */

@@ -1,8 +1,8 @@
 #!/bin/sh
 # Finds a Python with which set_up.py can build the plugin's environment, and waits for that.
 # With --detach it does not wait, and exits with 0 if no set-up is needed, 3 if one has begun, and
-# 4 if none can. What it prints is what stands in the way. That goes into JSON as it is, and so
-# holds no path, double quote or backslash. setup_windows.js does the same with no shell.
+# 4 if none can. It prints why none can, or why the last one failed. That goes into JSON as it is,
+# and so holds no path, double quote or backslash. setup_windows.js does the same with no shell.
 hooks=$(CDPATH='' cd "${0%/*}" && pwd) || exit 1
 . "$hooks/locate.sh"
 umask 077
@@ -10,10 +10,14 @@ mode=${1-}
 system=$(usual uname -s)
 cd "$hooks" || exit 1 # away from the user's project, whose .python-version is not meant for us
 
+# A person who runs bin/te has seen the fault, and is in no session.
+record() {
+    [ -z "$mode" ] || /bin/sh "$hooks/no_python.sh" SessionStart "$1" </dev/null
+}
+
 give_up() {
     echo "$1 Run \`$2\`, then start a new session."
-    [ "$mode" != --detach ] ||
-        /bin/sh "$hooks/no_python.sh" SessionStart environment_missing </dev/null
+    record environment_missing
     exit 4
 }
 
@@ -50,7 +54,7 @@ for name in $names; do
     [ "$name" != py ] || set -- py -3
     check "$@"
     case $? in
-        0) exec "$@" -I set_up.py ${mode:+"$mode"} ;;
+        0) exec "$@" -I set_up.py ${mode:+--detach} ;;
         4) without_pip=${without_pip:-$name} ;;
     esac
 done
@@ -58,16 +62,19 @@ done
 if command -v uv >/dev/null; then
     if [ "$mode" = --detach ]; then
         # uv may take long to fetch a Python. A session of its own outlives a short `claude -p`.
-        usual cat "$environment/failure" 2>/dev/null
+        usual cat "$environment/failure" 2>/dev/null && usual rm "$environment/failure"
         apart=$(usual command -v setsid) || { apart=$(usual command -v nohup) && set -m; }
-        "$apart" /bin/sh ./setup.sh </dev/null >/dev/null 2>&1 &
+        "$apart" /bin/sh ./setup.sh --in-background </dev/null >/dev/null 2>&1 &
         exit 3
     fi
-    export UV_PYTHON_PREFERENCE=only-managed # else it would run Apple's stub too
-    set -- uv run --quiet --no-project --python '>=3.11' python
-    check "$@" && exec "$@" -I set_up.py
-    usual mkdir -p "$environment"
-    echo "uv could not fetch Python 3.11 or newer. Check the network." | usual tee "$environment/failure"
+    unset UV_MANAGED_PYTHON UV_NO_MANAGED_PYTHON # uv refuses either beside the next
+    export UV_PYTHON_PREFERENCE=only-managed     # else it would run Apple's stub too
+    set -- uv run --quiet --no-project --python '>=3.11,<3.15' python -I set_up.py
+    said=$("$@" --check 2>&1) && exec "$@" ${mode:+--detach}
+    usual mkdir -p "$environment" "$te_home/state"
+    printf '%s\n' "$said" | usual tee "$te_home/state/setup.log"
+    echo "uv could not fetch Python. Run \`uv python install 3.13\` to see why." >"$environment/failure"
+    record environment_setup_failed
     exit 1
 fi
 

@@ -3,12 +3,12 @@
 export const [BEGUN, IMPOSSIBLE] = [3, 4];
 
 const PYTHONS = [["py", "-3"], ["python"], ["python3"]];
-const UV = ["uv", "run", "--quiet", "--no-project", "--python", ">=3.11", "python"];
+const UV = ["uv", "run", "--quiet", "--no-project", "--python", ">=3.11,<3.15", "python"];
 const NO_PYTHON =
   "It found no Python 3.11 or newer. Run `winget install Python.Python.3.13`, then start a new session in a new terminal.";
 const WRONG_PYTHON =
   "Its Python is gone, or older than 3.11. Correct or unset TE_PYTHON, or run `te install` again.";
-const NOT_FETCHED = "uv could not fetch Python 3.11 or newer. Check the network.";
+const NOT_FETCHED = "uv could not fetch Python. Run `uv python install 3.13` to see why.";
 
 /** What has gone wrong since the set-up began, where no Python could write that down. */
 export let lateFailure;

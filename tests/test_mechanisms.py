@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.hooks import SESSION, call_hook, faults, ledger, write_settings
 from tokeneconomizer import mechanisms
+from tokeneconomizer.governor import state
 from tokeneconomizer.hook import session
 from tokeneconomizer.ledger import append
 
@@ -94,6 +95,7 @@ def test_a_name_that_is_not_in_the_table_is_a_fault_and_tells_the_model_nothing(
 def test_the_doctor_names_what_is_on_and_the_switch_of_what_is_off(te, host_version):
     host_version("2.1.358")
     write_settings("[context]\ncarry_over = false\ncompact = false")
+    state.save(SESSION, state.GovernorState(deferred={"Workflow": 1}, shortens_listings=True))
     append.append([append.new_record("window", session=SESSION, model="opus")])
     findings = json.loads(te("doctor", "--json", status=1).output)["findings"]
     assert [f["text"] for f in findings if f["check"] == "governor"] == [

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 import uuid
 from pathlib import Path
@@ -9,7 +10,10 @@ from pathlib import Path
 import pytest
 
 from tests.support.hooks import SESSION, write_settings
+from tests.support.tools import ROOT
+from tokeneconomizer.base import paths
 from tokeneconomizer.doctor import checks
+from tokeneconomizer.governor import state
 from tokeneconomizer.ledger import append
 
 START = {"kind": "session", "source": "startup"}
@@ -37,8 +41,8 @@ def happened(*records, session=SESSION):
 
 def transcript(version="2.1.358", session=SESSION, ago=60):
     when = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - ago))
-    message = {"id": "msg_1", "model": "opus", "usage": {"input_tokens": 9}, "content": []}
-    row = {"type": "assistant", "version": version, "timestamp": when, "message": message}
+    message = {"role": "user", "content": "Fix the cart."}
+    row = {"type": "user", "version": version, "timestamp": when, "message": message}
     path = Path(os.environ["CLAUDE_CONFIG_DIR"], "projects", "-work", f"{session}.jsonl")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(json.dumps(row) + "\n")
@@ -62,7 +66,9 @@ def test_before_any_prompt_nothing_is_said_to_be_on_but_a_switch_is_named():
 def test_a_working_session_is_not_hidden_by_one_that_only_asks_the_doctor():
     happened(*WORKING)
     happened(START, COMMAND, session=str(uuid.uuid4()))
-    assert said("governor").startswith("ok Profile balanced: deferral of rare tools")
+    assert "Deferral of rare tools is off, because it was not chosen" in said("governor")
+    state.save(SESSION, state.GovernorState(deferred={"Workflow": 1_500}))
+    assert said("governor").startswith("ok Profile balanced: deferral of rare tools, pointers")
     assert said("compression").startswith("ok On: in the latest session it shortened 1 of 2")
 
 
@@ -122,6 +128,22 @@ def test_a_later_session_in_which_no_hook_ran_is_the_latest():
     assert all("The plugin did not run" in said(check) for check in ("governor", "compression"))
     host_settings(allowManagedHooksOnly=True)
     assert "your organisation set allowManagedHooksOnly" in said("governor")
+
+
+def test_so_is_a_resume_with_the_plugin_off():
+    happened(*WORKING)
+    transcript(ago=-5)
+    assert said("compression").startswith("ok On")
+    transcript(ago=-60)
+    assert "The plugin did not run" in said("compression")
+
+
+def test_a_launcher_that_does_nothing_fails_the_trial(monkeypatch, sealed):
+    (sealed / "hooks").mkdir()
+    shutil.copy(ROOT / "hooks" / "hooks.json", sealed / "hooks")
+    (sealed / "hooks" / "launch.sh").touch()
+    monkeypatch.setattr(paths, "plugin_root", lambda: str(sealed))
+    assert "problem A trial prompt did not get through" in said("hooks")
 
 
 def test_another_hook_is_named():

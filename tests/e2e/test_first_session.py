@@ -95,7 +95,7 @@ def test_the_first_session_defers_at_once_and_does_the_rest_once_it_is_set_up(
     assert deferral["tools"].keys() >= RARE
     assert [record["source"] for record in ledger("session")] == ["late", "compact"]
     said = doctor(te)
-    assert said["governor"].startswith("ok Profile balanced: deferral")
+    assert said["governor"].startswith("ok Profile balanced: deferral of rare tools, pointers")
     assert said["compression"].startswith("ok On: in the latest session it shortened 1 of 1")
 
 

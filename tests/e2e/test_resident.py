@@ -7,7 +7,7 @@ import signal
 
 import pytest
 
-from tests.support import resident
+from tests.support import redactors, resident
 from tests.support.governed import FIRST, OVER_CEILING, PREFIX, Model, compactions, echo, summaries
 from tests.support.history import passing_tests
 from tests.support.hooks import faults, ledger, write_settings
@@ -171,3 +171,23 @@ def test_esc_does_not_wait_for_a_local_model_and_leaves_one_outcome(host, sealed
         turn(terminal, 2)
     assert [record["reason"] for record in ledger("prompt")] == ["fault", "mode_soft"]
     assert (faults(), len(python.residents())) == (["cancelled"], 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "said"),
+    [
+        ("TE_MOD", "a policy refused the mod a variable. Tools are not deferred"),
+        (
+            "CLAUDE_CODE_AUTO_COMPACT_WINDOW",
+            "Folding is off, because in the latest session a policy",
+        ),
+    ],
+)
+def test_a_variable_that_is_refused_is_named_by_the_doctor(
+    host, sealed, monkeypatch, te, name, said
+):
+    refusing = f'on("env.set", {{ name: "{name}" }}, () => ({{ deny: "no" }}));'
+    args = ["--allowedTools", "Bash", "--plugin-dir", redactors.mod(sealed / "policy", refusing)]
+    run = host.run(FIRST, Model(monkeypatch).long_turn(), args=args)
+    assert (summaries(run.requests), set(faults())) == ([], {"variable_refused"})
+    assert len(ledger("prompt")) == 1 and said in " ".join(te("doctor").output.split())

@@ -68,7 +68,13 @@ def test_without_the_mod_the_first_prompt_sets_it_up(installs):
 def test_a_set_up_that_failed_is_a_fault_and_the_next_session_says_why(programs):
     machine.only_programs(programs, python3=machine.PYTHON)
     machine.program(programs / "uv", 'rm "$6"; ln -s /bin/false "$6"; exit 1')  # so pip fails too
-    for count, news in enumerate(["is setting itself up", "could not install the dependencies"], 1):
+    for count, news in enumerate(
+        [
+            "is setting itself up",
+            "again in the background. Last time: The set-up could not install",
+        ],
+        1,
+    ):
         assert news in first_prompt(f"{count}")
         machine.wait_for(lambda so_far=count: faults() == ["environment_setup_failed"] * so_far)
     assert not machine.set_up_note().exists()
@@ -136,6 +142,7 @@ def test_set_up_ends_where_it_cannot_write(installs):
     Path(os.environ["TE_HOME"]).write_text("a file in the folder's place")
     done = run(TE, "--version")
     assert (done.returncode, "could not write" in done.stderr) == (1, True)
+    assert "is off. The set-up could not write" in first_prompt("a")
 
 
 def test_uv_fetches_a_python_without_looking_at_the_machines_own(programs):
@@ -143,9 +150,36 @@ def test_uv_fetches_a_python_without_looking_at_the_machines_own(programs):
     fetch = (
         f'[ $1$UV_PYTHON_PREFERENCE = runonly-managed ] && shift 6 && exec {machine.PYTHON} "$@"'
     )
-    machine.program(programs / "uv", f"{fetch}\n{(programs / 'uv').read_text()}")
-    assert "is setting itself up" in first_prompt("a")
+    slowly = f'while [ -e "{programs}/slow" ]; do sleep 0.1; done'
+    machine.program(programs / "uv", f"{slowly}\n{fetch}\n{(programs / 'uv').read_text()}")
+    (programs / "slow").touch()
+    assert "is setting itself up" in first_prompt("a")  # which has not waited for uv
+    (programs / "slow").unlink()
     machine.wait_for(machine.set_up_note().exists)
+
+
+def test_a_python_that_uv_cannot_fetch_is_a_fault_with_a_log(programs):
+    machine.program(programs / "uv", "echo no route >&2; exit 2")
+    first_prompt("a")
+    machine.wait_for(lambda: faults() == ["environment_setup_failed"])
+    assert machine.set_up_note().with_name("setup.log").read_text() == "no route\n"
+    assert "Last time: uv could not fetch" in first_prompt("b")
+
+
+def test_an_environment_that_the_last_release_left_half_built_is_completed(installs):
+    run(TE, "--version").check_returncode()
+    machine.set_up_note().unlink()
+    (machine.set_up_note().parent / "environment" / "python").unlink()
+    run(TE, "--version").check_returncode()
+    assert len(installs()) == 2
+
+
+def test_te_goes_on_where_a_new_dependency_cannot_be_had(plugin, programs, installs):
+    run(plugin / "bin" / "te", "--version").check_returncode()
+    update(plugin, '"click>=8.2",', '"click>=8.2",\n"six",')
+    machine.program(programs / "uv", 'rm "$6"; ln -s /bin/false "$6"; exit 1')  # so pip fails too
+    done = run(plugin / "bin" / "te", "--version")
+    assert __version__ in done.stdout and "could not install" in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -183,4 +217,6 @@ def test_git_bash_tries_the_py_launcher(programs):
 def test_te_cmd_runs_te_in_the_environment_and_passes_its_status_on(installs):
     te = (machine.PYTHON, "-I", ROOT / "hooks" / "set_up.py", "--te")
     assert json.loads(run(*te, "usage", "--json").stdout)["total"]["requests"] == 0
-    assert (run(*te, "no-such-command").returncode, len(installs())) == (2, 1)
+    built = machine.set_up_note().read_text().strip()
+    assert [run(each, *te[1:], "no-such-command").returncode for each in (te[0], built)] == [2, 2]
+    assert len(installs()) == 1

@@ -84,7 +84,7 @@ class Host {
       env: {
         get: async (name) => env[name],
         set: async (name, value) => {
-          if (this.refused.includes(name)) return { deny: "by policy" };
+          if (this.refused.includes(name)) throw new Error("$.env.set: by policy");
           if (value === undefined) delete env[name];
           else env[name] = value;
           return {};

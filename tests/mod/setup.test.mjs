@@ -73,6 +73,25 @@ test("a set-up that fails is told in the same session, once", async () => {
   assert.match(host.told[1], /No network\. Each session tries again\.$/);
 });
 
+test("a second try is told as one, and only another cause is told again", async () => {
+  const host = await without(() => ({ exitCode: 3, stdout: "No network.\n" }));
+  host.files["/data/environment/failure"] = "No network.\n";
+  await host.prompt();
+  assert.match(host.told.join("|"), /^trying its set-up again[^|]* Last time: No network\.$/);
+});
+
+test("a set-up that leaves no word is begun again after a minute", async () => {
+  const host = await without();
+  for (const [seconds, begun] of [
+    [59, 1],
+    [2, 2],
+  ]) {
+    await host.wait(seconds);
+    await host.prompt();
+    assert.deepEqual([host.ran.length, host.told.length], [begun, 1]);
+  }
+});
+
 test("a Python that is fine but does not start is a fault, and nothing is deferred", async () => {
   const host = await load();
   host.answers["mod.hello"] = (_, child) => child.exit();

@@ -25,7 +25,7 @@ RECALLS = (RECALL, "mcp__tokeneconomizer-mod__recall")
 # While the tool is on offer, hiding its skill moves the skill's whole text into the tool's schema.
 TOOL_OF_SKILL = {"workflow-authoring": "Workflow"}
 # The bytes of the other large schemas, on the tested host. Only the terminal offers ASK.
-# With no Python, the mod defers those in the file (hooks/plan.js).
+# With no Python, the mod defers those of rare_tools.json (hooks/plan.js).
 with open(os.path.join(os.path.dirname(__file__), "rare_tools.json"), encoding="utf-8") as _file:
     LARGE: dict[str, int] = jsonlite.loads(_file.read()) | {AGENT: 5_392}
 # The bytes of those that a subagent rarely calls, though the main agent needs them at hand.

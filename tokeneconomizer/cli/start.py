@@ -1,5 +1,6 @@
 """Where `te` starts. The status line runs after every message, and so does without click."""
 
+import os
 import sys
 
 from tokeneconomizer.base import process
@@ -12,11 +13,11 @@ def main() -> None:
 
         sys.stdout.buffer.write(f"{statusline.from_stdin()}\n".encode())
         return
-    if process.built_environment():
+    if process.built_environment() and not os.environ.get("TE_IN_HOOK"):  # a session renews it
         from tokeneconomizer.hook import environment
 
         if folder := environment.outdated():
-            environment.build_now(folder)
+            environment.build_now(folder)  # if that fails, most commands still work
     from tokeneconomizer.cli import main as every_command
 
     every_command.main()

@@ -75,6 +75,9 @@ def _trial(python: str) -> Finding:
         if names := sandbox.fault_names():
             failed = f"A trial prompt with {python} met the fault {names[0]}."
             return Finding("problem", failed, findings.advice(names[0]))
+        if not sandbox.records("prompt"):
+            failed = "A trial prompt did not get through the launcher."
+            return Finding("problem", failed, f"A policy may block its script. {_REINSTALL}")
     return Finding("ok", "A trial prompt went through the launcher.")
 
 

@@ -40,6 +40,10 @@ _OF_A_MODEL = {
 }
 _NEED_TO_HEAR = ("listings", "agent_deferral", "carry_over")  # as folding does
 _NOT_STARTED, _REFUSED = "process_not_started", "variable_refused"
+_NOT_FROM_THE_START = Off(
+    because="it was not chosen when the latest conversation began, and a change breaks the cache",
+    action="A new session chooses afresh.",
+)
 _NO_VARIABLE = Off(
     because="in the latest session a policy refused the mod a variable", action=advice(_REFUSED)
 )
@@ -92,6 +96,7 @@ def _policy(layers: list[Json], key: str) -> Finding | None:
 
 def _mechanisms(profile: str, layers: list[Json], session: LatestSession | None) -> Findings:
     on, notes, latest = [], [], state.current(session.id) if session else GovernorState()
+    has_begun_with = {"deferral": bool(latest.deferred), "listings": latest.shortens_listings}
     models = sorted({model for layer in layers for model in table(layer.get("modelSettings"))})
     for each in (each for each in mechanisms.GOVERNOR if profile in each.profiles):
         if each.off and not mechanisms.in_force(each.name, profile):
@@ -104,6 +109,8 @@ def _mechanisms(profile: str, layers: list[Json], session: LatestSession | None)
             off = off or _seen_hindrance(latest) or refused
         elif each.name in _NEED_TO_HEAR and latest.hindrance == state.UNHEARD:
             off = off or Off(because="an organisation's policy hides what it changes")
+        if session and not has_begun_with.get(each.name, True):
+            off = off or _NOT_FROM_THE_START
         if off:
             text = f"{each.title} is off, because {off.because}."
             notes.append(Finding("note", text, off.action))

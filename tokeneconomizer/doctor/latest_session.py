@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tokeneconomizer.claude import versions
-from tokeneconomizer.claude.transcript import find, latest
+from tokeneconomizer.claude.transcript import find
+from tokeneconomizer.claude.transcript import reader as transcripts
+from tokeneconomizer.claude.transcript.steps import Prompt
 from tokeneconomizer.doctor.findings import RECENT_DAYS, Finding, advice, is_mended
 from tokeneconomizer.ledger import reader
 from tokeneconomizer.ledger.records import Record
@@ -14,6 +16,7 @@ from tokeneconomizer.ledger.records import Record
 _FROM_THE_MOD = ("window", "deferral")  # kinds of record that need both it and its Python
 _WITHOUT_PYTHON = ("environment_setup_failed", "environment_missing", "environment_broken")
 _TRANSCRIPTS_TRIED = 5
+_HOOKS_SECONDS = 30  # from a prompt's record to its row, for which other hooks may be slow
 
 
 @dataclass(frozen=True)
@@ -63,9 +66,11 @@ def read() -> LatestSession | None:
     since = time.time() - RECENT_DAYS * 86_400
     kinds = ["session", "prompt", "tool_output", "fault", *_FROM_THE_MOD]
     records = [*reader.read(kinds, since=since, real_sessions=True)]
-    unrecorded = _answered_after(records[-1].ts if records else since)
-    if unrecorded and not any(record.get("session") == unrecorded for record in records):
-        return LatestSession(unrecorded)
+    last = records[-1].ts if records else since
+    session, prompted_at = _prompted_after(last)
+    is_known = any(record.get("session") == session for record in records)
+    if session and not (is_known and prompted_at < last + _HOOKS_SECONDS):
+        return LatestSession(session)
     run = _latest_run(records)
     return LatestSession(run[0].get("session"), run) if run else None
 
@@ -88,10 +93,12 @@ def _is_work(record: Record) -> bool:
     return record.kind not in ("session", "fault") and record.get("reason") != "slash_command"
 
 
-def _answered_after(moment: float) -> str:
-    """The session, if any, whose transcript has a later request than this."""
+def _prompted_after(moment: float) -> tuple[str, float]:
+    """The session, if any, whose transcript has a later prompt than this, and that one's time."""
     own = (file for file in find.everywhere() if not find.owner(file[0])[2])
     for path, _, _ in sorted(own, key=lambda file: -file[2])[:_TRANSCRIPTS_TRIED]:
-        if (request := latest.last_request(path)) and (request.time or 0) > moment:
-            return find.owner(path)[1]
-    return ""
+        prompts = (step for step in transcripts.backwards(path) if isinstance(step, Prompt))
+        sent = next((p.time for p in prompts if not (p.is_command or p.mid_turn)), None)
+        if sent and sent > moment:
+            return find.owner(path)[1], sent
+    return "", 0

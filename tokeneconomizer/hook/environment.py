@@ -3,13 +3,15 @@
 It holds the dependencies alone, and the package runs from the plugin's folder. This runs before
 they are there, so it may import only the standard library. Its command line is one of:
 
-    (nothing)   build the environment, and wait for that
-    --check     exit with 0 if this Python can build it, and with 4 if it cannot install packages
-    --detach    build it in the background, print why the last try failed, and exit with 3
-    --te ...    run `te` in it, after building it if need be (for bin/te.cmd)
+    (nothing)                build the environment, and wait for that
+    --check                  exit with 0 if this Python can build it, and with 4 if it lacks pip
+    --detach                 begin to build it, and answer as `setup.sh --detach` does
+    --in-background FOLDER   build it, with a log and a fault in place of messages
+    --te ...                 run `te` in it, after building it if need be (for bin/te.cmd)
 """
 
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -20,11 +22,14 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from tokeneconomizer.base import files, jsonlite, paths, process
+from tokeneconomizer.base import files, jsonlite, paths, process, state
 from tokeneconomizer.ledger import append
 
-_BEGUN, _NO_INSTALLER = 3, 4
+_BEGUN, _IMPOSSIBLE = 3, 4
 _INSTALLED, _FAILURE = "requirements.txt", "failure"
+_UNWRITABLE = (
+    "The set-up could not write its files: the disk is full or read-only, or this is a sandbox."
+)
 _PIP = ("install", "--quiet", "--disable-pip-version-check", "--prefer-binary", "--retries", "2")
 
 
@@ -38,18 +43,15 @@ def main() -> None:
     match sys.argv[1:]:
         case ["--check"]:
             can_install = find_spec("ensurepip") or find_spec("pip") or shutil.which("uv")
-            sys.exit(0 if can_install else _NO_INSTALLER)
+            sys.exit(0 if can_install else _IMPOSSIBLE)
         case ["--detach"]:
-            with suppress(OSError):
-                print((folder / _FAILURE).read_text("utf-8").strip())
-            build_in_background(folder)
-            sys.exit(_BEGUN)
+            sys.exit(_begin(folder))
         case ["--in-background", chosen]:
             _build_with_log(Path(chosen))
         case ["--te", *arguments]:
             _run_te(arguments)
         case _:
-            build_now(folder)
+            sys.exit(not build_now(folder))
 
 
 def outdated() -> Path | None:
@@ -67,40 +69,70 @@ def build_in_background(folder: Path) -> None:
     process.start_detached("tokeneconomizer.hook.environment", "--in-background", str(folder))
 
 
-def build_now(folder: Path) -> None:
+def build_now(folder: Path) -> bool:
+    """For a person who waits. Returns whether it succeeded."""
     print("Setting up TokenEconomizer's Python environment (once)...", file=sys.stderr, flush=True)
     try:
-        _build(folder, log=sys.stderr.fileno())
+        with _building(folder):
+            _build(folder, log=sys.stderr.fileno())
     except SetUpError as error:
-        sys.exit(f"Error: {error}")
+        print(f"Error: {error}", file=sys.stderr)
+        return False
+    return True
+
+
+def _begin(folder: Path) -> int:
+    try:
+        files.make_private_dir(paths.state_dir())
+        files.write_atomic(folder / "probe", b"")  # else not even a failure could be told
+    except OSError:
+        print(_UNWRITABLE)
+        return _IMPOSSIBLE
+    files.remove(folder / "probe")
+    with suppress(FileNotFoundError):
+        print((folder / _FAILURE).read_text("utf-8").strip())
+        (folder / _FAILURE).unlink()
+    build_in_background(folder)
+    return _BEGUN
 
 
 def _build_with_log(folder: Path) -> None:
-    files.make_private_dir(paths.state_dir())
-    with open(os.path.join(paths.state_dir(), "setup.log"), "w", encoding="utf-8") as log:
-        try:
+    try:
+        with _building(folder), open(Path(paths.state_dir(), "setup.log"), "wb") as log:
             _build(folder, log=log.fileno())
-        except SetUpError as error:
-            print(error, error.__cause__ or "", file=log)
-            session = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+    except SetUpError:
+        session = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+        if not session or state.first_time(f"fault.set-up.{session}"):
             fault = append.new_record("fault", session=session, name="environment_setup_failed")
             append.append_unlocked((jsonlite.dumps(fault | {"detail": ""}) + "\n").encode())
+
+
+@contextmanager
+def _building(folder: Path) -> Iterator[None]:
+    """One at a time. However it fails, that is a SetUpError, and is noted for the sessions."""
+    try:
+        files.make_private_dir(paths.state_dir())
+        with _locked(folder):
+            yield
+    except Exception as error:
+        message = f"The set-up failed ({type(error).__name__}). Please report that."
+        if isinstance(error, SetUpError | OSError):
+            message = _UNWRITABLE if isinstance(error, OSError) else str(error)
+        with suppress(OSError):
+            files.write_atomic(folder / _FAILURE, f"{message}\n".encode())
+        raise SetUpError(message) from error
 
 
 def _build(folder: Path, log: int) -> None:
     python = folder / "venv" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     notes = (folder / "python", Path(paths.state_dir(), "python"))
-    try:
-        with _locked(folder):
-            if not ((folder / "venv" / "made").exists() and _runs(python)):
-                _make_venv(folder, python, notes)
-            if _missing(folder):
-                _install(folder, python, log)
-            for note in notes:  # the hooks start to use the environment when these appear
-                files.write_atomic(note, os.fsencode(python.as_posix()) + b"\n")
-    except OSError as error:
-        cause = "the disk is full or read-only, or this is a sandbox"
-        raise _noted(folder, f"The set-up could not write its files: {cause}.") from error
+    if not ((folder / "venv" / "made").exists() and _runs(python)):
+        _make_venv(folder, python, notes)
+    if _missing(folder):
+        _install(folder, python, log)
+    for note in notes:  # the hooks start to use the environment when these appear
+        files.write_atomic(note, os.fsencode(python.as_posix()) + b"\n")
+    files.remove(folder / _FAILURE)
 
 
 def _make_venv(folder: Path, python: Path, notes: tuple[Path, ...]) -> None:
@@ -120,7 +152,8 @@ def _missing(folder: Path) -> list[str]:
 
 
 def _installed(folder: Path) -> list[str]:
-    if (folder / _FAILURE).exists() or not (folder / _INSTALLED).exists():
+    # The set-up of 0.1.0 wrote its list first, and the note only once it had succeeded.
+    if not ((folder / "python").exists() and (folder / _INSTALLED).exists()):
         return []
     return (folder / _INSTALLED).read_text("utf-8").splitlines()
 
@@ -128,7 +161,8 @@ def _installed(folder: Path) -> list[str]:
 def _install(folder: Path, python: Path, log: int) -> None:
     def run(*command: str | Path) -> bool:
         # Away from the user's project, whose uv.toml is not meant for us.
-        done = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        nothing = subprocess.DEVNULL
+        done = subprocess.run(command, cwd=folder, stdin=nothing, stdout=nothing, stderr=log)
         return done.returncode == 0
 
     def with_pip() -> bool:
@@ -142,15 +176,8 @@ def _install(folder: Path, python: Path, log: int) -> None:
     with_uv = ("pip", "install", "--quiet", "--compile-bytecode", "--python", str(python), *wanted)
     if not ((uv and run(uv, *with_uv)) or with_pip()):
         advice = "Check the network and pip's settings."
-        raise _noted(folder, f"The set-up could not install the dependencies. {advice}")
+        raise SetUpError(f"The set-up could not install the dependencies. {advice}")
     files.write_atomic(folder / _INSTALLED, "\n".join([*_installed(folder), *wanted]).encode())
-    files.remove(folder / _FAILURE)
-
-
-def _noted(folder: Path, message: str) -> SetUpError:
-    with suppress(OSError):
-        files.write_atomic(folder / _FAILURE, f"{message}\n".encode())
-    return SetUpError(message)
 
 
 @contextmanager
@@ -184,10 +211,14 @@ def _runs(python: Path) -> bool:
 
 
 def _run_te(arguments: list[str]) -> None:
-    note = Path(paths.state_dir(), "python")
-    if not ((python := _named_in(note)) and _runs(python)):
-        build_now(Path(paths.state_dir(), "environment"))
-    _, *command = process.module_command("tokeneconomizer", *arguments)
+    if os.environ.get("TE_PYTHON") or process.built_environment():
+        sys.argv[1:] = arguments
+        runpy.run_module(paths.NAME, run_name="__main__")
+        return
+    note, folder = Path(paths.state_dir(), "python"), Path(paths.state_dir(), "environment")
+    if not (((python := _named_in(note)) and _runs(python)) or build_now(folder)):
+        sys.exit(1)
+    _, *command = process.module_command(paths.NAME, *arguments)
     with suppress(KeyboardInterrupt):  # `te` has had the same Ctrl-C, and says so itself
         sys.exit(subprocess.call([str(_named_in(note)), *command]))
     sys.exit(1)
