@@ -27,6 +27,9 @@ LEFT_OUT = {
         claude/install/test_install.py::test_a_launcher_that_pip_removed
         claude/test_other_hooks.py::test_a_host_that_does_not_name
         contract/test_stored.py::test_a_fact_is_told
+        doctor/test_doctor.py::test_recent_faults_come_with_advice
+        doctor/test_doctor.py::test_faults_from_before_the_set_up
+        doctor/test_doctor.py::test_a_status_line_that_cannot_find_te
         lab/test_runs.py::test_the_machine_is_kept_awake
         report/test_statusline.py::test_a_closed_stdin
     """,
@@ -57,6 +60,8 @@ LEFT_OUT = {
         claude/install/test_install.py::test_links_to_the_users_dotfiles
         claude/trim/test_evidence.py::test_trims_made_through_a_link
         contract/test_command_line.py::*858b029-ledger?verify
+        doctor/test_doctor.py::test_a_linked_projects_folder
+        doctor/test_doctor.py::test_a_ledger_that_others_can_list
         ledger/test_append.py::test_only_its_owner
     """,
     "They pass, but take most of a minute or more under Wine": """

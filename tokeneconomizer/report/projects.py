@@ -63,7 +63,7 @@ def _chosen(tops: dict[str, str], wanted: str) -> str:
     # A bare name may be that of a subfolder here by chance, so a path must be written as one.
     if not fitting and re.search(r"^[.~]|[/\\]", wanted):
         real = os.path.realpath(path)
-        near = (tops.get(path), repository(real, known), *_upwards(real))
+        near = (tops.get(path), repository(real, known), *_upwards(real), *_upwards(wanted))
         fitting = set(islice((top for top in near if top and top in known), 1))
     if len(fitting) == 1:
         return fitting.pop()
