@@ -23,8 +23,10 @@ $unlocked = "$teHome/ledger/unlocked.jsonl"
 # The mod's Python failed at this prompt, but perhaps only after it had logged the outcome.
 if ($isPrompt -and $env:TE_PROMPT -like $ours) {
     $month = "$teHome/ledger/$([DateTime]::UtcNow.ToString('s').Substring(0, 7)).jsonl"
-    $id = $env:TE_PROMPT.Split(' ')[1]
-    if ((Read-Text $month).Contains($id) -or (Read-Text $unlocked).Contains($id)) { exit }
+    $others = try { [IO.Directory]::GetFiles("$teHome/ledger", 'unlocked*.jsonl') } catch { }
+    foreach ($file in @($month) + $others) {
+        if ((Read-Text $file).Contains($env:TE_PROMPT.Split(' ')[1])) { exit }
+    }
 }
 
 # With both installs, the one that `te install` put in the user's settings runs.

@@ -11,7 +11,7 @@ case $0 in */*) hooks=${0%/*} ;; *) hooks=. ;; esac
 # It failed at this prompt, but perhaps only after it had logged the outcome.
 case $1${TE_PROMPT-} in "UserPromptSubmit${CLAUDE_PID-}: "?*)
     id=${TE_PROMPT#* } ledger=$te_home/ledger
-    usual grep -qsF "${id% }" "$ledger/$(usual date -u +%Y-%m).jsonl" "$ledger/unlocked.jsonl" &&
+    usual grep -qsF "${id% }" "$ledger/$(usual date -u +%Y-%m).jsonl" "$ledger"/unlocked*.jsonl &&
         exit 0 ;;
 esac
 

@@ -93,6 +93,7 @@ def test_a_working_session_is_not_hidden_by_one_that_only_asks_the_doctor():
             "note Nothing was shortened",
         ),
         ((START, PROMPT, SMALL | {"reason": "other_hook"}), "did not run", "note Standing down"),
+        ((START, PROMPT, SMALL | {"reason": "unread_command_line"}), "did not", "cannot be read"),
         ((START, PROMPT, SMALL | {"reason": "switched_off"}), "did not run", "note Not seen yet"),
     ],
 )

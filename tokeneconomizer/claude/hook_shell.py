@@ -41,4 +41,5 @@ def arguments(line: str) -> list[str]:
             return [bash, "-c", line]
     if not (found := shutil.which("pwsh") or shutil.which("powershell")):
         raise UserError("the hooks need Git Bash or PowerShell, and neither is on PATH")
+    line = line.replace("${CLAUDE_PLUGIN_ROOT}", "${env:CLAUDE_PLUGIN_ROOT}")
     return [found, "-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-Command", line]

@@ -10,6 +10,7 @@ from tokeneconomizer.doctor import latest_session
 from tokeneconomizer.doctor.findings import Finding, Findings
 from tokeneconomizer.doctor.latest_session import LatestSession
 from tokeneconomizer.output.results import exit_trap
+from tokeneconomizer.output.results.interception import OTHER_HOOK, UNREAD
 from tokeneconomizer.settings.sections import Compression
 
 _NOT_JUDGED = ("switched_off", "other_tool", "fault")  # reasons that show no filter at work
@@ -39,17 +40,21 @@ def _shown_by(latest: LatestSession) -> Finding:
     results = [r for r in latest.of_kind("tool_output") if r.get("reason") not in _NOT_JUDGED]
     reasons = Counter(record.get("reason") for record in results)
     shortened = sum(record.get("intercepted") is True for record in results)
-    others = ", ".join(other_hooks.on_output_of("Bash", os.getcwd()))
+    found = other_hooks.on_output_of("Bash", os.getcwd())
+    others = ", ".join(where for where in found if where != other_hooks.UNREAD_LINE)
     version = latest.host_version or versions.TESTED
     if not shortened and version < versions.BASH_REWRITES:
         why = f"Claude Code {versions.name(version)} ignores a shorter output of a command"
         return Finding("note", f"Off in the latest session: {why}.", "Run `claude update`.")
-    if reasons["other_hook"] and not settings.get(Compression).beside_other_hooks:
+    if (reasons[OTHER_HOOK] or reasons[UNREAD]) and not settings.get(
+        Compression
+    ).beside_other_hooks:
+        why = f"another hook or mod{f' ({others})' * bool(others)} may be redacting it"
+        why = why if reasons[OTHER_HOOK] else other_hooks.obstacle([])
         return Finding(
             "note",
-            f"Standing down: another hook may run on Bash output{f' ({others})' * bool(others)}, "
-            "and redact it.",
-            "If none does, run `te config set compression.beside_other_hooks true`.",
+            f"Standing down from some output in the latest session: {why}.",
+            "If nothing redacts it, run `te config set compression.beside_other_hooks true`.",
         )
     if not shortened and reasons["no_original"]:
         return Finding(

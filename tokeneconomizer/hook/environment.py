@@ -22,7 +22,7 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from tokeneconomizer.base import files, jsonlite, paths, process, state
+from tokeneconomizer.base import files, paths, process, state
 from tokeneconomizer.ledger import append
 
 _BEGUN, _IMPOSSIBLE = 3, 4
@@ -103,8 +103,8 @@ def _build_with_log(folder: Path) -> None:
     except SetUpError:
         session = os.environ.get("CLAUDE_CODE_SESSION_ID", "")
         if not session or state.first_time(f"fault.set-up.{session}"):
-            fault = append.new_record("fault", session=session, name="environment_setup_failed")
-            append.append_unlocked((jsonlite.dumps(fault | {"detail": ""}) + "\n").encode())
+            name = "environment_setup_failed"
+            append.write([append.new_record("fault", session=session, name=name, detail="")])
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """The real hooks, called as the host calls them, in a temporary home of their own."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -27,18 +26,14 @@ class HookSandbox:
         for folder in (self.work, self.transcript.parent, top / "tasks"):
             folder.mkdir(parents=True)
         self.env = {
-            "PATH": os.environ.get("PATH", os.defpath),
-            "LANG": "C.UTF-8",
-            "HOME": str(top),
+            **processes.bare_env(top),
             "TE_HOME": str(top / "te"),
             "TE_PYTHON": python,
             "CLAUDE_CONFIG_DIR": str(top / "claude"),
-            "CLAUDE_PLUGIN_ROOT": paths.plugin_root(),
+            "CLAUDE_PLUGIN_ROOT": Path(paths.plugin_root()).as_posix(),
             "CLAUDE_CODE_ENTRYPOINT": "sdk-cli",
             "CLAUDE_ENV_FILE": str(top / "env.sh"),
         }
-        if windows := os.environ.get("SYSTEMROOT"):
-            self.env["SYSTEMROOT"] = windows
         hooks = json.loads(Path(paths.plugin_root(), "hooks", "hooks.json").read_bytes())["hooks"]
         self.commands = {event: groups[0]["hooks"][0]["command"] for event, groups in hooks.items()}
 

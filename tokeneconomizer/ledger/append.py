@@ -61,12 +61,6 @@ def append_lines(lines: bytes) -> bool:
     return release is not None
 
 
-def append_unlocked(lines: bytes) -> None:
-    """For the set-up, which cannot import what the lock may need."""
-    files.make_private_dir(paths.ledger_dir())
-    _write(os.path.join(paths.ledger_dir(), UNLOCKED_FILE), lines)
-
-
 def _write(path: str, lines: bytes) -> None:
     flags = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
     descriptor = os.open(path, flags, 0o600)

@@ -48,13 +48,6 @@ class DemoStep:
 
 
 def steps(sandbox: HookSandbox) -> Iterator[DemoStep]:
-    sandbox.env |= processes.bare_env(sandbox.top)  # PowerShell runs nothing without PATHEXT
-    root = sandbox.env["CLAUDE_PLUGIN_ROOT"]
-    if sys.platform == "win32":  # to PowerShell it is no environment variable, so the host fills it
-        sandbox.commands = {
-            event: command.replace("${CLAUDE_PLUGIN_ROOT}", root.replace("\\", "/"))
-            for event, command in sandbox.commands.items()
-        }
     _make_project(sandbox)
     if has_git := shutil.which("git"):
         _commit(sandbox)
