@@ -46,9 +46,8 @@ def _shown_by(latest: LatestSession) -> Finding:
     if not shortened and version < versions.BASH_REWRITES:
         why = f"Claude Code {versions.name(version)} ignores a shorter output of a command"
         return Finding("note", f"Off in the latest session: {why}.", "Run `claude update`.")
-    if (reasons[OTHER_HOOK] or reasons[UNREAD]) and not settings.get(
-        Compression
-    ).beside_other_hooks:
+    stood_down = reasons[OTHER_HOOK] or reasons[UNREAD]
+    if stood_down and not settings.get(Compression).beside_other_hooks:
         why = f"another hook or mod{f' ({others})' * bool(others)} may be redacting it"
         why = why if reasons[OTHER_HOOK] else other_hooks.obstacle([])
         return Finding(
