@@ -43,7 +43,7 @@ def test_new_files_and_folders_are_private():
 
 def test_a_write_that_fails_leaves_nothing_behind():
     os.mkdir("folder")
-    with pytest.raises((IsADirectoryError, PermissionError)):
+    with pytest.raises(PermissionError if os.name == "nt" else IsADirectoryError):
         files.write_atomic("folder", b"new")
     assert os.listdir() == ["folder"]
 

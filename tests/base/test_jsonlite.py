@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -8,6 +9,8 @@ from hypothesis import strategies as st
 
 from tests.support.tools import ROOT
 from tokeneconomizer.base import jsonlite
+
+NEWLINE = os.linesep.encode()
 
 values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(-1e300, 1e300) | st.text(),
@@ -30,7 +33,7 @@ def test_bad_json_is_a_value_error_where_json_was_never_imported(text):
         "except ValueError: print('refused')"
     )
     done = subprocess.run([sys.executable, "-S", "-c", code, text], cwd=ROOT, capture_output=True)
-    assert done.stdout.strip() == b"refused"
+    assert done.stdout == b"refused" + NEWLINE
 
 
 def test_it_works_where_the_accelerator_wants_an_unknown_option():
@@ -38,4 +41,5 @@ def test_it_works_where_the_accelerator_wants_an_unknown_option():
         "import json, _json; _json.make_scanner = lambda options: options.of_a_later_python\n"
         "from tokeneconomizer.base.jsonlite import loads; print(loads('{\"a\": [1]}'))"
     )
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).strip() == b"{'a': [1]}"
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT)
+    assert printed == b"{'a': [1]}" + NEWLINE

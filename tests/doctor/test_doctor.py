@@ -13,7 +13,7 @@ from tokeneconomizer.doctor import checks
 from tokeneconomizer.ledger import append
 from tokeneconomizer.local import health
 
-ASKED_APART = ("routing", "governor", "compression")  # the last two in test_latest_session.py
+FROM_A_SESSION = ("Not seen yet", "The latest session had no Python")  # see test_latest_session.py
 
 
 @pytest.fixture
@@ -22,7 +22,8 @@ def doctor(te, monkeypatch):
 
     def findings(status=0):
         found = json.loads(te("doctor", "--json", status=status).output)["findings"]
-        unusual = [f for f in found if f["status"] != "ok" and f["check"] not in ASKED_APART]
+        unusual = [f for f in found if f["status"] != "ok" and f["check"] != "routing"]
+        unusual = [f for f in unusual if not f["text"].startswith(FROM_A_SESSION)]
         return [f"{f['status']} {f['check']}: {f['text']} {f['action']}".strip() for f in unusual]
 
     return findings
@@ -93,9 +94,10 @@ def test_disabled_hooks_are_named(doctor, host_settings):
     assert "disableAllHooks" in disabled
 
 
-def test_a_linked_projects_folder_is_named(te, host_settings, tmp_path):
+def test_a_linked_projects_folder_is_named(doctor, host_settings, tmp_path):
     (host_settings.parent / "projects").symlink_to(tmp_path)
-    assert "projects is a link" in " ".join(te("doctor").output.split())
+    [finding] = doctor()
+    assert "projects is a link" in finding
 
 
 def test_hooks_whose_files_are_gone(doctor, host_settings):

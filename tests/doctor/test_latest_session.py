@@ -106,6 +106,11 @@ def test_an_earlier_working_session_does_not_speak_for_the_latest(
     assert governor in said("governor") and compression in said("compression")
 
 
+def test_standing_down_names_the_setting_that_ends_it():
+    happened(START, PROMPT, SMALL | {"reason": "other_hook"})
+    assert "compression.beside_other_hooks" in said("compression")
+
+
 def test_a_set_up_that_has_ended_since_is_no_problem(sealed):
     happened(fault("environment_missing"), WAITING)
     (sealed / "te" / "state").mkdir(exist_ok=True)

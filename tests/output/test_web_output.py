@@ -43,6 +43,7 @@ def test_a_large_page_is_read_from_the_hosts_file_in_its_own_charset(tmp_path):
     fields = bash("curl https://example.com", data[:30_000].decode(errors="replace"), **saved)
     sent = replacement(call_hook("PostToolUse", **fields))["stdout"]
     markdown, original = map(Path, re.findall(r"(\S+)\]", sent))
+    assert markdown.is_absolute() and original.is_absolute()
     assert original.read_bytes() == data
     assert markdown.read_text().startswith("# Marées\n")
     assert "Note 39 5." in markdown.read_text()
