@@ -60,20 +60,21 @@ async function built(host, data) {
 
 /** The same folder as base/paths.py. */
 export async function teHome(host) {
-  const { env } = host;
-  const [chosen, user, platform] = [
-    await env.TE_HOME.get(),
-    await userHome(host),
-    await host.platform(),
-  ];
-  if (chosen) return chosen.replace(/^~(?=[/\\]|$)/, () => user);
-  if (platform === "windows") return `${await env.LOCALAPPDATA.get()}/tokeneconomizer`;
-  const [named, usual] = [
-    await env.XDG_DATA_HOME.get(),
-    platform === "macos" ? "Library/Application Support" : ".local/share",
-  ];
-  return `${named?.startsWith("/") ? named : `${user}/${usual}`}/tokeneconomizer`;
+  const chosen = await host.env.TE_HOME.get();
+  if (!chosen) return `${await dataFolder(host)}/tokeneconomizer`;
+  const user = await userHome(host);
+  return chosen.replace(/^~(?=[/\\]|$)/, () => user);
 }
 
-const userHome = async (host) =>
-  (await host.platform()) === "windows" ? host.env.USERPROFILE.get() : host.env.HOME.get();
+async function dataFolder(host) {
+  const platform = await host.platform();
+  if (platform === "windows") return host.env.LOCALAPPDATA.get();
+  const named = await host.env.XDG_DATA_HOME.get();
+  if (named?.startsWith("/")) return named;
+  const usual = platform === "macos" ? "Library/Application Support" : ".local/share";
+  return `${await host.env.HOME.get()}/${usual}`;
+}
+
+export const isWindows = async (host) => (await host.platform()) === "windows";
+
+const userHome = async (host) => host.env[(await isWindows(host)) ? "USERPROFILE" : "HOME"].get();

@@ -1,6 +1,6 @@
 // A session with no Python: starts the set-up, and tells the user once how things stand.
 
-import { hooksFolder, readLine } from "./locate.js";
+import { hooksFolder, isWindows, readLine } from "./locate.js";
 import { BEGUN, IMPOSSIBLE, lateFailure, setUpOnWindows } from "./setup_windows.js";
 
 const LOOK_AGAIN_MS = 60_000; // a set-up that was killed leaves no word. Its lock makes another safe
@@ -35,8 +35,9 @@ export async function setUp(host, python, data) {
   }
   const isOverdue = isSettingUp() && !lack.cause && (await host.now()) > lack.since + LOOK_AGAIN_MS;
   if (!lack || isOverdue) lack = await begin(host, python);
-  const cause = lack && (lack.cause || lack.earlier || told || "");
-  if (!lack || cause === told) return;
+  if (!lack) return;
+  const cause = lack.cause || lack.earlier || told || "";
+  if (cause === told) return;
   told = cause;
   host.tellUser(notice());
 }
@@ -60,5 +61,3 @@ export async function logCommand(host) {
     stdin,
   });
 }
-
-const isWindows = async (host) => (await host.platform()) === "windows";

@@ -10,7 +10,7 @@ from tokeneconomizer.base.jsonlite import Json
 from tokeneconomizer.base.values import table, tables, text
 from tokeneconomizer.claude import command_line, configured, folders, settings_files
 
-UNREAD_LINE = "Claude Code's command line, which cannot be read"
+_UNREAD_LINE = "Claude Code's command line, which cannot be read"
 _EVENT = "PostToolUse"
 _WITH_FRONT_MATTER = ("skills", "commands", "agents")
 _SDKS = ("sdk-ts", "sdk-py")  # their hooks are functions of the program that runs the host
@@ -37,9 +37,14 @@ def on_output_of(tool: str, project: str) -> list[str]:
     return list(dict.fromkeys([*found, *unknown]))
 
 
+def hooks_among(sources: list[str]) -> list[str]:
+    """Of what `on_output_of` found. An unread command line is no sign of a hook."""
+    return [where for where in sources if where != _UNREAD_LINE]
+
+
 def obstacle(sources: list[str]) -> str:
-    """What `on_output_of` found, as a clause. An unread command line is no sign of a hook."""
-    if found := [where for where in sources if where != UNREAD_LINE]:
+    """What `on_output_of` found, as a clause."""
+    if found := hooks_among(sources):
         return f"another hook runs on it ({', '.join(found)}) and may be redacting it"
     return "Claude Code's command line cannot be read, and could name a hook that redacts it"
 
@@ -52,7 +57,7 @@ def has_other_mod(project: str) -> bool:
 def _out_of_sight() -> list[str]:
     doubts = {
         "the program that runs Claude Code": os.environ.get("CLAUDE_CODE_ENTRYPOINT") in _SDKS,
-        UNREAD_LINE: command_line.words() is None,
+        _UNREAD_LINE: command_line.words() is None,
         "--plugin-url": command_line.values("--plugin-url"),
     }
     return [where for where, applies in doubts.items() if applies]

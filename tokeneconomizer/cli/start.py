@@ -14,10 +14,18 @@ def main() -> None:
         sys.stdout.buffer.write(f"{statusline.from_stdin()}\n".encode())
         return
     if process.built_environment() and not os.environ.get("TE_IN_HOOK"):  # a session renews it
-        from tokeneconomizer.hook import environment
-
-        if folder := environment.outdated():
-            environment.build_now(folder)  # if that fails, most commands still work
+        _renew_environment()
     from tokeneconomizer.cli import main as every_command
 
     every_command.main()
+
+
+def _renew_environment() -> None:
+    from tokeneconomizer.hook import dependencies
+
+    if folder := dependencies.outdated():
+        from pathlib import Path
+
+        from tokeneconomizer.hook import environment
+
+        environment.build_now(Path(folder))  # if that fails, most commands still work

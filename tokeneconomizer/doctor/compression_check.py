@@ -40,8 +40,7 @@ def _shown_by(latest: LatestSession) -> Finding:
     results = [r for r in latest.of_kind("tool_output") if r.get("reason") not in _NOT_JUDGED]
     reasons = Counter(record.get("reason") for record in results)
     shortened = sum(record.get("intercepted") is True for record in results)
-    found = other_hooks.on_output_of("Bash", os.getcwd())
-    others = ", ".join(where for where in found if where != other_hooks.UNREAD_LINE)
+    others = ", ".join(other_hooks.hooks_among(other_hooks.on_output_of("Bash", os.getcwd())))
     version = latest.host_version or versions.TESTED
     if not shortened and version < versions.BASH_REWRITES:
         why = f"Claude Code {versions.name(version)} ignores a shorter output of a command"

@@ -67,8 +67,9 @@ def examine() -> Findings:
 
 
 def _why_no_mod(layers: list[Json], latest: LatestSession | None) -> Finding | None:
-    host = target.current()
-    version = (latest and latest.host_version) or (not host.doubt and host.version)
+    version = latest.host_version if latest else None
+    if not version and not (host := target.current()).doubt:
+        version = host.version
     if version and version < versions.MODS:
         why = f"The mod does not run before Claude Code {versions.name(versions.MODS)}"
         return Finding("note", f"{why}. {_WITHOUT_MOD} without it.", "Run `claude update`.")

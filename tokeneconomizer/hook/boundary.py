@@ -103,9 +103,9 @@ def _run_handler(name: str, call: HookCall) -> None:
 
 def _is_being_set_up() -> bool:
     """After an update, a new dependency is missing for a moment. That is a state, not a fault."""
-    from tokeneconomizer.hook import environment
+    from tokeneconomizer.hook import dependencies
 
-    return environment.is_being_renewed()
+    return dependencies.is_being_renewed()
 
 
 def _record_mod_faults(call: HookCall) -> None:

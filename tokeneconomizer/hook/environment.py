@@ -15,7 +15,6 @@ import runpy
 import shutil
 import subprocess
 import sys
-import tomllib
 import venv
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -23,10 +22,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from tokeneconomizer.base import files, paths, process, state
+from tokeneconomizer.hook.dependencies import FAILURE, INSTALLED, installed, missing
 from tokeneconomizer.ledger import append
 
 _BEGUN, _IMPOSSIBLE = 3, 4
-_INSTALLED, _FAILURE = "requirements.txt", "failure"
 _UNWRITABLE = (
     "The set-up could not write its files: the disk is full or read-only, or this is a sandbox."
 )
@@ -54,18 +53,7 @@ def main() -> None:
             sys.exit(not build_now(folder))
 
 
-def outdated() -> Path | None:
-    """The environment that this process runs in, if an update has brought other dependencies."""
-    folder = process.built_environment()
-    return Path(folder) if folder and _missing(Path(folder)) else None
-
-
-def is_being_renewed() -> bool:
-    folder = outdated()
-    return folder is not None and not (folder / _FAILURE).exists()
-
-
-def build_in_background(folder: Path) -> None:
+def build_in_background(folder: str | Path) -> None:
     process.start_detached("tokeneconomizer.hook.environment", "--in-background", str(folder))
 
 
@@ -90,8 +78,8 @@ def _begin(folder: Path) -> int:
         return _IMPOSSIBLE
     files.remove(folder / "probe")
     with suppress(FileNotFoundError):
-        print((folder / _FAILURE).read_text("utf-8").strip())
-        (folder / _FAILURE).unlink()
+        print((folder / FAILURE).read_text("utf-8").strip())
+        (folder / FAILURE).unlink()
     build_in_background(folder)
     return _BEGUN
 
@@ -119,7 +107,7 @@ def _building(folder: Path) -> Iterator[None]:
         if isinstance(error, SetUpError | OSError):
             message = _UNWRITABLE if isinstance(error, OSError) else str(error)
         with suppress(OSError):
-            files.write_atomic(folder / _FAILURE, f"{message}\n".encode())
+            files.write_atomic(folder / FAILURE, f"{message}\n".encode())
         raise SetUpError(message) from error
 
 
@@ -128,34 +116,20 @@ def _build(folder: Path, log: int) -> None:
     notes = (folder / "python", Path(paths.state_dir(), "python"))
     if not ((folder / "venv" / "made").exists() and _runs(python)):
         _make_venv(folder, python, notes)
-    if _missing(folder):
+    if missing(folder):
         _install(folder, python, log)
     for note in notes:  # the hooks start to use the environment when these appear
         files.write_atomic(note, os.fsencode(python.as_posix()) + b"\n")
-    files.remove(folder / _FAILURE)
+    files.remove(folder / FAILURE)
 
 
 def _make_venv(folder: Path, python: Path, notes: tuple[Path, ...]) -> None:
     for note in notes:
         if _named_in(note) == python:
             note.unlink()
-    files.remove(folder / _INSTALLED)
+    files.remove(folder / INSTALLED)
     venv.create(folder / "venv", clear=True, symlinks=sys.platform != "win32")
     (folder / "venv" / "made").touch()
-
-
-def _missing(folder: Path) -> list[str]:
-    """The dependencies that were never installed. Two versions share them during an update."""
-    project = tomllib.loads(Path(paths.plugin_root(), "pyproject.toml").read_text("utf-8"))
-    wanted: list[str] = project["project"]["dependencies"]
-    return [line for line in wanted if line not in _installed(folder)]
-
-
-def _installed(folder: Path) -> list[str]:
-    # The set-up of 0.1.0 wrote its list first, and the note only once it had succeeded.
-    if not ((folder / "python").exists() and (folder / _INSTALLED).exists()):
-        return []
-    return (folder / _INSTALLED).read_text("utf-8").splitlines()
 
 
 def _install(folder: Path, python: Path, log: int) -> None:
@@ -172,12 +146,12 @@ def _install(folder: Path, python: Path, log: int) -> None:
         base = getattr(sys, "_base_executable", sys.executable)
         return run(base, "-Im", "pip", "--python", python, *_PIP, *wanted)
 
-    wanted, uv = _missing(folder), shutil.which("uv")
+    wanted, uv = missing(folder), shutil.which("uv")
     with_uv = ("pip", "install", "--quiet", "--compile-bytecode", "--python", str(python), *wanted)
     if not ((uv and run(uv, *with_uv)) or with_pip()):
         advice = "Check the network and pip's settings."
         raise SetUpError(f"The set-up could not install the dependencies. {advice}")
-    files.write_atomic(folder / _INSTALLED, "\n".join([*_installed(folder), *wanted]).encode())
+    files.write_atomic(folder / INSTALLED, "\n".join([*installed(folder), *wanted]).encode())
 
 
 @contextmanager

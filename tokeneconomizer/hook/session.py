@@ -20,8 +20,11 @@ def mark_late(call: HookCall) -> None:
 
 
 def renew_environment(call: HookCall) -> None:
-    if process.built_environment():
-        from tokeneconomizer.hook import environment  # costly, and a pip install has no need of it
+    if not process.built_environment():
+        return
+    from tokeneconomizer.hook import dependencies  # a pip install has no need of tomllib
 
-        if folder := environment.outdated():
-            environment.build_in_background(folder)
+    if folder := dependencies.outdated():
+        from tokeneconomizer.hook import environment
+
+        environment.build_in_background(folder)

@@ -15,7 +15,8 @@ import orjson
 from tokeneconomizer.base import jsonl, process
 from tokeneconomizer.base.errors import UserError
 from tokeneconomizer.base.jsonlite import Json
-from tokeneconomizer.lab import processes, stats
+from tokeneconomizer.claude import hook_shell
+from tokeneconomizer.lab import stats
 from tokeneconomizer.lab.sandbox import HookSandbox, bash_call, bash_result, temporary_sandbox
 from tokeneconomizer.ledger.append import new_record
 from tokeneconomizer.report.document import ReportDocument
@@ -136,7 +137,7 @@ def _cases(sandbox: HookSandbox) -> list[Case]:
 def _time(sandbox: HookSandbox, case: Case) -> float:
     command = [sys.executable, "-c", "pass"]
     if case.event in sandbox.commands:
-        command = [processes.SH, "-c", sandbox.commands[case.event]]
+        command = hook_shell.arguments(sandbox.commands[case.event])
     sandbox.env["TE_STEPS"] = f"{os.getpid()}: {os.getpid()} " if case.is_answered else ""
     ended = sandbox.run(command, sandbox.payload(case.event, **case.fields))
     if case.expected_reply not in ended.stdout:

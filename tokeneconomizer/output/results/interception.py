@@ -97,10 +97,10 @@ def other_hooks(call: HookCall, tool: str) -> list[str]:
 
 def why_stand_down(call: HookCall, tool: str) -> str:
     """The reason to record if there are `other_hooks`, or nothing."""
-    from tokeneconomizer.claude.other_hooks import UNREAD_LINE
+    from tokeneconomizer.claude.other_hooks import hooks_among
 
     sources = other_hooks(call, tool)
-    return UNREAD if sources == [UNREAD_LINE] else OTHER_HOOK if sources else ""
+    return OTHER_HOOK if hooks_among(sources) else UNREAD if sources else ""
 
 
 def explain_standing_down(call: HookCall, tool: str) -> None:
